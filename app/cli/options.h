@@ -1,0 +1,60 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "providers/api/config.h"
+
+namespace onnxscope {
+
+// The command line, parsed. A command reads the members that it has options for.
+struct Options {
+  std::string command;  // Empty for the window.
+  std::string model;
+  std::string output;
+  bool json = false;
+  bool followLinks = false;
+
+  std::vector<std::string> feeds;   // FILE or INPUT=FILE.
+  std::vector<std::string> dims;    // NAME=SIZE.
+  std::vector<std::string> shapes;  // INPUT=1x32x64.
+  std::vector<std::string> image;   // KEY=VALUE: how images become tensors.
+  bool generate = false;
+  bool cast = false;
+  uint64_t seed = 0;
+
+  std::vector<ProviderConfig> providers;  // At least one; compare has two.
+  const ProviderConfig& provider() const { return providers.front(); }
+
+  // The window, and render.
+  std::string example;
+  std::string screenshot;
+  std::string theme;
+  std::string size;
+  bool run = false;
+  bool flat = false;
+  bool horizontal = false;
+
+  // check and run.
+  std::string error;
+  std::string until;
+  std::string save;
+  bool step = false;
+  bool profile = false;
+  bool markdown = false;
+
+  // edit and fix.
+  std::vector<std::string> axes;  // INPUT:AXIS=NAME_OR_SIZE.
+  bool storeShapes = false;
+  bool guess = false;
+
+  // compare and reduce.
+  std::string against;   // Another model.
+  std::string expected;  // Saved outputs.
+  std::optional<double> tolerance;
+  bool blame = false;
+  bool randomWeights = false;
+};
+
+}  // namespace onnxscope

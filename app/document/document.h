@@ -1,0 +1,101 @@
+#pragma once
+
+#include <QObject>
+
+#include "core/model/selection.h"
+#include "providers/debug/diagnosed_run.h"
+
+class QUndoStack;
+
+namespace onnxscope {
+
+class Jobs;
+
+// The open model with its undo stack, feeds, provider and results. Panels observe it and never each other.
+class Document : public QObject {
+  Q_OBJECT
+
+ public:
+  enum class EditOrigin { Repair, Hand };
+
+  explicit Document(QObject* parent = nullptr);
+  ~Document() override;
+
+  Jobs& jobs();
+  // Shared, so that a job can hold it.
+  std::shared_ptr<Worker> worker() const;
+
+  // The open model stays if the new one cannot be read. `then` is called once it is open.
+  void open(const QString& path, std::function<void()> then = {});
+  // Keeps the feeds and the view.
+  void reload(bool followLinks = false);
+  QString path() const;
+  // Null while nothing is open. It changes together with symbolicShapes().
+  ModelPtr model() const;
+  ShapesPtr symbolicShapes() const;
+  ModelPtr originalModel() const;
+
+  // Edits are applied in the background, in the order given. `then` is called if it succeeds.
+  void apply(Edit edit, EditOrigin origin = EditOrigin::Hand, std::function<void()> then = {});
+  QUndoStack* undoStack() const;
+  bool isModified() const;
+  bool isEditedByHand() const;
+  // Tells it that `exported` was written to a file.
+  void markExported(const ModelPtr& exported, const QString& exportPath);
+
+  const FeedPlan& feedPlan() const;
+  void setFeedPlan(FeedPlan plan);
+  // Feeds what the file holds, to one input or by name.
+  void loadFeeds(const QString& feedPath, ValueId input = {});
+
+  const ProviderConfig& providerConfig() const;
+  void setProviderConfig(ProviderConfig config);
+  const std::vector<ProviderInfo>& providers() const;
+
+  // Of the current model; null until the first is done. After a change of feeds it lags for a moment.
+  AnalysisPtr analysis() const;
+  // Calls `action` once analysis() is up to date.
+  void whenAnalysed(std::function<void(const AnalysisPtr&)> action);
+
+  void run(RunOptions options = {});
+  bool isRunning() const;
+  // Null when the model, the feeds or the provider have changed since.
+  DiagnosedRunPtr lastRun() const;
+
+  // Those of the last run or stepping session, or of a pasted error, or else of the analysis.
+  const Diagnostics& diagnostics() const;
+  // Shows these until something changes, and focuses the first error.
+  void showDiagnostics(Diagnostics diagnostics);
+  // The one whose callout is open; -1 for none.
+  int focusedDiagnostic() const;
+  void focusDiagnostic(int index);
+
+  Selection selection() const;
+  void select(Selection selection);
+  // Selects it and brings it into view.
+  void reveal(Selection selection);
+
+ signals:
+  // Another file was opened; modelChanged follows.
+  void opened();
+  void modelChanged();
+  void feedsChanged();
+  void providerChanged();
+  void analysisChanged();
+  void runChanged();
+  void diagnosticsChanged();
+  void focusChanged();
+  void selectionChanged();
+  void revealRequested(onnxscope::Selection selection);
+  // Anyone may emit these. The text is plain.
+  void failed(QString message);
+  void noticed(QString message);
+  // Asks for the values of a weight, a feed, an output or an intermediate to be shown.
+  void valuesRequested(onnxscope::ValueId value);
+
+ private:
+  struct State;
+  std::unique_ptr<State> state_;
+};
+
+}  // namespace onnxscope

@@ -1,0 +1,17 @@
+#pragma once
+
+// Each adds one part of the product to the window: its actions, panels and dialogs.
+namespace onnxscope {
+
+class Workbench;
+
+void addFeeding(Workbench& workbench);
+void addExporting(Workbench& workbench);
+void addEditing(Workbench& workbench);
+void addProviderChoice(Workbench& workbench);
+void addStepping(Workbench& workbench);
+void addComparing(Workbench& workbench);
+void addProfiling(Workbench& workbench);
+void addReducing(Workbench& workbench);
+
+}  // namespace onnxscope

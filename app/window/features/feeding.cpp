@@ -1,0 +1,7 @@
+#include "app/window/features/features.h"
+
+namespace onnxscope {
+
+void addFeeding(Workbench&) {}
+
+}  // namespace onnxscope

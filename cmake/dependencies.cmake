@@ -1,0 +1,18 @@
+# ONNX's package expects protobuf's targets to exist already.
+find_package(Protobuf CONFIG REQUIRED)
+find_package(ONNX 1.22 CONFIG REQUIRED)
+find_package(Qt6 6.4 REQUIRED COMPONENTS Widgets Concurrent PrintSupport Svg Test)
+find_package(QCustomPlotQt6 REQUIRED)
+find_package(Eigen3 3.4 REQUIRED NO_MODULE)
+find_package(CLI11 REQUIRED)
+find_package(fmt REQUIRED)
+find_package(nlohmann_json REQUIRED)
+find_package(tl-expected REQUIRED)
+find_package(Threads REQUIRED)
+find_library(ZIP_LIBRARY zip REQUIRED)
+find_library(CSV_LIBRARY csv REQUIRED)
+
+# The runtimes are loaded with dlopen, so the build needs only ONNX Runtime's header.
+find_path(ONNXRUNTIME_INCLUDE_DIR onnxruntime_c_api.h PATH_SUFFIXES onnxruntime/core/session onnxruntime REQUIRED)
+find_library(ONNXRUNTIME_LIBRARY onnxruntime REQUIRED)
+cmake_path(GET ONNXRUNTIME_LIBRARY PARENT_PATH RUNTIME_LIBRARY_DIR)

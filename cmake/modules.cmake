@@ -1,0 +1,19 @@
+add_library(onnxscope_settings INTERFACE)
+target_include_directories(onnxscope_settings INTERFACE "${PROJECT_SOURCE_DIR}")
+# GCC 12 reports false -Wrestrict findings inside std::string; designated initialisers leave fields out on purpose.
+target_compile_options(onnxscope_settings INTERFACE
+  -Wall -Wextra -Wno-missing-field-initializers $<$<CXX_COMPILER_ID:GNU>:-Wno-restrict>)
+target_compile_definitions(onnxscope_settings INTERFACE QT_NO_FOREACH)
+
+# onnxscope_module(FOLDER [QT] [USES target...] [PRIVATE target...])
+# Makes a static library of a folder, named after its path: core/model is core_model.
+function(onnxscope_module folder)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "QT" "" "USES;PRIVATE")
+  file(RELATIVE_PATH name "${PROJECT_SOURCE_DIR}" "${CMAKE_CURRENT_SOURCE_DIR}/${folder}")
+  string(REPLACE "/" "_" name "${name}")
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS "${folder}/*.cpp" "${folder}/*.h")
+  list(FILTER sources EXCLUDE REGEX "/main\\.cpp$")
+  add_library(${name} STATIC ${sources})
+  set_target_properties(${name} PROPERTIES AUTOMOC ${arg_QT} LINKER_LANGUAGE CXX)
+  target_link_libraries(${name} PUBLIC onnxscope_settings ${arg_USES} PRIVATE ${arg_PRIVATE})
+endfunction()

@@ -1,0 +1,31 @@
+#pragma once
+
+#include "core/base/progress.h"
+#include "core/base/result.h"
+#include "core/shapes/shapes.h"
+#include "core/tensor/tensor.h"
+
+namespace onnxscope {
+
+// What is really fed to an input. It replaces the declared shape, whatever that says.
+struct InputFact {
+  Dims dims;
+  std::optional<Tensor> data;  // Small tensors take part in shape arithmetic.
+};
+
+struct InferenceOptions {
+  enum class Symbols {
+    AsDeclared,
+    FreshPerDynamicAxis,  // Shows which shared names the graph needs, and which are accidents.
+    FreshPerAxis,         // Frees the fixed input axes too.
+  };
+
+  Symbols symbols = Symbols::AsDeclared;
+  std::map<ValueId, InputFact> inputs;
+};
+
+// Starts from the graph inputs; stored shapes are used only after an operator that has no rule.
+// Copes with any model that loads, and fails only when cancelled.
+Result<ShapesPtr> inferShapes(const Model& model, const InferenceOptions& options = {}, const Progress& progress = {});
+
+}  // namespace onnxscope

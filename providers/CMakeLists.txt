@@ -1,0 +1,7 @@
+onnxscope_module(api USES core_model)
+onnxscope_module(onnxruntime USES providers_api PRIVATE nlohmann_json::nlohmann_json ${CMAKE_DL_LIBS})
+target_include_directories(providers_onnxruntime SYSTEM PRIVATE "${ONNXRUNTIME_INCLUDE_DIR}")
+onnxscope_module(openvino USES providers_api PRIVATE ${CMAKE_DL_LIBS})
+include(eigen/module.cmake)
+include(worker/module.cmake)
+onnxscope_module(debug USES providers_worker core_diagnose)

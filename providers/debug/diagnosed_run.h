@@ -1,0 +1,27 @@
+#pragma once
+
+#include "core/diagnose/analysis.h"
+#include "providers/worker/worker.h"
+
+namespace onnxscope {
+
+struct DiagnosedRun {
+  AnalysisPtr analysis;
+  ProviderConfig config;
+  Feeds feeds;
+  RunResult result;
+  // The analysis's, merged with what the run showed. The error that explains a failure comes first.
+  Diagnostics diagnostics;
+};
+
+using DiagnosedRunPtr = std::shared_ptr<const DiagnosedRun>;
+
+// Runs the whole model, even if the analysis found errors, and steps through it where that explains the outcome.
+Result<DiagnosedRunPtr> runAndDiagnose(Worker& worker, const AnalysisPtr& analysis, const ProviderConfig& config,
+                                       const RunOptions& options = {}, const Progress& progress = {});
+
+// The same node by node, to the end or until a node has run, whose outputs are then the result's.
+Result<DiagnosedRunPtr> stepAndDiagnose(Worker& worker, const AnalysisPtr& analysis, const ProviderConfig& config,
+                                        NodeId until = {}, const Progress& progress = {});
+
+}  // namespace onnxscope

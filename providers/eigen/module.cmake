@@ -1,0 +1,1 @@
+onnxscope_module(eigen USES providers_api PRIVATE Eigen3::Eigen)

@@ -1,0 +1,34 @@
+#include "tests/support/test.h"
+
+#include <memory>
+#include <vector>
+
+namespace {
+
+std::vector<std::function<QObject*()>>& registry() {
+  static std::vector<std::function<QObject*()>> makers;
+  return makers;
+}
+
+}  // namespace
+
+bool registerTest(std::function<QObject*()> make) {
+  registry().push_back(std::move(make));
+  return true;
+}
+
+int runTests(int argc, char** argv) {
+  qputenv("RC_PARAMS", qEnvironmentVariable("RC_PARAMS", "seed=1").toUtf8());
+  QStringList arguments(argv, argv + argc);
+  const QString wanted = argc > 1 && argv[1][0] != '-' ? arguments.takeAt(1) : QString();
+  int ran = 0;
+  int failed = 0;
+  for (const auto& make : registry()) {
+    const std::unique_ptr<QObject> test(make());
+    const QString name = QString(test->metaObject()->className()).section("::", -1);
+    if (!wanted.isEmpty() && wanted != name) continue;
+    ++ran;
+    failed += QTest::qExec(test.get(), arguments);
+  }
+  return ran == 0 || failed > 0 ? 1 : 0;
+}
