@@ -1,0 +1,33 @@
+#include "core/tensor/dims.h"
+
+#include <string_view>
+
+namespace onnxscope {
+namespace {
+
+std::string separated(const Dims& dims, std::string_view separator) {
+  std::string text;
+  for (const int64_t size : dims) {
+    if (!text.empty()) text += separator;
+    text += std::to_string(size);
+  }
+  return text;
+}
+
+}  // namespace
+
+std::optional<int64_t> elementCount(const Dims& dims) {
+  // A zero does not excuse the other sizes, so that the strides of an empty tensor cannot overflow either.
+  int64_t product = 1;
+  bool empty = false;
+  for (const int64_t size : dims) {
+    if (size < 0 || (size > 0 && __builtin_mul_overflow(product, size, &product))) return std::nullopt;
+    empty |= size == 0;
+  }
+  return empty ? 0 : product;
+}
+
+std::string dimsText(const Dims& dims) { return "[" + separated(dims, ", ") + "]"; }
+std::string compactDimsText(const Dims& dims) { return dims.empty() ? "scalar" : separated(dims, "×"); }
+
+}  // namespace onnxscope
