@@ -67,6 +67,8 @@ class Shapes {
   const Symbol* findSymbol(std::string_view identifierOrName) const;
   // Simplified and without repeats, in the order of the graph.
   std::span<const Requirement> requirements() const;
+  // Those of branches and loop bodies whose running turns on data: each binds only when its node runs.
+  std::span<const Requirement> branchRequirements() const;
   std::span<const Conflict> conflicts() const;
 
   // Every place that a size passed through, nearest first, starting with `place` itself.

@@ -21,7 +21,10 @@ struct Place {
 // A size, or an element of a small tensor, and where it came from.
 struct Dim {
   Expr expr;
-  int32_t origin = -1;  // Private to the Shapes that holds it: see Shapes::trail.
+  int32_t origin = -1;    // Private to the Shapes that holds it: see Shapes::trail.
+  int32_t fraction = -1;  // Private likewise: the value of an element that is no integer.
+
+  operator const Expr&() const { return expr; }
 };
 
 // What inference knows of one value. For a sequence or an optional, element and shape describe what it holds.
