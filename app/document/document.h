@@ -70,6 +70,9 @@ class Document : public QObject {
   int focusedDiagnostic() const;
   void focusDiagnostic(int index);
 
+  const std::set<NodeId>& breakpoints() const;
+  void setBreakpoints(std::set<NodeId> breakpoints);
+
   Selection selection() const;
   void select(Selection selection);
   // Selects it and brings it into view.
@@ -85,6 +88,7 @@ class Document : public QObject {
   void runChanged();
   void diagnosticsChanged();
   void focusChanged();
+  void breakpointsChanged();
   void selectionChanged();
   void revealRequested(onnxscope::Selection selection);
   // Anyone may emit these. The text is plain.

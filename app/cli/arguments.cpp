@@ -1,0 +1,244 @@
+#include "app/cli/arguments.h"
+
+#include <CLI/App.hpp>
+#include <CLI/Config.hpp>
+#include <CLI/Formatter.hpp>
+
+#include "app/cli/terminal.h"
+
+namespace onnxscope {
+namespace {
+
+// Options as typed, before the providers' are combined.
+struct Typed {
+  Options options;
+  ProviderConfig shared;
+  std::vector<std::string> providers;
+  std::vector<std::string> optimizations;
+  std::vector<std::string> libraries;
+  std::vector<std::string> providerOptions;
+  bool noFallback = false;
+};
+
+const std::map<std::string, Optimization> optimizationLevels{{"none", Optimization::None},
+                                                             {"basic", Optimization::Basic},
+                                                             {"extended", Optimization::Extended},
+                                                             {"all", Optimization::All}};
+
+// One value each time that it is given, so that it cannot swallow the model's name.
+CLI::Option* addRepeatable(CLI::App& app, const std::string& name, std::vector<std::string>& values,
+                           const std::string& form, const std::string& help) {
+  return app.add_option(name, values, help)->type_name(form)->allow_extra_args(false);
+}
+
+void addText(CLI::App& app, const std::string& name, std::string& value, const std::string& form,
+             const std::string& help) {
+  app.add_option(name, value, help)->type_name(form);
+}
+
+void addFeedOptions(CLI::App& app, Options& options) {
+  app.option_defaults()->group("Inputs");
+  addRepeatable(app, "--feed", options.feeds, "[INPUT=]FILE",
+                "Inputs by name from an npz, JSON or test_data_set folder; or one from npy, pb, JSON, CSV or an image");
+  addRepeatable(app, "--dim", options.dims, "NAME=SIZE", "The size of a symbol");
+  addRepeatable(app, "--shape", options.shapes, "INPUT=1x32x64",
+                "The shape of a generated input, whatever its symbols say");
+  addRepeatable(app, "--image", options.image, "KEY=VALUE",
+                "How an image becomes a tensor: size, layout, order, scale, mean, deviation");
+  app.add_flag("--generate", options.generate, "Generate the inputs that --feed leaves out");
+  app.add_flag("--cast", options.cast, "Convert typed feeds to the types of their inputs");
+  app.add_option("--seed", options.seed, "The seed of generated values")->type_name("N");
+}
+
+void addProviderOptions(CLI::App& app, Typed& typed) {
+  app.option_defaults()->group("Provider");
+  addRepeatable(app, "--provider", typed.providers, "P",
+                "onnxruntime (the default), onnxruntime:EP, openvino, openvino:DEVICE or eigen");
+  addRepeatable(app, "--provider-option", typed.providerOptions, "KEY=VALUE", "Passed to the provider");
+  addRepeatable(app, "--optimize", typed.optimizations, "LEVEL",
+                "none, basic, extended or all; the default is the runtime's own");
+  addRepeatable(app, "--disable-pass", typed.shared.disabledPasses, "NAME", "Turn off a pass of ONNX Runtime");
+  app.add_option("--threads", typed.shared.threads, "Threads per operator")->type_name("N");
+  addRepeatable(app, "--runtime-library", typed.libraries, "PATH", "Your own build of the runtime");
+  addText(app, "--custom-op-library", typed.shared.customOpLibrary, "PATH", "Your library of custom operators");
+  app.add_flag("--no-fallback", typed.noFallback,
+               "eigen fails on an operator that it lacks, instead of borrowing it from ONNX Runtime");
+}
+
+void addModelOptions(CLI::App& app, Options& options) {
+  app.add_flag("--follow-links", options.followLinks, "Read external data through links that leave the model's folder");
+}
+
+void addPictureOptions(CLI::App& app, Options& options) {
+  app.add_flag("--flat", options.flat, "Collapse no module");
+  app.add_option("--theme", options.theme, "The colours")->check(CLI::IsMember({"light", "dark"}))->type_name("");
+}
+
+CLI::App& addCommand(CLI::App& app, Options& options, const std::string& name, const std::string& help,
+                     const std::string& examples) {
+  CLI::App& command = *app.add_subcommand(name, help)->footer("Examples:\n" + examples);
+  command.option_defaults()->group("Options");
+  command.add_flag("--json", options.json, "Print one JSON object");
+  if (name == "providers") return command;
+  command.add_option("MODEL", options.model, "An ONNX file")->required()->type_name("");
+  addModelOptions(command, options);
+  return command;
+}
+
+void addOutput(CLI::App& command, Options& options, const std::string& form) {
+  command.add_option("-o,--output", options.output, "The file to write")->required()->type_name(form);
+}
+
+void addReportOptions(CLI::App& command, Options& options) {
+  addText(command, "--error", options.error, "TEXT", "Explain an error message from any runtime");
+  command.add_flag("--markdown", options.markdown, "Print a report for a bug tracker");
+}
+
+void defineWindow(CLI::App& app, Typed& typed) {
+  Options& options = typed.options;
+  app.option_defaults()->group("Window");
+  app.add_option("MODEL", options.model, "An ONNX file to open in the window")->type_name("");
+  addText(app, "--example", options.example, "NAME", "Open a built-in example with its feeds, such as shared-symbol");
+  app.add_flag("--run", options.run, "Run at once");
+  addText(app, "--error", options.error, "TEXT", "Explain an error message from any runtime");
+  addText(app, "--screenshot", options.screenshot, "OUT.png", "Save the window when all work has finished, and exit");
+  addText(app, "--size", options.size, "WxH", "The size of the window");
+  addPictureOptions(app, options);
+  addModelOptions(app, options);
+  addFeedOptions(app, options);
+  addProviderOptions(app, typed);
+}
+
+void defineCommands(CLI::App& app, Typed& typed) {
+  Options& options = typed.options;
+  CLI::App& shapes = addCommand(app, options, "shapes", "Print every tensor's type and shape, and the requirements",
+                                "  onnxscope shapes model.onnx\n  onnxscope shapes model.onnx --dim sequence=128");
+  CLI::App& check = addCommand(app, options, "check", "Diagnose without running",
+                               "  onnxscope check model.onnx --feed inputs.npz\n"
+                               "  onnxscope check model.onnx --error \"$(cat error.log)\"");
+  addReportOptions(check, options);
+
+  CLI::App& run = addCommand(app, options, "run", "Check, run and diagnose",
+                             "  onnxscope run model.onnx --feed inputs.npz --save outputs.npz\n"
+                             "  onnxscope run model.onnx --until /Softmax --save scores.npz");
+  run.add_flag("--step", options.step, "Run one node at a time");
+  addText(run, "--until", options.until, "NODE", "Stop after this node, named by its name or as #ID");
+  addText(run, "--save", options.save, "OUT.npz", "Write the outputs; with --until, that node's");
+  run.add_flag("--profile", options.profile, "Print the time per operator, module and node");
+  addReportOptions(run, options);
+
+  CLI::App& fix = addCommand(app, options, "fix", "Apply the certain repairs, verify by running, and write the model",
+                             "  onnxscope fix model.onnx --feed inputs.npz -o fixed.onnx");
+  addOutput(fix, options, "OUT.onnx");
+  fix.add_flag("--guess", options.guess, "Also apply the repairs that are guesses");
+
+  CLI::App& edit = addCommand(app, options, "edit", "Rename, pin or free input axes, and refresh the stored shapes",
+                              "  onnxscope edit model.onnx --axis memory:1=source_length -o edited.onnx\n"
+                              "  onnxscope edit model.onnx --dim batch=1 -o pinned.onnx");
+  addOutput(edit, options, "OUT.onnx");
+  addRepeatable(edit, "--axis", options.axes, "INPUT:AXIS=NAME_OR_SIZE", "Rename, free or pin one axis");
+  addRepeatable(edit, "--dim", options.dims, "NAME=SIZE", "Pin a symbol everywhere");
+  edit.add_flag("--store-shapes", options.storeShapes, "Store the inferred shape of every tensor");
+
+  CLI::App& render = addCommand(app, options, "render", "Draw the graph", "  onnxscope render model.onnx -o graph.svg");
+  addOutput(render, options, "OUT.svg|png|pdf");
+  addPictureOptions(render, options);
+  render.add_flag("--horizontal", options.horizontal, "Lay out from left to right");
+
+  CLI::App& compare = addCommand(app, options, "compare", "Find the first node where two runs disagree",
+                                 "  onnxscope compare model.onnx --provider onnxruntime --provider eigen\n"
+                                 "  onnxscope compare model.onnx --optimize none --optimize all\n"
+                                 "  onnxscope compare model.onnx --feed inputs.npz --blame");
+  addText(compare, "--against", options.against, "OTHER.onnx", "Compare with another model");
+  addText(compare, "--expected", options.expected, "OUT.npz", "Compare with saved outputs");
+  compare.add_flag("--blame", options.blame, "Find the pass of ONNX Runtime's optimiser that changes the result");
+  compare.add_option("--tolerance", options.tolerance, "In place of the element type's own")->type_name("X");
+
+  CLI::App& reduce = addCommand(app, options, "reduce", "Cut out the smallest model that fails the same way",
+                                "  onnxscope reduce model.onnx --feed inputs.npz -o small.onnx");
+  addOutput(reduce, options, "OUT.onnx");
+  reduce.add_flag("--random-weights", options.randomWeights, "Replace the weights, if the failure survives that");
+
+  CLI::App& providers = addCommand(app, options, "providers", "List the providers, or why one is unavailable",
+                                   "  onnxscope providers --runtime-library /opt/ort/lib/libonnxruntime.so");
+
+  for (CLI::App* command : {&shapes, &check, &run, &fix, &render, &compare, &reduce}) addFeedOptions(*command, options);
+  for (CLI::App* command : {&check, &run, &fix, &compare, &reduce, &providers}) addProviderOptions(*command, typed);
+}
+
+// An option given twice has a value for each side of a comparison; given once, it holds for both.
+Result<std::vector<ProviderConfig>> providerConfigs(const Typed& typed) {
+  const size_t count =
+      std::max({size_t{1}, typed.providers.size(), typed.optimizations.size(), typed.libraries.size()});
+  if (count > (typed.options.command == "compare" ? 2 : 1)) {
+    return fail("--provider, --optimize and --runtime-library may be given once, or twice for compare");
+  }
+  if (typed.shared.threads < 0) return fail("--threads must not be negative");
+  ProviderConfig shared = typed.shared;
+  shared.fallback = !typed.noFallback;
+  for (const std::string& option : typed.providerOptions) {
+    const size_t equals = option.find('=');
+    if (equals == std::string::npos) return fail("--provider-option takes KEY=VALUE, not \"{}\"", option);
+    shared.options[option.substr(0, equals)] = option.substr(equals + 1);
+  }
+  std::vector<ProviderConfig> configs;
+  for (size_t side = 0; side < count; ++side) {
+    const auto pick = [side](const std::vector<std::string>& values, const std::string& otherwise) {
+      return values.empty() ? otherwise : values[std::min(side, values.size() - 1)];
+    };
+    auto config = withProviderSpec(shared, pick(typed.providers, shared.provider));
+    if (!config) return fail(config.error());
+    config->runtimeLibrary = pick(typed.libraries, "");
+    if (const std::string level = pick(typed.optimizations, ""); !level.empty()) {
+      if (!optimizationLevels.contains(level)) {
+        return fail("--optimize takes none, basic, extended or all, not \"{}\"", level);
+      }
+      config->optimization = optimizationLevels.at(level);
+    }
+    configs.push_back(std::move(*config));
+  }
+  return configs;
+}
+
+tl::unexpected<int> refuse(const Options& options, std::string_view problem) {
+  terminal::log(fmt::format("onnxscope: {}", problem));
+  terminal::log(fmt::format("See: onnxscope {}{}--help", options.command, options.command.empty() ? "" : " "));
+  return tl::unexpected(2);
+}
+
+}  // namespace
+
+tl::expected<Options, int> parseArguments(int argc, char** argv) {
+  Typed typed;
+  Options& options = typed.options;
+  CLI::App app("The debugger for ONNX models. With no subcommand it opens the window.", "onnxscope");
+  app.get_formatter()->column_width(34);
+  app.set_version_flag("--version", "onnxscope " ONNXSCOPE_VERSION);
+  app.require_subcommand(0, 1);
+  app.footer(
+      "Examples:\n"
+      "  onnxscope model.onnx --feed inputs.npz --run\n"
+      "  onnxscope run model.onnx --feed inputs.npz\n"
+      "  onnxscope fix model.onnx --feed inputs.npz -o fixed.onnx\n\n"
+      "Exit status: 0 no error found, 1 the model or its feeds have an error, 2 the job could not be done.");
+  defineCommands(app, typed);
+  defineWindow(app, typed);
+
+  std::string problem;
+  try {
+    app.parse(argc, argv);
+  } catch (const CLI::Success& request) {
+    return tl::unexpected(app.exit(request));
+  } catch (const CLI::ParseError& error) {
+    problem = error.what();
+  }
+  for (const CLI::App* command : app.get_subcommands()) options.command = command->get_name();
+  if (!problem.empty()) return refuse(options, problem);
+
+  auto configs = providerConfigs(typed);
+  if (!configs) return refuse(options, configs.error().message);
+  options.providers = std::move(*configs);
+  return options;
+}
+
+}  // namespace onnxscope
