@@ -1,0 +1,19 @@
+#pragma once
+
+#include "core/feeds/feed_plan.h"
+
+namespace onnxscope {
+
+struct FeedBack {
+  ValueId output;
+  ValueId input;
+};
+
+// The outputs that are the next run's inputs, as their names, types and ranks tell: present.0.key is
+// past_key_values.0.key, and state_out is state_in.
+std::vector<FeedBack> feedBacksOf(const Model& model);
+
+// The plan for the next run. The other inputs stay, unless they were generated: those follow the new sizes.
+Result<FeedPlan> withOutputsFedBack(const Model& model, FeedPlan plan, const NamedData& outputs);
+
+}  // namespace onnxscope

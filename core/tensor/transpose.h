@@ -1,0 +1,12 @@
+#pragma once
+
+#include "core/tensor/tensor.h"
+
+namespace onnxscope {
+
+// How many elements one step along each axis skips.
+Dims stridesOf(const Dims& dims);
+// Axis i of the result is axis order[i] of the tensor.
+Result<Tensor> transposed(const Tensor& tensor, const std::vector<int>& order);
+
+}  // namespace onnxscope
