@@ -1,0 +1,12 @@
+#pragma once
+
+#include "app/cli/json.h"
+#include "core/edit/changes.h"
+
+namespace onnxscope {
+
+// The first few, as a diff.
+void printChanges(const std::vector<Change>& changes);
+Json changesJson(const std::vector<Change>& changes);
+
+}  // namespace onnxscope
