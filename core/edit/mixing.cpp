@@ -1,0 +1,152 @@
+#include "core/edit/mixing.h"
+
+#include <algorithm>
+
+namespace onnxscope {
+namespace {
+
+// `names` has a space before and after each.
+bool isAmong(const Node& node, std::string_view names) {
+  return node.domain.empty() && names.find(" " + node.opType + " ") != std::string_view::npos;
+}
+
+constexpr std::string_view moving =
+    " Constant ConstantOfShape Expand Flatten Identity If Reshape Shape Size Squeeze Transpose Unsqueeze ";
+constexpr std::string_view elementwise =
+    " Abs Acos Acosh Add Affine And Asin Asinh Atan Atanh BitShift BitwiseAnd BitwiseNot BitwiseOr BitwiseXor Cast"
+    " CastLike Ceil Celu Clip Cos Cosh DequantizeLinear Div Dropout Elu Equal Erf Exp Floor Gelu Greater GreaterOrEqual"
+    " HardSigmoid HardSwish ImageScaler IsInf IsNaN LeakyRelu Less LessOrEqual Log Max Mean Min Mish Mod Mul Neg Not"
+    " OneHot Or PRelu Pow QuantizeLinear Reciprocal Relu Round Selu Shrink Sigmoid Sign Sin Sinh Softplus Softsign Sqrt"
+    " Sub Sum Swish Tan Tanh ThresholdedRelu Where Xor ";
+constexpr std::string_view perSample =
+    " Attention AveragePool BatchNormalization Conv ConvInteger ConvTranspose Crop DepthToSpace GlobalAveragePool"
+    " GlobalLpPool GlobalMaxPool GridSample GroupNormalization InstanceNormalization LRN LpPool MaxPool QLinearConv"
+    " RotaryEmbedding SpaceToDepth ";
+// These keep the size of any axis that they leave alone.
+constexpr std::string_view resizing = " ArgMax ArgMin Einsum Pad Resize Tile Upsample ";
+
+class MixingFinder {
+ public:
+  MixingFinder(const Model& model, const Shapes& shapes, const Symbol& symbol)
+      : model_(model),
+        shapes_(shapes),
+        symbol_(symbol.identifier),
+        leads_(std::ranges::all_of(symbol.axes, [](Place place) { return place.index == 0; })) {}
+
+  bool mixes(const Node& node) const {
+    const auto any = [this](const std::vector<ValueId>& ids) {
+      return std::ranges::any_of(ids, [this](ValueId id) { return carriesWithin(id, 0); });
+    };
+    if (isAmong(node, moving) || model_.functionOf(node)) return false;
+    if (isAmong(node, " Cast CastLike ") && isFloating(shapes_.of(node.output(0)).element)) {
+      return holdsSize(node.input(0));
+    }
+    if (node.is("Loop")) return holdsSize(node.input(0));
+    if (isAmong(node, elementwise)) return false;
+    if (!any(node.inputs)) return any(node.outputs) && !node.is("Tile");
+    return worksAlongSymbol(node);
+  }
+
+ private:
+  bool involves(const Expr& size) const {
+    const std::vector<std::string> symbols = size.symbols();
+    return !size.isKnown() || std::ranges::binary_search(symbols, symbol_);
+  }
+
+  bool holdsSize(ValueId id) const {
+    if (!id || !shapes_.of(id).elements) return false;
+    return std::ranges::any_of(*shapes_.of(id).elements,
+                               [this](const Dim& element) { return element.expr.isKnown() && involves(element.expr); });
+  }
+
+  // Whether the symbol may size one of the axes from `first` to `last`, which count from the end when negative.
+  bool carriesWithin(ValueId id, int64_t first, int64_t last = -1) const {
+    if (!id) return false;
+    const auto& shape = shapes_.of(id).shape;
+    if (!shape) return true;
+    const auto rank = std::ssize(*shape);
+    for (int64_t axis = std::max<int64_t>(0, first < 0 ? first + rank : first);
+         axis < rank && axis <= (last < 0 ? last + rank : last); ++axis) {
+      if (involves((*shape)[axis].expr) && !isFoldedBatch(*shape, axis)) return true;
+    }
+    return false;
+  }
+
+  bool carriesAt(ValueId id, int64_t axis) const { return carriesWithin(id, axis, axis); }
+
+  // [1, 10 * batch] is what a baked size makes of [batch, 10]: the model never meant to work along the batch there.
+  bool isFoldedBatch(const std::vector<Dim>& shape, int64_t axis) const {
+    const Expr& size = shape[axis].expr;
+    return leads_ && axis > 0 && shape[0].expr.constant() == 1 && size.symbols().size() == 1 && !size.asSymbol() &&
+           size.evaluate({{symbol_, 0}}) == 0;
+  }
+
+  bool keepsSizes(const Node& node) const {
+    const auto sizes = [this](ValueId id) {
+      std::vector<Expr> found;
+      if (!id || !shapes_.of(id).shape) return std::vector<Expr>(1);
+      for (const Dim& dim : *shapes_.of(id).shape) {
+        if (involves(dim.expr)) found.push_back(dim.expr);
+      }
+      return found;
+    };
+    const std::vector<Expr> before = sizes(node.input(0));
+    return !before.empty() && std::ranges::all_of(before, &Expr::isKnown) && before == sizes(node.output(0));
+  }
+
+  bool reverses(const Node& slice) const {
+    if (!slice.input(4)) return false;
+    const auto& steps = shapes_.of(slice.input(4)).elements;
+    const auto& axes = shapes_.of(slice.input(3) ? slice.input(3) : slice.input(4)).elements;
+    if (!steps || !axes || steps->size() != axes->size()) return true;
+    for (size_t i = 0; i < steps->size(); ++i) {
+      const auto axis = slice.input(3) ? (*axes)[i].expr.constant() : std::optional<int64_t>(i);
+      if ((*steps)[i].expr.constant() != 1 && (!axis || carriesAt(slice.input(0), *axis))) return true;
+    }
+    return false;
+  }
+
+  bool worksAlongSymbol(const Node& node) const {
+    const ValueId x = node.input(0);
+    const auto axis = [&](int64_t otherwise) { return node.intAttribute("axis").value_or(otherwise); };
+    if (isAmong(node, perSample)) return carriesWithin(x, 1) || node.intAttribute("training_mode").value_or(0) != 0;
+    if (isAmong(node, resizing) || (node.domain.empty() && node.opType.starts_with("Reduce"))) return !keepsSizes(node);
+    if (node.is("Slice")) return !keepsSizes(node) || reverses(node);
+    if (isAmong(node, " MatMul MatMulInteger QLinearMatMul ")) return carriesAt(x, -1);
+    if (node.is("Gemm")) return carriesAt(x, node.intAttribute("transA").value_or(0) != 0 ? 0 : 1);
+    if (isAmong(node, " Hardmax LogSoftmax Softmax ")) {
+      return model_.opsetOf(node) < 13 ? carriesWithin(x, axis(1)) : carriesAt(x, axis(-1));
+    }
+    if (isAmong(node, " LayerNormalization RMSNormalization ")) return carriesWithin(x, axis(-1));
+    if (isAmong(node, " LpNormalization TopK ")) return carriesAt(x, axis(-1));
+    if (isAmong(node, " Gather GatherElements ScatterElements ")) return carriesAt(x, axis(0));
+    if (node.is("Split")) return node.outputs.size() > 1 && carriesAt(x, axis(0));
+    if (node.is("Concat")) return node.inputs.size() > 1 && carriesAt(node.output(0), axis(1));
+    if (node.is("Trilu")) return carriesWithin(x, -2);
+    if (isAmong(node, " GRU LSTM RNN ")) return carriesAt(x, node.intAttribute("layout").value_or(0));
+    if (node.is("CumSum") && node.input(1)) {
+      const auto& along = shapes_.of(node.input(1)).elements;
+      if (along && along->size() == 1 && along->front().expr.constant()) {
+        return carriesAt(x, *along->front().expr.constant());
+      }
+    }
+    return true;
+  }
+
+  const Model& model_;
+  const Shapes& shapes_;
+  std::string symbol_;
+  bool leads_;
+};
+
+}  // namespace
+
+NodeId nodeMixingAlong(const Model& model, const Shapes& shapes, const Symbol& symbol) {
+  const MixingFinder finder(model, shapes, symbol);
+  for (const NodeId id : model.allNodes()) {
+    if (finder.mixes(model.node(id))) return id;
+  }
+  return {};
+}
+
+}  // namespace onnxscope

@@ -1,0 +1,123 @@
+#include "providers/debug/proof/accepted_feeds.h"
+
+#include <algorithm>
+
+#include "core/shapes/size_search.h"
+
+namespace onnxscope {
+namespace {
+
+// For each input symbol of the original, the edited model's axes that it turned into.
+std::map<std::string, std::vector<DeclaredDim>> editedAxesBySymbol(const Trial& trial) {
+  std::map<ValueId, const DeclaredType*> editedTypes;
+  for (const ValueId id : trial.edited().feedInputs()) {
+    editedTypes[trial.originalOf(id)] = &trial.edited().value(id).declared;
+  }
+  std::map<std::string, std::vector<DeclaredDim>> axes;
+  for (const Symbol& symbol : trial.originalShapes->symbols()) {
+    for (const Place& place : symbol.axes) {
+      std::vector<DeclaredDim>& dims = axes[symbol.identifier];
+      const DeclaredType* type = editedTypes[place.value];
+      if (type && type->shape && place.index < std::ssize(*type->shape)) dims.push_back((*type->shape)[place.index]);
+    }
+  }
+  return axes;
+}
+
+// Pinned symbols take their size, and symbols that now share a name take one size.
+Sizes fitToEdits(Sizes sizes, const std::map<std::string, std::vector<DeclaredDim>>& editedAxes) {
+  Sizes byNewName;
+  for (const auto& [symbol, dims] : editedAxes) {
+    for (const DeclaredDim& dim : dims) {
+      if (dim.size.value_or(-1) >= 0) {
+        sizes[symbol] = *dim.size;
+        break;
+      }
+      if (dim.name.empty() || !sizes.contains(symbol)) continue;
+      sizes[symbol] = byNewName.emplace(dim.name, sizes[symbol]).first->second;
+    }
+  }
+  return sizes;
+}
+
+// A model with stale stored shapes is right only at the sizes that it was exported with.
+Sizes sizesOfStoredShapes(const Model& model, const Shapes& shapes) {
+  Sizes sizes;
+  for (const ValueId id : model.allValues()) {
+    const auto& stored = model.value(id).declared.shape;
+    const auto& actual = shapes.of(id).shape;
+    if (!stored || !actual || stored->size() != actual->size()) continue;
+    for (size_t axis = 0; axis < stored->size(); ++axis) {
+      const auto symbol = (*actual)[axis].expr.asSymbol();
+      if (symbol && (*stored)[axis].size.value_or(0) > 0) sizes.emplace(*symbol, *(*stored)[axis].size);
+    }
+  }
+  return sizes;
+}
+
+std::vector<Sizes> sizesToTry(const Trial& trial, const Sizes& current) {
+  constexpr size_t mostSymbolsSetToOne = 4;
+  const Shapes& shapes = *trial.originalShapes;
+  const auto editedAxes = editedAxesBySymbol(trial);
+  std::vector<Sizes> wishes{{}, sizesOfStoredShapes(trial.original(), shapes)};
+  // A batch that is folded into another axis breaks no requirement, and is right only when it is 1.
+  Sizes ones;
+  for (const Symbol& symbol : shapes.symbols()) {
+    if (symbol.axes.empty()) continue;
+    ones[symbol.identifier] = 1;
+    if (ones.size() <= mostSymbolsSetToOne) wishes.push_back({{symbol.identifier, 1}});
+  }
+  std::ranges::copy(nearestWorkingSizes(shapes, current), std::back_inserter(wishes));
+  wishes.push_back(current);
+  wishes.push_back(ones);
+
+  std::vector<Sizes> choices;
+  for (const Sizes& wish : wishes) {
+    const auto chosen = chooseSizes(shapes, fitToEdits(wish, editedAxes));
+    if (!chosen) continue;
+    Sizes sizes = fitToEdits(*chosen, editedAxes);
+    if (std::ranges::find(choices, sizes) == choices.end()) choices.push_back(std::move(sizes));
+  }
+  return choices;
+}
+
+}  // namespace
+
+FeedPlan currentPlanForOriginal(const Trial& trial) {
+  FeedPlan plan{.seed = trial.request.plan.seed};
+  for (const ValueId id : trial.edited().feedInputs()) {
+    const ValueId former = trial.originalOf(id);
+    const auto datum = trial.currentFeeds.data.find(trial.edited().value(id).name);
+    if (!former || !trial.original().isGraphInput(former) || datum == trial.currentFeeds.data.end()) continue;
+    plan.given[trial.original().value(former).name] = datum->second;
+  }
+  return plan;
+}
+
+std::vector<FeedPlan> otherPlansForOriginal(const Trial& trial) {
+  const Model& original = trial.original();
+  const Shapes& shapes = *trial.originalShapes;
+  const FeedPlan current = currentPlanForOriginal(trial);
+  std::vector<FeedPlan> plans;
+  for (const Sizes& sizes : sizesToTry(trial, planShapes(original, shapes, current).sizes)) {
+    FeedPlan generated{.sizes = sizes, .seed = current.seed + 1};
+    // The user's values are kept where they fit, since some inputs take only special ones.
+    FeedPlan mixed = generated;
+    const FeedShapes wanted = planShapes(original, shapes, generated);
+    for (const ValueId id : original.feedInputs()) {
+      const Value& input = original.value(id);
+      const auto given = current.given.find(input.name);
+      if (given == current.given.end() || !given->second.isTensor()) continue;
+      const Dims& dims = given->second.tensor.dims();
+      if (!input.declared.shape) generated.shapes[input.name] = dims;
+      if (!input.declared.shape || (wanted.inputs.contains(id) && wanted.inputs.at(id) == dims)) {
+        mixed.given.insert(*given);
+      }
+    }
+    plans.push_back(std::move(generated));
+    if (!mixed.given.empty() && mixed.given.size() < current.given.size()) plans.push_back(std::move(mixed));
+  }
+  return plans;
+}
+
+}  // namespace onnxscope
