@@ -13,7 +13,7 @@ struct FeedBack {
 // past_key_values.0.key, and state_out is state_in.
 std::vector<FeedBack> feedBacksOf(const Model& model);
 
-// The plan for the next run. The other inputs stay, unless they were generated: those follow the new sizes.
+// The plan for the next run. Where a cache grew, a fed mask grows with it and fed positions count on.
 Result<FeedPlan> withOutputsFedBack(const Model& model, FeedPlan plan, const NamedData& outputs);
 
 }  // namespace onnxscope

@@ -8,6 +8,12 @@ Dims stridesOf(const Dims& dims) {
   return strides;
 }
 
+Dims positionOf(int64_t index, const Dims& dims) {
+  Dims position(dims.size());
+  for (size_t axis = dims.size(); axis-- > 0; index /= dims[axis]) position[axis] = index % dims[axis];
+  return position;
+}
+
 Result<Tensor> transposed(const Tensor& tensor, const std::vector<int>& order) {
   const Dims strides = stridesOf(tensor.dims());
   Dims dims;

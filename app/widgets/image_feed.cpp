@@ -1,0 +1,198 @@
+#include "app/widgets/image_feed.h"
+
+#include <QFileInfo>
+#include <QImageReader>
+
+#include <algorithm>
+#include <cmath>
+
+#include "app/style/text.h"
+#include "core/feeds/input_type.h"
+#include "core/tensor/exact.h"
+#include "core/tensor/input_file.h"
+
+namespace onnxscope {
+namespace {
+
+constexpr int longestSide = 16384;
+
+bool isChannelCount(int64_t size) { return size == 1 || size == 3 || size == 4; }
+
+// [height, width], or [batch, height, width]: grey, with no axis for channels.
+bool lacksChannelAxis(const Pattern& pattern) {
+  return pattern.size() == 2 ||
+         (pattern.size() == 3 && !isChannelCount(pattern[0]) && !isChannelCount(pattern[2]) && pattern[1] != anySize);
+}
+
+Pattern imagePattern(const Model& model, ValueId input) {
+  return patternOf(fedType(model, input)).value_or(Pattern(4, anySize));
+}
+
+// ONNX's own keys for how a model wants its images.
+void applyMetadata(const Model& model, ImageOptions& options) {
+  for (const auto& [key, value] : model.header().metadata) {
+    const QString entry = qs(key + "=" + value).toLower();
+    if (entry.startsWith("image.bitmappixelformat=bgr")) options.bgr = true;
+    if (entry == "image.nominalpixelrange=nominalrange_0_255") options.scale = 1;
+    if (entry == "image.nominalpixelrange=normalized_1_1") options.mean = options.deviation = {0.5, 0.5, 0.5};
+  }
+}
+
+// A number or a fraction, such as 1/255.
+std::optional<double> parseRatio(const QString& text) {
+  const QStringList parts = text.split('/');
+  const auto top = parseNumber(parts[0].trimmed().toStdString());
+  const auto bottom = parts.size() == 1   ? 1
+                      : parts.size() == 2 ? parseNumber(parts[1].trimmed().toStdString())
+                                          : std::nullopt;
+  return top && bottom && std::isfinite(*top / *bottom) ? std::optional(*top / *bottom) : std::nullopt;
+}
+
+Result<> setPerChannel(std::array<double, 3>& target, std::string_view key, const QString& text, bool mayBeZero) {
+  const QStringList parts = text.split(',');
+  std::array<double, 3> values{};
+  for (int channel = 0; channel < 3; ++channel) {
+    const auto value =
+        parts.size() == 1 || parts.size() == 3 ? parseRatio(parts[channel % parts.size()]) : std::nullopt;
+    if (!value || (*value == 0 && !mayBeZero)) {
+      return fail("{} takes one number{}, or three with commas between them", key, mayBeZero ? "" : " other than 0");
+    }
+    values[channel] = *value;
+  }
+  target = values;
+  return {};
+}
+
+Result<> setChoice(bool& target, std::string_view key, const QString& text, const char* off, const char* on) {
+  if (text != off && text != on) return fail("{} is {} or {}", key, off, on);
+  target = text == on;
+  return {};
+}
+
+Result<> setSize(ImageOptions& options, const QString& text) {
+  const QStringList sides = text.split('x');
+  const int width = sides.front().toInt();
+  const int height = sides.back().toInt();
+  if (sides.size() > 2 || std::min(width, height) < 1 || std::max(width, height) > longestSide) {
+    return fail("size is WIDTHxHEIGHT, such as 640x480, up to {} a side", longestSide);
+  }
+  options.width = width;
+  options.height = height;
+  return {};
+}
+
+void writePixels(const QImage& fitted, const ImageOptions& options, bool rounded, std::span<float> out) {
+  const QImage pixels = fitted.convertToFormat(QImage::Format_RGBA8888);
+  const int64_t area = int64_t{pixels.width()} * pixels.height();
+  for (int64_t at = 0; at < area; ++at) {
+    const uchar* pixel = pixels.constBits() + 4 * at;
+    for (int channel = 0; channel < options.channels; ++channel) {
+      const double byte = options.channels == 1 ? std::round(0.299 * pixel[0] + 0.587 * pixel[1] + 0.114 * pixel[2])
+                                                : pixel[options.bgr && channel < 3 ? 2 - channel : channel];
+      const double value = channel < 3 ? (byte * options.scale - options.mean[channel]) / options.deviation[channel]
+                                       : byte * options.scale;
+      out[options.channelsFirst ? channel * area + at : at * options.channels + channel] =
+          static_cast<float>(rounded ? std::round(value) : value);
+    }
+  }
+}
+
+}  // namespace
+
+bool isImageFile(const std::string& path) {
+  static const QStringList suffixes{"png", "jpg", "jpeg", "bmp", "gif", "webp", "tif", "tiff", "ppm", "pgm", "pbm"};
+  return suffixes.contains(QFileInfo(qs(path)).suffix().toLower());
+}
+
+Result<QImage> readImage(const std::string& path) {
+  if (const auto file = inFile(path, InputFile::open(path)); !file) return fail(file.error());
+  QImageReader reader(qs(path));
+  reader.setAutoTransform(true);
+  const QImage image = reader.read();
+  if (image.isNull()) return fail("{} cannot be read as an image: {}", path, reader.errorString().toStdString());
+  return image;
+}
+
+ImageOptions defaultImageOptions(const Model& model, ValueId input) {
+  ImageOptions options;
+  Pattern pattern = imagePattern(model, input);
+  if (pattern.size() < 2) pattern = Pattern(4, anySize);
+  if (lacksChannelAxis(pattern)) pattern.insert(pattern.end() - 2, 1);
+  const std::span<const int64_t> last(pattern.end() - 3, 3);
+  options.channelsFirst = !isChannelCount(last[2]) || last[0] == 3 || (last[0] == 1 && last[2] != 3);
+  const int64_t channels = last[options.channelsFirst ? 0 : 2];
+  options.channels = isChannelCount(channels) ? static_cast<int>(channels) : 3;
+  options.height = static_cast<int>(std::clamp<int64_t>(last[options.channelsFirst ? 1 : 0], 0, longestSide));
+  options.width = static_cast<int>(std::clamp<int64_t>(last[options.channelsFirst ? 2 : 1], 0, longestSide));
+
+  const ElementType type = elementTypeFor(fedType(model, input));
+  if (type == ElementType::Int8) options.mean = {128, 128, 128};
+  if (isFloating(type) || type == ElementType::Bool) options.scale = 1.0 / 255;
+  applyMetadata(model, options);
+  return options;
+}
+
+Result<> setImageOption(ImageOptions& options, std::string_view key, std::string_view value) {
+  const QString text = qs(value).trimmed().toLower();
+  if (key == "size") return setSize(options, text);
+  if (key == "resize") return setChoice(options.crop, key, text, "stretch", "crop");
+  if (key == "layout") return setChoice(options.channelsFirst, key, text, "nhwc", "nchw");
+  if (key == "order") return setChoice(options.bgr, key, text, "rgb", "bgr");
+  if (key == "mean") return setPerChannel(options.mean, key, text, true);
+  if (key == "std" || key == "deviation") return setPerChannel(options.deviation, key, text, false);
+  if (key != "scale") return fail("the keys are size, resize, layout, order, scale, mean and std");
+  const auto scale = parseRatio(text);
+  if (!scale) return fail("scale is a number or a fraction, such as 1/255");
+  options.scale = *scale;
+  return {};
+}
+
+Result<ValueId> imageInputOf(const Model& model) {
+  if (model.feedInputs().size() == 1) return model.feedInputs()[0];
+  std::vector<ValueId> shaped;
+  for (const ValueId input : model.feedInputs()) {
+    const Pattern pattern = imagePattern(model, input);
+    if (pattern.size() >= 4 && (isChannelCount(pattern.end()[-3]) || isChannelCount(pattern.back())))
+      shaped.push_back(input);
+  }
+  if (shaped.size() == 1) return shaped[0];
+  return fail("The image does not say which input it is for, and the model takes {}: feed it to one of them by name",
+              inputNames(model));
+}
+
+QImage fittedImage(const QImage& image, const ImageOptions& options) {
+  const QSize size(options.width ? options.width : image.width(), options.height ? options.height : image.height());
+  const QSize kept = options.crop ? size.scaled(image.size(), Qt::KeepAspectRatio).expandedTo({1, 1}) : image.size();
+  // Scaling weights colours by their alpha, which must not count when it is not fed.
+  return image.copy({QPoint(image.width() - kept.width(), image.height() - kept.height()) / 2, kept})
+      .convertToFormat(QImage::Format_ARGB32)
+      .convertToFormat(options.channels == 4 ? QImage::Format_ARGB32 : QImage::Format_RGB32)
+      .scaled(size, Qt::IgnoreAspectRatio, Qt::SmoothTransformation);
+}
+
+Result<Tensor> imageTensor(const QImage& image, const ImageOptions& options, const Model& model, ValueId input) {
+  const DeclaredType& declared = fedType(model, input);
+  const Pattern pattern = imagePattern(model, input);
+  const ElementType type = elementTypeFor(declared);
+  if (pattern.size() < 2 || type == ElementType::String || !declared.contained.empty()) {
+    return fail("{} is {}, which cannot hold an image", model.value(input).name, declaredTypeText(declared));
+  }
+  const QImage fitted = fittedImage(image, options);
+  if (fitted.isNull()) return fail("There is not enough memory for an image of that size");
+  Dims dims{fitted.height(), fitted.width()};
+  if (!lacksChannelAxis(pattern) || options.channels > 1)
+    dims.insert(options.channelsFirst ? dims.begin() : dims.end(), options.channels);
+  const int64_t oneImage = *elementCount(dims);
+  for (auto axis = std::ssize(pattern) - std::ssize(dims); axis-- > 0;)
+    dims.insert(dims.begin(), std::max<int64_t>(pattern[axis], 1));
+
+  auto tensor = Tensor::allocate(ElementType::Float32, dims);
+  if (!tensor) return tensor;
+  const std::span<float> values = tensor->mutableAs<float>();
+  writePixels(fitted, options, !isFloating(type), values.first(oneImage));
+  for (int64_t at = oneImage; at < tensor->count(); at += oneImage)
+    std::copy_n(values.begin(), oneImage, values.begin() + at);
+  return castExactly(*tensor, type);
+}
+
+}  // namespace onnxscope

@@ -1,0 +1,145 @@
+// planShapes of feed_plan.h: the shape of every input, from what was fed, what was set and what the graph needs.
+
+#include <algorithm>
+
+#include "core/feeds/feed_plan.h"
+#include "core/feeds/input_type.h"
+#include "core/shapes/size_search.h"
+
+namespace onnxscope {
+namespace {
+
+// Solves for the one symbol that has no size yet, as in "seq" or "past + seq".
+void solve(const Expr& expr, int64_t size, Sizes& sizes) {
+  std::vector<std::string> open = expr.symbols();
+  std::erase_if(open, [&](const std::string& symbol) { return sizes.contains(symbol); });
+  if (open.size() != 1) return;
+  const auto at = [&](int64_t value) {
+    sizes[open[0]] = value;
+    return expr.evaluate(sizes).value_or(-1);
+  };
+  const int64_t base = at(0);
+  const int64_t slope = base < 0 ? 0 : std::max<int64_t>(at(1), 0) - base;
+  if (slope <= 0 || size < base || at((size - base) / slope) != size) sizes.erase(open[0]);
+}
+
+// Keeps the sizes that are there already.
+void bindSymbols(const Model& model, const Shapes& symbolic, const std::map<ValueId, Dims>& inputs, Sizes& sizes) {
+  for (const bool bareSymbols : {true, false}) {
+    for (const ValueId input : model.mainGraph().inputs) {
+      const auto known = inputs.find(input);
+      const auto& shape = symbolic.of(input).shape;
+      if (known == inputs.end() || !shape || shape->size() != known->second.size()) continue;
+      for (size_t axis = 0; axis < shape->size(); ++axis) {
+        const Expr& expr = (*shape)[axis].expr;
+        if (expr.asSymbol().has_value() == bareSymbols) solve(expr, known->second[axis], sizes);
+      }
+    }
+  }
+}
+
+// Where no sizes meet the requirements, the run should still take place, to show where it fails.
+Sizes completed(const Shapes& symbolic, Sizes sizes, std::set<std::string>& chosen) {
+  for (const Symbol& symbol : symbolic.symbols()) {
+    if (!symbol.axes.empty() && !sizes.contains(symbol.identifier)) chosen.insert(symbol.identifier);
+  }
+  if (chosen.empty()) return sizes;
+  auto found = chooseSizes(symbolic, sizes);
+  if (!found && !sizes.empty()) found = chooseSizes(symbolic);
+  if (found) sizes.merge(*found);
+  int64_t next = 0;
+  for (const std::string& identifier : chosen) sizes.emplace(identifier, 2 + next++ % 6);
+  return sizes;
+}
+
+// What the node tells of the shape of its first input.
+std::optional<Dims> dimsWantedBy(const Shapes& symbolic, const Model& model, const Node& node) {
+  static constexpr int64_t side = 32;
+  const auto weight = node.input(1) ? symbolic.of(node.input(1)).dims() : std::nullopt;
+  const auto image = [](int64_t channels, size_t rank) {
+    Dims dims{1, channels};
+    dims.resize(rank, side);
+    return dims;
+  };
+  if (weight && weight->size() >= 3 && (node.is("Conv") || node.is("ConvTranspose"))) {
+    const auto channels = elementCount({(*weight)[1], node.intAttribute("group").value_or(1)});
+    return image(node.is("Conv") ? channels.value_or(1) : (*weight)[0], weight->size());
+  }
+  if (weight && weight->size() == 1 && (node.is("InstanceNormalization") || node.is("BatchNormalization")))
+    return image((*weight)[0], 4);
+  if (weight && weight->size() == 2 && (node.is("MatMul") || node.is("Gemm"))) {
+    return Dims{2, (*weight)[node.intAttribute("transB").value_or(0) != 0 ? 1 : 0]};
+  }
+  if (weight && weight->size() == 3 && (node.is("LSTM") || node.is("GRU") || node.is("RNN")))
+    return Dims{3, 2, (*weight)[2]};
+  if (const auto order = node.intsAttribute("perm")) return Dims(order->size(), 3);
+  if (weight && node.is("Reshape") && model.constant(node.input(1))) {
+    Dims dims = model.constant(node.input(1))->read().value_or(Tensor()).integers();
+    for (int64_t& size : dims) size = std::max<int64_t>(size, 1);
+    return dims;
+  }
+  return std::nullopt;
+}
+
+// For an input that declares no rank: the shape that the first telling operator after it wants.
+Dims guessDims(const Model& model, const Shapes& symbolic, ValueId input) {
+  constexpr size_t farthest = 32;
+  std::optional<Dims> operand;
+  std::vector<ValueId> reached{input};
+  for (size_t i = 0; i < reached.size(); ++i) {
+    for (const Use& use : model.uses(reached[i])) {
+      const Node& node = model.node(use.node);
+      if (const auto dims = use.slot == 0 ? dimsWantedBy(symbolic, model, node) : std::nullopt) return *dims;
+      const bool broadcasts = node.is("Add") || node.is("Sub") || node.is("Mul") || node.is("Div");
+      const ValueId other = broadcasts ? node.input(use.slot == 0 ? 1 : 0) : ValueId{};
+      if (other && !operand && symbolic.of(other).dims().value_or(Dims()).size() > 0)
+        operand = symbolic.of(other).dims();
+      if (node.output(0) && !node.is("Shape") && reached.size() < farthest) reached.push_back(node.output(0));
+    }
+  }
+  return operand.value_or(Dims{2, 3});
+}
+
+Dims generatedDims(const Model& model, const Shapes& symbolic, ValueId input, const Sizes& sizes) {
+  const auto& shape = symbolic.of(input).shape;
+  if (!shape) return guessDims(model, symbolic, input);
+  Dims dims;
+  for (const Dim& dim : *shape) dims.push_back(std::max<int64_t>(dim.expr.evaluate(sizes).value_or(1), 0));
+  return dims;
+}
+
+}  // namespace
+
+FeedShapes planShapes(const Model& model, const Shapes& symbolic, const FeedPlan& plan) {
+  FeedShapes result;
+  std::map<ValueId, Dims> stated;
+  std::vector<ValueId> open;
+  for (const ValueId input : model.mainGraph().inputs) {
+    const Value& value = model.value(input);
+    if (const auto given = plan.given.find(value.name); given != plan.given.end()) {
+      if (given->second.isTensor()) result.inputs[input] = given->second.tensor.dims();
+    } else if (!value.weight && fedType(model, input).contained.empty()) {
+      if (const auto shape = plan.shapes.find(value.name); shape != plan.shapes.end()) {
+        stated[input] = shape->second;
+      } else {
+        open.push_back(input);
+      }
+    }
+  }
+
+  Sizes sizes;
+  bindSymbols(model, symbolic, result.inputs, sizes);
+  for (const auto& [name, size] : plan.sizes) {
+    if (const Symbol* symbol = symbolic.findSymbol(name)) sizes.emplace(symbol->identifier, size);
+  }
+  bindSymbols(model, symbolic, stated, sizes);
+  sizes = completed(symbolic, std::move(sizes), result.chosen);
+
+  result.inputs.merge(stated);
+  for (const ValueId input : open) result.inputs[input] = generatedDims(model, symbolic, input, sizes);
+  bindSymbols(model, symbolic, result.inputs, result.sizes);
+  result.sizes.merge(sizes);
+  return result;
+}
+
+}  // namespace onnxscope

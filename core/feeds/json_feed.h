@@ -1,0 +1,17 @@
+#pragma once
+
+#include "core/model/ids.h"
+#include "core/tensor/datum.h"
+
+namespace onnxscope {
+
+struct JsonFeeds {
+  NamedData data;
+  std::vector<std::string> otherNames;  // Keys that name no input.
+};
+
+// An object of inputs by name. Or the values of `input` alone, if one is given: nested lists, or an object with
+// "shape" and "data". A sequence is a list of those, and a map is an object.
+Result<JsonFeeds> parseJsonFeeds(const Model& model, ValueId input, std::string_view text);
+
+}  // namespace onnxscope

@@ -1,0 +1,233 @@
+#include "core/feeds/operand_needs.h"
+
+#include <algorithm>
+#include <array>
+#include <numeric>
+
+namespace onnxscope {
+namespace {
+
+constexpr int64_t longestList = 128;
+
+// Operators are known by name alone, so that a runtime's own version of one counts too.
+bool isOneOf(const Node& node, std::initializer_list<std::string_view> names) {
+  return std::ranges::find(names, node.opType) != names.end();
+}
+
+struct FixedNeed {
+  std::string_view opType;
+  int slot;
+  double value;
+};
+
+constexpr auto fixedNeeds = std::to_array<FixedNeed>({
+    {"Loop", 0, 3},
+    {"Loop", 1, 1},
+    {"Range", 0, 0},
+    {"Range", 1, 4},
+    {"Range", 2, 1},
+    {"Slice", 1, 0},
+    {"Slice", 4, 1},
+    {"Pad", 1, 0},
+    {"Tile", 1, 1},
+    {"TopK", 1, 1},
+    {"Upsample", 1, 1},
+    {"Resize", 2, 1},
+    {"Clip", 1, 0},
+    {"Clip", 2, 1},
+    {"Dropout", 1, 0.5},
+    {"Dropout", 2, 0},
+    {"CumSum", 1, 0},
+    {"CumProd", 1, 0},
+    {"OneHot", 1, 4},
+    {"DFT", 2, -2},
+    {"SequenceAt", 1, 0},
+    {"SequenceErase", 1, 0},
+    {"SequenceInsert", 2, 0},
+    {"QuantizeLinear", 2, 0},
+    {"DequantizeLinear", 2, 0},
+    {"HannWindow", 0, 8},
+    {"HammingWindow", 0, 8},
+    {"BlackmanWindow", 0, 8},
+    {"NonMaxSuppression", 2, 10},
+    {"NonMaxSuppression", 3, 0.5},
+    {"NonMaxSuppression", 4, 0},
+    {"EmbedLayerNormalization", 7, 1},
+    {"TensorScatter", 2, 0},
+});
+
+// Operand `slot` indexes axis `axis` of operand `table`.
+struct IndexNeed {
+  std::string_view opType;
+  int slot;
+  int table;
+  int axis;
+};
+
+constexpr auto indexNeeds = std::to_array<IndexNeed>({
+    {"Gather", 1, 0, 0},
+    {"GatherElements", 1, 0, 0},
+    {"GatherBlockQuantized", 1, 0, 0},
+    {"Scatter", 1, 0, 0},
+    {"ScatterElements", 1, 0, 0},
+    {"ArrayFeatureExtractor", 1, 0, -1},
+    {"NegativeLogLikelihoodLoss", 1, 0, 1},
+    {"SoftmaxCrossEntropyLoss", 1, 0, 1},
+    {"RoiAlign", 2, 0, 0},
+    {"RotaryEmbedding", 3, 1, 0},
+    {"EmbedLayerNormalization", 0, 2, 0},
+    {"EmbedLayerNormalization", 1, 4, 0},
+    {"EmbedLayerNormalization", 8, 3, 0},
+});
+
+bool takesAxes(const Node& node, int slot) {
+  return (slot == 1 && (node.opType.starts_with("Reduce") || isOneOf(node, {"Unsqueeze"}))) ||
+         (slot == 3 && isOneOf(node, {"Slice", "Pad"}));
+}
+
+// The same elements in `rank` axes.
+Dims refolded(Dims dims, size_t rank) {
+  for (; dims.size() > rank && dims.size() > 1; dims.pop_back()) dims[dims.size() - 2] *= dims.back();
+  dims.resize(rank, 1);
+  return dims;
+}
+
+}  // namespace
+
+bool movesElements(const Node& node) {
+  return isOneOf(node,
+                 {"Identity", "Cast", "CastLike", "Reshape", "Flatten", "Squeeze", "Unsqueeze", "Transpose", "Expand",
+                  "Tile", "Slice", "Split", "Gather", "GatherElements", "GatherND", "Pad", "OptionalGetElement"});
+}
+
+std::optional<Dims> OperandNeeds::dims(ValueId value) const {
+  if (!value || !symbolic_.of(value).shape) return std::nullopt;
+  Dims result;
+  for (const Dim& dim : *symbolic_.of(value).shape) result.push_back(dim.expr.evaluate(sizes_).value_or(-1));
+  return elementCount(result) ? std::optional(result) : std::nullopt;
+}
+
+std::optional<int64_t> OperandNeeds::size(ValueId value, int64_t axis) const {
+  if (!value || !symbolic_.of(value).shape) return std::nullopt;
+  const std::vector<Dim>& shape = *symbolic_.of(value).shape;
+  if (axis < -std::ssize(shape) || axis >= std::ssize(shape)) return std::nullopt;
+  return shape[axis < 0 ? axis + std::ssize(shape) : axis].expr.evaluate(sizes_);
+}
+
+std::optional<int64_t> OperandNeeds::count(ValueId value) const {
+  const auto known = dims(value);
+  return known ? elementCount(*known) : std::nullopt;
+}
+
+const Node* OperandNeeds::origin(ValueId& value) const {
+  for (int steps = 0; steps < 16 && value && model_.producer(value); ++steps) {
+    const Node& node = model_.node(model_.producer(value));
+    if (!movesElements(node) || node.is("Pad")) return &node;
+    value = node.input(0);
+  }
+  return nullptr;
+}
+
+std::optional<double> OperandNeeds::scalar(ValueId value) const {
+  const Node* maker = origin(value);
+  WeightPtr weight = value ? model_.constant(value) : nullptr;
+  const Attribute* filling = maker && maker->is("ConstantOfShape") ? maker->attribute("value") : nullptr;
+  if (filling && !filling->tensors.empty()) weight = filling->tensors[0];
+  if (!weight || weight->count() != 1 || weight->type() == ElementType::String) return std::nullopt;
+  const auto tensor = weight->read();
+  return tensor ? std::optional(tensor->number(0)) : std::nullopt;
+}
+
+std::optional<int64_t> OperandNeeds::tableSize(const Node& node, int slot) const {
+  // A table of unknown size still has an element 0.
+  for (const IndexNeed& need : indexNeeds) {
+    if (need.slot != slot || need.opType != node.opType) continue;
+    return size(node.input(need.table), node.intAttribute("axis").value_or(need.axis)).value_or(1);
+  }
+  if (slot == 1 && isOneOf(node, {"RotaryEmbedding"}) && !node.domain.empty()) return size(node.input(2), 0);
+  if (slot == 0 && node.is("OneHot"))
+    return static_cast<int64_t>(std::clamp(scalar(node.input(1)).value_or(1), 1.0, 1e9));
+  if (slot != 1 || !isOneOf(node, {"GatherND", "ScatterND"})) return std::nullopt;
+  const int64_t first = std::clamp<int64_t>(node.intAttribute("batch_dims").value_or(0), 0, longestList);
+  int64_t smallest = size(node.input(0), first).value_or(1);
+  for (int64_t axis = 1; axis < std::min(size(node.input(1), -1).value_or(1), longestList); ++axis) {
+    smallest = std::min(smallest, size(node.input(0), first + axis).value_or(1));
+  }
+  return smallest;
+}
+
+// The length that leaves nothing out.
+std::optional<double> OperandNeeds::length(const Node& node, int slot) const {
+  if (slot == 4 && isOneOf(node, {"LSTM", "GRU", "RNN"}))
+    return size(node.input(0), node.intAttribute("layout").value_or(0));
+  if (slot == 1 && node.is("ReverseSequence")) return size(node.input(0), node.intAttribute("time_axis").value_or(0));
+  if (slot == 6 && node.is("Attention")) return size(node.input(1), -2);
+  if ((slot == 5 || slot == 6) && isOneOf(node, {"GroupQueryAttention"})) {
+    return static_cast<double>(size(node.input(0), 1).value_or(1)) +
+           static_cast<double>(size(node.input(3), 2).value_or(0)) - (slot == 5 ? 1 : 0);
+  }
+  if (slot > 1 || !isOneOf(node, {"Less", "LessOrEqual", "Greater", "GreaterOrEqual"})) return std::nullopt;
+  ValueId other = node.input(1 - slot);
+  const Node* maker = origin(other);
+  return maker && maker->is("Range") ? size(other, 0) : std::nullopt;
+}
+
+// Attention hides a position by giving it a hugely negative score. This is the value that hides none.
+std::optional<double> OperandNeeds::maskValue(const Node& node, int slot) const {
+  const auto hides = [&](int other) { return scalar(node.input(other)).value_or(0) <= -1000; };
+  if (slot < 2 && node.is("Mul") && hides(1 - slot)) return 0;
+  if (slot == 0 && node.is("Where") && (hides(1) || hides(2))) return hides(1) ? 0 : 1;
+  return std::nullopt;
+}
+
+std::optional<Dims> OperandNeeds::shapeOperand(const Node& node, int slot) const {
+  const int64_t entries = count(node.input(slot)).value_or(0);
+  if (entries == 0 || entries > longestList) return std::nullopt;
+  if (takesAxes(node, slot)) {
+    Dims axes(entries);
+    std::iota(axes.begin(), axes.end(), 0);
+    return axes;
+  }
+  const bool isWholeShape = (slot == 1 && isOneOf(node, {"Reshape", "Expand"})) || (slot == 3 && node.is("Resize")) ||
+                            (slot == 0 && node.is("ConstantOfShape"));
+  if (isWholeShape && node.output(0)) {
+    const auto& declared = model_.value(node.output(0)).declared.shape;
+    Dims stated;
+    for (const DeclaredDim& dim : declared.value_or(std::vector<DeclaredDim>()))
+      stated.push_back(dim.size.value_or(-1));
+    if (std::ssize(stated) == entries && elementCount(stated) && !node.attribute("axes")) return stated;
+  }
+  if (slot == 0 && node.is("ConstantOfShape")) return Dims{2};
+  const auto data = dims(node.input(0));
+  if (!data) return std::nullopt;
+  if (slot == 1 && node.is("Reshape")) return refolded(*data, entries);
+  if (slot == 3 && node.is("Resize") && entries <= std::ssize(*data)) return Dims(data->end() - entries, data->end());
+  if (slot == 2 && node.is("Slice") && !data->empty()) return Dims{std::ranges::max(*data)};
+  if (slot == 1 && node.is("Squeeze")) {
+    Dims axes;
+    for (int64_t axis = 0; axis < std::ssize(*data); ++axis) {
+      if ((*data)[axis] == 1) axes.push_back(axis);
+    }
+    return axes;
+  }
+  if (slot == 1 && isOneOf(node, {"Split", "SplitToSequence"})) {
+    const int64_t whole = size(node.input(0), node.intAttribute("axis").value_or(0)).value_or(entries);
+    Dims parts(entries, whole / entries);
+    parts.back() += whole % entries;
+    return parts;
+  }
+  return std::nullopt;
+}
+
+std::vector<double> OperandNeeds::workingValues(const Node& node, int slot) const {
+  for (const FixedNeed& need : fixedNeeds) {
+    if (need.slot == slot && need.opType == node.opType) return {need.value};
+  }
+  if (slot == 1 && node.is("Resize") && model_.opsetOf(node) < 11) return {1};
+  if (const auto value = length(node, slot)) return {*value};
+  if (const auto value = maskValue(node, slot)) return {*value};
+  const Dims list = shapeOperand(node, slot).value_or(Dims());
+  return {list.begin(), list.end()};
+}
+
+}  // namespace onnxscope

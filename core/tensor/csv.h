@@ -1,0 +1,19 @@
+#pragma once
+
+#include "core/tensor/csv_cells.h"
+#include "core/tensor/tensor.h"
+
+namespace onnxscope {
+
+// The table as [rows, columns]. Titles and column names above numbers are left out, and so is pandas's index.
+// Whatever could be read in two ways is an error that names the cell.
+Result<Tensor> csvTable(const CsvCells& cells, ElementType type);
+// The cells below row `heading` in one column, as [rows, 1].
+Result<Tensor> csvColumn(const CsvCells& cells, size_t heading, size_t column, ElementType type);
+
+// The last axis runs along the rows; a vector is one column.
+Result<> writeCsv(const std::string& path, const Tensor& tensor);
+// One element as a cell. A string is quoted, and one that a spreadsheet would run as a formula gets a ' before it.
+std::string csvCell(const Tensor& tensor, int64_t index);
+
+}  // namespace onnxscope
