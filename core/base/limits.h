@@ -7,7 +7,9 @@ namespace onnxscope::limits {
 
 inline constexpr int64_t modelFileBytes = (int64_t{1} << 31) - 1;  // The most that protobuf can hold.
 inline constexpr int64_t nodes = 2'000'000;
+inline constexpr int64_t modelParts = 20'000'000;  // Tensors, attributes, axes and the like, together.
 inline constexpr int graphNesting = 32;
+inline constexpr int callNesting = 64;  // Functions and subgraphs together.
 inline constexpr int64_t expandedFunctionNodes = 4'000'000;
 inline constexpr int rank = 64;
 inline constexpr int expressionSize = 400;  // Symbols and operations; a larger size becomes unknown.

@@ -1,0 +1,42 @@
+#pragma once
+
+#include "core/base/progress.h"
+#include "core/model/format/external_data.h"
+#include "core/model/model_data.h"
+
+// From protobuf's wire format to our types. All of these throw.
+namespace onnxscope::format {
+
+// Weights that the onnx library was shown only by number (see withPlaceholders), to be put back.
+using Placeholders = std::vector<WeightPtr>;
+
+// Reads the messages that need no knowledge of the graph around them.
+class PartDecoder {
+ public:
+  explicit PartDecoder(ExternalFiles& files, const Placeholders* placeholders = nullptr)
+      : files_(files), placeholders_(placeholders) {}
+
+  WeightPtr tensor(Reader reader);
+  WeightPtr sparseTensor(Reader reader);
+  DeclaredType type(Reader reader, int depth = 0);
+  Attribute attribute(Reader reader, const std::function<GraphId(Reader)>& subgraph);
+  std::pair<std::string, std::string> entry(Reader reader);
+
+  // Counts a part against limits::modelParts: two bytes of a file can ask for hundreds of bytes of memory.
+  void countPart();
+
+ private:
+  void typeDetails(Reader reader, DeclaredType& type, std::string& extra, int depth);
+  std::vector<DeclaredDim> shape(Reader reader, std::string& extra);
+  bool attributeValue(uint32_t key, const Reader& reader, Attribute& attribute,
+                      const std::function<GraphId(Reader)>& subgraph);
+
+  ExternalFiles& files_;
+  const Placeholders* placeholders_;
+  int64_t parts_ = 0;
+};
+
+// Leaves the source for the caller to fill.
+ModelParts decodeModel(Reader reader, PartDecoder& decoder, const Progress& progress = {});
+
+}  // namespace onnxscope::format

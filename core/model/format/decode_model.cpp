@@ -1,0 +1,339 @@
+#include <memory_resource>
+
+#include "core/base/limits.h"
+#include "core/base/text.h"
+#include "core/model/format/decode.h"
+#include "core/model/format/fields.h"
+
+namespace onnxscope::format {
+namespace {
+
+// The fields of a graph or a function, which a file may give in any order.
+struct Body {
+  std::vector<Reader> nodes;
+  std::vector<Reader> inputs;
+  std::vector<Reader> outputs;
+  std::vector<Reader> valueInfo;
+  std::vector<WeightPtr> initializers;
+};
+
+// The names of one graph. They point into the file's bytes.
+struct Scope {
+  struct Binding {
+    ValueId value;
+    bool isReached = true;  // False while its producer lies further on in the file.
+  };
+
+  Scope(Graph& of, Scope* enclosing) : graph(of), outer(enclosing), depth(enclosing ? enclosing->depth + 1 : 0) {}
+
+  // The latest definition before this point, or else the next one after it.
+  ValueId find(std::string_view name) const {
+    ValueId later;
+    for (const Scope* scope = this; scope; scope = scope->outer) {
+      const auto found = scope->names.find(name);
+      if (found == scope->names.end()) continue;
+      if (found->second.isReached) return found->second.value;
+      if (!later) later = found->second.value;
+    }
+    return later;
+  }
+
+  Graph& graph;
+  Scope* outer;
+  int depth;
+  std::pmr::monotonic_buffer_resource memory;
+  std::pmr::unordered_map<std::string_view, Binding> names{&memory};
+  std::vector<Listing> listings;
+};
+
+struct ValueInfo {
+  std::string_view name;
+  DeclaredType type;
+  std::string extra;
+};
+
+void readDomain(const Reader& reader, std::string& domain, std::string& extra) {
+  domain = reader.bytes();
+  if (domain == "ai.onnx") domain.clear();
+  if (domain.empty()) reader.keep(extra);
+}
+
+class ModelDecoder {
+ public:
+  ModelDecoder(PartDecoder& decoder, const Progress& progress) : decoder_(decoder), progress_(progress) {}
+
+  ModelParts decode(Reader reader) {
+    ModelHeader& header = parts_.header;
+    std::vector<Reader> graphPieces;
+    std::vector<Reader> functions;
+    while (const uint32_t key = reader.next()) {
+      using namespace model_field;
+      switch (key) {
+        case tag(IrVersion, Varint): reader.read(header.irVersion, header.extra); break;
+        case tag(ProducerName, Bytes): reader.read(header.producerName, header.extra); break;
+        case tag(ProducerVersion, Bytes): reader.read(header.producerVersion, header.extra); break;
+        case tag(Domain, Bytes): reader.read(header.domain, header.extra); break;
+        case tag(ModelVersion, Varint): reader.read(header.modelVersion, header.extra); break;
+        case tag(Doc, Bytes): reader.read(header.doc, header.extra); break;
+        case tag(model_field::Opset, Bytes): header.opsets.push_back(opset(reader.message())); break;
+        case tag(model_field::Metadata, Bytes): header.metadata.push_back(decoder_.entry(reader.message())); break;
+        case tag(model_field::Graph, Bytes): collect(reader, graphPieces); break;
+        case tag(Function, Bytes): collect(reader, functions); break;
+        default: reader.keep(header.extra);
+      }
+    }
+    if (graphPieces.empty()) refuse("it is not an ONNX model, or is cut short: it has no graph");
+    graph(graphPieces, nullptr, {});
+    for (const Reader& each : functions) function(each);
+    parts_.values.assign(std::make_move_iterator(values_.begin()), std::make_move_iterator(values_.end()));
+    return std::move(parts_);
+  }
+
+ private:
+  void collect(const Reader& reader, std::vector<Reader>& into) {
+    decoder_.countPart();
+    into.push_back(reader.message());
+  }
+
+  void collectNode(const Reader& reader, Body& body) {
+    if (++nodeCount_ > limits::nodes) refuse("it has more than {}, which is the limit", counted(limits::nodes, "node"));
+    body.nodes.push_back(reader.message());
+    tick();
+  }
+
+  // Each node is visited three times.
+  void tick() {
+    if (++ticks_ % 8192 != 0) return;
+    if (progress_.cancelled()) throw cancelled().value();
+    const bool isCounting = ticks_ == nodeCount_;
+    progress_.report("Reading the model", isCounting ? -1 : static_cast<double>(ticks_) / (3.0 * nodeCount_));
+  }
+
+  Opset opset(Reader reader) {
+    decoder_.countPart();
+    Opset opset;
+    std::string spelling;
+    while (const uint32_t key = reader.next()) {
+      if (key == tag(opset_field::Domain, Bytes))
+        readDomain(reader, opset.domain, spelling);
+      else if (key == tag(opset_field::Version, Varint))
+        opset.version = reader.integer();
+      else
+        reader.keep(spelling);
+    }
+    parts_.opsetSpellings.try_emplace(opset.domain, std::move(spelling));
+    return opset;
+  }
+
+  Graph& addGraph() {
+    decoder_.countPart();
+    const auto graph = std::make_shared<Graph>(Graph{.id = {static_cast<int32_t>(parts_.graphs.size())}});
+    parts_.graphs.push_back(graph);
+    return *graph;
+  }
+
+  ValueId addValue(const Scope& scope, std::string_view name) {
+    decoder_.countPart();
+    const ValueId id{static_cast<int32_t>(values_.size())};
+    Value& value = *values_.emplace_back(std::make_shared<Value>());
+    value.id = id;
+    value.graph = scope.graph.id;
+    value.name = name;
+    isListed_.push_back(false);
+    return id;
+  }
+
+  ValueId define(Scope& scope, std::string_view name) {
+    const ValueId id = addValue(scope, name);
+    scope.names[name] = {id};
+    return id;
+  }
+
+  // A name that nothing defines becomes a dangling value.
+  ValueId use(Scope& scope, std::string_view name) {
+    const ValueId found = scope.find(name);
+    return found ? found : define(scope, name);
+  }
+
+  ValueInfo valueInfo(Reader reader) {
+    ValueInfo info;
+    while (const uint32_t key = reader.next()) {
+      const bool isName = key == tag(value_info_field::Name, Bytes);
+      const bool isType = key == tag(value_info_field::Type, Bytes);
+      if (isName) info.name = reader.bytes();
+      if (isType) info.type = decoder_.type(reader.message());
+      if (!(isName || isType) || reader.size() == 0) reader.keep(info.extra);
+    }
+    return info;
+  }
+
+  void list(Scope& scope, Listing::Place place, ValueId id, ValueInfo info) {
+    if (!id || isListed_[id.index] || values_[id.index]->graph != scope.graph.id) {
+      scope.listings.push_back({place, id, false, std::string(info.name), std::move(info.type), std::move(info.extra)});
+      return;
+    }
+    isListed_[id.index] = true;
+    values_[id.index]->declared = std::move(info.type);
+    values_[id.index]->extra = std::move(info.extra);
+    if (place == Listing::Place::ValueInfo) scope.listings.push_back({place, id, true});
+  }
+
+  void initializer(Scope& scope, WeightPtr weight) {
+    const std::string& name = weight->storage().name;
+    const auto input = scope.names.find(name);
+    const bool isInput = input != scope.names.end() && !values_[input->second.value.index]->weight;
+    const ValueId id = isInput ? input->second.value : define(scope, name);
+    values_[id.index]->weight = std::move(weight);
+    scope.graph.initializers.push_back(id);
+  }
+
+  // Outputs are made known first, so that a node that comes too early in the file finds its inputs.
+  void nodes(Scope& scope, const std::vector<Reader>& readers) {
+    std::vector<std::shared_ptr<Node>> made;
+    std::vector<Scope::Binding*> bindings;
+    scope.names.reserve(scope.names.size() + readers.size());
+    for (Reader reader : readers) {
+      Node& node = *made.emplace_back(std::make_shared<Node>());
+      node.id = {static_cast<int32_t>(parts_.nodes.size())};
+      node.graph = scope.graph.id;
+      parts_.nodes.push_back(made.back());
+      scope.graph.nodes.push_back(node.id);
+      while (const uint32_t key = reader.next()) {
+        if (key != tag(node_field::Output, Bytes)) continue;
+        const ValueId id = reader.size() == 0 ? ValueId{} : addValue(scope, reader.bytes());
+        node.outputs.push_back(id);
+        if (id) bindings.push_back(&scope.names.try_emplace(reader.bytes(), Scope::Binding{id, false}).first->second);
+      }
+      tick();
+    }
+    auto binding = bindings.begin();
+    for (size_t i = 0; i < readers.size(); ++i) {
+      node(scope, readers[i], *made[i]);
+      for (const ValueId output : made[i]->outputs)
+        if (output) **binding++ = {output};
+      tick();
+    }
+  }
+
+  void node(Scope& scope, Reader reader, Node& node) {
+    const std::function<GraphId(Reader)> subgraph = [&](Reader body) { return graph({body}, &scope, node.id); };
+    while (const uint32_t key = reader.next()) {
+      using namespace node_field;
+      switch (key) {
+        case tag(Input, Bytes): node.inputs.push_back(reader.size() ? use(scope, reader.bytes()) : ValueId{}); break;
+        case tag(Output, Bytes): break;
+        case tag(Name, Bytes): reader.read(node.name, node.extra); break;
+        case tag(OpType, Bytes): reader.read(node.opType, node.extra); break;
+        case tag(Domain, Bytes): readDomain(reader, node.domain, node.extra); break;
+        case tag(Overload, Bytes): reader.read(node.overload, node.extra); break;
+        case tag(Doc, Bytes): reader.read(node.doc, node.extra); break;
+        case tag(node_field::Metadata, Bytes): node.metadata.push_back(decoder_.entry(reader.message())); break;
+        case tag(node_field::Attribute, Bytes):
+          node.attributes.push_back(decoder_.attribute(reader.message(), subgraph));
+          break;
+        default: reader.keep(node.extra);
+      }
+    }
+  }
+
+  void finish(Scope& scope, const Body& body) {
+    for (const Reader& reader : body.valueInfo) {
+      ValueInfo info = valueInfo(reader);
+      const ValueId id = scope.find(info.name);
+      list(scope, Listing::Place::ValueInfo, id, std::move(info));
+    }
+    if (!scope.listings.empty())
+      parts_.listings[scope.graph.id] = std::make_shared<std::vector<Listing>>(std::move(scope.listings));
+  }
+
+  void graphFields(Reader reader, Graph& graph, Body& body) {
+    while (const uint32_t key = reader.next()) {
+      using namespace graph_field;
+      switch (key) {
+        case tag(graph_field::Node, Bytes): collectNode(reader, body); break;
+        case tag(Name, Bytes): reader.read(graph.name, graph.extra); break;
+        case tag(Doc, Bytes): reader.read(graph.doc, graph.extra); break;
+        case tag(Input, Bytes): collect(reader, body.inputs); break;
+        case tag(Output, Bytes): collect(reader, body.outputs); break;
+        case tag(graph_field::ValueInfo, Bytes): collect(reader, body.valueInfo); break;
+        case tag(Initializer, Bytes): body.initializers.push_back(decoder_.tensor(reader.message())); break;
+        case tag(SparseInitializer, Bytes): body.initializers.push_back(decoder_.sparseTensor(reader.message())); break;
+        default: reader.keep(graph.extra);
+      }
+    }
+  }
+
+  GraphId graph(const std::vector<Reader>& pieces, Scope* outer, NodeId owner) {
+    Graph& graph = addGraph();
+    graph.owner = owner;
+    Scope scope(graph, outer);
+    if (scope.depth > limits::graphNesting)
+      refuse("its subgraphs are nested more than {} deep, which is the limit", limits::graphNesting);
+    Body body;
+    for (const Reader& piece : pieces) graphFields(piece, graph, body);
+    for (const Reader& reader : body.inputs) {
+      ValueInfo info = valueInfo(reader);
+      graph.inputs.push_back(define(scope, info.name));
+      list(scope, Listing::Place::Input, graph.inputs.back(), std::move(info));
+    }
+    for (WeightPtr& weight : body.initializers) initializer(scope, std::move(weight));
+    nodes(scope, body.nodes);
+    for (const Reader& reader : body.outputs) {
+      ValueInfo info = valueInfo(reader);
+      graph.outputs.push_back(use(scope, info.name));
+      list(scope, Listing::Place::Output, graph.outputs.back(), std::move(info));
+    }
+    finish(scope, body);
+    return graph.id;
+  }
+
+  void function(Reader reader) {
+    Graph& graph = addGraph();
+    FunctionHeader& header = graph.function.emplace();
+    Scope scope(graph, nullptr);
+    Body body;
+    std::vector<std::string_view> outputs;
+    const auto noGraph = [&](Reader) -> GraphId {
+      refuse("function \"{}\" has a graph as an attribute's default, which onnxscope cannot show", graph.name);
+    };
+    while (const uint32_t key = reader.next()) {
+      using namespace function_field;
+      decoder_.countPart();
+      switch (key) {
+        case tag(Name, Bytes): reader.read(graph.name, graph.extra); break;
+        case tag(Doc, Bytes): reader.read(graph.doc, graph.extra); break;
+        case tag(Domain, Bytes): readDomain(reader, header.domain, graph.extra); break;
+        case tag(Overload, Bytes): reader.read(header.overload, graph.extra); break;
+        case tag(Input, Bytes): graph.inputs.push_back(define(scope, reader.bytes())); break;
+        case tag(Output, Bytes): outputs.push_back(reader.bytes()); break;
+        case tag(function_field::Node, Bytes): collectNode(reader, body); break;
+        case tag(function_field::ValueInfo, Bytes): collect(reader, body.valueInfo); break;
+        case tag(function_field::Opset, Bytes): header.opsets.push_back(opset(reader.message())); break;
+        case tag(AttributeName, Bytes): header.attributeNames.emplace_back(reader.bytes()); break;
+        case tag(AttributeDefault, Bytes):
+          header.attributeDefaults.push_back(decoder_.attribute(reader.message(), noGraph));
+          break;
+        default: reader.keep(graph.extra);
+      }
+    }
+    nodes(scope, body.nodes);
+    for (const std::string_view name : outputs) graph.outputs.push_back(use(scope, name));
+    finish(scope, body);
+  }
+
+  PartDecoder& decoder_;
+  const Progress& progress_;
+  ModelParts parts_;
+  std::vector<std::shared_ptr<Value>> values_;
+  std::vector<bool> isListed_;
+  int64_t nodeCount_ = 0;
+  int64_t ticks_ = 0;
+};
+
+}  // namespace
+
+ModelParts decodeModel(Reader reader, PartDecoder& decoder, const Progress& progress) {
+  return ModelDecoder(decoder, progress).decode(reader);
+}
+
+}  // namespace onnxscope::format

@@ -1,0 +1,280 @@
+// Everything that needs protobuf's generated classes is in this file and schema.cpp, since they are slow to compile.
+#include "core/model/onnx_library.h"
+
+#include <onnx/checker.h>
+#include <onnx/defs/parser.h>
+#include <onnx/defs/printer.h>
+#include <onnx/inliner/inliner.h>
+#include <onnx/shape_inference/attribute_binder.h>
+#include <onnx/shape_inference/implementation.h>
+
+#include <algorithm>
+#include <climits>
+
+#include "core/model/editor.h"
+#include "core/model/format/encode.h"
+#include "core/model/library/calls.h"
+#include "core/model/load.h"
+#include "core/model/save.h"
+#include "core/model/schema.h"
+
+// Its header defines every adapter inline, and would double the time that this file takes to compile.
+namespace onnx::version_conversion {
+ModelProto ConvertVersion(const ModelProto& model, int targetVersion);
+}
+
+namespace onnxscope {
+
+using namespace format;
+
+namespace {
+
+template <class Proto>
+Proto parsed(const Writer& encoded) {
+  Proto proto;
+  if (!proto.ParseFromString(encoded.str())) refuse("the onnx library cannot read the model");
+  return proto;
+}
+
+// A model as the library sees it, without its large weights.
+struct Skeleton {
+  explicit Skeleton(const Model& model)
+      : source(model.data().parts.source),
+        proto(parsed<onnx::ModelProto>(encodeModel(model, withPlaceholders(placeholders)))) {}
+  Skeleton() : source(std::make_shared<ModelSource>()) {}
+
+  ModelPtr model() const {
+    ExternalFiles none({}, false);
+    PartDecoder decoder(none, &placeholders);
+    const std::string bytes = proto.SerializeAsString();
+    ModelParts parts = decodeModel(Reader(bytes), decoder);
+    parts.source = source;
+    return makeModel(std::move(parts));
+  }
+
+  std::shared_ptr<const ModelSource> source;
+  Placeholders placeholders;
+  onnx::ModelProto proto;
+};
+
+DeclaredType typeOf(const onnx::TypeProto& proto) {
+  ExternalFiles none({}, false);
+  const std::string bytes = proto.SerializeAsString();
+  return PartDecoder(none).type(Reader(bytes));
+}
+
+int versionOf(int64_t opset) { return static_cast<int>(std::clamp<int64_t>(opset, 0, INT_MAX)); }
+
+const onnx::OpSchema& schemaFor(const Node& node, int64_t opset) {
+  const onnx::OpSchema* schema = onnx::OpSchemaRegistry::Schema(node.opType, versionOf(opset), node.domain);
+  if (!schema) refuse("the onnx library does not know {} at opset {}", node.opType, opset);
+  return *schema;
+}
+
+// With its edges named by their slots. Verified, since the library's functions trust a node to fit its schema.
+onnx::NodeProto nodeProto(const Node& node, const onnx::OpSchema& schema, Placeholders& placeholders) {
+  onnx::NodeProto proto;
+  proto.set_op_type(node.opType);
+  proto.set_domain(node.domain);
+  for (size_t i = 0; i < node.inputs.size(); ++i) proto.add_input(node.inputs[i] ? fmt::format("input:{}", i) : "");
+  for (size_t i = 0; i < node.outputs.size(); ++i) proto.add_output(node.outputs[i] ? fmt::format("output:{}", i) : "");
+  const auto noGraph = [&](GraphId) -> Writer { refuse("{} has a subgraph", node.opType); };
+  for (const Attribute& attribute : node.attributes)
+    *proto.add_attribute() =
+        parsed<onnx::AttributeProto>(encodeAttribute(attribute, withPlaceholders(placeholders), noGraph));
+  schema.Verify(proto);
+  return proto;
+}
+
+std::vector<onnx::TypeProto> typeProtos(const Node& node, std::span<const DeclaredType> types) {
+  std::vector<onnx::TypeProto> protos(node.inputs.size());
+  for (size_t i = 0; i < protos.size() && i < types.size(); ++i)
+    if (node.inputs[i]) protos[i] = parsed<onnx::TypeProto>(encodeType(types[i]));
+  return protos;
+}
+
+onnx::FunctionProto functionBody(const onnx::OpSchema& schema, const onnx::NodeProto& node, int opset,
+                                 const std::vector<onnx::TypeProto>& types) {
+  // A body can be written in operators that are newer than the operator that it defines.
+  const auto nearest = [&](const std::vector<int>& versions) { return std::max(opset, versions.front()); };
+  onnx::FunctionProto body;
+  if (schema.HasContextDependentFunction()) {
+    const onnx::FunctionBodyBuildContextImpl context(node, types);
+    if (schema.BuildContextDependentFunction(context, body,
+                                             nearest(schema.context_dependent_function_opset_versions())))
+      return body;
+  } else if (schema.HasFunction()) {
+    if (const auto* fixed = schema.GetFunction(nearest(schema.function_opset_versions()))) return *fixed;
+  }
+  refuse("the standard has no function body for this {}", node.op_type());
+}
+
+void bindAttributes(const onnx::OpSchema& schema, const onnx::NodeProto& node, onnx::FunctionProto& body) {
+  onnx::internal::AttributeMap attributes;
+  for (const auto& [name, formal] : schema.attributes())
+    if (formal.default_value.type() != onnx::AttributeProto::UNDEFINED) attributes[name] = &formal.default_value;
+  for (const onnx::AttributeProto& attribute : node.attribute()) attributes[attribute.name()] = &attribute;
+  onnx::internal::AttributeBinder(attributes).VisitFunction(&body);
+}
+
+// Where a body reads a parameter that the caller left out, the input is left out too.
+struct ParameterRemover : onnx::internal::MutableVisitor {
+  bool ProcessNode(onnx::NodeProto* node) override {
+    for (std::string& input : *node->mutable_input())
+      if (std::ranges::count(absent, input) > 0) input.clear();
+    return true;
+  }
+
+  std::vector<std::string> absent;
+};
+
+void fillGraph(onnx::FunctionProto& body, const Node& node, const std::vector<onnx::TypeProto>& types,
+               onnx::GraphProto& graph) {
+  graph.set_name(node.opType);
+  ParameterRemover remover;
+  for (int i = 0; i < body.input_size(); ++i) {
+    if (!node.input(i)) {
+      remover.absent.push_back(body.input(i));
+      continue;
+    }
+    onnx::ValueInfoProto& input = *graph.add_input();
+    input.set_name(body.input(i));
+    *input.mutable_type() = types[i];
+  }
+  for (int i = 0; i < body.output_size(); ++i)
+    if (node.output(i)) graph.add_output()->set_name(body.output(i));
+  remover.VisitFunction(&body);
+  *graph.mutable_node() = std::move(*body.mutable_node());
+}
+
+// The converter needs inferred shapes, but those that it leaves behind would be new claims in the file.
+ModelPtr withStoredTypesOf(const Model& original, const ModelPtr& converted) {
+  ModelEditor editor(converted);
+  for (const ValueId id : converted->allValues()) {
+    const Value& value = converted->value(id);
+    const ValueId before = original.findValue(value.name);
+    if (!converted->isGraphInput(id) && !converted->isGraphOutput(id))
+      editor.value(id).declared = before && value.graph.index == 0 ? original.value(before).declared : DeclaredType{};
+    else if (before && value.graph.index == 0)
+      editor.value(id).declared = original.value(before).declared;
+  }
+  return editor.finish();
+}
+
+std::string trimmed(std::string text) {
+  text.erase(text.find_last_not_of(" \n") + 1);
+  return text;
+}
+
+// The library reports each node that inference fails on in a line of one message.
+void addLines(const std::string& message, std::vector<std::string>& findings) {
+  std::istringstream lines(message);
+  for (std::string line; std::getline(lines, line);) {
+    if (const size_t node = line.find("(op_type:"); node != std::string::npos) line.erase(0, node);
+    if (!trimmed(line).empty()) findings.push_back(trimmed(line));
+  }
+}
+
+}  // namespace
+
+Result<ModelPtr> parseModelText(std::string_view text) {
+  return guarded([&] {
+    onnx::ModelProto proto;
+    const std::string terminated(text);
+    const auto status = onnx::OnnxParser::Parse(proto, terminated.c_str());
+    if (!status.IsOK()) refuse("{}", status.ErrorMessage());
+    return orThrow(parseModel(proto.SerializeAsString()));
+  });
+}
+
+Result<std::string> modelText(const Model& model) {
+  return guarded([&] { return onnx::ProtoToString(parsed<onnx::ModelProto>(encodeModel(model, inPlace))); });
+}
+
+std::vector<std::string> checkerFindings(const Model& model) {
+  std::vector<std::string> findings;
+  const Result<> checked = guarded([&] {
+    Skeleton skeleton(model);
+    // These are what the checker would look at in the weights that it is not shown.
+    for (const WeightPtr& weight : skeleton.placeholders)
+      if (const Result<> usable = weight->check(); !usable) findings.push_back(usable.error().message);
+    onnx::checker::check_model(skeleton.proto);
+    orThrow(checkCalls(model));
+    const Result<> inferred = guarded([&] {
+      onnx::shape_inference::InferShapes(skeleton.proto, onnx::OpSchemaRegistry::Instance(),
+                                         onnx::ShapeInferenceOptions(true, 1, false));
+    });
+    if (!inferred) addLines(inferred.error().message, findings);
+  });
+  if (!checked) findings.push_back(trimmed(checked.error().message));
+  return findings;
+}
+
+Result<std::vector<DeclaredType>> inferWithOnnx(const Node& node, int64_t opset, std::span<const DeclaredType> types,
+                                                std::span<const Tensor* const> values) {
+  return guarded([&] {
+    const onnx::OpSchema& schema = schemaFor(node, opset);
+    Placeholders placeholders;
+    onnx::NodeProto proto = nodeProto(node, schema, placeholders);
+    std::vector<onnx::TypeProto> inputTypes = typeProtos(node, types);
+    std::vector<onnx::TensorProto> inputValues(node.inputs.size());
+    std::unordered_map<std::string, onnx::TypeProto*> typesByName;
+    std::unordered_map<std::string, const onnx::TensorProto*> valuesByName;
+    for (size_t i = 0; i < node.inputs.size(); ++i) {
+      if (!node.inputs[i]) continue;
+      const std::string& name = proto.input(static_cast<int>(i));
+      if (inputTypes[i].value_case() == onnx::TypeProto::VALUE_NOT_SET) refuse("the type of input {} is unknown", i);
+      typesByName[name] = &inputTypes[i];
+      if (i >= values.size() || !values[i]) continue;
+      inputValues[i] = parsed<onnx::TensorProto>(encodeTensor(Weight::of(*values[i]), name, inPlace));
+      valuesByName[name] = &inputValues[i];
+    }
+    const onnx::ShapeInferenceOptions options;
+    onnx::shape_inference::InferenceContextImpl context(proto, typesByName, valuesByName, {}, options);
+    schema.GetTypeAndShapeInferenceFunction()(context);
+    // This fills in the element types that the schema fixes.
+    (void)guarded([&] { schema.CheckInputOutputType(context); });
+    std::vector<DeclaredType> outputs;
+    for (size_t i = 0; i < node.outputs.size(); ++i) outputs.push_back(typeOf(*context.getOutputType(i)));
+    return outputs;
+  });
+}
+
+Result<ModelPtr> expandStandardFunction(const Node& node, int64_t opset, std::span<const DeclaredType> types) {
+  return guarded([&] {
+    const onnx::OpSchema& schema = schemaFor(node, opset);
+    Skeleton skeleton;
+    const onnx::NodeProto proto = nodeProto(node, schema, skeleton.placeholders);
+    const std::vector<onnx::TypeProto> inputTypes = typeProtos(node, types);
+    onnx::FunctionProto body = functionBody(schema, proto, versionOf(opset), inputTypes);
+    bindAttributes(schema, proto, body);
+    skeleton.proto.set_ir_version(irVersionForOpset(std::max<int64_t>(opset, 21)));
+    *skeleton.proto.mutable_opset_import() = body.opset_import();
+    fillGraph(body, node, inputTypes, *skeleton.proto.mutable_graph());
+    return skeleton.model();
+  });
+}
+
+Result<ModelPtr> convertOpset(const Model& model, int64_t opset) {
+  Result<ModelPtr> converted = guarded([&] {
+    orThrow(checkCalls(model));
+    Skeleton skeleton(model);
+    // The converter leaves functions at the old opset.
+    if (!model.functions().empty()) onnx::inliner::InlineLocalFunctions(skeleton.proto);
+    onnx::shape_inference::InferShapes(skeleton.proto);
+    skeleton.proto = onnx::version_conversion::ConvertVersion(skeleton.proto, versionOf(opset));
+    return withStoredTypesOf(model, skeleton.model());
+  });
+  return converted ? converted : fail("cannot convert to opset {}: {}", opset, trimmed(converted.error().message));
+}
+
+Result<ModelPtr> inlineFunctions(const Model& model) {
+  return guarded([&] {
+    orThrow(checkCalls(model));
+    Skeleton skeleton(model);
+    onnx::inliner::InlineLocalFunctions(skeleton.proto);
+    return skeleton.model();
+  });
+}
+
+}  // namespace onnxscope
