@@ -1,6 +1,5 @@
 #include "core/model/schema.h"
 
-#include <onnx/defs/data_type_utils.h>
 #include <onnx/defs/schema.h>
 
 #include <algorithm>
@@ -20,9 +19,10 @@ FormalParameter parameterOf(const onnx::OpSchema::FormalParameter& formal) {
   if (formal.GetOption() == onnx::OpSchema::Optional) parameter.presence = Presence::Optional;
   if (formal.GetOption() == onnx::OpSchema::Variadic) parameter.presence = Presence::Variadic;
   for (const onnx::DataType type : formal.GetTypes()) {
-    const onnx::TypeProto& proto = onnx::Utils::DataTypeUtils::ToTypeProto(type);
-    if (proto.has_tensor_type())
-      parameter.tensorTypes.push_back(elementTypeFromNumber(proto.tensor_type().elem_type()));
+    constexpr std::string_view prefix = "tensor(";
+    if (!type->starts_with(prefix)) continue;
+    if (const auto element = elementTypeFromName(type->substr(prefix.size(), type->size() - prefix.size() - 1)))
+      parameter.tensorTypes.push_back(*element);
   }
   std::sort(parameter.tensorTypes.begin(), parameter.tensorTypes.end());
   return parameter;
