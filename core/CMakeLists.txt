@@ -4,6 +4,6 @@ onnxscope_module(model USES core_tensor PRIVATE ONNX::onnx protobuf::libprotobuf
 onnxscope_module(symbolic USES core_base)
 onnxscope_module(shapes USES core_model core_symbolic)
 onnxscope_module(feeds USES core_shapes PRIVATE nlohmann_json::nlohmann_json)
-onnxscope_module(edit USES core_shapes)
+onnxscope_module(edit USES core_feeds)
 onnxscope_module(diagnose USES core_edit core_feeds)
 onnxscope_module(layout USES core_shapes)

@@ -47,6 +47,7 @@ class DoubtSpreader {
       const Value& is = model_.value(id);
       const bool retyped = model_.isGraphInput(id) && was.declared.element != is.declared.element;
       if (was.weight != is.weight || retyped) seed(id, Doubt::Everything);
+      if (model_.isGraphInput(id) && !old.isGraphInput(id)) seed(id, Doubt::Sizes);
     }
   }
 

@@ -160,6 +160,10 @@ Result<Datum> datumOf(const Json& value, const DeclaredType& type) {
 
 }  // namespace
 
+Result<Tensor> parseJsonTensor(std::string_view text, ElementType type) {
+  return parse(text).and_then([type](const Json& json) { return tensorOf(json, {ValueKind::Tensor, type}); });
+}
+
 Result<JsonFeeds> parseJsonFeeds(const Model& model, ValueId input, std::string_view text) {
   const auto json = parse(text);
   if (!json) return fail(json.error());

@@ -14,4 +14,7 @@ struct JsonFeeds {
 // "shape" and "data". A sequence is a list of those, and a map is an object.
 Result<JsonFeeds> parseJsonFeeds(const Model& model, ValueId input, std::string_view text);
 
+// A single value, nested lists, or an object with "shape" and "data".
+Result<Tensor> parseJsonTensor(std::string_view text, ElementType type);
+
 }  // namespace onnxscope

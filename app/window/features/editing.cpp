@@ -1,7 +1,140 @@
+#include <QMenu>
+
+#include <algorithm>
+
+#include "app/document/document.h"
+#include "app/style/text.h"
+#include "app/window/editing/dialogs.h"
+#include "app/window/editing/edit_dialog.h"
+#include "app/window/editing/targets.h"
 #include "app/window/features/features.h"
+#include "app/window/workbench.h"
+#include "core/edit/by_hand/outputs.h"
+#include "core/edit/by_hand/wiring.h"
+#include "core/edit/stored_shapes.h"
+#include "core/model/schema.h"
 
 namespace onnxscope {
+namespace {
 
-void addEditing(Workbench&) {}
+using Handler = std::function<void(Document&, QWidget*)>;
+using Applies = std::function<bool(const Model&, Selection)>;
+
+bool isNode(const Model& model, Selection selection) { return model.contains(selection.node); }
+
+bool isAnything(const Model& model, Selection selection) {
+  return model.contains(selection.node) || model.contains(selection.value);
+}
+
+bool hasTensor(const Model& model, Selection selection) { return !selectedTensors(model, selection).empty(); }
+
+bool hasAttributes(const Model& model, Selection selection) {
+  if (!isNode(model, selection)) return false;
+  const Node& node = model.node(selection.node);
+  const OperatorSchema* schema = findSchema(model, node);
+  return !schema || !schema->attributes.empty() || !node.attributes.empty();
+}
+
+bool hasInputAxes(const Model& model, Selection) {
+  return std::ranges::any_of(model.feedInputs(), [&](ValueId id) {
+    const auto& shape = model.value(id).declared.shape;
+    return shape && !shape->empty();
+  });
+}
+
+// The first selected tensor of the main graph that is, or is not yet, an output.
+ValueId outputCandidate(const Model& model, Selection selection, bool isOutput) {
+  for (const ValueId id : selectedTensors(model, selection)) {
+    if (model.value(id).graph == model.mainGraph().id && model.isGraphOutput(id) == isOutput) return id;
+  }
+  return {};
+}
+
+Handler nodeEdit(const QString& verb, Edit (*make)(NodeId)) {
+  return [verb, make](Document& document, QWidget*) {
+    const NodeId node = document.selection().node;
+    document.apply(titled(make(node), verb + " " + qs(document.model()->displayName(node))));
+  };
+}
+
+Handler outputEdit(bool remove) {
+  return [remove](Document& document, QWidget*) {
+    const ValueId id = outputCandidate(*document.model(), document.selection(), remove);
+    const QString name = qs(document.model()->value(id).name);
+    document.apply(
+        titled(remove ? removeOutput(id) : addOutput(id), (remove ? "Remove the output " : "Add the output ") + name));
+  };
+}
+
+// Feeds are given by name, so they follow an input that is renamed, by an edit or by its undo.
+void keepFeedsWithTheirInputs(Document& document, QObject* context) {
+  const auto previous = std::make_shared<ModelPtr>();
+  QObject::connect(&document, &Document::opened, context, [previous] { previous->reset(); });
+  QObject::connect(&document, &Document::modelChanged, context, [&document, previous] {
+    const ModelPtr model = document.model();
+    const ModelPtr old = std::exchange(*previous, model);
+    if (!old || !model) return;
+    FeedPlan plan = document.feedPlan();
+    bool moved = false;
+    for (const ValueId id : model->feedInputs()) {
+      if (!old->contains(id) || !old->isGraphInput(id)) continue;
+      const std::string& was = old->value(id).name;
+      const std::string& is = model->value(id).name;
+      if (was == is || model->findValue(was)) continue;
+      const auto move = [&](auto& byName) {
+        auto entry = byName.extract(was);
+        if (entry) entry.key() = is;
+        moved |= byName.insert(std::move(entry)).inserted;
+      };
+      move(plan.given);
+      move(plan.origins);
+      move(plan.shapes);
+      move(plan.fills);
+    }
+    if (moved) document.setFeedPlan(std::move(plan));
+  });
+}
+
+}  // namespace
+
+void addEditing(Workbench& workbench) {
+  Document& document = workbench.document();
+  QMenu* menu = workbench.menu(Workbench::Menu::Edit);
+  QMenu* context = workbench.contextMenu();
+  const auto add = [&](const QString& text, const QKeySequence& shortcut, const Handler& handler,
+                       const Applies& applies = {}) {
+    return workbench.addAction(
+        menu, text, shortcut, [&workbench, handler] { handler(workbench.document(), workbench.window()); },
+        [&document, applies] { return !applies || applies(*document.model(), document.selection()); });
+  };
+  const auto addGroup = [&](const QList<QAction*>& actions) {
+    menu->insertSeparator(actions.front());
+    context->addSeparator();
+    context->addActions(actions);
+  };
+
+  addGroup({add("Re&name…", Qt::Key_F2, askToRename, isAnything),
+            add("Edit &Attributes…", Qt::CTRL | Qt::Key_E, askForAttributes, hasAttributes),
+            add("Edit Con&stant…", {}, askForConstant,
+                [](const Model& model, Selection at) { return !selectedConstants(model, at, true).empty(); }),
+            add("Replace &Weight…", {}, askForWeight,
+                [](const Model& model, Selection at) { return !selectedConstants(model, at, false).empty(); })});
+  addGroup({add("Insert Cas&t…", {}, askToInsertCast, hasTensor),
+            add("&Insert Operator…", Qt::Key_Insert, askToInsertOperator, hasTensor),
+            add("R&econnect Input…", {}, askToReconnect,
+                [](const Model& model, Selection at) { return !selectedInputs(model, at).empty(); }),
+            add("&Bypass Node", Qt::SHIFT | Qt::Key_Delete, nodeEdit("Bypass", bypassNode), isNode),
+            add("&Delete Node", Qt::Key_Delete, nodeEdit("Delete", deleteNode), isNode)});
+  addGroup({add("Add as &Output", {}, outputEdit(false),
+                [](const Model& model, Selection at) { return bool(outputCandidate(model, at, false)); }),
+            add("Remo&ve Output", {}, outputEdit(true),
+                [](const Model& model, Selection at) { return bool(outputCandidate(model, at, true)); }),
+            add("Extract &Part…", {}, askToExtract)});
+  menu->addSeparator();
+  add("Edit Input A&xes…", {}, askForAxes, hasInputAxes);
+  add("Edit &Metadata…", {}, askForMetadata);
+  add("Refresh Stored S&hapes", {}, [](Document& edited, QWidget*) { edited.apply(refreshStoredShapes()); });
+  keepFeedsWithTheirInputs(document, workbench.window());
+}
 
 }  // namespace onnxscope

@@ -1,7 +1,43 @@
+#include <QAction>
+#include <QDir>
+#include <QToolBar>
+
+#include "app/document/document.h"
+#include "app/style/theme.h"
+#include "app/window/editing/export_dialog.h"
 #include "app/window/features/features.h"
+#include "app/window/workbench.h"
 
 namespace onnxscope {
+namespace {
 
-void addExporting(Workbench&) {}
+QString suggestedPath(const QString& modelPath) {
+  const QFileInfo model(modelPath);
+  QString stem = model.completeBaseName();
+  // A model that was itself exported stays under its name, rather than gaining another ".fixed".
+  if (!stem.endsWith(".fixed")) stem += ".fixed";
+  const QDir folder = QFileInfo(model.absolutePath()).isWritable() ? model.absoluteDir() : QDir::home();
+  return folder.filePath(stem + ".onnx");
+}
+
+}  // namespace
+
+void addExporting(Workbench& workbench) {
+  Document& document = workbench.document();
+  const auto lastPath = std::make_shared<QString>();
+  QObject::connect(&document, &Document::opened, workbench.window(), [lastPath] { lastPath->clear(); });
+
+  const auto openDialog = [&workbench, &document, lastPath] {
+    auto* dialog = new ExportDialog(document, lastPath->isEmpty() ? suggestedPath(document.path()) : *lastPath,
+                                    workbench.window());
+    QObject::connect(dialog, &QDialog::accepted, dialog, [dialog, lastPath] { *lastPath = dialog->path(); });
+    dialog->open();
+  };
+  QAction* action =
+      workbench.addAction(workbench.menu(Workbench::Menu::File), "&Export Model…", QKeySequence::Save, openDialog);
+  action->setIcon(icon("document-export"));
+  action->setIconText("Export");
+  workbench.toolBar()->addAction(action);
+}
 
 }  // namespace onnxscope

@@ -1,0 +1,48 @@
+#include "app/window/editing/proof_view.h"
+
+#include <array>
+
+#include "app/style/text.h"
+#include "app/style/theme.h"
+
+namespace onnxscope {
+namespace {
+
+struct Look {
+  const char* icon;
+  QColor Theme::* colour;
+  const char* prefix;
+};
+
+// By ProofStep::Outcome.
+constexpr std::array<Look, 4> looks{{{"status-ok", &Theme::success, ""},
+                                     {"status-error", &Theme::failure, "Failed: "},
+                                     {"status-open", &Theme::muted, "Not proven: "},
+                                     {"status-warning", &Theme::warning, ""}}};
+
+}  // namespace
+
+ProofView::ProofView() {
+  setAccessibleName("Proof");
+  setHorizontalScrollBarPolicy(Qt::ScrollBarAlwaysOff);
+  setWordWrapMode(QTextOption::WrapAtWordBoundaryOrAnywhere);
+}
+
+void ProofView::setSteps(const std::vector<ProofStep>& steps) {
+  const Theme& theme = currentTheme();
+  QString rows;
+  for (const ProofStep& step : steps) {
+    const Look& look = looks.at(static_cast<size_t>(step.outcome));
+    document()->addResource(QTextDocument::ImageResource, QUrl(look.icon),
+                            icon(look.icon, look.colour).pixmap(QSize(16, 16), devicePixelRatio()));
+    const QColor colour = step.outcome == ProofStep::Outcome::Failed ? theme.failure : theme.text;
+    const QString detail = QString("<br><span style='color:%1'>%2</span>").arg(theme.muted.name(), html(step.detail));
+    rows += QString(
+                "<tr><td width=24><img src='%1' width=16 height=16></td>"
+                "<td style='padding-bottom:6px'><span style='color:%2'>%3%4</span>%5</td></tr>")
+                .arg(look.icon, colour.name(), look.prefix, html(step.title), step.detail.empty() ? "" : detail);
+  }
+  setHtml("<table width=100% cellspacing=0>" + rows + "</table>");
+}
+
+}  // namespace onnxscope

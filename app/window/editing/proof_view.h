@@ -1,0 +1,17 @@
+#pragma once
+
+#include <QTextBrowser>
+
+#include "providers/debug/proof.h"
+
+namespace onnxscope {
+
+// The steps of a proof, each with its outcome as an icon and in words.
+class ProofView : public QTextBrowser {
+ public:
+  ProofView();
+
+  void setSteps(const std::vector<ProofStep>& steps);
+};
+
+}  // namespace onnxscope
