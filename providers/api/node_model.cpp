@@ -1,0 +1,211 @@
+#include "providers/api/node_model.h"
+
+#include <algorithm>
+
+#include "core/model/editor.h"
+#include "core/model/save.h"
+#include "providers/api/runtime_copy.h"
+
+namespace onnxscope {
+namespace {
+
+constexpr std::string_view placeholderName = "the_stepped_node";
+// Every supported runtime reads it, and none refuses newer operators or types because of it.
+constexpr int64_t irVersion = 8;
+// Axes, target shapes, pads and scales are no longer than this.
+constexpr int64_t settingElements = 16;
+
+std::string inputName(size_t slot) { return fmt::format("input_{}", slot); }
+std::string outputName(size_t slot) { return fmt::format("output_{}", slot); }
+
+// Every part is preceded by its length, so that different lists never give the same text.
+class Key {
+ public:
+  void add(int64_t number) { text_.append(reinterpret_cast<const char*>(&number), sizeof number); }
+
+  template <class List>
+  void addAll(const List& list) {
+    add(std::ssize(list));
+    text_.append(reinterpret_cast<const char*>(list.data()), list.size() * sizeof(*list.data()));
+  }
+
+  void add(const Tensor& tensor) {
+    add(static_cast<int64_t>(tensor.type()));
+    addAll(tensor.dims());
+    addAll(tensor.bytes());
+  }
+
+  // False for one that is not worth comparing.
+  bool add(const Attribute& attribute) {
+    addAll(attribute.name);
+    add(static_cast<int64_t>(attribute.kind));
+    addAll(attribute.ints);
+    addAll(attribute.floats);
+    add(std::ssize(attribute.strings));
+    for (const std::string& text : attribute.strings) addAll(text);
+    for (const WeightPtr& weight : attribute.tensors) {
+      if (weight->count() > settingElements || weight->type() == ElementType::String) return false;
+      const Result<Tensor> tensor = weight->read();
+      if (!tensor) return false;
+      add(*tensor);
+    }
+    return attribute.types.empty();
+  }
+
+  std::string take() { return std::move(text_); }
+
+ private:
+  std::string text_;
+};
+
+// Brings along the function that the node calls, by way of any node of the model that calls it too.
+void copyFunctions(const Model& model, const Node& node, ModelEditor& editor) {
+  const GraphId function = model.functionOf(node);
+  if (!function) return;
+  const auto nodes = model.allNodes();
+  const auto caller = std::ranges::find(nodes, function, [&](NodeId id) { return model.functionOf(model.node(id)); });
+  if (caller == nodes.end()) return;
+  copyNodes(model, {caller, 1}, {}, editor);
+  editor.removeNode(editor.mainGraph().nodes.front());
+  editor.mainGraph().inputs.clear();
+  editor.mainGraph().initializers.clear();
+}
+
+void importOpset(ModelHeader& header, const std::string& domain, int64_t version) {
+  std::erase_if(header.opsets, [&](const Opset& opset) { return opset.domain == domain; });
+  header.opsets.push_back({domain, version});
+}
+
+}  // namespace
+
+DeclaredType typeOf(const Datum& datum, bool withShape) {
+  switch (datum.kind) {
+    case Datum::Kind::None: return {};
+    case Datum::Kind::Sequence:
+      return {.kind = ValueKind::Sequence, .contained = {typeOf(datum.items.empty() ? Datum() : datum.items[0], false)}};
+    case Datum::Kind::Map: {
+      const DeclaredType scalar{ValueKind::Tensor, datum.items.at(1).tensor.type(), std::vector<DeclaredDim>()};
+      return {.kind = ValueKind::Map, .element = datum.items[0].tensor.type(), .contained = {scalar}};
+    }
+    case Datum::Kind::Tensor: break;
+  }
+  DeclaredType type{ValueKind::Tensor, datum.tensor.type()};
+  if (!withShape) return type;
+  type.shape.emplace();
+  for (const int64_t size : datum.tensor.dims()) type.shape->push_back({size});
+  return type;
+}
+
+NodeModel::NodeModel(const Model& model, const Node& node, int64_t opset, std::span<const Datum> inputs, Detail detail)
+    : model_(model), node_(node), opset_(opset), inputs_(inputs), detail_(detail) {}
+
+NodeModel::Role NodeModel::roleOf(size_t slot) const {
+  const Datum& input = inputs_[slot];
+  if (input.kind == Datum::Kind::None) return Role::Absent;
+  // It has no element type, so no runtime can be handed one.
+  if (input.kind == Datum::Kind::Sequence && input.items.empty()) return Role::EmptySequence;
+  const Tensor& tensor = input.tensor;
+  const bool isSetting = input.isTensor() && tensor.rank() <= 1 && tensor.count() <= settingElements &&
+                         tensor.type() != ElementType::String && (slot > 0 || isInteger(tensor.type()));
+  return detail_ == Detail::ShapesAndSettings && isSetting ? Role::Constant : Role::Fed;
+}
+
+std::string NodeModel::key() const {
+  // A kernel keeps its generator's state, and a function belongs to its model.
+  if (isRandom(node_) || model_.functionOf(node_)) return {};
+  Key key;
+  key.addAll(node_.domain);
+  key.addAll(node_.opType);
+  key.add(opset_);
+  key.add(std::ssize(node_.outputs));
+  for (const ValueId output : node_.outputs) key.add(output ? 1 : 0);
+  key.add(std::ssize(inputs_));
+  for (size_t slot = 0; slot < inputs_.size(); ++slot) {
+    const Datum& input = inputs_[slot];
+    const Role role = roleOf(slot);
+    key.add(static_cast<int64_t>(role));
+    key.add(static_cast<int64_t>(input.tensor.type()));
+    if (role == Role::Constant) key.add(input.tensor);
+    if (detail_ != Detail::Types) key.addAll(input.tensor.dims());
+    if (!input.isTensor()) key.addAll(declaredTypeText(typeOf(input, false)));
+  }
+  for (const Attribute& attribute : node_.attributes) {
+    if (!key.add(attribute)) return {};
+  }
+  return key.take();
+}
+
+Result<std::string> NodeModel::serialized() const {
+  ModelEditor editor = ModelEditor::emptyLike(model_);
+  copyFunctions(model_, node_, editor);
+  editor.header() = {.irVersion = irVersion, .opsets = model_.header().opsets};
+  importOpset(editor.header(), node_.domain, opset_);
+  editor.mainGraph().name = "step";
+  const GraphId graph = editor.mainGraph().id;
+
+  Node node{.name = std::string(placeholderName),
+            .opType = node_.opType,
+            .domain = node_.domain,
+            .overload = node_.overload,
+            .attributes = node_.attributes};
+  if (isRandom(node) && !node.attribute("seed")) setSeed(node, 1);
+  for (size_t slot = 0; slot < inputs_.size(); ++slot) {
+    ValueId& value = node.inputs.emplace_back();
+    switch (roleOf(slot)) {
+      case Role::Absent: break;
+      case Role::Constant: value = editor.addInitializer(graph, inputName(slot), Weight::of(inputs_[slot].tensor)); break;
+      case Role::Fed:
+        value = editor.addValue(graph, inputName(slot), typeOf(inputs_[slot], detail_ != Detail::Types));
+        editor.mainGraph().inputs.push_back(value);
+        break;
+      case Role::EmptySequence: {
+        const bool inserts = node.is("SequenceInsert") && inputs_.size() > 1;
+        const ElementType type = inserts ? inputs_[1].tensor.type() : ElementType::Float32;
+        value = editor.addValue(graph, inputName(slot));
+        editor.addNode(graph, {.opType = "SequenceEmpty",
+                               .outputs = {value},
+                               .attributes = {Attribute::ofInt("dtype", static_cast<int64_t>(type))}});
+      }
+    }
+  }
+  for (size_t slot = 0; slot < node_.outputs.size(); ++slot) {
+    node.outputs.push_back(node_.outputs[slot] ? editor.addValue(graph, outputName(slot)) : ValueId{});
+    if (node.outputs.back()) editor.mainGraph().outputs.push_back(node.outputs.back());
+  }
+  editor.addNode(graph, std::move(node));
+  return serializeModel(*editor.finish());
+}
+
+NamedData NodeModel::feeds() const {
+  NamedData feeds;
+  for (size_t slot = 0; slot < inputs_.size(); ++slot) {
+    if (roleOf(slot) == Role::Fed) feeds.emplace(inputName(slot), inputs_[slot]);
+  }
+  return feeds;
+}
+
+std::vector<std::string> NodeModel::outputNames() const {
+  std::vector<std::string> names;
+  for (size_t slot = 0; slot < node_.outputs.size(); ++slot) {
+    if (node_.outputs[slot]) names.push_back(outputName(slot));
+  }
+  return names;
+}
+
+std::vector<Datum> NodeModel::bySlot(std::vector<Datum> outputs) const {
+  std::vector<Datum> slots;
+  size_t next = 0;
+  for (const ValueId output : node_.outputs) slots.push_back(output ? std::move(outputs.at(next++)) : Datum());
+  return slots;
+}
+
+Error NodeModel::error(std::string message) const {
+  const std::string name = node_.name.empty() && node_.id ? fmt::format("#{}", node_.id.index) : node_.name;
+  for (size_t at = message.find(placeholderName); at != std::string::npos;
+       at = message.find(placeholderName, at + name.size())) {
+    message.replace(at, placeholderName.size(), name);
+  }
+  return {std::move(message)};
+}
+
+}  // namespace onnxscope

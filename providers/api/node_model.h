@@ -1,0 +1,43 @@
+#pragma once
+
+#include "core/model/model.h"
+#include "core/tensor/datum.h"
+
+namespace onnxscope {
+
+// The type of a datum, with or without its shape.
+DeclaredType typeOf(const Datum& datum, bool withShape);
+
+// One node on given inputs, as a model of its own: how a runtime that only runs models runs a node.
+class NodeModel {
+ public:
+  // How much of the inputs the model states. The less, the more nodes share one compiled model.
+  enum class Detail { Types, ShapesAndSettings };
+
+  NodeModel(const Model& model, const Node& node, int64_t opset, std::span<const Datum> inputs, Detail detail);
+
+  // Equal for nodes that one compiled model can run. Empty if it must not be shared or used twice.
+  std::string key() const;
+  Result<std::string> serialized() const;
+
+  // What the model must be fed and what it gives, by name.
+  NamedData feeds() const;
+  std::vector<std::string> outputNames() const;
+  // From a datum for each output name to one for each of the node's slots.
+  std::vector<Datum> bySlot(std::vector<Datum> outputs) const;
+  // The runtime's message, with the node's real name.
+  Error error(std::string message) const;
+
+ private:
+  enum class Role { Absent, Fed, Constant, EmptySequence };
+
+  Role roleOf(size_t slot) const;
+
+  const Model& model_;
+  const Node& node_;
+  int64_t opset_;
+  std::span<const Datum> inputs_;
+  Detail detail_;
+};
+
+}  // namespace onnxscope

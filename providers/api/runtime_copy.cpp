@@ -1,0 +1,90 @@
+#include "providers/api/runtime_copy.h"
+
+#include <algorithm>
+#include <filesystem>
+
+#include "core/model/editor.h"
+
+namespace onnxscope {
+namespace {
+
+template <class Needs, class Change>
+ModelPtr withNodesChanged(const ModelPtr& model, Needs needs, Change change) {
+  std::optional<ModelEditor> editor;
+  for (const NodeId id : model->allNodes()) {
+    if (!needs(model->node(id))) continue;
+    if (!editor) editor.emplace(model);
+    change(*editor, editor->node(id));
+  }
+  return editor ? editor->finish() : model;
+}
+
+std::optional<RunFailure> failureOf(const WeightPtr& weight, NodeId node, ValueId value) {
+  if (!weight || weight->externalFile().empty()) return {};
+  const Result<> readable = weight->check();
+  if (readable) return {};
+  return RunFailure{RunFailure::Stage::Load, readable.error().message, node, value, bool(node)};
+}
+
+}  // namespace
+
+ModelPtr withNodeNames(const ModelPtr& model) {
+  return withNodesChanged(
+      model, [](const Node& node) { return node.name.empty(); },
+      [](ModelEditor& editor, Node& node) { node.name = editor.freshNodeName(fmt::format("#{}", node.id.index)); });
+}
+
+bool isRandom(const Node& node) {
+  if (node.is("Dropout")) return bool(node.input(2));  // Only its training_mode input makes it draw.
+  return node.domain.empty() && (node.opType.starts_with("Random") || node.is("Multinomial") || node.is("Bernoulli"));
+}
+
+bool hasRandomNodes(const Model& model) {
+  return std::ranges::any_of(model.allNodes(), [&](NodeId id) { return isRandom(model.node(id)); });
+}
+
+int64_t seedOf(const Model& model, const Node& node) {
+  constexpr size_t exactInFloat = 1 << 23;
+  if (const auto own = node.intAttribute("seed")) return *own;
+  if (const auto own = node.floatAttribute("seed"); own && std::abs(*own) < 1e18f) return static_cast<int64_t>(*own);
+  const std::string name = model.contains(node.output(0)) ? model.value(node.output(0)).name : "";
+  return static_cast<int64_t>(1 + std::hash<std::string>()(name) % exactInFloat);
+}
+
+void setSeed(Node& node, int64_t seed) {
+  node.setAttribute(node.is("Dropout") ? Attribute::ofInt("seed", seed)
+                                       : Attribute::ofFloat("seed", static_cast<float>(seed)));
+}
+
+ModelPtr withSeeds(const ModelPtr& model) {
+  return withNodesChanged(
+      model, [](const Node& node) { return isRandom(node) && !node.attribute("seed"); },
+      [&](ModelEditor&, Node& node) { setSeed(node, seedOf(*model, node)); });
+}
+
+std::optional<RunFailure> externalDataFailure(const Model& model) {
+  for (const ValueId id : model.allValues()) {
+    if (auto failure = failureOf(model.value(id).weight, {}, id)) return failure;
+  }
+  for (const NodeId id : model.allNodes()) {
+    for (const Attribute& attribute : model.node(id).attributes) {
+      for (const WeightPtr& weight : attribute.tensors) {
+        if (auto failure = failureOf(weight, id, {})) return failure;
+      }
+    }
+  }
+  return {};
+}
+
+InModelFolder::InModelFolder(const Model& model) {
+  std::error_code ignored;  // The runtime reports the data that it then cannot find.
+  previous_ = std::filesystem::current_path(ignored);
+  std::filesystem::current_path(std::filesystem::path(model.path()).parent_path(), ignored);
+}
+
+InModelFolder::~InModelFolder() {
+  std::error_code ignored;
+  std::filesystem::current_path(previous_, ignored);
+}
+
+}  // namespace onnxscope

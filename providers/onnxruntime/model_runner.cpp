@@ -1,0 +1,190 @@
+#include "providers/onnxruntime/model_runner.h"
+
+#include <algorithm>
+#include <filesystem>
+#include <fstream>
+
+#include "core/model/load.h"
+#include "core/model/node_finder.h"
+#include "providers/api/runtime_copy.h"
+#include "providers/api/stopwatch.h"
+#include "providers/onnxruntime/kernel_origins.h"
+#include "providers/onnxruntime/profile.h"
+#include "providers/onnxruntime/session_options.h"
+
+namespace onnxscope::ort {
+namespace {
+
+using Stage = RunFailure::Stage;
+
+// The worker's temporary folder is its own, and is removed with it.
+std::string scratchPath(std::string_view name) { return std::filesystem::temp_directory_path() / name; }
+
+std::string takeFile(const std::string& path) {
+  std::string bytes(std::filesystem::file_size(path), '\0');
+  std::ifstream(path, std::ios::binary).read(bytes.data(), std::ssize(bytes));
+  std::filesystem::remove(path);
+  return bytes;
+}
+
+std::string_view between(std::string_view text, size_t start, std::string_view before, std::string_view after) {
+  if (start == std::string_view::npos) return {};
+  text.remove_prefix(start + before.size());
+  return text.substr(0, text.find(after));
+}
+
+std::vector<std::string> passesIn(const std::vector<LogLine>& log) {
+  constexpr std::string_view lead = "GraphTransformer ";
+  std::vector<std::string> passes;
+  for (const auto& [severity, text] : log) {
+    if (!text.starts_with(lead) || text.find(" modified: 1") == std::string::npos) continue;
+    const std::string_view pass = between(text, 0, lead, " modified");
+    if (std::ranges::find(passes, pass) == passes.end()) passes.emplace_back(pass);
+  }
+  return passes;
+}
+
+void appendWarnings(std::vector<std::string>& lines, const std::vector<LogLine>& log) {
+  for (const auto& [severity, text] : log) {
+    if (severity == ORT_LOGGING_LEVEL_WARNING) lines.push_back(text);
+  }
+}
+
+bool isAboutFeeds(std::string_view message) {
+  constexpr std::string_view phrases[] = {"Unexpected input data type", "Invalid rank for input", "Invalid input name",
+                                          "Invalid Feed Input Name", "Got invalid dimensions for input",
+                                          "Missing Input:", "Input with name:"};
+  return std::ranges::any_of(phrases, [&](auto phrase) { return message.find(phrase) != std::string_view::npos; });
+}
+
+// The runtime does not say which input has the wrong type.
+ValueId mistypedInput(const Model& model, const NamedData& feeds) {
+  for (const ValueId id : model.mainGraph().inputs) {
+    const Value& input = model.value(id);
+    const auto feed = feeds.find(input.name);
+    if (feed == feeds.end() || input.declared.kind != ValueKind::Tensor) continue;
+    if (feed->second.tensor.type() != input.declared.element) return id;
+  }
+  return {};
+}
+
+}  // namespace
+
+RunResult ModelRunner::run(const ModelPtr& model, const NamedData& feeds, const RunOptions& options) {
+  if (loaded_.model != model) loaded_ = {.model = model, .named = withNodeNames(model)};
+  // Profiling is a setting of the session, and random kernels go on from their last draw.
+  if (options.profile || hasRandomNodes(*model)) loaded_.session.reset();
+  RunResult result;
+  try {
+    if (!loaded_.session) load(options.profile);
+  } catch (const Failure& failure) {
+    result.failure = located(Stage::Load, failure.what(), feeds);
+  }
+  result.loadSeconds = loaded_.seconds;
+  result.log = loaded_.log;
+  if (loaded_.session) {
+    if (!config_.device.empty()) result.placement = placement();
+    execute(feeds, options.repeats, result);
+    if (options.profile) result.profile = profile();
+  }
+  if (options.keepOptimizedModel) {
+    optimize();
+    result.optimizedModel = *loaded_.optimized;
+    result.passes = loaded_.passes;
+  }
+  return result;
+}
+
+void ModelRunner::load(bool profile) {
+  const auto options = sessionOptions(library_, config_);
+  if (profile) library_.check(library_.api().EnableProfiling(options.get(), scratchPath("profile").c_str()));
+  library_.takeLog();
+  loaded_.log.clear();
+  const Stopwatch stopwatch;
+  loaded_.session.emplace(library_, *options, *loaded_.named);
+  loaded_.seconds = stopwatch.seconds();
+  appendWarnings(loaded_.log, library_.takeLog());
+}
+
+void ModelRunner::execute(const NamedData& feeds, int repeats, RunResult& result) {
+  const Model& model = *loaded_.model;
+  std::vector<std::string> names;
+  for (const ValueId output : model.mainGraph().outputs) names.push_back(model.value(output).name);
+  try {
+    std::vector<Datum> outputs;
+    for (int i = 0; i < std::max(repeats, 1); ++i) outputs = loaded_.session->run(feeds, names, &result.runSeconds);
+    for (size_t i = 0; i < names.size(); ++i) result.outputs[names[i]] = std::move(outputs[i]);
+    appendWarnings(result.log, library_.takeLog());
+  } catch (const Failure& failure) {
+    appendWarnings(result.log, library_.takeLog());
+    result.failure = located(isAboutFeeds(failure.what()) ? Stage::Feed : Stage::Run, failure.what(), feeds);
+  }
+}
+
+// A session of its own, so that asking for the optimised model cannot change the run.
+void ModelRunner::optimize() {
+  if (loaded_.optimized) return;
+  loaded_.optimized = nullptr;
+  const OrtApi& api = library_.api();
+  const std::string path = scratchPath("optimized.onnx");
+  library_.takeLog();
+  try {
+    const auto options = sessionOptions(library_, config_);
+    library_.check(api.SetOptimizedModelFilePath(options.get(), path.c_str()));
+    library_.check(api.SetSessionLogSeverityLevel(options.get(), ORT_LOGGING_LEVEL_INFO));
+    library_.check(api.AddSessionConfigEntry(options.get(), "session.disable_prepacking", "1"));
+    const Session saving(library_, *options, *loaded_.named);
+    loaded_.optimized = parseModel(takeFile(path), loaded_.model->path()).value_or(nullptr);
+  } catch (const Failure&) {
+    // It cannot save compiled parts or more than 2 GiB. Names alone then map kernels back.
+    std::filesystem::remove(path);
+  }
+  loaded_.passes = passesIn(library_.takeLog());
+}
+
+RunFailure ModelRunner::located(Stage stage, std::string message, const NamedData& feeds) {
+  const Model& model = *loaded_.named;
+  ErrorLocation location = locateError(model, message);
+  if (stage == Stage::Feed) location = {.value = location.value ? location.value : mistypedInput(model, feeds)};
+
+  constexpr std::string_view lead = "Name:'";
+  const std::string kernel(between(message, message.rfind(lead), lead, "' Status Message"));
+  if (stage == Stage::Run && !kernel.empty() && !NodeFinder(model).find(kernel).node) {
+    location.exact = false;
+    optimize();
+    if (*loaded_.optimized) {
+      const std::vector<NodeId> origins = kernelOrigins(model, **loaded_.optimized)[kernel];
+      if (!origins.empty()) location.node = origins.front();
+    }
+  }
+  return {stage, std::move(message), location.node, location.value, location.exact};
+}
+
+std::map<NodeId, std::string> ModelRunner::placement() const {
+  const NodeFinder finder(*loaded_.named);
+  std::map<NodeId, std::string> placement;
+  for (const auto& [name, opType, executionProvider] : loaded_.session->assignments()) {
+    if (const NodeId node = finder.find(name, opType).node) placement[node] = executionProvider;
+  }
+  return placement;
+}
+
+std::vector<KernelTime> ModelRunner::profile() {
+  const std::string path = loaded_.session->endProfiling();
+  loaded_.session.reset();
+  std::vector<KernelTime> kernels = readProfile(path);
+  std::filesystem::remove(path);
+
+  optimize();
+  KernelOrigins origins;
+  if (*loaded_.optimized) origins = kernelOrigins(*loaded_.named, **loaded_.optimized);
+  const NodeFinder finder(*loaded_.named);
+  for (KernelTime& kernel : kernels) {
+    kernel.nodes = origins[kernel.name];
+    if (!kernel.nodes.empty()) continue;
+    if (const NodeId node = finder.find(kernel.name, kernel.opType).node) kernel.nodes = {node};
+  }
+  return kernels;
+}
+
+}  // namespace onnxscope::ort

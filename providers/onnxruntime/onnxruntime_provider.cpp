@@ -1,0 +1,88 @@
+#include "providers/onnxruntime/onnxruntime_provider.h"
+
+#include <unordered_map>
+
+#include "core/model/load.h"
+#include "providers/api/node_model.h"
+#include "providers/onnxruntime/model_runner.h"
+#include "providers/onnxruntime/session_options.h"
+
+namespace onnxscope {
+namespace {
+
+constexpr size_t mostNodeSessions = 1024;
+
+class OnnxRuntimeProvider : public Provider {
+ public:
+  explicit OnnxRuntimeProvider(const ProviderConfig& config)
+      : library_(ort::Library::load(config.runtimeLibrary)),
+        nodeOptions_(ort::nodeSessionOptions(library_, config)),
+        // Other execution providers leave a node to the CPU unless they know its shapes.
+        nodeDetail_(config.device.empty() ? NodeModel::Detail::Types : NodeModel::Detail::ShapesAndSettings),
+        runner_(library_, config) {}
+
+  ProviderInfo info() const override {
+    std::vector<std::string> devices = library_.executionProviders();
+    std::erase(devices, "CPU");
+    const RuntimeTraits traits{.name = "ONNX Runtime",
+                               .version = library_.version(),
+                               .newestIrVersion = limitQuotedFor(9999, 13, "max supported IR version: "),
+                               .newestOpset = limitQuotedFor(7, 9999, "is till opset "),
+                               .needsUniqueNodeNames = true,
+                               .trustsStoredShapes = true};
+    return {"onnxruntime", traits, std::move(devices), library_.path()};
+  }
+
+  Result<RunResult> run(const ModelPtr& model, const NamedData& feeds, const RunOptions& options) override try {
+    return runner_.run(model, feeds, options);
+  } catch (const std::exception& error) {
+    return fail("{}", error.what());
+  }
+
+  Result<std::vector<Datum>> runNode(const Model& model, const Node& node, int64_t opset,
+                                     std::span<const Datum> inputs) override {
+    const NodeModel single(model, node, opset, inputs, nodeDetail_);
+    try {
+      return single.bySlot(sessionFor(single).run(single.feeds(), single.outputNames()));
+    } catch (const std::exception& error) {
+      return fail(single.error(error.what()));
+    }
+  }
+
+ private:
+  ort::Session& sessionFor(const NodeModel& single) {
+    const std::string key = single.key();
+    if (key.empty()) nodeSessions_.erase(key);
+    if (const auto known = nodeSessions_.find(key); known != nodeSessions_.end()) return known->second;
+    if (nodeSessions_.size() >= mostNodeSessions) nodeSessions_.clear();
+    const Result<std::string> bytes = single.serialized();
+    if (!bytes) throw ort::Failure(bytes.error().message);
+    return nodeSessions_.try_emplace(key, library_, *nodeOptions_, *bytes).first->second;
+  }
+
+  // No call tells the newest versions that the library reads, but it names them when it refuses a newer model.
+  int64_t limitQuotedFor(int irVersion, int opset, std::string_view phrase) const try {
+    const auto text = fmt::format(R"(<ir_version: {}, opset_import: ["": {}]> probe () => () {{}})", irVersion, opset);
+    if (const Result<ModelPtr> model = parseModelText(text)) ort::Session(library_, *nodeOptions_, **model);
+    return 0;
+  } catch (const ort::Failure& failure) {
+    const char* quote = std::strstr(failure.what(), phrase.data());
+    return quote ? std::atoll(quote + phrase.size()) : 0;
+  }
+
+  ort::Library& library_;
+  ort::Owned<OrtSessionOptions> nodeOptions_;
+  NodeModel::Detail nodeDetail_;
+  ort::ModelRunner runner_;
+  std::unordered_map<std::string, ort::Session> nodeSessions_;
+};
+
+}  // namespace
+
+Result<std::unique_ptr<Provider>> makeOnnxRuntimeProvider(const ProviderConfig& config) try {
+  return std::make_unique<OnnxRuntimeProvider>(config);
+} catch (const ort::Failure& failure) {
+  return fail("{}", failure.what());
+}
+
+}  // namespace onnxscope

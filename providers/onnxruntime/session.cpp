@@ -1,0 +1,88 @@
+#include "providers/onnxruntime/session.h"
+
+#include "core/model/save.h"
+#include "providers/api/runtime_copy.h"
+#include "providers/api/stopwatch.h"
+#include "providers/onnxruntime/values.h"
+
+namespace onnxscope::ort {
+namespace {
+
+Owned<OrtSession> fromBytes(const Library& library, const OrtSessionOptions& options, std::string_view bytes) {
+  return library.create(library.api().ReleaseSession, library.api().CreateSessionFromArray, library.environment(),
+                        bytes.data(), bytes.size(), &options);
+}
+
+Owned<OrtSession> fromModel(const Library& library, const OrtSessionOptions& options, const Model& model) {
+  if (model.isAsLoaded()) {
+    return library.create(library.api().ReleaseSession, library.api().CreateSession, library.environment(),
+                          model.path().c_str(), &options);
+  }
+  const Result<std::string> bytes = serializeModel(model);
+  if (!bytes) throw Failure(bytes.error().message);
+  const InModelFolder folder(model);
+  return fromBytes(library, options, *bytes);
+}
+
+}  // namespace
+
+Session::Session(const Library& library, const OrtSessionOptions& options, std::string_view serializedModel)
+    : library_(&library), session_(fromBytes(library, options, serializedModel)) {}
+
+Session::Session(const Library& library, const OrtSessionOptions& options, const Model& model)
+    : library_(&library), session_(fromModel(library, options, model)) {}
+
+std::vector<Datum> Session::run(const NamedData& feeds, const std::vector<std::string>& outputs, double* seconds) {
+  const OrtApi& api = library_->api();
+  std::vector<Owned<OrtValue>> owned;
+  std::vector<const char*> inputNames;
+  std::vector<const OrtValue*> inputs;
+  for (const auto& [name, datum] : feeds) {
+    if (datum.kind == Datum::Kind::None) continue;
+    inputNames.push_back(name.c_str());
+    inputs.push_back(owned.emplace_back(toValue(*library_, datum)).get());
+  }
+  std::vector<const char*> outputNames;
+  for (const std::string& name : outputs) outputNames.push_back(name.c_str());
+  std::vector<OrtValue*> values(outputs.size());
+
+  const Stopwatch stopwatch;
+  OrtStatus* status = api.Run(session_.get(), nullptr, inputNames.data(), inputs.data(), inputs.size(),
+                              outputNames.data(), outputNames.size(), values.data());
+  if (seconds) *seconds = stopwatch.seconds();
+  for (OrtValue* value : values) owned.emplace_back(value, api.ReleaseValue);
+  library_->check(status);
+
+  std::vector<Datum> results;
+  for (OrtValue* value : values) results.push_back(toDatum(*library_, value));
+  return results;
+}
+
+std::vector<Assignment> Session::assignments() const {
+  if (!library_->hasRelease(24)) return {};
+  const OrtApi& api = library_->api();
+  std::vector<Assignment> assignments;
+  const OrtEpAssignedSubgraph* const* parts = nullptr;
+  const auto partCount = library_->get<size_t>(api.Session_GetEpGraphAssignmentInfo, session_.get(), &parts);
+  for (const OrtEpAssignedSubgraph* part : std::span(parts, partCount)) {
+    const std::string provider = shortProviderName(library_->get<const char*>(api.EpAssignedSubgraph_GetEpName, part));
+    const OrtEpAssignedNode* const* nodes = nullptr;
+    const auto nodeCount = library_->get<size_t>(api.EpAssignedSubgraph_GetNodes, part, &nodes);
+    for (const OrtEpAssignedNode* node : std::span(nodes, nodeCount)) {
+      assignments.push_back({library_->get<const char*>(api.EpAssignedNode_GetName, node),
+                             library_->get<const char*>(api.EpAssignedNode_GetOperatorType, node), provider});
+    }
+  }
+  return assignments;
+}
+
+std::string Session::endProfiling() {
+  const OrtApi& api = library_->api();
+  auto* allocator = library_->get<OrtAllocator*>(api.GetAllocatorWithDefaultOptions);
+  char* text = library_->get<char*>(api.SessionEndProfiling, session_.get(), allocator);
+  std::string path = text;
+  library_->check(api.AllocatorFree(allocator, text));
+  return path;
+}
+
+}  // namespace onnxscope::ort

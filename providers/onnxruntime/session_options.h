@@ -1,0 +1,13 @@
+#pragma once
+
+#include "providers/api/config.h"
+#include "providers/onnxruntime/library.h"
+
+namespace onnxscope::ort {
+
+// The runtime's defaults, but for what the user chose.
+Owned<OrtSessionOptions> sessionOptions(const Library& library, const ProviderConfig& config);
+// For the model of a single node: quick to create, and with nothing kept between runs.
+Owned<OrtSessionOptions> nodeSessionOptions(const Library& library, ProviderConfig config);
+
+}  // namespace onnxscope::ort

@@ -1,0 +1,101 @@
+#include "providers/onnxruntime/values.h"
+
+namespace onnxscope::ort {
+namespace {
+
+// The two number their types alike, except from here on.
+constexpr std::pair<ElementType, ONNXTensorElementDataType> renumbered[] = {
+    {ElementType::UInt2, ONNX_TENSOR_ELEMENT_DATA_TYPE_UINT2},
+    {ElementType::Int2, ONNX_TENSOR_ELEMENT_DATA_TYPE_INT2},
+    {ElementType::Float8E8M0, ONNX_TENSOR_ELEMENT_DATA_TYPE_UNDEFINED},
+};
+
+ONNXTensorElementDataType runtimeType(ElementType type) {
+  for (const auto& [ours, theirs] : renumbered) {
+    if (ours == type) return theirs;
+  }
+  return static_cast<ONNXTensorElementDataType>(type);
+}
+
+ElementType ourType(ONNXTensorElementDataType type) {
+  for (const auto& [ours, theirs] : renumbered) {
+    if (theirs == type) return ours;
+  }
+  return elementTypeFromNumber(type);
+}
+
+OrtAllocator* allocator(const Library& library) {
+  return library.get<OrtAllocator*>(library.api().GetAllocatorWithDefaultOptions);
+}
+
+Owned<OrtValue> tensorValue(const Library& library, const Tensor& tensor) {
+  const OrtApi& api = library.api();
+  const ONNXTensorElementDataType type = runtimeType(tensor.type());
+  const Dims& dims = tensor.dims();
+  if (bitWidth(tensor.type()) >= 8 && tensor.count() > 0) {
+    const auto* memory = library.get<const OrtMemoryInfo*>(api.AllocatorGetInfo, allocator(library));
+    return library.create(api.ReleaseValue, api.CreateTensorWithDataAsOrtValue, memory,
+                          const_cast<std::byte*>(tensor.bytes().data()), tensor.bytes().size(), dims.data(),
+                          dims.size(), type);
+  }
+  auto value =
+      library.create(api.ReleaseValue, api.CreateTensorAsOrtValue, allocator(library), dims.data(), dims.size(), type);
+  if (tensor.count() == 0) return value;
+  if (tensor.type() == ElementType::String) {
+    std::vector<const char*> strings;
+    for (const std::string& text : tensor.as<std::string>()) strings.push_back(text.c_str());
+    library.check(api.FillStringTensor(value.get(), strings.data(), strings.size()));
+  } else {
+    const std::string packed = tensor.packed();
+    std::memcpy(library.get<void*>(api.GetTensorMutableData, value.get()), packed.data(), packed.size());
+  }
+  return value;
+}
+
+Tensor toTensor(const Library& library, OrtValue* value) {
+  const OrtApi& api = library.api();
+  const auto info = library.create(api.ReleaseTensorTypeAndShapeInfo, api.GetTensorTypeAndShape, value);
+  const ElementType type = ourType(library.get<ONNXTensorElementDataType>(api.GetTensorElementType, info.get()));
+  Dims dims(library.get<size_t>(api.GetDimensionsCount, info.get()));
+  library.check(api.GetDimensions(info.get(), dims.data(), dims.size()));
+  const auto count = library.get<size_t>(api.GetTensorShapeElementCount, info.get());
+
+  if (type == ElementType::String) {
+    std::vector<std::string> strings(count);
+    for (size_t i = 0; i < count; ++i) {
+      strings[i].resize(library.get<size_t>(api.GetStringTensorElementLength, value, i));
+      library.check(api.GetStringTensorElement(value, strings[i].size(), i, strings[i].data()));
+    }
+    return Tensor::ofStrings(std::move(dims), std::move(strings));
+  }
+  const auto* data = static_cast<const std::byte*>(library.get<void*>(api.GetTensorMutableData, value));
+  Result<Tensor> tensor = Tensor::fromPacked(type, std::move(dims), {data, (count * bitWidth(type) + 7) / 8});
+  if (!tensor) throw Failure(tensor.error().message);
+  return *std::move(tensor);
+}
+
+}  // namespace
+
+Owned<OrtValue> toValue(const Library& library, const Datum& datum) {
+  if (datum.isTensor()) return tensorValue(library, datum.tensor);
+  std::vector<Owned<OrtValue>> items;
+  std::vector<const OrtValue*> pointers;
+  for (const Datum& item : datum.items) pointers.push_back(items.emplace_back(toValue(library, item)).get());
+  const ONNXType kind = datum.kind == Datum::Kind::Map ? ONNX_TYPE_MAP : ONNX_TYPE_SEQUENCE;
+  return library.create(library.api().ReleaseValue, library.api().CreateValue, pointers.data(), pointers.size(), kind);
+}
+
+Datum toDatum(const Library& library, OrtValue* value) {
+  const OrtApi& api = library.api();
+  if (!value || !library.get<int>(api.HasValue, value)) return {};
+  const auto kind = library.get<ONNXType>(api.GetValueType, value);
+  if (kind == ONNX_TYPE_TENSOR) return toTensor(library, value);
+  std::vector<Datum> items(library.get<size_t>(api.GetValueCount, value));
+  for (size_t i = 0; i < items.size(); ++i) {
+    const auto item = library.create(api.ReleaseValue, api.GetValue, value, static_cast<int>(i), allocator(library));
+    items[i] = toDatum(library, item.get());
+  }
+  return {kind == ONNX_TYPE_MAP ? Datum::Kind::Map : Datum::Kind::Sequence, std::move(items)};
+}
+
+}  // namespace onnxscope::ort
