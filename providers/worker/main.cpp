@@ -1,1 +1,21 @@
-int main() { return 0; }
+#include "providers/eigen/eigen_provider.h"
+#include "providers/onnxruntime/onnxruntime_provider.h"
+#include "providers/openvino/openvino_provider.h"
+#include "providers/worker/server.h"
+
+namespace onnxscope {
+namespace {
+
+Result<std::unique_ptr<Provider>> makeProvider(const ProviderConfig& config) {
+  if (config.provider == "onnxruntime") return makeOnnxRuntimeProvider(config);
+  if (config.provider == "openvino") return makeOpenVinoProvider(config);
+  if (config.provider != "eigen") return fail("There is no provider \"{}\".", config.provider);
+  const ProviderConfig lender{
+      .threads = config.threads, .runtimeLibrary = config.runtimeLibrary, .customOpLibrary = config.customOpLibrary};
+  return makeEigenProvider(config, [lender] { return makeOnnxRuntimeProvider(lender); });
+}
+
+}  // namespace
+}  // namespace onnxscope
+
+int main(int argc, char** argv) { return onnxscope::serve(argc, argv, onnxscope::makeProvider); }

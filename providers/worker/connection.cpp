@@ -1,0 +1,139 @@
+#include "providers/worker/connection.h"
+
+#include <filesystem>
+
+#include "core/model/load.h"
+#include "core/model/save.h"
+#include "providers/api/runtime_copy.h"
+
+namespace onnxscope {
+namespace {
+
+// Enough for a model and its edited copy to be compared.
+constexpr size_t heldModels = 2;
+
+// The worker changes its folder, and dlopen would search for a bare name.
+std::string absolute(const std::string& path) { return path.empty() ? path : std::filesystem::absolute(path).string(); }
+
+}  // namespace
+
+int64_t newKey() {
+  static std::atomic<int64_t> last = 0;
+  return ++last;
+}
+
+Request Remote::begin(const ProviderConfig& config) {
+  if (process_ && process_->hasEnded()) end();
+  if (!process_) processId_ = process_.emplace().id();
+  Request request;
+  wire::Config& encoded = *request.message.mutable_config() = encode(config);
+  encoded.set_runtime_library(absolute(config.runtimeLibrary));
+  encoded.set_custom_op_library(absolute(config.customOpLibrary));
+  return request;
+}
+
+std::shared_ptr<const Numbering> Remote::attach(const ModelPtr& model, Request& request) {
+  if (const Result<> unchanged = checkSourceUnchanged(*model); !unchanged) throw Abort{unchanged.error()};
+  wire::Model& source = *request.message.mutable_model();
+  if (const auto held = std::ranges::find(models_, model, &HeldModel::model); held != models_.end()) {
+    models_.splice(models_.begin(), models_, held);
+  } else {
+    source.set_path(absolute(model->path()));
+    // Where all the data may be read, its links are ones that stay near the model or that the user has allowed.
+    source.set_follow_links(!externalDataFailure(*model));
+    if (!model->isAsLoaded()) {
+      // Named here, since "#114" must be our id.
+      const Result<std::string> bytes = serializeModel(*withNodeNames(model));
+      if (!bytes) throw Abort{bytes.error()};
+      encode(*bytes, *source.mutable_serialized(), request.memory);
+    }
+    models_.push_front({model, newKey(), std::make_shared<Numbering>(*model)});
+    if (models_.size() > heldModels) models_.pop_back();
+  }
+  source.set_key(models_.front().key);
+  return models_.front().numbering;
+}
+
+bool Remote::adopt(const std::shared_ptr<const int64_t>& stepperKey) {
+  if (std::ranges::any_of(steppers_, [&](const auto& held) { return held.lock() == stepperKey; })) return false;
+  steppers_.push_back(stepperKey);
+  return true;
+}
+
+bool Remote::send(Request request) {
+  for (const HeldModel& held : models_) request.message.add_keep(held.key);
+  std::erase_if(steppers_, [&](const auto& held) {
+    const auto key = held.lock();
+    if (key) request.message.add_keep(*key);
+    return !key;
+  });
+  return process_->channel().send(std::move(request).pack());
+}
+
+void Remote::releaseUnwanted() {
+  if (process_) send({});
+}
+
+Reply Remote::exchange(Request request, const Progress& progress, std::string_view stage) {
+  Beacon& beacon = process_->beacon();
+  beacon.node = 0;
+  beacon.fraction = -1;
+  bool stopped = false;
+  const auto keepWaiting = [&] {
+    progress.report(stage, beacon.fraction);
+    stopped = progress.cancelled();
+    return !stopped;
+  };
+  std::optional<Packet> packet = send(std::move(request)) ? process_->awaitPacket(keepWaiting) : std::nullopt;
+  if (stopped) {
+    end();
+    throw Abort{cancelled().value()};
+  }
+  if (!packet) throw crash();
+  output_ = process_->takeOutput();
+  Reply reply = Reply::unpack(*std::move(packet));
+  if (!reply.message.has_error()) return reply;
+  if (!reply.message.took_all()) {
+    models_.clear();
+    steppers_.clear();
+  }
+  throw Abort{{reply.message.error()}};
+}
+
+Crash Remote::crash() {
+  Crash crash{fmt::format("The runtime's process {}.", process_->causeOfDeath()), process_->beacon().node,
+              process_->beacon().position};
+  if (const std::string words = process_->takeOutput(); !words.empty()) crash.message += " Its last words: " + words;
+  end();
+  return crash;
+}
+
+void Remote::end() {
+  processId_ = 0;
+  process_.reset();
+  models_.clear();
+  steppers_.clear();
+}
+
+Result<> Worker::Connection::call(const ProviderConfig& config, const Progress& progress,
+                                  const std::function<void(Remote&)>& talk) {
+  std::unique_lock turn(busy, std::defer_lock);
+  do {
+    if (progress.cancelled()) return cancelled();
+  } while (!turn.try_lock_for(std::chrono::milliseconds(20)));
+  Remote& remote = remotes[config.runtimeLibrary];
+  latest = &remote;
+  try {
+    talk(remote);
+    return {};
+  } catch (const Abort& abort) {
+    return fail(abort.error);
+  } catch (const Crash& crash) {
+    return fail("{}", crash.message);
+  } catch (const std::exception& error) {
+    remote.end();
+    return fail("{}", error.what());
+  }
+}
+
+}  // namespace onnxscope

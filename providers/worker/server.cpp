@@ -1,0 +1,163 @@
+#include "providers/worker/server.h"
+
+#include <thread>
+
+#include "core/model/load.h"
+#include "providers/api/runtime_copy.h"
+#include "providers/worker/stepping/debugger.h"
+#include "providers/worker/transport/codec.h"
+#include "providers/worker/transport/process.h"
+
+namespace onnxscope {
+namespace {
+
+template <class T>
+T valueOf(Result<T> result) {
+  if (!result) throw std::runtime_error(result.error().message);
+  return *std::move(result);
+}
+
+struct HeldModel {
+  ModelPtr model;
+  std::shared_ptr<const Numbering> numbering;
+};
+
+struct HeldProvider {
+  ProviderConfig config;
+  std::shared_ptr<Provider> provider;
+};
+
+struct HeldStepper {
+  HeldProvider provider;
+  std::shared_ptr<const Numbering> numbering;
+  std::unique_ptr<Debugger> debugger;
+};
+
+class Server {
+ public:
+  Server(ProviderFactory makeProvider, Beacon& beacon) : makeProvider_(std::move(makeProvider)), beacon_(beacon) {}
+
+  void forgetUnwanted(const wire::Request& request) {
+    const auto unwanted = [&](const auto& held) { return std::ranges::count(request.keep(), held.first) == 0; };
+    std::erase_if(models_, unwanted);
+    std::erase_if(steppers_, unwanted);
+  }
+
+  Reply answer(const Request& request) {
+    Reply reply;
+    try {
+      take(request);
+      reply.message.set_took_all(true);
+      const wire::Request& message = request.message;
+      if (message.has_describe()) *reply.message.mutable_info() = encode(describe(decode(message.config())));
+      if (message.has_run()) run(request, reply);
+      if (message.has_step()) step(request, reply);
+    } catch (const std::bad_alloc&) {
+      reply.message.set_error("There is not enough memory to run this model.");
+    } catch (const std::exception& error) {
+      reply.message.set_error(error.what());
+    }
+    return reply;
+  }
+
+ private:
+  // Loads the model and starts the stepper, if they are new.
+  void take(const Request& request) {
+    const wire::Request& message = request.message;
+    if (!message.has_model()) return;
+    const wire::Model& source = message.model();
+    if (!models_.contains(source.key())) {
+      const LoadOptions options{.followLinks = source.follow_links()};
+      const ModelPtr model = valueOf(source.has_serialized()
+                                         ? parseModel(decode(source.serialized(), request.memory), source.path(), options)
+                                         : loadModel(source.path(), options));
+      models_[source.key()] = {model, std::make_shared<Numbering>(*model)};
+    }
+    if (message.has_step()) startStepper(request, models_.at(source.key()));
+  }
+
+  void startStepper(const Request& request, const HeldModel& held) {
+    const HeldProvider provider = providerFor(decode(request.message.config()));
+    const auto announce = [this, held](NodeId node, int64_t position, float fraction) {
+      beacon_.node = held.numbering->of(node);
+      beacon_.position = position;
+      beacon_.fraction = fraction;
+    };
+    const wire::Step& step = request.message.step();
+    const Program program{held.model, decodeNamed(request.message.feeds(), request.memory), provider.provider, announce};
+    steppers_[step.stepper()] = {provider, held.numbering, std::make_unique<Debugger>(program, step.budget())};
+  }
+
+  // A provider keeps its last model loaded, so only the latest is kept, besides those of steppers.
+  const HeldProvider& providerFor(const ProviderConfig& config) {
+    if (latest_.provider && latest_.config == config) return latest_;
+    for (const auto& [key, stepper] : steppers_) {
+      if (stepper.provider.config == config) return latest_ = stepper.provider;
+    }
+    latest_ = {};
+    return latest_ = {config, valueOf(makeProvider_(config))};
+  }
+
+  ProviderInfo describe(const ProviderConfig& config) {
+    if (latest_.provider && latest_.config != config) return valueOf(makeProvider_(config))->info();
+    return providerFor(config).provider->info();
+  }
+
+  void run(const Request& request, Reply& reply) {
+    const auto& [model, numbering] = models_.at(request.message.model().key());
+    const RunOptions options = decode(request.message.run());
+    const NamedData feeds = decodeNamed(request.message.feeds(), request.memory);
+    Provider& provider = *providerFor(decode(request.message.config())).provider;
+    encode(valueOf(provider.run(options.seedRandomOperators ? withSeeds(model) : model, feeds, options)), *numbering,
+           reply);
+  }
+
+  void step(const Request& request, Reply& reply) {
+    const wire::Step& step = request.message.step();
+    const HeldStepper& held = steppers_.at(step.stepper());
+    const Numbering& numbering = *held.numbering;
+    Debugger& debugger = *held.debugger;
+    WireData& data = *reply.message.mutable_data();
+    debugger.seek(step.position());
+    if (step.has_value()) {
+      encode(std::vector{valueOf(debugger.value(numbering.id<Value>(step.value())))}, data, reply.memory);
+    } else if (step.has_outputs()) {
+      encode(valueOf(debugger.outputs()), data, reply.memory);
+    } else if (step.has_try_node()) {
+      const std::vector<Datum> inputs = decode(step.inputs(), request.memory);
+      encode(valueOf(debugger.tryNode(numbering.id<Node>(step.try_node()), inputs)), data, reply.memory);
+    } else {
+      if (step.has_advance()) debugger.advance(decode(step.advance(), numbering));
+      const StateChange change = debugger.takeChange();
+      wire::State& state = *reply.message.mutable_state() = encode(change.state, numbering);
+      state.set_complete(change.complete);
+      state.set_position(change.position);
+    }
+  }
+
+  ProviderFactory makeProvider_;
+  Beacon& beacon_;
+  std::map<int64_t, HeldModel> models_;
+  std::map<int64_t, HeldStepper> steppers_;
+  HeldProvider latest_;
+};
+
+}  // namespace
+
+int serve(int argc, char** argv, ProviderFactory makeProvider) {
+  std::optional<ParentProcess> parent = connectToParent(argc, argv);
+  if (!parent) {
+    std::fputs("This is the process in which onnxscope runs models. Start onnxscope instead.\n", stderr);
+    return 2;
+  }
+  Server server(std::move(makeProvider), *parent->beacon);
+  while (std::optional<Packet> packet = parent->channel.receive()) {
+    const Request request = Request::unpack(*std::move(packet));
+    server.forgetUnwanted(request.message);
+    if (request.message.job_case() != wire::Request::JOB_NOT_SET) parent->channel.send(server.answer(request).pack());
+  }
+  // The thread that watches the parent cleans up and ends the process.
+  for (;;) std::this_thread::sleep_for(std::chrono::hours(1));
+}
+
+}  // namespace onnxscope

@@ -1,0 +1,124 @@
+#include "providers/worker/stepper.h"
+
+#include "core/model/model.h"
+#include "providers/worker/connection.h"
+
+namespace onnxscope {
+
+// Execution is deterministic, so a position, the count of steps taken, is all that it takes to get anywhere again.
+struct Stepper::Session {
+  Worker::Connection& connection;
+  ModelPtr model;
+  NamedData feeds;
+  ProviderConfig config;
+  int64_t budget;
+
+  std::shared_ptr<const int64_t> key = std::make_shared<int64_t>(newKey());
+  std::shared_ptr<const Numbering> numbering;
+  StepState state;
+  int64_t position = 0;
+  std::vector<int64_t> history;  // Where each command started.
+
+  using Question = std::function<void(wire::Step&, SharedMemory&)>;
+
+  Reply ask(Remote& remote, int64_t at, const Question& question, const Progress& progress) {
+    Request request = remote.begin(config);
+    if (remote.adopt(key)) {
+      try {
+        numbering = remote.attach(model, request);
+      } catch (const Abort&) {
+        key = std::make_shared<int64_t>(newKey());
+        throw;
+      }
+      encode(feeds, *request.message.mutable_feeds(), request.memory);
+    }
+    wire::Step& step = *request.message.mutable_step();
+    step.set_stepper(*key);
+    step.set_budget(budget);
+    step.set_position(at);
+    question(step, request.memory);
+    return remote.exchange(std::move(request), progress, "Stepping");
+  }
+
+  Result<Reply> query(const Question& question, const Progress& progress) {
+    Reply reply;
+    const auto talk = [&](Remote& remote) { reply = ask(remote, position, question, progress); };
+    if (const Result<> done = connection.call(config, progress, talk); !done) return fail(done.error());
+    return reply;
+  }
+
+  void take(const Reply& reply) {
+    update(state, reply.message.state(), *numbering);
+    position = reply.message.state().position();
+  }
+
+  void seek(Remote& remote, int64_t to, const Progress& progress) {
+    take(ask(remote, to, [](wire::Step& step, SharedMemory&) { step.set_state(true); }, progress));
+  }
+
+  void goBack(Remote& remote, const Progress& progress) {
+    seek(remote, history.empty() ? 0 : history.back(), progress);
+    if (!history.empty()) history.pop_back();
+  }
+
+  void goOn(Remote& remote, const StepCommand& command, const Progress& progress) {
+    const int64_t start = position;
+    try {
+      const auto advance = [&](wire::Step& step, SharedMemory&) { *step.mutable_advance() = encode(command, *numbering); };
+      take(ask(remote, position, advance, progress));
+    } catch (const Crash& crash) {
+      if (crash.node == 0) throw;
+      seek(remote, crash.position, progress);
+      state.reason = StepState::Reason::Failed;
+      state.failure = {RunFailure::Stage::Crash, crash.message, numbering->id<Node>(crash.node), {}, true};
+    }
+    if (position != start) history.push_back(start);
+  }
+};
+
+Stepper::Stepper(Worker& worker, ModelPtr model, NamedData feeds, ProviderConfig config, int64_t budget)
+    : session_(new Session{worker.connection(), std::move(model), std::move(feeds), std::move(config), budget}) {
+  const auto nodes = session_->model->sortedNodes(session_->model->mainGraph().id);
+  if (!nodes.empty()) session_->state.next = nodes.front();
+}
+
+// It never waits: if the worker is busy, its next request frees the values.
+Stepper::~Stepper() {
+  session_->key.reset();
+  const std::unique_lock turn(session_->connection.busy, std::try_to_lock);
+  if (turn) session_->connection.remotes[session_->config.runtimeLibrary].releaseUnwanted();
+}
+
+Result<> Stepper::advance(const StepCommand& command, const Progress& progress) {
+  return session_->connection.call(session_->config, progress, [&](Remote& remote) {
+    if (command.kind == StepCommand::Kind::Back) return session_->goBack(remote, progress);
+    session_->goOn(remote, command, progress);
+  });
+}
+
+const StepState& Stepper::state() const { return session_->state; }
+
+Result<Datum> Stepper::value(ValueId id, const Progress& progress) {
+  const auto question = [&](wire::Step& step, SharedMemory&) { step.set_value(session_->numbering->of(id)); };
+  const Result<Reply> reply = session_->query(question, progress);
+  if (!reply) return fail(reply.error());
+  return decode(reply->message.data(), reply->memory).at(0);
+}
+
+Result<NamedData> Stepper::outputs(const Progress& progress) {
+  const Result<Reply> reply = session_->query([](wire::Step& step, SharedMemory&) { step.set_outputs(true); }, progress);
+  if (!reply) return fail(reply.error());
+  return decodeNamed(reply->message.data(), reply->memory);
+}
+
+Result<std::vector<Datum>> Stepper::tryNode(NodeId node, const std::vector<Datum>& inputs, const Progress& progress) {
+  const auto question = [&](wire::Step& step, SharedMemory& memory) {
+    step.set_try_node(session_->numbering->of(node));
+    encode(inputs, *step.mutable_inputs(), memory);
+  };
+  const Result<Reply> reply = session_->query(question, progress);
+  if (!reply) return fail(reply.error());
+  return decode(reply->message.data(), reply->memory);
+}
+
+}  // namespace onnxscope

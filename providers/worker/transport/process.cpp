@@ -1,0 +1,169 @@
+#include "providers/worker/transport/process.h"
+
+#include <fcntl.h>
+#include <fmt/core.h>
+#include <poll.h>
+#include <spawn.h>
+#include <sys/mman.h>
+#include <sys/resource.h>
+#include <sys/socket.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <csignal>
+#include <cstring>
+#include <filesystem>
+#include <thread>
+#include <vector>
+
+namespace onnxscope {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr int socketNumber = 3;
+constexpr int beaconNumber = 4;
+constexpr std::string_view serveFlag = "--serve";
+constexpr int pollMilliseconds = 20;
+constexpr size_t keptOutput = 4096;
+
+std::string workerPath() {
+  const fs::path folder = fs::read_symlink("/proc/self/exe").parent_path();
+  for (const fs::path& path : {folder / "onnxscope-worker", folder / "../libexec/onnxscope/onnxscope-worker"}) {
+    if (fs::exists(path)) return path;
+  }
+  throw std::runtime_error(fmt::format("onnxscope-worker, which runs models, is missing from {}.", folder.string()));
+}
+
+// Empty if there is no place for one: only profiles and optimised models need it.
+std::string makeScratchFolder() {
+  std::error_code error;
+  std::string path = fs::temp_directory_path(error) / "onnxscope-XXXXXX";
+  return !error && mkdtemp(path.data()) ? fs::absolute(path).string() : "";
+}
+
+void removeFolder(const std::string& path) {
+  std::error_code ignored;
+  if (!path.empty()) fs::remove_all(path, ignored);
+}
+
+std::shared_ptr<Beacon> mapBeacon(int file) {
+  void* address = mmap(nullptr, sizeof(Beacon), PROT_READ | PROT_WRITE, MAP_SHARED, file, 0);
+  if (address == MAP_FAILED) throw std::system_error(errno, std::generic_category(), "Mapping shared memory");
+  return {static_cast<Beacon*>(address), [](Beacon* beacon) { munmap(beacon, sizeof(Beacon)); }};
+}
+
+// Gives the child `descriptors` as its 1, 2, 3 and so on, and no others. In a process group of its own, it is spared
+// the terminal's Ctrl+C and can clean up when that ends its parent.
+int spawn(std::vector<std::string> arguments, const std::vector<int>& descriptors) {
+  const int count = static_cast<int>(descriptors.size());
+  std::vector<Descriptor> outOfTheWay;
+  for (const int number : descriptors) outOfTheWay.emplace_back(fcntl(number, F_DUPFD_CLOEXEC, count + 1), "dup");
+  posix_spawn_file_actions_t actions;
+  posix_spawn_file_actions_init(&actions);
+  posix_spawn_file_actions_addopen(&actions, 0, "/dev/null", O_RDONLY, 0);
+  for (int i = 0; i < count; ++i) posix_spawn_file_actions_adddup2(&actions, outOfTheWay[i].number(), i + 1);
+  posix_spawn_file_actions_addclosefrom_np(&actions, count + 1);
+  posix_spawnattr_t attributes;
+  posix_spawnattr_init(&attributes);
+  posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETPGROUP);
+
+  std::vector<char*> pointers;
+  for (std::string& argument : arguments) pointers.push_back(argument.data());
+  pointers.push_back(nullptr);
+  pid_t id = 0;
+  const int error = posix_spawn(&id, pointers[0], &actions, &attributes, pointers.data(), environ);
+  posix_spawn_file_actions_destroy(&actions);
+  posix_spawnattr_destroy(&attributes);
+  if (error) throw std::system_error(error, std::generic_category(), "Starting " + arguments[0]);
+  return id;
+}
+
+}  // namespace
+
+WorkerProcess::WorkerProcess() {
+  const std::string program = workerPath();
+  int ends[2] = {-1, -1};
+  socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends);
+  channel_ = Channel(Descriptor(ends[0], "Connecting to the worker"));
+  const Descriptor theirSocket(ends[1], "Connecting to the worker");
+  outputPipe_ = Descriptor(pipe2(ends, O_CLOEXEC) == 0 ? ends[0] : -1, "Connecting to the worker");
+  const Descriptor theirPipe(ends[1], "Connecting to the worker");
+  fcntl(outputPipe_.number(), F_SETFL, O_NONBLOCK);
+  const Descriptor beaconFile(memfd_create("onnxscope-beacon", MFD_CLOEXEC), "Creating shared memory");
+  beacon_ = mapBeacon(ftruncate(beaconFile.number(), sizeof(Beacon)) == 0 ? beaconFile.number() : -1);
+
+  scratchFolder_ = makeScratchFolder();
+  try {
+    id_ = spawn({program, std::string(serveFlag), scratchFolder_},
+                {theirPipe.number(), theirPipe.number(), theirSocket.number(), beaconFile.number()});
+  } catch (...) {
+    removeFolder(scratchFolder_);
+    throw;
+  }
+}
+
+WorkerProcess::~WorkerProcess() {
+  kill(id_, SIGKILL);
+  TEMP_FAILURE_RETRY(waitpid(id_, nullptr, 0));
+  removeFolder(scratchFolder_);
+}
+
+bool WorkerProcess::hasEnded() const {
+  pollfd socket{channel_.descriptor(), POLLRDHUP};
+  return poll(&socket, 1, 0) > 0;
+}
+
+std::optional<Packet> WorkerProcess::awaitPacket(const std::function<bool()>& keepWaiting) {
+  do {
+    pollfd sources[] = {{channel_.descriptor(), POLLIN}, {outputPipe_.number(), POLLIN}};
+    poll(sources, 2, pollMilliseconds);
+    if (sources[1].revents) readOutput();
+    if (sources[0].revents) return channel_.receive();
+  } while (keepWaiting());
+  return {};
+}
+
+void WorkerProcess::readOutput() {
+  char buffer[1 << 16];  // All that a pipe holds.
+  const ssize_t count = read(outputPipe_.number(), buffer, sizeof buffer);
+  if (count > 0) output_.append(buffer, count);
+  if (output_.size() > keptOutput) output_.erase(0, output_.size() - keptOutput);
+}
+
+std::string WorkerProcess::takeOutput() {
+  readOutput();
+  output_.erase(output_.find_last_not_of(" \n") + 1);
+  return std::exchange(output_, {});
+}
+
+std::string WorkerProcess::causeOfDeath() {
+  siginfo_t end{};
+  // It is left unreaped, so that its id stays ours until the destructor.
+  kill(id_, SIGKILL);
+  TEMP_FAILURE_RETRY(waitid(P_PID, id_, &end, WEXITED | WNOWAIT));
+  if (end.si_code == CLD_EXITED) return fmt::format("ended with status {}", end.si_status);
+  if (end.si_status == SIGKILL) return "was killed, perhaps by the system for lack of memory";
+  return fmt::format("crashed ({})", strsignal(end.si_status));
+}
+
+std::optional<ParentProcess> connectToParent(int argc, char** argv) {
+  if (argc != 3 || argv[1] != serveFlag) return {};
+  const std::string scratchFolder = argv[2];
+  if (!scratchFolder.empty()) setenv("TMPDIR", scratchFolder.c_str(), 1);
+  const rlimit noCoreFiles{0, 0};
+  setrlimit(RLIMIT_CORE, &noCoreFiles);
+  setvbuf(stdout, nullptr, _IOLBF, 0);
+  fcntl(socketNumber, F_SETFD, FD_CLOEXEC);
+
+  // PR_SET_PDEATHSIG would fire when the thread that started us ends. The socket closes only with the process.
+  std::thread([scratchFolder] {
+    pollfd socket{socketNumber, POLLRDHUP};
+    TEMP_FAILURE_RETRY(poll(&socket, 1, -1));
+    removeFolder(scratchFolder);
+    _exit(0);
+  }).detach();
+  return ParentProcess{Channel(Descriptor(socketNumber, "")), mapBeacon(beaconNumber)};
+}
+
+}  // namespace onnxscope

@@ -1,0 +1,68 @@
+#include "providers/worker/worker.h"
+
+#include "providers/api/runtime_copy.h"
+#include "providers/worker/connection.h"
+
+namespace onnxscope {
+namespace {
+
+// describeAll() names a runtime that it cannot load, too.
+constexpr std::pair<std::string_view, std::string_view> knownProviders[] = {
+    {"onnxruntime", "ONNX Runtime"}, {"openvino", "OpenVINO"}, {"eigen", "Eigen"}};
+
+}  // namespace
+
+Worker::Worker() : connection_(std::make_unique<Connection>()) {}
+
+Worker::~Worker() = default;
+
+Result<ProviderInfo> Worker::describe(const ProviderConfig& config, const Progress& progress) {
+  ProviderInfo info;
+  const Result<> done = connection_->call(config, progress, [&](Remote& remote) {
+    Request request = remote.begin(config);
+    request.message.mutable_describe();
+    info = decode(remote.exchange(std::move(request), progress, "Loading the runtime").message.info());
+  });
+  if (!done) return fail(done.error());
+  info.provider = config.provider;
+  return info;
+}
+
+std::vector<ProviderInfo> Worker::describeAll(const ProviderConfig& config, const Progress& progress) {
+  const std::string_view ownerOfLibrary = config.provider == "openvino" ? "openvino" : "onnxruntime";
+  std::vector<ProviderInfo> infos;
+  for (const auto& [provider, name] : knownProviders) {
+    const ProviderConfig plain{.provider = std::string(provider),
+                               .runtimeLibrary = provider == ownerOfLibrary ? config.runtimeLibrary : ""};
+    const Result<ProviderInfo> info = describe(plain, progress);
+    infos.push_back(info ? *info : ProviderInfo{plain.provider, {std::string(name)}, {}, {}, info.error().message});
+  }
+  return infos;
+}
+
+Result<RunResult> Worker::run(const ModelPtr& model, const NamedData& feeds, const ProviderConfig& config,
+                              const RunOptions& options, const Progress& progress) {
+  RunResult result{.failure = externalDataFailure(*model)};
+  if (result.failure) return result;
+  const Result<> done = connection_->call(config, progress, [&](Remote& remote) {
+    Request request = remote.begin(config);
+    const auto numbering = remote.attach(model, request);
+    encode(feeds, *request.message.mutable_feeds(), request.memory);
+    *request.message.mutable_run() = encode(options);
+    try {
+      result = decodeResult(remote.exchange(std::move(request), progress, "Running"), *numbering, model->path());
+      if (!remote.output().empty()) result.log.push_back(remote.output());
+    } catch (const Crash& crash) {
+      result.failure = {RunFailure::Stage::Crash, crash.message};
+    }
+  });
+  if (!done) return fail(done.error());
+  return result;
+}
+
+int Worker::processId() const {
+  const Remote* remote = connection_->latest;
+  return remote ? remote->processId() : 0;
+}
+
+}  // namespace onnxscope
