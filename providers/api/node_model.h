@@ -1,5 +1,8 @@
 #pragma once
 
+#include <stdexcept>
+#include <unordered_map>
+
 #include "core/model/model.h"
 #include "core/tensor/datum.h"
 
@@ -38,6 +41,28 @@ class NodeModel {
   int64_t opset_;
   std::span<const Datum> inputs_;
   Detail detail_;
+};
+
+// What a runtime made of node models, by key.
+template <class Compiled>
+class NodeModelCache {
+ public:
+  // `compile` gets the serialised model. Throws what it throws, or std::runtime_error.
+  template <class Compile>
+  Compiled& get(const NodeModel& single, Compile compile) {
+    const std::string key = single.key();
+    if (key.empty()) entries_.erase(key);
+    if (const auto known = entries_.find(key); known != entries_.end()) return known->second;
+    if (entries_.size() >= mostEntries) entries_.clear();
+    const Result<std::string> bytes = single.serialized();
+    if (!bytes) throw std::runtime_error(bytes.error().message);
+    return entries_.emplace(key, compile(*bytes)).first->second;
+  }
+
+ private:
+  static constexpr size_t mostEntries = 512;
+
+  std::unordered_map<std::string, Compiled> entries_;
 };
 
 }  // namespace onnxscope

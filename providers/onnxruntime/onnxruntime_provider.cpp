@@ -1,7 +1,5 @@
 #include "providers/onnxruntime/onnxruntime_provider.h"
 
-#include <unordered_map>
-
 #include "core/model/load.h"
 #include "providers/api/node_model.h"
 #include "providers/onnxruntime/model_runner.h"
@@ -9,8 +7,6 @@
 
 namespace onnxscope {
 namespace {
-
-constexpr size_t mostNodeSessions = 1024;
 
 class OnnxRuntimeProvider : public Provider {
  public:
@@ -43,23 +39,14 @@ class OnnxRuntimeProvider : public Provider {
                                      std::span<const Datum> inputs) override {
     const NodeModel single(model, node, opset, inputs, nodeDetail_);
     try {
-      return single.bySlot(sessionFor(single).run(single.feeds(), single.outputNames()));
+      ort::Session& session = nodeSessions_.get(single, [&](std::string_view bytes) { return ort::Session(library_, *nodeOptions_, bytes); });
+      return single.bySlot(session.run(single.feeds(), single.outputNames()));
     } catch (const std::exception& error) {
       return fail(single.error(error.what()));
     }
   }
 
  private:
-  ort::Session& sessionFor(const NodeModel& single) {
-    const std::string key = single.key();
-    if (key.empty()) nodeSessions_.erase(key);
-    if (const auto known = nodeSessions_.find(key); known != nodeSessions_.end()) return known->second;
-    if (nodeSessions_.size() >= mostNodeSessions) nodeSessions_.clear();
-    const Result<std::string> bytes = single.serialized();
-    if (!bytes) throw ort::Failure(bytes.error().message);
-    return nodeSessions_.try_emplace(key, library_, *nodeOptions_, *bytes).first->second;
-  }
-
   // No call tells the newest versions that the library reads, but it names them when it refuses a newer model.
   int64_t limitQuotedFor(int irVersion, int opset, std::string_view phrase) const try {
     const auto text = fmt::format(R"(<ir_version: {}, opset_import: ["": {}]> probe () => () {{}})", irVersion, opset);
@@ -74,7 +61,7 @@ class OnnxRuntimeProvider : public Provider {
   ort::Owned<OrtSessionOptions> nodeOptions_;
   NodeModel::Detail nodeDetail_;
   ort::ModelRunner runner_;
-  std::unordered_map<std::string, ort::Session> nodeSessions_;
+  NodeModelCache<ort::Session> nodeSessions_;
 };
 
 }  // namespace

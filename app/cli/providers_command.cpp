@@ -1,0 +1,57 @@
+#include "app/cli/commands.h"
+#include "app/cli/json.h"
+#include "app/cli/terminal.h"
+#include "providers/worker/worker.h"
+
+namespace onnxscope {
+namespace {
+
+using terminal::Style;
+using terminal::styled;
+
+Json jsonOf(const ProviderInfo& info) {
+  Json json{{"name", info.provider}, {"title", info.traits.name}, {"available", info.unavailable.empty()}};
+  if (!info.unavailable.empty()) {
+    json["reason"] = info.unavailable;
+    return json;
+  }
+  json["version"] = info.traits.version;
+  json["devices"] = info.devices;
+  if (!info.library.empty()) json["library"] = info.library;
+  if (info.traits.newestIrVersion > 0) json["newest_ir_version"] = info.traits.newestIrVersion;
+  if (info.traits.newestOpset > 0) json["newest_opset"] = info.traits.newestOpset;
+  return json;
+}
+
+void printRow(std::string_view name, const std::string& text) {
+  terminal::print(styled(fmt::format("{:<13} ", name), Style::Bold) + text);
+}
+
+void print(const ProviderInfo& info) {
+  if (!info.unavailable.empty()) {
+    return printRow(info.provider, styled("unavailable: ", Style::Warning) + styled(info.unavailable));
+  }
+  const RuntimeTraits& traits = info.traits;
+  std::string text = fmt::format("{} {}", traits.name, traits.version);
+  if (traits.newestOpset > 0) text += fmt::format(", up to opset {}", traits.newestOpset);
+  if (traits.newestIrVersion > 0) text += fmt::format(" and IR version {}", traits.newestIrVersion);
+  printRow(info.provider, styled(text));
+  printRow("", styled(info.library.empty() ? "built in" : info.library, Style::Muted));
+  for (const std::string& device : info.devices) printRow("", styled(fmt::format("--provider {}:{}", info.provider, device)));
+}
+
+}  // namespace
+
+Result<Verdict> providersCommand(const Options& options) {
+  const std::vector<ProviderInfo> infos = Worker().describeAll(options.provider());
+  if (options.json) {
+    Json list = Json::array();
+    for (const ProviderInfo& info : infos) list.push_back(jsonOf(info));
+    printJson({{"providers", list}});
+  } else {
+    for (const ProviderInfo& info : infos) print(info);
+  }
+  return Verdict::Clean;
+}
+
+}  // namespace onnxscope
