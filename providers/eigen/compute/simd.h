@@ -1,0 +1,61 @@
+#pragma once
+
+#include <cstdint>
+
+// The inner loops, on Eigen. They check nothing and use one thread. An output may be one of the inputs.
+namespace onnxscope::eigen {
+
+enum class UnaryOp { Relu, Exp, Sigmoid, Tanh, Erf, Sqrt, Gelu };
+enum class BinaryOp { Add, Sub, Mul, Div };
+
+// c += a * b, on row-major matrices. A stride is the distance between two rows.
+template <class T>
+struct Product {
+  int64_t rows, columns, depth;
+  const T* a;
+  int64_t aStride;
+  const T* b;
+  int64_t bStride;
+  T* c;
+  int64_t cStride;
+  bool bTransposed = false;  // Only for float.
+};
+
+template <class T>
+struct Routines {
+  void (*multiply)(const Product<T>& product);
+  // A step is 1, or 0 to repeat one element.
+  void (*combine)(BinaryOp op, const T* a, int64_t aStep, const T* b, int64_t bStep, T* out, int64_t count);
+  double (*sum)(const T* x, int64_t count);
+  double (*squaredDistance)(const T* x, T centre, int64_t count);
+  T (*largest)(const T* x, int64_t count);
+  // out = exp(x - centre).
+  void (*exponentials)(const T* x, T centre, T* out, int64_t count);
+  // out = (x - centre) * scale + shift.
+  void (*rescale)(const T* x, T centre, T scale, T shift, T* out, int64_t count);
+};
+
+struct Simd {
+  const char* name;
+  const char* version;  // Eigen's.
+  Routines<float> floats;
+  Routines<double> doubles;
+  void (*map)(UnaryOp op, const float* x, float* out, int64_t count);
+  // Keeps the bits, so it serves any type of four bytes. `rows` and `columns` are those of `from`.
+  void (*transpose)(const float* from, int64_t fromStride, float* to, int64_t toStride, int64_t rows, int64_t columns);
+};
+
+extern const Simd baselineSimd;
+// The fastest that this processor can run.
+const Simd& simd();
+
+template <class T>
+const Routines<T>& routines() {
+  if constexpr (sizeof(T) == sizeof(float)) {
+    return simd().floats;
+  } else {
+    return simd().doubles;
+  }
+}
+
+}  // namespace onnxscope::eigen

@@ -1,0 +1,203 @@
+// Compiled once per instruction set: see module.cmake. Call nothing here but Eigen and the C library.
+#define EIGEN_FAST_MATH 0
+#include <Eigen/Core>
+#include <unsupported/Eigen/SpecialFunctions>
+
+#include "providers/eigen/compute/simd.h"
+
+#ifndef SIMD_COPY
+#define SIMD_COPY baselineSimd
+#endif
+
+// GCC drops the alignment of a vector type that is a template argument, which Eigen allows for.
+#pragma GCC diagnostic ignored "-Wignored-attributes"
+
+namespace onnxscope::eigen {
+namespace {
+
+using namespace Eigen::internal;
+
+template <class T>
+using Packet = typename packet_traits<T>::type;
+template <class T>
+constexpr int64_t lanes = packet_traits<T>::size;
+
+template <class T>
+Packet<T> splat(T value) {
+  return pset1<Packet<T>>(value);
+}
+
+template <class T>
+Packet<T> load(const T* x) {
+  return ploadu<Packet<T>>(x);
+}
+
+// The end of a row goes through the same code as the rest, so that a result does not depend on its position.
+template <class T>
+Packet<T> loadTail(const T* x, int64_t count, T filler) {
+  T padded[lanes<T>];
+  for (int64_t i = 0; i < lanes<T>; ++i) padded[i] = i < count ? x[i] : filler;
+  return load(padded);
+}
+
+template <class T, class Function>
+void transform(const T* x, T* out, int64_t count, Function function) {
+  int64_t at = 0;
+  for (; at + lanes<T> <= count; at += lanes<T>) pstoreu(out + at, function(load(x + at)));
+  if (at == count) return;
+  T padded[lanes<T>];
+  pstoreu(padded, function(loadTail(x + at, count - at, T(0))));
+  for (int64_t i = 0; at + i < count; ++i) out[at + i] = padded[i];
+}
+
+// Short blocks are added up in double, which keeps long sums accurate.
+template <class T, class Term>
+double addUp(const T* x, int64_t count, T neutral, Term term) {
+  constexpr int64_t block = 512;
+  double total = 0;
+  for (int64_t at = 0; at < count;) {
+    const int64_t end = count - at < block ? count : at + block;
+    Packet<T> even = splat(T(0));
+    Packet<T> odd = even;
+    for (; at + 2 * lanes<T> <= end; at += 2 * lanes<T>) {
+      even = padd(even, term(load(x + at)));
+      odd = padd(odd, term(load(x + at + lanes<T>)));
+    }
+    for (; at < end; at += lanes<T>) even = padd(even, term(loadTail(x + at, end - at, neutral)));
+    total += predux(padd(even, odd));
+  }
+  return total;
+}
+
+template <class P>
+P keepingNan(P x, P result) {
+  return pselect(pcmp_eq(x, x), result, x);
+}
+
+// Eigen's exp stops at a subnormal number, which is slow to compute with and is not the 0 that a mask expects.
+template <class T>
+EIGEN_ALWAYS_INLINE Packet<T> exponential(Packet<T> x) {
+  const Packet<T> vanishes = pcmp_lt(x, splat(T(sizeof(T) == sizeof(float) ? -87.3 : -708.3)));
+  return keepingNan(x, pandnot(pexp(pandnot(x, vanishes)), vanishes));
+}
+
+template <class T>
+void multiply(const Product<T>& p) {
+  using Matrix = Eigen::Matrix<T, Eigen::Dynamic, Eigen::Dynamic, Eigen::RowMajor>;
+  using Stride = Eigen::OuterStride<>;
+  using Operand = Eigen::Map<const Matrix, 0, Stride>;
+  const Operand a(p.a, p.rows, p.depth, Stride(p.aStride));
+  Eigen::Map<Matrix, 0, Stride> c(p.c, p.rows, p.columns, Stride(p.cStride));
+  if constexpr (sizeof(T) == sizeof(float)) {
+    if (p.bTransposed) {
+      c.noalias() += a * Operand(p.b, p.columns, p.depth, Stride(p.bStride)).transpose();
+      return;
+    }
+  }
+  c.noalias() += a * Operand(p.b, p.depth, p.columns, Stride(p.bStride));
+}
+
+template <class T>
+void combine(BinaryOp op, const T* a, int64_t aStep, const T* b, int64_t bStep, T* out, int64_t count) {
+  const auto apply = [=](auto function) {
+    const int64_t whole = count - count % lanes<T>;
+    const Packet<T> firstA = splat(*a);
+    const Packet<T> firstB = splat(*b);
+    int64_t i = 0;
+    for (; i < whole; i += lanes<T>)
+      pstoreu(out + i, function(aStep ? load(a + i) : firstA, bStep ? load(b + i) : firstB));
+    for (; i < count; ++i) out[i] = function(a[i * aStep], b[i * bStep]);
+  };
+  switch (op) {
+    case BinaryOp::Add: return apply([](auto x, auto y) { return padd(x, y); });
+    case BinaryOp::Sub: return apply([](auto x, auto y) { return psub(x, y); });
+    case BinaryOp::Mul: return apply([](auto x, auto y) { return pmul(x, y); });
+    case BinaryOp::Div: return apply([](auto x, auto y) { return pdiv(x, y); });
+  }
+}
+
+template <class T>
+double sum(const T* x, int64_t count) {
+  return addUp(x, count, T(0), [](Packet<T> p) { return p; });
+}
+
+template <class T>
+double squaredDistance(const T* x, T centre, int64_t count) {
+  return addUp(x, count, centre, [=](Packet<T> p) {
+    const Packet<T> distance = psub(p, splat(centre));
+    return pmul(distance, distance);
+  });
+}
+
+template <class T>
+T largest(const T* x, int64_t count) {
+  const int64_t whole = count - count % lanes<T>;
+  Packet<T> best = loadTail(x + whole, count - whole, *x);
+  for (int64_t i = 0; i < whole; i += lanes<T>) best = pmax(best, load(x + i));
+  return predux_max(best);
+}
+
+template <class T>
+void exponentials(const T* x, T centre, T* out, int64_t count) {
+  transform(x, out, count, [=](Packet<T> p) { return exponential<T>(psub(p, splat(centre))); });
+}
+
+template <class T>
+void rescale(const T* x, T centre, T scale, T shift, T* out, int64_t count) {
+  transform(x, out, count, [=](Packet<T> p) { return pmadd(psub(p, splat(centre)), splat(scale), splat(shift)); });
+}
+
+void map(UnaryOp op, const float* x, float* out, int64_t count) {
+  using P = Packet<float>;
+  const P one = splat(1.F);
+  const auto apply = [=](auto function) { transform(x, out, count, function); };
+  switch (op) {
+    case UnaryOp::Relu: return apply([](P p) { return pandnot(p, pcmp_lt(p, pzero(p))); });
+    case UnaryOp::Exp: return exponentials(x, 0.F, out, count);
+    case UnaryOp::Sigmoid: return apply([=](P p) { return pdiv(one, padd(one, exponential<float>(pnegate(p)))); });
+    case UnaryOp::Tanh: return apply([](P p) { return keepingNan(p, generic_fast_tanh_float(p)); });
+    case UnaryOp::Erf: return apply([](P p) { return keepingNan(p, generic_fast_erf_float(p)); });
+    case UnaryOp::Sqrt: return apply([](P p) { return psqrt(p); });
+    case UnaryOp::Gelu:
+      return apply([=](P p) {
+        return pmul(pmul(p, splat(0.5F)), padd(one, generic_fast_erf_float(pmul(p, splat(float{M_SQRT1_2})))));
+      });
+  }
+}
+
+void transpose(const float* from, int64_t fromStride, float* to, int64_t toStride, int64_t rows, int64_t columns) {
+  constexpr int64_t side = lanes<float>;
+  const int64_t wholeRows = rows - rows % side;
+  const int64_t wholeColumns = columns - columns % side;
+  for (int64_t row = 0; row < wholeRows; row += side) {
+    for (int64_t column = 0; column < wholeColumns; column += side) {
+      PacketBlock<Packet<float>, side> block;
+      for (int i = 0; i < side; ++i) block.packet[i] = load(from + (row + i) * fromStride + column);
+      ptranspose(block);
+      for (int i = 0; i < side; ++i) pstoreu(to + (column + i) * toStride + row, block.packet[i]);
+    }
+  }
+  for (int64_t row = 0; row < rows; ++row) {
+    for (int64_t column = row < wholeRows ? wholeColumns : 0; column < columns; ++column) {
+      memcpy(to + column * toStride + row, from + row * fromStride + column, sizeof(float));
+    }
+  }
+}
+
+template <class T>
+constexpr Routines<T> routinesOf = {multiply<T>, combine<T>,      sum<T>,    squaredDistance<T>,
+                                    largest<T>,  exponentials<T>, rescale<T>};
+
+}  // namespace
+
+#ifdef EIGEN_VECTORIZE_AVX2
+constexpr const char* instructions = "AVX2 and FMA";
+#else
+constexpr const char* instructions = "baseline instructions";
+#endif
+
+constexpr const char* version = EIGEN_MAKESTRING(EIGEN_WORLD_VERSION.EIGEN_MAJOR_VERSION.EIGEN_MINOR_VERSION);
+
+extern constinit const Simd SIMD_COPY = {instructions, version, routinesOf<float>, routinesOf<double>, map, transpose};
+
+}  // namespace onnxscope::eigen

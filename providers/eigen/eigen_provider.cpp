@@ -1,0 +1,115 @@
+#include "providers/eigen/eigen_provider.h"
+
+#include <sys/random.h>
+
+#include "providers/eigen/compute/thread_pool.h"
+#include "providers/eigen/contract.h"
+#include "providers/eigen/interpreter.h"
+
+namespace onnxscope {
+namespace {
+
+using namespace eigen;
+
+constexpr int64_t newestOpset = 27;
+
+uint32_t freshSeed() {
+  uint32_t seed = 0;
+  return getrandom(&seed, sizeof seed, 0) > 0 ? seed : 0;
+}
+
+class EigenProvider final : public Provider {
+ public:
+  EigenProvider(ProviderConfig config, std::function<Result<std::unique_ptr<Provider>>()> makeLender)
+      : config_(std::move(config)), makeLender_(std::move(makeLender)) {}
+
+  ProviderInfo info() const override {
+    return {.provider = "eigen",
+            .traits = {.name = "Eigen", .version = simd().version, .newestOpset = newestOpset},
+            .library = fmt::format("built in, using {}", simd().name)};
+  }
+
+  Result<RunResult> run(const ModelPtr& model, const NamedData& feeds, const RunOptions& options) override {
+    if (!config_.device.empty())
+      return fail("The eigen provider runs on the CPU and has no device \"{}\"", config_.device);
+    RunResult result;
+    result.failure = checkFeeds(*model, feeds);
+    if (result.failure) return result;
+    const ThreadPool threads(config_.threads);
+    const BufferRecycling recycling;
+    try {
+      const double start = secondsNow();
+      load(model);
+      result.loadSeconds = secondsNow() - start;
+    } catch (const RunFailure& failure) {
+      result.failure = failure;
+    }
+    for (int repeat = 0; repeat < std::max(options.repeats, 1) && !result.failure; ++repeat)
+      runOnce(feeds, options, result);
+    return result;
+  }
+
+  Result<std::vector<Datum>> runNode(const Model& model, const Node& node, int64_t opset,
+                                     std::span<const Datum> inputs) override {
+    const ThreadPool threads(config_.threads);
+    Program program(model);
+    try {
+      return Interpreter(program, expansions_, [this] { return lender(); }, 0, false).runAlone(node, opset, inputs);
+    } catch (const RunFailure& failure) {
+      return fail("{}", failure.message);
+    }
+  }
+
+ private:
+  // The last model stays loaded, so that running it again reads no weight twice.
+  void load(const ModelPtr& model) {
+    if (model != model_) program_.emplace(*model);
+    model_ = model;
+    program_->plan(model->mainGraph().id);
+    // The first look-up loads every schema, which is no part of a node's time.
+    findSchema({}, "Identity", newestOpset);
+  }
+
+  void runOnce(const NamedData& feeds, const RunOptions& options, RunResult& result) {
+    const auto borrowFrom = [this] { return lender(); };
+    Interpreter interpreter(*program_, expansions_, borrowFrom, options.seedRandomOperators ? 0 : freshSeed(),
+                            options.profile);
+    result.outputs.clear();
+    const double start = secondsNow();
+    try {
+      result.outputs = interpreter.run(feeds);
+    } catch (const RunFailure& failure) {
+      result.failure = failure;
+    }
+    result.runSeconds = secondsNow() - start;
+    program_->reset();
+    result.placement = interpreter.borrowed();
+    result.profile.clear();
+    for (const auto& [id, seconds] : interpreter.seconds()) {
+      result.profile.push_back({model_->displayName(id), model_->node(id).opType, {id}, seconds});
+    }
+  }
+
+  Result<Provider*> lender() {
+    if (!config_.fallback || !makeLender_) return fail("borrowing from ONNX Runtime is turned off");
+    if (!lender_) lender_ = makeLender_();
+    if (!*lender_) return fail("it cannot be borrowed: {}", lender_->error().message);
+    return (*lender_)->get();
+  }
+
+  ProviderConfig config_;
+  std::function<Result<std::unique_ptr<Provider>>()> makeLender_;
+  std::optional<Result<std::unique_ptr<Provider>>> lender_;
+  Expansions expansions_;
+  ModelPtr model_;
+  std::optional<Program> program_;
+};
+
+}  // namespace
+
+std::unique_ptr<Provider> makeEigenProvider(const ProviderConfig& config,
+                                            std::function<Result<std::unique_ptr<Provider>>()> lender) {
+  return std::make_unique<EigenProvider>(config, std::move(lender));
+}
+
+}  // namespace onnxscope
