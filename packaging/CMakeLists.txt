@@ -1,1 +1,51 @@
+# The layout is the same on every system, because the programs find each other by relative paths.
+set(private_libraries lib/onnxscope)
+set_target_properties(onnxscope PROPERTIES INSTALL_RPATH "$ORIGIN/../${private_libraries}")
+set_target_properties(onnxscope-worker PROPERTIES INSTALL_RPATH "$ORIGIN/../../${private_libraries}")
+install(TARGETS onnxscope DESTINATION bin)
+install(TARGETS onnxscope-worker DESTINATION libexec/onnxscope)
 
+configure_file(bundle.cmake.in bundle.cmake.in @ONLY)
+file(GENERATE OUTPUT bundle.cmake INPUT "${CMAKE_CURRENT_BINARY_DIR}/bundle.cmake.in")
+install(SCRIPT "${CMAKE_CURRENT_BINARY_DIR}/bundle.cmake")
+
+install(FILES "${PROJECT_SOURCE_DIR}/LICENSE" DESTINATION "${CMAKE_INSTALL_DOCDIR}" RENAME copyright)
+install(DIRECTORY "${PROJECT_SOURCE_DIR}/docs/" DESTINATION "${CMAKE_INSTALL_DOCDIR}/manual" OPTIONAL)
+# These are compiled into the programs.
+foreach(package breeze-icon-theme libcli11-dev libeigen3-dev libexpected-dev libfmt-dev nlohmann-json3-dev)
+  install(FILES "/usr/share/doc/${package}/copyright" DESTINATION "${CMAKE_INSTALL_DOCDIR}/licenses/${package}" OPTIONAL)
+endforeach()
+
+set(data "${CMAKE_INSTALL_DATADIR}")
+configure_file(desktop/org.onnxscope.onnxscope.metainfo.xml . @ONLY)
+install(FILES desktop/onnxscope.desktop DESTINATION "${data}/applications")
+install(FILES desktop/onnxscope.xml DESTINATION "${data}/mime/packages")
+install(FILES "${CMAKE_CURRENT_BINARY_DIR}/org.onnxscope.onnxscope.metainfo.xml" DESTINATION "${data}/metainfo")
+install(FILES "${PROJECT_SOURCE_DIR}/resources/onnxscope.svg" DESTINATION "${data}/icons/hicolor/scalable/apps")
+
+add_executable(onnxscope-manual manual/main.cpp manual/man_page.cpp manual/completion.cpp)
+target_link_libraries(onnxscope-manual PRIVATE app_cli)
+target_compile_definitions(onnxscope-manual PRIVATE ONNXSCOPE_VERSION="${PROJECT_VERSION}")
+target_compile_options(onnxscope-manual PRIVATE -O0)
+set_target_properties(onnxscope-manual PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${CMAKE_CURRENT_BINARY_DIR}")
+add_custom_command(TARGET onnxscope-manual POST_BUILD COMMAND onnxscope-manual onnxscope.1 onnxscope.bash onnxscope.zsh)
+add_dependencies(onnxscope onnxscope-manual)
+set(generated "${CMAKE_CURRENT_BINARY_DIR}/onnxscope")
+install(FILES "${generated}.1" DESTINATION "${CMAKE_INSTALL_MANDIR}/man1")
+install(FILES "${generated}.bash" DESTINATION "${data}/bash-completion/completions" RENAME onnxscope)
+install(FILES "${generated}.zsh" DESTINATION "${data}/zsh/vendor-completions" RENAME _onnxscope)
+
+set(CPACK_GENERATOR DEB TGZ)
+set(CPACK_PACKAGE_FILE_NAME "onnxscope-${PROJECT_VERSION}-linux-${CMAKE_SYSTEM_PROCESSOR}")
+set(CPACK_PACKAGE_CONTACT "The onnxscope developers")
+set(CPACK_PACKAGE_DESCRIPTION "Shows a model's graph with symbolic shapes, runs or steps it on ONNX Runtime,
+OpenVINO or its own kernels, marks the node that fails, explains the cause and
+exports a repaired model. The runtimes are included.")
+set(CPACK_STRIP_FILES ON)
+set(CPACK_VERBATIM_VARIABLES ON)
+set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
+set(CPACK_DEBIAN_PACKAGE_SECTION devel)
+set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
+set(CPACK_DEBIAN_PACKAGE_DEPENDS "qt6-qpa-plugins, fonts-dejavu-core")
+set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "qt6-wayland, fonts-inter, shared-mime-info")
+include(CPack)

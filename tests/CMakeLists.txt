@@ -53,3 +53,5 @@ onnxscope_tests(app/canvas)
 onnxscope_tests(app/widgets)
 onnxscope_tests(app/window NEEDS onnxscope-worker)
 onnxscope_tests(app/cli NEEDS onnxscope)
+
+add_test(NAME packaging COMMAND "${CMAKE_CURRENT_SOURCE_DIR}/packaging/installed.sh" "${PROJECT_BINARY_DIR}")

@@ -4,6 +4,7 @@
 #include <CLI/Config.hpp>
 #include <CLI/Formatter.hpp>
 
+#include "app/cli/command_help.h"
 #include "app/cli/terminal.h"
 
 namespace onnxscope {
@@ -166,6 +167,37 @@ void defineCommands(CLI::App& app, Typed& typed) {
   for (CLI::App* command : {&check, &run, &fix, &compare, &reduce, &providers}) addProviderOptions(*command, typed);
 }
 
+void defineArguments(CLI::App& app, Typed& typed) {
+  app.name("onnxscope")->description("The debugger for ONNX models. With no subcommand it opens the window.");
+  app.get_formatter()->column_width(34);
+  app.set_version_flag("--version", "onnxscope " ONNXSCOPE_VERSION);
+  app.require_subcommand(0, 1);
+  app.footer(
+      "Examples:\n"
+      "  onnxscope model.onnx --feed inputs.npz --run\n"
+      "  onnxscope run model.onnx --feed inputs.npz\n"
+      "  onnxscope fix model.onnx --feed inputs.npz -o fixed.onnx\n\n"
+      "Exit status: 0 no error found, 1 the model or its feeds have an error, 2 the job could not be done.");
+  defineCommands(app, typed);
+  defineWindow(app, typed);
+}
+
+CommandHelp helpOf(const CLI::App& command) {
+  CommandHelp help{command.get_parent() ? command.get_name() : "", command.get_description(), command.get_footer()};
+  for (const CLI::Option* option : command.get_options()) {
+    help.takesModel |= option->get_positional();
+    if (option->get_positional()) continue;
+    OptionHelp entry{
+        {}, option->get_type_name(), option->get_description(), option->get_group(), option->get_required()};
+    if (option->get_expected_min() == 0) entry.value.clear();
+    if (entry.value.starts_with(':')) entry.value.erase(0, 1);
+    for (const std::string& name : option->get_snames()) entry.names.push_back("-" + name);
+    for (const std::string& name : option->get_lnames()) entry.names.push_back("--" + name);
+    help.options.push_back(std::move(entry));
+  }
+  return help;
+}
+
 // An option given twice has a value for each side of a comparison; given once, it holds for both.
 Result<std::vector<ProviderConfig>> providerConfigs(const Typed& typed) {
   const size_t count =
@@ -208,21 +240,20 @@ tl::unexpected<int> refuse(const Options& options, std::string_view problem) {
 
 }  // namespace
 
+std::vector<CommandHelp> describeCommands() {
+  Typed typed;
+  CLI::App app;
+  defineArguments(app, typed);
+  std::vector<CommandHelp> commands{helpOf(app)};
+  for (const CLI::App* command : app.get_subcommands({})) commands.push_back(helpOf(*command));
+  return commands;
+}
+
 tl::expected<Options, int> parseArguments(int argc, char** argv) {
   Typed typed;
   Options& options = typed.options;
-  CLI::App app("The debugger for ONNX models. With no subcommand it opens the window.", "onnxscope");
-  app.get_formatter()->column_width(34);
-  app.set_version_flag("--version", "onnxscope " ONNXSCOPE_VERSION);
-  app.require_subcommand(0, 1);
-  app.footer(
-      "Examples:\n"
-      "  onnxscope model.onnx --feed inputs.npz --run\n"
-      "  onnxscope run model.onnx --feed inputs.npz\n"
-      "  onnxscope fix model.onnx --feed inputs.npz -o fixed.onnx\n\n"
-      "Exit status: 0 no error found, 1 the model or its feeds have an error, 2 the job could not be done.");
-  defineCommands(app, typed);
-  defineWindow(app, typed);
+  CLI::App app;
+  defineArguments(app, typed);
 
   std::string problem;
   try {

@@ -30,6 +30,19 @@ ModelPtr originalWithNewNames(const Trial& trial) {
   return editor.finish();
 }
 
+// The checker stops at the first node that breaks its schema, so mending an earlier fault can bring an old one to
+// light.
+bool isAboutUntouchedNode(const Trial& trial, const std::string& finding) {
+  return trial.pairs.keptIds() && std::ranges::any_of(trial.edited().allNodes(), [&](NodeId id) {
+           const Node& is = trial.edited().node(id);
+           if (!trial.pairs.former(id) || !finding.ends_with(fmt::format("Name: {} OpType: {}", is.name, is.opType)))
+             return false;
+           const Node& was = trial.original().node(id);
+           return was.opType == is.opType && was.attributes == is.attributes && was.inputs.size() == is.inputs.size() &&
+                  is.subgraphs().empty();
+         });
+}
+
 ProofStep proveWithChecker(const Trial& trial) {
   ProofStep step{"Passes the onnx checker", Outcome::Passed};
   std::vector<std::string> findings = checkerFindings(trial.edited());
@@ -40,7 +53,9 @@ ProofStep proveWithChecker(const Trial& trial) {
     if (findings.empty()) break;
     const std::vector<std::string> list = checkerFindings(*original);
     const std::set<std::string> known(list.begin(), list.end());
-    std::erase_if(findings, [&](const std::string& finding) { return known.contains(finding); });
+    std::erase_if(findings, [&](const std::string& finding) {
+      return known.contains(finding) || (!known.empty() && isAboutUntouchedNode(trial, finding));
+    });
   }
   if (findings.empty()) return {"The onnx checker finds nothing new", Outcome::Passed, inherited};
   return {step.title, Outcome::Failed, listed(findings, "and", 3)};
