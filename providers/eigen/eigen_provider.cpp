@@ -5,13 +5,12 @@
 #include "providers/eigen/compute/thread_pool.h"
 #include "providers/eigen/contract.h"
 #include "providers/eigen/interpreter.h"
+#include "providers/eigen/kernels/registry.h"
 
 namespace onnxscope {
 namespace {
 
 using namespace eigen;
-
-constexpr int64_t newestOpset = 27;
 
 uint32_t freshSeed() {
   uint32_t seed = 0;
@@ -38,9 +37,9 @@ class EigenProvider final : public Provider {
     const ThreadPool threads(config_.threads);
     const BufferRecycling recycling;
     try {
-      const double start = secondsNow();
+      const Stopwatch clock;
       load(model);
-      result.loadSeconds = secondsNow() - start;
+      result.loadSeconds = clock.seconds();
     } catch (const RunFailure& failure) {
       result.failure = failure;
     }
@@ -75,13 +74,13 @@ class EigenProvider final : public Provider {
     Interpreter interpreter(*program_, expansions_, borrowFrom, options.seedRandomOperators ? 0 : freshSeed(),
                             options.profile);
     result.outputs.clear();
-    const double start = secondsNow();
+    const Stopwatch clock;
     try {
       result.outputs = interpreter.run(feeds);
     } catch (const RunFailure& failure) {
       result.failure = failure;
     }
-    result.runSeconds = secondsNow() - start;
+    result.runSeconds = clock.seconds();
     program_->reset();
     result.placement = interpreter.borrowed();
     result.profile.clear();

@@ -19,6 +19,8 @@ class Expansions {
     Program program;
   };
 
+  Result<Program*> lookUp(const Node& node, int64_t opset, std::span<const Datum> inputs, bool withSizes);
+
   std::multimap<std::string, Entry> entries_;
 };
 

@@ -1,7 +1,6 @@
 #include "providers/eigen/interpreter.h"
 
 #include <algorithm>
-#include <chrono>
 
 #include "providers/eigen/contract.h"
 #include "providers/eigen/kernels/registry.h"
@@ -60,10 +59,6 @@ std::string whyUnimplemented(const Node& node, const Implementation& how) {
 }
 
 }  // namespace
-
-double secondsNow() {
-  return std::chrono::duration<double>(std::chrono::steady_clock::now().time_since_epoch()).count();
-}
 
 NamedData Interpreter::run(const NamedData& feeds) {
   const Model& model = user_.model();
@@ -130,7 +125,7 @@ void Interpreter::runStep(const Scope& scope, Step& step) {
   Program& program = scope.program;
   const Node& node = *step.node;
   const bool isUsers = &program == &user_;
-  const double start = profile_ && isUsers ? secondsNow() - timeAssigned_ : 0;
+  const double start = profile_ && isUsers ? clock_.seconds() - timeAssigned_ : 0;
   std::vector<Datum> inputs(node.inputs.size());
   for (size_t slot = 0; slot < inputs.size(); ++slot) {
     const ValueId id = node.inputs[slot];
@@ -150,7 +145,7 @@ void Interpreter::runStep(const Scope& scope, Step& step) {
   }
   for (const ValueId id : step.released) program.value(id).reset();
   if (profile_ && isUsers) {
-    const double own = secondsNow() - timeAssigned_ - start;
+    const double own = clock_.seconds() - timeAssigned_ - start;
     seconds_[node.id] += own;
     timeAssigned_ += own;
   }
@@ -200,7 +195,7 @@ std::vector<Datum> Interpreter::dispatch(const Scope& scope, const Node& node, S
   }
   if (how.function) return callFunction(scope, node, how.function, std::move(inputs));
   if (how.schema && how.schema->hasFunctionBody && node.subgraphs().empty()) {
-    return runExpansion(scope, *orReject(expansions_.programFor(node, how.opset, inputs)), node, std::move(inputs));
+    return runExpansion(scope, *orReject(expansions_.programFor(node, how.opset, inputs)), node, inputs);
   }
   return borrow(model, node, how, inputs);
 }
@@ -221,9 +216,8 @@ std::vector<Datum> Interpreter::callFunction(const Scope& scope, const Node& nod
 }
 
 std::vector<Datum> Interpreter::runExpansion(const Scope& scope, Program& body, const Node& node,
-                                             std::vector<Datum> inputs) {
+                                             std::span<const Datum> inputs) {
   std::vector<Datum> given;
-  std::string summary;
   for (size_t slot = 0; slot < inputs.size(); ++slot) {
     if (node.inputs[slot]) given.push_back(inputs[slot]);
   }
@@ -232,6 +226,7 @@ std::vector<Datum> Interpreter::runExpansion(const Scope& scope, Program& body, 
     results = runGraph({body, nullptr, nullptr, scope.depth}, body.model().mainGraph().id, std::move(given));
   } catch (const RunFailure& failure) {
     body.reset();
+    std::string summary;
     for (const Datum& input : inputs) summary += (summary.empty() ? "" : ", ") + datumText(input);
     reject("its inputs ({}) fail in the standard's definition of the operator, at {}", summary, failure.message);
   }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "providers/api/provider.h"
+#include "providers/api/stopwatch.h"
 #include "providers/eigen/expansions.h"
 
 namespace onnxscope::eigen {
@@ -37,7 +38,7 @@ class Interpreter {
   std::vector<Datum> runNode(const Scope& scope, Step& step, int64_t opset, std::vector<Datum> inputs);
   std::vector<Datum> dispatch(const Scope& scope, const Node& node, Step& step, std::vector<Datum> inputs);
   std::vector<Datum> callFunction(const Scope& scope, const Node& node, GraphId function, std::vector<Datum> inputs);
-  std::vector<Datum> runExpansion(const Scope& scope, Program& body, const Node& node, std::vector<Datum> inputs);
+  std::vector<Datum> runExpansion(const Scope& scope, Program& body, const Node& node, std::span<const Datum> inputs);
   std::vector<Datum> borrow(const Model& model, const Node& node, const Implementation& how,
                             std::span<const Datum> inputs);
 
@@ -46,12 +47,11 @@ class Interpreter {
   Lender lender_;
   uint32_t seed_;
   bool profile_;
+  Stopwatch clock_;
   NodeId userNode_;          // The node of the user's model that is running.
   double timeAssigned_ = 0;  // The sum of `seconds_`.
   std::map<NodeId, double> seconds_;
   std::map<NodeId, std::string> borrowed_;
 };
-
-double secondsNow();
 
 }  // namespace onnxscope::eigen

@@ -4,6 +4,8 @@
 
 namespace onnxscope::eigen {
 
+inline constexpr int64_t newestOpset = 27;
+
 // For an operator of ai.onnx; null if there is none. A kernel relies on the node having been checked against its
 // schema.
 Kernel findKernel(std::string_view opType);

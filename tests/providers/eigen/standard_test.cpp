@@ -22,6 +22,10 @@ constexpr Exclusion exclusions[] = {
     {"(adagrad|adam|momentum|nesterov_momentum).*", "optimisers for training"},
     {"image_decoder_.*", "needs image codecs"},
     {"(regex_full_match|strnormalizer|tfidfvectorizer)_.*", "text processing is borrowed from ONNX Runtime"},
+    {"flexattention_(causal_mask|prob_mod|relative_positional|score_mod|soft_cap)",
+     "a preview operator, with subgraphs"},
+    {"dft_inverse(_opset19)?", "where the exact result is 0, the expected one is rounding noise beyond the tolerance"},
+    {"cast(like)?_FLOAT(16)?_to_FLOAT4E2M1.*", "the specification casts NaN to 6, and the tests expect -0"},
     {"bernoulli.*", "the expected values are one draw of numpy's generator, with no seed in the model"},
 };
 
@@ -64,9 +68,15 @@ std::string failureOf(Provider& provider, const NodeCase& test) {
   return {};
 }
 
+// Tensors of numbers or booleans, with no sequence, optional or string.
 bool hasOnlyNumpyTypes(const NodeCase& test) {
-  const auto isNumpys = [](const auto& entry) { return entry.second.tensor.type() < ElementType::BFloat16; };
-  return std::ranges::all_of(test.feeds, isNumpys) && std::ranges::all_of(test.expected, isNumpys);
+  const auto isNumpys = [](const auto& entry) {
+    const ElementType type = entry.second.tensor.type();
+    return entry.second.isTensor() && type != ElementType::String && type < ElementType::BFloat16;
+  };
+  const auto isTensor = [&](ValueId id) { return test.model->value(id).declared.kind == ValueKind::Tensor; };
+  return std::ranges::all_of(test.model->feedInputs(), isTensor) && std::ranges::all_of(test.feeds, isNumpys) &&
+         std::ranges::all_of(test.expected, isNumpys);
 }
 
 }  // namespace
