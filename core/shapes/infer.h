@@ -22,6 +22,7 @@ struct InferenceOptions {
 
   Symbols symbols = Symbols::AsDeclared;
   std::map<ValueId, InputFact> inputs;
+  Sizes sizes;  // Numbers in place of these symbols, on the inputs that have no fact.
 };
 
 // Starts from the graph inputs; stored shapes are used only after an operator that has no rule.

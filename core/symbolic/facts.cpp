@@ -1,0 +1,230 @@
+#include "core/symbolic/facts.h"
+
+#include <algorithm>
+
+namespace onnxscope {
+namespace {
+
+using namespace symbolic;
+
+// These keep each question cheap however much is assumed. Past them, less is proved.
+constexpr size_t mostAlternatives = 48;
+constexpr size_t mostRemaindersPerSymbol = 8;
+constexpr size_t mostPartsInContext = 8;
+constexpr int longestEqualityChain = 8;
+
+bool mentions(const Expr& expr, const Atom& sought) {
+  for (const AtomPtr& atom : atomsOf(expr)) {
+    if (compare(*atom, sought) == 0 || atom->kind == Atom::Kind::Select) return true;
+    for (const Expr& operand : atom->operands) {
+      if (mentions(operand, sought)) return true;
+    }
+  }
+  return false;
+}
+
+}  // namespace
+
+void Facts::assume(const Condition& condition) {
+  if (!condition.term()) return;
+  if (is(condition, ConditionKind::And)) {
+    for (const Condition& part : condition.term()->parts) assume(part);
+  } else if (is(condition, ConditionKind::Member)) {
+    assumeMember(condition);
+  } else if (!condition.term()->parts.empty() && alternatives_.size() < mostAlternatives) {
+    alternatives_.push_back(condition);
+  }
+  // Not clear(), whose cost is that of the largest table so far.
+  simplified_ = decltype(simplified_)();
+  decided_ = decltype(decided_)();
+}
+
+void Facts::assumeMember(const Condition& member) {
+  const Expr& subject = member.term()->subject;
+  bounds_.assume(subject, member.term()->members);
+  if (const Atom* symbol = remainderSymbol(member)) {
+    if (remainders_.count(symbol->name) < mostRemaindersPerSymbol) remainders_.emplace(symbol->name, member);
+  }
+  if (const auto value = bounds_.possible(subject).onlyMember()) assumeEqual(subject, *value);
+}
+
+void Facts::assumeEqual(const Expr& subject, int64_t value) {
+  const Expr zero = resolve(subject) - value;
+  for (const AtomPtr& atom : atomsOf(zero)) {
+    const auto [slope, rest] = linearIn(zero, *atom);
+    const Expr equivalent = slope.constant() ? exactQuotient(-rest, slope) : Expr();
+    if (!equivalent.isKnown() || mentions(equivalent, *atom)) continue;
+    equalities_.emplace(exprOf(atom), equivalent);
+    return;
+  }
+}
+
+void Facts::propagate() {
+  std::vector<Condition> pending;
+  for (const Facts* layer = this; layer; layer = layer->outer_) {
+    pending.insert(pending.end(), layer->alternatives_.begin(), layer->alternatives_.end());
+  }
+  for (const Condition& alternatives : pending) {
+    std::vector<Condition> open = alternatives.term()->parts;
+    std::erase_if(open, [&](const Condition& part) { return decide(part) == Truth::No; });
+    if (open.size() == 1 && decide(open[0]) == Truth::Unknown) assume(open[0]);
+  }
+}
+
+Expr Facts::resolve(const Expr& expr, int depth) const {
+  if (depth > longestEqualityChain) return expr;
+  return mapAtoms(expr, [&](const AtomPtr& atom) -> std::optional<Expr> {
+    const auto replaced = [&](const Expr& key) -> std::optional<Expr> {
+      for (const Facts* layer = this; layer; layer = layer->outer_) {
+        const auto found = layer->equalities_.find(key);
+        if (found != layer->equalities_.end()) return resolve(found->second, depth + 1);
+      }
+      return std::nullopt;
+    };
+    if (auto direct = replaced(exprOf(atom))) return direct;
+    const auto changed = mapOperands(*atom, [&](const Expr& operand) { return resolve(operand, depth); });
+    return changed ? replaced(*changed).value_or(*changed) : changed;
+  });
+}
+
+Truth Facts::decide(const Condition& condition) const {
+  if (truthOf(condition) != Truth::Unknown || !isKnown(condition)) return truthOf(condition);
+  if (const auto found = decided_.find(condition); found != decided_.end()) return found->second;
+  const Truth truth = decideParts(condition, true);
+  decided_.emplace(condition, truth);
+  return truth;
+}
+
+Truth Facts::decideParts(const Condition& condition, bool resolving) const {
+  if (is(condition, ConditionKind::Member)) return decideMember(condition, resolving);
+  if (!condition.term() || condition.term()->parts.empty()) return truthOf(condition);
+  const bool needsAll = is(condition, ConditionKind::And);
+  Truth result = needsAll ? Truth::Yes : Truth::No;
+  for (const Condition& part : condition.term()->parts) {
+    const Truth truth = resolving ? decide(part) : decideParts(part, false);
+    if (truth == (needsAll ? Truth::No : Truth::Yes)) return truth;
+    if (truth == Truth::Unknown) result = truth;
+  }
+  return result == Truth::Unknown && !needsAll && followsFromAlternatives(condition) ? Truth::Yes : result;
+}
+
+Truth Facts::decideMember(const Condition& member, bool resolving) const {
+  const Expr& subject = member.term()->subject;
+  const IntervalSet& members = member.term()->members;
+  if (bounds_.provesMember(subject, members)) return Truth::Yes;
+  if (bounds_.provesMember(subject, ~members)) return Truth::No;
+  if (const Truth truth = decideByRemainders(member); truth != Truth::Unknown || !resolving) return truth;
+  const Expr simple = simplify(subject);
+  for (const Expr& equivalent : {simple, resolve(simple)}) {
+    const Truth truth = equivalent == subject ? Truth::Unknown : decideParts(isMember(equivalent, members), false);
+    if (truth != Truth::Unknown) return truth;
+  }
+  return Truth::Unknown;
+}
+
+Truth Facts::decideByRemainders(const Condition& member) const {
+  const Atom* symbol = remainderSymbol(member);
+  if (!symbol) return Truth::Unknown;
+  Condition known;
+  for (const Facts* layer = this; layer; layer = layer->outer_) {
+    const auto [first, last] = layer->remainders_.equal_range(symbol->name);
+    for (auto entry = first; entry != last; ++entry) known = known && entry->second;
+  }
+  if (!known.term() || !isKnown(known)) return Truth::Unknown;
+  const Condition both = known && member;
+  return both == known ? Truth::Yes : truthOf(both);
+}
+
+bool Facts::followsFromAlternatives(const Condition& condition) const {
+  const std::vector<Condition>& offered = condition.term()->parts;
+  const auto isOffered = [&](const Condition& part) {
+    return std::any_of(offered.begin(), offered.end(), [&](const Condition& other) {
+      if (!is(part, ConditionKind::Member) || !is(other, ConditionKind::Member)) return part == other;
+      return part.term()->subject == other.term()->subject && other.term()->members.contains(part.term()->members);
+    });
+  };
+  for (const Facts* layer = this; layer; layer = layer->outer_) {
+    for (const Condition& known : layer->alternatives_) {
+      if (std::all_of(known.term()->parts.begin(), known.term()->parts.end(), isOffered)) return true;
+    }
+  }
+  return false;
+}
+
+Expr Facts::simplify(const Expr& expr) const {
+  if (measureOf(expr).choices == 0) return expr;
+  if (const auto found = simplified_.find(expr); found != simplified_.end()) return found->second;
+  simplified_.emplace(expr, expr);  // Deciding a choice may ask for the same expression again.
+  const Expr simple = mapAtoms(expr, [&](const AtomPtr& atom) { return simplifyAtom(*atom); });
+  return simplified_[expr] = simple.isKnown() ? simple : expr;
+}
+
+std::optional<Expr> Facts::simplifyAtom(const Atom& atom) const {
+  if (atom.measure.choices == 0) return std::nullopt;
+  std::vector<Expr> operands;
+  for (const Expr& operand : atom.operands) operands.push_back(simplify(operand));
+  if (atom.kind == Atom::Kind::Min || atom.kind == Atom::Kind::Max) return extremum(atom.kind, operands, bounds_);
+  if (atom.kind == Atom::Kind::Broadcast) return simplifyBroadcast(operands);
+  return rebuilt(atom, std::move(operands), simplify(atom.condition));
+}
+
+Expr Facts::simplifyBroadcast(const std::vector<Expr>& operands) const {
+  std::vector<Expr> kept = operands;
+  for (size_t i = kept.size(); i-- > 0 && kept.size() > 1;) {
+    const Condition isOne = isEqual(kept[i], 1);
+    // An operand adds nothing if it is 1 whenever another one is.
+    const auto makesIdle = [&](const Expr& other) {
+      return &other != &kept[i] && decide(isOne || isEqual(kept[i], other) || !isEqual(other, 1)) == Truth::Yes;
+    };
+    if (std::any_of(kept.begin(), kept.end(), makesIdle)) kept.erase(kept.begin() + static_cast<ptrdiff_t>(i));
+  }
+  return rebuilt(Atom{Atom::Kind::Broadcast}, std::move(kept), {});
+}
+
+Condition Facts::simplify(const Condition& condition) const {
+  if (const Truth truth = decide(condition); truth != Truth::Unknown) return conditionOf(truth);
+  const Condition::Term& term = *condition.term();
+  Condition simple = condition;
+  if (term.kind == ConditionKind::Member) {
+    const Expr subject = simplify(term.subject);
+    // Stretches that the subject cannot reach are dropped.
+    const IntervalSet possible = bounds_.possible(term.subject);
+    IntervalSet members;
+    for (const Interval part : term.members.intervals()) {
+      if (!(possible & part).isEmpty()) members.add(part);
+    }
+    if (subject != term.subject || members != term.members) simple = isMember(subject, members);
+  } else if (term.kind == ConditionKind::UnlessEmpty) {
+    simple = simplifyUnlessEmpty(term.parts[0], term.parts[1]);
+  } else if (!term.parts.empty()) {
+    simple = simplifyParts(term.kind, term.parts);
+  }
+  return isKnown(simple) ? simple : condition;
+}
+
+// A part of an "and" matters only where the others hold, and a part of an "or" only where they do not.
+Condition Facts::simplifyParts(ConditionKind kind, std::vector<Condition> parts) const {
+  for (size_t i = parts.size(); i-- > 0;) {
+    Facts context(this);
+    for (size_t other = 0; other < parts.size() && parts.size() <= mostPartsInContext; ++other) {
+      if (other == i) continue;
+      const Condition given = kind == ConditionKind::And ? parts[other] : !parts[other];
+      if (context.decide(given) == Truth::No) return conditionOf(kind == ConditionKind::And ? Truth::No : Truth::Yes);
+      context.assume(given);
+    }
+    parts[i] = context.simplify(parts[i]);
+  }
+  return combine(kind, std::move(parts));
+}
+
+Condition Facts::simplifyUnlessEmpty(const Condition& rule, const Condition& empty) const {
+  Facts filled(this);
+  filled.assume(!empty);
+  filled.propagate();
+  const Condition simple = filled.simplify(rule);
+  Facts broken(this);
+  broken.assume(!simple);
+  return unlessEmpty(simple, broken.simplify(empty));
+}
+
+}  // namespace onnxscope

@@ -1,0 +1,52 @@
+#pragma once
+
+#include "core/symbolic/bounds.h"
+
+namespace onnxscope {
+
+// Conditions that are taken to hold, and what follows from them. Not safe to share between threads.
+class Facts {
+ public:
+  Facts() = default;
+  // Adds to `outer`, which must outlive it and stay as it is meanwhile.
+  explicit Facts(const Facts* outer) : outer_(outer), bounds_(&outer->bounds_) {}
+
+  void assume(const Condition& condition);
+  // Draws conclusions from each assumed "a or b" whose other sides have since become false.
+  void propagate();
+
+  // Quick, and no proof is tried: it may be wider than what decide() knows.
+  Interval range(const Expr& expr) const { return bounds_.range(expr); }
+  Truth decide(const Condition& condition) const;
+  // Drops the sides of min, max, broadcast and if-else that cannot be taken. A symbol is never replaced by what it is
+  // assumed to equal: that would hide where a model pins it.
+  Expr simplify(const Expr& expr) const;
+  Condition simplify(const Condition& condition) const;
+
+ private:
+  void assumeMember(const Condition& member);
+  void assumeEqual(const Expr& subject, int64_t value);
+  // With atoms replaced by what they are assumed to equal.
+  Expr resolve(const Expr& expr, int depth = 0) const;
+
+  Truth decideMember(const Condition& member, bool resolving) const;
+  Truth decideByRemainders(const Condition& member) const;
+  Truth decideParts(const Condition& condition, bool resolving) const;
+  bool followsFromAlternatives(const Condition& condition) const;
+
+  std::optional<Expr> simplifyAtom(const symbolic::Atom& atom) const;
+  Expr simplifyBroadcast(const std::vector<Expr>& operands) const;
+  Condition simplifyParts(symbolic::ConditionKind kind, std::vector<Condition> parts) const;
+  Condition simplifyUnlessEmpty(const Condition& rule, const Condition& empty) const;
+
+  const Facts* outer_ = nullptr;
+  symbolic::Bounds bounds_;
+  std::unordered_map<Expr, Expr> equalities_;                   // From an atom.
+  std::unordered_multimap<std::string, Condition> remainders_;  // By symbol.
+  std::vector<Condition> alternatives_;
+
+  mutable std::unordered_map<Expr, Expr> simplified_;
+  mutable std::unordered_map<Condition, Truth> decided_;
+};
+
+}  // namespace onnxscope
