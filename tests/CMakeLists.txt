@@ -39,7 +39,7 @@ target_link_libraries(tests_widget_main PRIVATE tests_support app_style)
 
 onnxscope_tests(core/base)
 onnxscope_tests(core/tensor)
-onnxscope_tests(core/model)
+onnxscope_tests(core/model USES ONNX::onnx protobuf::libprotobuf)
 onnxscope_tests(core/symbolic)
 onnxscope_tests(core/shapes)
 onnxscope_tests(core/feeds)

@@ -2,10 +2,12 @@
 
 #include <algorithm>
 #include <filesystem>
+#include <utility>
 
 #include "core/base/atomic_file.h"
 #include "core/base/limits.h"
 #include "core/base/text.h"
+#include "core/model/format/data_names.h"
 #include "core/model/format/encode.h"
 #include "core/model/format/fields.h"
 
@@ -94,26 +96,11 @@ class DataFile {
   int64_t size_ = 0;
 };
 
-// Any file that exists may belong to another model, or to the one that we replace and that must work until we have.
-fs::path unusedDataPath(const fs::path& modelPath) {
-  fs::path path = modelPath.string() + ".data";
-  for (int number = 2; fs::exists(fs::symlink_status(path)); ++number)
-    path = fmt::format("{}.{}.data", modelPath.string(), number);
-  return path;
-}
-
 // Saved over its own source, a model goes on using the data files that it has.
 bool staysBesideItsData(const Model& model, const fs::path& target) {
   std::error_code missing;
   return fs::equivalent(model.path(), target, missing) &&
          fs::equivalent(fs::absolute(model.path()).parent_path(), target.parent_path(), missing);
-}
-
-void refuseOverwritingData(const Model& model, const fs::path& target) {
-  std::error_code missing;
-  for (const auto& file : model.data().parts.source->files)
-    if (file->path() != model.path() && fs::equivalent(file->path(), target, missing))
-      refuse("{} holds the model's weights; save the model under another name", target.string());
 }
 
 class Saver {
@@ -123,25 +110,49 @@ class Saver {
 
   void save() {
     refuseUncheckedData(model_);
-    refuseOverwritingData(model_, target_);
-    Writer encoded = encode(false);
-    if (encoded.size() > limits::modelFileBytes) encoded = encode(true);
-    checkFits(encoded);
-    total_ = encoded.size() + data_->size();
+    if (readsDataFrom(model_, target_))
+      refuse("{} holds the model's weights; save the model under another name", target_.string());
+    const std::vector<std::string> superseded = supersededDataPaths(target_, model_);
+    writePair();
+    // The model is saved, and stays whole if any of this fails.
+    (void)guarded([&] {
+      for (const std::string& path : superseded) fs::remove(path);
+      if (!superseded.empty() && data_->isNeeded()) renameData(unusedDataPath(target_));
+    });
+  }
 
+ private:
+  // The data gets a name that nothing uses yet, so that replacing the model is the one step that changes anything.
+  void writePair() {
+    const Writer encoded = encode();
+    total_ = encoded.size() + data_->size();
     AtomicFile modelFile = orThrow(AtomicFile::create(target_));
     encoded.writeTo(sinkInto(modelFile));
     if (!data_->isNeeded()) return orThrow(modelFile.commit());
     AtomicFile dataFile = orThrow(AtomicFile::create(dataPath_));
     data_->writeTo(sinkInto(dataFile));
-    // The data has a name that nothing uses yet, so that replacing the model is the one step that changes anything.
     orThrow(dataFile.commit());
     const Result<> committed = modelFile.commit();
     if (!committed) fs::remove(dataPath_);
     orThrow(committed);
   }
 
- private:
+  // Gives the data the name that the replaced model's had. It has both names while the model changes over.
+  void renameData(const fs::path& path) {
+    const fs::path before = std::exchange(dataPath_, path);
+    AtomicFile modelFile = orThrow(AtomicFile::create(target_));
+    encode().writeTo([&](std::string_view bytes) { orThrow(modelFile.write(bytes)); });
+    fs::create_hard_link(before, path);
+    fs::remove(modelFile.commit() ? before : path);
+  }
+
+  Writer encode() {
+    Writer encoded = encode(false);
+    if (encoded.size() > limits::modelFileBytes) encoded = encode(true);
+    checkFits(encoded);
+    return encoded;
+  }
+
   Writer encode(bool moveInlineOut) {
     data_.emplace(dataPath_.filename(), moveInlineOut);
     const bool keepsData = staysBesideItsData(model_, target_);

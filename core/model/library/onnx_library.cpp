@@ -161,6 +161,31 @@ ModelPtr withStoredTypesOf(const Model& original, const ModelPtr& converted) {
   return editor.finish();
 }
 
+// The checker skips the retired operators, but says so on standard output. It skips other domains in silence.
+struct RetiredOperatorHider : onnx::internal::MutableVisitor {
+  static void apply(onnx::ModelProto& model) {
+    onnx::OperatorSetIdProto import;
+    import.set_domain(domain);
+    import.set_version(1);
+    RetiredOperatorHider hider;
+    hider.VisitGraph(model.mutable_graph());
+    for (onnx::FunctionProto& function : *model.mutable_functions()) {
+      hider.VisitFunction(&function);
+      if (hider.found) *function.add_opset_import() = import;
+    }
+    if (hider.found) *model.add_opset_import() = import;
+  }
+
+  bool ProcessNode(onnx::NodeProto* node) override {
+    if (!onnx::checker::check_is_experimental_op(*node)) return true;
+    node->set_domain(domain);
+    return found = true;
+  }
+
+  static constexpr const char* domain = "retired";
+  bool found = false;
+};
+
 std::string trimmed(std::string text) {
   text.erase(text.find_last_not_of(" \n") + 1);
   return text;
@@ -198,6 +223,7 @@ std::vector<std::string> checkerFindings(const Model& model) {
     // These are what the checker would look at in the weights that it is not shown.
     for (const WeightPtr& weight : skeleton.placeholders)
       if (const Result<> usable = weight->check(); !usable) findings.push_back(usable.error().message);
+    RetiredOperatorHider::apply(skeleton.proto);
     onnx::checker::check_model(skeleton.proto);
     orThrow(checkCalls(model));
     const Result<> inferred = guarded([&] {
@@ -258,6 +284,9 @@ Result<ModelPtr> expandStandardFunction(const Node& node, int64_t opset, std::sp
 Result<ModelPtr> convertOpset(const Model& model, int64_t opset) {
   Result<ModelPtr> converted = guarded([&] {
     orThrow(checkCalls(model));
+    for (const NodeId id : model.allNodes())
+      if (const Node& node = model.node(id); node.domain.empty() && !model.functionOf(node))
+        schemaFor(node, model.opsetOf(node));
     Skeleton skeleton(model);
     // The converter leaves functions at the old opset.
     if (!model.functions().empty()) onnx::inliner::InlineLocalFunctions(skeleton.proto);
