@@ -5,12 +5,12 @@
 
 #include "app/cli/terminal.h"
 #include "app/style/text.h"
-#include "app/widgets/image_feed.h"
-#include "core/base/limits.h"
+#include "app/widgets/feeds/image_feed.h"
 #include "core/base/text.h"
 #include "core/feeds/feed_files.h"
 #include "core/feeds/input_type.h"
 #include "core/model/load.h"
+#include "core/tensor/exact.h"
 
 namespace onnxscope {
 namespace {
@@ -31,19 +31,6 @@ std::optional<int64_t> parseSize(const QString& text) {
   bool isNumber = false;
   const int64_t size = text.toLongLong(&isNumber);
   return isNumber && size >= 0 ? std::optional(size) : std::nullopt;
-}
-
-// "1x32x64" or "1,32,64"; nothing or "scalar" for no axes.
-std::optional<Dims> parseDims(const std::string& text) {
-  Dims dims;
-  if (text.empty() || text == "scalar") return dims;
-  for (const QString& part :
-       qs(text).toLower().remove('[').remove(']').replace(',', 'x').replace("×", "x").split('x')) {
-    const auto size = parseSize(part);
-    if (!size) return std::nullopt;
-    dims.push_back(*size);
-  }
-  return dims;
 }
 
 Result<Datum> readImageFeed(const Options& options, const Model& model, ValueId input, const std::string& path) {
@@ -140,9 +127,9 @@ Result<> addSize(const std::string& text, const Model& model, const Shapes& symb
 
 Result<> addShape(const std::string& text, const Model& model, FeedPlan& plan) {
   const auto assignment = splitAssignment(text);
-  const auto dims = assignment ? parseDims(assignment->value) : std::nullopt;
-  if (!dims) return fail("write INPUT=1x32x64, with whole numbers from 0 up");
-  if (!elementCount(*dims) || std::ssize(*dims) > limits::rank) return fail("no tensor can be that large");
+  if (!assignment) return fail("write INPUT=1x32x64");
+  const auto dims = parseDims(assignment->value);
+  if (!dims) return fail(dims.error());
   const ValueId input = findInput(model, assignment->name);
   if (!input || model.value(input).weight)
     return fail("there is no input named {}; the model takes {}", assignment->name, inputNames(model));

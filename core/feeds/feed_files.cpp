@@ -8,9 +8,9 @@
 #include "core/feeds/input_type.h"
 #include "core/feeds/json_feed.h"
 #include "core/model/tensor_proto.h"
-#include "core/tensor/csv.h"
 #include "core/tensor/exact.h"
-#include "core/tensor/input_file.h"
+#include "core/tensor/files/csv.h"
+#include "core/tensor/files/input_file.h"
 #include "core/tensor/npy.h"
 
 namespace onnxscope {

@@ -4,8 +4,8 @@
 
 #include "core/base/limits.h"
 #include "core/base/text.h"
+#include "core/feeds/generation/recipe.h"
 #include "core/feeds/input_type.h"
-#include "core/feeds/recipe.h"
 
 namespace onnxscope {
 namespace {

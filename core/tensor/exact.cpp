@@ -7,9 +7,10 @@
 #include <charconv>
 #include <cmath>
 
+#include "core/base/limits.h"
 #include "core/base/text.h"
 #include "core/tensor/convert.h"
-#include "core/tensor/recode.h"
+#include "core/tensor/files/recode.h"
 
 namespace onnxscope {
 namespace {
@@ -113,6 +114,21 @@ Result<> setElement(Tensor& tensor, int64_t index, std::string_view text) {
   }
   std::copy_n(element.begin(), elementBytes(type), tensor.mutableBytes().begin() + index * elementBytes(type));
   return {};
+}
+
+Result<Dims> parseDims(std::string_view text) {
+  constexpr std::string_view separators = " ,xX×[]()";
+  Dims dims;
+  if (text == "scalar") return dims;
+  for (size_t start = text.find_first_not_of(separators); start != std::string_view::npos;) {
+    const size_t end = text.find_first_of(separators, start);
+    const auto size = parsed<int64_t>(text.substr(start, end - start));
+    if (!size || *size < 0) return fail("a shape is written as 1x32x64, with whole numbers from 0 up");
+    dims.push_back(*size);
+    start = text.find_first_not_of(separators, end);
+  }
+  if (!elementCount(dims) || std::ssize(dims) > limits::rank) return fail("no tensor can be that large");
+  return dims;
 }
 
 }  // namespace onnxscope

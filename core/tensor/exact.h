@@ -11,4 +11,7 @@ Result<Tensor> castExactly(const Tensor& tensor, ElementType to);
 std::optional<double> parseNumber(std::string_view text);
 Result<> setElement(Tensor& tensor, int64_t index, std::string_view text);
 
+// Takes "1x32x64", "[1, 32, 64]", and "scalar" or nothing for no axes.
+Result<Dims> parseDims(std::string_view text);
+
 }  // namespace onnxscope

@@ -8,8 +8,8 @@
 #include "core/base/atomic_file.h"
 #include "core/base/limits.h"
 #include "core/base/text.h"
-#include "core/tensor/input_file.h"
-#include "core/tensor/npy_format.h"
+#include "core/tensor/files/input_file.h"
+#include "core/tensor/files/npy_format.h"
 
 namespace onnxscope {
 namespace {

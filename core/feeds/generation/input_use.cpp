@@ -1,10 +1,10 @@
-#include "core/feeds/input_use.h"
+#include "core/feeds/generation/input_use.h"
 
 #include <algorithm>
 #include <cmath>
 #include <unordered_set>
 
-#include "core/feeds/operand_needs.h"
+#include "core/feeds/generation/operand_needs.h"
 
 namespace onnxscope {
 namespace {

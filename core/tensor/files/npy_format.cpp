@@ -1,4 +1,4 @@
-#include "core/tensor/npy_format.h"
+#include "core/tensor/files/npy_format.h"
 
 #include <algorithm>
 #include <array>
@@ -8,8 +8,8 @@
 #include "core/base/limits.h"
 #include "core/base/text.h"
 #include "core/tensor/convert.h"
+#include "core/tensor/files/recode.h"
 #include "core/tensor/npy.h"
-#include "core/tensor/recode.h"
 #include "core/tensor/transpose.h"
 
 namespace onnxscope {

@@ -1,4 +1,4 @@
-#include "core/feeds/operand_needs.h"
+#include "core/feeds/generation/operand_needs.h"
 
 #include <algorithm>
 #include <array>

@@ -11,6 +11,8 @@ namespace onnxscope {
 
 // How an image becomes a tensor: each channel of each pixel is (byte * scale - mean) / deviation.
 struct ImageOptions {
+  static constexpr int longestSide = 16384;
+
   int width = 0;  // 0 keeps the image's own; likewise the height.
   int height = 0;
   bool crop = false;  // Keeps the proportions and cuts off what sticks out; otherwise the image is stretched.
@@ -36,6 +38,8 @@ Result<ValueId> imageInputOf(const Model& model);
 
 // The image at the size that is fed.
 QImage fittedImage(const QImage& image, const ImageOptions& options);
+// The shape that is fed for an image of that size.
+Result<Dims> imageDims(int width, int height, const ImageOptions& options, const Model& model, ValueId input);
 // In the input's type and rank, repeated to fill a batch of fixed size.
 Result<Tensor> imageTensor(const QImage& image, const ImageOptions& options, const Model& model, ValueId input);
 

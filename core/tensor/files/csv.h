@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/tensor/csv_cells.h"
+#include "core/tensor/files/csv_cells.h"
 #include "core/tensor/tensor.h"
 
 namespace onnxscope {

@@ -1,4 +1,4 @@
-#include "core/tensor/recode.h"
+#include "core/tensor/files/recode.h"
 
 #include <iconv.h>
 

@@ -1,12 +1,12 @@
-#include "core/feeds/recipe.h"
+#include "core/feeds/generation/recipe.h"
 
 #include <algorithm>
 #include <array>
 #include <cmath>
 #include <random>
 
+#include "core/feeds/generation/input_use.h"
 #include "core/feeds/input_type.h"
-#include "core/feeds/input_use.h"
 #include "core/tensor/convert.h"
 
 namespace onnxscope {

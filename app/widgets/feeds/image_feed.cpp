@@ -1,4 +1,4 @@
-#include "app/widgets/image_feed.h"
+#include "app/widgets/feeds/image_feed.h"
 
 #include <QFileInfo>
 #include <QImageReader>
@@ -9,12 +9,10 @@
 #include "app/style/text.h"
 #include "core/feeds/input_type.h"
 #include "core/tensor/exact.h"
-#include "core/tensor/input_file.h"
+#include "core/tensor/files/input_file.h"
 
 namespace onnxscope {
 namespace {
-
-constexpr int longestSide = 16384;
 
 bool isChannelCount(int64_t size) { return size == 1 || size == 3 || size == 4; }
 
@@ -73,8 +71,8 @@ Result<> setSize(ImageOptions& options, const QString& text) {
   const QStringList sides = text.split('x');
   const int width = sides.front().toInt();
   const int height = sides.back().toInt();
-  if (sides.size() > 2 || std::min(width, height) < 1 || std::max(width, height) > longestSide) {
-    return fail("size is WIDTHxHEIGHT, such as 640x480, up to {} a side", longestSide);
+  if (sides.size() > 2 || std::min(width, height) < 1 || std::max(width, height) > ImageOptions::longestSide) {
+    return fail("size is WIDTHxHEIGHT, such as 640x480, up to {} a side", ImageOptions::longestSide);
   }
   options.width = width;
   options.height = height;
@@ -122,8 +120,10 @@ ImageOptions defaultImageOptions(const Model& model, ValueId input) {
   options.channelsFirst = !isChannelCount(last[2]) || last[0] == 3 || (last[0] == 1 && last[2] != 3);
   const int64_t channels = last[options.channelsFirst ? 0 : 2];
   options.channels = isChannelCount(channels) ? static_cast<int>(channels) : 3;
-  options.height = static_cast<int>(std::clamp<int64_t>(last[options.channelsFirst ? 1 : 0], 0, longestSide));
-  options.width = static_cast<int>(std::clamp<int64_t>(last[options.channelsFirst ? 2 : 1], 0, longestSide));
+  options.height =
+      static_cast<int>(std::clamp<int64_t>(last[options.channelsFirst ? 1 : 0], 0, ImageOptions::longestSide));
+  options.width =
+      static_cast<int>(std::clamp<int64_t>(last[options.channelsFirst ? 2 : 1], 0, ImageOptions::longestSide));
 
   const ElementType type = elementTypeFor(fedType(model, input));
   if (type == ElementType::Int8) options.mean = {128, 128, 128};
@@ -170,23 +170,28 @@ QImage fittedImage(const QImage& image, const ImageOptions& options) {
       .scaled(size, Qt::IgnoreAspectRatio, Qt::SmoothTransformation);
 }
 
-Result<Tensor> imageTensor(const QImage& image, const ImageOptions& options, const Model& model, ValueId input) {
+Result<Dims> imageDims(int width, int height, const ImageOptions& options, const Model& model, ValueId input) {
   const DeclaredType& declared = fedType(model, input);
   const Pattern pattern = imagePattern(model, input);
-  const ElementType type = elementTypeFor(declared);
-  if (pattern.size() < 2 || type == ElementType::String || !declared.contained.empty()) {
+  if (pattern.size() < 2 || declared.element == ElementType::String || !declared.contained.empty()) {
     return fail("{} is {}, which cannot hold an image", model.value(input).name, declaredTypeText(declared));
   }
-  const QImage fitted = fittedImage(image, options);
-  if (fitted.isNull()) return fail("There is not enough memory for an image of that size");
-  Dims dims{fitted.height(), fitted.width()};
+  Dims dims{height, width};
   if (!lacksChannelAxis(pattern) || options.channels > 1)
     dims.insert(options.channelsFirst ? dims.begin() : dims.end(), options.channels);
-  const int64_t oneImage = *elementCount(dims);
   for (auto axis = std::ssize(pattern) - std::ssize(dims); axis-- > 0;)
     dims.insert(dims.begin(), std::max<int64_t>(pattern[axis], 1));
+  return dims;
+}
 
-  auto tensor = Tensor::allocate(ElementType::Float32, dims);
+Result<Tensor> imageTensor(const QImage& image, const ImageOptions& options, const Model& model, ValueId input) {
+  const ElementType type = elementTypeFor(fedType(model, input));
+  const QImage fitted = fittedImage(image, options);
+  if (fitted.isNull()) return fail("There is not enough memory for an image of that size");
+  const auto dims = imageDims(fitted.width(), fitted.height(), options, model, input);
+  if (!dims) return fail(dims.error());
+  const int64_t oneImage = int64_t{fitted.width()} * fitted.height() * options.channels;
+  auto tensor = Tensor::allocate(ElementType::Float32, *dims);
   if (!tensor) return tensor;
   const std::span<float> values = tensor->mutableAs<float>();
   writePixels(fitted, options, !isFloating(type), values.first(oneImage));

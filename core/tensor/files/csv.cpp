@@ -1,4 +1,4 @@
-#include "core/tensor/csv.h"
+#include "core/tensor/files/csv.h"
 
 #include <csv.h>
 #include <strings.h>

@@ -1,4 +1,4 @@
-#include "core/tensor/input_file.h"
+#include "core/tensor/files/input_file.h"
 
 #include <sys/stat.h>
 

@@ -1,4 +1,4 @@
-#include "core/tensor/csv_cells.h"
+#include "core/tensor/files/csv_cells.h"
 
 #include <csv.h>
 
