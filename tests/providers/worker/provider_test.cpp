@@ -1,0 +1,247 @@
+#include <QDir>
+#include <QFile>
+#include <QTemporaryDir>
+
+#include "core/model/editor.h"
+#include "core/model/load.h"
+#include "core/tensor/difference.h"
+#include "core/tensor/npy.h"
+#include "tests/providers/worker/fixtures.h"
+#include "tests/support/paths.h"
+
+using namespace onnxscope;
+
+#define EXCLUDE(name, reason) \
+  if (config_.provider == (name)) QSKIP(reason)
+
+// What every provider must do. Each test runs once for each.
+class ProviderTest : public QObject {
+  Q_OBJECT
+
+  Worker worker_;
+  ProviderConfig config_;
+
+  RunResult run(const ModelPtr& model, const NamedData& feeds, const RunOptions& options = {}) {
+    return must(worker_.run(model, feeds, config_, options));
+  }
+
+  NamedData step(const ModelPtr& model, const NamedData& feeds) {
+    Stepper stepper(worker_, model, feeds, config_);
+    must(stepper.advance({}));
+    if (stepper.state().failure) throw std::runtime_error(stepper.state().failure->message);
+    return must(stepper.outputs());
+  }
+
+  void verifyBothWays(const ModelPtr& model, const NamedData& feeds, const NamedData& expected) {
+    for (const NamedData& outputs : {succeeded(run(model, feeds)), step(model, feeds)}) {
+      for (const auto& [name, datum] : expected) {
+        const Difference difference = differenceBetween(datum, outputs.at(name));
+        QVERIFY2(difference.agrees(), (name + ": " + difference.text()).c_str());
+      }
+    }
+  }
+
+ private slots:
+  void initTestCase_data() {
+    QTest::addColumn<QString>("provider");
+    for (const char* name : {"onnxruntime", "openvino", "eigen"}) QTest::newRow(name) << name;
+  }
+
+  void init() {
+    QFETCH_GLOBAL(QString, provider);
+    config_ = {.provider = provider.toStdString(), .fallback = false};
+  }
+
+  void describesItself() {
+    const ProviderInfo info = must(worker_.describe(config_));
+    QCOMPARE(info.provider, config_.provider);
+    QVERIFY(!info.traits.name.empty() && !info.traits.version.empty());
+    QCOMPARE(info.traits.needsInputRanks, config_.provider == "openvino");
+  }
+
+  void runsAgainWithOtherSizes() {
+    const ModelPtr model = modelFromText("g (float[n] x) => (float[n] y) <float w = {2}> { m = Mul(x, w) y = Relu(m) }");
+    verifyBothWays(model, {{"x", floats({-1, 3})}}, {{"y", floats({0, 6})}});
+    verifyBothWays(model, {{"x", floats({1, 2, 3})}}, {{"y", floats({2, 4, 6})}});
+    verifyBothWays(model, {{"x", floats({})}}, {{"y", floats({})}});
+  }
+
+  void carriesEveryKindOfElement_data() {
+    QTest::addColumn<QString>("type");
+    for (const char* type : {"float", "double", "float16", "bfloat16", "int8", "uint8", "int16", "int32", "int64",
+                             "uint32", "bool", "string"}) {
+      QTest::newRow(type) << type;
+    }
+  }
+
+  void carriesEveryKindOfElement() {
+    QFETCH(QString, type);
+    const ModelPtr model = modelFromText(QString("g (%1[3] x) => (%1[3] y) { y = Identity(x) }").arg(type).toStdString());
+    const Datum x = must(floats({1, 0, 1}).tensor.cast(*elementTypeFromName(type.toStdString())));
+    verifyBothWays(model, {{"x", x}}, {{"y", x}});
+  }
+
+  void carriesPackedElements() {
+    const ModelPtr model = modelFromText(R"(<ir_version: 10, opset_import: ["": 21]>
+      g (int4[3] x) => (float[3] y) <float s = {0.5}> { y = DequantizeLinear(x, s) })");
+    verifyBothWays(model, {{"x", must(floats({-8, 1, 7}).tensor.cast(ElementType::Int4))}}, {{"y", floats({-4, 0.5, 3.5})}});
+  }
+
+  void carriesScalarsAndLargeTensors() {
+    const ModelPtr model = modelFromText(R"(g (float[n] x, float k) => (float[n] y, float sum) {
+      y = Mul(x, k)
+      sum = ReduceSum<keepdims = 0>(x)
+    })");
+    verifyBothWays(model, {{"x", ones({100'000})}, {"k", Tensor::of<float>({}, {1})}},
+                   {{"y", ones({100'000})}, {"sum", Tensor::of<float>({}, {100'000})}});
+  }
+
+  void carriesSequences() {
+    EXCLUDE("openvino", "It has no sequences as inputs or outputs.");
+    const ModelPtr model = modelFromText("g (seq(float[n]) s, float[n] x) => (seq(float[n]) y) { y = SequenceInsert(s, x) }");
+    verifyBothWays(model, {{"s", Datum(Datum::Kind::Sequence, {floats({1})})}, {"x", floats({2})}},
+                   {{"y", Datum(Datum::Kind::Sequence, {floats({1}), floats({2})})}});
+  }
+
+  void acceptsAnInputThatNothingReads() {
+    const ModelPtr model = modelFromText("g (float[1] x, float[1] unused) => (float[1] y) { y = Neg(x) }");
+    verifyBothWays(model, {{"x", floats({1})}, {"unused", floats({0})}}, {{"y", floats({-1})}});
+  }
+
+  void runsATransformer() {
+    const NamedData feeds = must(readNpz(examplePath("shared-symbol", "good.npz")));
+    const ModelPtr model = exampleModel("shared-symbol");
+    verifyBothWays(model, feeds, succeeded(must(worker_.run(model, feeds, {}))));
+  }
+
+  void locatesAFailure_data() {
+    QTest::addColumn<QString>("label");
+    QTest::newRow("named") << "[join]";
+    QTest::newRow("unnamed") << "";
+  }
+
+  void locatesAFailure() {
+    QFETCH(QString, label);
+    const ModelPtr model = modelFromText(QString(R"(g (float[a, b] x, float[c, d] z) => (float[e, f] y) {
+      twice = Concat<axis = 0>(x, x)
+      %1 joined = Concat<axis = 0>(twice, z)
+      y = Softmax(joined)
+    })").arg(label).toStdString());
+    const NamedData feeds{{"x", ones({1, 2})}, {"z", ones({1, 3})}};
+    const NodeId join = model->producer(valueNamed(*model, "joined"));
+    const RunResult result = run(model, feeds);
+    QVERIFY(result.failure);
+    QVERIFY2(result.failure->node == join, result.failure->message.c_str());
+    QCOMPARE(result.failure->stage, RunFailure::Stage::Run);
+
+    Stepper stepper(worker_, model, feeds, config_);
+    must(stepper.advance({}));
+    QCOMPARE(stepper.state().reason, StepState::Reason::Failed);
+    QCOMPARE(stepper.state().failure->node, join);
+    QVERIFY(!stepper.state().failure->message.empty());
+  }
+
+  void locatesAnUnknownOperator() {
+    const ModelPtr model = modelFromText(R"(<ir_version: 10, opset_import: ["": 20, "acme": 1]>
+      g (float[1] x) => (float[1] y) { a = Neg(x) [mystery] y = acme.Mystery(a) })");
+    const RunResult result = run(model, {{"x", floats({1})}});
+    QVERIFY(result.failure);
+    QVERIFY2(result.failure->node == nodeNamed(*model, "mystery"), result.failure->message.c_str());
+  }
+
+  void namesTheInputThatDoesNotFit() {
+    const ModelPtr model = modelFromText("g (float[2] x, float[2] z) => (float[2] y) { y = Add(x, z) }");
+    const Datum x = floats({1, 2});
+    for (const NamedData& feeds : {NamedData{{"x", x}}, NamedData{{"x", x}, {"z", integers({1, 2})}},
+                                   NamedData{{"x", x}, {"z", ones({3})}}}) {
+      const RunResult result = run(model, feeds);
+      QVERIFY(result.failure);
+      QVERIFY2(result.failure->stage == RunFailure::Stage::Feed, result.failure->message.c_str());
+      QCOMPARE(result.failure->value, valueNamed(*model, "z"));
+    }
+  }
+
+  void mapsIdsBackForAnEditedModel() {
+    const ModelPtr base = modelFromText(R"(g (float[a, b] x, float[c, d] z) => (float[e, f] y) {
+      [first] n = Neg(x)
+      [last] y = Softmax(n)
+    })");
+    ModelEditor editor(base);
+    const GraphId graph = base->mainGraph().id;
+    const ValueId joined = editor.addValue(graph, "joined");
+    const NodeId added = editor.addNode(graph, {.opType = "Concat",
+                                                .inputs = {valueNamed(*base, "n"), valueNamed(*base, "z")},
+                                                .outputs = {joined},
+                                                .attributes = {Attribute::ofInt("axis", 0)}},
+                                        nodeNamed(*base, "last"));
+    editor.node(nodeNamed(*base, "last")).inputs = {joined};
+    const ModelPtr edited = editor.finish();
+
+    const RunResult result = run(edited, {{"x", ones({1, 2})}, {"z", ones({1, 3})}});
+    QVERIFY(result.failure);
+    QCOMPARE(result.failure->node, added);
+
+    Stepper stepper(worker_, edited, {{"x", ones({1, 2})}, {"z", ones({1, 2})}}, config_);
+    must(stepper.advance({.until = added}));
+    QCOMPARE(stepper.state().next, nodeNamed(*base, "last"));
+    QCOMPARE(stepper.state().observed.at(joined).dims, (Dims{2, 2}));
+    QCOMPARE(must(stepper.value(joined)), Datum(Tensor::of<float>({2, 2}, {-1, -1, 1, 1})));
+  }
+
+  void repeatsSeededRandomOperators() {
+    const ModelPtr model = modelFromText(R"(g (float[8] x) => (float[8] a, float[8] b) {
+      a = RandomUniformLike(x)
+      b = RandomUniformLike(x)
+    })");
+    const NamedData feeds{{"x", ones({8})}};
+    const NamedData first = succeeded(run(model, feeds, {.seedRandomOperators = true}));
+    QVERIFY(first.at("a") != first.at("b"));
+    QVERIFY(succeeded(run(model, feeds, {.seedRandomOperators = true})) == first);
+    QVERIFY(step(model, feeds) == first);
+  }
+
+  void profilesTheUsersNodes() {
+    const ModelPtr model = modelFromText("g (float[n, n] x) => (float[n, n] y) { [product] y = MatMul(x, x) }");
+    const RunResult result = run(model, {{"x", ones({200, 200})}}, {.profile = true, .repeats = 2});
+    const auto slowest = std::ranges::max_element(result.profile, {}, &KernelTime::seconds);
+    QVERIFY(slowest != result.profile.end() && slowest->seconds > 0);
+    QCOMPARE(slowest->nodes, std::vector{nodeNamed(*model, "product")});
+  }
+
+  // As Hugging Face's cache holds a model: links from a snapshot to a folder of blobs.
+  void readsExternalDataThroughLinks() {
+    const QTemporaryDir cache;
+    QVERIFY(QDir(cache.path()).mkpath("snapshots/main") && QDir(cache.path()).mkpath("blobs"));
+    writeExternalModel(cache.filePath("blobs/1"), cache.filePath("blobs/2"));
+    QVERIFY(QFile::link("../../blobs/1", cache.filePath("snapshots/main/model.onnx")));
+    QVERIFY(QFile::link("../../blobs/2", cache.filePath("snapshots/main/w.bin")));
+    const ModelPtr model = must(loadModel(cache.filePath("snapshots/main/model.onnx").toStdString()));
+    ModelEditor editor(model);
+    editor.header().doc = "edited";
+    for (const ModelPtr& version : {model, editor.finish()}) {
+      verifyBothWays(version, {{"x", floats({1, 2})}}, {{"y", floats({11, 22})}});
+    }
+  }
+
+  void refusesExternalDataOutsideTheFolder() {
+    const QTemporaryDir folder;
+    const QTemporaryDir elsewhere;
+    writeExternalModel(folder.filePath("model.onnx"), elsewhere.filePath("private"));
+    QVERIFY(QFile::link(elsewhere.filePath("private"), folder.filePath("w.bin")));
+    const std::string path = folder.filePath("model.onnx").toStdString();
+    const NamedData feeds{{"x", floats({1, 2})}};
+
+    const ModelPtr model = must(loadModel(path));
+    const RunResult result = run(model, feeds);
+    QVERIFY(result.failure && result.failure->stage == RunFailure::Stage::Load);
+    QCOMPARE(result.failure->value, valueNamed(*model, "w"));
+    Stepper stepper(worker_, model, feeds, config_);
+    must(stepper.advance({}));
+    QCOMPARE(stepper.state().reason, StepState::Reason::Failed);
+
+    verifyBothWays(must(loadModel(path, {.followLinks = true})), feeds, {{"y", floats({11, 22})}});
+  }
+};
+
+REGISTER_TEST(ProviderTest)
+#include "provider_test.moc"
