@@ -54,6 +54,7 @@ constexpr Phrase phrases[] = {
     {"friendly_name '", "'", Names::NodeOrOutput},
     {"Operation name: ", " ", Names::NodeOrOutput},
     {"): ", ">", Names::NodeOrOutput},
+    {"isn't found for node \"", "\"", Names::Operand},
     {"found for operations: ", ", ", Names::Operator},
     // TensorRT.
     {"with name: ", " ", Names::Node},

@@ -75,11 +75,23 @@ NodeId NodeFinder::derived(std::string_view name, NodeId around) const {
   return {};
 }
 
+// A Conv fused with its bias and activation is named after the last of them.
+NodeId NodeFinder::firstOfFusion(NodeId last, std::string_view opType) const {
+  constexpr int longestFusion = 4;
+  NodeId id = last;
+  for (int i = 0; id && i < longestFusion; ++i) {
+    const Node& node = model_.node(id);
+    if (opType.ends_with(node.opType)) return id;
+    id = node.input(0) ? model_.producer(node.input(0)) : NodeId{};
+  }
+  return last;
+}
+
 ErrorLocation NodeFinder::find(std::string_view name, std::string_view opType, NodeId around) const {
   NodeId node = named(name, opType, around);
   if (!node) node = inlined(name, opType);
   if (node) return {.node = node, .exact = opType.empty() || model_.node(node).opType == opType};
-  return {.node = derived(name, around)};
+  return {.node = firstOfFusion(derived(name, around), opType)};
 }
 
 }  // namespace onnxscope

@@ -22,6 +22,7 @@ class NodeFinder {
  private:
   NodeId inlined(std::string_view name, std::string_view opType) const;
   NodeId derived(std::string_view name, NodeId around) const;
+  NodeId firstOfFusion(NodeId last, std::string_view opType) const;
 
   const Model& model_;
   std::unordered_map<std::string_view, std::vector<NodeId>> nodes_;

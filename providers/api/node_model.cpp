@@ -4,6 +4,7 @@
 
 #include "core/model/editor.h"
 #include "core/model/save.h"
+#include "core/model/schema.h"
 #include "providers/api/runtime_copy.h"
 
 namespace onnxscope {
@@ -105,9 +106,12 @@ NodeModel::Role NodeModel::roleOf(size_t slot) const {
   // It has no element type, so no runtime can be handed one.
   if (input.kind == Datum::Kind::Sequence && input.items.empty()) return Role::EmptySequence;
   const Tensor& tensor = input.tensor;
-  const bool isSetting = input.isTensor() && tensor.rank() <= 1 && tensor.count() <= settingElements &&
-                         tensor.type() != ElementType::String && (slot > 0 || isInteger(tensor.type()));
-  return detail_ == Detail::ShapesAndSettings && isSetting ? Role::Constant : Role::Fed;
+  const bool isSmall = input.isTensor() && tensor.rank() <= 1 && tensor.count() <= settingElements;
+  if (detail_ == Detail::Types || !isSmall || tensor.type() == ElementType::String) return Role::Fed;
+  // A setting is an input of another sort than the first. It may decide the output's rank, which must be known.
+  const OperatorSchema* schema = findSchema(node_.domain, node_.opType, opset_);
+  if (!schema || !schema->input(slot)) return slot > 0 ? Role::Constant : Role::Fed;
+  return schema->input(slot)->typeVariable == schema->input(0)->typeVariable ? Role::Fed : Role::Constant;
 }
 
 std::string NodeModel::key() const {

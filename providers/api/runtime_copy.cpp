@@ -1,7 +1,7 @@
 #include "providers/api/runtime_copy.h"
 
 #include <algorithm>
-#include <filesystem>
+
 
 #include "core/model/editor.h"
 
@@ -17,13 +17,6 @@ ModelPtr withNodesChanged(const ModelPtr& model, Needs needs, Change change) {
     change(*editor, editor->node(id));
   }
   return editor ? editor->finish() : model;
-}
-
-std::optional<RunFailure> failureOf(const WeightPtr& weight, NodeId node, ValueId value) {
-  if (!weight || weight->externalFile().empty()) return {};
-  const Result<> readable = weight->check();
-  if (readable) return {};
-  return RunFailure{RunFailure::Stage::Load, readable.error().message, node, value, bool(node)};
 }
 
 }  // namespace
@@ -60,31 +53,6 @@ ModelPtr withSeeds(const ModelPtr& model) {
   return withNodesChanged(
       model, [](const Node& node) { return isRandom(node) && !node.attribute("seed"); },
       [&](ModelEditor&, Node& node) { setSeed(node, seedOf(*model, node)); });
-}
-
-std::optional<RunFailure> externalDataFailure(const Model& model) {
-  for (const ValueId id : model.allValues()) {
-    if (auto failure = failureOf(model.value(id).weight, {}, id)) return failure;
-  }
-  for (const NodeId id : model.allNodes()) {
-    for (const Attribute& attribute : model.node(id).attributes) {
-      for (const WeightPtr& weight : attribute.tensors) {
-        if (auto failure = failureOf(weight, id, {})) return failure;
-      }
-    }
-  }
-  return {};
-}
-
-InModelFolder::InModelFolder(const Model& model) {
-  std::error_code ignored;  // The runtime reports the data that it then cannot find.
-  previous_ = std::filesystem::current_path(ignored);
-  std::filesystem::current_path(std::filesystem::path(model.path()).parent_path(), ignored);
-}
-
-InModelFolder::~InModelFolder() {
-  std::error_code ignored;
-  std::filesystem::current_path(previous_, ignored);
 }
 
 }  // namespace onnxscope

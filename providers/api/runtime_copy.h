@@ -1,7 +1,7 @@
 #pragma once
 
 #include "core/model/model.h"
-#include "providers/api/run.h"
+
 
 // The little that changes in a model on its way to a runtime. Ids stay, and a model that needs no change is returned.
 namespace onnxscope {
@@ -15,19 +15,5 @@ bool hasRandomNodes(const Model& model);
 int64_t seedOf(const Model& model, const Node& node);
 void setSeed(Node& node, int64_t seed);
 ModelPtr withSeeds(const ModelPtr& model);
-
-// External data that is missing, short or outside the model's folder. A runtime must not be given such a model.
-std::optional<RunFailure> externalDataFailure(const Model& model);
-
-// Runtimes look for the external data of a model that they get from memory in the current folder.
-class InModelFolder {
- public:
-  explicit InModelFolder(const Model& model);
-  InModelFolder(const InModelFolder&) = delete;
-  ~InModelFolder();
-
- private:
-  std::string previous_;
-};
 
 }  // namespace onnxscope

@@ -35,6 +35,10 @@ class Matcher {
   ValueId originalOf(ValueId value) const { return value ? inOriginal_.value(optimized_.value(value).name) : value; }
   bool survives(ValueId value) const { return bool(inOptimized_.value(original_.value(value).name)); }
 
+  bool isFolded(NodeId node) const {
+    return std::ranges::all_of(original_.node(node).inputs, [&](ValueId id) { return !id || original_.constant(id); });
+  }
+
   void claim(std::vector<NodeId>& origins, NodeId node) {
     if (!node || std::ranges::find(origins, node) != origins.end()) return;
     origins.push_back(node);
@@ -66,7 +70,7 @@ class Matcher {
     for (size_t next = 0; next < origins.size(); ++next) {
       for (const ValueId input : original_.node(origins[next]).inputs) {
         const NodeId producer = input ? original_.producer(input) : NodeId{};
-        if (!producer || claimed_[producer.index] || survives(input) || original_.constant(input)) continue;
+        if (!producer || claimed_[producer.index] || survives(input) || isFolded(producer)) continue;
         origins.push_back(producer);
         claimed_[producer.index] = true;
       }

@@ -5,7 +5,7 @@
 #include <map>
 #include <utility>
 
-#include "providers/api/shared_library.h"
+#include "providers/api/system.h"
 
 namespace onnxscope::ort {
 namespace {

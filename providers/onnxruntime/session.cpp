@@ -1,7 +1,9 @@
 #include "providers/onnxruntime/session.h"
 
 #include "core/model/save.h"
-#include "providers/api/runtime_copy.h"
+#include "core/model/model.h"
+#include "providers/api/external_data.h"
+#include "providers/api/system.h"
 #include "providers/api/stopwatch.h"
 #include "providers/onnxruntime/values.h"
 
@@ -13,15 +15,43 @@ Owned<OrtSession> fromBytes(const Library& library, const OrtSessionOptions& opt
                         bytes.data(), bytes.size(), &options);
 }
 
-Owned<OrtSession> fromModel(const Library& library, const OrtSessionOptions& options, const Model& model) {
-  if (model.isAsLoaded()) {
-    return library.create(library.api().ReleaseSession, library.api().CreateSession, library.environment(),
-                          model.path().c_str(), &options);
+Owned<OrtSession> fromFile(const Library& library, const OrtSessionOptions& options, const std::string& path) {
+  return library.create(library.api().ReleaseSession, library.api().CreateSession, library.environment(), path.c_str(),
+                        &options);
+}
+
+// The runtime copies the data while it loads the model.
+std::vector<MappedFile> handOver(const Library& library, OrtSessionOptions& options, const ExternalData& external) {
+  std::vector<MappedFile> files;
+  for (const std::string& name : external.files) {
+    const Result<MappedFile> file = MappedFile::open(external.folder + '/' + name);
+    if (!file) throw Failure(file.error().message);
+    const char* key = name.c_str();
+    char* data = files.emplace_back(*file).data();
+    const size_t size = file->size();
+    library.check(library.api().AddExternalInitializersFromFilesInMemory(&options, &key, &data, &size, 1));
+  }
+  return files;
+}
+
+// A model in memory has no folder in which to look for external data. Releases differ in how they can be told.
+Owned<OrtSession> fromModel(const Library& library, const OrtSessionOptions& given, const Model& model) {
+  if (model.isAsLoaded()) return fromFile(library, given, model.path());
+  const OrtApi& api = library.api();
+  const ExternalData external = externalDataOf(model);
+  const auto options = library.create(api.ReleaseSessionOptions, api.CloneSessionOptions, &given);
+  std::vector<MappedFile> files;
+  if (library.hasRelease(21) && !external.hasLinks) {
+    library.check(api.AddSessionConfigEntry(options.get(), "session.model_external_initializers_file_folder_path",
+                                            external.folder.c_str()));
+  } else if (library.hasRelease(18) && external.onlyMainGraph) {
+    files = handOver(library, *options, external);
+  } else if (!external.files.empty()) {
+    return fromFile(library, given, SavedCopy(model).path());
   }
   const Result<std::string> bytes = serializeModel(model);
   if (!bytes) throw Failure(bytes.error().message);
-  const InModelFolder folder(model);
-  return fromBytes(library, options, *bytes);
+  return fromBytes(library, *options, *bytes);
 }
 
 }  // namespace

@@ -1,10 +1,12 @@
 #include "providers/openvino/core.h"
 
+#include <filesystem>
+
 #include "core/base/text.h"
 #include "core/model/editor.h"
 #include "core/model/load.h"
 #include "core/model/save.h"
-#include "providers/api/runtime_copy.h"
+#include "providers/api/external_data.h"
 
 namespace onnxscope::openvino {
 namespace {
@@ -16,6 +18,18 @@ T orThrow(Result<T> result) {
   if (!result) throw Failure(result.error().message);
   return *std::move(result);
 }
+
+// It looks for the external data of a model in memory in the current folder.
+class InFolder {
+ public:
+  explicit InFolder(const std::string& folder) { std::filesystem::current_path(folder, ignored_); }
+  InFolder(const InFolder&) = delete;
+  ~InFolder() { std::filesystem::current_path(previous_, ignored_); }
+
+ private:
+  std::error_code ignored_;  // The runtime reports the data that it then cannot find.
+  std::filesystem::path previous_ = std::filesystem::current_path(ignored_);
+};
 
 ModelPtr modelWithInputOf(ElementType type) {
   const ModelPtr model = orThrow(
@@ -68,12 +82,15 @@ Handle Core::read(std::string_view serializedModel) const {
 }
 
 Handle Core::read(const Model& model) const {
+  const auto readFile = [&](const std::string& path) {
+    return library_.create("ov_model_free", "ov_core_read_model", core_.get(), path.c_str(), "");
+  };
   // It picks the format by the file's name.
-  if (model.isAsLoaded() && model.path().ends_with(".onnx")) {
-    return library_.create("ov_model_free", "ov_core_read_model", core_.get(), model.path().c_str(), "");
-  }
+  if (model.isAsLoaded() && model.path().ends_with(".onnx")) return readFile(model.path());
+  const ExternalData external = externalDataOf(model);
+  if (external.hasLinks) return readFile(SavedCopy(model).path());
   const std::string bytes = orThrow(serializeModel(model));
-  const InModelFolder folder(model);
+  const InFolder folder(external.folder);
   return read(bytes);
 }
 

@@ -4,6 +4,7 @@
 
 #include "core/model/load.h"
 #include "core/model/save.h"
+#include "providers/api/external_data.h"
 #include "providers/api/runtime_copy.h"
 
 namespace onnxscope {

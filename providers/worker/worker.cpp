@@ -1,6 +1,7 @@
 #include "providers/worker/worker.h"
 
-#include "providers/api/runtime_copy.h"
+#include "core/model/library/calls.h"
+#include "providers/api/external_data.h"
 #include "providers/worker/connection.h"
 
 namespace onnxscope {
@@ -43,6 +44,8 @@ std::vector<ProviderInfo> Worker::describeAll(const ProviderConfig& config, cons
 Result<RunResult> Worker::run(const ModelPtr& model, const NamedData& feeds, const ProviderConfig& config,
                               const RunOptions& options, const Progress& progress) {
   RunResult result{.failure = externalDataFailure(*model)};
+  if (const Result<> calls = checkCalls(*model); !calls)
+    result.failure = {RunFailure::Stage::Load, calls.error().message};
   if (result.failure) return result;
   const Result<> done = connection_->call(config, progress, [&](Remote& remote) {
     Request request = remote.begin(config);

@@ -3,6 +3,7 @@
 #include <QCoreApplication>
 
 #include "core/base/atomic_file.h"
+#include "core/model/editor.h"
 #include "core/model/save.h"
 #include "providers/worker/stepper.h"
 #include "tests/support/models.h"
@@ -31,10 +32,23 @@ inline ProviderConfig withCustomOperators() {
   return {.customOpLibrary = QCoreApplication::applicationDirPath().toStdString() + "/libcustom_operators.so"};
 }
 
+// The same model, but no longer the file as it stands.
+inline ModelPtr edited(const ModelPtr& model) {
+  ModelEditor editor(model);
+  editor.header().doc = "edited";
+  return editor.finish();
+}
+
 // y = x + w, where w = [10, 20] lies in a file that the model calls w.bin.
 inline void writeExternalModel(const QString& modelPath, const QString& dataPath) {
-  const ModelPtr model = modelFromText(R"(g (float[2] x) => (float[2] y) <float[2] w = ["location": "w.bin"]> { [add] y = Add(x, w) })");
-  must(writeFile(modelPath.toStdString(), must(serializeModel(*model))));
+  // The text format has no external data, so the weight is appended as protobuf fields, which merge into the graph.
+  const auto field = [](char number, const std::string& bytes) {
+    return std::string{static_cast<char>(number << 3 | 2), static_cast<char>(bytes.size())} + bytes;
+  };
+  const std::string externalFloatPair = "\x08\x02\x10\x01\x70\x01";
+  const std::string weight = externalFloatPair + field(8, "w") + field(13, field(1, "location") + field(2, "w.bin"));
+  const ModelPtr model = modelFromText("g (float[2] x) => (float[2] y) { [add] y = Add(x, w) }");
+  must(writeFile(modelPath.toStdString(), must(serializeModel(*model)) + field(7, field(5, weight))));
   must(writeFile(dataPath.toStdString(), floats({10, 20}).tensor.packed()));
 }
 

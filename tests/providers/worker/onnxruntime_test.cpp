@@ -49,12 +49,15 @@ class OnnxRuntimeTest : public QObject {
     QCOMPARE(succeeded(must(worker_.run(model, {{"x", floats({1})}}, {}))).at("y"), floats({-1}));
   }
 
-  void findsExternalDataOfAnEditedModelOnAnOlderVersion() {
+  void findsExternalDataOfAnEditedModel() {
     const QTemporaryDir folder;
     writeExternalModel(folder.filePath("model.onnx"), folder.filePath("w.bin"));
-    ModelEditor editor(must(loadModel(folder.filePath("model.onnx").toStdString())));
-    editor.header().doc = "edited";
-    QCOMPARE(succeeded(must(worker_.run(editor.finish(), {{"x", floats({1, 2})}}, older()))).at("y"), floats({11, 22}));
+    const ModelPtr model = edited(must(loadModel(folder.filePath("model.onnx").toStdString())));
+    for (const ProviderConfig& config : {ProviderConfig(), older()}) {
+      const RunResult result = must(worker_.run(model, {{"x", floats({1, 2})}}, config, {.keepOptimizedModel = true}));
+      QCOMPARE(succeeded(result).at("y"), floats({11, 22}));
+      QVERIFY(result.optimizedModel);
+    }
   }
 
   void refusesBadSettings() {

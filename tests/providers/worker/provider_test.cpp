@@ -175,13 +175,13 @@ class ProviderTest : public QObject {
                                                 .attributes = {Attribute::ofInt("axis", 0)}},
                                         nodeNamed(*base, "last"));
     editor.node(nodeNamed(*base, "last")).inputs = {joined};
-    const ModelPtr edited = editor.finish();
+    const ModelPtr model = editor.finish();
 
-    const RunResult result = run(edited, {{"x", ones({1, 2})}, {"z", ones({1, 3})}});
+    const RunResult result = run(model, {{"x", ones({1, 2})}, {"z", ones({1, 3})}});
     QVERIFY(result.failure);
     QCOMPARE(result.failure->node, added);
 
-    Stepper stepper(worker_, edited, {{"x", ones({1, 2})}, {"z", ones({1, 2})}}, config_);
+    Stepper stepper(worker_, model, {{"x", ones({1, 2})}, {"z", ones({1, 2})}}, config_);
     must(stepper.advance({.until = added}));
     QCOMPARE(stepper.state().next, nodeNamed(*base, "last"));
     QCOMPARE(stepper.state().observed.at(joined).dims, (Dims{2, 2}));
@@ -208,6 +208,15 @@ class ProviderTest : public QObject {
     QCOMPARE(slowest->nodes, std::vector{nodeNamed(*model, "product")});
   }
 
+  void readsExternalData() {
+    const QTemporaryDir folder;
+    writeExternalModel(folder.filePath("model.onnx"), folder.filePath("w.bin"));
+    const ModelPtr model = must(loadModel(folder.filePath("model.onnx").toStdString()));
+    for (const ModelPtr& version : {model, edited(model)}) {
+      verifyBothWays(version, {{"x", floats({1, 2})}}, {{"y", floats({11, 22})}});
+    }
+  }
+
   // As Hugging Face's cache holds a model: links from a snapshot to a folder of blobs.
   void readsExternalDataThroughLinks() {
     const QTemporaryDir cache;
@@ -216,11 +225,9 @@ class ProviderTest : public QObject {
     QVERIFY(QFile::link("../../blobs/1", cache.filePath("snapshots/main/model.onnx")));
     QVERIFY(QFile::link("../../blobs/2", cache.filePath("snapshots/main/w.bin")));
     const ModelPtr model = must(loadModel(cache.filePath("snapshots/main/model.onnx").toStdString()));
-    ModelEditor editor(model);
-    editor.header().doc = "edited";
-    for (const ModelPtr& version : {model, editor.finish()}) {
-      verifyBothWays(version, {{"x", floats({1, 2})}}, {{"y", floats({11, 22})}});
-    }
+    verifyBothWays(edited(model), {{"x", floats({1, 2})}}, {{"y", floats({11, 22})}});
+    EXCLUDE("openvino", "It refuses the links, in the user's program too.");
+    verifyBothWays(model, {{"x", floats({1, 2})}}, {{"y", floats({11, 22})}});
   }
 
   void refusesExternalDataOutsideTheFolder() {
@@ -239,7 +246,7 @@ class ProviderTest : public QObject {
     must(stepper.advance({}));
     QCOMPARE(stepper.state().reason, StepState::Reason::Failed);
 
-    verifyBothWays(must(loadModel(path, {.followLinks = true})), feeds, {{"y", floats({11, 22})}});
+    verifyBothWays(edited(must(loadModel(path, {.followLinks = true}))), feeds, {{"y", floats({11, 22})}});
   }
 };
 

@@ -1,0 +1,70 @@
+#include "providers/api/external_data.h"
+
+#include <filesystem>
+
+#include "core/model/model.h"
+#include "core/model/save.h"
+
+namespace onnxscope {
+namespace {
+
+namespace fs = std::filesystem;
+
+// An initializer, or a node's attribute.
+struct ExternalWeight {
+  WeightPtr weight;
+  NodeId node;
+  ValueId value;
+};
+
+std::vector<ExternalWeight> externalWeights(const Model& model) {
+  std::vector<ExternalWeight> weights;
+  const auto add = [&](const WeightPtr& weight, NodeId node, ValueId value) {
+    if (weight && !weight->externalFile().empty()) weights.push_back({weight, node, value});
+  };
+  for (const ValueId id : model.allValues()) add(model.value(id).weight, {}, id);
+  for (const NodeId id : model.allNodes()) {
+    for (const Attribute& attribute : model.node(id).attributes) {
+      for (const WeightPtr& weight : attribute.tensors) add(weight, id, {});
+    }
+  }
+  return weights;
+}
+
+}  // namespace
+
+std::optional<RunFailure> externalDataFailure(const Model& model) {
+  for (const auto& [weight, node, value] : externalWeights(model)) {
+    const Result<> readable = weight->check();
+    if (!readable) return RunFailure{RunFailure::Stage::Load, readable.error().message, node, value, bool(node)};
+  }
+  return {};
+}
+
+ExternalData externalDataOf(const Model& model) {
+  ExternalData data{fs::path(model.path()).parent_path()};
+  for (const auto& [weight, node, value] : externalWeights(model)) {
+    data.files.insert(weight->externalFile());
+    data.onlyMainGraph &= value && model.value(value).graph == model.mainGraph().id;
+  }
+  for (const std::string& file : data.files) {
+    const fs::path direct = (fs::weakly_canonical(data.folder) / file).lexically_normal();
+    data.hasLinks |= fs::weakly_canonical(direct) != direct;
+  }
+  return data;
+}
+
+SavedCopy::SavedCopy(const Model& model) : folder_(fs::temp_directory_path() / "copy") {
+  fs::create_directory(folder_);
+  const Result<> saved = saveModel(model, path());
+  if (saved) return;
+  fs::remove_all(folder_);
+  throw std::runtime_error("This runtime needs a copy of the model, which failed: " + saved.error().message);
+}
+
+SavedCopy::~SavedCopy() {
+  std::error_code ignored;
+  fs::remove_all(folder_, ignored);
+}
+
+}  // namespace onnxscope
