@@ -1,0 +1,226 @@
+#include "core/layout/diagram.h"
+
+#include <algorithm>
+#include <cctype>
+#include <tuple>
+#include <unordered_set>
+
+#include "core/layout/scopes.h"
+
+namespace onnxscope::layout {
+namespace {
+
+constexpr size_t fewestInBundle = 3;
+
+// "past.12.key" gives "past.*.key".
+std::string namePattern(std::string_view name) {
+  std::string pattern;
+  bool inNumber = false;
+  for (const char letter : name) {
+    const bool isDigit = std::isdigit(static_cast<unsigned char>(letter)) != 0;
+    if (!isDigit || !inNumber) pattern += isDigit ? '*' : letter;
+    inNumber = isDigit;
+  }
+  return pattern;
+}
+
+class DiagramBuilder {
+ public:
+  DiagramBuilder(const Structure& structure, const ViewState& state)
+      : structure_(structure), model_(*structure.model), state_(state), graph_(model_.graph(state.graphIn(model_))) {
+    diagram_.graph = graph_.id;
+    diagram_.boxOfNode.resize(model_.nodeSlots(), -1);
+    diagram_.boxOfModule.resize(structure.modules.size(), -1);
+    diagram_.outletOfValue.resize(model_.valueSlots(), -1);
+    diagram_.terminalOfValue.resize(model_.valueSlots(), -1);
+  }
+
+  Diagram run() {
+    std::vector<NodeId> shown;
+    for (const NodeId node : model_.sortedNodes(graph_.id)) {
+      if (!state_.isFolded(structure_.folding, node)) shown.push_back(node);
+    }
+    addModules();
+    for (const NodeId node : shown) addNode(model_.node(node));
+    addTerminals(BoxKind::Input, graph_.inputs);
+    for (const NodeId node : shown) addLinksInto(node);
+    addTerminals(BoxKind::Output, graph_.outputs);
+    assignHiddenNodes();
+    return std::move(diagram_);
+  }
+
+ private:
+  int add(Box box, int parent) {
+    box.parent = parent;
+    box.depth = parent < 0 ? 0 : diagram_.boxes[parent].depth + 1;
+    diagram_.boxes.push_back(std::move(box));
+    return static_cast<int>(diagram_.boxes.size()) - 1;
+  }
+
+  bool isCollapsed(int box) const { return box >= 0 && diagram_.boxes[box].kind == BoxKind::Collapsed; }
+
+  void addModules() {
+    const int root = structure_.rootOfGraph[graph_.id.index];
+    for (int index = root; index < structure_.modules[root].end; ++index) {
+      const Module& module = structure_.modules[index];
+      const int parent = index == root ? -1 : diagram_.boxOfModule[module.parent];
+      const bool isOpen = state_.isOpen(module);
+      diagram_.boxOfModule[index] = isCollapsed(parent) ? parent
+                                                        : add({.kind = isOpen ? BoxKind::Frame : BoxKind::Collapsed,
+                                                               .module = index,
+                                                               .title = cardText(module.name),
+                                                               .caption = isOpen ? "" : moduleCaption(module)},
+                                                              parent);
+    }
+  }
+
+  void addNode(const Node& node) {
+    int& box = diagram_.boxOfNode[node.id.index];
+    box = diagram_.boxOfModule[structure_.moduleOfNode[node.id.index]];
+    if (isCollapsed(box)) return;
+    const std::string_view name = structure_.folding.of(node.id) == Fold::None
+                                      ? std::string_view(structure_.shortNames[node.id.index])
+                                      : std::string_view(node.name).substr(node.name.rfind('/') + 1);
+    box = add({.category = model_.functionOf(node) ? Category::Control : categoryOf(node.opType),
+               .node = node.id,
+               .title = cardText(node.opType),
+               .caption = state_.names && name != node.opType ? cardText(name) : "",
+               .rows = rowsOf(structure_, state_, node)},
+              box);
+    for (const ValueId value : node.outputs) {
+      if (value) addOutlet(box, value);
+    }
+  }
+
+  void addOutlet(int box, ValueId value) {
+    const int outlet = static_cast<int>(diagram_.outlets.size());
+    diagram_.outlets.push_back({.box = box, .value = value, .label = typeAndShapeText(*structure_.shapes, value)});
+    diagram_.boxes[box].outlets.push_back(outlet);
+    diagram_.outletOfValue[value.index] = outlet;
+  }
+
+  int producerBox(ValueId value) const {
+    const NodeId producer = model_.producer(value);
+    return producer ? diagram_.boxOfNode[producer.index] : -1;
+  }
+
+  // The innermost box around the cards at the other end of an input or output; -1 if there are none.
+  int boxAroundNeighbours(BoxKind kind, ValueId value) const {
+    if (kind == BoxKind::Output) return producerBox(value);
+    int around = -1;
+    for (const Use use : model_.uses(value)) {
+      const NodeId reader = ancestorIn(model_, use.node, graph_.id);
+      if (reader) around = commonAncestor(diagram_.boxes, around, diagram_.boxOfNode[reader.index]);
+    }
+    return around;
+  }
+
+  int addTerminal(BoxKind kind, std::vector<ValueId> values, int frame, std::string caption = {}) {
+    const ValueId first = values.front();
+    const std::string& name = model_.value(first).name;
+    const int box = add({.kind = kind,
+                         .values = values,
+                         .title = cardText(values.size() > 1 ? namePattern(name) : name),
+                         .caption = values.size() > 1 ? fmt::format("×{}", values.size()) : std::move(caption)},
+                        frame);
+    if (kind == BoxKind::Input) {
+      addOutlet(box, first);
+    } else {
+      addLink(first, box);
+    }
+    for (const ValueId value : values) {
+      diagram_.terminalOfValue[value.index] = box;
+      int& outlet = diagram_.outletOfValue[value.index];
+      if (outlet < 0) outlet = diagram_.outletOfValue[first.index];
+    }
+    return box;
+  }
+
+  // Numbered ones, such as a cache per layer, sit beside their layers, and are one pill while those are collapsed.
+  void addTerminals(BoxKind kind, std::vector<ValueId> values) {
+    std::erase_if(values, [&](ValueId value) { return !value || (kind == BoxKind::Input && model_.value(value).weight); });
+    using BundleKey = std::tuple<std::string, int, std::string>;
+    std::vector<BundleKey> keys;
+    std::map<BundleKey, std::vector<ValueId>> bundles;
+    std::map<std::string, int> familySizes;
+    for (const ValueId value : values) {
+      keys.emplace_back(namePattern(model_.value(value).name), boxAroundNeighbours(kind, value),
+                        typeAndShapeText(*structure_.shapes, value));
+      bundles[keys.back()].push_back(value);
+      ++familySizes[std::get<0>(keys.back())];
+    }
+    for (size_t index = 0; index < values.size(); ++index) {
+      const auto& [pattern, around, label] = keys[index];
+      int frame = familySizes[pattern] > 1 ? std::max(around, 0) : 0;
+      if (diagram_.boxes[frame].kind != BoxKind::Frame) frame = diagram_.boxes[frame].parent;
+      const std::vector<ValueId>& bundle = bundles[keys[index]];
+      if (!isCollapsed(around) || bundle.size() < fewestInBundle) {
+        addTerminal(kind, {values[index]}, frame);
+      } else if (bundle.front() == values[index]) {
+        addTerminal(kind, bundle, frame);
+      }
+    }
+  }
+
+  // -1 for what is folded.
+  int outletOf(ValueId value) {
+    if (diagram_.outletOfValue[value.index] >= 0) return diagram_.outletOfValue[value.index];
+    if (const int box = producerBox(value); box >= 0) {
+      addOutlet(box, value);
+    } else if (structure_.folding.of(value) == Fold::None) {
+      addTerminal(BoxKind::Input, {value}, 0, model_.isDangling(value) ? "never defined" : "outer graph");
+    }
+    return diagram_.outletOfValue[value.index];
+  }
+
+  void addLink(ValueId value, int to) {
+    const int outlet = outletOf(value);
+    if (outlet < 0) return;
+    if (isCollapsed(to) && !linksIntoModules_.insert(int64_t{outlet} << 32 | to).second) return;
+    const int link = static_cast<int>(diagram_.links.size());
+    diagram_.links.push_back({.outlet = outlet, .from = diagram_.outlets[outlet].box, .to = to});
+    diagram_.outlets[outlet].links.push_back(link);
+    diagram_.boxes[to].inputs.push_back(link);
+  }
+
+  void addLinksInto(NodeId node) {
+    const int box = diagram_.boxOfNode[node.index];
+    forEachOperand(model_, node, [&](ValueId value) {
+      if (!isCollapsed(box) || producerBox(value) != box) addLink(value, box);
+    });
+  }
+
+  void assignHiddenNodes() {
+    for (const NodeId node : model_.allNodes()) {
+      if (diagram_.boxOfNode[node.index] >= 0) continue;
+      if (const NodeId outer = ancestorIn(model_, node, graph_.id)) {
+        diagram_.boxOfNode[node.index] = diagram_.boxOfNode[structure_.folding.hosts[outer.index].index];
+      }
+    }
+  }
+
+  const Structure& structure_;
+  const Model& model_;
+  const ViewState& state_;
+  const Graph& graph_;
+  Diagram diagram_;
+  std::unordered_set<int64_t> linksIntoModules_;
+};
+
+}  // namespace
+
+Diagram drawDiagram(const Structure& structure, const ViewState& state) {
+  return DiagramBuilder(structure, state).run();
+}
+
+bool haveSameForm(const Diagram& a, const Diagram& b) {
+  const auto sameBox = [](const Box& x, const Box& y) {
+    return x.kind == y.kind && x.parent == y.parent && x.node == y.node && x.title == y.title &&
+           x.rows.size() == y.rows.size() && x.inputs == y.inputs && x.outlets == y.outlets;
+  };
+  const auto sameLink = [](const Link& x, const Link& y) { return x.outlet == y.outlet; };
+  return a.graph == b.graph && std::equal(a.boxes.begin(), a.boxes.end(), b.boxes.begin(), b.boxes.end(), sameBox) &&
+         std::equal(a.links.begin(), a.links.end(), b.links.begin(), b.links.end(), sameLink);
+}
+
+}  // namespace onnxscope::layout

@@ -1,0 +1,68 @@
+#pragma once
+
+#include "core/layout/wording.h"
+
+namespace onnxscope::layout {
+
+enum class BoxKind : uint8_t {
+  Operator,
+  Input,  // Also a value that comes from an outer graph, or from nowhere.
+  Output,
+  Collapsed,
+  Frame,  // An open module.
+};
+
+struct Box {
+  BoxKind kind = BoxKind::Operator;
+  Category category = Category::Other;
+  int parent = -1;  // The frame around it.
+  int depth = 0;
+  NodeId node;
+  int module = -1;
+  std::vector<ValueId> values;  // Of an input or output: several where numbered ones are drawn as one.
+
+  std::string title;
+  std::string caption;
+  std::vector<Row> rows;
+
+  std::vector<int> inputs;  // Links, in the order of the operator's inputs.
+  std::vector<int> outlets;
+
+  bool isTerminal() const { return kind == BoxKind::Input || kind == BoxKind::Output; }
+};
+
+// A value leaving a box. Its links share one label.
+struct Outlet {
+  int box = 0;
+  ValueId value;
+  std::string label;
+  std::vector<int> links;
+};
+
+struct Link {
+  int outlet = 0;
+  int from = 0;
+  int to = 0;
+};
+
+// The boxes and links of one graph in one state, without positions. Box 0 is the frame around all, and a frame comes
+// before what it holds. Links join cards, never frames.
+struct Diagram {
+  GraphId graph;
+  std::vector<Box> boxes;
+  std::vector<Outlet> outlets;
+  std::vector<Link> links;
+
+  // -1 where there is none. What is folded, collapsed or in a subgraph has the box that hides it.
+  std::vector<int> boxOfNode;
+  std::vector<int> boxOfModule;
+  std::vector<int> outletOfValue;
+  std::vector<int> terminalOfValue;
+};
+
+Diagram drawDiagram(const Structure& structure, const ViewState& state);
+
+// The two differ in their words at most.
+bool haveSameForm(const Diagram& a, const Diagram& b);
+
+}  // namespace onnxscope::layout

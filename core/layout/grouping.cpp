@@ -1,0 +1,246 @@
+// Names say where a node was written, which is not always a box that can be drawn or is worth drawing:
+// - a module that the data leaves and enters again would make a cycle when collapsed, so it is cut into parts;
+// - a module of one or two nodes is dissolved, and a module with nothing but one child is merged with it;
+// - numbered siblings that do alike become a stack;
+// - a long preparation that lies loose among modules, such as that of an attention mask, gets a box of its own.
+
+#include "core/layout/grouping.h"
+
+#include <algorithm>
+#include <map>
+#include <numeric>
+#include <unordered_map>
+
+#include "core/base/text.h"
+#include "core/layout/adjacency.h"
+
+namespace onnxscope::layout {
+namespace {
+
+constexpr size_t fewestInModule = 3;
+constexpr size_t fewestInStack = 3;
+constexpr size_t fewestInSideChain = 6;
+constexpr double leastLikeness = 0.55;
+
+// Some of a scope's nodes, as indices into them.
+struct Part {
+  int scope = 0;
+  std::vector<int> members;
+};
+
+// "layers.12" is "layers." and "12".
+std::pair<std::string_view, std::string_view> splitNumber(std::string_view name) {
+  const size_t digits = name.find_last_not_of("0123456789") + 1;
+  return {name.substr(0, digits), name.substr(digits)};
+}
+
+std::string stackName(std::string_view first, std::string_view last) {
+  auto [stem, number] = splitNumber(first);
+  stem = stem.substr(0, stem.find_last_not_of("._- ") + 1);
+  return std::string(stem).append(stem.empty() ? "" : " ").append(number).append("–").append(splitNumber(last).second);
+}
+
+// Vertices of one group become one vertex. Groups are numbered below the number of vertices.
+Digraph contracted(const Digraph& graph, const std::vector<int>& groupOf) {
+  std::vector<Arc> arcs;
+  for (const Arc arc : graph.arcs) {
+    if (groupOf[arc.from] != groupOf[arc.to]) arcs.push_back({groupOf[arc.from], groupOf[arc.to]});
+  }
+  return {graph.size(), std::move(arcs)};
+}
+
+class Grouper {
+ public:
+  Grouper(const Model& model, const Scopes& scopes) : model_(model), scopes_(scopes) {}
+
+  // `nodes` are sorted, and all lie within `scope`.
+  Group group(const std::vector<NodeId>& nodes, int scope) const {
+    const Digraph flow = flowAmong(nodes);
+    const std::vector<Part> parts = partsOf(nodes, scope, flow);
+    Group result{.name = scopes_.all[scope].name, .scope = scope};
+    std::vector<bool> taken(nodes.size());
+    for (const Part& part : parts) {
+      for (const int member : part.members) taken[member] = true;
+    }
+    result.children = stackParts(parts, nodes, flow);
+    if (!parts.empty()) addSideChains(result, nodes, flow, taken);
+    for (size_t member = 0; member < nodes.size(); ++member) {
+      if (!taken[member]) result.nodes.push_back(nodes[member]);
+    }
+    return result;
+  }
+
+ private:
+  // Arcs lead forwards only, which leaves out those that close a cycle of a broken graph.
+  Digraph flowAmong(const std::vector<NodeId>& nodes) const {
+    std::unordered_map<NodeId, int> earlier(nodes.size());
+    std::vector<Arc> arcs;
+    for (int member = 0; member < std::ssize(nodes); ++member) {
+      forEachOperand(model_, nodes[member], [&](ValueId value) {
+        const auto source = earlier.find(model_.producer(value));
+        if (source != earlier.end()) arcs.push_back({source->second, member});
+      });
+      earlier.emplace(nodes[member], member);
+    }
+    return {static_cast<int>(nodes.size()), std::move(arcs)};
+  }
+
+  int childScope(NodeId node, int scope) const {
+    int inner = scopes_.ofNode[node.index];
+    while (inner != scope && scopes_.all[inner].parent != scope) inner = scopes_.all[inner].parent;
+    return inner;
+  }
+
+  // Within a cycle of modules, a node's stage counts the borders that its data has crossed. Cutting there leaves none.
+  std::vector<Part> partsOf(const std::vector<NodeId>& nodes, int scope, const Digraph& flow) const {
+    std::vector<int> groupOf(nodes.size());
+    std::map<int, int> firstOfScope;
+    for (int member = 0; member < flow.size(); ++member) {
+      const int inner = childScope(nodes[member], scope);
+      groupOf[member] = inner == scope ? member : firstOfScope.try_emplace(inner, member).first->second;
+    }
+    if (firstOfScope.empty()) return {};
+
+    const std::vector<int> cycle = strongComponents(contracted(flow, groupOf));
+    std::vector<int> stage(nodes.size());
+    std::vector<Part> parts;
+    std::map<std::pair<int, int>, size_t> partAt;
+    for (int member = 0; member < flow.size(); ++member) {
+      const int own = groupOf[member];
+      for (const int arc : flow.in[member]) {
+        const int source = flow.arcs[arc].from;
+        if (cycle[groupOf[source]] != cycle[own]) continue;
+        stage[member] = std::max(stage[member], stage[source] + (groupOf[source] != own ? 1 : 0));
+      }
+      const int inner = childScope(nodes[member], scope);
+      if (inner == scope) continue;
+      const auto [entry, isNew] = partAt.try_emplace({inner, stage[member]}, parts.size());
+      if (isNew) parts.push_back({.scope = inner});
+      parts[entry->second].members.push_back(member);
+    }
+    std::erase_if(parts, [](const Part& part) { return part.members.size() < fewestInModule; });
+    return parts;
+  }
+
+  Group groupOfPart(const Part& part, const std::vector<NodeId>& nodes) const {
+    std::vector<NodeId> own;
+    for (const int member : part.members) own.push_back(nodes[member]);
+    Group outer = group(own, part.scope);
+    if (!outer.nodes.empty() || outer.children.size() != 1) return outer;
+    Group inner = std::move(outer.children.front());
+    inner.name = outer.name + "/" + inner.name;
+    return inner;
+  }
+
+  // The names differ only in their number, and most of the operators are the same.
+  bool repeats(const Part& a, const Part& b, const std::vector<NodeId>& nodes) const {
+    const auto [stem, number] = splitNumber(scopes_.all[a.scope].name);
+    const auto [nextStem, nextNumber] = splitNumber(scopes_.all[b.scope].name);
+    if (stem != nextStem || number.empty() || nextNumber.empty() || number == nextNumber) return false;
+    std::unordered_map<std::string_view, int> unmatched;
+    for (const int member : a.members) ++unmatched[model_.node(nodes[member]).opType];
+    double shared = 0;
+    for (const int member : b.members) shared += unmatched[model_.node(nodes[member]).opType]-- > 0 ? 1 : 0;
+    return shared / (static_cast<double>(a.members.size() + b.members.size()) - shared) >= leastLikeness;
+  }
+
+  // For each part, the first part of its stack, or itself.
+  std::vector<int> findStacks(const std::vector<Part>& parts, const std::vector<NodeId>& nodes,
+                              const Digraph& flow) const {
+    std::vector<int> head(parts.size());
+    std::vector<size_t> length(parts.size());
+    for (int part = 0; part < std::ssize(parts); ++part) {
+      head[part] = part > 0 && repeats(parts[part - 1], parts[part], nodes) ? head[part - 1] : part;
+      ++length[head[part]];
+    }
+    std::vector<int> groupOf(nodes.size());
+    std::iota(groupOf.begin(), groupOf.end(), 0);
+    for (int part = 0; part < std::ssize(parts); ++part) {
+      if (length[head[part]] < fewestInStack) head[part] = part;
+      for (const int member : parts[part].members) groupOf[member] = parts[head[part]].members.front();
+    }
+    const std::vector<int> cycle = strongComponents(contracted(flow, groupOf));
+    std::vector<int> cycleSize(nodes.size());
+    for (const int component : cycle) ++cycleSize[component];
+    for (int part = 0; part < std::ssize(parts); ++part) {
+      if (cycleSize[cycle[groupOf[parts[part].members.front()]]] > 1) head[part] = part;
+    }
+    return head;
+  }
+
+  std::vector<Group> stackParts(const std::vector<Part>& parts, const std::vector<NodeId>& nodes,
+                                const Digraph& flow) const {
+    if (parts.empty()) return {};
+    const std::vector<int> head = findStacks(parts, nodes, flow);
+    std::vector<Group> groups;
+    for (size_t first = 0, end = 0; first < parts.size(); first = end) {
+      Group stack{.kind = Group::Kind::Stack, .scope = scopes_.all[parts[first].scope].parent};
+      for (; end < parts.size() && head[end] == head[first]; ++end) {
+        stack.children.push_back(groupOfPart(parts[end], nodes));
+      }
+      stack.layers = static_cast<int>(end - first);
+      stack.name = stackName(scopes_.all[parts[first].scope].name, scopes_.all[parts[end - 1].scope].name);
+      groups.push_back(stack.layers > 1 ? std::move(stack) : std::move(stack.children.front()));
+    }
+    return groups;
+  }
+
+  std::string sideChainName(const std::vector<NodeId>& chain) const {
+    std::vector<std::string> inputs;
+    for (const NodeId node : chain) {
+      forEachOperand(model_, node, [&](ValueId value) {
+        const Value& input = model_.value(value);
+        if (!model_.isGraphInput(value) || input.weight || inputs.size() > 2) return;
+        if (std::find(inputs.begin(), inputs.end(), input.name) == inputs.end()) inputs.push_back(input.name);
+      });
+    }
+    if (!inputs.empty() && inputs.size() <= 2) return "from " + listed(inputs);
+    return model_.node(chain.front()).opType + " … " + model_.node(chain.back()).opType;
+  }
+
+  // Connected nodes of the scope itself that depend on none of its modules. Nothing can lead out of them and back in.
+  void addSideChains(Group& parent, const std::vector<NodeId>& nodes, const Digraph& flow,
+                     std::vector<bool>& taken) const {
+    std::vector<bool> isEarly(nodes.size());
+    std::vector<Arc> bothWays;
+    for (int member = 0; member < flow.size(); ++member) {
+      const auto in = flow.in[member];
+      isEarly[member] = scopes_.ofNode[nodes[member].index] == parent.scope &&
+                        std::all_of(in.begin(), in.end(), [&](int arc) { return isEarly[flow.arcs[arc].from]; });
+      if (!isEarly[member]) continue;
+      for (const int arc : in) bothWays.insert(bothWays.end(), {flow.arcs[arc], {member, flow.arcs[arc].from}});
+    }
+    const std::vector<int> chainOf = strongComponents({flow.size(), std::move(bothWays)});
+    const Buckets chains(nodes.size(), nodes.size(), [&](size_t member) { return chainOf[member]; });
+    for (int chain = 0; chain < chains.size(); ++chain) {
+      if (chains[chain].size() < fewestInSideChain) continue;
+      Group side{.kind = Group::Kind::SideChain, .scope = parent.scope};
+      for (const int member : chains[chain]) {
+        side.nodes.push_back(nodes[member]);
+        taken[member] = true;
+      }
+      side.name = sideChainName(side.nodes);
+      parent.children.push_back(std::move(side));
+    }
+  }
+
+  const Model& model_;
+  const Scopes& scopes_;
+};
+
+}  // namespace
+
+Group groupNodes(const Model& model, const Folding& folding, const Scopes& scopes, GraphId graph) {
+  std::vector<NodeId> nodes;
+  for (const NodeId node : model.sortedNodes(graph)) {
+    if (folding.of(node) == Fold::None) nodes.push_back(node);
+  }
+  Group root = Grouper(model, scopes).group(nodes, 0);
+  // A wrapper around everything says nothing.
+  if (root.nodes.empty() && root.children.size() == 1 && root.children.front().kind == Group::Kind::Named) {
+    return std::move(root.children.front());
+  }
+  return root;
+}
+
+}  // namespace onnxscope::layout

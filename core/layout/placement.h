@@ -1,0 +1,48 @@
+#pragma once
+
+#include "core/base/progress.h"
+#include "core/base/result.h"
+#include "core/layout/blocks.h"
+#include "core/layout/spatial_index.h"
+
+namespace onnxscope::layout {
+
+// A line. Between two points that are not in line with the flow runs an S-curve.
+struct Wire {
+  int outlet = 0;
+  int link = -1;  // None for the short line from an outlet to its stub, or to nothing.
+  std::vector<Point> points;
+};
+
+// Words on a wire.
+struct Tag {
+  enum class Kind : uint8_t { Label, ToUses, FromSource };
+
+  Kind kind = Kind::Label;
+  Rect rect;
+  int outlet = 0;
+  int box = 0;  // The card that it lies next to.
+};
+
+// Where everything in a diagram is.
+struct Placement {
+  bool horizontal = false;
+  Rect bounds;
+  std::vector<Rect> boxes;
+  std::vector<Point> heads;  // By box: where the main path enters it, or else the middle of that side.
+  std::vector<LinkRole> roles;
+  std::vector<Wire> wires;
+  std::vector<Tag> tags;
+  std::vector<int> labelOfOutlet;  // A tag.
+  int start = 0;                   // The box at which reading begins.
+
+  SpatialIndex cardIndex;
+  SpatialIndex frameIndex;
+  SpatialIndex wireIndex;
+  SpatialIndex tagIndex;
+};
+
+// Fails only when cancelled.
+Result<Placement> place(const BlockContext& context, const Progress& progress);
+
+}  // namespace onnxscope::layout

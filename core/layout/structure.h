@@ -1,0 +1,55 @@
+#pragma once
+
+#include <array>
+
+#include "core/layout/category.h"
+#include "core/layout/folding.h"
+
+namespace onnxscope::layout {
+
+// A child of a module: a module, or an unfolded node.
+struct Member {
+  int module = -1;
+  NodeId node;
+};
+
+// A box that collapses. Each graph has one at its root, which is always open.
+struct Module {
+  std::string name;
+  std::string className;
+  std::string key;  // Unique, and the same after an edit or a reload.
+  GraphId graph;
+  int parent = -1;
+  int depth = 0;
+  int end = 0;     // The modules inside it follow it, up to this index.
+  int layers = 0;  // Of a stack; otherwise 0.
+  bool isSideChain = false;
+  bool opensAtFirst = false;
+  std::vector<Member> members;  // In the order of the graph.
+
+  // Of all that is inside it.
+  int nodeCount = 0;
+  int cardCount = 0;  // Nodes that are not folded.
+  double parameters = 0;
+  std::array<int, categoryCount> mix{};  // Of the cards.
+};
+
+// What is known of a model's drawing before anything is opened or closed.
+struct Structure {
+  ModelPtr model;
+  ShapesPtr shapes;
+  Folding folding;
+  std::vector<Module> modules;
+  std::vector<int> rootOfGraph;
+  // By node. A folded node is in the innermost module around all that use it, so it shows whenever one of them does.
+  std::vector<int> moduleOfNode;
+  std::vector<std::string> shortNames;  // By unfolded node: what the modules around it do not already say.
+
+  bool isInside(int module, int outer) const { return outer <= module && module < modules[outer].end; }
+};
+
+using StructurePtr = std::shared_ptr<const Structure>;
+
+StructurePtr findStructure(ModelPtr model, ShapesPtr shapes);
+
+}  // namespace onnxscope::layout

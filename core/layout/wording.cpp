@@ -1,0 +1,210 @@
+#include "core/layout/wording.h"
+
+#include <algorithm>
+
+#include "core/base/text.h"
+#include "core/model/schema.h"
+
+namespace onnxscope::layout {
+namespace {
+
+constexpr size_t mostRows = 8;
+constexpr size_t mostElements = 8;
+constexpr size_t mostBytes = 200;
+constexpr int64_t sliceToTheEnd = (int64_t{1} << 31) - 1;
+
+std::string listText(const Shapes& shapes, const std::vector<Dim>& dims) {
+  std::string text = "[";
+  for (const Dim& dim : dims) {
+    if (text.size() > 1) text += ", ";
+    text += dim.expr.constant() ? std::to_string(*dim.expr.constant()) : shapes.shortText(dim.expr);
+  }
+  return text + "]";
+}
+
+std::string constantText(const Weight& weight) {
+  const bool isShort = weight.count() <= (isFloating(weight.type()) ? 1 : static_cast<int64_t>(mostElements));
+  if (!isShort || weight.dims().size() > 1) return compactDimsText(weight.dims());
+  const Result<Tensor> tensor = weight.read();
+  if (!tensor) return compactDimsText(weight.dims());
+  std::vector<std::string> elements;
+  for (int64_t index = 0; index < tensor->count(); ++index) {
+    elements.push_back(isFloating(weight.type()) ? fmt::format("{:.4g}", tensor->number(index)) : tensor->text(index));
+  }
+  return weight.dims().empty() ? "= " + joined(elements) : "= [" + joined(elements) + "]";
+}
+
+std::string foldedText(const Structure& structure, ValueId value) {
+  if (const WeightPtr weight = structure.model->constant(value)) return constantText(*weight);
+  const Shapes& shapes = *structure.shapes;
+  const ValueShape& known = shapes.of(value);
+  const bool isComputed = structure.folding.of(value) == Fold::FromSizes;
+  if (known.elements && known.shape && known.elements->size() <= mostElements && !isFloating(known.element)) {
+    const bool isScalar = known.shape->empty() && known.elements->size() == 1;
+    return (isComputed ? "→ " : "= ") +
+           (isScalar ? shapes.shortText(known.elements->front().expr) : listText(shapes, *known.elements));
+  }
+  if (isComputed) return "from shapes";
+  return known.dims() ? compactDimsText(*known.dims()) : "?";
+}
+
+class RowWriter {
+ public:
+  RowWriter(const Structure& structure, const ViewState& state, const Node& node)
+      : structure_(structure), model_(*structure.model), state_(state), node_(node) {}
+
+  std::vector<Row> run() {
+    addInputs(addSlice() ? 1 : node_.inputs.size());
+    if (state_.attributes) addAttributes();
+    if (rows_.size() > mostRows) {
+      const size_t hidden = rows_.size() - mostRows + 1;
+      rows_.resize(mostRows - 1);
+      rows_.push_back({.name = fmt::format("and {} more", hidden)});
+    }
+    addBodies();
+    return std::move(rows_);
+  }
+
+ private:
+  bool isFolded(ValueId value) const { return value && structure_.folding.of(value) != Fold::None; }
+
+  Row::Action actionFor(const std::vector<ValueId>& values) const {
+    Row::Action action = Row::Action::None;
+    for (const ValueId value : values) {
+      const NodeId producer = model_.producer(value);
+      if (!producer || !structure_.folding.isComputed(producer) || model_.node(producer).graph != node_.graph) continue;
+      if (state_.isFolded(structure_.folding, producer)) return Row::Action::Unfold;
+      if (state_.unfolded.contains(producer)) action = Row::Action::Fold;
+    }
+    return action;
+  }
+
+  void add(std::string_view name, std::string_view text, std::vector<ValueId> values) {
+    const Row::Action action = actionFor(values);
+    rows_.push_back({.name = cardText(name), .text = cardText(text), .values = std::move(values), .action = action});
+  }
+
+  std::string slotName(size_t slot) const {
+    const OperatorSchema* schema = findSchema(model_, node_);
+    const FormalParameter* parameter = schema != nullptr ? schema->input(slot) : nullptr;
+    const bool isNamed = parameter != nullptr && parameter->presence != FormalParameter::Presence::Variadic;
+    return isNamed ? parameter->name : fmt::format("input {}", slot);
+  }
+
+  void addInputs(size_t slots) {
+    for (size_t slot = 0; slot < slots; ++slot) {
+      const ValueId value = node_.inputs[slot];
+      if (!isFolded(value) || (!state_.weights && structure_.folding.of(value) != Fold::FromSizes)) continue;
+      add(slotName(slot), foldedText(structure_, value), {value});
+    }
+  }
+
+  // The only element of a folded input.
+  std::optional<Expr> soleElement(size_t slot) const {
+    if (!isFolded(node_.input(slot))) return {};
+    const auto& elements = structure_.shapes->of(node_.input(slot)).elements;
+    if (!elements || elements->size() != 1) return {};
+    return elements->front().expr;
+  }
+
+  // A Slice along one axis reads better as Python writes it than as four rows.
+  bool addSlice() {
+    if (!node_.is("Slice")) return false;
+    const auto start = soleElement(1);
+    const auto end = soleElement(2);
+    const auto axis = node_.input(3) ? soleElement(3) : Expr(0);
+    const auto step = node_.input(4) ? soleElement(4) : Expr(1);
+    if (!start || !end || !axis || !step) return false;
+    const auto bound = [&](const Expr& expr) {
+      const int64_t size = expr.constant().value_or(0);
+      return size >= sliceToTheEnd || size <= -sliceToTheEnd ? "" : structure_.shapes->shortText(expr);
+    };
+    std::vector<ValueId> values(node_.inputs.begin() + 1, node_.inputs.end());
+    std::erase(values, ValueId{});
+    add("axis " + axis->text(),
+        fmt::format("[{} : {}{}]", bound(*start), bound(*end), step->constant() == 1 ? "" : " : " + bound(*step)),
+        std::move(values));
+    return true;
+  }
+
+  void addAttributes() {
+    for (const Attribute& attribute : node_.attributes) {
+      if (attribute.graphs.empty()) add(attribute.name, "= " + attributeText(attribute, mostElements), {});
+    }
+  }
+
+  void addBodies() {
+    std::vector<GraphId> bodies = node_.subgraphs();
+    if (const GraphId function = model_.functionOf(node_)) bodies.push_back(function);
+    for (const GraphId body : bodies) {
+      const Graph& graph = model_.graph(body);
+      rows_.push_back({.name = graph.function ? "function" : graphTitle(model_, body),
+                       .text = counted(std::ssize(graph.nodes), "node"),
+                       .body = body,
+                       .action = Row::Action::Enter});
+    }
+  }
+
+  const Structure& structure_;
+  const Model& model_;
+  const ViewState& state_;
+  const Node& node_;
+  std::vector<Row> rows_;
+};
+
+}  // namespace
+
+std::vector<Row> rowsOf(const Structure& structure, const ViewState& state, const Node& node) {
+  return RowWriter(structure, state, node).run();
+}
+
+std::string typeAndShapeText(const Shapes& shapes, ValueId value) {
+  const ValueShape& known = shapes.of(value);
+  std::string text = known.kind == ValueKind::Sequence   ? "sequence of "
+                     : known.kind == ValueKind::Optional ? "optional "
+                     : known.kind == ValueKind::Map      ? "map "
+                                                         : "";
+  if (known.element != ElementType::Undefined) text.append(shortTypeName(known.element)).append(" ");
+  return cardText(text + (known.shape ? listText(shapes, *known.shape) : "?"));
+}
+
+std::string roundedCount(double count) {
+  for (const char* unit : {"", " K", " M", " G"}) {
+    if (count < 999.5) return fmt::format("{:.3g}{}", count, unit);
+    count /= 1000;
+  }
+  return fmt::format("{:.3g} T", count);
+}
+
+std::string moduleCaption(const Module& module) {
+  std::vector<std::string> parts;
+  if (!module.className.empty()) parts.push_back(cardText(module.className));
+  parts.push_back(counted(module.nodeCount, "node"));
+  if (module.parameters > 0) parts.push_back(roundedCount(module.parameters) + " params");
+  return joined(parts, " · ");
+}
+
+std::string shortValueName(const Model& model, ValueId value) {
+  std::string_view name = model.value(value).name;
+  constexpr std::string_view exporterSuffix = "_output_0";
+  if (name.ends_with(exporterSuffix)) name.remove_suffix(exporterSuffix.size());
+  const size_t last = name.rfind('/');
+  if (last != name.npos && last > 0) name.remove_prefix(name.rfind('/', last - 1) + 1);
+  return cardText(name);
+}
+
+std::string graphTitle(const Model& model, GraphId id) {
+  const Graph& graph = model.graph(id);
+  if (graph.owner) {
+    for (const Attribute& attribute : model.node(graph.owner).attributes) {
+      if (std::count(attribute.graphs.begin(), attribute.graphs.end(), id) > 0) return cardText(attribute.name);
+    }
+  }
+  return graph.name.empty() ? "graph" : cardText(graph.name);
+}
+
+std::string cardText(std::string_view text) {
+  return text.size() > mostBytes ? printable(text.substr(0, mostBytes)) + "…" : printable(text);
+}
+
+}  // namespace onnxscope::layout
