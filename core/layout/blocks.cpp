@@ -97,9 +97,8 @@ class BlockBuilder {
 
   // Below the card: the label, and then the stub, which steps aside if an edge goes on.
   Port outputPort(const Outlet& outlet) const {
-    const auto stubs = static_cast<int>(
-        std::count_if(outlet.links.begin(), outlet.links.end(), [&](int link) { return roles_[link] == LinkRole::Stub; }));
-    Port port{.label = Rect::hanging(0, aroundLabel, labelSize(outlet)),
+    const int stubs = stubCount(outlet, roles_);
+Port port{.label = Rect::hanging(0, aroundLabel, labelSize(outlet)),
               .hasStub = stubs > 0,
               .hasEdge = stubs < std::ssize(outlet.links)};
     if (!port.hasStub) return port;
@@ -177,6 +176,10 @@ class BlockBuilder {
 }  // namespace
 
 Block blockOf(const BlockContext& context, const Box& box) { return BlockBuilder(context, box).run(); }
+
+int stubCount(const Outlet& outlet, const std::vector<LinkRole>& roles) {
+  return static_cast<int>(std::count_if(outlet.links.begin(), outlet.links.end(), [&](int link) { return roles[link] == LinkRole::Stub; }));
+}
 
 std::string usesText(int stubLinks) { return counted(stubLinks, "use"); }
 

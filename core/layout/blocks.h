@@ -36,6 +36,7 @@ struct BlockContext {
 
 Block blockOf(const BlockContext& context, const Box& box);
 
+int stubCount(const Outlet& outlet, const std::vector<LinkRole>& roles);
 // The words on the stub at an outlet: "31 uses".
 std::string usesText(int stubLinks);
 

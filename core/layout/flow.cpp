@@ -195,13 +195,13 @@ class FlowFinder {
       weight[box] += weightOf(boxes_[box]);
       if (primary[box] >= 0) flow_.roles[primary[box]] = LinkRole::Primary;
     }
-    const auto last = std::max_element(weight.begin(), weight.end()) - weight.begin();
-    for (int link = primary[last]; link >= 0; link = primary[diagram_.links[link].from]) {
-      flow_.roles[link] = LinkRole::Main;
-    }
-  }
+    flow_.start = flow_.end = static_cast<int>(std::max_element(weight.begin(), weight.end()) - weight.begin());
+for (; primary[flow_.start] >= 0; flow_.start = diagram_.links[primary[flow_.start]].from) {
+flow_.roles[primary[flow_.start]] = LinkRole::Main;
+}
+}
 
-  const Structure& structure_;
+const Structure& structure_;
   const Diagram& diagram_;
   const std::vector<Box>& boxes_;
   Buckets children_;

@@ -226,17 +226,11 @@ class Placer {
     placement_.bounds = levels_[0].drawing->bounds.moved(shiftOf(0));
     placement_.heads = origins_;
     placement_.roles = roles_;
-    for (int box = 1; box < std::ssize(boxes_); ++box) {
-      const auto leads = [&](int outlet) {
-        const auto& links = diagram_.outlets[outlet].links;
-        return std::any_of(links.begin(), links.end(), [&](int link) { return roles_[link] == LinkRole::Main; });
-      };
-      if (std::none_of(boxes_[box].outlets.begin(), boxes_[box].outlets.end(), leads)) continue;
-      if (placement_.start == 0 || origins_[box].y < origins_[placement_.start].y) placement_.start = box;
-    }
-  }
+placement_.start = context_.flow.start;
+placement_.end = context_.flow.end;
+}
 
-  // From the card to the top of the outlet's label.
+// From the card to the top of the outlet's label.
   std::vector<Point> leadOf(int outlet) const {
     const int box = diagram_.outlets[outlet].box;
     const Block& block = blocks_[box];

@@ -65,6 +65,11 @@ std::optional<Rect> Scene::rectOf(Selection selection) const {
   return outlet >= 0 ? placement->tags[placement->labelOfOutlet[outlet]].rect : placement->boxes[box];
 }
 
+std::string Scene::stubText(const Tag& stub) const {
+  const Outlet& outlet = diagram.outlets[stub.outlet];
+  return stub.kind == Tag::Kind::ToUses ? usesText(stubCount(outlet, placement->roles)) : shortValueName(model(), outlet.value);
+}
+
 Rect Scene::rowRect(int box, int row) const {
   const Rect& card = placement->boxes[box];
   const double top = card.top + measure::header + measure::aroundRows + row * measure::row;

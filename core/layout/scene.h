@@ -33,7 +33,8 @@ struct Scene {
   // The card, or for an edge its label.
   std::optional<Rect> rectOf(Selection selection) const;
 
-  Rect rowRect(int box, int row) const;
+  std::string stubText(const Tag& stub) const;
+ Rect rowRect(int box, int row) const;
   // Opens or closes a module.
   Rect buttonRect(int box) const;
 

@@ -1,5 +1,6 @@
 #include "core/layout/structure.h"
 
+#include <algorithm>
 #include <queue>
 #include <unordered_map>
 #include <unordered_set>
@@ -153,6 +154,11 @@ class StructureFinder {
 };
 
 }  // namespace
+
+int Structure::moduleWithKey(std::string_view key) const {
+  const auto found = std::find_if(modules.begin(), modules.end(), [&](const Module& module) { return module.key == key; });
+  return found == modules.end() ? -1 : static_cast<int>(found - modules.begin());
+}
 
 StructurePtr findStructure(ModelPtr model, ShapesPtr shapes) {
   auto structure = std::make_shared<Structure>();

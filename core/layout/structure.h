@@ -45,7 +45,9 @@ struct Structure {
   std::vector<int> moduleOfNode;
   std::vector<std::string> shortNames;  // By unfolded node: what the modules around it do not already say.
 
-  bool isInside(int module, int outer) const { return outer <= module && module < modules[outer].end; }
+  // -1 if there is none.
+ int moduleWithKey(std::string_view key) const;
+ bool isInside(int module, int outer) const { return outer <= module && module < modules[outer].end; }
 };
 
 using StructurePtr = std::shared_ptr<const Structure>;

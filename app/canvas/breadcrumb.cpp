@@ -1,0 +1,90 @@
+#include "app/canvas/breadcrumb.h"
+
+#include <QHBoxLayout>
+#include <QLabel>
+#include <QToolButton>
+
+#include "app/style/text.h"
+
+namespace onnxscope::canvas {
+namespace {
+
+constexpr int margin = 10;
+constexpr int widestCrumb = 170;
+constexpr size_t mostCrumbs = 5;
+
+}  // namespace
+
+Breadcrumb::Breadcrumb(Navigator& navigator) : Floating("Breadcrumb", &navigator.canvas()), navigator_(navigator) {
+  setObjectName("breadcrumb");
+  auto* row = new QHBoxLayout(this);
+  row->setContentsMargins(3, 2, 3, 2);
+  row->setSpacing(0);
+  row->setSizeConstraint(QLayout::SetFixedSize);
+  move(margin, margin);
+  hide();
+  connect(&navigator.canvas(), &Canvas::cameraChanged, this, &Breadcrumb::refresh);
+  connect(&navigator.canvas(), &Canvas::sceneChanged, this, [this] {
+    graphs_ = graphCrumbs();
+    refresh();
+  });
+}
+
+// Each leads to the node through which the next was entered.
+std::vector<Breadcrumb::Crumb> Breadcrumb::graphCrumbs() const {
+  const layout::ScenePtr& scene = navigator_.canvas().scene();
+  if (!scene || scene->diagram.graph == scene->model().mainGraph().id) return {};
+  const Model& model = scene->model();
+  const auto rootOf = [&](GraphId graph) {
+    return Focus{.module = scene->structure->modules[scene->structure->rootOfGraph[graph.index]].key};
+  };
+  std::vector<Crumb> crumbs;
+  std::set<GraphId> seen{model.mainGraph().id};
+  Focus target = rootOf(scene->diagram.graph);
+  for (GraphId graph = scene->diagram.graph; seen.insert(graph).second;) {
+    const NodeId entrance = navigator_.entranceOf(graph);
+    const std::string owner = model.graph(graph).owner ? layout::cardText(model.node(entrance).opType) + ": " : "";
+    crumbs.push_back({qs(owner + layout::graphTitle(model, graph)), target});
+    graph = entrance ? model.node(entrance).graph : model.mainGraph().id;
+    target = entrance ? Focus{.selection = {.node = entrance}} : rootOf(model.mainGraph().id);
+  }
+  crumbs.push_back({"Main graph", target});
+  return {crumbs.rbegin(), crumbs.rend()};
+}
+
+std::vector<Breadcrumb::Crumb> Breadcrumb::moduleCrumbs() const {
+  const Canvas& canvas = navigator_.canvas();
+  if (!canvas.scene()) return {};
+  const layout::Placement& placement = *canvas.scene()->placement;
+  const layout::Rect area = canvas.visibleArea();
+  std::set<int> frames;
+  for (const auto& frame : placement.frameIndex.find(layout::Rect::around(area.centre()))) {
+    if (placement.horizontal ? frame.bounds.left < area.left : frame.bounds.top < area.top) frames.insert(frame.item);
+  }
+  std::vector<Crumb> crumbs;
+  for (const int frame : frames) crumbs.push_back({qs(canvas.scene()->diagram.boxes[frame].title), navigator_.focusOn(frame)});
+  return crumbs;
+}
+
+void Breadcrumb::refresh() {
+  std::vector<Crumb> crumbs = graphs_;
+  for (Crumb& crumb : moduleCrumbs()) crumbs.push_back(std::move(crumb));
+  if (crumbs.size() > mostCrumbs) crumbs.erase(crumbs.begin() + 1, crumbs.end() - (mostCrumbs - 1));
+  if (crumbs == shown_) return;
+  shown_ = std::move(crumbs);
+  for (QWidget* old : findChildren<QWidget*>(Qt::FindDirectChildrenOnly)) {
+    old->hide();
+    old->deleteLater();
+  }
+  for (const Crumb& crumb : shown_) {
+    if (&crumb != &shown_.front()) layout()->addWidget(plainLabel("›", TextRole::Muted));
+    auto* button = new QToolButton;
+    button->setText(withoutMnemonics(fontMetrics().elidedText(crumb.text, Qt::ElideMiddle, widestCrumb)));
+    button->setFocusPolicy(Qt::TabFocus);
+    connect(button, &QToolButton::clicked, this, [this, target = crumb.target] { navigator_.reveal(target); });
+    layout()->addWidget(button);
+  }
+  setVisible(!shown_.empty());
+}
+
+}  // namespace onnxscope::canvas

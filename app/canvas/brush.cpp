@@ -1,0 +1,92 @@
+#include "app/canvas/brush.h"
+
+#include <QPaintEngine>
+
+namespace onnxscope::canvas {
+namespace {
+
+constexpr double titleZoom = 0.3;
+
+// Strokes within a square from -1 to 1.
+QList<QPolygonF> strokesOf(Symbol which) {
+  const auto line = [](std::initializer_list<QPointF> points) { return QPolygonF(QList<QPointF>(points)); };
+  switch (which) {
+    case Symbol::Plus: return {line({{-1, 0}, {1, 0}}), line({{0, -1}, {0, 1}})};
+    case Symbol::Minus: return {line({{-1, 0}, {1, 0}})};
+    case Symbol::Cross: return {line({{-1, -1}, {1, 1}}), line({{-1, 1}, {1, -1}})};
+    case Symbol::Tick: return {line({{-1, 0.1}, {-0.3, 0.8}, {1, -0.7}})};
+    case Symbol::Bang: return {line({{0, -1}, {0, 0.2}}), line({{0, 0.95}, {0, 1}})};
+    case Symbol::Right: return {line({{-0.5, -1}, {0.5, 0}, {-0.5, 1}})};
+    case Symbol::Left: return {line({{0.5, -1}, {-0.5, 0}, {0.5, 1}})};
+    case Symbol::Down: return {line({{-1, -0.5}, {0, 0.5}, {1, -0.5}})};
+    case Symbol::Up: return {line({{-1, 0.5}, {0, -0.5}, {1, 0.5}})};
+  }
+  return {};
+}
+
+}  // namespace
+
+Brush::Brush(QPainter& target, const Picture& picture)
+    : Picture(picture),
+      painter(target),
+      placement(*picture.scene.placement),
+      pixel(target.paintEngine()->type() == QPaintEngine::Raster ? 1 / target.deviceTransform().m11() : 0) {}
+
+void Brush::fill(const QRectF& rect, double radius, const QColor& colour) const {
+  painter.setPen(Qt::NoPen);
+  painter.setBrush(colour);
+  painter.drawRoundedRect(rect, radius, radius);
+}
+
+// Two fills cost less than a fill and a stroke.
+void Brush::panel(const QRectF& rect, double radius, const QColor& inside, const QColor& border, double width) const {
+  width = std::max(width, pixel);
+  if (inside != border) fill(rect, radius, border);
+  const double inset = inside != border ? width : 0;
+  fill(rect.adjusted(inset, inset, -inset, -inset), radius - inset, inside);
+}
+
+void Brush::symbol(Symbol which, QPointF centre, double reach, const QColor& colour, double width) const {
+  painter.setPen(QPen(colour, width, Qt::SolidLine, Qt::RoundCap, Qt::RoundJoin));
+  const QTransform place(reach, 0, 0, reach, centre.x(), centre.y());
+  for (const QPolygonF& stroke : strokesOf(which)) painter.drawPolyline(place.map(stroke));
+}
+
+double Brush::textFrom(QPointF left, Style style, std::string_view text, double room, const QColor& colour) const {
+  if (text.empty()) return 0;
+  const Lettering::Line& line = lettering.fit(style, text, room);
+  Lettering::draw(painter, line, left, colour);
+  return line.width;
+}
+
+double Brush::textUpTo(QPointF right, Style style, std::string_view text, double room, const QColor& colour) const {
+  if (text.empty()) return 0;
+  const Lettering::Line& line = lettering.fit(style, text, room);
+  Lettering::draw(painter, line, right - QPointF(line.width, 0), colour);
+  return line.width;
+}
+
+QColor signalColour(const Colours& colours, uint16_t flags) {
+  if ((flags & Failed) != 0) return colours.theme.failure;
+  if ((flags & (Selected | Current)) != 0) return colours.theme.accent;
+  if ((flags & (Cause | Warned)) != 0) return colours.cause;
+  if ((flags & (Found | Trail | Breakpoint)) != 0) return colours.theme.accent;
+  return {};
+}
+
+void paint(QPainter& painter, const Picture& picture) {
+  picture.lettering.forgetIfFull();
+  const Brush brush(painter, picture);
+  painter.setRenderHint(QPainter::Antialiasing);
+  paintFrames(brush);
+  paintWires(brush);
+  if (picture.zoom >= titleZoom) {
+    paintTags(brush);
+    paintCards(brush);
+  } else {
+    paintBlocks(brush);
+  }
+  if (picture.zoom < readingZoom) paintLandmarks(brush);
+}
+
+}  // namespace onnxscope::canvas

@@ -1,0 +1,40 @@
+#pragma once
+
+#include <QPainter>
+
+#include "app/canvas/picture.h"
+
+// The parts of paint().
+namespace onnxscope::canvas {
+
+enum class Symbol { Plus, Minus, Cross, Tick, Bang, Right, Down, Up, Left };
+
+// A picture with its painter, and the shapes that all its parts are made of.
+struct Brush : Picture {
+  Brush(QPainter& target, const Picture& picture);
+
+  void fill(const QRectF& rect, double radius, const QColor& colour) const;
+  // The border lies inside the rectangle.
+  void panel(const QRectF& rect, double radius, const QColor& inside, const QColor& border, double width = 1) const;
+  void symbol(Symbol which, QPointF centre, double reach, const QColor& colour, double width = 1.4) const;
+  // These return the width of the text.
+  double textFrom(QPointF left, Style style, std::string_view text, double room, const QColor& colour) const;
+  double textUpTo(QPointF right, Style style, std::string_view text, double room, const QColor& colour) const;
+
+  const layout::Box& box(int index) const { return scene.diagram.boxes[index]; }
+  const QColor& groundOf(int index) const { return colours.ground(box(index).depth - 1); }
+
+  QPainter& painter;
+  const layout::Placement& placement;
+  double pixel;  // One of the device, in the scene's units; 0 in a file that has none.
+};
+
+void paintFrames(const Brush& brush);
+void paintWires(const Brush& brush);
+void paintTags(const Brush& brush);
+void paintCards(const Brush& brush);
+// Zoomed out: plain blocks for cards, and names and marks that keep their size.
+void paintBlocks(const Brush& brush);
+void paintLandmarks(const Brush& brush);
+
+}  // namespace onnxscope::canvas

@@ -1,0 +1,106 @@
+#pragma once
+
+#include <QVariantAnimation>
+#include <QWidget>
+
+#include "app/canvas/picture.h"
+
+namespace onnxscope::canvas {
+
+struct Camera {
+  QPointF centre;  // In the scene.
+  double zoom = 1;
+};
+
+// Shows a scene, and lets the mouse pan and zoom it. What a click means is for others to say.
+class Canvas : public QWidget {
+  Q_OBJECT
+
+ public:
+  explicit Canvas(QWidget* parent);
+
+  // May be null, and then the placeholder shows.
+  const layout::ScenePtr& scene() const { return scene_; }
+  void setScene(layout::ScenePtr scene);
+  void setPlaceholder(const QString& text);
+
+  const Emphasis& emphasis() const { return emphasis_; }
+  const Overlay& overlay() const { return overlay_; }
+  const Colours& colours() const { return colours_; }
+  template <class Change>
+  void emphasise(Change change) {
+    change(emphasis_);
+    refreshOverlay();
+  }
+  // Joins a callout to its target. A null line takes it away.
+  void setPointer(QLineF line, const QColor& colour);
+
+  const Camera& camera() const { return camera_; }
+  void setCamera(Camera camera);
+  // Glides there if it is near, and jumps otherwise.
+  void moveCamera(Camera camera);
+  bool isMoving() const { return glide_.state() == QAbstractAnimation::Running; }
+  void panBy(QPointF pixels);
+  void zoomBy(double factor, QPointF fixedPoint);
+  void zoomBy(double factor) { zoomBy(factor, middle()); }
+  void zoomToAll() { steer(cameraOnAll()); }
+ Camera cameraOnAll() const;
+
+  QPointF toView(layout::Point point) const;
+  QRectF toView(const layout::Rect& rect) const;
+  layout::Point toScene(QPointF point) const;
+  layout::Rect visibleArea() const;
+  layout::Hit hitAt(QPointF point) const;
+
+ signals:
+  void sceneChanged();
+  void overlayChanged();
+  void cameraChanged();
+  void movingChanged();
+  // By the user's hand.
+  void steered();
+  void clicked(const onnxscope::layout::Hit& hit);
+  void doubleClicked(const onnxscope::layout::Hit& hit);
+  void menuRequested(const onnxscope::layout::Hit& hit, QPoint globalPosition);
+
+ protected:
+  bool event(QEvent* event) override;
+  void paintEvent(QPaintEvent* event) override;
+  void resizeEvent(QResizeEvent* event) override;
+  void wheelEvent(QWheelEvent* event) override;
+  void mousePressEvent(QMouseEvent* event) override;
+  void mouseMoveEvent(QMouseEvent* event) override;
+  void mouseReleaseEvent(QMouseEvent* event) override;
+  void mouseDoubleClickEvent(QMouseEvent* event) override;
+  void contextMenuEvent(QContextMenuEvent* event) override;
+
+ private:
+  enum class Gesture { None, Press, Drag };
+
+  QPointF middle() const { return QRectF(rect()).center(); }
+  QPointF origin() const;
+  void refreshOverlay();
+  void look(Camera camera);
+  void steer(Camera camera);
+  void setHover(const layout::Hit& hit);
+  void showToolTip(QPoint position, QPoint globalPosition);
+
+  layout::ScenePtr scene_;
+  QString placeholder_;
+  Emphasis emphasis_;
+  Overlay overlay_;
+  Colours colours_;
+  Lettering lettering_;
+  QLineF pointer_;
+  QColor pointerColour_;
+  Camera camera_;
+  Camera glideFrom_;
+  Camera glideTo_;
+  QVariantAnimation glide_;
+  layout::Hit hover_;
+  Gesture gesture_ = Gesture::None;
+  QPointF lastMouse_;
+  bool clickWasOnButton_ = false;
+};
+
+}  // namespace onnxscope::canvas

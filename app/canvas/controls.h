@@ -1,0 +1,48 @@
+#pragma once
+
+#include "app/canvas/navigator.h"
+
+class QKeyEvent;
+
+namespace onnxscope::canvas {
+
+// What clicks and keys on the canvas mean.
+class Controls : public QObject {
+  Q_OBJECT
+
+ public:
+  explicit Controls(Navigator& navigator);
+
+  void goToProducer() { follow(true); }
+  void goToConsumer() { follow(false); }
+  // Opens or closes the selected module, or enters the selected node. False if there is nothing to open.
+  bool openSelection();
+  void collapseAroundSelection();
+ void toggleFoldsOfSelection();
+
+ signals:
+  void activated(onnxscope::Selection selection);
+  void menuRequested(onnxscope::Selection selection, QPoint globalPosition);
+
+ protected:
+  bool eventFilter(QObject* watched, QEvent* event) override;
+
+ private:
+  const layout::Scene& scene() const { return *canvas_.scene(); }
+  Focus focusAt(const layout::Hit& hit) const;
+  void click(const layout::Hit& hit);
+  void doubleClick(const layout::Hit& hit);
+  void pressRow(int box, int row);
+  void jump(const layout::Tag& stub);
+  bool pressKey(const QKeyEvent& key);
+  void pressArrow(QPoint direction);
+  void follow(bool upstream);
+  void stepSideways(int direction);
+  void goTo(int box);
+
+  Navigator& navigator_;
+  Canvas& canvas_;
+  std::vector<int> choices_;  // The boxes that the last step could have gone to.
+};
+
+}  // namespace onnxscope::canvas

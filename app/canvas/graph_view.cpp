@@ -1,0 +1,189 @@
+#include "app/canvas/graph_view.h"
+
+#include <QAction>
+#include <QBoxLayout>
+#include <QFileDialog>
+#include <QToolButton>
+
+#include "app/canvas/breadcrumb.h"
+#include "app/canvas/image_export.h"
+#include "app/canvas/outline.h"
+#include "app/canvas/search_box.h"
+#include "app/canvas/view_actions.h"
+#include "app/style/text.h"
+
+namespace onnxscope {
+namespace {
+
+using namespace canvas;
+using Opening = layout::ViewState::Opening;
+
+void addZoomButtons(Canvas& canvas, const QList<QAction*>& actions) {
+  auto* bar = new Floating("Zoom", &canvas);
+  auto* row = new QHBoxLayout(bar);
+  row->setContentsMargins(2, 2, 2, 2);
+  row->setSpacing(0);
+  for (QAction* action : actions) row->addWidget(buttonFor(action));
+  const auto place = [bar, &canvas] {
+    constexpr int margin = 10;
+    bar->setVisible(canvas.scene() != nullptr);
+    bar->setGeometry(QRect({margin, canvas.height() - bar->sizeHint().height() - margin}, bar->sizeHint()));
+  };
+  QObject::connect(&canvas, &Canvas::cameraChanged, bar, place);
+  QObject::connect(&canvas, &Canvas::sceneChanged, bar, place);
+  place();
+}
+
+}  // namespace
+
+struct GraphView::Parts {
+  explicit Parts(GraphView& owner)
+      : view(owner),
+        canvas(&owner),
+        navigator(canvas),
+        controls(navigator),
+        minimap(canvas),
+        breadcrumb(navigator),
+        search(navigator),
+        actions(navigator, controls, minimap) {}
+
+  void askForImagePath();
+  void exportImageTo(const QString& path);
+
+  GraphView& view;
+  Canvas canvas;
+  Navigator navigator;
+  Controls controls;
+  Minimap minimap;
+  Breadcrumb breadcrumb;
+  SearchBox search;
+  ViewActions actions;
+  bool flat = false;
+  int exports = 0;
+  QThreadPool exportPool;
+};
+
+void GraphView::Parts::askForImagePath() {
+  if (!canvas.scene()) return;
+  const QFileInfo model(qs(canvas.scene()->model().path()));
+  auto* dialog = new QFileDialog(&view, "Export Image", model.path());
+  dialog->setAttribute(Qt::WA_DeleteOnClose);
+  dialog->setAcceptMode(QFileDialog::AcceptSave);
+  dialog->setNameFilters({"SVG picture (*.svg)", "PNG picture (*.png)", "PDF document (*.pdf)"});
+  dialog->setDefaultSuffix("svg");
+  dialog->selectFile((model.completeBaseName().isEmpty() ? "graph" : model.completeBaseName()) + ".svg");
+  connect(dialog, &QFileDialog::filterSelected, dialog,
+          [dialog](const QString& filter) { dialog->setDefaultSuffix(filter.left(3).toLower()); });
+  connect(dialog, &QFileDialog::fileSelected, &view, [this](const QString& path) { exportImageTo(path); });
+  dialog->open();
+}
+
+void GraphView::Parts::exportImageTo(const QString& path) {
+  if (!canvas.scene()) return;
+  ++exports;
+  emit view.busyChanged(true);
+  // A problem belongs in the picture; what happens to be selected does not.
+  const Emphasis emphasis{.marks = canvas.emphasis().marks, .concrete = canvas.emphasis().concrete};
+  exportPool.start([this, path, emphasis, scene = canvas.scene(), theme = currentTheme()] {
+    const Result<std::string> notice = exportImage(*scene, emphasis, theme, path.toStdString());
+    const QString text = notice ? QString("Saved %1. %2").arg(path, qs(*notice)).trimmed() : qs(notice.error().message);
+    QMetaObject::invokeMethod(&view, [this, text] {
+      --exports;
+      emit view.busyChanged(view.isBusy());
+      emit view.noticed(text);
+    });
+  });
+}
+
+GraphView::GraphView(QWidget* parent) : QWidget(parent), parts_(std::make_unique<Parts>(*this)) {
+  auto* column = new QVBoxLayout(this);
+  column->setContentsMargins({});
+  column->addWidget(&parts_->canvas);
+  setFocusProxy(&parts_->canvas);
+  addZoomButtons(parts_->canvas, parts_->actions.zoom);
+  connect(&parts_->navigator, &Navigator::chosen, this, &GraphView::selectionChanged);
+  connect(&parts_->navigator, &Navigator::busyChanged, this, [this] { emit busyChanged(isBusy()); });
+  connect(&parts_->navigator, &Navigator::noticed, this, &GraphView::noticed);
+  connect(&parts_->controls, &Controls::activated, this, &GraphView::activated);
+  connect(&parts_->controls, &Controls::menuRequested, this, &GraphView::contextMenuRequested);
+  connect(parts_->actions.find, &QAction::triggered, &parts_->search, &SearchBox::open);
+  connect(parts_->actions.exportImage, &QAction::triggered, this, [this] { parts_->askForImagePath(); });
+  parts_->navigator.showModel(nullptr, nullptr, false);
+}
+
+GraphView::~GraphView() = default;
+
+void GraphView::showModel(ModelPtr model, ShapesPtr symbolic, bool keepView) {
+  if (!keepView) setFlat(parts_->flat);
+  parts_->navigator.showModel(std::move(model), std::move(symbolic), keepView);
+}
+
+void GraphView::setConcreteShapes(ShapesPtr concrete) {
+  parts_->canvas.emphasise([&](Emphasis& emphasis) { emphasis.concrete = std::move(concrete); });
+}
+
+void GraphView::setFlat(bool flat) {
+  parts_->flat = flat;
+  parts_->navigator.setOpening(flat ? Opening::All : Opening::Automatic);
+}
+
+const Marks& GraphView::marks() const { return parts_->canvas.emphasis().marks; }
+
+void GraphView::setMarks(Marks marks) {
+  parts_->canvas.emphasise([&](Emphasis& emphasis) { emphasis.marks = std::move(marks); });
+}
+
+Selection GraphView::selection() const { return parts_->navigator.focus().selection; }
+
+void GraphView::setSelection(Selection selection) {
+  // A selected module is no selection to others, who may echo that back.
+  if (selection != this->selection()) parts_->navigator.setFocus({.selection = selection});
+}
+
+void GraphView::reveal(Selection target) { parts_->navigator.reveal({.selection = target}); }
+
+void GraphView::setCallout(QWidget* callout, Selection target) {
+  parts_->navigator.callout().set(callout, target);
+  parts_->search.raise();
+}
+
+std::set<NodeId> GraphView::foldedNodes() const {
+  std::set<NodeId> folded;
+  if (!parts_->navigator.loader().model()) return folded;
+  const layout::Structure& structure = parts_->navigator.loader().structure();
+  for (const NodeId node : structure.model->allNodes()) {
+    if (parts_->navigator.state().isFolded(structure.folding, node)) folded.insert(folded.end(), node);
+  }
+  return folded;
+}
+
+std::set<NodeId> GraphView::moduleAround(NodeId node) const {
+  std::set<NodeId> members;
+  const ModelPtr& model = parts_->navigator.loader().model();
+  if (!model || !model->contains(node)) return members;
+  const layout::Structure& structure = parts_->navigator.loader().structure();
+  const auto moduleOf = [&](NodeId id) { return structure.moduleOfNode[structure.folding.hosts[id.index].index]; };
+  if (structure.modules[moduleOf(node)].parent < 0) return members;
+  for (const NodeId other : model->graph(model->node(node).graph).nodes) {
+    if (structure.isInside(moduleOf(other), moduleOf(node))) members.insert(other);
+  }
+  return members;
+}
+
+QList<QAction*> GraphView::viewActions() const { return parts_->actions.view; }
+
+QList<QAction*> GraphView::navigationActions() const { return parts_->actions.navigation; }
+
+QAction* GraphView::findAction() const { return parts_->actions.find; }
+
+QAction* GraphView::exportImageAction() const { return parts_->actions.exportImage; }
+
+QWidget* GraphView::createOutline() { return new Outline(parts_->navigator); }
+
+bool GraphView::isBusy() const { return parts_->navigator.isBusy() || parts_->exports > 0; }
+
+void GraphView::cancelLayout() { parts_->navigator.cancel(); }
+
+}  // namespace onnxscope
+
+#include "moc_graph_view.cpp"

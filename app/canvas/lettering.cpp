@@ -1,0 +1,94 @@
+#include "app/canvas/lettering.h"
+
+#include <QFontMetricsF>
+#include <QPaintEngine>
+#include <QPainter>
+#include <QTextLayout>
+
+#include "app/style/text.h"
+#include "app/style/theme.h"
+
+namespace onnxscope::canvas {
+namespace {
+
+constexpr size_t mostLines = 20'000;
+
+struct Sizing {
+  int pixels;
+  int fewestPixels;
+  QFont::Weight weight;
+};
+
+// In the order of Style.
+constexpr Sizing sizings[] = {
+    {13, 11, QFont::DemiBold}, {11, 9, QFont::Normal}, {11, 9, QFont::DemiBold}, {21, 13, QFont::DemiBold}};
+
+QFont fontOf(Style style) {
+  const Sizing sizing = sizings[static_cast<int>(style)];
+  QFont font = interfaceFont();
+  font.setPixelSize(sizing.pixels);
+  font.setWeight(sizing.weight);
+  // Widths must grow in proportion to the zoom.
+  font.setHintingPreference(QFont::PreferNoHinting);
+  font.setStyleStrategy(QFont::NoSubpixelAntialias);
+  return font;
+}
+
+layout::TextMetrics::Advances advancesOf(Style style) {
+  const QFontMetricsF metrics(fontOf(style));
+  layout::TextMetrics::Advances advances{.other = static_cast<float>(fontOf(style).pixelSize())};
+  for (char16_t letter = ' '; letter <= '~'; ++letter) {
+    advances.ascii[letter] = static_cast<float>(metrics.horizontalAdvance(QChar(letter)));
+  }
+  return advances;
+}
+
+Lettering::Line shaped(const QString& text, const QFont& font) {
+  QTextLayout layout(text, font);
+  layout.setCacheEnabled(true);
+  layout.beginLayout();
+  const QTextLine line = layout.createLine();
+  layout.endLayout();
+  return {text, font, layout.glyphRuns(), line.horizontalAdvance(), line.ascent(), QFontMetricsF(font).capHeight()};
+}
+
+Lettering::Line fitted(Style style, const QString& text, double room) {
+  QFont font = fontOf(style);
+  Lettering::Line line = shaped(text, font);
+  if (line.width <= room) return line;
+  const int pixels = static_cast<int>(font.pixelSize() * room / line.width);
+  font.setPixelSize(std::max(pixels, sizings[static_cast<int>(style)].fewestPixels));
+  return shaped(QFontMetricsF(font).elidedText(text, Qt::ElideMiddle, room + 1), font);
+}
+
+}  // namespace
+
+const layout::TextMetrics& textMetrics() {
+  static const layout::TextMetrics metrics{{advancesOf(Style::Title), advancesOf(Style::Small)}};
+  return metrics;
+}
+
+const Lettering::Line& Lettering::fit(Style style, std::string_view text, double room) {
+  const int pixels = qRound(room) + 1;  // Kerning may add a little to what the layout measured.
+  key_.assign(1, static_cast<char>('0' + static_cast<int>(style))).append(std::to_string(pixels)).append(" ").append(text);
+  const auto [entry, isNew] = lines_.try_emplace(key_);
+  if (isNew) entry->second = fitted(style, qs(text), pixels);
+  return entry->second;
+}
+
+void Lettering::draw(QPainter& painter, const Line& line, QPointF start, const QColor& colour) {
+  const QPointF baseline(start.x(), start.y() + std::round(line.capHeight / 2));
+  painter.setPen(colour);
+  if (painter.paintEngine()->type() == QPaintEngine::Raster) {
+    for (const QGlyphRun& run : line.glyphs) painter.drawGlyphRun(baseline - QPointF(0, line.ascent), run);
+  } else {
+    painter.setFont(line.font);
+    painter.drawText(baseline, line.text);
+  }
+}
+
+void Lettering::forgetIfFull() {
+  if (lines_.size() > mostLines) lines_.clear();
+}
+
+}  // namespace onnxscope::canvas

@@ -1,0 +1,178 @@
+#include "app/canvas/overlay.h"
+
+namespace onnxscope::canvas {
+namespace {
+
+using layout::BoxKind;
+using layout::Fold;
+
+constexpr size_t mostBeacons = 400;
+
+// All that a selection depends on, or that depends on it.
+struct Cone {
+  std::vector<bool> nodes;
+  std::vector<bool> values;
+};
+
+void addCone(Cone& cone, const Model& model, Selection start, bool upstream) {
+  std::vector<bool> seen(model.nodeSlots());
+  std::vector<NodeId> pending;
+  const auto addNode = [&](NodeId node) {
+    if (!model.contains(node) || seen[node.index]) return;
+    seen[node.index] = cone.nodes[node.index] = true;
+    pending.push_back(node);
+  };
+  const auto addValue = [&](ValueId value) {
+    if (!model.contains(value)) return;
+    cone.values[value.index] = true;
+    if (upstream) return addNode(model.producer(value));
+    for (const Use use : model.uses(value)) addNode(layout::ancestorIn(model, use.node, model.value(value).graph));
+  };
+  addNode(start.node);
+  addValue(start.value);
+  while (!pending.empty()) {
+    const NodeId node = pending.back();
+    pending.pop_back();
+    if (upstream) {
+      layout::forEachOperand(model, node, addValue);
+    } else {
+      for (const ValueId value : model.node(node).outputs) addValue(value);
+    }
+  }
+}
+
+class OverlayBuilder {
+ public:
+  OverlayBuilder(Overlay& overlay, const layout::Scene& scene)
+      : overlay_(overlay), scene_(scene), model_(scene.model()), folding_(scene.structure->folding) {}
+
+  void mark(Selection target, Flag flag) {
+    const int box = scene_.boxOf(target);
+    if (box < 0) return;
+    if (target.node) {
+      overlay_.boxes[box] |= flag;
+      if (!scene_.state.isFolded(folding_, target.node)) return;
+      for (const ValueId value : model_.node(target.node).outputs) overlay_.foldedValues[value] |= flag;
+      return;
+    }
+    const int outlet = scene_.outletOf(target.value);
+    if (outlet >= 0) overlay_.outlets[outlet] |= flag;
+    if (folding_.of(target.value) != Fold::None) overlay_.foldedValues[target.value] |= flag;
+    if (outlet < 0 || scene_.diagram.boxes[box].isTerminal()) overlay_.boxes[box] |= flag;
+  }
+
+  void markAll(const std::set<NodeId>& nodes, Flag flag) {
+    for (const NodeId node : nodes) mark({.node = node}, flag);
+  }
+
+  void markAll(const std::set<ValueId>& values, Flag flag) {
+    for (const ValueId value : values) mark({.value = value}, flag);
+  }
+
+  // A collapsed module is done when all of its cards are.
+  void markDone(const std::set<NodeId>& done) {
+    std::map<int, int> cardsDone;
+    for (const NodeId node : done) {
+      const int index = scene_.boxOf(node);
+      if (index < 0) continue;
+      const layout::Box& box = scene_.diagram.boxes[index];
+      const bool completes = box.kind == BoxKind::Collapsed && isCard(node) &&
+                             ++cardsDone[index] == scene_.structure->modules[box.module].cardCount;
+      if (completes || box.node == node) overlay_.boxes[index] |= Done;
+    }
+  }
+
+  // A box that hides several nodes is as hot as the hottest, and has a badge only if theirs agree.
+  void addReadings(const Marks& marks) {
+    for (const auto& [node, heat] : marks.heat) {
+      const int box = scene_.boxOf(node);
+      if (box >= 0) overlay_.heat[box] = std::clamp(heat, overlay_.heat[box], 1.0);
+    }
+    for (const auto& [node, badge] : marks.badges) {
+      const int index = scene_.boxOf(node);
+      if (index < 0) continue;
+      const layout::Box& box = scene_.diagram.boxes[index];
+      if (box.node && box.node != node) continue;
+      const std::string text = layout::cardText(badge);
+      const auto [entry, isNew] = overlay_.badges.try_emplace(index, text);
+      if (entry->second != text) entry->second.clear();
+    }
+    std::erase_if(overlay_.badges, [](const auto& entry) { return entry.second.empty(); });
+  }
+
+  void dimAllButCone(const Emphasis& emphasis) {
+    Cone cone{std::vector<bool>(model_.nodeSlots()), std::vector<bool>(model_.valueSlots())};
+    if (emphasis.upstream) addCone(cone, model_, emphasis.focus.selection, true);
+    if (emphasis.downstream) addCone(cone, model_, emphasis.focus.selection, false);
+    for (uint16_t& flags : overlay_.boxes) flags |= (flags & Selected) != 0 ? 0 : Dimmed;
+    for (const NodeId node : model_.graph(scene_.diagram.graph).nodes) {
+      if (cone.nodes[node.index] && !scene_.state.isFolded(folding_, node)) overlay_.boxes[scene_.boxOf(node)] &= ~Dimmed;
+    }
+    for (const ValueId value : model_.allValues()) {
+      const int terminal = scene_.diagram.terminalOfValue[value.index];
+      if (terminal >= 0 && cone.values[value.index]) overlay_.boxes[terminal] &= ~Dimmed;
+    }
+  }
+
+  void findBeacons() {
+    for (const int flags : {Failed | Current | Selected, Cause | Warned | Breakpoint, int{Found}}) {
+      for (int box = 0; box < std::ssize(overlay_.boxes) && overlay_.beacons.size() < mostBeacons; ++box) {
+        if ((overlay_.boxes[box] & flags) != 0 && scene_.diagram.boxes[box].kind != BoxKind::Frame) {
+          overlay_.beacons.push_back(box);
+        }
+      }
+    }
+    std::reverse(overlay_.beacons.begin(), overlay_.beacons.end());
+  }
+
+ private:
+  bool isCard(NodeId node) const {
+    return folding_.of(node) == Fold::None && model_.node(node).graph == scene_.diagram.graph;
+  }
+
+  Overlay& overlay_;
+  const layout::Scene& scene_;
+  const Model& model_;
+  const layout::Folding& folding_;
+};
+
+}  // namespace
+
+int boxOf(const layout::Scene& scene, const Focus& focus) {
+  if (focus.module.empty()) return scene.boxOf(focus.selection);
+  const int module = scene.structure->moduleWithKey(focus.module);
+return module < 0 ? -1 : scene.diagram.boxOfModule[module];
+}
+
+Overlay::Overlay(const layout::Scene& scene, const Emphasis& emphasis)
+    : boxes(scene.diagram.boxes.size()), outlets(scene.diagram.outlets.size()) {
+  OverlayBuilder builder(*this, scene);
+  const Marks& marks = emphasis.marks;
+  builder.markAll(marks.failed, Failed);
+  builder.markAll(marks.failedValues, Failed);
+  builder.markAll(marks.warned, Warned);
+  builder.markAll(marks.causes, Cause);
+  builder.markAll(marks.causeValues, Cause);
+  builder.markAll(marks.path, OnPath);
+  builder.markAll(marks.trail, Trail);
+  builder.markAll(marks.breakpoints, Breakpoint);
+  builder.mark({.node = marks.current}, Current);
+  builder.markDone(marks.done);
+  builder.addReadings(marks);
+  for (const Selection hit : emphasis.found) builder.mark(hit, Found);
+
+  const Focus& focus = emphasis.focus;
+  builder.mark(focus.selection, Selected);
+  if (const int box = boxOf(scene, focus); box >= 0 && !focus.module.empty()) boxes[box] |= Selected;
+  if ((emphasis.upstream || emphasis.downstream) && scene.boxOf(focus.selection) >= 0) builder.dimAllButCone(emphasis);
+  builder.findBeacons();
+}
+
+std::string sizesText(const layout::Scene& scene, const Emphasis& emphasis, ValueId value) {
+  const auto& observed = emphasis.marks.observedShapes;
+  if (const auto seen = observed.find(value); seen != observed.end()) return layout::cardText(seen->second);
+  const auto dims = emphasis.concrete ? emphasis.concrete->of(value).dims() : std::nullopt;
+  return !dims || dims == scene.structure->shapes->of(value).dims() ? "" : compactDimsText(*dims);
+}
+
+}  // namespace onnxscope::canvas

@@ -1,0 +1,59 @@
+#pragma once
+
+#include "app/canvas/marks.h"
+#include "core/layout/scene.h"
+
+namespace onnxscope::canvas {
+
+enum Flag : uint16_t {
+  Failed = 1 << 0,
+  Warned = 1 << 1,
+  Cause = 1 << 2,
+  OnPath = 1 << 3,
+  Trail = 1 << 4,
+  Done = 1 << 5,
+  Current = 1 << 6,
+  Breakpoint = 1 << 7,
+  Found = 1 << 8,
+  Selected = 1 << 9,
+  Dimmed = 1 << 10,
+};
+
+// What is selected on the canvas, where that may also be a module.
+struct Focus {
+  Selection selection;
+  std::string module;  // Its key.
+
+  bool operator==(const Focus&) const = default;
+};
+
+// -1 if it is not in the scene.
+int boxOf(const layout::Scene& scene, const Focus& focus);
+
+// All that is shown over a graph, by the ids of the model.
+struct Emphasis {
+  Marks marks;
+  ShapesPtr concrete;
+  Focus focus;
+  std::vector<Selection> found;
+  bool upstream = false;
+  bool downstream = false;
+};
+
+// The same, by the boxes and outlets of one scene.
+struct Overlay {
+  Overlay() = default;
+  Overlay(const layout::Scene& scene, const Emphasis& emphasis);
+
+  std::vector<uint16_t> boxes;
+  std::vector<uint16_t> outlets;
+  std::map<ValueId, uint16_t> foldedValues;  // For the rows that stand for them.
+  std::map<int, double> heat;
+  std::map<int, std::string> badges;
+  std::vector<int> beacons;  // The boxes that must be seen at any zoom.
+};
+
+// "1×32×64" from a run or a feed; empty if there is none, or the label says as much.
+std::string sizesText(const layout::Scene& scene, const Emphasis& emphasis, ValueId value);
+
+}  // namespace onnxscope::canvas

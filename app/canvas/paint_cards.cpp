@@ -1,0 +1,225 @@
+#include "app/canvas/brush.h"
+
+namespace onnxscope::canvas {
+namespace {
+
+using layout::BoxKind;
+using layout::Row;
+using namespace layout::measure;
+
+constexpr double cardRadius = 6;
+constexpr double moduleRadius = 9;
+constexpr double iconRadius = 8;
+constexpr double overhang = 90;  // Of badges and rings.
+
+class CardPainter {
+ public:
+  CardPainter(const Brush& brush, int index)
+      : brush_(brush),
+        theme_(brush.colours.theme),
+        index_(index),
+        box_(brush.box(index)),
+        flags_(brush.overlay.boxes[index]),
+        rect_(qt(brush.placement.boxes[index])),
+        radius_(box_.isTerminal() ? pill / 2 : box_.module >= 0 ? moduleRadius : cardRadius),
+        isReadable_(brush.zoom >= readingZoom),
+        colours_(cardColours()) {}
+
+  void paint() const {
+    paintSheets();
+    paintRings();
+    brush_.panel(rect_, radius_, colours_.header, colours_.border);
+    if (!isReadable_) {
+      paintLargeTitle();
+    } else if (box_.kind == BoxKind::Collapsed) {
+      paintModule();
+    } else {
+      paintHeader();
+      paintRows();
+    }
+    if (has(Dimmed)) paintVeil();
+    if (isReadable_) paintIcons();
+  }
+
+ private:
+  bool has(int flags) const { return (flags_ & flags) != 0; }
+  bool isHovered() const { return brush_.hover.box == index_; }
+  const layout::Module& module() const { return brush_.scene.structure->modules[box_.module]; }
+
+  Colours::Card cardColours() const {
+    const Colours& colours = brush_.colours;
+    Colours::Card card = colours.of(box_);
+    if (box_.isTerminal()) return card;
+    if (const auto heat = brush_.overlay.heat.find(index_); heat != brush_.overlay.heat.end()) {
+      card.header = theme_.tint(colours.heat, heat->second * (theme_.dark ? 0.6 : 0.85));
+      card.title = theme_.text;
+    }
+    if (has(OnPath | Cause)) card.border = colours.cause;
+    if (has(OnPath | Cause)) card.header = mixed(card.header, colours.cause, 0.14);
+    if (has(Failed)) card = {theme_.failure, theme_.tint(theme_.failure, 0.14), theme_.failure, theme_.text};
+    if (isHovered()) card.border = mixed(card.border, theme_.text, 0.35);
+    return card;
+  }
+
+  void paintSheets() const {
+    if (box_.values.size() < 2 && (box_.module < 0 || module().layers == 0)) return;
+    for (const int step : {2, 1}) {
+      const QColor border = mixed(colours_.border, theme_.canvas, 0.25 * step);
+      brush_.panel(rect_.translated(step * sheet, step * sheet), radius_, theme_.surface, border);
+    }
+  }
+
+  void ring(double from, double to, const QColor& colour) const {
+    const double middle = (from + to) / 2;
+    brush_.painter.setPen(QPen(colour, to - from));
+    brush_.painter.setBrush(Qt::NoBrush);
+    brush_.painter.drawRoundedRect(rect_.adjusted(-middle, -middle, middle, middle), radius_ + middle, radius_ + middle);
+  }
+
+  void paintRings() const {
+    QColor colour = signalColour(brush_.colours, flags_ & ~Breakpoint);
+    if (!colour.isValid()) return;
+    const bool isStrong = has(Failed | Selected | Current | Cause | Warned);
+    if (isStrong) ring(-1, 1.5, colour);
+    if (has(Selected) && has(Failed)) return ring(3, 5, theme_.accent);
+    colour.setAlphaF(isStrong ? 0.2F : 0.4F);
+    ring(0, isStrong ? 5 : 4, colour);
+  }
+
+  void paintLargeTitle() const {
+    const Lettering::Line& line = brush_.lettering.fit(Style::Large, box_.title, rect_.width() - padding);
+    Lettering::draw(brush_.painter, line, rect_.center() - QPointF(line.width / 2, 0), colours_.title);
+  }
+
+  void paintHeader() const {
+    const double margin = box_.isTerminal() ? pill / 2 : padding;
+    const double middle = rect_.top() + (box_.isTerminal() ? pill : header) / 2;
+    const double room = rect_.width() - 2 * margin;
+    const Lettering::Line& title = brush_.lettering.fit(Style::Title, box_.title, std::min(room, widestText));
+    const bool isAlone = box_.caption.empty() && box_.rows.empty();
+    const double left = isAlone ? rect_.center().x() - title.width / 2 : rect_.left() + margin;
+    Lettering::draw(brush_.painter, title, {left, middle}, colours_.title);
+    const QColor muted = box_.isTerminal() ? mixed(colours_.title, colours_.header, 0.25) : theme_.muted;
+    brush_.textUpTo({rect_.right() - margin, middle + 1}, Style::Small, box_.caption, room - title.width - wordGap + 2, muted);
+  }
+
+  void paintRows() const {
+    if (box_.rows.empty()) return;
+    const double inset = std::max(1.0, brush_.pixel);
+    const QRectF body = rect_.adjusted(inset, header, -inset, -inset);
+    brush_.fill(body, radius_ - inset, theme_.surface);
+    brush_.painter.fillRect(QRectF(body.topLeft(), QSizeF(body.width(), radius_)), theme_.surface);
+    for (int index = 0; index < std::ssize(box_.rows); ++index) paintRow(index);
+  }
+
+  void paintRow(int index) const {
+    const Row& line = box_.rows[index];
+    const QRectF rect = qt(brush_.scene.rowRect(index_, index));
+    uint16_t flags = 0;
+    for (const ValueId value : line.values) {
+      const auto marked = brush_.overlay.foldedValues.find(value);
+      if (marked != brush_.overlay.foldedValues.end()) flags |= marked->second;
+    }
+    if (const QColor mark = signalColour(brush_.colours, flags); mark.isValid()) {
+      brush_.fill(rect.adjusted(3, 0, -3, 0), 3, theme_.tint(mark, 0.2));
+    }
+    const double middle = rect.center().y();
+    const double right = rect.right() - padding - (line.action == Row::Action::None ? 0 : button - 2);
+    const double room = right - rect.left() - padding;
+    const bool enters = line.action == Row::Action::Enter;
+    const double name = brush_.textFrom({rect.left() + padding, middle}, Style::Small, line.name, room,
+                                        enters ? theme_.accent : theme_.muted);
+    brush_.textUpTo({right, middle}, Style::Small, line.text, room - name - wordGap + 2, enters ? theme_.muted : theme_.text);
+    if (line.action == Row::Action::None) return;
+    const Symbol symbol = enters ? Symbol::Right : line.action == Row::Action::Unfold ? Symbol::Plus : Symbol::Minus;
+    const bool isHot = isHovered() && brush_.hover.row == index && brush_.hover.onButton;
+    const QPointF centre(rect.right() - padding - 4, middle);
+    if (isHot) brush_.fill(QRectF(centre - QPointF(7, 7), QSizeF(14, 14)), 4, theme_.tint(theme_.accent, 0.18));
+    brush_.symbol(symbol, centre, 3, isHot || enters ? theme_.accent : theme_.muted, 1.2);
+  }
+
+  void paintModule() const {
+    const QRectF toggle = qt(brush_.scene.buttonRect(index_));
+    const bool isHot = isHovered() && brush_.hover.onButton;
+    if (isHot) brush_.fill(toggle, 5, theme_.tint(theme_.accent, 0.18));
+    brush_.symbol(Symbol::Right, toggle.center(), 4, isHot ? theme_.accent : theme_.muted);
+    const double left = rect_.left() + padding + 2;
+    const double right = rect_.right() - padding - 2;
+    brush_.textFrom({toggle.right() + 2, toggle.center().y()}, Style::Title, box_.title, right - toggle.right(), theme_.text);
+    brush_.textFrom({left, rect_.top() + 33}, Style::Small, box_.caption, right - left, theme_.muted);
+    paintMix(QRectF(left, rect_.bottom() - 9, right - left, 3));
+  }
+
+  // What kinds of operator a module holds.
+  void paintMix(const QRectF& bar) const {
+    const double all = module().cardCount;
+    double x = bar.left();
+    for (size_t category = 0; category < module().mix.size(); ++category) {
+      const double width = (bar.width() + 1) * module().mix[category] / all;
+      const Colours::Card& colours = brush_.colours.categories[category];
+      const QColor colour = mixed(colours.header, colours.border, 1.2);
+      if (width > 1) brush_.painter.fillRect(QRectF(x, bar.top(), width - 1, bar.height()), colour);
+      x += width;
+    }
+  }
+
+  void paintVeil() const {
+    QColor veil = brush_.groundOf(index_);
+    veil.setAlphaF(0.72F);
+    brush_.fill(rect_, radius_, veil);
+  }
+
+  void icon(QPointF centre, Symbol symbol, const QColor& colour, double radius = iconRadius) const {
+    const QRectF disc(centre - QPointF(radius, radius), QSizeF(2 * radius, 2 * radius));
+    brush_.panel(disc.adjusted(-1.5, -1.5, 1.5, 1.5), radius + 1.5, colour, brush_.groundOf(index_), 1.5);
+    brush_.symbol(symbol, centre, radius * (symbol == Symbol::Cross ? 0.36 : 0.46), theme_.surface, radius / 4.5);
+  }
+
+  // Returns its left end.
+  double chip(QPointF right, std::string_view text, const QColor& fill, const QColor& ink) const {
+    const Lettering::Line& line = brush_.lettering.fit(Style::SmallBold, text, overhang);
+    const QRectF rect(right.x() - line.width - 12, right.y() - 7.5, line.width + 12, 15);
+    brush_.fill(rect, 7.5, fill);
+    Lettering::draw(brush_.painter, line, {rect.left() + 6, right.y()}, ink);
+    return rect.left();
+  }
+
+  // Each mark has a shape of its own, so that none depends on colour.
+  void paintIcons() const {
+    if (has(Failed)) {
+      icon(rect_.topLeft(), Symbol::Cross, theme_.failure, iconRadius + 1);
+    } else if (has(Current)) {
+      icon(rect_.topLeft(), Symbol::Right, theme_.accent);
+    } else if (has(Warned)) {
+      icon(rect_.topLeft(), Symbol::Bang, brush_.colours.cause);
+    } else if (has(Done)) {
+      icon(rect_.topLeft() + QPointF(1, 1), Symbol::Tick, theme_.success, 6);
+    }
+    if (has(Breakpoint)) icon(rect_.bottomLeft(), Symbol::Minus, theme_.text, 6.5);
+    QPointF corner = rect_.topRight() + QPointF(22, -3);
+    if (has(Cause) && !has(Failed)) corner.setX(chip(corner, "cause", brush_.colours.cause, theme_.surface) - 3);
+    if (const auto badge = brush_.overlay.badges.find(index_); badge != brush_.overlay.badges.end()) {
+      chip(corner, badge->second, brush_.colours.terminal.solid, brush_.colours.terminal.title);
+    }
+  }
+
+  const Brush& brush_;
+  const Theme& theme_;
+  int index_;
+  const layout::Box& box_;
+  uint16_t flags_;
+  QRectF rect_;
+  double radius_;
+  bool isReadable_;
+  Colours::Card colours_;
+};
+
+}  // namespace
+
+void paintCards(const Brush& brush) {
+  for (const auto& entry : brush.placement.cardIndex.find(brush.area.grown(overhang / 3))) {
+    CardPainter(brush, entry.item).paint();
+  }
+}
+
+}  // namespace onnxscope::canvas

@@ -1,0 +1,161 @@
+#include <QPainterPath>
+
+#include "app/canvas/brush.h"
+
+namespace onnxscope::canvas {
+namespace {
+
+using layout::Point;
+using layout::Tag;
+using layout::Wire;
+using namespace layout::measure;
+
+constexpr double arrowZoom = 0.3;
+constexpr double wireZoom = 0.05;
+constexpr size_t mostSmoothWires = 700;
+constexpr size_t mostWires = 2500;
+
+struct Stroke {
+  QColor colour;
+  bool isMarked = false;
+};
+
+Stroke strokeOf(const Brush& brush, const Wire& wire) {
+  const layout::Diagram& diagram = brush.scene.diagram;
+  const Colours& colours = brush.colours;
+  const uint16_t own = brush.overlay.outlets[wire.outlet];
+  const uint16_t from = brush.overlay.boxes[diagram.outlets[wire.outlet].box];
+  const uint16_t to = wire.link < 0 ? 0 : brush.overlay.boxes[diagram.links[wire.link].to];
+  constexpr int blamed = OnPath | Cause | Failed;
+  if ((own & (Selected | Trail)) != 0 || brush.hover.outlet == wire.outlet) return {colours.theme.accent, true};
+  if (((from | own) & (OnPath | Cause)) != 0 && (to & blamed) != 0) return {colours.cause, true};
+  if (((from | to) & Dimmed) != 0) return {colours.faint};
+  if (((from | to) & Selected) != 0) return {colours.theme.accent, true};
+  return {colours.wire};
+}
+
+// Only the pieces that can be seen.
+QPainterPath pathOf(const Brush& brush, const Wire& wire, double endGap) {
+  const bool horizontal = brush.placement.horizontal;
+  const layout::Rect area = brush.area.grown(arrow);
+  QPainterPath path;
+  bool isJoined = false;
+  for (size_t index = 1; index < wire.points.size(); ++index) {
+    const Point a = wire.points[index - 1];
+    Point b = wire.points[index];
+    if (index + 1 == wire.points.size()) (horizontal ? b.x : b.y) -= endGap;
+    const bool isSeen = layout::Rect::around(a).united(layout::Rect::around(b)).touches(area);
+    if (isSeen && !isJoined) path.moveTo(qt(a));
+    isJoined = isSeen;
+    if (!isSeen) continue;
+    const Point middle{(a.x + b.x) / 2, (a.y + b.y) / 2};
+    if (horizontal ? a.y == b.y : a.x == b.x) {
+      path.lineTo(qt(b));
+    } else if (horizontal) {
+      path.cubicTo({middle.x, a.y}, {middle.x, b.y}, qt(b));
+    } else {
+      path.cubicTo({a.x, middle.y}, {b.x, middle.y}, qt(b));
+    }
+  }
+  return path;
+}
+
+void paintArrow(const Brush& brush, Point tip, const Stroke& stroke) {
+  if (!brush.area.grown(arrow).contains(tip)) return;
+  const double half = stroke.isMarked ? 4 : 3.2;
+  const auto at = [&](Point offset) { return qt(tip + (brush.placement.horizontal ? transposed(offset) : offset)); };
+  const QPointF corners[] = {at({0, 0}), at({-half, -arrow + 0.5}), at({half, -arrow + 0.5})};
+  brush.painter.setPen(Qt::NoPen);
+  brush.painter.setBrush(stroke.colour);
+  brush.painter.drawConvexPolygon(corners, 3);
+}
+
+void paintWire(const Brush& brush, const Wire& wire, const Stroke& stroke) {
+  const bool hasArrow = wire.link >= 0 && brush.zoom >= arrowZoom;
+  const double width = stroke.isMarked ? std::max(1.8, 1.5 * brush.pixel) : 1;
+  // A pen of no width is one pixel wide, and several times faster than any other.
+  const QPen pen(stroke.colour, width < 1.3 * brush.pixel ? 0 : width, Qt::SolidLine, Qt::FlatCap);
+  brush.painter.strokePath(pathOf(brush, wire, hasArrow ? arrow - 2 : 0), pen);
+  if (hasArrow) paintArrow(brush, wire.points.back(), stroke);
+}
+
+// The type is quieter than the shape, and real sizes are bold.
+void paintLabel(const Brush& brush, const Tag& tag, const QColor& mark, bool isDimmed) {
+  const Colours& colours = brush.colours;
+  const layout::Outlet& outlet = brush.scene.diagram.outlets[tag.outlet];
+  const QRectF rect = qt(tag.rect);
+  const std::string sizes = sizesText(brush.scene, brush.emphasis, outlet.value);
+  const Lettering::Line& shape = brush.lettering.fit(Style::Small, outlet.label, rect.width());
+  const Lettering::Line* real = sizes.empty() ? nullptr : &brush.lettering.fit(Style::SmallBold, sizes, rect.width());
+
+  const QPointF centre = rect.center();
+  const bool horizontal = brush.placement.horizontal;
+  const double apart = horizontal ? labelLine / 2 + 2 : real != nullptr ? labelLine / 2 : 0;
+  const QSizeF size(std::max(shape.width, real != nullptr ? real->width : 0) + 8, labelLine + 2 * apart + 2);
+  const QRectF plate(centre - QPointF(size.width(), size.height()) / 2, size);
+  const QColor& ground = brush.groundOf(tag.box);
+  if (mark.isValid() && !horizontal) {
+    brush.fill(plate, 4, mixed(ground, mark, 0.14));
+  } else if (!horizontal) {
+    brush.painter.fillRect(QRectF(centre.x() - 2, plate.top(), 4, plate.height()), ground);
+  }
+  const QColor ink = isDimmed ? colours.faint : mark.isValid() ? mixed(mark, colours.theme.text, 0.3) : colours.label;
+  Lettering::draw(brush.painter, shape, centre - QPointF(shape.width / 2, apart), ink);
+  if (real == nullptr) return;
+  Lettering::draw(brush.painter, *real, centre + QPointF(-real->width / 2, apart), isDimmed ? ink : colours.theme.text);
+}
+
+void paintStub(const Brush& brush, const Tag& tag, const QColor& mark, bool isDimmed) {
+  const Colours& colours = brush.colours;
+  const QRectF rect = qt(tag.rect);
+  const QColor ink = isDimmed ? colours.faint : mark.isValid() ? mark : colours.label;
+  const QColor& ground = brush.groundOf(tag.box);
+  brush.panel(rect, stub / 2, mixed(ground, ink, 0.08), mixed(ground, ink, 0.45));
+  if (brush.zoom < readingZoom) return;
+  const bool leaves = tag.kind == Tag::Kind::ToUses;
+  const bool horizontal = brush.placement.horizontal;
+  const Symbol symbol = horizontal ? (leaves ? Symbol::Right : Symbol::Left) : (leaves ? Symbol::Down : Symbol::Up);
+  brush.symbol(symbol, {rect.left() + 11, rect.center().y()}, 3, ink, 1.2);
+  brush.textFrom({rect.left() + stub + 1, rect.center().y()}, Style::Small, brush.scene.stubText(tag),
+                 rect.width() - stub - 6, ink);
+}
+
+}  // namespace
+
+void paintWires(const Brush& brush) {
+  if (brush.zoom < wireZoom) return;
+  const auto visible = brush.placement.wireIndex.find(brush.area.grown(arrow));
+  const bool isCrowded = brush.zoom < readingZoom && visible.size() > mostWires;
+  std::vector<std::pair<const Wire*, Stroke>> marked;
+  brush.painter.save();
+  brush.painter.translate(brush.pixel / 2, brush.pixel / 2);
+  brush.painter.setRenderHint(QPainter::Antialiasing, brush.zoom >= readingZoom || visible.size() <= mostSmoothWires);
+  for (const auto& entry : visible) {
+    const Wire& wire = brush.placement.wires[entry.item];
+    Stroke stroke = strokeOf(brush, wire);
+    if (stroke.isMarked) {
+      marked.emplace_back(&wire, stroke);
+    } else if (!isCrowded) {
+      if (brush.zoom < arrowZoom) stroke.colour = mixed(brush.colours.faint, stroke.colour, 0.5);
+      paintWire(brush, wire, stroke);
+    }
+  }
+  for (const auto& [wire, stroke] : marked) paintWire(brush, *wire, stroke);
+  brush.painter.restore();
+}
+
+void paintTags(const Brush& brush) {
+  for (const auto& entry : brush.placement.tagIndex.find(brush.area.grown(padding))) {
+    const Tag& tag = brush.placement.tags[entry.item];
+    const uint16_t flags = brush.overlay.outlets[tag.outlet] | (brush.hover.outlet == tag.outlet ? Selected : 0);
+    const QColor mark = signalColour(brush.colours, flags);
+    const bool isDimmed = (brush.overlay.boxes[tag.box] & Dimmed) != 0 && !mark.isValid();
+    if (tag.kind != Tag::Kind::Label) {
+      paintStub(brush, tag, mark, isDimmed);
+    } else if (brush.zoom >= readingZoom) {
+      paintLabel(brush, tag, mark, isDimmed);
+    }
+  }
+}
+
+}  // namespace onnxscope::canvas

@@ -1,0 +1,36 @@
+#pragma once
+
+#include <QRectF>
+
+#include "app/canvas/colours.h"
+#include "app/canvas/lettering.h"
+#include "app/canvas/overlay.h"
+
+namespace onnxscope::canvas {
+
+inline QPointF qt(layout::Point point) { return {point.x, point.y}; }
+inline QRectF qt(const layout::Rect& rect) { return {rect.left, rect.top, rect.width(), rect.height()}; }
+inline layout::Rect plain(const QRectF& rect) { return {rect.left(), rect.top(), rect.right(), rect.bottom()}; }
+
+// From here up every label is drawn.
+inline constexpr double readingZoom = 0.55;
+
+// A part of a scene, and how to show it.
+struct Picture {
+  const layout::Scene& scene;
+  const Emphasis& emphasis;
+  const Overlay& overlay;
+  const Colours& colours;
+  Lettering& lettering;
+  layout::Rect area;
+  double zoom = 1;  // Decides the detail. The painter's transform decides the size.
+  layout::Hit hover;
+};
+
+// The one paint routine, for the screen and for files. The painter takes the scene's coordinates.
+void paint(QPainter& painter, const Picture& picture);
+
+// The colour of the most urgent of the flags; invalid if none of them has one.
+QColor signalColour(const Colours& colours, uint16_t flags);
+
+}  // namespace onnxscope::canvas

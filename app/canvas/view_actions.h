@@ -1,0 +1,28 @@
+#pragma once
+
+#include "app/canvas/controls.h"
+#include "app/canvas/minimap.h"
+
+namespace onnxscope::canvas {
+
+// The canvas's entries in the menus. Their shortcuts work wherever the canvas's window has the focus.
+class ViewActions : public QObject {
+ public:
+  ViewActions(Navigator& navigator, Controls& controls, Minimap& minimap);
+
+  // Null stands for a separator.
+  QList<QAction*> view;
+  QList<QAction*> navigation;
+  QList<QAction*> zoom;
+  QAction* find;
+  QAction* exportImage;
+
+ private:
+  QAction* add(const QString& text, const QList<QKeySequence>& keys, const std::function<void()>& run = {});
+  QAction* addSwitch(const QString& text, const QKeySequence& key, bool layout::ViewState::* member);
+  QAction* addHighlight(const QString& text, const QKeySequence& key, bool Emphasis::* member);
+
+  Navigator& navigator_;
+};
+
+}  // namespace onnxscope::canvas

@@ -1,0 +1,2 @@
+add_executable(bench_frames EXCLUDE_FROM_ALL frames.cpp)
+target_link_libraries(bench_frames PRIVATE app_canvas onnxscope_resources)
