@@ -59,3 +59,5 @@ onnxscope_tests(app/window NEEDS onnxscope-worker)
 onnxscope_tests(app/cli NEEDS onnxscope)
 
 add_test(NAME packaging COMMAND "${CMAKE_CURRENT_SOURCE_DIR}/packaging/installed.sh" "${PROJECT_BINARY_DIR}")
+
+add_subdirectory(bench)

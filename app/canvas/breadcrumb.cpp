@@ -62,7 +62,8 @@ std::vector<Breadcrumb::Crumb> Breadcrumb::moduleCrumbs() const {
     if (placement.horizontal ? frame.bounds.left < area.left : frame.bounds.top < area.top) frames.insert(frame.item);
   }
   std::vector<Crumb> crumbs;
-  for (const int frame : frames) crumbs.push_back({qs(canvas.scene()->diagram.boxes[frame].title), navigator_.focusOn(frame)});
+  for (const int frame : frames)
+    crumbs.push_back({qs(canvas.scene()->diagram.boxes[frame].title), navigator_.focusOn(frame)});
   return crumbs;
 }
 

@@ -60,7 +60,8 @@ QSize CalloutAnchor::calloutSize() const {
   const int beside = std::max(narrowest, canvas_.width() - qRound(card) - gap - 2 * margin);
   const int wanted = std::clamp(usualWidth, callout_->minimumWidth(), callout_->maximumWidth());
   const int width = std::max(callout_->minimumWidth(), std::min({wanted, beside, canvas_.width() - 2 * margin}));
-  const int height = callout_->heightForWidth(width) > 0 ? callout_->heightForWidth(width) : callout_->sizeHint().height();
+  const int height =
+      callout_->heightForWidth(width) > 0 ? callout_->heightForWidth(width) : callout_->sizeHint().height();
   return {width, std::max(callout_->minimumHeight(), std::min(height, canvas_.height() - 2 * margin))};
 }
 
@@ -103,14 +104,17 @@ QRect CalloutAnchor::position(const QRectF& card, const QRectF& clear) const {
   const QList<QPointF> stacked{{left, clear.bottom() + gap}, {left, clear.top() - gap - size.height()}};
   corners = canvas_.scene()->placement->horizontal ? stacked + corners : corners + stacked;
 
-  const auto hiddenOf = [](const QRectF& part, const QRectF& cover) { return (part & cover).width() * (part & cover).height(); };
+  const auto hiddenOf = [](const QRectF& part, const QRectF& cover) {
+    return (part & cover).width() * (part & cover).height();
+  };
   QRectF best;
   double least = INFINITY;
   for (const QPointF corner : corners) {
     const QRectF rect(QPointF(std::max(view.left(), std::min(corner.x(), view.right() - size.width())),
                               std::max(view.top(), std::min(corner.y(), view.bottom() - size.height()))),
                       size);
-    const double hidden = 1000 * hiddenOf(card.adjusted(-margin, -margin, margin, margin), rect) + hiddenOf(clear, rect);
+    const double hidden =
+        1000 * hiddenOf(card.adjusted(-margin, -margin, margin, margin), rect) + hiddenOf(clear, rect);
     if (hidden < least) best = rect;
     least = std::min(least, hidden);
   }

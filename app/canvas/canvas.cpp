@@ -104,7 +104,8 @@ void Canvas::steer(Camera camera) {
 void Canvas::panBy(QPointF pixels) { steer({camera_.centre - pixels / camera_.zoom, camera_.zoom}); }
 
 void Canvas::zoomBy(double factor, QPointF fixedPoint) {
-  const double zoom = std::clamp(camera_.zoom * factor, std::min({cameraOnAll().zoom, camera_.zoom, 0.25}), largestZoom);
+  const double zoom =
+      std::clamp(camera_.zoom * factor, std::min({cameraOnAll().zoom, camera_.zoom, 0.25}), largestZoom);
   steer({camera_.centre + (fixedPoint - middle()) * (1 / camera_.zoom - 1 / zoom), zoom});
 }
 

@@ -44,7 +44,7 @@ class Canvas : public QWidget {
   void zoomBy(double factor, QPointF fixedPoint);
   void zoomBy(double factor) { zoomBy(factor, middle()); }
   void zoomToAll() { steer(cameraOnAll()); }
- Camera cameraOnAll() const;
+  Camera cameraOnAll() const;
 
   QPointF toView(layout::Point point) const;
   QRectF toView(const layout::Rect& rect) const;

@@ -120,7 +120,8 @@ void Controls::follow(bool upstream) {
   if (from <= 0 || diagram.boxes[from].kind == BoxKind::Frame) {
     const auto inside = placement.cardIndex.find(from <= 0 ? canvas_.visibleArea() : placement.boxes[from]);
     const auto along = [&](const auto& card) { return placement.horizontal ? card.bounds.left : card.bounds.top; };
-    const auto first = std::min_element(inside.begin(), inside.end(), [&](auto& a, auto& b) { return along(a) < along(b); });
+    const auto first =
+        std::min_element(inside.begin(), inside.end(), [&](auto& a, auto& b) { return along(a) < along(b); });
     if (first != inside.end()) goTo(first->item);
     return;
   }
@@ -140,7 +141,8 @@ void Controls::follow(bool upstream) {
   };
   std::sort(choices_.begin(), choices_.end(), [&](int a, int b) { return across(a) < across(b); });
   choices_.erase(std::unique(choices_.begin(), choices_.end()), choices_.end());
-  goTo(end(*std::max_element(links.begin(), links.end(), [&](int a, int b) { return placement.roles[a] < placement.roles[b]; })));
+  goTo(end(*std::max_element(links.begin(), links.end(),
+                             [&](int a, int b) { return placement.roles[a] < placement.roles[b]; })));
 }
 
 // Through the other producers or consumers of the last step, or else to the nearest card on that side.

@@ -18,7 +18,7 @@ class Controls : public QObject {
   // Opens or closes the selected module, or enters the selected node. False if there is nothing to open.
   bool openSelection();
   void collapseAroundSelection();
- void toggleFoldsOfSelection();
+  void toggleFoldsOfSelection();
 
  signals:
   void activated(onnxscope::Selection selection);

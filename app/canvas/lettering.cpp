@@ -70,7 +70,10 @@ const layout::TextMetrics& textMetrics() {
 
 const Lettering::Line& Lettering::fit(Style style, std::string_view text, double room) {
   const int pixels = qRound(room) + 1;  // Kerning may add a little to what the layout measured.
-  key_.assign(1, static_cast<char>('0' + static_cast<int>(style))).append(std::to_string(pixels)).append(" ").append(text);
+  key_.assign(1, static_cast<char>('0' + static_cast<int>(style)))
+      .append(std::to_string(pixels))
+      .append(" ")
+      .append(text);
   const auto [entry, isNew] = lines_.try_emplace(key_);
   if (isNew) entry->second = fitted(style, qs(text), pixels);
   return entry->second;

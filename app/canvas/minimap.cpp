@@ -98,7 +98,8 @@ void Minimap::mouseMoveEvent(QMouseEvent* event) {
   const QTransform transform = fromScene();
   const QPointF spot((event->position().x() - transform.dx()) / transform.m11(),
                      (event->position().y() - transform.dy()) / transform.m22());
-  const QPointF centre(std::clamp(spot.x(), bounds.left, bounds.right), std::clamp(spot.y(), bounds.top, bounds.bottom));
+  const QPointF centre(std::clamp(spot.x(), bounds.left, bounds.right),
+                       std::clamp(spot.y(), bounds.top, bounds.bottom));
   canvas_.panBy((canvas_.camera().centre - centre) * canvas_.camera().zoom);
 }
 

@@ -31,12 +31,12 @@ Navigator::Navigator(Canvas& canvas) : canvas_(canvas), callout_(canvas) {
 }
 
 bool Navigator::eventFilter(QObject*, QEvent* event) {
+  const auto reframe = [this] {
+    const std::function<void()> aim = reframe_;  // It replaces itself.
+    if (aim && canvas_.scene()) aim();
+  };
   // After the canvas has seen the event itself.
-  if (event->type() == QEvent::Resize && reframe_) {
-    QMetaObject::invokeMethod(this, [this] {
-      if (reframe_ && canvas_.scene()) std::function(reframe_)();
-    }, Qt::QueuedConnection);
-  }
+  if (event->type() == QEvent::Resize) QMetaObject::invokeMethod(this, reframe, Qt::QueuedConnection);
   return false;
 }
 
@@ -128,7 +128,8 @@ NodeId Navigator::entranceOf(GraphId graph) const {
     return caller->second;
   }
   const auto nodes = model.allNodes();
-  const auto first = std::find_if(nodes.begin(), nodes.end(), [&](NodeId node) { return model.functionOf(model.node(node)) == graph; });
+  const auto first = std::find_if(nodes.begin(), nodes.end(),
+                                  [&](NodeId node) { return model.functionOf(model.node(node)) == graph; });
   return first == nodes.end() ? NodeId{} : *first;
 }
 
@@ -169,7 +170,8 @@ std::optional<Navigator::Anchor> Navigator::anchorNow() const {
   }
   const auto cards = placement.cardIndex.find(area);
   const auto distance = [&](const auto& card) { return QLineF(qt(card.bounds.centre()), qt(area.centre())).length(); };
-  const auto nearest = std::min_element(cards.begin(), cards.end(), [&](auto& a, auto& b) { return distance(a) < distance(b); });
+  const auto nearest =
+      std::min_element(cards.begin(), cards.end(), [&](auto& a, auto& b) { return distance(a) < distance(b); });
   if (nearest == cards.end()) return {};
   return Anchor{focusOn(nearest->item), canvas_.toView(placement.heads[nearest->item])};
 }

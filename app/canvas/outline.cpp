@@ -83,7 +83,8 @@ void Outline::paintEvent(QPaintEvent* event) {
   if (model_->rowCount({}) > 0) return QTreeView::paintEvent(event);
   QPainter painter(viewport());
   painter.setPen(currentTheme().muted);
-  painter.drawText(viewport()->rect(), Qt::AlignCenter | Qt::TextWordWrap, "A model's modules and nodes are listed here.");
+  painter.drawText(viewport()->rect(), Qt::AlignCenter | Qt::TextWordWrap,
+                   "A model's modules and nodes are listed here.");
 }
 
 }  // namespace onnxscope::canvas

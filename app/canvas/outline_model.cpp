@@ -50,7 +50,8 @@ QModelIndex OutlineModel::indexOf(Member member) const {
     const NodeId host = structure_->folding.hosts[member.node.index];
     return indexAt(rowOfNode_[host.index], {.node = host});
   }
-  return member.module < 0 || member.module == mainRoot() ? QModelIndex() : indexAt(rowOfModule_[member.module], member);
+  return member.module < 0 || member.module == mainRoot() ? QModelIndex()
+                                                          : indexAt(rowOfModule_[member.module], member);
 }
 
 int OutlineModel::rowCount(const QModelIndex& parent) const {
@@ -58,7 +59,8 @@ int OutlineModel::rowCount(const QModelIndex& parent) const {
   const Model& model = *structure_->model;
   const Member member = memberAt(parent);
   if (member.node) return static_cast<int>(model.node(member.node).subgraphs().size());
-  return static_cast<int>(structure_->modules[member.module].members.size() + (parent.isValid() ? 0 : model.functions().size()));
+  return static_cast<int>(structure_->modules[member.module].members.size() +
+                          (parent.isValid() ? 0 : model.functions().size()));
 }
 
 QModelIndex OutlineModel::index(int row, int column, const QModelIndex& parent) const {
@@ -76,7 +78,8 @@ QModelIndex OutlineModel::parent(const QModelIndex& child) const {
   const Member member = memberAt(child);
   if (member.node) return indexOf({.module = structure_->moduleOfNode[member.node.index]});
   const layout::Module& module = structure_->modules[member.module];
-  return indexOf({.module = module.parent, .node = module.parent < 0 ? structure_->model->graph(module.graph).owner : NodeId{}});
+  return indexOf(
+      {.module = module.parent, .node = module.parent < 0 ? structure_->model->graph(module.graph).owner : NodeId{}});
 }
 
 QVariant OutlineModel::data(const QModelIndex& index, int role) const {
@@ -95,7 +98,8 @@ QVariant OutlineModel::data(const QModelIndex& index, int role) const {
   }
   const layout::Module& module = structure_->modules[member.module];
   switch (role) {
-    case Qt::DisplayRole: return qs(module.parent < 0 ? layout::graphTitle(model, module.graph) : layout::cardText(module.name));
+    case Qt::DisplayRole:
+      return qs(module.parent < 0 ? layout::graphTitle(model, module.graph) : layout::cardText(module.name));
     case Qt::ToolTipRole: return plainToolTip(qs(layout::moduleCaption(module)));
     case EntryDelegate::DetailRole: return qs(counted(module.nodeCount, "node"));
     default: return {};

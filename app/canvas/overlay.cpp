@@ -106,7 +106,8 @@ class OverlayBuilder {
     if (emphasis.downstream) addCone(cone, model_, emphasis.focus.selection, false);
     for (uint16_t& flags : overlay_.boxes) flags |= (flags & Selected) != 0 ? 0 : Dimmed;
     for (const NodeId node : model_.graph(scene_.diagram.graph).nodes) {
-      if (cone.nodes[node.index] && !scene_.state.isFolded(folding_, node)) overlay_.boxes[scene_.boxOf(node)] &= ~Dimmed;
+      if (cone.nodes[node.index] && !scene_.state.isFolded(folding_, node))
+        overlay_.boxes[scene_.boxOf(node)] &= ~Dimmed;
     }
     for (const ValueId value : model_.allValues()) {
       const int terminal = scene_.diagram.terminalOfValue[value.index];
@@ -141,7 +142,7 @@ class OverlayBuilder {
 int boxOf(const layout::Scene& scene, const Focus& focus) {
   if (focus.module.empty()) return scene.boxOf(focus.selection);
   const int module = scene.structure->moduleWithKey(focus.module);
-return module < 0 ? -1 : scene.diagram.boxOfModule[module];
+  return module < 0 ? -1 : scene.diagram.boxOfModule[module];
 }
 
 Overlay::Overlay(const layout::Scene& scene, const Emphasis& emphasis)

@@ -21,7 +21,9 @@ class CardPainter {
         box_(brush.box(index)),
         flags_(brush.overlay.boxes[index]),
         rect_(qt(brush.placement.boxes[index])),
-        radius_(box_.isTerminal() ? pill / 2 : box_.module >= 0 ? moduleRadius : cardRadius),
+        radius_(box_.isTerminal()  ? pill / 2
+                : box_.module >= 0 ? moduleRadius
+                                   : cardRadius),
         isReadable_(brush.zoom >= readingZoom),
         colours_(cardColours()) {}
 
@@ -73,7 +75,8 @@ class CardPainter {
     const double middle = (from + to) / 2;
     brush_.painter.setPen(QPen(colour, to - from));
     brush_.painter.setBrush(Qt::NoBrush);
-    brush_.painter.drawRoundedRect(rect_.adjusted(-middle, -middle, middle, middle), radius_ + middle, radius_ + middle);
+    brush_.painter.drawRoundedRect(rect_.adjusted(-middle, -middle, middle, middle), radius_ + middle,
+                                   radius_ + middle);
   }
 
   void paintRings() const {
@@ -100,7 +103,8 @@ class CardPainter {
     const double left = isAlone ? rect_.center().x() - title.width / 2 : rect_.left() + margin;
     Lettering::draw(brush_.painter, title, {left, middle}, colours_.title);
     const QColor muted = box_.isTerminal() ? mixed(colours_.title, colours_.header, 0.25) : theme_.muted;
-    brush_.textUpTo({rect_.right() - margin, middle + 1}, Style::Small, box_.caption, room - title.width - wordGap + 2, muted);
+    brush_.textUpTo({rect_.right() - margin, middle + 1}, Style::Small, box_.caption, room - title.width - wordGap + 2,
+                    muted);
   }
 
   void paintRows() const {
@@ -129,7 +133,8 @@ class CardPainter {
     const bool enters = line.action == Row::Action::Enter;
     const double name = brush_.textFrom({rect.left() + padding, middle}, Style::Small, line.name, room,
                                         enters ? theme_.accent : theme_.muted);
-    brush_.textUpTo({right, middle}, Style::Small, line.text, room - name - wordGap + 2, enters ? theme_.muted : theme_.text);
+    brush_.textUpTo({right, middle}, Style::Small, line.text, room - name - wordGap + 2,
+                    enters ? theme_.muted : theme_.text);
     if (line.action == Row::Action::None) return;
     const Symbol symbol = enters ? Symbol::Right : line.action == Row::Action::Unfold ? Symbol::Plus : Symbol::Minus;
     const bool isHot = isHovered() && brush_.hover.row == index && brush_.hover.onButton;
@@ -145,7 +150,8 @@ class CardPainter {
     brush_.symbol(Symbol::Right, toggle.center(), 4, isHot ? theme_.accent : theme_.muted);
     const double left = rect_.left() + padding + 2;
     const double right = rect_.right() - padding - 2;
-    brush_.textFrom({toggle.right() + 2, toggle.center().y()}, Style::Title, box_.title, right - toggle.right(), theme_.text);
+    brush_.textFrom({toggle.right() + 2, toggle.center().y()}, Style::Title, box_.title, right - toggle.right(),
+                    theme_.text);
     brush_.textFrom({left, rect_.top() + 33}, Style::Small, box_.caption, right - left, theme_.muted);
     paintMix(QRectF(left, rect_.bottom() - 9, right - left, 3));
   }

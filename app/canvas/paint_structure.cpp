@@ -19,9 +19,8 @@ constexpr size_t mostNames = 80;
 std::vector<Entry> visibleFrames(const Brush& brush) {
   const double smallest = smallestFramePixels / brush.zoom;
   std::vector<Entry> frames = brush.placement.frameIndex.find(brush.area, smallest);
-  std::erase_if(frames, [&](const Entry& entry) {
-    return std::max(entry.bounds.width(), entry.bounds.height()) < smallest;
-  });
+  std::erase_if(frames,
+                [&](const Entry& entry) { return std::max(entry.bounds.width(), entry.bounds.height()) < smallest; });
   std::sort(frames.begin(), frames.end(), [](const Entry& a, const Entry& b) { return a.item < b.item; });
   return frames;
 }
@@ -135,7 +134,9 @@ void paintBlocks(const Brush& brush) {
   for (const Entry& block : blocks) {
     const Colours::Card& card = brush.colours.of(brush.box(block.item));
     const uint16_t flags = brush.overlay.boxes[block.item];
-    QColor colour = (flags & Dimmed) != 0 ? brush.colours.faint : (flags & OnPath) != 0 ? brush.colours.cause : card.border;
+    QColor colour = (flags & Dimmed) != 0   ? brush.colours.faint
+                    : (flags & OnPath) != 0 ? brush.colours.cause
+                                            : card.border;
     if (const auto heat = brush.overlay.heat.find(block.item); heat != brush.overlay.heat.end()) {
       colour = mixed(brush.colours.faint, brush.colours.heat, heat->second);
     }

@@ -35,7 +35,9 @@ class HitList : public QAbstractListModel {
   }
 
   const std::vector<Selection>& hits() const { return hits_; }
-  int rowCount(const QModelIndex& parent) const override { return parent.isValid() ? 0 : static_cast<int>(hits_.size()); }
+  int rowCount(const QModelIndex& parent) const override {
+    return parent.isValid() ? 0 : static_cast<int>(hits_.size());
+  }
   QVariant data(const QModelIndex& index, int role) const override {
     if (!index.isValid()) return {};
     const Model& model = *structure_->model;
@@ -120,7 +122,9 @@ void SearchBox::search() {
                                   : std::vector<Selection>());
   navigator_.canvas().emphasise([&](Emphasis& emphasis) { emphasis.found = hits_->hits(); });
   const auto count = std::ssize(hits_->hits());
-  count_->setText(query_->text().trimmed().isEmpty() ? "" : count == 0 ? "No match" : qs(counted(count, "match", "matches")));
+  count_->setText(query_->text().trimmed().isEmpty() ? ""
+                  : count == 0                       ? "No match"
+                                                     : qs(counted(count, "match", "matches")));
   list_->setVisible(count > 0);
   list_->setFixedHeight(static_cast<int>(std::min<int64_t>(count, mostRowsShown)) * EntryDelegate::rowHeight);
   layout()->activate();

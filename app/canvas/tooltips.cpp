@@ -1,7 +1,5 @@
 #include "app/canvas/tooltips.h"
 
-#include <cctype>
-
 #include "core/base/text.h"
 
 namespace onnxscope::canvas {
@@ -11,20 +9,8 @@ using layout::BoxKind;
 using layout::Row;
 using Lines = std::vector<std::string>;
 
-bool hasWord(std::string_view text, std::string_view word) {
-  const auto isLetter = [&](size_t at) {
-    return at < text.size() && (std::isalnum(static_cast<unsigned char>(text[at])) != 0 || text[at] == '_');
-  };
-  for (size_t at = text.find(word); at != text.npos; at = text.find(word, at + 1)) {
-    if (!isLetter(at - 1) && !isLetter(at + word.size())) return true;
-  }
-  return false;
-}
-
 void addAliases(Lines& lines, const Shapes& shapes, std::string_view shortened) {
-  for (const Alias& alias : shapes.aliases()) {
-    if (hasWord(shortened, alias.name)) lines.push_back(alias.name + " = " + alias.definition.text());
-  }
+  for (std::string& alias : layout::aliasesIn(shapes, shortened)) lines.push_back(std::move(alias));
 }
 
 Lines valueLines(const layout::Scene& scene, const Emphasis& emphasis, ValueId value) {

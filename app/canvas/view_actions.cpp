@@ -31,33 +31,35 @@ ViewActions::ViewActions(Navigator& navigator, Controls& controls, Minimap& mini
   map->setChecked(true);
   connect(map, &QAction::toggled, &minimap, &Minimap::setWanted);
 
-  view = {zoom[1],
-          zoom[0],
-          add("&Actual Size", {key("Ctrl+0"), key("Shift+Backspace")}, [&] { canvas.zoomBy(1 / canvas.camera().zoom); }),
-          zoom[2],
-          nullptr,
-          add("E&xpand All Modules", {key("Ctrl+]")}, [&] { navigator.setOpening(ViewState::Opening::All); }),
-          add("&Collapse to Overview", {key("Ctrl+[")}, [&] { navigator.setOpening(ViewState::Opening::Automatic); }),
-          add("Collapse All Mo&dules", {}, [&] { navigator.setOpening(ViewState::Opening::None); }),
-          nullptr,
-          addSwitch("A&ttributes", key("Ctrl+D"), &ViewState::attributes),
-          addSwitch("&Weights", key("Ctrl+I"), &ViewState::weights),
-          addSwitch("&Names", key("Ctrl+U"), &ViewState::names),
-          addSwitch("&Shape Arithmetic", key("Ctrl+M"), &ViewState::shapeArithmetic),
-          addSwitch("&Horizontal", key("Ctrl+K"), &ViewState::horizontal),
-          map};
+  view = {
+      zoom[1],
+      zoom[0],
+      add("&Actual Size", {key("Ctrl+0"), key("Shift+Backspace")}, [&] { canvas.zoomBy(1 / canvas.camera().zoom); }),
+      zoom[2],
+      nullptr,
+      add("E&xpand All Modules", {key("Ctrl+]")}, [&] { navigator.setOpening(ViewState::Opening::All); }),
+      add("&Collapse to Overview", {key("Ctrl+[")}, [&] { navigator.setOpening(ViewState::Opening::Automatic); }),
+      add("Collapse All Mo&dules", {}, [&] { navigator.setOpening(ViewState::Opening::None); }),
+      nullptr,
+      addSwitch("A&ttributes", key("Ctrl+D"), &ViewState::attributes),
+      addSwitch("&Weights", key("Ctrl+I"), &ViewState::weights),
+      addSwitch("&Names", key("Ctrl+U"), &ViewState::names),
+      addSwitch("&Shape Arithmetic", key("Ctrl+M"), &ViewState::shapeArithmetic),
+      addSwitch("&Horizontal", key("Ctrl+K"), &ViewState::horizontal),
+      map};
 
   QAction* leave = add("&Leave Subgraph", {key("Backspace")}, [&] { navigator.leave(); });
-  navigation = {add("Go to &Producer", {key("Alt+Up")}, [&] { controls.goToProducer(); }),
-                add("Go to &Consumer", {key("Alt+Down")}, [&] { controls.goToConsumer(); }),
-                nullptr,
-                add("&Open or Close Selection", {key("Alt+Right")}, [&] { controls.openSelection(); }),
-                add("Collapse &Module Around Selection", {key("Alt+Left")}, [&] { controls.collapseAroundSelection(); }),
-                add("Unfold or &Fold Inputs", {key("Ctrl+Shift+M")}, [&] { controls.toggleFoldsOfSelection(); }),
-                leave,
-                nullptr,
-                addHighlight("Highlight &Upstream", key("Alt+Shift+Up"), &Emphasis::upstream),
-                addHighlight("Highlight &Downstream", key("Alt+Shift+Down"), &Emphasis::downstream)};
+  navigation = {
+      add("Go to &Producer", {key("Alt+Up")}, [&] { controls.goToProducer(); }),
+      add("Go to &Consumer", {key("Alt+Down")}, [&] { controls.goToConsumer(); }),
+      nullptr,
+      add("&Open or Close Selection", {key("Alt+Right")}, [&] { controls.openSelection(); }),
+      add("Collapse &Module Around Selection", {key("Alt+Left")}, [&] { controls.collapseAroundSelection(); }),
+      add("Unfold or &Fold Inputs", {key("Ctrl+Shift+M")}, [&] { controls.toggleFoldsOfSelection(); }),
+      leave,
+      nullptr,
+      addHighlight("Highlight &Upstream", key("Alt+Shift+Up"), &Emphasis::upstream),
+      addHighlight("Highlight &Downstream", key("Alt+Shift+Down"), &Emphasis::downstream)};
 
   const auto enable = [this, leave] {
     const ModelPtr& model = navigator_.loader().model();

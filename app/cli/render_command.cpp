@@ -16,7 +16,8 @@ Result<Verdict> renderCommand(const Options& options) {
   if (!shapes) return fail(shapes.error());
 
   using Opening = layout::ViewState::Opening;
-  const layout::ViewState state{.opening = options.flat ? Opening::All : Opening::Automatic, .horizontal = options.horizontal};
+  const layout::ViewState state{.opening = options.flat ? Opening::All : Opening::Automatic,
+                                .horizontal = options.horizontal};
   const auto scene = layout::makeScene(layout::findStructure(*model, *shapes), state, canvas::textMetrics());
   if (!scene) return fail(scene.error());
   const Theme& theme = options.theme == "dark" ? darkTheme() : lightTheme();

@@ -31,7 +31,8 @@ class BlockBuilder {
 
   Block run() {
     block_.card = Rect::hanging(0, 0, inFlow(cardSize()));
-    const bool isStack = box_.values.size() > 1 || (box_.module >= 0 && context_.structure.modules[box_.module].layers > 0);
+    const bool isStack =
+        box_.values.size() > 1 || (box_.module >= 0 && context_.structure.modules[box_.module].layers > 0);
     block_.extent = block_.card;
     if (isStack) block_.extent = block_.extent.united(block_.card.moved({2 * sheet, 2 * sheet}));
     addOutputs();
@@ -52,8 +53,8 @@ class BlockBuilder {
     double width = title + (box_.caption.empty() ? 0 : wordGap + small(box_.caption));
     if (box_.isTerminal()) return {width + pill, pill};
     for (const Row& line : box_.rows) {
-      width = std::max(width, small(line.name) + wordGap + small(line.text) +
-                                  (line.action == Row::Action::None ? 0 : button));
+      width = std::max(width,
+                       small(line.name) + wordGap + small(line.text) + (line.action == Row::Action::None ? 0 : button));
     }
     const double rows = box_.rows.empty() ? 0 : 2 * aroundRows + row * static_cast<double>(box_.rows.size());
     return {std::max(narrowestCard, width + 2 * padding), header + rows};
@@ -98,7 +99,7 @@ class BlockBuilder {
   // Below the card: the label, and then the stub, which steps aside if an edge goes on.
   Port outputPort(const Outlet& outlet) const {
     const int stubs = stubCount(outlet, roles_);
-Port port{.label = Rect::hanging(0, aroundLabel, labelSize(outlet)),
+    Port port{.label = Rect::hanging(0, aroundLabel, labelSize(outlet)),
               .hasStub = stubs > 0,
               .hasEdge = stubs < std::ssize(outlet.links)};
     if (!port.hasStub) return port;
@@ -178,7 +179,8 @@ Port port{.label = Rect::hanging(0, aroundLabel, labelSize(outlet)),
 Block blockOf(const BlockContext& context, const Box& box) { return BlockBuilder(context, box).run(); }
 
 int stubCount(const Outlet& outlet, const std::vector<LinkRole>& roles) {
-  return static_cast<int>(std::count_if(outlet.links.begin(), outlet.links.end(), [&](int link) { return roles[link] == LinkRole::Stub; }));
+  return static_cast<int>(
+      std::count_if(outlet.links.begin(), outlet.links.end(), [&](int link) { return roles[link] == LinkRole::Stub; }));
 }
 
 std::string usesText(int stubLinks) { return counted(stubLinks, "use"); }

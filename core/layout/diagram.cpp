@@ -138,7 +138,8 @@ class DiagramBuilder {
 
   // Numbered ones, such as a cache per layer, sit beside their layers, and are one pill while those are collapsed.
   void addTerminals(BoxKind kind, std::vector<ValueId> values) {
-    std::erase_if(values, [&](ValueId value) { return !value || (kind == BoxKind::Input && model_.value(value).weight); });
+    std::erase_if(values,
+                  [&](ValueId value) { return !value || (kind == BoxKind::Input && model_.value(value).weight); });
     using BundleKey = std::tuple<std::string, int, std::string>;
     std::vector<BundleKey> keys;
     std::map<BundleKey, std::vector<ValueId>> bundles;

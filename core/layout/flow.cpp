@@ -168,7 +168,8 @@ class FlowFinder {
     constexpr double learned = 30;
     if (box.kind == BoxKind::Collapsed) {
       const Module& module = structure_.modules[box.module];
-      return module.cardCount + (module.parameters > 0 ? learned * (1 + module.mix[static_cast<int>(Category::Layer)]) : 0);
+      return module.cardCount +
+             (module.parameters > 0 ? learned * (1 + module.mix[static_cast<int>(Category::Layer)]) : 0);
     }
     if (box.kind != BoxKind::Operator) return 0.5;
     const auto& inputs = structure_.model->node(box.node).inputs;
@@ -196,12 +197,12 @@ class FlowFinder {
       if (primary[box] >= 0) flow_.roles[primary[box]] = LinkRole::Primary;
     }
     flow_.start = flow_.end = static_cast<int>(std::max_element(weight.begin(), weight.end()) - weight.begin());
-for (; primary[flow_.start] >= 0; flow_.start = diagram_.links[primary[flow_.start]].from) {
-flow_.roles[primary[flow_.start]] = LinkRole::Main;
-}
-}
+    for (; primary[flow_.start] >= 0; flow_.start = diagram_.links[primary[flow_.start]].from) {
+      flow_.roles[primary[flow_.start]] = LinkRole::Main;
+    }
+  }
 
-const Structure& structure_;
+  const Structure& structure_;
   const Diagram& diagram_;
   const std::vector<Box>& boxes_;
   Buckets children_;

@@ -15,8 +15,8 @@ enum class LinkRole : uint8_t {
 struct Flow {
   std::vector<int> ranks;  // By box, among those of its frame, from 0.
   std::vector<LinkRole> roles;
- int start = 0; // The boxes at the ends of the main path.
- int end = 0;
+  int start = 0;  // The boxes at the ends of the main path.
+  int end = 0;
 };
 
 Flow findFlow(const Structure& structure, const Diagram& diagram);

@@ -39,7 +39,9 @@ struct Rect {
     return {std::min(left, other.left), std::min(top, other.top), std::max(right, other.right),
             std::max(bottom, other.bottom)};
   }
-  bool contains(Point point) const { return left <= point.x && point.x <= right && top <= point.y && point.y <= bottom; }
+  bool contains(Point point) const {
+    return left <= point.x && point.x <= right && top <= point.y && point.y <= bottom;
+  }
   bool touches(const Rect& other) const {
     return left <= other.right && other.left <= right && top <= other.bottom && other.top <= bottom;
   }

@@ -10,8 +10,8 @@ struct Group {
 
   Kind kind = Kind::Named;
   std::string name;
-  int scope = 0;  // The innermost scope around all of its nodes.
-  int layers = 0;  // Of a stack.
+  int scope = 0;              // The innermost scope around all of its nodes.
+  int layers = 0;             // Of a stack.
   std::vector<NodeId> nodes;  // Those that are in no child.
   std::vector<Group> children;
 };

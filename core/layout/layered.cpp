@@ -80,7 +80,8 @@ class LayeredDrawer {
     for (const int slot : layers_.ranks[rank]) {
       for (const int index : layers_.above[slot]) {
         const Segment& segment = layers_.segments[index];
-        farthest = std::max(farthest, std::abs(x_[segment.upper] + segment.upperOffset - x_[slot] - segment.lowerOffset));
+        farthest =
+            std::max(farthest, std::abs(x_[segment.upper] + segment.upperOffset - x_[slot] - segment.lowerOffset));
       }
     }
     return std::min(widestGap, plainGap + std::round(1.6 * std::sqrt(farthest)));

@@ -25,9 +25,9 @@ struct Segment {
 struct Layers {
   std::vector<Slot> slots;
   std::vector<Segment> segments;
-  Buckets ranks;  // Slots, from left to right.
-  Buckets above;  // Segments by their lower slot.
-  Buckets below;  // Segments by their upper slot.
+  Buckets ranks;              // Slots, from left to right.
+  Buckets above;              // Segments by their lower slot.
+  Buckets below;              // Segments by their upper slot.
   std::vector<int> position;  // Of a slot in its rank.
 };
 

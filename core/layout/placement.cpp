@@ -49,9 +49,9 @@ struct GraphHash {
 // The inside of a frame.
 struct Level {
   LayeredGraph graph;
-  std::vector<int> boxes;                     // Its first vertices; the gates follow.
-  std::vector<int> linkOfEdge;                // One of the links that take it.
-  std::unordered_map<int, int> gates;         // By outlet.
+  std::vector<int> boxes;                        // Its first vertices; the gates follow.
+  std::vector<int> linkOfEdge;                   // One of the links that take it.
+  std::unordered_map<int, int> gates;            // By outlet.
   std::unordered_map<int64_t, int> sharedEdges;  // Those that lead to a gate or a frame, by outlet and vertex.
   const LayeredDrawing* drawing = nullptr;
   Rect frame;
@@ -95,7 +95,9 @@ class Placer {
 
  private:
   bool isFrame(int box) const { return boxes_[box].kind == BoxKind::Frame; }
-  const Port& outputPort(int outlet) const { return blocks_[diagram_.outlets[outlet].box].outputs[outputOfOutlet_[outlet]]; }
+  const Port& outputPort(int outlet) const {
+    return blocks_[diagram_.outlets[outlet].box].outputs[outputOfOutlet_[outlet]];
+  }
   const Port& inputPort(int link) const { return blocks_[diagram_.links[link].to].inputs[inputOfLink_[link]]; }
 
   void addBoxes() {
@@ -226,11 +228,11 @@ class Placer {
     placement_.bounds = levels_[0].drawing->bounds.moved(shiftOf(0));
     placement_.heads = origins_;
     placement_.roles = roles_;
-placement_.start = context_.flow.start;
-placement_.end = context_.flow.end;
-}
+    placement_.start = context_.flow.start;
+    placement_.end = context_.flow.end;
+  }
 
-// From the card to the top of the outlet's label.
+  // From the card to the top of the outlet's label.
   std::vector<Point> leadOf(int outlet) const {
     const int box = diagram_.outlets[outlet].box;
     const Block& block = blocks_[box];
@@ -292,7 +294,8 @@ placement_.end = context_.flow.end;
 
   void index() {
     std::vector<SpatialIndex::Entry> cards, frames, wires, tags;
-    for (int box = 1; box < std::ssize(boxes_); ++box) (isFrame(box) ? frames : cards).push_back({placement_.boxes[box], box});
+    for (int box = 1; box < std::ssize(boxes_); ++box)
+      (isFrame(box) ? frames : cards).push_back({placement_.boxes[box], box});
     for (const Tag& tag : placement_.tags) tags.push_back({tag.rect, static_cast<int>(tags.size())});
     for (const Wire& wire : placement_.wires) {
       Rect bounds = Rect::around(wire.points.front());

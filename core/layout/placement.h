@@ -34,8 +34,8 @@ struct Placement {
   std::vector<Wire> wires;
   std::vector<Tag> tags;
   std::vector<int> labelOfOutlet;  // A tag.
-  int start = 0; // The boxes at the ends of the main path.
- int end = 0;
+  int start = 0;                   // The boxes at the ends of the main path.
+  int end = 0;
 
   SpatialIndex cardIndex;
   SpatialIndex frameIndex;

@@ -21,7 +21,9 @@ double distanceToWire(Point point, const Wire& wire, bool horizontal) {
   constexpr double steps = 12;
   double nearest = INFINITY;
   for (size_t index = 1; index < wire.points.size(); ++index) {
-    const auto at = [&](int step) { return alongWire(wire.points[index - 1], wire.points[index], step / steps, horizontal); };
+    const auto at = [&](int step) {
+      return alongWire(wire.points[index - 1], wire.points[index], step / steps, horizontal);
+    };
     for (int step = 0; step < steps; ++step) nearest = std::min(nearest, distanceToLine(point, at(step), at(step + 1)));
   }
   return nearest;
@@ -67,7 +69,8 @@ std::optional<Rect> Scene::rectOf(Selection selection) const {
 
 std::string Scene::stubText(const Tag& stub) const {
   const Outlet& outlet = diagram.outlets[stub.outlet];
-  return stub.kind == Tag::Kind::ToUses ? usesText(stubCount(outlet, placement->roles)) : shortValueName(model(), outlet.value);
+  return stub.kind == Tag::Kind::ToUses ? usesText(stubCount(outlet, placement->roles))
+                                        : shortValueName(model(), outlet.value);
 }
 
 Rect Scene::rowRect(int box, int row) const {

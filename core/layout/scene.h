@@ -34,7 +34,7 @@ struct Scene {
   std::optional<Rect> rectOf(Selection selection) const;
 
   std::string stubText(const Tag& stub) const;
- Rect rowRect(int box, int row) const;
+  Rect rowRect(int box, int row) const;
   // Opens or closes a module.
   Rect buttonRect(int box) const;
 

@@ -51,7 +51,8 @@ class ScopeReader {
     if (name.empty() || scopes_.all[parent].depth == deepestScope) return parent;
     const auto [entry, isNew] =
         children_.try_emplace(std::to_string(parent).append("/").append(name), static_cast<int>(scopes_.all.size()));
-    if (isNew) scopes_.all.push_back({std::string(name), std::string(className), parent, scopes_.all[parent].depth + 1});
+    if (isNew)
+      scopes_.all.push_back({std::string(name), std::string(className), parent, scopes_.all[parent].depth + 1});
     return entry->second;
   }
 
@@ -85,7 +86,9 @@ class ScopeReader {
 
   // `above` and `below` hold the scope around all that a node reads, and around all that reads it.
   void adoptStrays(GraphId graph, std::vector<int>& above, std::vector<int>& below) {
-    const auto isStray = [&](NodeId id) { return folding_.of(id) == Fold::None && scopes_.ofNode[id.index] == noScope; };
+    const auto isStray = [&](NodeId id) {
+      return folding_.of(id) == Fold::None && scopes_.ofNode[id.index] == noScope;
+    };
     const auto nodes = model_.sortedNodes(graph);
     for (const NodeId id : nodes) {
       if (!isStray(id)) continue;

@@ -13,7 +13,9 @@ bool sameLetter(char a, char b) {
   return lower(a) == lower(b);
 }
 
-bool same(std::string_view a, std::string_view b) { return std::equal(a.begin(), a.end(), b.begin(), b.end(), sameLetter); }
+bool same(std::string_view a, std::string_view b) {
+  return std::equal(a.begin(), a.end(), b.begin(), b.end(), sameLetter);
+}
 
 bool occurs(std::string_view word, std::string_view text) {
   return std::search(text.begin(), text.end(), word.begin(), word.end(), sameLetter) != text.end();
@@ -49,13 +51,15 @@ class Query {
     if (allOccur(value.name, {})) return Match::Part;
     if (symbols_.empty()) return Match::None;
     const auto& shape = shapes_.of(value.id).shape;
-    const bool hasSymbol = shape && std::any_of(shape->begin(), shape->end(), [&](const Dim& dim) { return mentions(dim.expr); });
+    const bool hasSymbol =
+        shape && std::any_of(shape->begin(), shape->end(), [&](const Dim& dim) { return mentions(dim.expr); });
     return hasSymbol ? Match::Symbol : Match::None;
   }
 
  private:
   bool allOccur(std::string_view a, std::string_view b) const {
-    return std::all_of(words_.begin(), words_.end(), [&](std::string_view word) { return occurs(word, a) || occurs(word, b); });
+    return std::all_of(words_.begin(), words_.end(),
+                       [&](std::string_view word) { return occurs(word, a) || occurs(word, b); });
   }
 
   bool mentions(const Expr& expr) {

@@ -26,8 +26,9 @@ Rect SpatialIndex::build(size_t node, size_t first, size_t end) {
   }
   const size_t middle = (first + end) / 2;
   const auto along = centres.width() > centres.height() ? &Point::x : &Point::y;
-  std::nth_element(entries_.data() + first, entries_.data() + middle, entries_.data() + end,
-                   [along](const Entry& a, const Entry& b) { return a.bounds.centre().*along < b.bounds.centre().*along; });
+  std::nth_element(
+      entries_.data() + first, entries_.data() + middle, entries_.data() + end,
+      [along](const Entry& a, const Entry& b) { return a.bounds.centre().*along < b.bounds.centre().*along; });
   tree_[node] = build(2 * node + 1, first, middle).united(build(2 * node + 2, middle, end));
   return tree_[node];
 }

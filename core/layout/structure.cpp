@@ -1,7 +1,8 @@
 #include "core/layout/structure.h"
 
-#include <algorithm>
 #include <queue>
+
+#include <algorithm>
 #include <unordered_map>
 #include <unordered_set>
 
@@ -156,7 +157,8 @@ class StructureFinder {
 }  // namespace
 
 int Structure::moduleWithKey(std::string_view key) const {
-  const auto found = std::find_if(modules.begin(), modules.end(), [&](const Module& module) { return module.key == key; });
+  const auto found =
+      std::find_if(modules.begin(), modules.end(), [&](const Module& module) { return module.key == key; });
   return found == modules.end() ? -1 : static_cast<int>(found - modules.begin());
 }
 

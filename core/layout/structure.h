@@ -46,8 +46,8 @@ struct Structure {
   std::vector<std::string> shortNames;  // By unfolded node: what the modules around it do not already say.
 
   // -1 if there is none.
- int moduleWithKey(std::string_view key) const;
- bool isInside(int module, int outer) const { return outer <= module && module < modules[outer].end; }
+  int moduleWithKey(std::string_view key) const;
+  bool isInside(int module, int outer) const { return outer <= module && module < modules[outer].end; }
 };
 
 using StructurePtr = std::shared_ptr<const Structure>;

@@ -1,6 +1,7 @@
 #include "core/layout/wording.h"
 
 #include <algorithm>
+#include <cctype>
 
 #include "core/base/text.h"
 #include "core/model/schema.h"
@@ -20,6 +21,16 @@ std::string listText(const Shapes& shapes, const std::vector<Dim>& dims) {
     text += dim.expr.constant() ? std::to_string(*dim.expr.constant()) : shapes.shortText(dim.expr);
   }
   return text + "]";
+}
+
+bool hasWord(std::string_view text, std::string_view word) {
+  const auto isLetter = [&](size_t at) {
+    return at < text.size() && (std::isalnum(static_cast<unsigned char>(text[at])) != 0 || text[at] == '_');
+  };
+  for (size_t at = text.find(word); at != text.npos; at = text.find(word, at + 1)) {
+    if (!isLetter(at - 1) && !isLetter(at + word.size())) return true;
+  }
+  return false;
 }
 
 std::string constantText(const Weight& weight) {
@@ -166,6 +177,14 @@ std::string typeAndShapeText(const Shapes& shapes, ValueId value) {
                                                          : "";
   if (known.element != ElementType::Undefined) text.append(shortTypeName(known.element)).append(" ");
   return cardText(text + (known.shape ? listText(shapes, *known.shape) : "?"));
+}
+
+std::vector<std::string> aliasesIn(const Shapes& shapes, std::string_view text) {
+  std::vector<std::string> definitions;
+  for (const Alias& alias : shapes.aliases()) {
+    if (hasWord(text, alias.name)) definitions.push_back(alias.name + " = " + alias.definition.text());
+  }
+  return definitions;
 }
 
 std::string roundedCount(double count) {

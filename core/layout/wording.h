@@ -20,6 +20,8 @@ std::vector<Row> rowsOf(const Structure& structure, const ViewState& state, cons
 
 // "f32 [batch, sequence, 64]".
 std::string typeAndShapeText(const Shapes& shapes, ValueId value);
+// "h = height // 16", for each alias that a shortened text uses.
+std::vector<std::string> aliasesIn(const Shapes& shapes, std::string_view text);
 // "248 nodes · 1.2 M parameters".
 std::string moduleCaption(const Module& module);
 // "1.2 M".
