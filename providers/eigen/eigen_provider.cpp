@@ -2,6 +2,7 @@
 
 #include <sys/random.h>
 
+#include "core/model/library/calls.h"
 #include "providers/eigen/compute/thread_pool.h"
 #include "providers/eigen/contract.h"
 #include "providers/eigen/interpreter.h"
@@ -62,6 +63,8 @@ class EigenProvider final : public Provider {
  private:
   // The last model stays loaded, so that running it again reads no weight twice.
   void load(const ModelPtr& model) {
+    if (const Result<> calls = checkCalls(*model); !calls)
+      throw RunFailure{RunFailure::Stage::Load, calls.error().message};
     if (model != model_) program_.emplace(*model);
     model_ = model;
     program_->plan(model->mainGraph().id);

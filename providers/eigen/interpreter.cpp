@@ -43,6 +43,8 @@ Implementation implementationOf(const Model& model, const Node& node, int64_t op
   if (how.function) how.schema = nullptr;
   try {
     require(!how.kernel || !node.outputs.empty(), "the node has no outputs");
+    if (how.kernel && how.schema)
+      require(!how.schema->deprecated, "the operator was removed in opset {}", how.schema->sinceVersion);
     if (how.schema) checkSlotsAndAttributes(node, *how.schema, opset);
   } catch (const Rejection& rejection) {
     throw BrokenModel{rejection};

@@ -16,6 +16,9 @@ Tensor combinedIntegers(BinaryOp op, const Tensor& a, const Tensor& b) {
       case BinaryOp::Add: return x + y;
       case BinaryOp::Sub: return x - y;
       case BinaryOp::Mul: return x * y;
+      case BinaryOp::Max: return std::max(x, y);
+      case BinaryOp::Min: return std::min(x, y);
+      case BinaryOp::Leak: return x > 0 ? x : x * y;
       // The processor traps on the lowest number divided by -1.
       default: return std::is_signed_v<T> && y == T(-1) ? -x : x / y;
     }

@@ -38,7 +38,7 @@ auto withCarrier(ElementType type, Function function) {
 // To an integer type: halves go to the even neighbour, and what does not fit to the nearest that does.
 Tensor roundedAndSaturated(const Tensor& x, ElementType type);
 
-Tensor scalarOf(double value, ElementType type);
+Tensor scalarOf(double value, ElementType type = ElementType::Float64);
 Tensor integerTensor(const Dims& values, Dims dims);
 Tensor integerList(const Dims& values);
 

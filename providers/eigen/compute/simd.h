@@ -5,8 +5,9 @@
 // The inner loops, on Eigen. They check nothing and use one thread. An output may be one of the inputs.
 namespace onnxscope::eigen {
 
-enum class UnaryOp { Relu, Exp, Sigmoid, Tanh, Erf, Sqrt, Gelu };
-enum class BinaryOp { Add, Sub, Mul, Div };
+enum class UnaryOp { Exp, Sigmoid, Tanh, Erf, Sqrt, Gelu, GeluByTanh, HardSwish };
+// NaN wins in Max and Min, as in numpy. Leak multiplies only a negative number.
+enum class BinaryOp { Add, Sub, Mul, Div, Max, Min, Leak };
 
 // c += a * b, on row-major matrices. A stride is the distance between two rows.
 template <class T>
@@ -24,7 +25,7 @@ struct Product {
 template <class T>
 struct Routines {
   void (*multiply)(const Product<T>& product);
-  // A step is 1, or 0 to repeat one element.
+  // A step is the distance between two elements; 0 repeats one.
   void (*combine)(BinaryOp op, const T* a, int64_t aStep, const T* b, int64_t bStep, T* out, int64_t count);
   double (*sum)(const T* x, int64_t count);
   double (*squaredDistance)(const T* x, T centre, int64_t count);

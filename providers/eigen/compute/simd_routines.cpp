@@ -32,6 +32,11 @@ Packet<T> load(const T* x) {
   return ploadu<Packet<T>>(x);
 }
 
+template <class T>
+EIGEN_ALWAYS_INLINE Packet<T> load(const T* x, int64_t step) {
+  return step == 1 ? load(x) : step == 0 ? splat(*x) : pgather<T, Packet<T>>(x, step);
+}
+
 // The end of a row goes through the same code as the rest, so that a result does not depend on its position.
 template <class T>
 Packet<T> loadTail(const T* x, int64_t count, T filler) {
@@ -100,19 +105,21 @@ void multiply(const Product<T>& p) {
 template <class T>
 void combine(BinaryOp op, const T* a, int64_t aStep, const T* b, int64_t bStep, T* out, int64_t count) {
   const auto apply = [=](auto function) {
-    const int64_t whole = count - count % lanes<T>;
-    const Packet<T> firstA = splat(*a);
-    const Packet<T> firstB = splat(*b);
     int64_t i = 0;
-    for (; i < whole; i += lanes<T>)
-      pstoreu(out + i, function(aStep ? load(a + i) : firstA, bStep ? load(b + i) : firstB));
-    for (; i < count; ++i) out[i] = function(a[i * aStep], b[i * bStep]);
+    for (; i + lanes<T> <= count; i += lanes<T>) {
+      pstoreu(out + i, function(load(a + i * aStep, aStep), load(b + i * bStep, bStep)));
+    }
+    for (; i < count; ++i) out[i] = pfirst(function(splat(a[i * aStep]), splat(b[i * bStep])));
   };
+  using P = Packet<T>;
   switch (op) {
-    case BinaryOp::Add: return apply([](auto x, auto y) { return padd(x, y); });
-    case BinaryOp::Sub: return apply([](auto x, auto y) { return psub(x, y); });
-    case BinaryOp::Mul: return apply([](auto x, auto y) { return pmul(x, y); });
-    case BinaryOp::Div: return apply([](auto x, auto y) { return pdiv(x, y); });
+    case BinaryOp::Add: return apply([](P x, P y) { return padd(x, y); });
+    case BinaryOp::Sub: return apply([](P x, P y) { return psub(x, y); });
+    case BinaryOp::Mul: return apply([](P x, P y) { return pmul(x, y); });
+    case BinaryOp::Div: return apply([](P x, P y) { return pdiv(x, y); });
+    case BinaryOp::Max: return apply([](P x, P y) { return keepingNan(y, pselect(pcmp_lt(x, y), y, x)); });
+    case BinaryOp::Min: return apply([](P x, P y) { return keepingNan(y, pselect(pcmp_lt(y, x), y, x)); });
+    case BinaryOp::Leak: return apply([](P x, P y) { return pselect(pcmp_lt(x, pzero(x)), pmul(x, y), x); });
   }
 }
 
@@ -150,18 +157,24 @@ void rescale(const T* x, T centre, T scale, T shift, T* out, int64_t count) {
 void map(UnaryOp op, const float* x, float* out, int64_t count) {
   using P = Packet<float>;
   const P one = splat(1.F);
+  // A gate goes from -1, shut, to 1, open.
+  const auto gated = [=](P p, P gate) { return pmul(pmul(p, splat(0.5F)), padd(one, gate)); };
   const auto apply = [=](auto function) { transform(x, out, count, function); };
   switch (op) {
-    case UnaryOp::Relu: return apply([](P p) { return pandnot(p, pcmp_lt(p, pzero(p))); });
     case UnaryOp::Exp: return exponentials(x, 0.F, out, count);
     case UnaryOp::Sigmoid: return apply([=](P p) { return pdiv(one, padd(one, exponential<float>(pnegate(p)))); });
     case UnaryOp::Tanh: return apply([](P p) { return keepingNan(p, generic_fast_tanh_float(p)); });
     case UnaryOp::Erf: return apply([](P p) { return keepingNan(p, generic_fast_erf_float(p)); });
     case UnaryOp::Sqrt: return apply([](P p) { return psqrt(p); });
     case UnaryOp::Gelu:
+      return apply([=](P p) { return gated(p, generic_fast_erf_float(pmul(p, splat(float{M_SQRT1_2})))); });
+    case UnaryOp::GeluByTanh:
       return apply([=](P p) {
-        return pmul(pmul(p, splat(0.5F)), padd(one, generic_fast_erf_float(pmul(p, splat(float{M_SQRT1_2})))));
+        const P cubic = pmul(p, pmadd(pmul(p, p), splat(0.044715F), one));
+        return gated(p, generic_fast_tanh_float(pmul(cubic, splat(float{M_2_SQRTPI * M_SQRT1_2}))));
       });
+    case UnaryOp::HardSwish:
+      return apply([=](P p) { return gated(p, pmax(pmin(pmul(p, splat(1.F / 3)), one), pnegate(one))); });
   }
 }
 

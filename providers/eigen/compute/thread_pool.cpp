@@ -71,8 +71,8 @@ struct ThreadPool::State {
   }
 
   void run(const std::shared_ptr<Job>& next) {
-    announce(next);
     while (std::ssize(workers) < threads - 1) workers.emplace_back([this] { work(); });
+    announce(next);
     current = nullptr;
     next->help();
     current = this;

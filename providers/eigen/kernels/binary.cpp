@@ -27,32 +27,28 @@ void arithmetic(Call& call, BinaryOp op) {
   call.output(combined(op, std::move(a), b));
 }
 
-// NaN wins, as in numpy.
-Tensor extreme(const Tensor& a, const Tensor& b, bool largest) {
-  const auto pick = [largest](auto x, auto y) { return (largest ? y > x : y < x) || y != y ? y : x; };
-  return converted(zippedNumbers(a, b, pick), a.type());
+Tensor folded(const Call& call, BinaryOp op) {
+  Tensor result = converted(call.input(0), carrierOf(call.input(0).type()));
+  for (size_t i = 1; i < call.inputs.size(); ++i) result = combined(op, std::move(result), call.input(i));
+  return result;
 }
 
-template <bool Largest>
-void extremeOfAll(Call& call) {
-  Tensor result = call.input(0);
-  for (size_t i = 1; i < call.inputs.size(); ++i) result = extreme(result, call.input(i), Largest);
-  call.output(result);
+template <BinaryOp Op>
+void fold(Call& call) {
+  call.output(folded(call, Op), call.input(0).type());
 }
 
-template <bool Mean>
-void sumOfAll(Call& call) {
-  Tensor sum = converted(call.input(0), carrierOf(call.input(0).type()));
-  for (size_t i = 1; i < call.inputs.size(); ++i) sum = combined(BinaryOp::Add, std::move(sum), call.input(i));
-  if (Mean) sum = combined(BinaryOp::Div, std::move(sum), integerTensor({std::ssize(call.inputs)}, {}));
-  call.output(sum, call.input(0).type());
+void mean(Call& call) {
+  call.output(combined(BinaryOp::Div, folded(call, BinaryOp::Add), integerTensor({std::ssize(call.inputs)}, {})),
+              call.input(0).type());
 }
 
 void clip(Call& call) {
-  Tensor x = call.input(0);
+  Tensor x = call.takeInput(0);
   for (const auto& [slot, name] : {std::pair{1, "min"}, std::pair{2, "max"}}) {
-    if (call.has(slot)) x = extreme(x, call.single(slot).reshaped({}), slot == 1);
-    if (call.attribute(name)) x = extreme(x, scalarOf(call.real(name, 0), x.type()), slot == 1);
+    const BinaryOp op = slot == 1 ? BinaryOp::Max : BinaryOp::Min;
+    if (call.has(slot)) x = combined(op, std::move(x), call.single(slot).reshaped({}));
+    if (call.attribute(name)) x = combined(op, std::move(x), scalarOf(call.real(name, 0)));
   }
   call.output(x);
 }
@@ -140,8 +136,7 @@ void parametricRelu(Call& call) {
   Tensor slope = call.input(1);
   if (call.opset < 7 && slope.rank() == 1 && x.rank() > 2) slope = slope.reshaped(slope.dims() + Dims(x.rank() - 2, 1));
   require(broadcastsTo(slope.dims(), x.dims()), "{} must broadcast to {}", call.operand(1), call.operand(0));
-  call.output(zippedNumbers(x, slope, []<class T>(T value, T factor) { return value > 0 ? value : value * factor; }),
-              x.type());
+  call.output(combined(BinaryOp::Leak, x, slope));
 }
 
 constexpr NamedKernel table[] = {
@@ -158,16 +153,16 @@ constexpr NamedKernel table[] = {
     {"GreaterOrEqual", less<true, true>},
     {"Less", less<false, false>},
     {"LessOrEqual", less<false, true>},
-    {"Max", extremeOfAll<true>},
-    {"Mean", sumOfAll<true>},
-    {"Min", extremeOfAll<false>},
+    {"Max", fold<BinaryOp::Max>},
+    {"Mean", mean},
+    {"Min", fold<BinaryOp::Min>},
     {"Mod", modulo},
     {"Mul", [](Call& call) { arithmetic(call, BinaryOp::Mul); }},
     {"Or", logical<std::bit_or<>>},
     {"PRelu", parametricRelu},
     {"Pow", power},
     {"Sub", [](Call& call) { arithmetic(call, BinaryOp::Sub); }},
-    {"Sum", sumOfAll<false>},
+    {"Sum", fold<BinaryOp::Add>},
     {"Where", [](Call& call) { call.output(selected(call.input(0), call.input(1), call.input(2))); }},
     {"Xor", logical<std::bit_xor<>>},
 };

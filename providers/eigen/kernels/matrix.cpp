@@ -18,8 +18,7 @@ void matMul(Call& call) { call.output(checkedMatMul(call, 1, call.input(0), call
 Tensor scaled(Tensor x, double factor) {
   if (factor == 1) return x;
   const ElementType type = carrierOf(x.type());
-  return converted(combined(BinaryOp::Mul, converted(x, realCarrierOf(type)), scalarOf(factor, ElementType::Float64)),
-                   type);
+  return converted(combined(BinaryOp::Mul, converted(x, realCarrierOf(type)), scalarOf(factor)), type);
 }
 
 void gemm(Call& call) {

@@ -36,12 +36,14 @@ void forEachRun(const Tensor& x, const Window& window,
   }
 }
 
-Tensor windowSums(const Tensor& input, const Window& window) {
+// The sum or the maximum under each position, in the real carrier type.
+Tensor pooled(BinaryOp op, const Tensor& input, const Window& window) {
   return withRealCarrier(input.type(), [&]<class T>(T) {
     const Tensor x = converted<T>(input);
-    Tensor y = filled(x, window, 0, x.type());
-    forEachRun(x, window, [&, step = window.step()](int64_t from, int64_t to, int64_t count) {
-      for (int64_t i = 0; i < count; ++i) y.mutableAs<T>()[to + i] += x.as<T>()[from + i * step];
+    Tensor y = filled(x, window, op == BinaryOp::Max ? -INFINITY : 0, x.type());
+    forEachRun(x, window, [&, combine = routines<T>().combine](int64_t from, int64_t to, int64_t count) {
+      T* results = &y.mutableAs<T>()[to];
+      combine(op, results, 1, &x.as<T>()[from], window.step(), results, count);
     });
     return y;
   });
@@ -64,7 +66,7 @@ Tensor tapsCounted(const Window& window, size_t axis, bool withPadding) {
 
 void averagePool(Call& call) {
   const Window window = poolWindow(call);
-  Tensor sums = windowSums(call.input(0), window);
+  Tensor sums = pooled(BinaryOp::Add, call.input(0), window);
   if (sums.count() == 0) return call.output(sums, call.input(0).type());
   Tensor counts = integerTensor({1}, {});
   for (size_t axis = 0; axis < window.image.size(); ++axis) {
@@ -80,7 +82,7 @@ void pNorm(Call& call, FunctionRef<Tensor(const Tensor&)> addUp) {
 }
 
 void lpPool(Call& call) {
-  pNorm(call, [window = poolWindow(call)](const Tensor& powers) { return windowSums(powers, window); });
+  pNorm(call, [window = poolWindow(call)](const Tensor& powers) { return pooled(BinaryOp::Add, powers, window); });
 }
 
 void toColumnMajor(Tensor& indices, const Dims& image) {
@@ -94,27 +96,29 @@ void toColumnMajor(Tensor& indices, const Dims& image) {
   }
 }
 
+// The first pixel under each position that holds its maximum.
+Tensor indicesOfMaxima(const Tensor& input, const Window& window, const Tensor& maxima) {
+  const Tensor x = converted<double>(input);
+  const Tensor y = converted<double>(maxima);
+  Tensor indices = filled(x, window, -1, ElementType::Int64);
+  forEachRun(x, window, [&](int64_t from, int64_t to, int64_t count) {
+    for (; count > 0; --count, ++to, from += window.step()) {
+      const double value = x.as<double>()[from];
+      int64_t& index = indices.mutableAs<int64_t>()[to];
+      if (index < 0 && (value == y.as<double>()[to] || std::isnan(value))) index = from;
+    }
+  });
+  return indices;
+}
+
 void maxPool(Call& call) {
   const Window window = poolWindow(call);
-  Tensor y = filled(call.input(0), window, -INFINITY, realCarrierOf(call.input(0).type()));
-  Tensor indices = call.wants(1) ? filled(y, window, -1, ElementType::Int64) : Tensor{};
-  withRealCarrier(y.type(), [&]<class T>(T) {
-    const Tensor x = converted<T>(call.input(0));
-    forEachRun(x, window, [&, step = window.step()](int64_t from, int64_t to, int64_t count) {
-      const T* values = &x.as<T>()[from];
-      T* best = &y.mutableAs<T>()[to];
-      for (int64_t i = 0; i < count && indices.count() > 0; ++i) {
-        int64_t& index = indices.mutableAs<int64_t>()[to + i];
-        if (index < 0 || values[i * step] > best[i]) index = from + i * step;
-      }
-      for (int64_t i = 0; i < count; ++i) {
-        best[i] = std::isnan(values[i * step]) ? values[i * step] : std::max(best[i], values[i * step]);
-      }
-    });
-  });
+  const Tensor maxima = pooled(BinaryOp::Max, call.input(0), window);
+  call.output(maxima, call.input(0).type());
+  if (!call.wants(1)) return;
+  Tensor indices = indicesOfMaxima(call.input(0), window, maxima);
   if (call.flag("storage_order")) toColumnMajor(indices, window.image);
-  call.output(y, call.input(0).type());
-  if (call.wants(1)) call.output(1, indices);
+  call.output(1, indices);
 }
 
 void maxUnpool(Call& call) {

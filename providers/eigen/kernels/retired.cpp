@@ -7,13 +7,11 @@ namespace {
 void outputScaled(Call& call, double factor, const Tensor& shift) {
   const ElementType type = call.input(0).type();
   require(isFloating(type), "{} must have a floating type", call.operand(0));
-  Tensor y = combined(BinaryOp::Mul, converted(call.input(0), carrierOf(type)), scalarOf(factor, ElementType::Float64));
+  Tensor y = combined(BinaryOp::Mul, converted(call.input(0), carrierOf(type)), scalarOf(factor));
   call.output(combined(BinaryOp::Add, std::move(y), shift), type);
 }
 
-void affine(Call& call) {
-  outputScaled(call, call.real("alpha", 1), scalarOf(call.real("beta", 0), ElementType::Float64));
-}
+void affine(Call& call) { outputScaled(call, call.real("alpha", 1), scalarOf(call.real("beta", 0))); }
 
 void imageScaler(Call& call) {
   const int64_t channels = call.inputOfRank(0, 4).dims()[1];

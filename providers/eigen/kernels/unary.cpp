@@ -27,48 +27,34 @@ void vectorised(Call& call) {
   call.output(y, type);
 }
 
-// For operators that take integers too, which a double cannot always hold.
-void exactOr(Kernel forReals, Call& call, int64_t (*function)(int64_t)) {
-  const ElementType type = call.input(0).type();
-  if (isFloating(type)) return forReals(call);
-  Tensor y = converted<int64_t>(call.input(0)).clone();
-  for (int64_t& value : y.mutableAs<int64_t>()) value = function(value);
-  call.output(y, type);
-}
-
 double sigmoid(double x) { return 1 / (1 + std::exp(-x)); }
 double softplus(double x) { return x > 0 ? x + std::log1p(std::exp(-x)) : std::log1p(std::exp(x)); }
 double softsign(double x) { return x / (1 + std::abs(x)); }
 double mish(double x) { return x * std::tanh(softplus(x)); }
 double reciprocal(double x) { return 1 / x; }
-double rectified(double x) { return x < 0 ? 0 : x; }
+
 double signOf(double x) { return x > 0 ? 1 : x < 0 ? -1 : x; }
-double unitClamp(double x) { return x > 1 ? 1 : rectified(x); }
+double unitClamp(double x) { return x > 1 ? 1 : x < 0 ? 0 : x; }
 double hardSwish(double x) { return x * unitClamp(x / 6 + 0.5); }
 double geluByErf(double x) { return x / 2 * (1 + std::erf(x * M_SQRT1_2)); }
 double geluByTanh(double x) { return x / 2 * (1 + std::tanh(M_2_SQRTPI * M_SQRT1_2 * (x + 0.044715 * x * x * x))); }
 
 void absolute(Call& call) {
-  if (call.input(0).type() == ElementType::UInt64) return call.output(call.input(0));
-  exactOr(plain<std::fabs>, call, [](int64_t x) { return x < 0 ? -x : x; });
+  if (isFloating(call.input(0).type())) return plain<std::fabs>(call);
+  call.output(combined(BinaryOp::Leak, call.takeInput(0), integerTensor({-1}, {})));
 }
 
-void negate(Call& call) {
-  const Tensor minusOne = scalarOf(-1, call.input(0).type());
-  call.output(combined(BinaryOp::Mul, call.takeInput(0), minusOne));
-}
+void negate(Call& call) { call.output(combined(BinaryOp::Mul, call.takeInput(0), scalarOf(-1))); }
 
-void relu(Call& call) {
-  exactOr(vectorised<UnaryOp::Relu, rectified>, call, [](int64_t x) { return x < 0 ? 0 : x; });
-}
+void relu(Call& call) { call.output(combined(BinaryOp::Max, call.takeInput(0), scalarOf(0))); }
 
 void gelu(Call& call) {
-  if (call.choice("approximate", {"none", "tanh"}) == "tanh") return plain<geluByTanh>(call);
+  if (call.choice("approximate", {"none", "tanh"}) == "tanh") return vectorised<UnaryOp::GeluByTanh, geluByTanh>(call);
   vectorised<UnaryOp::Gelu, geluByErf>(call);
 }
 
 void leakyRelu(Call& call) {
-  apply(call, [alpha = call.real("alpha", 0.01)](double x) { return x < 0 ? alpha * x : x; });
+  call.output(combined(BinaryOp::Leak, call.takeInput(0), scalarOf(call.real("alpha", 0.01))));
 }
 
 void thresholdedRelu(Call& call) {
@@ -112,6 +98,11 @@ void isInf(Call& call) {
   test(call, [=](double x) { return std::isinf(x) && (x < 0 ? negative : positive); });
 }
 
+// In two's complement, ~x is -1 - x.
+void bitwiseNot(Call& call) {
+  call.output(combined(BinaryOp::Sub, integerTensor({-1}, {}), call.input(0)), call.input(0).type());
+}
+
 void logicalNot(Call& call) {
   const Tensor& x = call.input(0);
   call.output(zipped<uint8_t>(x, x, [](uint8_t value, uint8_t) { return value == 0; }));
@@ -125,7 +116,7 @@ constexpr NamedKernel table[] = {
     {"Asinh", plain<std::asinh>},
     {"Atan", plain<std::atan>},
     {"Atanh", plain<std::atanh>},
-    {"BitwiseNot", [](Call& call) { exactOr(nullptr, call, [](int64_t x) { return ~x; }); }},
+    {"BitwiseNot", bitwiseNot},
     {"Ceil", plain<std::ceil>},
     {"Celu", celu},
     {"Cos", plain<std::cos>},
@@ -136,7 +127,7 @@ constexpr NamedKernel table[] = {
     {"Floor", plain<std::floor>},
     {"Gelu", gelu},
     {"HardSigmoid", hardSigmoid},
-    {"HardSwish", plain<hardSwish>},
+    {"HardSwish", vectorised<UnaryOp::HardSwish, hardSwish>},
     {"IsInf", isInf},
     {"IsNaN", [](Call& call) { test(call, [](double x) { return std::isnan(x); }); }},
     {"LeakyRelu", leakyRelu},

@@ -1,0 +1,95 @@
+// The node tests are too small to be cut into tiles or shared between threads, and use one instruction set.
+#include <QRandomGenerator>
+
+#include <cmath>
+
+#include "core/tensor/difference.h"
+#include "providers/eigen/compute/simd.h"
+#include "tests/providers/eigen/running.h"
+#include "tests/support/test.h"
+
+using namespace onnxscope;
+
+namespace {
+
+// Small whole numbers, whose sums are exact in any order.
+Tensor noise(const Dims& dims) {
+  static QRandomGenerator random(1);
+  Tensor tensor = Tensor::allocate(ElementType::Float32, dims).value();
+  for (float& value : tensor.mutableAs<float>()) value = static_cast<float>(random.bounded(-4, 5));
+  return tensor;
+}
+
+Tensor outputOf(const std::string& nodes, const Tensor& a, const Tensor& b, int threads) {
+  const ModelPtr model = modelFromText("g (a, b) => (y) { " + nodes + " }");
+  RunResult result = makeEigenProvider({.threads = threads})->run(model, {{"a", a}, {"b", b}}, {}).value();
+  if (result.failure) throw std::runtime_error(result.failure->message);
+  return result.outputs.at("y").tensor;
+}
+
+double dot(const Tensor& a, const Tensor& b) {
+  double sum = 0;
+  for (int64_t i = 0; i < a.count(); ++i) sum += a.as<float>()[i] * b.as<float>()[i];
+  return sum;
+}
+
+}  // namespace
+
+class TuningTest : public QObject {
+  Q_OBJECT
+
+ private slots:
+  // DeformConv with no offsets is a convolution that shares neither tiles nor runs with Conv, and ConvTranspose is
+  // Conv's adjoint: <Conv(x), z> = <x, ConvTranspose(z)>.
+  void convolvesAcrossTiles() {
+    const Tensor x = noise({2, 6, 61, 47});
+    const Tensor w = noise({10, 3, 3, 3});
+    for (const std::string geometry : {"<group = 2, pads = [1, 2, 0, 1]>",
+                                       "<group = 2, strides = [2, 3], dilations = [2, 1], pads = [2, 0, 2, 1]>"}) {
+      for (const int threads : {1, 7}) {
+        const Tensor y = outputOf("y = Conv" + geometry + "(a, b)", x, w, threads);
+        const std::string offsets = fmt::format("s = Constant<value_ints = [2, 18, {}, {}]>() o = ConstantOfShape(s)",
+                                                y.dims()[2], y.dims()[3]);
+        QVERIFY(differenceBetween(outputOf(offsets + "y = DeformConv" + geometry + "(a, b, o)", x, w, 1), y, 1e-9)
+                    .agrees());
+        const Tensor z = noise(y.dims());
+        const Tensor back = outputOf("y = ConvTranspose" + geometry + "(a, b)", z, w, threads);
+        QCOMPARE(back.dims(), x.dims());
+        QCOMPARE(dot(x, back), dot(y, z));
+      }
+    }
+  }
+
+  void threadsChangeNoResult() {
+    const Tensor a = noise({3, 130, 101});
+    const Tensor b = noise({101, 413});
+    for (const char* nodes : {"y = MatMul(a, b)", "t = Transpose<perm = [0, 2, 1]>(a) y = MatMul(a, t)",
+                              "f = Flatten<axis = 2>(a) t = Transpose(b) y = Gemm<transB = 1>(f, t)",
+                              "m = MatMul(a, b) r = GlobalMaxPool(m) y = Sub(m, r)",
+                              "m = MatMul(a, b) p = MaxPool<kernel_shape = [3]>(m) y = Softmax<axis = 1>(p)"}) {
+      QVERIFY2(differenceBetween(outputOf(nodes, a, b, 1), outputOf(nodes, a, b, 7)).agrees(), nodes);
+    }
+  }
+
+  void instructionSetsAgree() {
+    const Tensor a = noise({37, 37});
+    const auto results = [&](const eigen::Simd& simd) {
+      Tensor all = Tensor::zeros(ElementType::Float32, {18, 37, 37}).value();
+      const float* x = a.as<float>().data();
+      auto next = [out = all.mutableAs<float>().data(), &a]() mutable { return std::exchange(out, out + a.count()); };
+      simd.floats.multiply({37, 37, 37, x, 37, x, 37, next(), 37});
+      simd.floats.multiply({37, 37, 37, x, 37, x, 37, next(), 37, true});
+      simd.transpose(x, 37, next(), 37, 37, 37);
+      for (int op = 0; op <= static_cast<int>(eigen::UnaryOp::HardSwish); ++op)
+        simd.map(eigen::UnaryOp{op}, x, next(), a.count());
+      for (int op = 0; op <= static_cast<int>(eigen::BinaryOp::Leak); ++op)
+        simd.floats.combine(eigen::BinaryOp{op}, x, 1, x, 2, next(), 601);
+      return all;
+    };
+    const Difference difference = differenceBetween(results(eigen::baselineSimd), results(eigen::simd()), 1e-6);
+    QVERIFY2(difference.agrees(), difference.text().c_str());
+  }
+};
+
+REGISTER_TEST(TuningTest)
+#include "tuning_test.moc"
