@@ -23,6 +23,9 @@ struct InferenceOptions {
   Symbols symbols = Symbols::AsDeclared;
   std::map<ValueId, InputFact> inputs;
   Sizes sizes;  // Numbers in place of these symbols, on the inputs that have no fact.
+  // Tries a change without editing the model: each node's rule sees what this leaves of copies of the node and its
+  // inputs, one per slot. It may add inputs.
+  std::function<void(Node& node, std::vector<ValueShape>& inputs)> rewrite;
 };
 
 // Starts from the graph inputs; stored shapes are used only after an operator that has no rule.

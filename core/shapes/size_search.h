@@ -9,7 +9,7 @@ namespace onnxscope {
 std::optional<Sizes> chooseSizes(const Shapes& shapes, const Sizes& fixed = {});
 // Up to `most` working sets of sizes near `current`, those that change the least first.
 std::vector<Sizes> nearestWorkingSizes(const Shapes& shapes, const Sizes& current, size_t most = 2);
-// The one size that a symbol can have, if the requirements provably allow no other.
+// The one size that a symbol can have, if the requirements provably allow no other but 0.
 std::optional<int64_t> onlySize(const Shapes& shapes, std::string_view identifier);
 
 }  // namespace onnxscope

@@ -87,6 +87,13 @@ Expr Facts::resolve(const Expr& expr, int depth) const {
   });
 }
 
+std::optional<int64_t> Facts::onlyValue(const Expr& expr) const {
+  for (const Expr& form : {expr, resolve(expr)}) {
+    if (const Interval values = range(form); values.low == values.high) return values.low;
+  }
+  return std::nullopt;
+}
+
 Truth Facts::decide(const Condition& condition) const {
   if (truthOf(condition) != Truth::Unknown || !isKnown(condition)) return truthOf(condition);
   if (const auto found = decided_.find(condition); found != decided_.end()) return found->second;

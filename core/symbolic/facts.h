@@ -17,6 +17,8 @@ class Facts {
 
   // Quick, and no proof is tried: it may be wider than what decide() knows.
   Interval range(const Expr& expr) const { return bounds_.range(expr); }
+  // The one value that it can have, if that follows.
+  std::optional<int64_t> onlyValue(const Expr& expr) const;
   Truth decide(const Condition& condition) const;
   // Drops the sides of min, max, broadcast and if-else that cannot be taken. A symbol is never replaced by what it is
   // assumed to equal: that would hide where a model pins it.

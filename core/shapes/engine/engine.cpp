@@ -1,0 +1,307 @@
+#include "core/shapes/engine/engine.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "core/base/limits.h"
+#include "core/shapes/rules/rules.h"
+
+namespace onnxscope::shapes {
+namespace {
+
+// Subgraphs and calls together.
+constexpr int deepestNesting = 4 * limits::graphNesting;
+constexpr int64_t nodesPerReport = 4096;
+
+// Sets a variable until the end of the block.
+template <class T>
+class Override {
+ public:
+  Override(T& variable, T value) : variable_(variable), previous_(std::exchange(variable, value)) {}
+  Override(const Override&) = delete;
+  ~Override() { variable_ = previous_; }
+
+ private:
+  T& variable_;
+  T previous_;
+};
+
+// Whether the value is a list of sizes, or could be one, and some of it is missing.
+bool lacksElements(const Known& known) {
+  if (known.shape->size() > 1) return false;
+  if (!known.elements) return known.shape->empty() || (*known.shape)[0].expr.constant() <= mostElements;
+  return std::any_of(known.elements->begin(), known.elements->end(),
+                     [](const Dim& element) { return !element.expr.isKnown() && element.fraction < 0; });
+}
+
+void dropWhatCannotBe(Known& known) {
+  if (known.shape && known.shape->size() > limits::rank) known.shape.reset();
+  if (!known.shape) return known.elements.reset();
+  for (Dim& dim : *known.shape) {
+    if (dim.expr.constant().value_or(0) < 0) dim.expr = {};
+  }
+  if (known.elements && productOf(*known.shape) != std::ssize(*known.elements)) known.elements.reset();
+}
+
+bool sameSizes(const ValueShape& a, const ValueShape& b) {
+  const auto same = [](const std::optional<Shape>& x, const std::optional<Shape>& y) {
+    const auto sameDim = [](const Dim& p, const Dim& q) { return p.expr == q.expr && p.fraction == q.fraction; };
+    return x && y ? std::equal(x->begin(), x->end(), y->begin(), y->end(), sameDim) : !x && !y;
+  };
+  return a.kind == b.kind && a.element == b.element && same(a.shape, b.shape) && same(a.elements, b.elements);
+}
+
+}  // namespace
+
+Engine::Engine(const Model& model, const InferenceOptions& options, const Progress& progress)
+    : model_(model),
+      options_(options),
+      progress_(progress),
+      data_(std::make_shared<Shapes::Data>()),
+      symbols_(model, options.symbols) {
+  data_->values.resize(model.valueSlots());
+}
+
+ShapesPtr Engine::run() {
+  defineInputs();
+  inferGraph(model_.mainGraph(), {});
+  finish();
+  return std::make_shared<const Shapes>(data_);
+}
+
+const Known& Engine::value(ValueId id) const {
+  static const Known absent = [] {
+    Known known;
+    known.absent = true;
+    return known;
+  }();
+  return id ? data_->values[id.index] : absent;
+}
+
+std::vector<Known> Engine::inferGraph(const Graph& graph, std::vector<Known> inputs) {
+  // Calls and passes over loops multiply, so a small file can ask for endless work.
+  if (nesting_ >= deepestNesting || nodesVisited_ > limits::expandedFunctionNodes + model_.nodeSlots()) {
+    throw Undecided{"nests or repeats too much to follow"};
+  }
+  const Override nested(nesting_, nesting_ + 1);
+  for (const ValueId id : graph.initializers) {
+    const WeightPtr& weight = model_.value(id).weight;
+    if (weight && !options_.inputs.contains(id)) define(id, knownOf(*weight));
+  }
+  for (size_t i = 0; i < std::min(inputs.size(), graph.inputs.size()); ++i)
+    define(graph.inputs[i], std::move(inputs[i]));
+  for (const NodeId id : model_.sortedNodes(graph.id)) {
+    if (nodesVisited_++ % nodesPerReport == 0) {
+      if (progress_.cancelled()) throw Cancelled();
+      progress_.report("Inferring shapes", std::min(1.0, static_cast<double>(nodesVisited_) / model_.nodeSlots()));
+    }
+    const Node& node = model_.node(id);
+    calls_.empty() ? inferNode(node) : inferNode(withAttributesBound(node));
+  }
+  std::vector<Known> outputs;
+  for (const ValueId id : graph.outputs) outputs.push_back(value(id));
+  return outputs;
+}
+
+void Engine::inferNode(const Node& node) {
+  std::vector<const Known*> inputs;
+  inputs.reserve(node.inputs.size());
+  for (const ValueId input : node.inputs) inputs.push_back(&value(input));
+  options_.rewrite ? inferRewritten(node, inputs) : inferOutputs(node, inputs);
+}
+
+void Engine::inferRewritten(Node node, Inputs inputs) {
+  std::vector<ValueShape> shapes;
+  for (const Known* input : inputs) shapes.push_back(*input);
+  options_.rewrite(node, shapes);
+  std::vector<Known> changed(shapes.size());
+  std::vector<const Known*> changedInputs;
+  for (size_t i = 0; i < shapes.size(); ++i) {
+    const bool kept = i < inputs.size() && sameSizes(shapes[i], *inputs[i]);
+    changed[i] = {std::move(shapes[i]), {}, i < inputs.size() ? inputs[i]->sequence : nullptr};
+    dropWhatCannotBe(changed[i]);
+    changedInputs.push_back(kept ? inputs[i] : &changed[i]);
+  }
+  inferOutputs(node, changedInputs);
+}
+
+void Engine::inferOutputs(const Node& node, Inputs inputs) {
+  int32_t reason = -1;
+  bool declared = false;
+  for (const Known* input : inputs) {
+    if (reason < 0) reason = input->reason;
+    declared = declared || input->declared;
+  }
+
+  std::vector<Known> outputs(node.outputs.size());
+  std::string why = "gives a size that no expression states";
+  try {
+    applyRule(node, inputs, outputs);
+  } catch (Failure& failure) {
+    reason = addReason(node, "fails: " + failure.message);
+    recordFailure(node, std::move(failure), declared);
+    for (Known& output : outputs) output = {{output.kind, output.element}};
+  } catch (Undecided& undecided) {
+    why = std::move(undecided.why);
+  } catch (const std::out_of_range&) {
+    why = "has inputs or attributes that its operator does not allow";
+  }
+
+  for (size_t i = 0; i < outputs.size(); ++i) {
+    Known& output = outputs[i];
+    dropWhatCannotBe(output);
+    output.declared = output.declared || declared;
+    if (output.isComplete()) {
+      output.reason = reason >= 0 && lacksElements(output) ? reason : -1;
+    } else if (output.reason < 0) {
+      output.reason = reason = reason >= 0 ? reason : addReason(node, why);
+    }
+    define(node.outputs[i], std::move(output));
+  }
+}
+
+void Engine::applyRule(const Node& node, Inputs inputs, std::span<Known> outputs) {
+  if (const GraphId function = model_.functionOf(node)) return callFunction(node, function, inputs, outputs);
+  if (const Rule rule = findRule(node.domain, node.opType)) {
+    Op op(*this, node, inputs, outputs);
+    return rule(op);
+  }
+  for (size_t i = 0; i < outputs.size(); ++i) {
+    if (node.outputs[i]) outputs[i] = storedOf(node, model_.value(node.outputs[i]).declared);
+  }
+}
+
+void Engine::callFunction(const Node& node, GraphId function, Inputs inputs, std::span<Known> outputs) {
+  if (std::any_of(calls_.begin(), calls_.end(), [&](const Call& call) { return call.function == function; })) {
+    throw Undecided{"calls a function from inside itself"};
+  }
+  const Graph& body = model_.graph(function);
+  std::vector<Known> arguments;
+  for (size_t i = 0; i < body.inputs.size(); ++i) arguments.push_back(i < inputs.size() ? *inputs[i] : value({}));
+  std::vector<Call> calls = calls_;
+  calls.push_back({&node, function, called_.insert(function).second});
+  const Override inCall(calls_, std::move(calls));
+  std::vector<Known> results = inferGraph(body, std::move(arguments));
+  results.resize(outputs.size());
+  std::move(results.begin(), results.end(), outputs.begin());
+}
+
+Node Engine::withAttributesBound(const Node& node) const {
+  Node bound{node.id, node.graph, {}, node.opType, node.domain, node.overload, node.inputs, node.outputs};
+  const std::vector<Attribute>& defaults = model_.graph(calls_.back().function).function->attributeDefaults;
+  for (const Attribute& attribute : node.attributes) {
+    const Attribute* source =
+        attribute.reference.empty() ? &attribute : calls_.back().caller->attribute(attribute.reference);
+    for (const Attribute& fallback : defaults) {
+      if (!source && fallback.name == attribute.reference) source = &fallback;
+    }
+    if (source) bound.attributes.emplace_back(*source).name = attribute.name;
+  }
+  return bound;
+}
+
+Visit Engine::visit(GraphId graph, std::vector<Known> inputs, const Condition& when, const Condition& given) {
+  if (!graph) throw Undecided{"lacks its subgraph"};
+  Scope& outer = *scope_;
+  const Truth runs = outer.facts.decide(when);
+  Scope scope{Facts(&outer.facts), outer.guard, outer.sure, outer.reached && runs != Truth::No};
+  if (runs == Truth::Unknown) {
+    const Condition guard = outer.guard && when;
+    const bool bySizes = isKnown(guard) && !symbols_.anyFromData(when.symbols());
+    scope.guard = bySizes ? guard : outer.guard;
+    scope.sure = scope.sure && bySizes;
+    scope.facts.assume(when);
+  }
+  if (runs != Truth::No) scope.facts.assume(given);
+  const Override inScope(scope_, &scope);
+  std::vector<Known> outputs = inferGraph(model_.graph(graph), std::move(inputs));
+  outer.failed = outer.failed || (scope.failed && runs == Truth::Yes);
+  return {std::move(outputs), scope.failed};
+}
+
+bool Engine::demand(const Node& node, const Condition& condition, Demand kind, Axes operands) {
+  if (!isKnown(condition) || scope_->demanded.contains(condition)) return true;
+  const Condition open = facts().simplify(condition);
+  if (truthOf(whenNotEmpty(open)) == Truth::No) {
+    // A tensor whose size depends on data may well be empty.
+    lastDemandWasOfData_ = symbols_.anyFromData(open.symbols());
+    return false;
+  }
+  scope_->demanded.insert(condition);
+  for (const Condition& clause : clausesOf(condition)) {
+    if (scope_->reached && !symbols_.anyFromData(clause.symbols())) record({clause, node.id, kind, placesOf(operands)});
+  }
+  for (const Condition& clause : clausesOf(open)) facts().assume(whenNotEmpty(facts().simplify(clause)));
+  return true;
+}
+
+void Engine::record(Requirement requirement) {
+  requirement.condition = implies(scope_->guard, requirement.condition);
+  if (!isKnown(requirement.condition) || truthOf(requirement.condition) != Truth::Unknown) return;
+  (scope_->sure ? data_->requirements : data_->branchRequirements).push_back(std::move(requirement));
+}
+
+void Engine::recordFailure(const Node& node, Failure failure, bool restsOnDeclared) {
+  const bool doubtful = std::exchange(lastDemandWasOfData_, false) || restsOnDeclared;
+  scope_->failed = scope_->failed || !doubtful;
+  if (!scope_->reached) return;
+  if (!doubtful) record({conditionOf(Truth::No), node.id, failure.demand, failure.operands});
+  const bool certain = !doubtful && scope_->sure && truthOf(scope_->guard) == Truth::Yes;
+  data_->conflicts.push_back(
+      {node.id, failure.demand, std::move(failure.message), std::move(failure.operands), certain});
+}
+
+Engine::Mark Engine::mark() const {
+  return {data_->requirements.size(), data_->branchRequirements.size(), data_->conflicts.size()};
+}
+
+void Engine::rollBack(const Mark& mark) {
+  data_->requirements.resize(mark.requirements);
+  data_->branchRequirements.resize(mark.branchRequirements);
+  data_->conflicts.resize(mark.conflicts);
+}
+
+std::vector<Place> Engine::placesOf(Axes operands) const {
+  std::vector<Place> places;
+  for (const Dim& operand : operands) {
+    const std::vector<Place> nearest = data_->trails.nearest(operand.origin);
+    places.insert(places.end(), nearest.begin(), nearest.end());
+  }
+  return places;
+}
+
+int32_t Engine::addReason(const Node& node, std::string_view why) {
+  return addReason(fmt::format("{} ({}) {}", model_.displayName(node.id), node.opType, why));
+}
+
+int32_t Engine::addReason(std::string reason) {
+  data_->reasons.push_back(std::move(reason));
+  return static_cast<int32_t>(data_->reasons.size() - 1);
+}
+
+void Engine::define(ValueId id, Known known) {
+  if (!id) return;
+  const auto stamp = [&](std::optional<Shape>& dims, Place::Part part) {
+    for (int i = 0; dims && i < std::ssize(*dims); ++i) {
+      (*dims)[i].origin = trails().passThrough({id, i, part}, (*dims)[i].origin);
+    }
+  };
+  stamp(known.shape, Place::Part::Axis);
+  stamp(known.elements, Place::Part::Element);
+  if (!calls_.empty() && calls_.back().isFirst) atFirstCall_[id] = known;
+  data_->values[id.index] = std::move(known);
+}
+
+}  // namespace onnxscope::shapes
+
+namespace onnxscope {
+
+Result<ShapesPtr> inferShapes(const Model& model, const InferenceOptions& options, const Progress& progress) {
+  try {
+    return shapes::Engine(model, options, progress).run();
+  } catch (const shapes::Cancelled&) {
+    return cancelled();
+  }
+}
+
+}  // namespace onnxscope

@@ -1,0 +1,122 @@
+#pragma once
+
+#include "core/model/model.h"
+#include "core/shapes/engine/data.h"
+#include "core/shapes/engine/real.h"
+#include "core/shapes/engine/symbol_table.h"
+#include "core/symbolic/facts.h"
+
+namespace onnxscope::shapes {
+
+// Thrown by a rule whose node cannot run, and by one that cannot tell the shapes.
+struct Failure {
+  Demand demand;
+  std::vector<Place> operands;
+  std::string message;
+};
+
+struct Undecided {
+  std::string why;  // Reads after the node's name.
+};
+
+struct Cancelled {};
+
+struct Visit {
+  std::vector<Known> outputs;
+  bool failed = false;  // It cannot run to its end.
+};
+
+// Walks the graphs and applies each node's rule. What rules have in common happens here: trails, reasons for what is
+// unknown, and turning demands into requirements, conflicts and facts.
+class Engine {
+ public:
+  Engine(const Model& model, const InferenceOptions& options, const Progress& progress);
+  // Throws Cancelled.
+  ShapesPtr run();
+
+  const Model& model() const { return model_; }
+  const Known& value(ValueId id) const;
+  Facts& facts() { return scope_->facts; }
+  Trails& trails() { return data_->trails; }
+  SymbolTable& symbols() { return symbols_; }
+  std::vector<Place> placesOf(Axes operands) const;
+
+  // Records what the node needs, and from then on takes it as a fact. False when it cannot be met.
+  bool demand(const Node& node, const Condition& condition, Demand kind, Axes operands);
+
+  // Infers a subgraph that runs when the condition holds. `given` may be assumed inside.
+  Visit visit(GraphId graph, std::vector<Known> inputs, const Condition& when, const Condition& given = {});
+
+  // What was recorded since a mark can be taken back.
+  struct Mark {
+    size_t requirements, branchRequirements, conflicts;
+  };
+  Mark mark() const;
+  void rollBack(const Mark& mark);
+
+  // values.cpp
+  Known knownOf(const Tensor& tensor);
+  Known knownOf(const Weight& weight);
+  Real realOf(const Dim& element) const;
+  Dim elementOf(const Real& real);
+
+ private:
+  // One visit to a graph.
+  struct Scope {
+    Facts facts;
+    Condition guard;      // When it runs, as far as input sizes tell.
+    bool sure = true;     // The guard is the whole story.
+    bool reached = true;  // Otherwise it is inferred only to be shown.
+    bool failed = false;
+    std::unordered_set<Condition> demanded;
+  };
+
+  struct Call {
+    const Node* caller;
+    GraphId function;
+    bool isFirst;
+  };
+
+  std::vector<Known> inferGraph(const Graph& graph, std::vector<Known> inputs);
+  void inferNode(const Node& node);
+  void inferRewritten(Node node, Inputs inputs);
+  void inferOutputs(const Node& node, Inputs inputs);
+  void applyRule(const Node& node, Inputs inputs, std::span<Known> outputs);
+  void callFunction(const Node& node, GraphId function, Inputs inputs, std::span<Known> outputs);
+  Node withAttributesBound(const Node& node) const;
+  void record(Requirement requirement);
+  void recordFailure(const Node& node, Failure failure, bool restsOnDeclared);
+  int32_t addReason(const Node& node, std::string_view why);
+  int32_t addReason(std::string reason);
+  void define(ValueId id, Known known);
+
+  // values.cpp
+  void defineInputs();
+  Known inputOf(const Value& input);
+  Known storedOf(const Node& node, const DeclaredType& type);
+  Dim storedAxis(const Node& node, const DeclaredDim& stored);
+
+  // finish.cpp
+  void simplifyValues();
+  void listSymbols();
+  void finish();
+
+  const Model& model_;
+  const InferenceOptions& options_;
+  const Progress& progress_;
+  std::shared_ptr<Shapes::Data> data_;
+  SymbolTable symbols_;
+  std::vector<Real> reals_;                             // By Dim::fraction.
+  std::map<std::string, Dim, std::less<>> namedSizes_;  // What names in stored shapes stand for.
+
+  Scope top_;
+  Scope* scope_ = &top_;
+  int nesting_ = 0;
+  int64_t nodesVisited_ = 0;
+  bool lastDemandWasOfData_ = false;
+  std::vector<Call> calls_;
+  std::unordered_set<GraphId> called_;
+  std::unordered_map<ValueId, Known> atFirstCall_;
+};
+
+}  // namespace onnxscope::shapes

@@ -1,0 +1,120 @@
+#include <algorithm>
+
+#include "core/shapes/engine/engine.h"
+
+// Once the whole graph is known: fewer and shorter requirements, and sizes simplified by all of them.
+namespace onnxscope::shapes {
+namespace {
+
+void assumeAll(Facts& facts, std::span<const Requirement> requirements) {
+  for (const Requirement& requirement : requirements) facts.assume(requirement.condition);
+  facts.propagate();
+}
+
+// Simplifies each under all the others, in n log n steps. The later half goes first, so that of two that say the same
+// the earlier one stays. Each step keeps the meaning of the whole list.
+void simplifyTogether(std::span<Requirement> requirements, const Facts& others) {
+  if (requirements.size() == 1) {
+    const Condition simple = others.simplify(requirements[0].condition);
+    if (truthOf(whenNotEmpty(simple)) != Truth::No) requirements[0].condition = simple;
+  }
+  if (requirements.size() <= 1) return;
+  const auto earlier = requirements.first(requirements.size() / 2);
+  const auto later = requirements.subspan(earlier.size());
+  for (const auto& [half, rest] : {std::pair(later, earlier), std::pair(earlier, later)}) {
+    Facts facts(&others);
+    assumeAll(facts, rest);
+    simplifyTogether(half, facts);
+  }
+}
+
+std::vector<Requirement> distinctClauses(const std::vector<Requirement>& requirements) {
+  std::vector<Requirement> distinct;
+  std::unordered_set<Condition> seen;
+  for (const Requirement& requirement : requirements) {
+    for (const Condition& clause : clausesOf(requirement.condition)) {
+      if (seen.insert(clause).second) distinct.emplace_back(requirement).condition = clause;
+    }
+  }
+  return distinct;
+}
+
+void minimise(std::vector<Requirement>& requirements, const Facts& given) {
+  // What the first round makes plain, such as that no tensor is empty, helps the second.
+  for (int round = 0; round < 2; ++round) {
+    requirements = distinctClauses(requirements);
+    simplifyTogether(requirements, given);
+  }
+  requirements = distinctClauses(requirements);
+}
+
+template <class Change>
+void forEachDim(Known& known, Change change) {
+  for (std::optional<Shape>* dims : {&known.shape, &known.elements}) {
+    if (*dims) std::for_each((*dims)->begin(), (*dims)->end(), change);
+  }
+}
+
+}  // namespace
+
+void Engine::simplifyValues() {
+  for (auto& [id, known] : atFirstCall_) data_->values[id.index] = std::move(known);
+  for (const Requirement& requirement : data_->requirements) facts().assume(requirement.condition);
+  facts().propagate();
+  for (Known& known : data_->values) {
+    forEachDim(known, [&](Dim& dim) {
+      if (dim.expr.term()) dim.expr = facts().simplify(dim);
+    });
+  }
+}
+
+// Passes over a loop leave symbols behind that no value mentions.
+void Engine::listSymbols() {
+  std::vector<Expr> sizes;
+  std::unordered_set<Expr> seen;
+  for (Known& known : data_->values) {
+    forEachDim(known, [&](const Dim& dim) {
+      if (dim.expr.term() && seen.insert(dim.expr).second) sizes.push_back(dim.expr);
+    });
+  }
+  std::unordered_set<std::string> used;
+  const auto use = [&](const Expr& size) {
+    for (std::string& identifier : size.symbols()) used.insert(std::move(identifier));
+  };
+  std::for_each(sizes.begin(), sizes.end(), use);
+  for (auto symbol = symbols_.symbols().rbegin(); symbol != symbols_.symbols().rend(); ++symbol) {
+    if (symbol->axes.empty() && !used.contains(symbol->identifier)) continue;
+    data_->symbols.emplace_back(*symbol).atMost = facts().simplify(symbol->atMost);
+    use(symbol->atMost);
+  }
+  std::reverse(data_->symbols.begin(), data_->symbols.end());
+  for (const auto key : {&Symbol::identifier, &Symbol::name}) {
+    for (size_t i = 0; i < data_->symbols.size(); ++i) data_->symbolIndex.emplace(data_->symbols[i].*key, i);
+  }
+  data_->symbolIndex.erase("");
+}
+
+void Engine::finish() {
+  Facts required;
+  minimise(data_->requirements, required);
+  assumeAll(required, data_->requirements);
+  // Two branches need not both run, so neither's requirements may simplify the other's.
+  for (Requirement& requirement : data_->branchRequirements) simplifyTogether({&requirement, 1}, required);
+  data_->branchRequirements = distinctClauses(data_->branchRequirements);
+
+  std::unordered_set<NodeId> failing;
+  std::erase_if(data_->conflicts, [&](const Conflict& conflict) { return !failing.insert(conflict.node).second; });
+
+  simplifyValues();
+  listSymbols();
+  const std::function isTaken = [&](const std::string& name) { return data_->symbolIndex.contains(name); };
+  for (const Known& known : data_->values) {
+    for (size_t axis = 0; known.shape && axis < known.shape->size(); ++axis) {
+      data_->abbreviations.add((*known.shape)[axis], isTaken);
+    }
+  }
+  for (const auto& [name, definition] : data_->abbreviations.definitions())
+    data_->aliases.push_back({name, definition});
+}
+
+}  // namespace onnxscope::shapes

@@ -1,0 +1,135 @@
+#include "core/shapes/rules/rules.h"
+
+namespace onnxscope::shapes {
+namespace {
+
+// [batch, heads, length, head size], from that or from [batch, length, heads * head size].
+Shape byHeads(Op& op, int input, const char* headsAttribute) {
+  if (op.shape(input).size() == 4) return op.shape(input).copy();
+  const Axes x = op.shape(input, 3);
+  const Dim heads{op.positive(headsAttribute)};
+  return {x[0], heads, x[1], op.divide(x[2], heads, "the hidden size")};
+}
+
+// The cache in that input, if there is one, with the new keys or values after it.
+Shape appended(Op& op, int past, Axes fresh) {
+  if (!op.has(past)) return fresh.copy();
+  const Axes cache = op.shape(past, fresh.size());
+  const Dim length = op.derive(cache[-2] + fresh[-2], {cache[-2], fresh[-2]});
+  return op.same(fresh.with(-2, length), cache.with(-2, length), "the new keys or values and the cached ones");
+}
+
+void requireMatching(Op& op, Axes q, Axes k, Axes v) {
+  op.same(q[0], k[0], "the batches of the query and the key");
+  op.same(q[3], k[3], "the head sizes of the query and the key");
+  op.same(k[2], v[2], "the lengths of the key and the value");
+}
+
+void attention(Op& op) {
+  op.setType(op.type(2), 2);
+  const Shape q = byHeads(op, 0, "q_num_heads");
+  const Shape k = appended(op, 4, byHeads(op, 1, "kv_num_heads"));
+  const Shape v = appended(op, 5, byHeads(op, 2, "kv_num_heads"));
+  requireMatching(op, q, k, v);
+  const Shape scores = Axes(q).with(3, k[2]);
+  // The mask may be shorter than the keys.
+  if (op.hasRank(3) && !op.shape(3).empty()) op.requireBroadcastsTo(op.shape(3).before(-1), Axes(scores).before(-1));
+  op.setShape(op.shape(0).size() == 4 ? Axes(q).with(3, v[3]) : Shape{q[0], q[2], op.product({q[1], v[3]})});
+  op.setShape(k, 1);
+  op.setShape(v, 2);
+  op.setShape(scores, 3);
+}
+
+void flexAttention(Op& op) { op.setShape(op.shape(0, 4).with(3, op.shape(2, 4)[3])); }
+
+void linearAttention(Op& op) {
+  if (op.has(3)) op.setType(op.type(3), 1);
+  const Shape q = byHeads(op, 0, "q_num_heads");
+  const Shape v = byHeads(op, 2, "kv_num_heads");
+  op.setShape({q[0], q[2], op.product({q[1], v[3]})});
+  op.setShape({q[0], v[1], q[3], v[3]}, 1);
+}
+
+// ONNX Runtime's, which projects its input by one weight for query, key and value.
+template <int mask, int past>
+void projectingAttention(Op& op) {
+  if (op.node().opType == "QAttention") op.out().element = op.out(1).element = op.type(2);
+  const Axes x = op.shape(0, 3);
+  const Axes w = op.shape(1, 2);
+  op.same(x[2], w[0], "the input's hidden size and the weight's");
+  const auto sizes = op.node().intsAttribute("qkv_hidden_sizes");
+  const Dim hidden = sizes && !sizes->empty() ? Dim{sizes->at(2)} : op.divide(w[1], {3}, "the weight's width");
+  op.setShape(x.with(2, hidden));
+  if (op.integer("past_present_share_buffer", 0)) return op.copyShape(past, 1);
+  const Dim heads{op.positive("num_heads")};
+  const Shape present = appended(op, past, {{2}, x[0], heads, x[1], op.divide(hidden, heads, "the hidden size")});
+  op.setShape(present, 1);
+  if (op.hasRank(mask) && op.shape(mask).size() == 2) op.requireBroadcastsTo(op.shape(mask), {x[0], present[3]});
+}
+
+void multiHeadAttention(Op& op) {
+  const Axes query = op.shape(0);
+  // Rank 5 packs query, key and value, or key and value, as [batch, length, heads, 3 or 2, head size].
+  if (query.size() == 5) return op.setShape({query[0], query[1], op.product({query[2], query[4]})});
+  if (op.shape(1).size() == 5) return op.copyShape(0);
+  const Shape q = byHeads(op, 0, "num_heads");
+  const Shape key = byHeads(op, 1, "num_heads");
+  const Shape value = byHeads(op, 2, "num_heads");
+  requireMatching(op, q, key, value);
+  op.setShape({q[0], q[2], op.product({q[1], value[3]})});
+  const bool sharesBuffer = op.has(8);
+  op.setShape(sharesBuffer ? op.shape(6, 4).copy() : appended(op, 6, key), 1);
+  op.setShape(sharesBuffer ? op.shape(7, 4).copy() : appended(op, 7, value), 2);
+  if (!sharesBuffer) op.setShape(Axes(q).with(3, op.out(1).shape->at(2)), 3);
+}
+
+void groupQueryAttention(Op& op) {
+  const Axes query = op.shape(0, 3);
+  const Dim heads{op.positive("num_heads")};
+  const Dim keyHeads{op.positive("kv_num_heads")};
+  const bool packed = !op.has(1);
+  const Dim headSize = op.divide(query[2], {packed ? heads + keyHeads * 2 : heads.expr}, "the hidden size");
+  op.setShape(query.with(2, op.product({heads, headSize})));
+  // The cache may be a buffer that is longer than what it holds.
+  const Dim total = op.scalar(6);
+  const Dim past = op.has(3) ? op.shape(3, 4)[2] : Dim{0};
+  if (op.has(3)) op.same(query[0], op.shape(3, 4)[0], "the batches of the query and the cache");
+  const Dim length = op.orFromData(op.derive(maximum(total, past), {total, past}));
+  for (const int i : {1, 2}) op.setShape({query[0], keyHeads, length, headSize}, i);
+  op.setShape({query[0], heads, query[1], total}, 3);
+}
+
+void decoderMaskedAttention(Op& op) {
+  op.copyShape(0);
+  op.copyShape(5, 1);
+  op.copyShape(6, 2);
+}
+
+void relativePositionBias(Op& op) {
+  op.setShape({{1}, op.shape(0, 2)[1], op.orFromData(op.scalar(1)), op.orFromData(op.scalar(2))});
+}
+
+void gatedRelativePositionBias(Op& op) {
+  const Axes tokens = op.has(6) ? op.shape(6, 2) : op.shape(0, 3);
+  op.setShape({tokens[0], {op.positive("num_heads")}, tokens[1], tokens[1]});
+}
+
+}  // namespace
+
+Family attentionRules() {
+  return {
+      {"Attention", attention},
+      {"LinearAttention", linearAttention},
+      {"preview:FlexAttention", flexAttention},
+      {"RotaryEmbedding ms:RotaryEmbedding ms:LongformerAttention", likeInput},
+      {"ms:Attention ms:DecoderMaskedSelfAttention", projectingAttention<3, 4>},
+      {"ms:QAttention", projectingAttention<5, 8>},
+      {"ms:MultiHeadAttention", multiHeadAttention},
+      {"ms:GroupQueryAttention", groupQueryAttention},
+      {"ms:DecoderMaskedMultiHeadAttention", decoderMaskedAttention},
+      {"ms:RelativePositionBias", relativePositionBias},
+      {"ms:GatedRelativePositionBias", gatedRelativePositionBias},
+  };
+}
+
+}  // namespace onnxscope::shapes

@@ -1,0 +1,107 @@
+#include "core/shapes/rules/rules.h"
+
+// Operators that keep or broadcast their inputs' shapes, and through which no size is computed.
+namespace onnxscope::shapes {
+namespace {
+
+using enum ElementType;
+
+template <int... inputs>
+void broadcasting(Op& op) {
+  broadcastInputs(op, std::initializer_list<int>{inputs...});
+}
+
+void dropout(Op& op) {
+  op.copyShape(0);
+  op.copyShape(0, 1);
+  if (op.opset() >= 10 || !op.node().domain.empty()) op.setType(Bool, 1);
+}
+
+void withBias(Op& op) {
+  op.copyShape(0);
+  if (op.has(1)) op.same(op.shapeOfAtLeast(0, 1)[-1], op.shape(1)[-1], "the last axis and the bias");
+}
+
+void biasSplitGelu(Op& op) {
+  const Axes x = op.shape(0, 3);
+  op.setShape(x.with(2, op.divide(x[2], {2}, "the last axis")));
+}
+
+void retyped(Op& op) {
+  op.setType(op.typeAttribute("dtype", op.type(0)));
+  op.copyShape(0);
+}
+
+void bitCast(Op& op) {
+  op.setType(op.typeAttribute("to", Undefined));
+  op.copyShape(0);
+}
+
+void quantize(Op& op) {
+  op.setType(op.has(2) ? op.type(2) : op.typeAttribute("output_dtype", UInt8));
+  op.copyShape(0);
+}
+
+void dequantize(Op& op) {
+  op.setType(op.typeAttribute("output_dtype", op.type(1)));
+  op.copyShape(0);
+}
+
+void dynamicQuantize(Op& op) {
+  op.setType(UInt8, 0);
+  op.setType(Float32, 1);
+  op.setType(UInt8, 2);
+  op.copyShape(0);
+  op.setShape({}, 1);
+  op.setShape({}, 2);
+}
+
+// The inputs are R, T, then groups of n: the tensors, their gradients and their states. The gradients have no output.
+void optimizer(Op& op) {
+  const int tensors = op.inputCount() - 2 - op.outputCount();
+  for (int i = 0; tensors > 0 && i < op.outputCount(); ++i) {
+    op.setType(op.type(2 + i % tensors), i);
+    op.copyShape(2 + i % tensors, i);
+  }
+}
+
+}  // namespace
+
+void broadcastInputs(Op& op, std::span<const int> inputs) {
+  std::optional<Shape> shape;
+  for (const int input : inputs) {
+    if (!op.hasRank(input)) return;
+    shape = shape ? op.broadcast(*shape, op.shape(input)) : op.in(input).shape;
+  }
+  op.out().shape = std::move(shape);
+}
+
+Family elementwiseRules() {
+  return {
+      {"Acos Acosh Asin Asinh Atan Atanh BitwiseNot Celu Cos Cosh CumProd CumSum Elu Erf Exp Gelu HardSigmoid "
+       "HardSwish "
+       "Hardmax LeakyRelu Log LogSoftmax Mish Selu Shrink Sigmoid Sin Sinh Softmax Softplus Softsign Swish Tan Tanh "
+       "ThresholdedRelu Trilu ReverseSequence TensorScatter",
+       likeInput},
+      {"Affine ImageScaler ParametricSoftplus Scale ScaledTanh", likeInput},
+      {"ms:Gelu ms:QuickGelu ms:BiasSoftmax ms:BiasAdd ms:Trilu ms:Inverse ms:QLinearLeakyRelu ms:QLinearSigmoid "
+       "ms:QLinearSoftmax ms:MoE ms:QMoE",
+       likeInput},
+      {"IsInf IsNaN", giving<Bool>},
+      {"BitShift BitwiseAnd BitwiseOr BitwiseXor PRelu ms:ComplexMul ms:ComplexMulConj", broadcasting<0, 1>},
+      {"ms:QLinearAdd ms:QLinearMul", broadcasting<0, 3>},
+      {"ms:QLinearWhere", typedLike<1, broadcasting<0, 1, 4>>},
+      {"ms:MulInteger", giving<Int32, broadcasting<0, 2>>},
+      {"Dropout ms:BiasDropout", dropout},
+      {"ms:BiasGelu ms:FastGelu", withBias},
+      {"ms:BiasSplitGelu", biasSplitGelu},
+      {"Bernoulli EyeLike RandomNormalLike RandomUniformLike", retyped},
+      {"BitCast", bitCast},
+      {"QuantizeLinear ms:QuantizeLinear", quantize},
+      {"DequantizeLinear ms:DequantizeLinear", dequantize},
+      {"DynamicQuantizeLinear", dynamicQuantize},
+      {"training:Adagrad training:Adam training:Momentum", optimizer},
+  };
+}
+
+}  // namespace onnxscope::shapes

@@ -1,0 +1,73 @@
+#pragma once
+
+#include "core/shapes/engine/op.h"
+
+namespace onnxscope::shapes {
+
+// States an operator's contract: what it demands of its inputs, and what its outputs are.
+using Rule = void (*)(Op&);
+
+// Null for an operator that has none.
+Rule findRule(std::string_view domain, std::string_view opType);
+
+// Operators are separated by spaces. Those outside ai.onnx have a prefix: "ml:" for ai.onnx.ml, "ms:" for
+// com.microsoft, "nchwc:" for com.microsoft.nchwc, "preview:" and "training:" for ai.onnx.preview and its training.
+struct RuleEntry {
+  std::string_view operators;
+  Rule rule;
+};
+using Family = std::vector<RuleEntry>;
+
+Family arithmeticRules();
+Family attentionRules();
+Family controlFlowRules();
+Family convolutionRules();
+Family elementwiseRules();
+Family generatorRules();
+Family imageRules();
+Family indexingRules();
+Family joiningRules();
+Family machineLearningRules();
+Family matrixRules();
+Family normalizationRules();
+Family recurrentRules();
+Family reductionRules();
+Family reshapingRules();
+Family sequenceRules();
+Family signalRules();
+Family slicingRules();
+Family textRules();
+
+// Shared between families.
+
+inline void likeInput(Op& op) { op.copyShape(0); }
+
+template <ElementType type, Rule rule = likeInput>
+void giving(Op& op) {
+  op.setType(type);
+  rule(op);
+}
+
+template <int input, Rule rule = likeInput>
+void typedLike(Op& op) {
+  op.setType(op.type(input));
+  rule(op);
+}
+
+// The first output takes the shape to which the inputs broadcast.
+void broadcastInputs(Op& op, std::span<const int> inputs);
+Shape matrixProduct(Op& op, Axes a, Axes b);
+
+// What a value is known to be when it is one of the two. `size` makes one axis or element of two that differ.
+Known merge(Op& op, const Known& a, const Known& b, const std::function<Dim(const Dim&, const Dim&)>& size);
+
+// Gives an output of small, known shape its elements, each picked by its position.
+void fillElements(Op& op, const std::function<Dim(const Dims& position)>& pick, int output = 0);
+// The element of an input that has them, with broadcasting.
+const Dim& elementAt(const Known& tensor, const Dims& position);
+// From the elements where there are no better ones.
+std::optional<Extremes> extremesOf(Op& op, int input);
+// For an operator that repeats or reorders all its input's elements.
+void keepExtremes(Op& op);
+
+}  // namespace onnxscope::shapes
