@@ -12,6 +12,7 @@ foreach(module app_document app_panels app_window app_cli)
   target_compile_options(${module} PRIVATE $<$<CONFIG:Release>:-O1>)
 endforeach()
 
-add_executable(onnxscope main.cpp)
+add_executable(onnxscope main.cpp launch.cpp)
+target_compile_definitions(onnxscope PRIVATE ONNXSCOPE_VERSION="${PROJECT_VERSION}")
 target_link_libraries(onnxscope PRIVATE app_window app_cli onnxscope_resources)
 add_dependencies(onnxscope onnxscope-worker)

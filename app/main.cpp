@@ -4,14 +4,32 @@
 
 #include "app/cli/arguments.h"
 #include "app/cli/dispatch.h"
+#include "app/cli/terminal.h"
+#include "app/launch.h"
 
 int main(int argc, char** argv) {
   using namespace onnxscope;
   const auto options = parseArguments(argc, argv);
   if (!options) return options.error();
-  if (options->command != "render") return dispatchCommand(*options);
-  qputenv("QT_QPA_PLATFORM", "offscreen");
-  const QApplication application(argc, argv);
+  const bool opensWindow = options->command.empty();
+  if (!opensWindow && options->command != "render") return dispatchCommand(*options);
+
+  const bool hasDisplay = !qEnvironmentVariableIsEmpty("DISPLAY") || !qEnvironmentVariableIsEmpty("WAYLAND_DISPLAY") ||
+                          !qEnvironmentVariableIsEmpty("QT_QPA_PLATFORM");
+  if (!opensWindow || !options->screenshot.empty()) {
+    qputenv("QT_QPA_PLATFORM", "offscreen");
+  } else if (!hasDisplay) {
+    terminal::log("onnxscope: there is no display. The subcommands and --screenshot need none: see onnxscope --help");
+    return 2;
+  }
+  // The arguments are ours, so Qt sees none.
+  int programNameOnly = 1;
+  const QApplication application(programNameOnly, argv);
+  QApplication::setOrganizationName("onnxscope");
+  QApplication::setApplicationName("onnxscope");
+  QApplication::setApplicationVersion(ONNXSCOPE_VERSION);
+  QApplication::setDesktopFileName("onnxscope");
+  // Qt adopts the user's locale, and with it a decimal comma that the C library would write into files.
   std::setlocale(LC_NUMERIC, "C");
-  return dispatchCommand(*options);
+  return opensWindow ? launchWindow(*options) : dispatchCommand(*options);
 }

@@ -269,6 +269,7 @@ tl::expected<Options, int> parseArguments(int argc, char** argv) {
   auto configs = providerConfigs(typed);
   if (!configs) return refuse(options, configs.error().message);
   options.providers = std::move(*configs);
+  options.choosesProvider = !typed.providers.empty() || options.provider() != ProviderConfig{};
   return options;
 }
 

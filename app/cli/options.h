@@ -25,6 +25,7 @@ struct Options {
   uint64_t seed = 0;
 
   std::vector<ProviderConfig> providers;  // At least one; compare has two.
+  bool choosesProvider = false;           // Otherwise the window keeps the one that it had.
   const ProviderConfig& provider() const { return providers.front(); }
 
   // The window, and render.

@@ -26,7 +26,7 @@ class Document : public QObject {
   std::shared_ptr<Worker> worker() const;
 
   // The open model stays if the new one cannot be read. `then` is called once it is open.
-  void open(const QString& path, std::function<void()> then = {});
+  void open(const QString& path, std::function<void()> then = {}, bool followLinks = false);
   // Keeps the feeds and the view.
   void reload(bool followLinks = false);
   QString path() const;
@@ -50,6 +50,7 @@ class Document : public QObject {
 
   const ProviderConfig& providerConfig() const;
   void setProviderConfig(ProviderConfig config);
+  // Empty until providersListed.
   const std::vector<ProviderInfo>& providers() const;
 
   // Of the current model; null until the first is done. After a change of feeds it lags for a moment.
@@ -59,6 +60,8 @@ class Document : public QObject {
 
   void run(RunOptions options = {});
   bool isRunning() const;
+  // Cancels every job, and what waits for one.
+  void stop();
   // Null when the model, the feeds or the provider have changed since.
   DiagnosedRunPtr lastRun() const;
 
@@ -82,8 +85,12 @@ class Document : public QObject {
   // Another file was opened; modelChanged follows.
   void opened();
   void modelChanged();
+  void reloaded();
+  void exported();
   void feedsChanged();
   void providerChanged();
+  void providersListed();
+  void stopped();
   void analysisChanged();
   void runChanged();
   void diagnosticsChanged();

@@ -22,7 +22,8 @@ QLabel* plainLabel(const QString& text, TextRole role, QWidget* parent) {
 }
 
 void setTextRole(QLabel* label, TextRole role) {
-  constexpr std::array names{"body", "muted", "heading", "title", "code", "failure", "warning", "success"};
+  constexpr std::array names{"body",    "muted",   "heading", "title",   "code",
+                             "failure", "warning", "success", "caption", "quote"};
   label->setProperty("role", names.at(static_cast<size_t>(role)));
   if (!label->testAttribute(Qt::WA_WState_Polished)) return;
   label->style()->unpolish(label);

@@ -19,7 +19,7 @@ QString plainToolTip(const QString& text);
 inline QString withoutMnemonics(QString text) { return text.replace('&', "&&"); }
 
 // The style sheet gives each role its look. A QPushButton with the property role="primary" is the accented one.
-enum class TextRole { Body, Muted, Heading, Title, Code, Failure, Warning, Success };
+enum class TextRole { Body, Muted, Heading, Title, Code, Failure, Warning, Success, Caption, Quote };
 
 // Plain text that wraps and can be selected.
 QLabel* plainLabel(const QString& text, TextRole role = TextRole::Body, QWidget* parent = nullptr);

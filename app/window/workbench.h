@@ -14,6 +14,7 @@ namespace onnxscope {
 
 class Document;
 class GraphView;
+class NoticeBar;
 
 // What the window offers to its features, each of which adds its own actions and panels.
 class Workbench {
@@ -26,6 +27,7 @@ class Workbench {
   virtual QWidget* window() = 0;
   virtual Document& document() = 0;
   virtual GraphView& graphView() = 0;
+  virtual NoticeBar& notices() = 0;
   virtual QMenu* menu(Menu which) = 0;
   virtual QToolBar* toolBar() = 0;
   // The canvas's context menu. Its actions apply to the document's selection, and disabled ones are hidden.
@@ -37,7 +39,7 @@ class Workbench {
                              std::function<void()> triggered, std::function<bool()> enabled = {}) = 0;
   virtual void updateActions() = 0;
 
-  // A tab under the canvas.
+  // A tab under the canvas. Its text follows the panel's window title, and showing it makes room for its size hint.
   virtual void addPanel(QWidget* panel, const QString& title) = 0;
   virtual void showPanel(QWidget* panel) = 0;
 };

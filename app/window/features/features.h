@@ -5,6 +5,12 @@ namespace onnxscope {
 
 class Workbench;
 
+void addProblems(Workbench& workbench);
+void addRunning(Workbench& workbench);
+void addViewing(Workbench& workbench);
+void addHelp(Workbench& workbench);
+void addUndo(Workbench& workbench);
+void addLog(Workbench& workbench);
 void addFeeding(Workbench& workbench);
 void addExporting(Workbench& workbench);
 void addEditing(Workbench& workbench);

@@ -1,0 +1,25 @@
+#pragma once
+
+#include "core/feeds/feed_plan.h"
+
+// What typing sizes, and editing the model, do to a feed plan.
+namespace onnxscope {
+
+// Every generated axis of that symbol follows.
+FeedPlan withSymbolSize(FeedPlan plan, const Model& model, const Symbol& symbol, int64_t size);
+
+// The first size typed for a symbol goes to all of its axes. A later one changes only its own axis, which is how
+// someone who has only an error message gives one name two sizes.
+FeedPlan withAxisSize(FeedPlan plan, const Model& model, const Shapes& symbolic, Place axis, int64_t size);
+
+// Inputs that are fed with other sizes become generated.
+FeedPlan withSizes(FeedPlan plan, const Model& model, const Shapes& symbolic, const Sizes& sizes);
+
+// Keeps feeds and sizes with their inputs and axes when an edit renames those.
+FeedPlan carriedOver(FeedPlan plan, const Model& before, const Shapes& shapesBefore, const Model& after,
+                     const Shapes& shapesAfter);
+
+// Without what it says of inputs and symbols that the model lacks. The document keeps those for undo.
+FeedPlan restrictedTo(FeedPlan plan, const Model& model, const Shapes& symbolic);
+
+}  // namespace onnxscope

@@ -1,0 +1,87 @@
+#include "app/launch.h"
+
+#include <QApplication>
+#include <QTimer>
+
+#include "app/canvas/graph_view.h"
+#include "app/cli/inputs.h"
+#include "app/cli/terminal.h"
+#include "app/document/document.h"
+#include "app/document/jobs.h"
+#include "app/style/text.h"
+#include "app/window/main_window.h"
+#include "app/window/opener.h"
+#include "app/window/paste_error.h"
+#include "app/window/storage/preferences.h"
+
+namespace onnxscope {
+namespace {
+
+// What the command line asks for once the model is open.
+void feedAndRun(Document& document, const Options& options) {
+  const auto act = [&document, &options] {
+    if (!options.error.empty()) explainError(document, qs(options.error));
+    if (options.run) document.run();
+  };
+  if (options.feeds.empty() && options.dims.empty() && options.shapes.empty() && options.seed == 0) return act();
+  document.jobs().start<FeedPlan>(
+      "Reading feeds", &document,
+      [options, model = document.model(), shapes = document.symbolicShapes()](const Progress&) {
+        return feedPlanOf(options, *model, *shapes);
+      },
+      [&document, act](Result<FeedPlan> plan) {
+        if (!plan) return emit document.failed(qs(plan.error().message));
+        document.setFeedPlan(std::move(*plan));
+        act();
+      });
+}
+
+void saveScreenshotWhenIdle(MainWindow& window, const QString& path) {
+  auto status = std::make_shared<int>(0);
+  QObject::connect(&window.document(), &Document::failed, &window, [status](const QString& message) {
+    terminal::log("onnxscope: " + message.toStdString());
+    *status = 2;
+  });
+  auto* poll = new QTimer(&window);
+  // Twice in a row, since one job's result may start the next.
+  QObject::connect(poll, &QTimer::timeout, &window, [&window, path, status, poll, wasIdle = false]() mutable {
+    if (!std::exchange(wasIdle, window.isIdle()) || !wasIdle) return;
+    poll->stop();
+    // Light compression: it is three times as quick, for a file a third larger.
+    if (!window.grab().save(path, nullptr, 80)) emit window.document().failed("cannot write " + path);
+    QApplication::exit(*status);
+  });
+  poll->start(3);
+}
+
+}  // namespace
+
+int launchWindow(const Options& options) {
+  const QStringList size = qs(options.size).split('x');
+  if (!options.size.empty() && (size.size() != 2 || size[0].toUShort() == 0 || size[1].toUShort() == 0)) {
+    terminal::log("onnxscope: --size takes WIDTHxHEIGHT, such as 1366x768");
+    return 2;
+  }
+  // A picture depends on the command line alone.
+  const bool remembers = options.screenshot.empty();
+  Document document;
+  document.setProviderConfig(remembers && !options.choosesProvider ? preferences::provider() : options.provider());
+  const auto then = [&document, &options] { feedAndRun(document, options); };
+  // First, so that it loads while the window is built.
+  if (!options.model.empty()) document.open(qs(options.model), then, options.followLinks);
+
+  applyTheme(options.theme == "dark"                  ? ThemeChoice::Dark
+             : options.theme == "light" || !remembers ? ThemeChoice::Light
+                                                      : preferences::theme());
+  MainWindow window(document, remembers);
+  window.graphView().setFlat(options.flat);
+  if (!options.size.empty()) window.resize(size[0].toUShort(), size[1].toUShort());
+  if (!options.screenshot.empty()) saveScreenshotWhenIdle(window, qs(options.screenshot));
+  if (options.model.empty()) {
+    options.example.empty() ? window.showStartScreen() : window.opener().openExample(qs(options.example), then);
+  }
+  window.show();
+  return QApplication::exec();
+}
+
+}  // namespace onnxscope

@@ -1,0 +1,128 @@
+#include "app/panels/axes_delegate.h"
+
+#include <QLineEdit>
+#include <QPainter>
+
+#include "app/panels/axes_tree.h"
+#include "app/style/theme.h"
+
+namespace onnxscope {
+namespace {
+
+QRect fieldRect(const QRect& cell, int column) { return cell.adjusted(0, 1, column == AxesTree::Size ? -10 : -4, -2); }
+
+void drawElided(QPainter& painter, const QRect& rect, Qt::Alignment side, const QString& text, const QColor& colour) {
+  painter.setPen(colour);
+  painter.drawText(rect, static_cast<int>(side | Qt::AlignVCenter) | Qt::TextSingleLine,
+                   painter.fontMetrics().elidedText(text, Qt::ElideMiddle, rect.width()));
+}
+
+void paintField(QPainter& painter, const QStyleOptionViewItem& option, const QModelIndex& cell) {
+  const Theme& theme = currentTheme();
+  const auto tone = static_cast<AxesTree::Tone>(cell.data(AxesTree::ToneRole).toInt());
+  const bool editable = cell.data(AxesTree::EditableRole).toBool();
+  const bool failed = tone == AxesTree::Tone::Failure;
+  const QRect field = fieldRect(option.rect, cell.column());
+
+  QColor outline = editable ? theme.border : QColor(Qt::transparent);
+  if (editable && option.state.testFlag(QStyle::State_MouseOver)) outline = theme.tint(theme.text, 0.3);
+  if (option.state.testFlag(QStyle::State_HasFocus)) outline = theme.accent;
+  painter.setPen(outline);
+  painter.setBrush(failed ? theme.tint(theme.failure) : editable ? theme.surface : theme.tint(theme.text, 0.045));
+  painter.drawRoundedRect(QRectF(field).adjusted(0.5, 0.5, -0.5, -0.5), 5, 5);
+
+  QFont font = option.font;
+  if (failed) font.setWeight(QFont::DemiBold);
+  painter.setFont(font);
+  const QColor ink = failed ? theme.failure : tone == AxesTree::Tone::Muted ? theme.muted : theme.text;
+  drawElided(painter, field.adjusted(7, 0, -7, 0), cell.column() == AxesTree::Size ? Qt::AlignRight : Qt::AlignLeft,
+             cell.data().toString(), ink);
+}
+
+}  // namespace
+
+AxesDelegate::AxesDelegate(AxesTree& tree) : QStyledItemDelegate(&tree), tree_(tree) {}
+
+void AxesDelegate::paint(QPainter* painter, const QStyleOptionViewItem& option, const QModelIndex& cell) const {
+  painter->save();
+  painter->setRenderHint(QPainter::Antialiasing);
+  painter->setFont(option.font);
+  if (!cell.parent().isValid()) {
+    paintHeader(*painter, option, cell);
+  } else if (cell.column() == AxesTree::Label) {
+    drawElided(*painter, option.rect.adjusted(0, 0, -8, -1), Qt::AlignRight, cell.data().toString(),
+               currentTheme().muted);
+  } else {
+    paintField(*painter, option, cell);
+  }
+  painter->restore();
+}
+
+void AxesDelegate::paintHeader(QPainter& painter, const QStyleOptionViewItem& option, const QModelIndex& cell) const {
+  const Theme& theme = currentTheme();
+  QRect rest = option.rect.adjusted(10, 7, -10, -1);
+  if (option.state.testFlag(QStyle::State_HasFocus)) {
+    painter.setPen(Qt::NoPen);
+    painter.setBrush(theme.tint(theme.accent));
+    painter.drawRoundedRect(rest.adjusted(-4, 0, 2, 0), 5, 5);
+  }
+  const auto drawIcon = [&](const QString& name, int left, int size) {
+    icon(name, &Theme::muted).paint(&painter, QRect(left, rest.center().y() - size / 2 + 1, size, size));
+  };
+  if (cell.model()->hasChildren(cell))
+    drawIcon(tree_.isExpanded(cell) ? "chevron-down" : "chevron-right", rest.left(), 10);
+  rest.setLeft(option.rect.left() + 28);
+
+  const QString origin = cell.data(AxesTree::OriginRole).toString();
+  if (!origin.isEmpty()) {
+    drawIcon("chevron-down", rest.right() - 11, 10);
+    const int width = std::min(option.fontMetrics.horizontalAdvance(origin) + 2, menuWidth - 26);
+    drawElided(painter, QRect(rest.right() - 15 - width, rest.top(), width, rest.height()), Qt::AlignRight, origin,
+               theme.accent);
+    rest.setRight(rest.right() - width - 22);
+  }
+  QFont bold = option.font;
+  bold.setWeight(QFont::DemiBold);
+  const QString name = cell.data().toString();
+  const QString type = cell.data(AxesTree::TypeRole).toString();
+  const int nameWidth = QFontMetrics(bold).horizontalAdvance(name) + 6;
+  if (nameWidth + option.fontMetrics.horizontalAdvance(type) < rest.width()) {
+    drawElided(painter, rest.adjusted(nameWidth, 0, 0, 0), Qt::AlignLeft, type, theme.muted);
+  }
+  painter.setFont(bold);
+  drawElided(painter, rest, Qt::AlignLeft, name, theme.text);
+}
+
+QSize AxesDelegate::sizeHint(const QStyleOptionViewItem&, const QModelIndex& cell) const {
+  return {1, cell.parent().isValid() ? 25 : 32};
+}
+
+QWidget* AxesDelegate::createEditor(QWidget* parent, const QStyleOptionViewItem&, const QModelIndex& cell) const {
+  if (!cell.data(AxesTree::EditableRole).toBool()) return nullptr;
+  auto* editor = new QLineEdit(parent);
+  editor->setAccessibleName(cell.column() == AxesTree::Size ? "Size" : "Name");
+  if (cell.column() == AxesTree::Size) editor->setAlignment(Qt::AlignRight);
+  return editor;
+}
+
+void AxesDelegate::updateEditorGeometry(QWidget* editor, const QStyleOptionViewItem& option,
+                                        const QModelIndex& cell) const {
+  editor->setGeometry(fieldRect(option.rect, cell.column()));
+}
+
+void AxesDelegate::setEditorData(QWidget* editor, const QModelIndex& cell) const {
+  // An analysis that arrives must not overwrite what is being typed.
+  auto* line = static_cast<QLineEdit*>(editor);
+  if (line->isModified()) return;
+  line->setText(cell.data().toString());
+  line->selectAll();
+}
+
+void AxesDelegate::setModelData(QWidget* editor, QAbstractItemModel*, const QModelIndex& cell) const {
+  auto* line = static_cast<QLineEdit*>(editor);
+  if (!line->isModified()) return;
+  line->setModified(false);
+  tree_.enter(cell, line->text());
+}
+
+}  // namespace onnxscope

@@ -1,0 +1,239 @@
+#include "app/panels/callout.h"
+
+#include <QApplication>
+#include <QClipboard>
+#include <QLabel>
+#include <QPainter>
+#include <QPainterPath>
+#include <QPushButton>
+#include <QScrollArea>
+#include <QToolButton>
+#include <QVBoxLayout>
+
+#include "app/document/document.h"
+#include "app/document/jobs.h"
+#include "app/panels/changes_view.h"
+#include "app/panels/diagnostic_look.h"
+#include "app/style/controls.h"
+#include "core/base/text.h"
+#include "core/edit/changes.h"
+#include "core/feeds/adaptations.h"
+#include "core/model/model.h"
+
+namespace onnxscope {
+namespace {
+
+constexpr int cardWidth = 400;
+constexpr int padding = 14;
+
+QColor colourOf(Severity severity) {
+  const Theme& theme = currentTheme();
+  return severity == Severity::Error ? theme.failure : severity == Severity::Warning ? theme.warning : theme.muted;
+}
+
+QString sentence(const std::string& text) {
+  QString result = qs(text);
+  // Only a plain first word: "seq_len" and "batch" are names, and must keep their spelling.
+  for (const char* word : {"the ", "a ", "an ", "it ", "its ", "this ", "no ", "give ", "make ", "use "}) {
+    if (result.startsWith(word)) result[0] = result[0].toUpper();
+  }
+  return result;
+}
+
+// A long name must not widen the card.
+QLabel* fitted(QLabel* label) {
+  label->setMinimumWidth(1);
+  return label;
+}
+
+}  // namespace
+
+Callout::Callout(Document& document, Diagnostic diagnostic, QWidget* parent)
+    : QWidget(parent),
+      document_(document),
+      diagnostic_(std::move(diagnostic)),
+      header_(makeHeader()),
+      footer_(makeFooter()),
+      scroller_(new QScrollArea),
+      body_(new QVBoxLayout(new QWidget)) {
+  setObjectName("callout");
+  setAccessibleName("Explanation");
+  setAttribute(Qt::WA_NoMousePropagation);
+  setCursor(Qt::ArrowCursor);
+  body_->setContentsMargins(padding, 10, padding, 6);
+  body_->setSpacing(3);
+  body_->addWidget(fitted(plainLabel(sentence(diagnostic_.message), TextRole::Heading)));
+  addText({}, diagnostic_.details);
+  if (!diagnostic_.causes.empty()) addSection("Why");
+  for (const Cause& cause : diagnostic_.causes) addCause(cause);
+  if (!diagnostic_.fixes.empty() || !diagnostic_.advice.empty()) addSection("What to do");
+  for (const Fix& fix : diagnostic_.fixes) addFix(fix);
+  for (const std::string& advice : diagnostic_.advice) addText(advice, {});
+  addAdaptations();
+  addRuntimeMessage();
+  body_->addStretch();
+
+  paintAsSurface(body_->parentWidget());
+  scroller_->setWidget(body_->parentWidget());
+  scroller_->setWidgetResizable(true);
+  scroller_->setHorizontalScrollBarPolicy(Qt::ScrollBarAlwaysOff);
+  auto* layout = new QVBoxLayout(this);
+  layout->setContentsMargins(1, 1, 1, 1);
+  layout->setSpacing(0);
+  layout->addWidget(header_);
+  layout->addWidget(scroller_, 1);
+  layout->addWidget(footer_);
+}
+
+QSize Callout::sizeHint() const { return {cardWidth, heightForWidth(cardWidth)}; }
+
+int Callout::heightForWidth(int width) const {
+  ensurePolished();
+  return header_->sizeHint().height() + body_->heightForWidth(width - 2) + footer_->sizeHint().height() + 2;
+}
+
+void Callout::paintEvent(QPaintEvent*) {
+  const Theme& theme = currentTheme();
+  const QColor colour = colourOf(diagnostic_.severity);
+  QPainterPath card;
+  card.addRoundedRect(QRectF(rect()).adjusted(0.5, 0.5, -0.5, -0.5), 8, 8);
+  QPainter painter(this);
+  painter.setRenderHint(QPainter::Antialiasing);
+  painter.fillPath(card, theme.surface);
+  painter.setClipRect(0, 0, width(), header_->geometry().bottom() + 1);
+  painter.fillPath(card, theme.tint(colour, 0.11));
+  painter.setClipping(false);
+  painter.strokePath(card, theme.tint(colour, 0.75));
+}
+
+QWidget* Callout::makeHeader() {
+  auto* header = new QWidget;
+  auto* layout = new QHBoxLayout(header);
+  layout->setContentsMargins(padding, 4, 5, 4);
+  auto* mark = new QLabel;
+  mark->setPixmap(severityIcon(diagnostic_.severity).pixmap(QSize(16, 16), devicePixelRatioF()));
+  mark->setAccessibleName(qs(severityName(diagnostic_.severity)));
+  const QString place = placeText(*document_.model(), diagnostic_);
+  QLabel* name = plainLabel(fontMetrics().elidedText(place, Qt::ElideLeft, 180), TextRole::Heading);
+  name->setToolTip(plainToolTip(place));
+  QLabel* code = plainLabel(qs(diagnostic_.code), TextRole::Muted);
+  for (QLabel* label : {name, code}) label->setWordWrap(false);
+  layout->addWidget(mark);
+  layout->addWidget(name, 1);
+  layout->addWidget(code);
+  layout->addWidget(iconButton("close", "Close the explanation", [this] { document_.focusDiagnostic(-1); }));
+  return header;
+}
+
+QWidget* Callout::makeFooter() {
+  auto* footer = new QWidget;
+  auto* layout = new QHBoxLayout(footer);
+  layout->setContentsMargins(padding, 6, padding - 4, 10);
+  layout->setSpacing(4);
+  const ModelPtr model = document_.model();
+  if (!diagnostic_.fixes.empty()) {
+    QPushButton* apply = primaryButton(
+        "Apply the Fix", [this] { document_.apply(diagnostic_.fixes.front().edit, Document::EditOrigin::Repair); });
+    apply->setObjectName("Apply the Fix");
+    connect(apply, &QPushButton::clicked, apply, [apply] { apply->setEnabled(false); });
+    layout->addWidget(apply);
+  }
+  layout->addStretch();
+  if (model->contains(diagnostic_.node) && model->node(diagnostic_.node).input(0)) {
+    const ValueId input = model->node(diagnostic_.node).input(0);
+    layout->addWidget(linkButton("Input values", [this, input] { emit document_.valuesRequested(input); }));
+  }
+  layout->addWidget(linkButton("Copy report", [this, model] {
+    QApplication::clipboard()->setText(qs(markdownReport(*model, {diagnostic_})));
+    emit document_.noticed("The report is on the clipboard, as Markdown.");
+  }));
+  return footer;
+}
+
+void Callout::addSection(const QString& title) {
+  QLabel* label = plainLabel(title, TextRole::Caption);
+  body_->addSpacing(6);
+  body_->addWidget(label);
+}
+
+void Callout::addText(const std::string& text, const std::vector<std::string>& details) {
+  if (!text.empty()) body_->addWidget(fitted(plainLabel(sentence(text))));
+  if (!details.empty()) body_->addWidget(fitted(plainLabel(qs(joined(details, "\n")), TextRole::Muted)));
+}
+
+void Callout::addCause(const Cause& cause) {
+  addText(cause.message, cause.details);
+  const Model& model = *document_.model();
+  if (cause.node == diagnostic_.node || !model.contains(cause.node)) return;
+  const QString name = fontMetrics().elidedText(qs(printable(model.displayName(cause.node))), Qt::ElideLeft, 280);
+  QPushButton* button =
+      linkButton("Go to " + withoutMnemonics(name), [this, node = cause.node] { document_.reveal({node}); });
+  body_->addWidget(button, 0, Qt::AlignLeft);
+}
+
+void Callout::addFix(const Fix& fix) {
+  const bool isFirst = &fix == &diagnostic_.fixes.front();
+  const bool isGuess = fix.confidence == Fix::Confidence::Guess;
+  addText((isFirst ? "" : "Or: ") + fix.edit.title + (isGuess ? " (a guess: check the results)" : ""), {});
+
+  auto* changes = new ChangesView;
+  changes->hide();
+  QPushButton* preview = linkButton("Show what changes", [] {});
+  connect(preview, &QPushButton::clicked, this, [this, preview, changes, edit = fix.edit] {
+    preview->setEnabled(false);
+    document_.jobs().start<std::vector<Change>>(
+        "Trying: " + qs(edit.title), changes,
+        [edit, model = document_.model()](const Progress&) {
+          return edit.apply(model).map([&](const ModelPtr& edited) { return describeChanges(*model, *edited); });
+        },
+        [this, preview, changes](Result<std::vector<Change>> found) {
+          if (!found) return emit document_.failed(qs(found.error().message));
+          changes->setChanges(std::move(*found));
+          changes->show();
+          preview->hide();
+          updateGeometry();
+        });
+  });
+  auto* row = new QHBoxLayout;
+  row->addWidget(preview);
+  if (!isFirst) {
+    row->addWidget(
+        linkButton("Apply this", [this, edit = fix.edit] { document_.apply(edit, Document::EditOrigin::Repair); }));
+  }
+  row->addStretch();
+  body_->addLayout(row);
+  body_->addWidget(changes);
+}
+
+void Callout::addAdaptations() {
+  const ModelPtr model = document_.model();
+  if (!model->contains(diagnostic_.value)) return;
+  const std::string name = model->value(diagnostic_.value).name;
+  const auto given = document_.feedPlan().given.find(name);
+  if (given == document_.feedPlan().given.end() || !given->second.isTensor()) return;
+  const Tensor fed = given->second.tensor;
+  for (const Adaptation& adaptation : adaptationsFor(*model, diagnostic_.value, fed)) {
+    const QString title = fontMetrics().elidedText(qs(printable(adaptation.title)), Qt::ElideMiddle, cardWidth - 50);
+    body_->addWidget(linkButton(withoutMnemonics(title),
+                                [this, adaptation, fed, name] {
+                                  document_.jobs().start<Tensor>(
+                                      "Adapting the feed", &document_,
+                                      [adaptation, fed](const Progress&) { return adaptation.apply(fed); },
+                                      [&document = document_, name](Result<Tensor> adapted) {
+                                        if (!adapted) return emit document.failed(qs(adapted.error().message));
+                                        FeedPlan plan = document.feedPlan();
+                                        plan.given[name] = std::move(*adapted);
+                                        document.setFeedPlan(std::move(plan));
+                                      });
+                                }),
+                     0, Qt::AlignLeft);
+  }
+}
+
+void Callout::addRuntimeMessage() {
+  if (diagnostic_.runtimeMessage.empty()) return;
+  addSection(qs(diagnostic_.runtimeName.empty() ? "The runtime" : diagnostic_.runtimeName) + " said");
+  body_->addWidget(fitted(plainLabel(qs(diagnostic_.runtimeMessage).trimmed(), TextRole::Quote)));
+}
+
+}  // namespace onnxscope

@@ -1,0 +1,44 @@
+#pragma once
+
+#include <QWidget>
+
+#include "core/diagnose/diagnostic.h"
+
+class QScrollArea;
+class QVBoxLayout;
+
+namespace onnxscope {
+
+class Document;
+
+// The card beside a failing node: what happened, why, what to do, and the runtime's own words.
+class Callout : public QWidget {
+ public:
+  Callout(Document& document, Diagnostic diagnostic, QWidget* parent = nullptr);
+
+  QSize sizeHint() const override;
+  bool hasHeightForWidth() const override { return true; }
+  int heightForWidth(int width) const override;
+
+ protected:
+  void paintEvent(QPaintEvent* event) override;
+
+ private:
+  QWidget* makeHeader();
+  QWidget* makeFooter();
+  void addSection(const QString& title);
+  void addText(const std::string& text, const std::vector<std::string>& details);
+  void addCause(const Cause& cause);
+  void addFix(const Fix& fix);
+  void addAdaptations();
+  void addRuntimeMessage();
+
+  Document& document_;
+  Diagnostic diagnostic_;
+  QWidget* header_;
+  QWidget* footer_;
+  QScrollArea* scroller_;
+  QVBoxLayout* body_;
+};
+
+}  // namespace onnxscope

@@ -1,0 +1,82 @@
+#include "app/panels/outputs_panel.h"
+
+#include <QHeaderView>
+#include <QLabel>
+#include <QSplitter>
+#include <QTreeWidget>
+
+#include "app/document/document.h"
+#include "app/style/controls.h"
+#include "app/style/text.h"
+#include "app/widgets/tensor_viewer.h"
+#include "core/base/text.h"
+#include "core/model/model.h"
+
+namespace onnxscope {
+
+OutputsPanel::OutputsPanel(Document& document, QWidget* parent)
+    : QStackedWidget(parent), document_(document), empty_(plainLabel({}, TextRole::Muted)) {
+  paintAsSurface(this);
+  empty_->setAlignment(Qt::AlignCenter);
+  addWidget(empty_);
+  connect(&document, &Document::runChanged, this, &OutputsPanel::refresh);
+}
+
+// On first use, to keep it out of the time that a model takes to open.
+void OutputsPanel::buildViewer() {
+  list_ = new QTreeWidget;
+  list_->setAccessibleName("Outputs");
+  list_->setColumnCount(2);
+  list_->setHeaderHidden(true);
+  list_->setRootIsDecorated(false);
+  list_->setTextElideMode(Qt::ElideMiddle);
+  list_->header()->setStretchLastSection(false);
+  list_->header()->setSectionResizeMode(0, QHeaderView::Stretch);
+  list_->header()->setSectionResizeMode(1, QHeaderView::ResizeToContents);
+  viewer_ = new TensorViewer;
+  auto* splitter = new QSplitter;
+  splitter->addWidget(list_);
+  splitter->addWidget(viewer_);
+  splitter->setStretchFactor(1, 1);
+  splitter->setSizes({210, 500});
+  addWidget(splitter);
+  connect(list_, &QTreeWidget::currentItemChanged, this, &OutputsPanel::showCurrent);
+}
+
+void OutputsPanel::refresh() {
+  const DiagnosedRunPtr run = document_.lastRun();
+  if (!run || run->result.outputs.empty()) {
+    empty_->setText(run ? "The run gave no outputs. Problems says why."
+                        : "Press F5 to run the model and see its outputs.");
+    if (viewer_ != nullptr) viewer_->setMessage({});
+    return setCurrentIndex(0);
+  }
+  if (viewer_ == nullptr) buildViewer();
+  const int row = list_->currentIndex().row();
+  list_->clear();
+  names_.clear();
+  const Model& model = *document_.model();
+  for (const ValueId id : model.mainGraph().outputs) {
+    const auto output = run->result.outputs.find(model.value(id).name);
+    if (output == run->result.outputs.end()) continue;
+    const auto& [name, datum] = *output;
+    names_.push_back(name);
+    auto* item = new QTreeWidgetItem(
+        list_, {qs(printable(name)), qs(datum.isTensor() ? compactDimsText(datum.tensor.dims()) : datumText(datum))});
+    item->setToolTip(0, plainToolTip(qs(name + "\n" + datumText(datum))));
+  }
+  list_->setVisible(names_.size() > 1);
+  list_->setCurrentItem(list_->topLevelItem(row >= 0 && row < list_->topLevelItemCount() ? row : 0));
+  setCurrentIndex(1);
+}
+
+void OutputsPanel::showCurrent() {
+  const int row = list_->currentIndex().row();
+  if (row < 0 || !document_.lastRun()) return;
+  const NamedData& outputs = document_.lastRun()->result.outputs;
+  if (const auto output = outputs.find(names_.at(row)); output != outputs.end()) {
+    viewer_->setDatum(qs(output->first), output->second);
+  }
+}
+
+}  // namespace onnxscope

@@ -1,0 +1,34 @@
+#pragma once
+
+#include <QTextBrowser>
+
+#include <functional>
+#include <vector>
+
+namespace onnxscope {
+
+// A page of rich text whose links call functions. It loads nothing but our own icons, and follows the theme.
+// Its style sheet has the classes title, section, muted, code, failure and warning.
+class PageView : public QTextBrowser {
+ public:
+  explicit PageView(QWidget* parent = nullptr);
+
+  // Writes the page again, at the same scroll position.
+  void refresh();
+  // `content` is rich text.
+  QString link(const QString& content, std::function<void()> action);
+  // The image of "error", "warning", "note", "ok" or "open".
+  static QString statusImage(const QString& status);
+  static QString styled(const QString& styleClass, const QString& content);
+
+ protected:
+  virtual QString write() = 0;
+
+  QVariant loadResource(int type, const QUrl& name) override;
+  void changeEvent(QEvent* event) override;
+
+ private:
+  std::vector<std::function<void()>> actions_;
+};
+
+}  // namespace onnxscope

@@ -1,0 +1,60 @@
+#include <QApplication>
+#include <QDialog>
+#include <QMenuBar>
+#include <QMessageBox>
+#include <QTextBrowser>
+#include <QVBoxLayout>
+
+#include "app/window/features/features.h"
+#include "app/window/workbench.h"
+
+namespace onnxscope {
+namespace {
+
+// Read off the menus, so that it cannot drift from them.
+QString shortcutTable(const QMenuBar& bar) {
+  QString rows;
+  for (const QAction* title : bar.actions()) {
+    QString entries;
+    for (const QAction* action : title->menu()->actions()) {
+      if (action->shortcut().isEmpty()) continue;
+      const QString name = action->objectName().isEmpty() ? action->iconText() : action->objectName();
+      entries += "<tr><td width=260>" + name.toHtmlEscaped() + "</td><td>" +
+                 action->shortcut().toString(QKeySequence::NativeText).toHtmlEscaped() + "</td></tr>";
+    }
+    if (!entries.isEmpty()) rows += "<h4>" + title->iconText() + "</h4><table cellspacing=3>" + entries + "</table>";
+  }
+  return rows;
+}
+
+void showShortcuts(QWidget* window) {
+  auto* dialog = new QDialog(window);
+  dialog->setAttribute(Qt::WA_DeleteOnClose);
+  dialog->setWindowTitle("Keyboard Shortcuts");
+  auto* page = new QTextBrowser;
+  page->setAccessibleName("Keyboard shortcuts");
+  page->document()->setDocumentMargin(16);
+  page->setHtml(shortcutTable(*window->findChild<QMenuBar*>()));
+  auto* layout = new QVBoxLayout(dialog);
+  layout->setContentsMargins({});
+  layout->addWidget(page);
+  dialog->resize(460, 620);
+  dialog->show();
+}
+
+}  // namespace
+
+void addHelp(Workbench& workbench) {
+  QMenu* menu = workbench.menu(Workbench::Menu::Help);
+  QWidget* window = workbench.window();
+  menu->addAction("&Keyboard Shortcuts", Qt::Key_F1, window, [window] { showShortcuts(window); });
+  menu->addAction("&About onnxscope", window, [window] {
+    QMessageBox::about(window, "About onnxscope",
+                       "<h3>onnxscope " + QApplication::applicationVersion() +
+                           "</h3><p>The debugger for ONNX models.</p>"
+                           "<p>Free software under the GNU General Public License, version 3. It is built on Qt, onnx, "
+                           "Eigen and QCustomPlot, with icons from KDE's Breeze.</p>");
+  });
+}
+
+}  // namespace onnxscope

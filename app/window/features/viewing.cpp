@@ -1,0 +1,52 @@
+#include <QActionGroup>
+#include <QMenu>
+
+#include "app/canvas/graph_view.h"
+#include "app/document/document.h"
+#include "app/window/features/features.h"
+#include "app/window/storage/preferences.h"
+#include "app/window/workbench.h"
+
+namespace onnxscope {
+namespace {
+
+void bindGraphView(Document& document, GraphView& view) {
+  auto shownPath = std::make_shared<QString>();
+  QObject::connect(&document, &Document::opened, &view, [&view, shownPath] {
+    shownPath->clear();
+    view.setMarks({});
+  });
+  QObject::connect(&document, &Document::modelChanged, &view, [&document, &view, shownPath] {
+    view.showModel(document.model(), document.symbolicShapes(),
+                   std::exchange(*shownPath, document.path()) == document.path());
+  });
+  QObject::connect(&document, &Document::analysisChanged, &view,
+                   [&] { view.setConcreteShapes(document.analysis()->concrete); });
+  QObject::connect(&document, &Document::selectionChanged, &view, [&] { view.setSelection(document.selection()); });
+  QObject::connect(&document, &Document::revealRequested, &view, &GraphView::reveal);
+  QObject::connect(&view, &GraphView::selectionChanged, &document, &Document::select);
+}
+
+void addThemeMenu(QMenu* viewMenu) {
+  QMenu* menu = viewMenu->addMenu("T&heme");
+  auto* group = new QActionGroup(menu);
+  for (const auto& [text, choice] : {std::pair("&System", ThemeChoice::System), std::pair("&Light", ThemeChoice::Light),
+                                     std::pair("&Dark", ThemeChoice::Dark)}) {
+    QAction* action = menu->addAction(text, [choice = choice] {
+      applyTheme(choice);
+      preferences::setTheme(choice);
+    });
+    action->setCheckable(true);
+    action->setChecked(choice == preferences::theme());
+    group->addAction(action);
+  }
+}
+
+}  // namespace
+
+void addViewing(Workbench& workbench) {
+  bindGraphView(workbench.document(), workbench.graphView());
+  addThemeMenu(workbench.menu(Workbench::Menu::View));
+}
+
+}  // namespace onnxscope

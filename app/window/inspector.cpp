@@ -1,0 +1,45 @@
+#include "app/window/inspector.h"
+
+#include <QScrollArea>
+#include <QTabWidget>
+
+#include "app/canvas/graph_view.h"
+#include "app/canvas/model_summary.h"
+#include "app/document/document.h"
+#include "app/panels/details_page.h"
+#include "app/style/controls.h"
+
+namespace onnxscope {
+
+QWidget* makeInspector(Document& document, GraphView& graphView) {
+  auto* details = new DetailsPage(document, [&graphView](ValueId value) {
+    const auto& observed = graphView.marks().observedShapes;
+    return observed.contains(value) ? observed.at(value) : std::string();
+  });
+  QObject::connect(details, &DetailsPage::trailChanged, &graphView, [&graphView](std::set<ValueId> trail) {
+    Marks marks = graphView.marks();
+    marks.trail = std::move(trail);
+    graphView.setMarks(std::move(marks));
+  });
+
+  auto* summary = new ModelSummary;
+  paintAsSurface(summary);
+  auto* scroller = new QScrollArea;
+  scroller->setWidget(summary);
+  scroller->setWidgetResizable(true);
+  scroller->setHorizontalScrollBarPolicy(Qt::ScrollBarAlwaysOff);
+  QObject::connect(&document, &Document::analysisChanged, summary, [&document, summary] {
+    const AnalysisPtr analysis = document.analysis();
+    summary->setModel(analysis->model, analysis->symbolic, analysis->concrete ? analysis->feedShapes.sizes : Sizes{});
+  });
+
+  auto* tabs = new QTabWidget;
+  tabs->setAccessibleName("Inspector");
+  tabs->addTab(details, "Selection");
+  tabs->addTab(scroller, "Model");
+  QObject::connect(&document, &Document::selectionChanged, tabs,
+                   [&document, tabs] { tabs->setCurrentIndex(document.selection() == Selection{} ? 1 : 0); });
+  return tabs;
+}
+
+}  // namespace onnxscope

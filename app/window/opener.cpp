@@ -1,0 +1,159 @@
+#include "app/window/opener.h"
+
+#include <QAction>
+#include <QDateTime>
+#include <QDropEvent>
+#include <QFileDialog>
+#include <QFileSystemWatcher>
+#include <QMenu>
+#include <QMessageBox>
+#include <QMimeData>
+#include <QPushButton>
+#include <QRegularExpression>
+#include <QToolBar>
+
+#include "app/document/document.h"
+#include "app/panels/feed_actions.h"
+#include "app/style/text.h"
+#include "app/style/theme.h"
+#include "app/window/examples.h"
+#include "app/window/notice_bar.h"
+#include "app/window/storage/preferences.h"
+#include "app/window/workbench.h"
+
+namespace onnxscope {
+
+Opener::Opener(Workbench& workbench) : QObject(workbench.window()), workbench_(workbench) {
+  QMenu* file = workbench.menu(Workbench::Menu::File);
+  QAction* open = file->addAction(icon("document-open"), "&Open…", QKeySequence::Open, this, &Opener::chooseFile);
+  open->setObjectName("Open");
+  open->setIconText("Open");
+  workbench.toolBar()->addAction(open);
+  addRecentMenu();
+  QMenu* exampleMenu = file->addMenu("Open E&xample");
+  for (const Example& example : examples()) {
+    exampleMenu->addAction(QString("%1 (%2)").arg(example.title, example.name), this,
+                           [this, &example] { openExample(example.name, [this] { workbench_.document().run(); }); });
+  }
+  workbench.addAction(file, "Re&load", QKeySequence("Ctrl+R"), [this] { reload(); });
+  file->addSeparator();
+  workbench.window()->setAcceptDrops(true);
+  workbench.window()->installEventFilter(this);
+  watchFile();
+}
+
+void Opener::addRecentMenu() {
+  QMenu* recent = workbench_.menu(Workbench::Menu::File)->addMenu("Open &Recent");
+  recent->setObjectName("Open Recent");
+  connect(recent, &QMenu::aboutToShow, this, [this, recent] {
+    recent->clear();
+    for (const QString& path : preferences::recentFiles()) {
+      recent->addAction(withoutMnemonics(path), this, [this, path] { open(path); });
+    }
+    if (recent->isEmpty()) return recent->addAction("No recent files")->setEnabled(false);
+    recent->addSeparator();
+    recent->addAction("Forget These and Their Feeds", &preferences::forgetRecentFiles);
+  });
+}
+
+void Opener::chooseFile() {
+  const QString near = QFileInfo(preferences::recentFiles().value(0)).path();
+  auto* dialog = new QFileDialog(workbench_.window(), "Open a Model", near, "ONNX models (*.onnx);;All files (*)");
+  dialog->setAttribute(Qt::WA_DeleteOnClose);
+  dialog->setFileMode(QFileDialog::ExistingFile);
+  connect(dialog, &QFileDialog::fileSelected, this, [this](const QString& path) { open(path); });
+  dialog->open();
+}
+
+void Opener::open(const QString& path, std::function<void()> then, bool followLinks) {
+  whenEditsAreSafe([=, this] { workbench_.document().open(path, then, followLinks); });
+}
+
+void Opener::openExample(const QString& name, std::function<void()> then) {
+  Document& document = workbench_.document();
+  const auto example = findExample(name);
+  const auto files = example.and_then([](const Example* found) { return unpackExample(*found); });
+  if (!files) return emit document.failed(qs(files.error().message));
+  open(files->model, [&document, provider = (*example)->provider, feeds = files->feeds, then = std::move(then)] {
+    if (document.providerConfig().provider != provider) document.setProviderConfig({.provider = provider});
+    document.setFeedPlan({});
+    document.loadFeeds(feeds);
+    if (then) then();
+  });
+}
+
+void Opener::reload(bool followLinks) {
+  whenEditsAreSafe([this, followLinks] { workbench_.document().reload(followLinks); });
+}
+
+void Opener::whenEditsAreSafe(std::function<void()> proceed) {
+  Document& document = workbench_.document();
+  if (!document.isModified()) return proceed();
+  auto* question = new QMessageBox(workbench_.window());
+  question->setAttribute(Qt::WA_DeleteOnClose);
+  question->setWindowTitle("Unsaved Edits");
+  question->setTextFormat(Qt::PlainText);
+  question->setText(QFileInfo(document.path()).fileName() + " has edits that were not exported.");
+  question->setStandardButtons(QMessageBox::Save | QMessageBox::Discard | QMessageBox::Cancel);
+  question->button(QMessageBox::Save)->setText("Export…");
+  question->button(QMessageBox::Discard)->setText("Discard the Edits");
+  connect(question, &QMessageBox::finished, this, [this, proceed = std::move(proceed)](int answer) {
+    if (answer == QMessageBox::Save) workbench_.window()->findChild<QAction*>("Export Model")->trigger();
+    if (answer != QMessageBox::Discard) return;
+    emit editsDiscarded();
+    proceed();
+  });
+  question->open();
+}
+
+void Opener::watchFile() {
+  Document& document = workbench_.document();
+  auto* watcher = new QFileSystemWatcher(this);
+  auto* settled = new QTimer(this);
+  settled->setSingleShot(true);
+  settled->setInterval(500);
+  auto loaded = std::make_shared<QDateTime>();
+  // The folder too, since a file that is replaced drops out of the watch.
+  const auto watch = [&document, watcher, loaded] {
+    const QStringList watched = watcher->files() + watcher->directories();
+    if (!watched.empty()) watcher->removePaths(watched);
+    const QFileInfo file(document.path());
+    watcher->addPaths({file.filePath(), file.path()});
+    *loaded = file.lastModified();
+  };
+  connect(&document, &Document::opened, this, watch);
+  connect(&document, &Document::reloaded, this, watch);
+  connect(watcher, &QFileSystemWatcher::fileChanged, settled, qOverload<>(&QTimer::start));
+  connect(watcher, &QFileSystemWatcher::directoryChanged, settled, qOverload<>(&QTimer::start));
+  connect(settled, &QTimer::timeout, this, [this, &document, loaded, watch] {
+    const QFileInfo file(document.path());
+    if (!file.exists() || file.lastModified() == *loaded) return;
+    watch();
+    workbench_.notices().offer(file.fileName() + " has changed on disk.", "Reload", [this] { reload(); });
+  });
+}
+
+bool Opener::eventFilter(QObject*, QEvent* event) {
+  if (event->type() != QEvent::DragEnter && event->type() != QEvent::Drop) return false;
+  auto* dropped = static_cast<QDropEvent*>(event);
+  const QList<QUrl> urls = dropped->mimeData()->urls();
+  if (urls.empty() || !urls.front().isLocalFile()) return false;
+  dropped->acceptProposedAction();
+  if (event->type() == QEvent::DragEnter) return true;
+
+  // Feeds that come with a model are for that model.
+  QStringList paths;
+  for (const QUrl& url : urls) paths << url.toLocalFile();
+  qsizetype model = paths.indexOf(QRegularExpression(".*\\.onnx", QRegularExpression::CaseInsensitiveOption));
+  if (model < 0 && !workbench_.document().model()) model = 0;
+  const QString modelPath = model < 0 ? QString() : paths.takeAt(model);
+  const auto feed = [this, paths] {
+    for (const QString& path : paths) feedFromFile(workbench_.document(), path, {}, workbench_.window());
+  };
+  model < 0 ? feed() : open(modelPath, feed);
+  return true;
+}
+
+}  // namespace onnxscope
+
+#include "moc_opener.cpp"

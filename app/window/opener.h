@@ -1,0 +1,41 @@
+#pragma once
+
+#include <QObject>
+#include <QStringList>
+
+#include <functional>
+
+namespace onnxscope {
+
+class Workbench;
+
+// Every way into a model: the dialog, recent files, examples, drops and reloading. Unsaved edits are asked about first.
+class Opener : public QObject {
+  Q_OBJECT
+
+ public:
+  // Adds its actions to the File menu and the toolbar.
+  explicit Opener(Workbench& workbench);
+
+  void chooseFile();
+  // `then` is called once the model is open.
+  void open(const QString& path, std::function<void()> then = {}, bool followLinks = false);
+  void openExample(const QString& name, std::function<void()> then = {});
+  void reload(bool followLinks = false);
+  // Calls `proceed` at once, or when the user has exported the edits or given them up.
+  void whenEditsAreSafe(std::function<void()> proceed);
+
+ signals:
+  void editsDiscarded();
+
+ protected:
+  bool eventFilter(QObject* watched, QEvent* event) override;
+
+ private:
+  void addRecentMenu();
+  void watchFile();
+
+  Workbench& workbench_;
+};
+
+}  // namespace onnxscope

@@ -1,0 +1,104 @@
+#include "app/window/status_line.h"
+
+#include <QHBoxLayout>
+#include <QLabel>
+#include <QProgressBar>
+#include <QPushButton>
+
+#include "app/canvas/graph_view.h"
+#include "app/document/document.h"
+#include "app/document/jobs.h"
+#include "app/style/controls.h"
+#include "app/style/text.h"
+#include "core/base/text.h"
+#include "core/model/model.h"
+
+namespace onnxscope {
+namespace {
+
+QString duration(double seconds) {
+  return seconds < 1 ? QString::number(seconds * 1000, 'f', seconds < 0.01 ? 1 : 0) + " ms"
+                     : QString::number(seconds, 'f', 1) + " s";
+}
+
+QLabel* lineLabel() {
+  QLabel* label = plainLabel({}, TextRole::Muted);
+  label->setWordWrap(false);
+  label->setMinimumWidth(1);
+  label->setContentsMargins(8, 0, 8, 0);
+  return label;
+}
+
+}  // namespace
+
+StatusLine::StatusLine(Document& document, GraphView& graphView, QWidget* parent)
+    : QStatusBar(parent),
+      document_(document),
+      graphView_(graphView),
+      outcome_(lineLabel()),
+      stage_(lineLabel()),
+      bar_(new QProgressBar),
+      work_(new QWidget) {
+  setSizeGripEnabled(false);
+  setFixedHeight(28);
+  outcome_->setObjectName("outcome");
+  bar_->setFixedWidth(120);
+  bar_->setAccessibleName("Progress");
+  auto* layout = new QHBoxLayout(work_);
+  layout->setContentsMargins(0, 0, 6, 0);
+  layout->addWidget(stage_);
+  layout->addWidget(bar_);
+  layout->addWidget(linkButton("Cancel", [this] {
+    document_.stop();
+    graphView_.cancelLayout();
+  }));
+  addWidget(outcome_, 1);
+  addPermanentWidget(work_);
+  work_->hide();
+
+  // Quick work shows nothing, so that the bar does not flicker.
+  patience_.setSingleShot(true);
+  patience_.setInterval(250);
+  connect(&patience_, &QTimer::timeout, work_, &QWidget::show);
+  connect(&document.jobs(), &Jobs::changed, this, &StatusLine::followWork);
+  connect(&graphView, &GraphView::busyChanged, this, &StatusLine::followWork);
+  connect(&document.jobs(), &Jobs::progressed, this, [this](const QString& stage, double fraction) {
+    stage_->setText(stage.left(100) + "…");
+    bar_->setRange(0, fraction < 0 ? 0 : 100);
+    bar_->setValue(qRound(fraction * 100));
+  });
+  for (const auto signal : {&Document::runChanged, &Document::analysisChanged}) {
+    connect(&document, signal, this, &StatusLine::showOutcome);
+  }
+}
+
+void StatusLine::followWork() {
+  if (!document_.jobs().isBusy()) {
+    stage_->setText("Laying out…");
+    bar_->setRange(0, 0);
+  }
+  if (document_.jobs().isBusy() || graphView_.isBusy()) {
+    if (!patience_.isActive()) patience_.start();
+    return;
+  }
+  patience_.stop();
+  work_->hide();
+}
+
+void StatusLine::showOutcome() {
+  const DiagnosedRunPtr run = document_.lastRun();
+  if (!run) {
+    setTextRole(outcome_, TextRole::Muted);
+    return outcome_->setText(qs(counted(std::ssize(document_.model()->allNodes()), "node")) + " · not run yet");
+  }
+  const RuntimeTraits& traits = run->analysis->runtime;
+  const QString runtime = qs(traits.name + " " + traits.version).trimmed();
+  const QString generated = run->feeds.generated.empty() ? "" : " with generated inputs";
+  const bool hasErrors = hasError(run->diagnostics);
+  setTextRole(outcome_, run->result.failure || hasErrors ? TextRole::Failure : TextRole::Success);
+  outcome_->setText(run->result.failure ? "Failed on " + runtime + generated
+                                        : "Ran on " + runtime + " in " + duration(run->result.runSeconds) + generated +
+                                              (hasErrors ? ", but has an error" : ""));
+}
+
+}  // namespace onnxscope
