@@ -14,6 +14,7 @@
 #include "app/document/jobs.h"
 #include "app/panels/changes_view.h"
 #include "app/panels/diagnostic_look.h"
+#include "app/panels/feed_actions.h"
 #include "app/style/controls.h"
 #include "core/base/text.h"
 #include "core/edit/changes.h"
@@ -215,17 +216,7 @@ void Callout::addAdaptations() {
   for (const Adaptation& adaptation : adaptationsFor(*model, diagnostic_.value, fed)) {
     const QString title = fontMetrics().elidedText(qs(printable(adaptation.title)), Qt::ElideMiddle, cardWidth - 50);
     body_->addWidget(linkButton(withoutMnemonics(title),
-                                [this, adaptation, fed, name] {
-                                  document_.jobs().start<Tensor>(
-                                      "Adapting the feed", &document_,
-                                      [adaptation, fed](const Progress&) { return adaptation.apply(fed); },
-                                      [&document = document_, name](Result<Tensor> adapted) {
-                                        if (!adapted) return emit document.failed(qs(adapted.error().message));
-                                        FeedPlan plan = document.feedPlan();
-                                        plan.given[name] = std::move(*adapted);
-                                        document.setFeedPlan(std::move(plan));
-                                      });
-                                }),
+                                [this, adaptation] { adaptFeed(document_, diagnostic_.value, adaptation); }),
                      0, Qt::AlignLeft);
   }
 }

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <string>
+
 #include "core/model/ids.h"
 #include "core/tensor/datum.h"
 

@@ -24,13 +24,16 @@ class Generator {
       : model_(model), symbolic_(symbolic), plan_(plan), shapes_(planShapes(model, symbolic, plan)) {}
 
   // A few bytes of a model can declare any number of huge inputs.
-  Result<> checkTotalSize() const {
+  Result<> checkTotalSize(const std::vector<ValueId>& inputs) const {
     double bytes = 0;
-    for (const auto& [input, dims] : shapes_.inputs) {
-      if (plan_.given.contains(model_.value(input).name)) continue;
-      const ElementType type = elementTypeFor(fedType(model_, input));
-      const double width = type == ElementType::String ? sizeof(std::string) : elementBytes(type);
-      bytes += static_cast<double>(elementCount(dims).value_or(INT64_MAX)) * width;
+    for (const ValueId input : inputs) {
+      const DeclaredType* type = &fedType(model_, input);
+      const double copies = type->contained.empty() ? 1 : containerLength;
+      while (!type->contained.empty()) type = &type->contained[0];
+      const Dims dims = dimsOf(input, *type);
+      const double width =
+          type->element == ElementType::String ? sizeof(std::string) : elementBytes(elementTypeFor(*type));
+      bytes += static_cast<double>(elementCount(dims).value_or(INT64_MAX)) * width * copies;
       if (bytes > limits::tensorBytes) {
         return fail("Cannot generate {} as {}: generated inputs may take {} in all", model_.value(input).name,
                     dimsText(dims), byteSizeText(limits::tensorBytes));
@@ -118,7 +121,7 @@ Result<Feeds> makeFeeds(const Model& model, const Shapes& symbolic, const FeedPl
   if (missing.empty() || !plan.generateMissing) return feeds;
 
   const Generator generator(model, symbolic, plan);
-  if (const auto checked = generator.checkTotalSize(); !checked) return fail(checked.error());
+  if (const auto checked = generator.checkTotalSize(missing); !checked) return fail(checked.error());
   for (const ValueId input : missing) {
     const std::string& name = model.value(input).name;
     auto datum = generator.datum(input, fedType(model, input), seedFor(plan.seed, name));

@@ -15,7 +15,7 @@ struct Format {
   int mantissaBits;
   int bias;
   int largest;       // The code of the largest finite magnitude.
-  int nan;           // Where this is the sign bit alone, the format has no negative zero.
+  int nan;           // 0 if there is none. Where it is the sign bit alone, there is no negative zero.
   int infinity = 0;  // 0 if there is none.
 };
 
@@ -25,7 +25,7 @@ Format formatOf(ElementType type) {
     case ElementType::Float8E4M3FNUZ: return {0x80, 3, 8, 0x7f, 0x80};
     case ElementType::Float8E5M2: return {0x80, 2, 15, 0x7b, 0x7e, 0x7c};
     case ElementType::Float8E5M2FNUZ: return {0x80, 2, 16, 0x7f, 0x80};
-    default: return {0x08, 1, 1, 0x07, 0x07};  // Float4E2M1 has no NaN: ONNX takes the largest value for it.
+    default: return {0x08, 1, 1, 0x07, 0};
   }
 }
 
@@ -41,7 +41,8 @@ float decode(const Format& format, int code) {
 
 int encode(const Format& format, float value, bool saturate) {
   const int sign = std::signbit(value) ? format.signBit : 0;
-  if (std::isnan(value)) return format.nan | sign;
+  // Float4E2M1 has no NaN, and ONNX's reference gives the zero of the other sign.
+  if (std::isnan(value)) return format.nan ? format.nan | sign : sign ^ format.signBit;
   int magnitude = format.largest + 1;
   if (std::isfinite(value)) {
     const int exponent = std::max(std::ilogb(value), 1 - format.bias);
@@ -49,7 +50,7 @@ int encode(const Format& format, float value, bool saturate) {
     magnitude = ((exponent + format.bias - 1) << format.mantissaBits) + static_cast<int>(steps);
   }
   if (magnitude > format.largest) {
-    return sign | (saturate ? format.largest : format.infinity ? format.infinity : format.nan);
+    return sign | (saturate || !format.nan ? format.largest : format.infinity ? format.infinity : format.nan);
   }
   return magnitude == 0 && format.nan == format.signBit ? 0 : sign | magnitude;
 }

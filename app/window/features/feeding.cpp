@@ -1,7 +1,120 @@
+#include <QDir>
+#include <QFileInfo>
+#include <QInputDialog>
+#include <QMenu>
+
+#include "app/document/document.h"
+#include "app/document/jobs.h"
+#include "app/panels/feed_actions.h"
+#include "app/style/text.h"
+#include "app/widgets/file_prompt.h"
 #include "app/window/features/features.h"
+#include "app/window/workbench.h"
+#include "core/base/text.h"
+#include "core/feeds/feed_back.h"
+#include "core/feeds/input_type.h"
+#include "core/tensor/npy.h"
 
 namespace onnxscope {
+namespace {
 
-void addFeeding(Workbench&) {}
+void saveFeeds(Document& document, const QString& path) {
+  document.jobs().start<int64_t>(
+      "Saving " + path, &document,
+      [model = document.model(), symbolic = document.symbolicShapes(), plan = document.feedPlan(),
+       file = path.toStdString()](const Progress&) {
+        return makeFeeds(*model, *symbolic, plan).and_then([&](const Feeds& feeds) {
+          return writeNpz(file, feeds.data).map([&] { return std::ssize(feeds.data); });
+        });
+      },
+      [&document, path](const Result<int64_t>& count) {
+        if (!count) return emit document.failed(qs(count.error().message));
+        emit document.noticed(QString("Saved %1 to %2").arg(qs(counted(*count, "feed")), path));
+      });
+}
+
+bool canFeedBack(const Document& document) {
+  const DiagnosedRunPtr run = document.lastRun();
+  return run && !run->result.outputs.empty() && !feedBacksOf(*document.model()).empty();
+}
+
+void feedOutputsBack(Document& document) {
+  const DiagnosedRunPtr run = document.lastRun();
+  if (!run) return;
+  auto plan = withOutputsFedBack(*document.model(), document.feedPlan(), run->result.outputs);
+  if (!plan) return emit document.failed(qs(plan.error().message));
+  std::vector<std::string> pairs;
+  for (const auto& [output, input] : feedBacksOf(*document.model())) {
+    pairs.push_back(document.model()->value(output).name + " to " + document.model()->value(input).name);
+  }
+  document.setFeedPlan(std::move(*plan));
+  emit document.noticed("Fed " + qs(listed(pairs, "and", 2)));
+}
+
+void askForSeed(Workbench& workbench) {
+  Document& document = workbench.document();
+  auto* dialog = new QInputDialog(workbench.window());
+  dialog->setAttribute(Qt::WA_DeleteOnClose);
+  dialog->setWindowTitle("New Seed");
+  dialog->setLabelText(QString("Inputs are generated from seed %1. Generate them from:").arg(document.feedPlan().seed));
+  dialog->setIntRange(0, INT_MAX);
+  dialog->setIntValue(static_cast<int>((document.feedPlan().seed + 1) % INT_MAX));
+  QObject::connect(dialog, &QInputDialog::intValueSelected, &document, [&document](int seed) {
+    FeedPlan plan = document.feedPlan();
+    plan.seed = seed;
+    document.setFeedPlan(std::move(plan));
+  });
+  dialog->open();
+}
+
+// Old exports list their weights as inputs, which can then be fed too.
+ValueId selectedInput(const Document& document) {
+  const ValueId value = document.selection().value;
+  const ModelPtr model = document.model();
+  return model && model->contains(value) && findInput(*model, model->value(value).name) == value ? value : ValueId{};
+}
+
+void addSelectedInputMenu(Workbench& workbench) {
+  Document& document = workbench.document();
+  QMenu* menu = workbench.menu(Workbench::Menu::File)->addMenu("Feed the Selected &Input");
+  workbench.contextMenu()->addMenu(menu);
+  QObject::connect(menu, &QMenu::aboutToShow, menu, [&workbench, &document, menu] {
+    menu->clear();
+    if (const ValueId input = selectedInput(document)) fillFeedMenu(*menu, document, input, workbench.window());
+  });
+  const auto update = [&document, menu] { menu->menuAction()->setEnabled(static_cast<bool>(selectedInput(document))); };
+  QObject::connect(&document, &Document::selectionChanged, menu, update);
+  update();
+}
+
+}  // namespace
+
+void addFeeding(Workbench& workbench) {
+  Document& document = workbench.document();
+  QWidget* window = workbench.window();
+  QMenu* file = workbench.menu(Workbench::Menu::File);
+  const auto hasInputs = [&document] { return !document.model()->feedInputs().empty(); };
+  file->addSeparator();
+  workbench.addAction(file, "&Load Feeds…", QKeySequence("Ctrl+L"),
+                      [&document, window] { feedFromChosenFile(document, {}, window); });
+  workbench.addAction(
+      file, "Save &Feeds…", {},
+      [&document, window] {
+        askWhereToSave(window, "Save Feeds", "npz (*.npz)", QFileInfo(document.path()).dir().filePath("feeds.npz"),
+                       [&document](const QString& path) { saveFeeds(document, path); });
+      },
+      hasInputs);
+  addSelectedInputMenu(workbench);
+  workbench.addAction(
+      file, "Feed Outputs &Back", QKeySequence("Ctrl+B"), [&document] { feedOutputsBack(document); },
+      [&document] { return canFeedBack(document); });
+  workbench.addAction(file, "New See&d…", {}, [&workbench] { askForSeed(workbench); }, hasInputs);
+  workbench.addAction(
+      file, "&Clear Feeds", {}, [&document] { document.setFeedPlan({}); },
+      [&document] {
+        const FeedPlan& plan = document.feedPlan();
+        return !plan.saysNothingOfSizes() || !plan.fills.empty() || plan.seed != 0;
+      });
+}
 
 }  // namespace onnxscope

@@ -66,10 +66,15 @@ bool anyCell(const CsvCells& cells, size_t row, Test test) {
   return false;
 }
 
+// As np.savetxt writes its header.
+bool isComment(const CsvCells& cells, size_t row) {
+  return cells.cell(row, 0) == "#" || cells.cell(row, 0).starts_with("# ");
+}
+
 // A title, a line of details such as "Exported, 2025", or the names or units of the columns.
 bool isHeading(const CsvCells& cells, size_t row, size_t tableWidth) {
   const std::string_view first = cells.cell(row, 0);
-  if (first.starts_with("# ")) return true;
+  if (isComment(cells, row)) return true;
   const bool standsApart = row + 1 < cells.rows() && (cells.rowNumber(row + 1) > cells.rowNumber(row) + 1 ||
                                                       !standsForValue(cells.cell(row + 1, 0)));
   if (anyCell(cells, row, standsForValue)) {
@@ -175,8 +180,7 @@ Result<Tensor> csvTable(const CsvCells& cells, ElementType type) {
                   counted(static_cast<int64_t>(width), "value"), cells.rowNumber(row), cells.width(row));
     }
   }
-  if (region->row > 0 && cells.width(region->row - 1) > width && width > 1 &&
-      !cells.cell(region->row - 1, 0).starts_with("# ") &&
+  if (region->row > 0 && cells.width(region->row - 1) > width && width > 1 && !isComment(cells, region->row - 1) &&
       cells.rowNumber(region->row - 1) + 1 == cells.rowNumber(region->row)) {
     return fail("column {} has a name but no values", width + 1);
   }
@@ -195,6 +199,8 @@ Result<Tensor> csvColumn(const CsvCells& cells, size_t heading, size_t column, E
 
 std::string csvCell(const Tensor& tensor, int64_t index) {
   std::string text = tensor.text(index);
+  // As Python writes it, so that a row of 0, 1, 2 is not taken for the names of the columns.
+  if (isFloating(tensor.type()) && text.find_first_not_of("-0123456789") == std::string::npos) text += ".0";
   if (tensor.type() != ElementType::String) return text;
   if (text.find_first_of("=+-@\t\r") == 0 && !parseNumber(text)) text.insert(0, 1, '\'');
   std::string quoted(2 * text.size() + 2, '\0');

@@ -1,0 +1,199 @@
+#include "app/panels/feed_actions.h"
+
+#include <QActionGroup>
+#include <QFileInfo>
+#include <QMenu>
+
+#include "app/document/document.h"
+#include "app/document/jobs.h"
+#include "app/style/text.h"
+#include "app/widgets/feeds/image_dialog.h"
+#include "app/widgets/feeds/values_dialog.h"
+#include "app/widgets/file_prompt.h"
+#include "core/base/text.h"
+#include "core/feeds/adaptations.h"
+#include "core/feeds/input_type.h"
+#include "core/tensor/exact.h"
+
+namespace onnxscope {
+namespace {
+
+const QString imagePatterns = "*.png *.jpg *.jpeg *.bmp *.gif *.webp *.tif *.tiff *.ppm *.pgm";
+const QString tensorPatterns = "*.npz *.npy *.pb *.json *.csv *.tsv *.txt";
+
+// Makes an input's values in the background, and then feeds them. The input is known by name, since the model may be
+// edited or reloaded meanwhile.
+void feedWhenMade(Document& document, const std::string& name, const std::string& origin,
+                  std::function<Result<Tensor>()> make) {
+  document.jobs().start<Tensor>(
+      "Feeding " + qs(printable(name)), &document, [make = std::move(make)](const Progress&) { return make(); },
+      [&document, name, origin, path = document.path()](Result<Tensor> tensor) {
+        if (!tensor) return emit document.failed(qs(fmt::format("{} was not fed: {}", name, tensor.error().message)));
+        if (document.path() != path) return;
+        FeedPlan plan = document.feedPlan();
+        plan.given[name] = std::move(*tensor);
+        plan.origins[name] = origin;
+        plan.shapes.erase(name);
+        document.setFeedPlan(std::move(plan));
+      });
+}
+
+void feedFromImage(Document& document, const QString& path, ValueId input, QWidget* parent) {
+  const ModelPtr model = document.model();
+  const auto target = input ? input : imageInputOf(*model);
+  if (!target) return emit document.failed(qs(target.error().message));
+  document.jobs().start<QImage>(
+      "Reading " + path, parent, [file = path.toStdString()](const Progress&) { return readImage(file); },
+      [&document, model, path, parent, input = *target](const Result<QImage>& image) {
+        if (!image) return emit document.failed(qs(image.error().message));
+        auto* dialog = new ImageDialog(model, input, *image, parent);
+        QObject::connect(
+            dialog, &QDialog::accepted, &document, [&document, model, path, input, dialog, image = *image] {
+              // Not its path, since reading that again would not give these values.
+              feedWhenMade(document, model->value(input).name, QFileInfo(path).fileName().toStdString(),
+                           [=, options = dialog->options()] { return imageTensor(image, options, *model, input); });
+            });
+        dialog->open();
+      });
+}
+
+// What the input has now, fed or generated, in its own type; zeros if that cannot hold it.
+Result<Tensor> currentValues(const Model& model, const Shapes& symbolic, FeedPlan plan, ValueId input) {
+  const Value& value = model.value(input);
+  plan.generateMissing = true;
+  Result<Tensor> tensor;
+  if (value.weight && !plan.given.contains(value.name)) {
+    tensor = value.weight->read();
+  } else {
+    tensor = makeFeeds(model, symbolic, plan).map([&](Feeds feeds) { return feeds.data[value.name].tensor; });
+  }
+  if (!tensor) return tensor;
+  const ElementType type = elementTypeFor(fedType(model, input));
+  auto cast = castExactly(*tensor, type);
+  return cast ? cast : Tensor::zeros(type, tensor->dims());
+}
+
+void typeValues(Document& document, ValueId input, QWidget* parent) {
+  const ModelPtr model = document.model();
+  document.jobs().start<Tensor>(
+      "Preparing the table", parent,
+      [model, symbolic = document.symbolicShapes(), plan = document.feedPlan(), input](const Progress&) {
+        return currentValues(*model, *symbolic, plan, input);
+      },
+      [&document, model, input, parent](const Result<Tensor>& initial) {
+        if (!initial) return emit document.failed(qs(initial.error().message));
+        auto* dialog = new ValuesDialog(model, input, *initial, parent);
+        QObject::connect(dialog, &QDialog::accepted, &document, [&document, dialog, name = model->value(input).name] {
+          feedWhenMade(document, name, "typed", [values = dialog->values()] { return values; });
+        });
+        dialog->open();
+      });
+}
+
+// Fed values are replaced by generated ones of the same shape, unless `keepShape` is false.
+void generate(Document& document, const std::string& name, Fill fill, bool keepShape) {
+  FeedPlan plan = document.feedPlan();
+  const auto given = plan.given.find(name);
+  if (keepShape && given != plan.given.end() && given->second.isTensor())
+    plan.shapes[name] = given->second.tensor.dims();
+  if (!keepShape) plan.shapes.erase(name);
+  plan.given.erase(name);
+  plan.origins.erase(name);
+  plan.fills.erase(name);
+  if (fill != Fill::Automatic) plan.fills[name] = fill;
+  plan.generateMissing = true;
+  document.setFeedPlan(std::move(plan));
+}
+
+void addFills(QMenu& menu, Document& document, const std::string& name) {
+  const FeedPlan& plan = document.feedPlan();
+  const Fill current = plan.fills.contains(name) ? plan.fills.at(name) : Fill::Automatic;
+  auto* group = new QActionGroup(&menu);
+  for (const auto& [text, fill] : {std::pair("Generate What the &Model Accepts", Fill::Automatic),
+                                   {"Generate &Random Values", Fill::Random},
+                                   {"Generate &Zeros", Fill::Zeros},
+                                   {"Generate &Ones", Fill::Ones},
+                                   {"Generate 0, 1, &2 and So On", Fill::Range}}) {
+    QAction* action =
+        menu.addAction(text, &document, [&document, name, fill = fill] { generate(document, name, fill, true); });
+    action->setCheckable(true);
+    action->setChecked(fill == current && !plan.given.contains(name));
+    group->addAction(action);
+  }
+  menu.addSeparator();
+}
+
+void addAdaptations(QMenu& menu, Document& document, ValueId input) {
+  const auto given = document.feedPlan().given.find(document.model()->value(input).name);
+  if (given == document.feedPlan().given.end() || !given->second.isTensor()) return;
+  for (const Adaptation& adaptation : adaptationsFor(*document.model(), input, given->second.tensor)) {
+    const QString title = menu.fontMetrics().elidedText(qs(printable(adaptation.title)), Qt::ElideMiddle, 520);
+    menu.addAction(withoutMnemonics(title), &document,
+                   [&document, input, adaptation] { adaptFeed(document, input, adaptation); });
+  }
+  menu.addSeparator();
+}
+
+void chooseFile(Document& document, ValueId input, QWidget* parent, const QString& filters) {
+  // Where the last feed came from, or else the model's folder.
+  QString near = document.path();
+  for (const auto& [name, origin] : document.feedPlan().origins) {
+    if (QFileInfo(qs(origin)).isAbsolute()) near = qs(origin);
+  }
+  askForFile(parent, input ? "Load a Feed" : "Load Feeds", filters + ";;All files (*)", QFileInfo(near).path(),
+             [&document, input, parent, model = document.model()](const QString& path) {
+               // Any file of a test_data_set folder stands for the folder.
+               const QFileInfo file(path);
+               const bool isSet = !input && file.suffix() == "pb" && file.fileName().startsWith("input_");
+               if (!input || model == document.model())
+                 feedFromFile(document, isSet ? file.path() : path, input, parent);
+             });
+}
+
+}  // namespace
+
+void fillFeedMenu(QMenu& menu, Document& document, ValueId input, QWidget* parent) {
+  const Value& value = document.model()->value(input);
+  const DeclaredType& type = fedType(*document.model(), input);
+  const FeedPlan& plan = document.feedPlan();
+  const std::string name = value.name;
+  const bool isTensor = type.contained.empty();
+
+  addAdaptations(menu, document, input);
+  menu.addAction("&View Values", &document, [&document, input] { emit document.valuesRequested(input); });
+  menu.addSeparator();
+  menu.addAction("Load a &File…", &document,
+                 [&document, input, parent] { feedFromChosenFile(document, input, parent); });
+  menu.addAction("Load an &Image…", &document,
+                 [&document, input, parent] { chooseFile(document, input, parent, "Images (" + imagePatterns + ")"); })
+      ->setEnabled(imageDims(1, 1, {}, *document.model(), input).has_value());
+  menu.addAction("&Type or Paste Values…", &document,
+                 [&document, input, parent] { typeValues(document, input, parent); })
+      ->setEnabled(isTensor);
+  menu.addSeparator();
+  if (!value.weight) addFills(menu, document, name);
+  menu.addAction("&Clear", &document, [&document, name] { generate(document, name, Fill::Automatic, false); })
+      ->setEnabled(plan.given.contains(name) || plan.shapes.contains(name) || plan.fills.contains(name));
+}
+
+void feedFromFile(Document& document, const QString& path, ValueId input, QWidget* parent) {
+  if (!document.model())
+    return emit document.failed("Open a model first, and then feed it " + QFileInfo(path).fileName() + ".");
+  isImageFile(path.toStdString()) ? feedFromImage(document, path, input, parent) : document.loadFeeds(path, input);
+}
+
+void feedFromChosenFile(Document& document, ValueId input, QWidget* parent) {
+  chooseFile(document, input, parent, "Feeds (" + tensorPatterns + " " + imagePatterns + ")");
+}
+
+void adaptFeed(Document& document, ValueId input, const Adaptation& adaptation) {
+  const FeedPlan& plan = document.feedPlan();
+  const std::string& name = document.model()->value(input).name;
+  const auto given = plan.given.find(name);
+  if (given == plan.given.end()) return;
+  const QString source = plan.origins.contains(name) ? QFileInfo(qs(plan.origins.at(name))).fileName() : QString("fed");
+  feedWhenMade(document, name, (source + ", adapted").toStdString(),
+               [adaptation, fed = given->second.tensor] { return adaptation.apply(fed); });
+}
+
+}  // namespace onnxscope
