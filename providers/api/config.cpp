@@ -3,7 +3,15 @@
 #include <algorithm>
 #include <cctype>
 
+#include "providers/api/known_providers.h"
+
 namespace onnxscope {
+
+const std::vector<ProviderInfo>& knownProviders() {
+  static const std::vector<ProviderInfo> providers{
+      {"onnxruntime", {"ONNX Runtime"}}, {"openvino", {"OpenVINO"}}, {"eigen", {"Eigen"}}};
+  return providers;
+}
 
 std::string ProviderConfig::spec() const { return device.empty() ? provider : provider + ':' + device; }
 
@@ -12,7 +20,7 @@ Result<ProviderConfig> withProviderSpec(ProviderConfig config, std::string_view 
   config.provider = spec.substr(0, colon);
   config.device = colon == std::string_view::npos ? "" : spec.substr(colon + 1);
   std::ranges::transform(config.provider, config.provider.begin(), [](unsigned char c) { return std::tolower(c); });
-  if (config.provider != "onnxruntime" && config.provider != "openvino" && config.provider != "eigen") {
+  if (std::ranges::count(knownProviders(), config.provider, &ProviderInfo::provider) == 0) {
     return fail("There is no provider \"{}\". Choose onnxruntime, onnxruntime:EP, openvino, openvino:DEVICE or eigen.",
                 spec);
   }

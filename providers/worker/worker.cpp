@@ -2,16 +2,10 @@
 
 #include "core/model/library/calls.h"
 #include "providers/api/external_data.h"
+#include "providers/api/known_providers.h"
 #include "providers/worker/connection.h"
 
 namespace onnxscope {
-namespace {
-
-// describeAll() names a runtime that it cannot load, too.
-constexpr std::pair<std::string_view, std::string_view> knownProviders[] = {
-    {"onnxruntime", "ONNX Runtime"}, {"openvino", "OpenVINO"}, {"eigen", "Eigen"}};
-
-}  // namespace
 
 Worker::Worker() : connection_(std::make_unique<Connection>()) {}
 
@@ -31,12 +25,12 @@ Result<ProviderInfo> Worker::describe(const ProviderConfig& config, const Progre
 
 std::vector<ProviderInfo> Worker::describeAll(const ProviderConfig& config, const Progress& progress) {
   const std::string_view ownerOfLibrary = config.provider == "openvino" ? "openvino" : "onnxruntime";
-  std::vector<ProviderInfo> infos;
-  for (const auto& [provider, name] : knownProviders) {
-    const ProviderConfig plain{.provider = std::string(provider),
-                               .runtimeLibrary = provider == ownerOfLibrary ? config.runtimeLibrary : ""};
-    const Result<ProviderInfo> info = describe(plain, progress);
-    infos.push_back(info ? *info : ProviderInfo{plain.provider, {std::string(name)}, {}, {}, info.error().message});
+  std::vector<ProviderInfo> infos = knownProviders();
+  for (ProviderInfo& info : infos) {
+    const std::string library = info.provider == ownerOfLibrary ? config.runtimeLibrary : "";
+    const Result<ProviderInfo> loaded = describe({.provider = info.provider, .runtimeLibrary = library}, progress);
+    if (loaded) info = *loaded;
+    if (!loaded) info.unavailable = loaded.error().message;
   }
   return infos;
 }

@@ -1,7 +1,218 @@
+#include <QAction>
+#include <QMenu>
+#include <QToolBar>
+#include <QToolButton>
+
+#include "app/canvas/graph_view.h"
+#include "app/document/document.h"
+#include "app/document/jobs.h"
+#include "app/style/theme.h"
 #include "app/window/features/features.h"
+#include "app/window/stepping/step_session.h"
+#include "app/window/stepping/values_panel.h"
+#include "app/window/workbench.h"
+#include "core/model/model.h"
 
 namespace onnxscope {
+namespace {
 
-void addStepping(Workbench&) {}
+using Kind = StepCommand::Kind;
+using Reason = StepState::Reason;
+
+void showMarks(GraphView& view, const Document& document, const Pause* pause) {
+  Marks marks = view.marks();
+  marks.breakpoints = document.breakpoints();
+  marks.done.clear();
+  marks.observedShapes.clear();
+  marks.current = pause ? pause->state.next : NodeId{};
+  if (pause) {
+    marks.done.insert(pause->state.done.begin(), pause->state.done.end());
+    for (const auto& [value, seen] : pause->state.observed) {
+      if (seen.kind == Datum::Kind::Tensor) marks.observedShapes.emplace(value, compactDimsText(seen.dims));
+    }
+  }
+  view.setMarks(std::move(marks));
+}
+
+Selection placeOf(const Model& model, const StepState& state) {
+  if (state.reason == Reason::NonFinite || state.reason == Reason::ShapeDiffers) return {state.last};
+  if (state.next || model.mainGraph().outputs.empty()) return {state.next};
+  return {.value = model.mainGraph().outputs.front()};
+}
+
+// The Run menu's part for stepping.
+class StepActions : public QObject {
+ public:
+  StepActions(Workbench& workbench, StepSession& session)
+      : QObject(&session),
+        workbench_(workbench),
+        document_(workbench.document()),
+        session_(session),
+        menu_(workbench.menu(Workbench::Menu::Run)) {
+    addContinue();
+    addSteps();
+    addStop();
+    addBreakpoints();
+  }
+
+ private:
+  const StepState* state() const { return session_.pause() ? &session_.pause()->state : nullptr; }
+  bool canGoOn() const { return !state() || (state()->reason != Reason::Finished && !state()->failure); }
+  bool isNodeSelected() const { return bool(document_.selection().node); }
+
+  void step(Kind kind) {
+    session_.go([this, kind] { return StepCommand{kind, workbench_.graphView().foldedNodes()}; });
+  }
+
+  void stepOverModule() {
+    session_.go([this] {
+      StepCommand command{Kind::Over, workbench_.graphView().foldedNodes()};
+      if (state()) command.skip.merge(workbench_.graphView().moduleAround(state()->next));
+      return command;
+    });
+  }
+
+  void runToSelection() {
+    const NodeId node = document_.selection().node;
+    const bool isInMainGraph = document_.model()->node(node).graph == document_.model()->mainGraph().id;
+    if (isInMainGraph && state() && state()->next == node) return;
+    if (!canGoOn() || (isInMainGraph && state() && std::ranges::count(state()->done, node) > 0)) session_.end();
+    session_.go([node] { return StepCommand{.breakpoints = {node}}; });
+  }
+
+  void toggleBreakpoint() {
+    std::set<NodeId> breakpoints = document_.breakpoints();
+    const NodeId node = document_.selection().node;
+    if (breakpoints.erase(node) == 0) breakpoints.insert(node);
+    document_.setBreakpoints(std::move(breakpoints));
+  }
+
+  QAction* add(const QString& text, const QKeySequence& shortcut, std::function<void()> triggered,
+               std::function<bool()> enabled = {}) {
+    return workbench_.addAction(menu_, text, shortcut, std::move(triggered), std::move(enabled));
+  }
+
+  void addToToolBar(QAction* action, const QString& iconName, Qt::ToolButtonStyle style = Qt::ToolButtonIconOnly) {
+    action->setIcon(icon(iconName));
+    workbench_.toolBar()->addAction(action);
+    static_cast<QToolButton*>(workbench_.toolBar()->widgetForAction(action))->setToolButtonStyle(style);
+  }
+
+  // F5 goes on from a pause and heeds breakpoints, as in any debugger. Run itself is always the whole model.
+  void addContinue() {
+    QAction* run = menu_->actions().back();
+    QAction* goOn = add("&Continue", {}, [this] { step(Kind::Continue); }, [this] { return canGoOn(); });
+    addToToolBar(goOn, "debug-run");
+    const auto assignKeys = [this, run, goOn] {
+      const bool debugging = canGoOn() && (session_.isActive() || session_.hasBreakpoints());
+      run->setShortcuts(debugging ? QList<QKeySequence>{Qt::CTRL | Qt::Key_F5}
+                                  : QList<QKeySequence>{Qt::Key_F5, Qt::CTRL | Qt::Key_F5});
+      run->setToolTip("Run the whole model, as your program would (" + run->shortcut().toString() + ")");
+      goOn->setShortcut(debugging ? Qt::Key_F5 : QKeySequence());
+      goOn->setToolTip(QString("Continue node by node, to a breakpoint or the end") + (debugging ? " (F5)" : ""));
+    };
+    connect(&session_, &StepSession::changed, this, assignKeys);
+    connect(&document_, &Document::breakpointsChanged, this, assignKeys);
+    connect(run, &QAction::triggered, &session_, &StepSession::end);
+    assignKeys();
+  }
+
+  void addSteps() {
+    const auto goesOn = [this] { return canGoOn(); };
+    const auto isPaused = [this] { return state() != nullptr; };
+    menu_->addSeparator();
+    addToToolBar(add("&Step", Qt::Key_F10, [this] { step(Kind::Over); }, goesOn), "debug-step-over",
+                 Qt::ToolButtonTextBesideIcon);
+    addToToolBar(add("Step &Into", Qt::Key_F11, [this] { step(Kind::Into); }, goesOn), "debug-step-into");
+    addToToolBar(add("Step O&ut", Qt::SHIFT | Qt::Key_F11, [this] { step(Kind::Out); },
+                     [this] { return state() && canGoOn() && !state()->frames.empty(); }),
+                 "debug-step-out");
+    add("Step Over &Module", Qt::Key_F12, [this] { stepOverModule(); }, goesOn);
+    addToToolBar(add("Step &Back", Qt::Key_F7, [this] { step(Kind::Back); }, isPaused), "media-seek-backward");
+    QAction* runTo = add("Run to &Node", Qt::CTRL | Qt::Key_F10, [this] { runToSelection(); }, [this] { return isNodeSelected(); });
+    runTo->setIcon(icon("debug-execute-to-cursor"));
+    workbench_.contextMenu()->addSeparator();
+    workbench_.contextMenu()->addAction(runTo);
+    const auto restart = [this] {
+      session_.end();
+      step(Kind::Over);
+    };
+    add("R&estart", Qt::CTRL | Qt::SHIFT | Qt::Key_F5, restart, isPaused);
+  }
+
+  void addStop() {
+    addToToolBar(add("S&top", Qt::SHIFT | Qt::Key_F5, [this] { document_.stop(); },
+                     [this] { return document_.jobs().isBusy() || session_.isActive(); }),
+                 "media-playback-stop", Qt::ToolButtonTextBesideIcon);
+  }
+
+  void addBreakpoints() {
+    menu_->addSeparator();
+    workbench_.contextMenu()->addAction(
+        add("To&ggle Breakpoint", Qt::Key_F9, [this] { toggleBreakpoint(); }, [this] { return isNodeSelected(); }));
+    add("C&lear Breakpoints", Qt::CTRL | Qt::SHIFT | Qt::Key_F9, [this] { document_.setBreakpoints({}); },
+        [this] { return !document_.breakpoints().empty(); });
+    const auto addSwitch = [this](const QString& text, bool StepSession::* flag) {
+      add(text, {}, [this, flag] {
+        session_.*flag = !(session_.*flag);
+        emit session_.changed();
+      })->setCheckable(true);
+    };
+    addSwitch("Break on NaN or In&f", &StepSession::breakOnNonFinite);
+    addSwitch("Break on Une&xpected Shape", &StepSession::breakOnShapes);
+  }
+
+  Workbench& workbench_;
+  Document& document_;
+  StepSession& session_;
+  QMenu* menu_;
+};
+
+// The selected edge, or the selected node's first output.
+ValueId selectedValue(const Document& document) {
+  const Selection selection = document.selection();
+  return selection.node ? document.model()->node(selection.node).output(0) : selection.value;
+}
+
+void addValues(Workbench& workbench, ValuesPanel* panel) {
+  Document& document = workbench.document();
+  workbench.addPanel(panel, "Values");
+  QObject::connect(&document, &Document::valuesRequested, panel, [&workbench, panel](ValueId value) {
+    workbench.showPanel(panel);
+    panel->showValue(value);
+  });
+  QMenu* menu = workbench.menu(Workbench::Menu::Run);
+  menu->addSeparator();
+  workbench.contextMenu()->addAction(workbench.addAction(
+      menu, "Show &Values", {}, [&workbench, panel] { workbench.showPanel(panel); },
+      [&document] { return bool(selectedValue(document)); }));
+  QObject::connect(&workbench.graphView(), &GraphView::activated, panel, [&workbench, panel] { workbench.showPanel(panel); });
+}
+
+}  // namespace
+
+void addStepping(Workbench& workbench) {
+  Document& document = workbench.document();
+  GraphView& view = workbench.graphView();
+  auto* session = new StepSession(document, workbench.window());
+  new StepActions(workbench, *session);
+
+  const auto mark = [&view, &document, session] { showMarks(view, document, session->pause()); };
+  QObject::connect(&document, &Document::breakpointsChanged, session, mark);
+  QObject::connect(session, &StepSession::changed, &view, [&workbench, mark] {
+    mark();
+    workbench.updateActions();
+  });
+  QObject::connect(session, &StepSession::paused, &view,
+                   [&document, session] { document.reveal(placeOf(*document.model(), session->pause()->state)); });
+
+  auto* panel = new ValuesPanel(document, *session);
+  addValues(workbench, panel);
+  // Only the first pause brings the panel forward: after that the user may prefer another.
+  QObject::connect(session, &StepSession::changed, panel, [&workbench, session, panel, wasPaused = false]() mutable {
+    const bool isPaused = session->pause() != nullptr;
+    if (!std::exchange(wasPaused, isPaused) && isPaused) workbench.showPanel(panel);
+  });
+}
 
 }  // namespace onnxscope

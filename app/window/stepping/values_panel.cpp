@@ -1,0 +1,214 @@
+#include "app/window/stepping/values_panel.h"
+
+#include <QBoxLayout>
+#include <QHeaderView>
+#include <QLabel>
+#include <QSplitter>
+#include <QTreeWidget>
+
+#include "app/document/document.h"
+#include "app/panels/diagnostic_look.h"
+#include "app/style/controls.h"
+#include "app/widgets/tensor_viewer.h"
+#include "app/window/stepping/step_session.h"
+#include "app/window/stepping/value_fetcher.h"
+
+namespace onnxscope {
+namespace {
+
+using Reason = StepState::Reason;
+
+enum Column { RoleColumn, NameColumn, ShapeColumn };
+constexpr size_t mostRows = 2000;
+
+std::string frameText(const Model& model, const StepFrame& frame) {
+  const Node& node = model.node(frame.node);
+  const std::string name = model.displayName(frame.node);
+  if (node.is("If")) return fmt::format("{} branch of {}", node.graphAttribute("then_branch") == frame.graph ? "then" : "else", name);
+  if (model.graph(frame.graph).function) return fmt::format("{}, called by {}", node.opType, name);
+  return fmt::format("iteration {} of {}", frame.iteration, name);
+}
+
+std::string headline(const Model& model, const Pause& pause) {
+  const StepState& state = pause.state;
+  const auto title = [&](NodeId id) { return fmt::format("{} ({})", model.displayName(id), model.node(id).opType); };
+  switch (state.reason) {
+    case Reason::Stepped: return "Paused before " + title(state.next);
+    case Reason::Breakpoint: return "Breakpoint before " + title(state.next);
+    case Reason::NonFinite: return title(state.last) + " made NaN or Inf";
+    case Reason::ShapeDiffers: return title(state.last) + ": " + pause.disagreement;
+    case Reason::Failed: return state.failure->node ? title(state.failure->node) + " failed" : state.failure->message;
+    case Reason::Finished: break;
+  }
+  return "Finished";
+}
+
+QString statusText(const Model& model, const Pause& pause) {
+  std::vector<std::string> parts{headline(model, pause)};
+  const std::vector<StepFrame>& frames = pause.state.frames;
+  for (auto frame = frames.rbegin(); frame != frames.rend(); ++frame) parts.push_back(frameText(model, *frame));
+  parts.push_back(counted(std::ssize(pause.state.done), "node") + " done");
+  return qs(printable(joined(parts, "  ·  ")));
+}
+
+QString statusKind(Reason reason) {
+  if (reason == Reason::Failed) return "error";
+  if (reason == Reason::Finished) return "ok";
+  return reason == Reason::NonFinite || reason == Reason::ShapeDiffers ? "warning" : "note";
+}
+
+QString shapeLabel(const Datum& datum) {
+  return qs(datum.isTensor() ? compactDimsText(datum.tensor.dims()) : datumText(datum));
+}
+
+}  // namespace
+
+ValuesPanel::ValuesPanel(Document& document, StepSession& session)
+    : document_(document),
+      session_(session),
+      fetcher_(new ValueFetcher(document, session, std::bind_front(&ValuesPanel::showFetched, this), this)),
+      statusIcon_(new QLabel),
+      status_(plainLabel({})),
+      origin_(plainLabel({}, TextRole::Muted)),
+      empty_(plainLabel("Select a node or an edge to see its values, or press F10 to step.", TextRole::Muted)) {
+  setAccessibleName("Values");
+  paintAsSurface(this);
+  status_->setObjectName("Step status");
+  status_->setWordWrap(false);
+  status_->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Fixed);
+  origin_->setObjectName("Origin of the values");
+  origin_->setWordWrap(false);
+  empty_->setAlignment(Qt::AlignCenter);
+  auto* header = new QHBoxLayout;
+  header->setContentsMargins(10, 5, 10, 3);
+  header->setSpacing(6);
+  header->addWidget(statusIcon_);
+  header->addWidget(status_, 1);
+  header->addWidget(origin_);
+  auto* layout = new QVBoxLayout(this);
+  layout->setContentsMargins({});
+  layout->setSpacing(0);
+  layout->addLayout(header);
+  layout->addWidget(empty_, 1);
+
+  const auto follow = [this] { list(document_.selection()); };
+  for (const auto signal : {&Document::selectionChanged, &Document::modelChanged, &Document::feedsChanged,
+                            &Document::providerChanged}) {
+    connect(&document, signal, this, follow);
+  }
+  connect(&session, &StepSession::paused, this, follow);
+  connect(&session, &StepSession::changed, this, &ValuesPanel::showStatus);
+  showStatus();
+}
+
+// On first use, to keep it out of the time that a model takes to open.
+void ValuesPanel::build() {
+  list_ = new QTreeWidget;
+  list_->setAccessibleName("Inputs and outputs");
+  list_->setColumnCount(3);
+  list_->setHeaderHidden(true);
+  list_->setRootIsDecorated(false);
+  list_->setTextElideMode(Qt::ElideLeft);
+  list_->header()->setStretchLastSection(false);
+  list_->header()->setMinimumSectionSize(20);
+  list_->header()->setSectionResizeMode(QHeaderView::ResizeToContents);
+  list_->header()->setSectionResizeMode(NameColumn, QHeaderView::Stretch);
+  viewer_ = new TensorViewer;
+  content_ = new QSplitter;
+  content_->addWidget(list_);
+  content_->addWidget(viewer_);
+  content_->setStretchFactor(1, 1);
+  content_->setSizes({200, 600});
+  static_cast<QVBoxLayout*>(layout())->addWidget(content_, 1);
+  connect(list_, &QTreeWidget::currentItemChanged, this, &ValuesPanel::showCurrentRow);
+}
+
+void ValuesPanel::showEvent(QShowEvent* event) {
+  if (!event->spontaneous()) list(document_.selection());
+}
+
+void ValuesPanel::showValue(ValueId id) {
+  const NodeId node = document_.selection().node;
+  const Model& model = *document_.model();
+  const bool isOfSelection = node && (model.producer(id) == node || std::ranges::count(model.node(node).inputs, id) > 0);
+  list(isOfSelection ? Selection{node} : Selection{.value = id}, id);
+}
+
+void ValuesPanel::showStatus() {
+  const Pause* pause = session_.pause();
+  statusIcon_->setVisible(pause != nullptr);
+  status_->setText(pause ? statusText(*session_.walk()->analysis()->model, *pause) : QString());
+  status_->setToolTip(plainToolTip(pause && pause->state.failure ? qs(pause->state.failure->message) : status_->text()));
+  if (pause) statusIcon_->setPixmap(statusIcon(statusKind(pause->state.reason)).pixmap(QSize(16, 16), devicePixelRatioF()));
+}
+
+// A panel that nobody sees computes nothing.
+void ValuesPanel::list(Selection selection, ValueId preferred) {
+  fetcher_->fetch({});
+  rows_.clear();
+  if (!isVisible() || !document_.model()) return;
+  if (list_ == nullptr) build();
+  list_->clear();
+  const Model& model = *document_.model();
+  if (model.contains(selection.node)) {
+    const Node& node = model.node(selection.node);
+    for (const ValueId input : node.inputs) addRow("in", input);
+    for (const ValueId output : node.outputs) addRow("out", output);
+    if (!preferred) preferred = mostTelling(node);
+  } else if (model.contains(selection.value)) {
+    addRow({}, selection.value);
+  }
+  empty_->setVisible(rows_.empty());
+  content_->setHidden(rows_.empty());
+  origin_->clear();
+  list_->setVisible(rows_.size() > 1);
+  const auto row = std::ranges::find(rows_, preferred);
+  list_->setCurrentItem(list_->topLevelItem(row == rows_.end() ? 0 : static_cast<int>(row - rows_.begin())));
+}
+
+void ValuesPanel::addRow(const QString& role, ValueId id) {
+  if (!id || rows_.size() >= mostRows) return;
+  rows_.push_back(id);
+  const std::string& name = document_.model()->value(id).name;
+  auto* item = new QTreeWidgetItem(list_, {role, qs(printable(name))});
+  item->setToolTip(NameColumn, plainToolTip(qs(name)));
+  const Pause* pause = session_.pause();
+  if (pause == nullptr || !pause->state.observed.contains(id)) return;
+  const Observation& seen = pause->state.observed.at(id);
+  if (seen.kind == Datum::Kind::Tensor) item->setText(ShapeColumn, qs(compactDimsText(seen.dims)));
+  if (seen.nans + seen.infinities == 0) return;
+  item->setIcon(NameColumn, statusIcon("warning"));
+  item->setToolTip(NameColumn, plainToolTip(qs(name) + (seen.nans > 0 ? "\nIt holds NaN." : "\nIt holds Inf.")));
+}
+
+// The output of a node that has run or can, and otherwise the input that was computed last.
+ValueId ValuesPanel::mostTelling(const Node& node) const {
+  const Pause* pause = session_.pause();
+  if (pause == nullptr) {
+    const auto failsHere = [&](const Diagnostic& it) { return it.node == node.id && it.severity == Severity::Error; };
+    return std::ranges::any_of(document_.diagnostics(), failsHere) ? node.input(0) : node.output(0);
+  }
+  if (pause->state.next != node.id) return node.output(0);
+  const auto isFresh = [&](ValueId id) { return id && document_.model()->producer(id) == pause->state.last; };
+  const auto fresh = std::ranges::find_if(node.inputs, isFresh);
+  return fresh != node.inputs.end() ? *fresh : node.input(0);
+}
+
+void ValuesPanel::showCurrentRow() {
+  const int row = list_->currentIndex().row();
+  if (row < 0 || row >= std::ssize(rows_)) return;
+  shown_ = rows_[row];
+  origin_->clear();
+  viewer_->setMessage("Computing…");
+  fetcher_->fetch(shown_);
+}
+
+void ValuesPanel::showFetched(ValueId id, const Result<Datum>& datum, const QString& origin) {
+  if (id != shown_ || rows_.empty()) return;
+  if (!datum) return viewer_->setMessage(qs(datum.error().message));
+  origin_->setText(origin);
+  list_->currentItem()->setText(ShapeColumn, shapeLabel(*datum));
+  viewer_->setDatum(qs(document_.model()->value(id).name), *datum);
+}
+
+}  // namespace onnxscope

@@ -1,0 +1,94 @@
+#include "app/window/stepping/walk.h"
+
+#include "core/model/model.h"
+#include "core/shapes/infer.h"
+
+namespace onnxscope {
+namespace {
+
+using Kind = StepCommand::Kind;
+
+bool isInFunction(const Model& model, GraphId graph) {
+  while (const NodeId owner = model.graph(graph).owner) graph = model.node(owner).graph;
+  return model.graph(graph).function.has_value();
+}
+
+}  // namespace
+
+Result<> Walk::start() {
+  if (stepper_) return {};
+  Result<Feeds> feeds = makeFeeds(*analysis_->model, *analysis_->symbolic, analysis_->plan);
+  if (!feeds) return fail(feeds.error());
+  stepper_.emplace(*worker_, analysis_->model, std::move(feeds->data), config_);
+  return {};
+}
+
+Result<> Walk::inferShapesOnFeeds(const Progress& progress) {
+  if (inferred_) return {};
+  const Model& model = *analysis_->model;
+  InferenceOptions options;
+  for (const auto& [input, dims] : analysis_->feedShapes.inputs) options.inputs[input] = {dims};
+  const Result<ShapesPtr> shapes = analysis_->concrete ? analysis_->concrete : inferShapes(model, options, progress);
+  if (!shapes) return fail(shapes.error());
+  inferred_.emplace();
+  for (const ValueId id : model.allValues()) {
+    // Inference describes only a function's first call.
+    if (isInFunction(model, model.value(id).graph)) continue;
+    if (std::optional<Dims> dims = (*shapes)->of(id).dims()) inferred_->emplace(id, *std::move(dims));
+  }
+  return {};
+}
+
+Result<Pause> Walk::advance(StepCommand command, bool breakOnShapes, const Progress& progress) {
+  const std::lock_guard lock(turn_);
+  if (const Result<> started = start(); !started) return fail(started.error());
+  if (breakOnShapes) {
+    if (const Result<> inferred = inferShapesOnFeeds(progress); !inferred) return fail(inferred.error());
+    command.expectedShapes = *inferred_;
+  }
+  const NodeId first = stepper_->state().next;
+  const bool isStep = command.kind != Kind::Continue && !command.skip.contains(first);
+  if (!std::exchange(hasAdvanced_, true) && (isStep || command.breakpoints.contains(first))) command.kind = Kind::Back;
+  if (const Result<> moved = stepper_->advance(command, progress); !moved) return fail(moved.error());
+  return Pause{stepper_->state(), disagreement()};
+}
+
+std::string Walk::disagreement() const {
+  const StepState& state = stepper_->state();
+  if (state.reason != StepState::Reason::ShapeDiffers) return {};
+  const Model& model = *analysis_->model;
+  for (const ValueId output : model.node(state.last).outputs) {
+    if (!inferred_->contains(output) || !state.observed.contains(output)) continue;
+    const Dims& seen = state.observed.at(output).dims;
+    if (seen == inferred_->at(output)) continue;
+    return fmt::format("{} is {}, but was inferred as {}", model.value(output).name, dimsText(seen),
+                       dimsText(inferred_->at(output)));
+  }
+  return "a shape differs from the inferred one";
+}
+
+Result<Datum> Walk::value(ValueId id, const Progress& progress) {
+  const std::lock_guard lock(turn_);
+  return start().and_then([&] { return stepper_->value(id, progress); });
+}
+
+Result<Datum> Walk::reach(ValueId id, const Progress& progress) {
+  const std::lock_guard lock(turn_);
+  if (const Result<> started = start(); !started) return fail(started.error());
+  const Model& model = *analysis_->model;
+  const StepState& state = stepper_->state();
+  const bool isNested = model.value(id).graph != model.mainGraph().id;
+  if (isNested || (model.producer(id) && !state.observed.contains(id))) {
+    const Result<> moved = stepper_->advance({.until = isNested ? NodeId{} : model.producer(id)}, progress);
+    if (!moved) return fail(moved.error());
+    const std::string& name = model.value(id).name;
+    if (!state.observed.contains(id) && state.failure) {
+      const std::string culprit = state.failure->node ? model.displayName(state.failure->node) : "the run";
+      return fail("{} is never computed, because {} fails: {}", name, culprit, state.failure->message);
+    }
+    if (!state.observed.contains(id)) return fail("{} is never computed: its graph does not run on these inputs.", name);
+  }
+  return stepper_->value(id, progress);
+}
+
+}  // namespace onnxscope
