@@ -20,6 +20,7 @@ using Reason = StepState::Reason;
 
 enum Column { RoleColumn, NameColumn, ShapeColumn };
 constexpr size_t mostRows = 2000;
+constexpr int flickerMilliseconds = 120;
 
 std::string frameText(const Model& model, const StepFrame& frame) {
   const Node& node = model.node(frame.node);
@@ -121,6 +122,9 @@ void ValuesPanel::build() {
   content_->setSizes({200, 600});
   static_cast<QVBoxLayout*>(layout())->addWidget(content_, 1);
   connect(list_, &QTreeWidget::currentItemChanged, this, &ValuesPanel::showCurrentRow);
+  slow_.setSingleShot(true);
+  slow_.setInterval(flickerMilliseconds);
+  connect(&slow_, &QTimer::timeout, this, [this] { viewer_->setMessage("Computing…"); });
 }
 
 void ValuesPanel::showEvent(QShowEvent* event) {
@@ -199,12 +203,13 @@ void ValuesPanel::showCurrentRow() {
   if (row < 0 || row >= std::ssize(rows_)) return;
   shown_ = rows_[row];
   origin_->clear();
-  viewer_->setMessage("Computing…");
+  slow_.start();
   fetcher_->fetch(shown_);
 }
 
 void ValuesPanel::showFetched(ValueId id, const Result<Datum>& datum, const QString& origin) {
   if (id != shown_ || rows_.empty()) return;
+  slow_.stop();
   if (!datum) return viewer_->setMessage(qs(datum.error().message));
   origin_->setText(origin);
   list_->currentItem()->setText(ShapeColumn, shapeLabel(*datum));

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <QTimer>
 #include <QWidget>
 
 #include "core/model/selection.h"
@@ -50,6 +51,7 @@ class ValuesPanel : public QWidget {
   TensorViewer* viewer_ = nullptr;
   std::vector<ValueId> rows_;
   ValueId shown_;
+  QTimer slow_;  // The previous values stay for a moment, so that stepping does not flicker.
 };
 
 }  // namespace onnxscope

@@ -6,6 +6,7 @@
 #include "core/model/load.h"
 #include "core/tensor/difference.h"
 #include "core/tensor/npy.h"
+#include "providers/api/known_providers.h"
 #include "tests/providers/worker/fixtures.h"
 #include "tests/support/paths.h"
 
@@ -44,7 +45,7 @@ class ProviderTest : public QObject {
  private slots:
   void initTestCase_data() {
     QTest::addColumn<QString>("provider");
-    for (const char* name : {"onnxruntime", "openvino", "eigen"}) QTest::newRow(name) << name;
+    for (const ProviderInfo& info : knownProviders()) QTest::newRow(info.provider.c_str()) << info.provider.c_str();
   }
 
   void init() {
