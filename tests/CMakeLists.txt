@@ -55,7 +55,7 @@ onnxscope_tests(providers/worker NEEDS onnxscope-worker custom_operators USES co
 onnxscope_tests(providers/debug NEEDS onnxscope-worker)
 onnxscope_tests(app/canvas)
 onnxscope_tests(app/widgets)
-onnxscope_tests(app/window NEEDS onnxscope-worker)
+onnxscope_tests(app/window NEEDS onnxscope-worker custom_operators)
 onnxscope_tests(app/cli NEEDS onnxscope)
 
 add_test(NAME packaging COMMAND "${CMAKE_CURRENT_SOURCE_DIR}/packaging/installed.sh" "${PROJECT_BINARY_DIR}")

@@ -3,7 +3,6 @@
 #include <QMenu>
 #include <QStandardItemModel>
 #include <QToolBar>
-#include <QToolButton>
 
 #include "app/canvas/graph_view.h"
 #include "app/document/document.h"
@@ -128,7 +127,7 @@ void addProviderChoice(Workbench& workbench) {
   settings->setObjectName("Provider Settings");
   menu->addSeparator();
   workbench.toolBar()->addAction(settings);
-  static_cast<QToolButton*>(workbench.toolBar()->widgetForAction(settings))->setToolButtonStyle(Qt::ToolButtonIconOnly);
+  settings->setPriority(QAction::LowPriority);
   followPlacement(workbench.document(), workbench.graphView());
 }
 

@@ -2,7 +2,6 @@
 #include <QToolBar>
 
 #include "app/document/document.h"
-#include "app/document/jobs.h"
 #include "app/panels/outputs_panel.h"
 #include "app/style/theme.h"
 #include "app/window/features/features.h"
@@ -16,11 +15,7 @@ void addRunning(Workbench& workbench) {
   QAction* run = workbench.addAction(
       menu, "&Run", Qt::Key_F5, [&document] { document.run(); }, [&document] { return !document.isRunning(); });
   run->setIcon(icon("media-playback-start", &Theme::success));
-  QAction* stop = workbench.addAction(
-      menu, "S&top", Qt::SHIFT | Qt::Key_F5, [&document] { document.stop(); },
-      [&document] { return document.jobs().isBusy(); });
-  stop->setIcon(icon("media-playback-stop"));
-  workbench.toolBar()->addActions({run, stop});
+  workbench.toolBar()->addAction(run);
 
   auto* outputs = new OutputsPanel(document);
   workbench.addPanel(outputs, "Outputs");

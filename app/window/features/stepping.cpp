@@ -1,7 +1,6 @@
 #include <QAction>
 #include <QMenu>
 #include <QToolBar>
-#include <QToolButton>
 
 #include "app/canvas/graph_view.h"
 #include "app/document/document.h"
@@ -92,15 +91,15 @@ class StepActions : public QObject {
     return workbench_.addAction(menu_, text, shortcut, std::move(triggered), std::move(enabled));
   }
 
-  void addToToolBar(QAction* action, const QString& iconName, Qt::ToolButtonStyle style = Qt::ToolButtonIconOnly) {
+  void addToToolBar(QAction* action, const QString& iconName, QAction::Priority priority = QAction::LowPriority) {
     action->setIcon(icon(iconName));
+    action->setPriority(priority);
     workbench_.toolBar()->addAction(action);
-    static_cast<QToolButton*>(workbench_.toolBar()->widgetForAction(action))->setToolButtonStyle(style);
   }
 
   // F5 goes on from a pause and heeds breakpoints, as in any debugger. Run itself is always the whole model.
   void addContinue() {
-    QAction* run = menu_->actions().back();
+    QAction* run = workbench_.window()->findChild<QAction*>("Run");
     QAction* goOn = add("&Continue", {}, [this] { step(Kind::Continue); }, [this] { return canGoOn(); });
     addToToolBar(goOn, "debug-run");
     const auto assignKeys = [this, run, goOn] {
@@ -121,15 +120,17 @@ class StepActions : public QObject {
     const auto goesOn = [this] { return canGoOn(); };
     const auto isPaused = [this] { return state() != nullptr; };
     menu_->addSeparator();
-    addToToolBar(add("&Step", Qt::Key_F10, [this] { step(Kind::Over); }, goesOn), "debug-step-over",
-                 Qt::ToolButtonTextBesideIcon);
+    addToToolBar(
+        add("&Step", Qt::Key_F10, [this] { step(Kind::Over); }, goesOn), "debug-step-over", QAction::NormalPriority);
     addToToolBar(add("Step &Into", Qt::Key_F11, [this] { step(Kind::Into); }, goesOn), "debug-step-into");
-    addToToolBar(add("Step O&ut", Qt::SHIFT | Qt::Key_F11, [this] { step(Kind::Out); },
+    addToToolBar(add(
+                     "Step O&ut", Qt::SHIFT | Qt::Key_F11, [this] { step(Kind::Out); },
                      [this] { return state() && canGoOn() && !state()->frames.empty(); }),
                  "debug-step-out");
     add("Step Over &Module", Qt::Key_F12, [this] { stepOverModule(); }, goesOn);
     addToToolBar(add("Step &Back", Qt::Key_F7, [this] { step(Kind::Back); }, isPaused), "media-seek-backward");
-    QAction* runTo = add("Run to &Node", Qt::CTRL | Qt::Key_F10, [this] { runToSelection(); }, [this] { return isNodeSelected(); });
+    QAction* runTo =
+        add("Run to &Node", Qt::CTRL | Qt::Key_F10, [this] { runToSelection(); }, [this] { return isNodeSelected(); });
     runTo->setIcon(icon("debug-execute-to-cursor"));
     workbench_.contextMenu()->addSeparator();
     workbench_.contextMenu()->addAction(runTo);
@@ -141,16 +142,18 @@ class StepActions : public QObject {
   }
 
   void addStop() {
-    addToToolBar(add("S&top", Qt::SHIFT | Qt::Key_F5, [this] { document_.stop(); },
+    addToToolBar(add(
+                     "S&top", Qt::SHIFT | Qt::Key_F5, [this] { document_.stop(); },
                      [this] { return document_.jobs().isBusy() || session_.isActive(); }),
-                 "media-playback-stop", Qt::ToolButtonTextBesideIcon);
+                 "media-playback-stop", QAction::NormalPriority);
   }
 
   void addBreakpoints() {
     menu_->addSeparator();
     workbench_.contextMenu()->addAction(
         add("To&ggle Breakpoint", Qt::Key_F9, [this] { toggleBreakpoint(); }, [this] { return isNodeSelected(); }));
-    add("C&lear Breakpoints", Qt::CTRL | Qt::SHIFT | Qt::Key_F9, [this] { document_.setBreakpoints({}); },
+    add(
+        "C&lear Breakpoints", Qt::CTRL | Qt::SHIFT | Qt::Key_F9, [this] { document_.setBreakpoints({}); },
         [this] { return !document_.breakpoints().empty(); });
     const auto addSwitch = [this](const QString& text, bool StepSession::* flag) {
       add(text, {}, [this, flag] {
@@ -186,7 +189,8 @@ void addValues(Workbench& workbench, ValuesPanel* panel) {
   workbench.contextMenu()->addAction(workbench.addAction(
       menu, "Show &Values", {}, [&workbench, panel] { workbench.showPanel(panel); },
       [&document] { return bool(selectedValue(document)); }));
-  QObject::connect(&workbench.graphView(), &GraphView::activated, panel, [&workbench, panel] { workbench.showPanel(panel); });
+  QObject::connect(&workbench.graphView(), &GraphView::activated, panel,
+                   [&workbench, panel] { workbench.showPanel(panel); });
 }
 
 }  // namespace

@@ -3,6 +3,7 @@
 #include <QBoxLayout>
 #include <QHeaderView>
 #include <QLabel>
+#include <QShowEvent>
 #include <QSplitter>
 #include <QTreeWidget>
 
@@ -25,7 +26,8 @@ constexpr int flickerMilliseconds = 120;
 std::string frameText(const Model& model, const StepFrame& frame) {
   const Node& node = model.node(frame.node);
   const std::string name = model.displayName(frame.node);
-  if (node.is("If")) return fmt::format("{} branch of {}", node.graphAttribute("then_branch") == frame.graph ? "then" : "else", name);
+  if (node.is("If"))
+    return fmt::format("{} branch of {}", node.graphAttribute("then_branch") == frame.graph ? "then" : "else", name);
   if (model.graph(frame.graph).function) return fmt::format("{}, called by {}", node.opType, name);
   return fmt::format("iteration {} of {}", frame.iteration, name);
 }
@@ -72,7 +74,7 @@ ValuesPanel::ValuesPanel(Document& document, StepSession& session)
       status_(plainLabel({})),
       origin_(plainLabel({}, TextRole::Muted)),
       empty_(plainLabel("Select a node or an edge to see its values, or press F10 to step.", TextRole::Muted)) {
-  setAccessibleName("Values");
+  setAccessibleName("Values of the selection");
   paintAsSurface(this);
   status_->setObjectName("Step status");
   status_->setWordWrap(false);
@@ -93,8 +95,8 @@ ValuesPanel::ValuesPanel(Document& document, StepSession& session)
   layout->addWidget(empty_, 1);
 
   const auto follow = [this] { list(document_.selection()); };
-  for (const auto signal : {&Document::selectionChanged, &Document::modelChanged, &Document::feedsChanged,
-                            &Document::providerChanged}) {
+  for (const auto signal :
+       {&Document::selectionChanged, &Document::modelChanged, &Document::feedsChanged, &Document::providerChanged}) {
     connect(&document, signal, this, follow);
   }
   connect(&session, &StepSession::paused, this, follow);
@@ -134,7 +136,8 @@ void ValuesPanel::showEvent(QShowEvent* event) {
 void ValuesPanel::showValue(ValueId id) {
   const NodeId node = document_.selection().node;
   const Model& model = *document_.model();
-  const bool isOfSelection = node && (model.producer(id) == node || std::ranges::count(model.node(node).inputs, id) > 0);
+  const bool isOfSelection =
+      node && (model.producer(id) == node || std::ranges::count(model.node(node).inputs, id) > 0);
   list(isOfSelection ? Selection{node} : Selection{.value = id}, id);
 }
 
@@ -142,8 +145,10 @@ void ValuesPanel::showStatus() {
   const Pause* pause = session_.pause();
   statusIcon_->setVisible(pause != nullptr);
   status_->setText(pause ? statusText(*session_.walk()->analysis()->model, *pause) : QString());
-  status_->setToolTip(plainToolTip(pause && pause->state.failure ? qs(pause->state.failure->message) : status_->text()));
-  if (pause) statusIcon_->setPixmap(statusIcon(statusKind(pause->state.reason)).pixmap(QSize(16, 16), devicePixelRatioF()));
+  status_->setToolTip(
+      plainToolTip(pause && pause->state.failure ? qs(pause->state.failure->message) : status_->text()));
+  if (pause)
+    statusIcon_->setPixmap(statusIcon(statusKind(pause->state.reason)).pixmap(QSize(16, 16), devicePixelRatioF()));
 }
 
 // A panel that nobody sees computes nothing.
