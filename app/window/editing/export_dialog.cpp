@@ -211,7 +211,7 @@ void ExportDialog::confirmAndSave() {
   if (target.isEmpty()) return showProblem("Type the name of the file to write.");
   if (file.isDir()) return showProblem(target + " is a folder: add the name of a file.");
   if (!file.absoluteDir().exists()) return showProblem("The folder " + file.absolutePath() + " does not exist.");
-  if (!file.exists()) return save(target);
+  if (!file.exists() || (path_->wasBrowsed() && target == path_->path())) return save(target);
 
   const QString what = file == QFileInfo(document_.path()) ? " is the model that you opened." : " exists already.";
   auto* question = new QMessageBox(QMessageBox::NoIcon, "Replace the File?", file.fileName() + what + " Replace it?",

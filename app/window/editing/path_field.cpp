@@ -1,9 +1,11 @@
 #include "app/window/editing/path_field.h"
 
-#include <QFileDialog>
+#include <QDir>
 #include <QHBoxLayout>
 #include <QLineEdit>
 #include <QPushButton>
+
+#include "app/widgets/file_prompt.h"
 
 namespace onnxscope {
 
@@ -28,13 +30,9 @@ QString PathField::path() const {
 }
 
 void PathField::browse(Purpose purpose) {
-  auto* dialog = new QFileDialog(this, line_->accessibleName(), path().isEmpty() ? folder_ : path(), filter_);
-  dialog->setAttribute(Qt::WA_DeleteOnClose);
-  dialog->setAcceptMode(purpose == Purpose::Save ? QFileDialog::AcceptSave : QFileDialog::AcceptOpen);
-  dialog->setFileMode(purpose == Purpose::Save ? QFileDialog::AnyFile : QFileDialog::ExistingFile);
-  dialog->setOption(QFileDialog::DontConfirmOverwrite);
-  connect(dialog, &QFileDialog::fileSelected, line_, &QLineEdit::setText);
-  dialog->open();
+  const auto chosen = [this](const QString& file) { line_->setText(browsed_ = file); };
+  if (purpose == Purpose::Open) return askForFile(this, line_->accessibleName(), filter_, folder_, chosen);
+  askWhereToSave(this, line_->accessibleName(), filter_, path().isEmpty() ? folder_ : path(), chosen);
 }
 
 }  // namespace onnxscope

@@ -40,6 +40,10 @@ Result<> checkOperands(const Model& model, const Insertion& insertion, GraphId g
   for (const Operand& operand : insertion.inputs) {
     if (!operand.value || operand.value == insertion.after) continue;
     if (auto readable = checkCanRead(model, readers, operand.value); !readable) return readable;
+    // A subgraph's output has no reader but the node that owns it.
+    if (const Use owner{model.graph(graph).owner}; owner.node && model.value(operand.value).graph != graph) {
+      if (auto readable = checkCanRead(model, {&owner, 1}, operand.value); !readable) return readable;
+    }
     if (!isInScope(model, operand.value, graph)) {
       return fail("{} exists only inside a subgraph", model.value(operand.value).name);
     }
