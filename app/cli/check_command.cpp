@@ -1,0 +1,24 @@
+#include "app/cli/diagnostics_report.h"
+#include "app/cli/terminal.h"
+#include "providers/worker/worker.h"
+
+namespace onnxscope {
+
+Result<Verdict> checkCommand(const Options& options) {
+  Worker worker;
+  const auto analysis = analysisOf(options, worker);
+  if (!analysis) return fail(analysis.error());
+  const Model& model = *(*analysis)->model;
+  const Diagnostics& diagnostics = (*analysis)->diagnostics;
+  if (options.json) {
+    printJson({{"diagnostics", diagnosticsJson(model, diagnostics)}});
+  } else if (options.markdown) {
+    terminal::print(markdownReport(model, diagnostics));
+  } else {
+    printDiagnostics(model, diagnostics);
+    terminal::print(terminal::styled(fmt::format("Checked {}: {}", options.model, tallyText(diagnostics))));
+  }
+  return verdictOn(diagnostics);
+}
+
+}  // namespace onnxscope

@@ -1,0 +1,124 @@
+#include "app/cli/diagnostics_report.h"
+
+#include <algorithm>
+
+#include "app/cli/inputs.h"
+#include "app/cli/terminal.h"
+#include "core/base/text.h"
+#include "core/diagnose/wording.h"
+#include "core/shapes/infer.h"
+#include "providers/worker/worker.h"
+
+namespace onnxscope {
+namespace {
+
+using terminal::print;
+using terminal::Style;
+using terminal::styled;
+
+// A runtime's message on one line. The whole of it is in the JSON and in the Markdown report.
+std::string abridged(std::string message) {
+  constexpr size_t longest = 400;
+  std::ranges::replace(message, '\n', ' ');
+  if (message.size() <= longest) return message;
+  const size_t start = message.find(' ', message.size() - longest);
+  return "…" + message.substr(std::min(start, message.size()));
+}
+
+void printDiagnostic(const Model& model, const Diagnostic& found) {
+  constexpr std::array styles{Style::Failure, Style::Warning, Style::Accent};
+  const std::string place = placeText(model, found);
+  print(styled(fmt::format("{}[{}]", severityName(found.severity), found.code),
+               styles.at(static_cast<size_t>(found.severity))) +
+        styled(fmt::format("{}{}: {}", place.empty() ? "" : " ", place, found.message), Style::Bold));
+  for (const std::string& detail : found.details) print("  " + styled(detail));
+  for (const Cause& cause : found.causes) {
+    print(styled(fmt::format("  {} {}{}", &cause == &found.causes.front() ? "because" : "and", cause.message,
+                             cause.details.empty() ? "" : ":")));
+    for (const std::string& detail : cause.details) print("    " + styled(detail));
+  }
+  for (const Fix& fix : found.fixes) {
+    print(styled(fix.confidence == Fix::Confidence::Certain ? "  fix: " : "  fix (a guess): ", Style::Success) +
+          styled(fix.edit.title));
+  }
+  for (const std::string& advice : found.advice) print(styled("  help: ", Style::Accent) + styled(advice));
+  if (!found.runtimeMessage.empty()) {
+    print(styled(fmt::format("  {} said: {}", found.runtimeName, abridged(found.runtimeMessage)), Style::Muted));
+  }
+  print();
+}
+
+Json nameOrNull(const Model& model, NodeId node) {
+  return model.contains(node) ? Json(model.displayName(node)) : Json();
+}
+
+Json causeJson(const Model& model, const Cause& cause) {
+  constexpr std::array kinds{"symbol", "input", "tensor", "node", "model"};
+  Json json;
+  json["kind"] = kinds.at(static_cast<size_t>(cause.kind));
+  json["name"] = cause.name;
+  json["message"] = cause.message;
+  json["details"] = cause.details;
+  json["node"] = nameOrNull(model, cause.node);
+  return json;
+}
+
+Json diagnosticJson(const Model& model, const Diagnostic& found) {
+  Json json;
+  json["code"] = found.code;
+  json["severity"] = severityName(found.severity);
+  json["message"] = found.message;
+  json["details"] = found.details;
+  json["node"] = nameOrNull(model, found.node);
+  json["node_id"] = found.node ? Json(found.node.index) : Json();
+  json["tensor"] = model.contains(found.value) ? Json(model.value(found.value).name) : Json();
+  json["causes"] = Json::array();
+  for (const Cause& cause : found.causes) json["causes"].push_back(causeJson(model, cause));
+  json["path"] = Json::array();
+  for (const NodeId node : found.path) json["path"].push_back(nameOrNull(model, node));
+  json["fixes"] = Json::array();
+  for (const Fix& fix : found.fixes) {
+    json["fixes"].push_back({{"title", fix.edit.title}, {"confidence", confidenceName(fix.confidence)}});
+  }
+  json["advice"] = found.advice;
+  json["runtime_message"] = found.runtimeMessage.empty() ? Json() : Json(found.runtimeMessage);
+  return json;
+}
+
+}  // namespace
+
+Result<AnalysisPtr> analysisOf(const Options& options, Worker& worker) {
+  const auto model = openModel(options);
+  if (!model) return fail(model.error());
+  const auto provider = worker.describe(options.provider());
+  if (!provider) return fail(provider.error());
+  if (!provider->unavailable.empty())
+    return fail("{} is not available: {}", options.provider().spec(), provider->unavailable);
+  const auto symbolic = inferShapes(**model, {}, terminal::progress());
+  if (!symbolic) return fail(symbolic.error());
+  auto plan = feedPlanOf(options, **model, **symbolic);
+  if (!plan) return fail(plan.error());
+  const auto analysis = analyse(*model, std::move(*plan), provider->traits, *symbolic, terminal::progress());
+  return analysis && !options.error.empty() ? explainPastedError(**analysis, options.error) : analysis;
+}
+
+void printDiagnostics(const Model& model, const Diagnostics& diagnostics) {
+  for (const Diagnostic& found : diagnostics) printDiagnostic(model, found);
+}
+
+std::string tallyText(const Diagnostics& diagnostics) {
+  std::vector<std::string> parts;
+  for (const Severity severity : {Severity::Error, Severity::Warning, Severity::Note}) {
+    const auto count = std::ranges::count(diagnostics, severity, &Diagnostic::severity);
+    if (count > 0) parts.push_back(counted(count, severityName(severity)));
+  }
+  return parts.empty() ? "no problems" : joined(parts);
+}
+
+Json diagnosticsJson(const Model& model, const Diagnostics& diagnostics) {
+  Json list = Json::array();
+  for (const Diagnostic& found : diagnostics) list.push_back(diagnosticJson(model, found));
+  return list;
+}
+
+}  // namespace onnxscope

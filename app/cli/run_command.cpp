@@ -1,0 +1,96 @@
+#include "app/cli/diagnostics_report.h"
+#include "app/cli/terminal.h"
+#include "core/base/text.h"
+#include "core/model/model.h"
+#include "core/tensor/npy.h"
+#include "core/tensor/statistics.h"
+#include "providers/debug/diagnosed_run.h"
+
+namespace onnxscope {
+namespace {
+
+using terminal::print;
+using terminal::styled;
+
+Result<DiagnosedRunPtr> execute(const Options& options, Worker& worker, const AnalysisPtr& analysis) {
+  if (!options.step && options.until.empty()) {
+    const RunOptions recording{.profile = options.profile, .repeats = options.profile ? 3 : 1};
+    return runAndDiagnose(worker, analysis, options.provider(), recording, terminal::progress());
+  }
+  if (options.profile) return fail("--profile times a whole run, so it does not go with --step or --until");
+  const NodeId until = options.until.empty() ? NodeId{} : analysis->model->findNode(options.until);
+  if (!options.until.empty() && !until) return fail("--until: the model has no node named {}", options.until);
+  return stepAndDiagnose(worker, analysis, options.provider(), until, terminal::progress());
+}
+
+std::string outputText(const Datum& output) {
+  if (!output.isTensor() || output.tensor.type() == ElementType::String) return datumText(output);
+  const Statistics statistics = statisticsOf(output.tensor);
+  if (statistics.finite == 0) return datumText(output);
+  return fmt::format("{}, from {:.4g} to {:.4g}, mean {:.4g}", datumText(output), statistics.min, statistics.max,
+                     statistics.mean);
+}
+
+std::vector<std::string> generatedInputs(const DiagnosedRun& run) {
+  std::vector<std::string> inputs;
+  for (const std::string& name : run.feeds.generated)
+    inputs.push_back(name + " as " + datumText(run.feeds.data.at(name)));
+  return inputs;
+}
+
+void printRun(const Options& options, const DiagnosedRun& run) {
+  if (!run.feeds.generated.empty()) {
+    print(styled(fmt::format("Generated {}, with seed {}", listed(generatedInputs(run)), run.analysis->plan.seed),
+                 terminal::Style::Muted));
+  }
+  printDiagnostics(*run.analysis->model, run.diagnostics);
+  for (const auto& [name, output] : run.result.outputs)
+    print(styled(name, terminal::Style::Bold) + ": " + styled(outputText(output)));
+  const bool isTimed = !run.result.failure && !options.step && options.until.empty();
+  print(styled(fmt::format("{} on {}{}: {}", run.result.failure ? "Failed" : "Ran", run.analysis->runtime.name,
+                           isTimed ? fmt::format(" in {:.1f} ms", run.result.runSeconds * 1000) : "",
+                           tallyText(run.diagnostics))));
+}
+
+Json runJson(const DiagnosedRun& run) {
+  Json json;
+  json["diagnostics"] = diagnosticsJson(*run.analysis->model, run.diagnostics);
+  json["provider"] = run.config.spec();
+  json["failed"] = run.result.failure.has_value();
+  json["generated"] = run.feeds.generated;
+  json["outputs"] = Json::object();
+  for (const auto& [name, output] : run.result.outputs) {
+    json["outputs"][name] = output.isTensor()
+                                ? Json{{"type", typeName(output.tensor.type())}, {"shape", output.tensor.dims()}}
+                                : Json{{"type", datumText(output)}, {"shape", nullptr}};
+  }
+  json["load_seconds"] = run.result.loadSeconds;
+  json["run_seconds"] = run.result.runSeconds;
+  return json;
+}
+
+}  // namespace
+
+Result<Verdict> runCommand(const Options& options) {
+  Worker worker;
+  const auto ran = analysisOf(options, worker).and_then([&](const AnalysisPtr& analysis) {
+    return execute(options, worker, analysis);
+  });
+  if (!ran) return fail(ran.error());
+  const DiagnosedRun& run = **ran;
+  if (!options.save.empty() && run.result.failure) {
+    terminal::log(fmt::format("The run failed, so {} was not written", options.save));
+  } else if (!options.save.empty()) {
+    if (auto saved = writeNpz(options.save, run.result.outputs); !saved) return fail(saved.error());
+  }
+  if (options.json) {
+    printJson(runJson(run));
+  } else if (options.markdown) {
+    print(markdownReport(*run.analysis->model, run.diagnostics));
+  } else {
+    printRun(options, run);
+  }
+  return verdictOn(run.diagnostics);
+}
+
+}  // namespace onnxscope

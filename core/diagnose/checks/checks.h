@@ -1,0 +1,33 @@
+#pragma once
+
+#include <array>
+
+#include "core/diagnose/examination.h"
+
+namespace onnxscope {
+
+void checkVersions(Examination& exam);
+void checkNames(Examination& exam);
+void checkWiring(Examination& exam);
+void checkWeights(Examination& exam);
+void checkOperators(Examination& exam);
+void checkTypes(Examination& exam);
+void checkInputRanks(Examination& exam);
+void checkFeeds(Examination& exam);
+void checkIndices(Examination& exam);
+void checkEmptyAxes(Examination& exam);
+void checkLooseSqueezes(Examination& exam);
+void checkBakedSizes(Examination& exam);
+void checkSharedSymbols(Examination& exam);
+void checkConflicts(Examination& exam);
+void checkOnlySizes(Examination& exam);
+void checkStoredShapes(Examination& exam);
+
+// As a runtime meets them: the file, the feeds, the sizes. Among the sizes, the faults that have a repair come first.
+inline constexpr std::array allChecks{
+    checkVersions,      checkNames,     checkWiring,    checkWeights,      checkOperators,     checkTypes,
+    checkInputRanks,    checkFeeds,     checkIndices,   checkEmptyAxes,    checkLooseSqueezes, checkBakedSizes,
+    checkSharedSymbols, checkConflicts, checkOnlySizes, checkStoredShapes,
+};
+
+}  // namespace onnxscope

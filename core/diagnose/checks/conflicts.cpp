@@ -1,0 +1,248 @@
+#include <algorithm>
+
+#include "core/base/text.h"
+#include "core/diagnose/checks/checks.h"
+#include "core/shapes/equations.h"
+#include "core/shapes/size_search.h"
+
+namespace onnxscope {
+namespace {
+
+constexpr size_t mostExamined = 200;
+
+// Where the sizes of a conflict come from.
+class Sources {
+ public:
+  Sources(const Examination& exam, const Conflict& conflict) : exam_(exam), model_(exam.model), conflict_(conflict) {
+    for (const Place operand : conflict.operands) {
+      for (const Place source : exam.shapes().sources(operand)) add(operand, source);
+    }
+    if (!conflict.operands.empty()) return;
+    for (const ValueId input : model_.node(conflict.node).inputs) {
+      const auto rank = input ? exam.shapes().of(input).shape.value_or(std::vector<Dim>{}).size() : 0;
+      for (int axis = 0; axis < static_cast<int>(rank); ++axis) {
+        for (const Place source : exam.shapes().sources({input, axis})) add({}, source);
+      }
+    }
+  }
+
+  std::map<std::string, std::vector<Place>> axesOfSymbol;
+  std::vector<Place> fixedAxes;
+  std::vector<Place> constants;
+  bool isClamped = false;  // A Slice stopped at the end of a table.
+
+  // Conflicts that come from the same sizes are one fault.
+  std::string key() const {
+    std::string text;
+    for (const auto& [identifier, axes] : axesOfSymbol) text += identifier + ",";
+    if (text.empty()) {
+      for (const Place source : constants) text += fmt::format("{},", source.value.index);
+    }
+    return text.empty() ? fmt::format("#{}", conflict_.node.index) : text;
+  }
+
+ private:
+  void add(Place operand, Place source) {
+    const bool isAxis = source.part == Place::Part::Axis;
+    if (model_.constant(source.value)) {
+      const bool countsElements = conflict_.demand == Demand::ElementCount || conflict_.demand == Demand::SplitSum;
+      const bool isTheNumber = operand.value && sizeAt(exam_.shapes(), source) == sizeAt(exam_.shapes(), operand);
+      if (!isTheNumber || (countsElements && isAxis) || std::ranges::count(constants, source.value, &Place::value) > 0)
+        return;
+      constants.push_back(source);
+      isClamped |= isAxis && !sizeAt(exam_.symbolic, operand).constant();
+    } else if (isAxis && !model_.producer(source.value)) {
+      const auto identifier = sizeAt(exam_.symbolic, source).asSymbol();
+      std::vector<Place>& axes = identifier ? axesOfSymbol[*identifier] : fixedAxes;
+      if (std::ranges::count(axes, source) == 0) axes.push_back(source);
+    }
+  }
+
+  const Examination& exam_;
+  const Model& model_;
+  const Conflict& conflict_;
+};
+
+class Explanation {
+ public:
+  Explanation(const Examination& exam, const Conflict& conflict, const Sources& sources)
+      : exam_(exam), model_(exam.model), conflict_(conflict), sources_(sources) {}
+
+  Diagnostic make() {
+    const bool isLookup = conflict_.demand == Demand::Index;
+    const bool bySize = !sources_.axesOfSymbol.empty();
+    found_ = {.code = bySize && (isLookup || sources_.isClamped) && !sources_.constants.empty() ? codes::tableTooShort
+                      : isLookup                                                                ? codes::indexOutOfRange
+                                                                                                : codes::sizeMismatch,
+              .message = conflict_.message,
+              .node = conflict_.node};
+    if (!conflict_.certain && conflict_.node != exam_.focus) {
+      found_.severity = Severity::Warning;
+      found_.details.emplace_back("it fails if the branch or the loop that it is in runs");
+    }
+    const bool disagrees = exam_.concrete && explainDisagreeingFeeds();
+    if (exam_.concrete && !disagrees) explainSymbols();
+    explainConstants();
+    if (!disagrees) explainInputs();
+    explainRounding();
+    if (found_.causes.empty()) explainProducers();
+    return found_;
+  }
+
+ private:
+  std::string sizeText(Place place) const { return sizeAt(exam_.shapes(), place).text(); }
+
+  bool explainDisagreeingFeeds() {
+    for (const auto& [identifier, axes] : sources_.axesOfSymbol) {
+      const auto other =
+          std::ranges::find_if(axes, [&](Place axis) { return sizeText(axis) != sizeText(axes.front()); });
+      if (other == axes.end()) continue;
+      const Symbol& symbol = *exam_.symbolic.findSymbol(identifier);
+      found_.causes.push_back(symbolCause(symbol, fmt::format("the feeds disagree on {}", symbolText(model_, symbol))));
+      for (const Place axis : {axes.front(), *other}) {
+        found_.causes.push_back(
+            valueCause(model_, axis.value, fmt::format("{} is {}", axisText(model_, axis), sizeText(axis))));
+      }
+      found_.advice.push_back(fmt::format("the graph needs these axes equal: give {} and {} the same {}",
+                                          model_.value(axes.front().value).name, model_.value(other->value).name,
+                                          symbolText(model_, symbol)));
+      return true;
+    }
+    return false;
+  }
+
+  const Requirement* brokenRequirement() const {
+    const Requirement* broken = nullptr;
+    for (const auto requirements : {exam_.symbolic.requirements(), exam_.symbolic.branchRequirements()}) {
+      for (const Requirement& requirement : requirements) {
+        if (requirement.condition.evaluate(exam_.feedShapes.sizes) != Truth::No) continue;
+        const auto isSource = [&](const std::string& symbol) { return sources_.axesOfSymbol.contains(symbol); };
+        if (requirement.node == conflict_.node) return &requirement;
+        if (!broken && std::ranges::any_of(requirement.condition.symbols(), isSource)) broken = &requirement;
+      }
+    }
+    return broken;
+  }
+
+  void explainSymbols() {
+    const Sizes& sizes = exam_.feedShapes.sizes;
+    const Requirement* broken = brokenRequirement();
+    for (const auto& [identifier, axes] : sources_.axesOfSymbol) symbols_.push_back(identifier);
+    const std::vector<Sizes> working = broken ? nearestWorkingSizes(exam_.symbolic, sizes) : std::vector<Sizes>{};
+    std::vector<std::string> offers;
+    for (const Sizes& offer : working) {
+      std::vector<std::string> changed;
+      for (const auto& [identifier, size] : offer) {
+        if (sizes.contains(identifier) && sizes.at(identifier) != size) changed.push_back(identifier);
+      }
+      offers.push_back(sizesText(model_, exam_.symbolic, changed, offer));
+    }
+    if (broken) {
+      std::vector<std::string> needed = broken->condition.symbols();
+      std::erase_if(needed, [&](const std::string& symbol) { return !sources_.axesOfSymbol.contains(symbol); });
+      if (!needed.empty()) symbols_ = needed;
+    }
+    if (symbols_.empty()) return;
+    // The symbol that has to change is the most telling.
+    std::ranges::stable_partition(symbols_, [&](const std::string& symbol) {
+      return !working.empty() && working.front().contains(symbol) && working.front().at(symbol) != sizes.at(symbol);
+    });
+    Cause cause =
+        symbolCause(*exam_.symbolic.findSymbol(symbols_.front()), sizesText(model_, exam_.symbolic, symbols_, sizes));
+    if (broken) cause.details.push_back(broken->condition.sentence());
+    found_.causes.push_back(std::move(cause));
+    if (!offers.empty()) found_.advice.push_back("it works when " + joined(offers, ", or when "));
+  }
+
+  void explainConstants() {
+    for (size_t i = 0; i < std::min<size_t>(sources_.constants.size(), symbols_.empty() ? 2 : 1); ++i) {
+      const Place source = sources_.constants[i];
+      const std::string& name = model_.value(source.value).name;
+      const bool isAxis = source.part == Place::Part::Axis;
+      found_.causes.push_back(
+          valueCause(model_, source.value,
+                     isAxis ? fmt::format("{} is stored with {} along axis {}", name, sizeText(source), source.index)
+                            : fmt::format("{} holds the number {}", name, sizeText(source))));
+      if (symbols_.empty()) continue;
+      found_.advice.push_back(
+          found_.code == codes::tableTooShort
+              ? fmt::format("cut longer inputs into pieces, or export with a longer {}", name)
+              : fmt::format("for other sizes, export with code that derives {} from the input's shape", name));
+    }
+  }
+
+  void explainInputs() {
+    std::vector<Place> axes;
+    for (const std::string& symbol : symbols_) axes.push_back(sources_.axesOfSymbol.at(symbol).front());
+    if (axes.empty()) axes = sources_.fixedAxes;
+    std::set<ValueId> named;
+    for (const Place axis : axes) {
+      if (named.size() == 2 || !named.insert(axis.value).second) continue;
+      found_.causes.push_back(
+          valueCause(model_, axis.value,
+                     fmt::format("{} is {}", model_.value(axis.value).name, shapeText(exam_.shapes().of(axis.value)))));
+    }
+  }
+
+  // A stride that drops a remainder is why two branches of one input differ.
+  void explainRounding() {
+    if (!sources_.constants.empty() || symbols_.empty()) return;
+    for (const Place operand : conflict_.operands) {
+      std::vector<Place> trail = exam_.symbolic.trail(operand);
+      for (auto place = trail.rbegin(); place != trail.rend(); ++place) {
+        const NodeId id = model_.producer(place->value);
+        const auto strides = id ? model_.node(id).intsAttribute("strides") : std::nullopt;
+        if (!strides || place->index < 2 || place->index - 2 >= std::ssize(*strides) ||
+            model_.node(id).is("ConvTranspose"))
+          continue;
+        const Place input{model_.node(id).input(0), place->index};
+        const auto before = sizeAt(exam_.shapes(), input).constant();
+        const int64_t stride = (*strides)[place->index - 2];
+        if (!before || stride < 2 || *before % stride == 0) continue;
+        found_.causes.push_back(nodeCause(model_, id,
+                                          fmt::format("{} rounds: with a stride of {} it makes {} of {}",
+                                                      nodeText(model_, id), stride, sizeText(*place), *before)));
+        return;
+      }
+    }
+  }
+
+  void explainProducers() {
+    for (const ValueId input : model_.node(conflict_.node).inputs) {
+      if (!input || found_.causes.size() == 3) continue;
+      found_.causes.push_back(valueCause(
+          model_, input, fmt::format("{} is {}", model_.value(input).name, shapeText(exam_.shapes().of(input)))));
+    }
+  }
+
+  const Examination& exam_;
+  const Model& model_;
+  const Conflict& conflict_;
+  const Sources& sources_;
+  std::vector<std::string> symbols_;
+  Diagnostic found_;
+};
+
+}  // namespace
+
+void checkConflicts(Examination& exam) {
+  std::vector<const Conflict*> conflicts = exam.openConflicts();
+  conflicts.resize(std::min(conflicts.size(), mostExamined));
+  Diagnostics faults;
+  std::map<std::string, std::pair<size_t, int>> faultOfKey;
+  for (const Conflict* conflict : conflicts) {
+    const Sources sources(exam, *conflict);
+    const auto [fault, isNew] = faultOfKey.try_emplace(sources.key(), faults.size(), 0);
+    if (isNew) faults.push_back(Explanation(exam, *conflict, sources).make());
+    if (!isNew) ++fault->second.second;
+    for (const auto& [identifier, axes] : sources.axesOfSymbol) exam.explainedSymbols.insert(identifier);
+  }
+  for (const auto& [key, fault] : faultOfKey) {
+    const auto [index, others] = fault;
+    if (others > 0)
+      faults[index].details.push_back(counted(others, "more node fails", "more nodes fail") + " on the same sizes");
+  }
+  for (Diagnostic& fault : faults) exam.report(std::move(fault));
+}
+
+}  // namespace onnxscope

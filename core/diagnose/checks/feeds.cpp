@@ -1,0 +1,159 @@
+#include <algorithm>
+#include <cctype>
+
+#include "core/base/text.h"
+#include "core/diagnose/checks/checks.h"
+#include "core/edit/mixing.h"
+#include "core/edit/repairs/baked_sizes.h"
+#include "core/edit/repairs/repairs.h"
+#include "core/feeds/adaptations.h"
+#include "core/feeds/input_type.h"
+#include "core/shapes/size_search.h"
+
+namespace onnxscope {
+namespace {
+
+void checkMissing(Examination& exam) {
+  if (exam.plan.generateMissing) return;
+  const Model& model = exam.model;
+  Diagnostic found{.code = codes::missingFeed, .advice = {"feed every input, or let --generate make up the rest"}};
+  std::vector<std::string> names;
+  for (const ValueId id : model.feedInputs()) {
+    const Value& input = model.value(id);
+    if (exam.plan.given.contains(input.name) || input.declared.kind == ValueKind::Optional) continue;
+    if (!found.value) found.value = id;
+    names.push_back(input.name);
+    if (found.causes.size() == 3) continue;
+    found.causes.push_back(
+        valueCause(model, id, fmt::format("the model takes {} as {}", input.name, declaredTypeText(input.declared))));
+  }
+  found.message = "nothing is fed to " + listed(names, "or", 4);
+  if (found.value) exam.report(std::move(found));
+}
+
+// What an input gets. A generated one has its shape but no elements yet.
+std::optional<Tensor> feedOf(const Examination& exam, const Value& input) {
+  if (const auto given = exam.plan.given.find(input.name); given != exam.plan.given.end()) {
+    return given->second.isTensor() ? std::optional(given->second.tensor) : std::nullopt;
+  }
+  const auto dims = exam.plan.shapes.find(input.name);
+  if (dims == exam.plan.shapes.end()) return {};
+  return Tensor::wrap(elementTypeFor(fedType(exam.model, input.id)), dims->second, nullptr);
+}
+
+Diagnostic misfit(const Model& model, const Value& input, const Tensor& fed) {
+  const auto pattern = patternOf(fedType(model, input.id));
+  const std::vector<Adaptation> adaptations = adaptationsFor(model, input.id, fed);
+  Diagnostic found{.code = fits(fed.dims(), pattern)              ? codes::feedType
+                           : pattern->size() != fed.dims().size() ? codes::feedRank
+                           : adaptations.empty()                  ? codes::feedSize
+                                                                  : codes::feedLayout,
+                   .message = misfitText(model, input.id, fed),
+                   .value = input.id,
+                   .causes = {valueCause(
+                       model, input.id,
+                       fmt::format("{} is declared {}, and is fed {} {}", input.name, declaredTypeText(input.declared),
+                                   typeName(fed.type()), dimsText(fed.dims())))}};
+  for (Adaptation adaptation : adaptations) {
+    adaptation.title.front() = static_cast<char>(std::tolower(adaptation.title.front()));
+    found.advice.push_back(fmt::format("{}: {}", adaptation.title, adaptation.python));
+  }
+  return found;
+}
+
+bool returnsRows(const Model& model, const Shapes& shapes, const Symbol& rows) {
+  return !nodeMixingAlong(model, shapes, rows) && std::ranges::all_of(model.mainGraph().outputs, [&](ValueId id) {
+    const auto axes = shapes.of(id).shape.value_or(std::vector<Dim>{});
+    return std::ranges::count(axes, Expr::symbol(rows.identifier), &Dim::expr) == 1;
+  });
+}
+
+// Tries the model with the axes dynamic, and with whatever had baked their sizes in following them.
+std::optional<Fix> tryFreeing(const Examination& exam, const std::map<Place, int64_t>& wanted, Diagnostic& found) {
+  const std::vector<AxisChange> changes = freeAxes(exam.model, wanted);
+  const auto freed = changeAxes(changes).apply(exam.snapshot);
+  if (!freed) return {};
+  const ShapesPtr shapes = exam.infer(**freed);
+  Tracing tracing;
+  std::vector<std::string> axes;
+  std::vector<ValueId> inputs;
+  for (const auto& [input, axis, to] : changes) {
+    const Symbol* symbol = shapes->findSymbol(to.name);
+    if (!symbol) return {};
+    tracing.symbols.insert(symbol->identifier);
+    tracing.sizes[symbol->identifier] = *exam.model.value(input).declared.shape->at(axis).size;
+    axes.push_back(axisText(exam.model, {input, axis}));
+    if (inputs.empty() || inputs.back() != input) inputs.push_back(input);
+  }
+  tracing.sizes = chooseSizes(*shapes, tracing.sizes).value_or(tracing.sizes);
+  const auto unbaking = unbake(*freed, *shapes, tracing, exam.progress);
+  if (!unbaking) throw Examination::Cancelled{};
+  const bool isFree = *unbaking && (*unbaking)->freed == tracing.symbols;
+  const ModelPtr repaired = isFree ? (*unbaking)->model : *freed;
+  if (const ShapesPtr onFeeds = exam.inferOnFeeds(*repaired); !onFeeds->conflicts().empty()) {
+    const Conflict& conflict = onFeeds->conflicts().front();
+    if (!exam.model.contains(conflict.node)) return {};
+    found.causes.push_back(
+        nodeCause(exam.model, conflict.node, nodeText(exam.model, conflict.node) + " needs the declared size"));
+    found.causes.back().details = {conflict.message};
+    return {};
+  }
+  if (!isFree) return {};
+
+  const ShapesPtr after = exam.infer(*repaired);
+  const bool onlyRows = std::ranges::all_of(changes, [&](const AxisChange& change) {
+    return change.axis == 0 && returnsRows(*repaired, *after, *after->findSymbol(change.to.name));
+  });
+  const size_t sites = (*unbaking)->sites.size();
+  found.advice.push_back(dynamicAxesAdvice(*repaired, inputs));
+  std::string title = "Free " + listed(axes, "and", 3);
+  if (sites > 0) title += fmt::format(", and make {} follow", counted(static_cast<int64_t>(sites), "baked size"));
+  return Fix{preparedEdit(std::move(title), exam.snapshot, repaired), certainIf(onlyRows && (*unbaking)->certain)};
+}
+
+// Inputs that differ only in fixed sizes are one fault, since a batch comes through all of them.
+void reportSizes(Examination& exam, Diagnostics misfits, const std::map<Place, int64_t>& wanted, bool mayFree) {
+  Diagnostic found = misfits.front();
+  for (size_t i = 1; i < misfits.size(); ++i) {
+    found.details.push_back(misfits[i].message);
+    if (i < 3) found.causes.push_back(misfits[i].causes.front());
+  }
+  found.details = shortened(found.details);
+  if (const auto fix = mayFree ? tryFreeing(exam, wanted, found) : std::nullopt) {
+    found.code = codes::fixedAxis;
+    found.fixes.push_back(*fix);
+  } else {
+    const Value& input = exam.model.value(found.value);
+    found.advice.push_back(fmt::format("feed {} as {}", input.name, declaredTypeText(input.declared)));
+  }
+  exam.report(std::move(found));
+}
+
+}  // namespace
+
+void checkFeeds(Examination& exam) {
+  checkMissing(exam);
+  Diagnostics sizeMisfits;
+  std::map<Place, int64_t> wanted;
+  bool shapesFit = true;
+  for (const ValueId id : exam.model.feedInputs()) {
+    const Value& input = exam.model.value(id);
+    const auto fed = feedOf(exam, input);
+    if (!fed || misfitText(exam.model, id, *fed).empty()) continue;
+    Diagnostic found = misfit(exam.model, input, *fed);
+    if (found.code != codes::feedSize || input.declared.kind != ValueKind::Tensor) {
+      shapesFit &= found.code == codes::feedType;
+      exam.report(std::move(found));
+      continue;
+    }
+    sizeMisfits.push_back(std::move(found));
+    const Pattern pattern = *patternOf(input.declared);
+    for (int axis = 0; axis < fed->rank(); ++axis) {
+      if (pattern[axis] != anySize && pattern[axis] != fed->dims()[axis]) wanted[{id, axis}] = fed->dims()[axis];
+    }
+  }
+  if (!sizeMisfits.empty()) reportSizes(exam, sizeMisfits, wanted, shapesFit);
+  if (!shapesFit || !sizeMisfits.empty()) exam.concrete = nullptr;
+}
+
+}  // namespace onnxscope

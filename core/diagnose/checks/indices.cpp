@@ -1,0 +1,46 @@
+#include "core/diagnose/checks/checks.h"
+#include "core/diagnose/node_faults.h"
+
+namespace onnxscope {
+namespace {
+
+void checkLookup(Examination& exam, const Node& node, const Tensor& indices) {
+  const auto table = node.input(0) ? exam.shapes().of(node.input(0)).dims() : std::nullopt;
+  if (!table || node.graph != exam.model.mainGraph().id) return;
+  auto fault = indexFault(exam.model, node.id, *table, indices);
+  if (!fault) return;
+  exam.explainedNodes.insert(node.id);
+  exam.report(std::move(*fault));
+}
+
+}  // namespace
+
+// Follows each feed of integers through the nodes that only move its values, to the tables that it is looked up in.
+void checkIndices(Examination& exam) {
+  const Model& model = exam.model;
+  for (const ValueId input : model.feedInputs()) {
+    const auto given = exam.plan.given.find(model.value(input).name);
+    if (given == exam.plan.given.end() || !given->second.isTensor() || !isInteger(given->second.tensor.type()))
+      continue;
+    const Tensor& indices = given->second.tensor;
+    std::set<std::pair<std::optional<Dims>, std::optional<int64_t>>> tables;
+    std::unordered_set<ValueId> seen{input};
+    for (std::vector<ValueId> pending{input}; !pending.empty();) {
+      const ValueId id = pending.back();
+      pending.pop_back();
+      for (const auto [reader, slot] : model.uses(id)) {
+        const Node& node = model.node(reader);
+        const bool widens = node.is("Cast") && node.intAttribute("to") == static_cast<int64_t>(ElementType::Int64);
+        if (slot == 0 && (onlyMoves(node) || widens) && node.output(0) && seen.insert(node.output(0)).second) {
+          pending.push_back(node.output(0));
+        }
+        const bool looksUp = slot == 1 && node.input(0) && (node.is("Gather") || node.is("GatherElements"));
+        if (looksUp && tables.emplace(exam.shapes().of(node.input(0)).dims(), node.intAttribute("axis")).second) {
+          checkLookup(exam, node, indices);
+        }
+      }
+    }
+  }
+}
+
+}  // namespace onnxscope

@@ -1,0 +1,145 @@
+#include <algorithm>
+
+#include "core/base/text.h"
+#include "core/diagnose/checks/checks.h"
+#include "core/edit/by_hand/literals.h"
+#include "core/edit/repairs/repairs.h"
+#include "core/model/schema.h"
+
+namespace onnxscope {
+namespace {
+
+constexpr int64_t oldestOpset = 7;
+constexpr int64_t newestOpset = 40;
+
+// Operators outside the standard that runtimes are known to have.
+bool isRuntimeExtension(const Node& node) {
+  constexpr std::array names{"Affine",
+                             "Crop",
+                             "DynamicSlice",
+                             "ImageScaler",
+                             "LayerNormalization",
+                             "MemcpyFromHost",
+                             "MemcpyToHost",
+                             "ParametricSoftplus",
+                             "Scale",
+                             "ScaledTanh",
+                             "ThresholdedRelu",
+                             "SimplifiedLayerNormalization",
+                             "MeanVarianceNormalization"};
+  if (node.domain.empty()) return std::ranges::count(names, node.opType) > 0;
+  return node.domain.starts_with("com.microsoft") || node.domain == "org.openvinotoolkit";
+}
+
+std::string parameterFault(const std::vector<ValueId>& values, const std::vector<FormalParameter>& formals,
+                           std::string_view noun) {
+  using Presence = FormalParameter::Presence;
+  if (values.size() > formals.size() && (formals.empty() || formals.back().presence != Presence::Variadic)) {
+    return fmt::format("it has {}, but takes at most {}", counted(std::ssize(values), noun), formals.size());
+  }
+  for (size_t i = 0; i < formals.size(); ++i) {
+    if (formals[i].presence == Presence::Required && (i >= values.size() || !values[i])) {
+      return fmt::format("its {} {} is missing", noun, formals[i].name);
+    }
+  }
+  return {};
+}
+
+std::string attributeFault(const Node& node, const OperatorSchema& schema) {
+  // The standard lets these two carry attributes of a runtime's own.
+  const bool isOpen = node.is("LayerNormalization") || node.is("RMSNormalization");
+  for (const Attribute& attribute : node.attributes) {
+    const auto formal = std::ranges::find(schema.attributes, attribute.name, &FormalAttribute::name);
+    if (formal == schema.attributes.end()) {
+      if (isOpen || attribute.name.starts_with("__")) continue;
+      return fmt::format("{} has no attribute {}", schema.name, attribute.name);
+    }
+    if (attribute.kind != formal->kind && attribute.reference.empty()) {
+      return fmt::format("its attribute {} is {}, but must be {}", attribute.name, attributeKindText(attribute.kind),
+                         attributeKindText(formal->kind));
+    }
+  }
+  for (const FormalAttribute& formal : schema.attributes) {
+    if (formal.required && !node.attribute(formal.name)) return fmt::format("its attribute {} is missing", formal.name);
+  }
+  return {};
+}
+
+std::string faultOf(const Node& node, const OperatorSchema& schema) {
+  std::string fault = attributeFault(node, schema);
+  if (fault.empty()) fault = parameterFault(node.inputs, schema.inputs, "input");
+  if (fault.empty()) fault = parameterFault(node.outputs, schema.outputs, "output");
+  return fault;
+}
+
+bool fitsOpset(const Node& node, int64_t opset) {
+  const OperatorSchema* schema = findSchema(node.domain, node.opType, opset);
+  return schema && !schema->deprecated && faultOf(node, *schema).empty();
+}
+
+// A script that stamps another opset on a model leaves nodes in the form of the old one.
+void suggestOpset(const Examination& exam, const Node& node, Diagnostic& found) {
+  const Model& model = exam.model;
+  const int64_t imported = model.opsetOf(node);
+  std::vector<int64_t> fitting;
+  for (int64_t opset = oldestOpset; opset <= newestOpset; ++opset) {
+    if (fitsOpset(node, opset)) fitting.push_back(opset);
+  }
+  if (!node.domain.empty() || fitting.empty()) return;
+  std::ranges::stable_sort(fitting, {}, [&](int64_t opset) { return std::abs(opset - imported); });
+  found.causes.push_back({.kind = Cause::Kind::Model,
+                          .name = "opset_import",
+                          .message = fmt::format("the node is written for opset {}, but the model imports {}",
+                                                 fitting.front(), imported)});
+  if (exam.runtime.newestOpset > 0 && fitting.front() > exam.runtime.newestOpset) return;
+  const bool allFit = std::ranges::all_of(model.allNodes(), [&](NodeId id) {
+    const Node& other = model.node(id);
+    return !other.domain.empty() || isRuntimeExtension(other) || fitsOpset(other, fitting.front());
+  });
+  if (allFit) found.fixes.push_back({declareOpset(fitting.front()), Fix::Confidence::Guess});
+}
+
+Diagnostic unknownOperator(const Node& node, const OperatorSchema* retired) {
+  const std::string name = node.domain.empty() ? node.opType : node.domain + "." + node.opType;
+  Diagnostic found{codes::unknownOperator, Severity::Error, name + " is no operator of the model's opset"};
+  if (retired) {
+    found.severity = Severity::Warning;
+    found.message = fmt::format("{} was retired in opset {}", name, retired->sinceVersion);
+  } else if (isRuntimeExtension(node)) {
+    found.severity = Severity::Note;
+    found.message += ", so only some runtimes have it";
+  } else if (!node.domain.empty()) {
+    found.severity = Severity::Warning;
+    found.message = name + " is a custom operator, which a runtime has only if it is given it";
+    found.advice.emplace_back("load its library with --custom-op-library, or export it as standard operators");
+  }
+  return found;
+}
+
+}  // namespace
+
+void checkOperators(Examination& exam) {
+  const Model& model = exam.model;
+  std::map<std::pair<std::string, std::string>, std::vector<NodeId>> nodesByFault;
+  for (const NodeId id : model.allNodes()) {
+    const Node& node = model.node(id);
+    if (model.opsetOf(node) <= 0 || model.functionOf(node)) continue;
+    const OperatorSchema* schema = findSchema(model, node);
+    const bool isKnown = schema && !schema->deprecated;
+    const std::string fault = isKnown ? faultOf(node, *schema) : "";
+    if (isKnown && fault.empty()) continue;
+    if (!fault.empty()) exam.explainedNodes.insert(id);
+    nodesByFault[{node.domain + "." + node.opType, fault}].push_back(id);
+  }
+  for (const auto& [key, nodes] : nodesByFault) {
+    const Node& node = model.node(std::ranges::count(nodes, exam.focus) > 0 ? exam.focus : nodes.front());
+    Diagnostic found = key.second.empty() ? unknownOperator(node, findSchema(model, node))
+                                          : Diagnostic{codes::invalidNode, Severity::Error, key.second};
+    found.node = node.id;
+    if (nodes.size() > 1) found.details.push_back(counted(std::ssize(nodes), "node") + " are like this one");
+    if (found.severity != Severity::Note && exam.wantsMore(found.code)) suggestOpset(exam, node, found);
+    exam.report(std::move(found));
+  }
+}
+
+}  // namespace onnxscope

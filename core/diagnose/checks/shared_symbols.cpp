@@ -1,0 +1,144 @@
+#include <algorithm>
+
+#include "core/base/text.h"
+#include "core/diagnose/axis_links.h"
+#include "core/diagnose/buffer_reuse.h"
+#include "core/diagnose/checks/checks.h"
+#include "core/edit/repairs/repairs.h"
+#include "core/model/editor.h"
+#include "core/shapes/equations.h"
+#include "core/shapes/size_search.h"
+
+namespace onnxscope {
+namespace {
+
+using Groups = std::vector<std::vector<Place>>;
+
+// The axes that the file gives one name. A placeholder's are separate symbols to us, but one to some runtimes.
+struct Name {
+  std::string text;
+  std::vector<Place> axes;
+  std::vector<std::string> identifiers;
+  bool isPlaceholder = false;
+};
+
+std::vector<Name> sharedNames(const Shapes& shapes) {
+  std::vector<Name> names;
+  std::map<std::string_view, size_t> indices;
+  for (const Symbol& symbol : shapes.symbols()) {
+    if (symbol.axes.empty() || symbol.name.empty()) continue;
+    const auto [index, isNew] = indices.emplace(symbol.name, names.size());
+    if (isNew) names.push_back({.text = symbol.name, .isPlaceholder = symbol.isPlaceholder});
+    std::ranges::copy(symbol.axes, std::back_inserter(names[index->second].axes));
+    names[index->second].identifiers.push_back(symbol.identifier);
+  }
+  std::erase_if(names, [](const Name& name) { return name.axes.size() < 2; });
+  return names;
+}
+
+Groups splitBySize(const Shapes& concrete, const Groups& groups) {
+  Groups result;
+  for (const std::vector<Place>& group : groups) {
+    std::map<std::optional<int64_t>, size_t> groupOfSize;
+    for (const Place axis : group) {
+      const auto [index, isNew] = groupOfSize.emplace(sizeAt(concrete, axis).constant(), result.size());
+      if (isNew) result.emplace_back();
+      result[index->second].push_back(axis);
+    }
+  }
+  return result;
+}
+
+// Then the graph does need the axes equal, and the feeds are at fault.
+bool sizesMeetInConflict(const Examination& exam, const Name& name) {
+  const std::set<Place> axes(name.axes.begin(), name.axes.end());
+  std::vector<const Conflict*> conflicts = exam.openConflicts();
+  conflicts.resize(std::min<size_t>(conflicts.size(), 8));
+  return std::ranges::any_of(conflicts, [&](const Conflict* conflict) {
+    std::set<std::optional<int64_t>> sizes;
+    for (const Place operand : conflict->operands) {
+      for (const Place source : exam.concrete->sources(operand)) {
+        if (axes.contains(source)) sizes.insert(sizeAt(*exam.concrete, source).constant());
+      }
+    }
+    return sizes.size() > 1;
+  });
+}
+
+std::string groupText(const Model& model, const std::vector<Place>& group) {
+  std::vector<std::string> axes;
+  for (const Place axis : group) axes.push_back(axisText(model, axis));
+  return listed(axes, "and", 3);
+}
+
+Diagnostic splitting(const Examination& exam, const Name& name, const Groups& groups) {
+  const Model& model = exam.model;
+  const std::vector<AxisChange> changes = splitSymbol(model, name.text, groups);
+  Edit edit = changeAxes(changes);
+  edit.title = groups.size() == 2 && !name.isPlaceholder
+                   ? fmt::format("Give {} a name of {} own", groupText(model, groups[1]),
+                                 groups[1].size() == 1 ? "its" : "their")
+                   : fmt::format("Split {} into {} names", pythonQuoted(name.text), groups.size());
+  ModelEditor renamed(exam.snapshot);
+  std::vector<ValueId> inputs;
+  for (const auto& [input, axis, to] : changes) {
+    if (auto& shape = renamed.value(input).declared.shape) shape->at(axis) = to;
+    if (std::ranges::count(inputs, input) == 0) inputs.push_back(input);
+  }
+  const Symbol symbol{.name = name.text, .axes = name.axes};
+  return {.code = codes::sharedSymbol,
+          .value = groups[1].front().value,
+          .causes = {symbolCause(symbol, "")},
+          .advice = {dynamicAxesAdvice(*renamed.finish(), inputs)},
+          .fixes = {{std::move(edit), Fix::Confidence::Certain}}};
+}
+
+void reportTwoSizes(Examination& exam, const Name& name, const Groups& groups, const Groups& bySize) {
+  Diagnostic found = splitting(exam, name, groups);
+  const std::string quoted = pythonQuoted(name.text);
+  found.message = fmt::format("the feeds give {} {} sizes, but a runtime takes it to be one", quoted, bySize.size());
+  if (const auto clash = findBufferClash(exam)) found.details.push_back(clashText(exam, *clash));
+  Cause& cause = found.causes.front();
+  cause.message =
+      fmt::format("{} names {} different lengths", quoted, bySize.size() == 2 ? "two" : std::to_string(bySize.size()));
+  for (const std::vector<Place>& group : bySize) {
+    cause.details.push_back(
+        fmt::format("{} is {}", axisText(exam.model, group.front()), sizeAt(*exam.concrete, group.front()).text()));
+  }
+  cause.details = shortened(cause.details);
+  exam.explainedSymbols.insert(name.identifiers.begin(), name.identifiers.end());
+  exam.report(std::move(found));
+}
+
+void reportAccident(Examination& exam, const Name& name, const Groups& groups) {
+  Diagnostic found = splitting(exam, name, groups);
+  found.severity = Severity::Warning;
+  found.message = fmt::format("{} names axes that need not be equal", pythonQuoted(name.text));
+  found.details = {"a runtime takes them to be, and may fail once they differ"};
+  Cause& cause = found.causes.front();
+  cause.message = fmt::format("the graph treats them as {} separate sizes", groups.size());
+  for (const std::vector<Place>& group : groups) cause.details.push_back(groupText(exam.model, group));
+  cause.details = shortened(cause.details);
+  exam.report(std::move(found));
+}
+
+}  // namespace
+
+void checkSharedSymbols(Examination& exam) {
+  std::optional<AxisLinks> links;
+  for (const Name& name : sharedNames(exam.symbolic)) {
+    const Groups bySize = exam.concrete ? splitBySize(*exam.concrete, {name.axes}) : Groups{name.axes};
+    if (bySize.size() > 1 && sizesMeetInConflict(exam, name)) continue;
+    if (name.isPlaceholder && (bySize.size() == 1 || !findBufferClash(exam))) continue;
+    if (!links) links.emplace(exam.model, exam.infer(exam.model, {InferenceOptions::Symbols::FreshPerDynamicAxis}));
+    const Groups needed = links->isComplete() ? links->groupsOf(name.axes) : Groups{name.axes};
+    if (bySize.size() > 1) {
+      reportTwoSizes(exam, name, splitBySize(*exam.concrete, needed), bySize);
+    } else if (needed.size() > 1 && !exam.explainedSymbols.contains(name.identifiers.front()) &&
+               !onlySize(exam.symbolic, name.identifiers.front())) {
+      reportAccident(exam, name, needed);
+    }
+  }
+}
+
+}  // namespace onnxscope

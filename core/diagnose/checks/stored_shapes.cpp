@@ -1,0 +1,234 @@
+#include "core/edit/stored_shapes.h"
+
+#include <algorithm>
+
+#include "core/base/text.h"
+#include "core/diagnose/buffer_reuse.h"
+#include "core/diagnose/checks/checks.h"
+#include "core/edit/impact.h"
+#include "core/shapes/equations.h"
+#include "core/shapes/size_search.h"
+#include "core/shapes/stored.h"
+
+namespace onnxscope {
+namespace {
+
+// How a stored shape is untrue.
+enum class Lie : uint8_t { None, ForOtherSizes, Now };
+
+class StoredShapes {
+ public:
+  explicit StoredShapes(Examination& exam) : exam_(exam), model_(exam.model), lies_(model_.valueSlots()) {}
+
+  void check() {
+    const std::vector<bool> inFunction = graphsInFunctions(model_);
+    for (const ValueId id : model_.allValues()) {
+      const Value& value = model_.value(id);
+      if (value.declared.kind != ValueKind::Tensor || !value.declared.shape || inFunction[value.graph.index]) continue;
+      if (!describesResult(value) || exam_.explainedOutputs.contains(id)) continue;
+      lies_[id.index] = judge(value);
+      if (lies_[id.index] != Lie::None) stale_.push_back(id);
+    }
+    if (!stale_.empty()) reportStale();
+  }
+
+ private:
+  // An input's shape decides, and a runtime gives a Loop's counter and condition whichever rank the body declares.
+  bool describesResult(const Value& value) const {
+    const Graph& graph = model_.graph(value.graph);
+    if (model_.producer(value.id) || !graph.owner) return bool(model_.producer(value.id));
+    const auto position = std::ranges::find(graph.inputs, value.id) - graph.inputs.begin();
+    return !value.weight && (position >= 2 || !model_.node(graph.owner).is("Loop"));
+  }
+
+  bool isExplained(const Expr& size) const {
+    return std::ranges::any_of(size.symbols(),
+                               [&](const std::string& symbol) { return exam_.explainedSymbols.contains(symbol); });
+  }
+
+  // Sizes that work, and that we did not take from the feeds.
+  const Sizes& otherSizes() {
+    if (!otherSizes_) otherSizes_ = chooseSizes(exam_.symbolic).value_or(Sizes{});
+    return *otherSizes_;
+  }
+
+  Lie compare(const Expr& claim, Place axis) {
+    const Expr actual = sizeAt(exam_.symbolic, axis);
+    if (claim == actual || isExplained(claim) || isExplained(actual)) return Lie::None;
+    const auto differ = [](std::optional<int64_t> a, std::optional<int64_t> b) { return a && b && a != b; };
+    if (differ(claim.constant(), actual.constant())) return Lie::Now;
+    if (exam_.concrete && differ(claim.evaluate(exam_.feedShapes.sizes), sizeAt(*exam_.concrete, axis).constant()))
+      return Lie::Now;
+    if (differ(claim.evaluate(otherSizes()), actual.evaluate(otherSizes()))) return Lie::ForOtherSizes;
+    const auto followsInput = actual.asSymbol() && otherSizes().contains(*actual.asSymbol());
+    return claim.constant() && followsInput ? Lie::ForOtherSizes : Lie::None;
+  }
+
+  // A label says only that the axes which carry it are equal.
+  Lie compareLabel(const std::string& label, Place axis) {
+    const auto [first, isNew] = labels_.emplace(label, axis);
+    if (isNew || !exam_.concrete || model_.uses(axis.value).empty()) return Lie::None;
+    const auto a = sizeAt(*exam_.concrete, first->second).constant();
+    const auto b = sizeAt(*exam_.concrete, axis).constant();
+    return a && b && a != b && !isExplained(sizeAt(exam_.symbolic, axis)) ? Lie::Now : Lie::None;
+  }
+
+  Lie judge(const Value& value) {
+    const ValueShape& actual = exam_.shapes().of(value.id);
+    const std::vector<DeclaredDim>& stored = *value.declared.shape;
+    if (!actual.shape || actual.declared) return Lie::None;
+    if (actual.shape->size() != stored.size()) return Lie::Now;
+    Lie worst = Lie::None;
+    for (int axis = 0; axis < std::ssize(stored); ++axis) {
+      const Expr claim = claimOf(stored[axis], exam_.symbolic);
+      if (!claim.isKnown() && stored[axis].name.empty()) continue;
+      const Lie lie =
+          claim.isKnown() ? compare(claim, {value.id, axis}) : compareLabel(stored[axis].name, {value.id, axis});
+      if (lie != Lie::None && claim.asSymbol() && value.graph == model_.mainGraph().id &&
+          model_.isGraphOutput(value.id)) {
+        reportPromise({value.id, axis}, *claim.asSymbol(), lie);
+      } else {
+        worst = std::max(worst, lie);
+      }
+    }
+    return worst;
+  }
+
+  void reportPromise(Place axis, const std::string& identifier, Lie lie) {
+    if (!exam_.explainedSymbols.insert(identifier).second) return;
+    const Symbol& symbol = *exam_.symbolic.findSymbol(identifier);
+    const std::string actual = exam_.symbolic.shortText(sizeAt(exam_.symbolic, axis));
+    Diagnostic found{
+        .code = codes::outputShape,
+        .severity = lie == Lie::Now ? Severity::Error : Severity::Warning,
+        .message = fmt::format("{} is declared {}, but is {}", axisText(model_, axis), symbol.name, actual),
+        .value = axis.value};
+    if (lie == Lie::Now) {
+      found.details.push_back(fmt::format("{} is {}, although {}", model_.value(axis.value).name,
+                                          shapeText(exam_.shapes().of(axis.value)),
+                                          sizesText(model_, exam_.symbolic, {identifier}, exam_.feedShapes.sizes)));
+    }
+    // The last node along the trail that changes the size.
+    for (const Place place : exam_.symbolic.trail(axis)) {
+      if (sizeAt(exam_.symbolic, place) != sizeAt(exam_.symbolic, axis)) break;
+      if (place.part == Place::Part::Axis && model_.producer(place.value)) found.node = model_.producer(place.value);
+    }
+    if (found.node) {
+      const Node& node = model_.node(found.node);
+      found.causes.push_back(
+          nodeCause(model_, node.id, fmt::format("{} gives it that size", nodeText(model_, node.id))));
+      if (node.input(1) && model_.constant(node.input(1)) && exam_.symbolic.of(node.input(1)).elements) {
+        found.causes.push_back(
+            valueCause(model_, node.input(1), model_.value(node.input(1)).name + " holds its numbers"));
+      }
+    }
+    found.causes.push_back(
+        symbolCause(symbol, fmt::format("{} is the size of {}", symbol.name, axisText(model_, symbol.axes.front()))));
+    found.advice.emplace_back("if the output is meant to be so, give its axis a name of its own in dynamic_axes");
+    // The graph may be what is wrong.
+    found.fixes.push_back({refreshStoredShapes(), Fix::Confidence::Guess});
+    exam_.report(std::move(found));
+  }
+
+  // A Shape node of which only the sizes that never change are used does no harm.
+  bool readsChangingSize(const Node& node) const {
+    return node.output(0) &&
+           (model_.isGraphOutput(node.output(0)) || std::ranges::any_of(model_.uses(node.output(0)), [&](Use use) {
+              const Node& reader = model_.node(use.node);
+              if (!(reader.is("Gather") || reader.is("Slice")) || !reader.output(0)) return true;
+              const auto& picked = exam_.symbolic.of(reader.output(0)).elements;
+              return !picked || std::ranges::any_of(*picked, [](const Dim& size) { return !size.expr.constant(); });
+            }));
+  }
+
+  bool looksStatic(ValueId id) const {
+    const auto& inferred = exam_.symbolic.of(id).shape;
+    const auto& stored = model_.value(id).declared.shape;
+    if (!inferred) return false;
+    for (size_t axis = 0; axis < inferred->size(); ++axis) {
+      const bool isStored = stored && stored->size() == inferred->size() && (*stored)[axis].size >= 0;
+      if (!isStored && !(*inferred)[axis].expr.constant()) return false;
+    }
+    return true;
+  }
+
+  // The runtime infers on from stored shapes, and replaces a Shape node by its value once all sizes seem known.
+  // Returns such a node, and the stale value that misleads it.
+  std::pair<NodeId, ValueId> findFoldedShape() const {
+    std::vector<bool> isStatic(model_.valueSlots());
+    std::vector<ValueId> misledBy(model_.valueSlots());
+    for (const ValueId id : model_.allValues()) isStatic[id.index] = looksStatic(id);
+    for (const ValueId id : stale_) misledBy[id.index] = id;
+    for (const GraphId graph : model_.allGraphs()) {
+      for (const NodeId id : model_.sortedNodes(graph)) {
+        const Node& node = model_.node(id);
+        ValueId origin;
+        bool allStatic = true;
+        for (const ValueId input : node.inputs) {
+          if (input) allStatic &= isStatic[input.index];
+          if (input && !origin) origin = misledBy[input.index];
+        }
+        if (!allStatic || !origin) continue;
+        if ((node.is("Shape") || node.is("Size")) && readsChangingSize(node)) return {id, origin};
+        for (const ValueId output : node.outputs) {
+          if (!output || exam_.symbolic.of(output).dims() || isStatic[output.index]) continue;
+          isStatic[output.index] = true;
+          misledBy[output.index] = origin;
+        }
+      }
+    }
+    return {};
+  }
+
+  Cause staleCause(ValueId id) const {
+    const Value& value = model_.value(id);
+    const bool showsFeeds = exam_.concrete && lies_[id.index] == Lie::Now;
+    return valueCause(
+        model_, id,
+        fmt::format("the file stores {} as {}, but it is {}", value.name, declaredTypeText(value.declared),
+                    shapeText((showsFeeds ? exam_.shapes() : exam_.symbolic).of(id))));
+  }
+
+  void reportStale() {
+    std::ranges::stable_sort(stale_, std::greater(), [&](ValueId id) { return lies_[id.index]; });
+    Diagnostic found{.code = codes::staleShape,
+                     .severity = Severity::Note,
+                     .message = counted(std::ssize(stale_), "stored shape is", "stored shapes are") + " out of date",
+                     .value = stale_.front(),
+                     .fixes = {{refreshStoredShapes(), Fix::Confidence::Certain}}};
+    const bool liesNow = lies_[stale_.front().index] == Lie::Now;
+    const auto [reader, origin] = findFoldedShape();
+    if (reader) {
+      const bool harms = exam_.runtime.trustsStoredShapes && lies_[origin.index] == Lie::Now;
+      found.severity = harms ? Severity::Error : Severity::Warning;
+      found.details = {std::exchange(found.message, "a runtime that trusts the file freezes this node on an old size")};
+      found.node = reader;
+      found.value = origin;
+    } else if (const auto clash = liesNow ? findBufferClash(exam_) : std::nullopt) {
+      const auto culprit =
+          std::ranges::find_if(stale_, [&](ValueId id) { return id == clash->later || id == clash->earlier; });
+      if (culprit != stale_.end()) {
+        found.severity = Severity::Error;
+        found.details = {clashText(exam_, *clash)};
+        found.value = *culprit;
+      }
+    }
+    found.causes.push_back(staleCause(found.value));
+    if (found.value != stale_.front()) found.causes.push_back(staleCause(stale_.front()));
+    found.advice.emplace_back("after changing an input's shape, clear graph.value_info before inferring shapes again");
+    exam_.report(std::move(found));
+  }
+
+  Examination& exam_;
+  const Model& model_;
+  std::vector<Lie> lies_;
+  std::vector<ValueId> stale_;
+  std::map<std::string, Place> labels_;
+  std::optional<Sizes> otherSizes_;
+};
+
+}  // namespace
+
+void checkStoredShapes(Examination& exam) { StoredShapes(exam).check(); }
+
+}  // namespace onnxscope

@@ -1,0 +1,99 @@
+#include <algorithm>
+
+#include "core/base/text.h"
+#include "core/diagnose/checks/checks.h"
+#include "core/edit/repairs/mixed_types.h"
+#include "core/edit/repairs/repairs.h"
+#include "core/edit/stored_shapes.h"
+#include "core/model/schema.h"
+
+namespace onnxscope {
+namespace {
+
+// A constant that keeps its meaning, or a wider type of the same kind, leaves nothing to decide.
+bool isHarmless(const Model& model, const Conversion& conversion) {
+  if (isFloating(conversion.from) != isFloating(conversion.to) || !conversion.reader.node) return false;
+  const WeightPtr weight = model.constant(conversion.value);
+  if (!weight) return !conversion.partner && bitWidth(conversion.to) > bitWidth(conversion.from);
+  const auto data = weight->count() <= 64 ? weight->read() : fail("too large to look at");
+  return data &&
+         data->cast(conversion.to).and_then([&](const Tensor& cast) { return cast.cast(conversion.from); }) == *data;
+}
+
+std::string messageOf(const Model& model, const Conversion& first) {
+  const std::string& name = model.value(first.value).name;
+  if (!first.reader.node) {
+    return fmt::format("the output {} is {}, but is declared {}", name, typeName(first.from), typeName(first.to));
+  }
+  if (first.partner) {
+    return fmt::format("its inputs must have one type, but are {} and {}", typeName(first.to), typeName(first.from));
+  }
+  const Node& node = model.node(first.reader.node);
+  return fmt::format("its input {} cannot be {}", findSchema(model, node)->input(first.reader.slot)->name,
+                     typeName(first.from));
+}
+
+void checkOperands(Examination& exam) {
+  const Model& model = exam.model;
+  const auto conversions = planConversions(model, exam.symbolic, exam.progress);
+  if (!conversions) throw Examination::Cancelled{};
+  if (conversions->empty()) return;
+  const auto focused =
+      std::ranges::find_if(*conversions, [&](const Conversion& c) { return c.reader.node == exam.focus; });
+  const Conversion& first = exam.focus && focused != conversions->end() ? *focused : conversions->front();
+  Diagnostic found{.code = codes::mixedTypes,
+                   .message = messageOf(model, first),
+                   .node = first.reader.node ? first.reader.node : model.producer(first.value),
+                   .value = first.value};
+  const auto addCause = [&](ValueId id, ElementType type) {
+    found.causes.push_back(valueCause(model, id, fmt::format("{} is {}", model.value(id).name, typeName(type))));
+  };
+  addCause(first.value, first.from);
+  if (const auto origin = typeOriginCause(model, exam.symbolic, first.value)) found.causes.push_back(*origin);
+  if (first.partner) addCause(first.partner, first.to);
+  if (conversions->size() > 1)
+    found.details.push_back(counted(std::ssize(*conversions), "place") + " need another type");
+
+  std::string title = conversions->size() == 1
+                          ? fmt::format("Convert {} to {}", model.value(first.value).name, typeName(first.to))
+                          : fmt::format("Align the types at {} places", conversions->size());
+  const bool certain = std::ranges::all_of(*conversions, [&](const Conversion& c) { return isHarmless(model, c); });
+  found.fixes.push_back({preparedEdit(std::move(title), exam.snapshot, withConversions(exam.snapshot, *conversions)),
+                         certainIf(certain)});
+  for (const Conversion& conversion : *conversions) exam.explainedNodes.insert(conversion.reader.node);
+  exam.report(std::move(found));
+}
+
+void checkStoredTypes(Examination& exam) {
+  const Model& model = exam.model;
+  std::vector<ValueId> stale;
+  for (const ValueId id : model.allValues()) {
+    const Value& value = model.value(id);
+    const ValueShape& actual = exam.symbolic.of(id);
+    if (value.declared.kind != ValueKind::Tensor || actual.kind != ValueKind::Tensor) continue;
+    if (value.declared.element == ElementType::Undefined || actual.element == ElementType::Undefined) continue;
+    if (value.declared.element != actual.element && !model.graph(value.graph).function) stale.push_back(id);
+  }
+  if (stale.empty()) return;
+  const auto focused = std::ranges::find_if(stale, [&](ValueId id) { return model.producer(id) == exam.focus; });
+  const Value& first = model.value(exam.focus && focused != stale.end() ? *focused : stale.front());
+  Diagnostic found{.code = codes::staleType,
+                   .severity = exam.runtime.trustsStoredShapes ? Severity::Error : Severity::Note,
+                   .message = fmt::format("{} is {}, which is not what the file says", first.name,
+                                          typeName(exam.symbolic.of(first.id).element)),
+                   .node = model.producer(first.id),
+                   .value = first.id,
+                   .causes = {valueCause(model, first.id, "its stored type is " + declaredTypeText(first.declared))},
+                   .fixes = {{refreshStoredShapes(), Fix::Confidence::Certain}}};
+  if (stale.size() > 1) found.details.push_back(counted(std::ssize(stale), "stored type") + " are out of date");
+  exam.report(std::move(found));
+}
+
+}  // namespace
+
+void checkTypes(Examination& exam) {
+  checkOperands(exam);
+  if (!exam.counts.contains(codes::mixedTypes)) checkStoredTypes(exam);
+}
+
+}  // namespace onnxscope

@@ -1,0 +1,49 @@
+#pragma once
+
+// The stable codes of diagnostics. docs/diagnostics.md has an entry for each.
+namespace onnxscope::codes {
+
+inline constexpr const char* versionTooNew = "version-too-new";
+inline constexpr const char* missingOpset = "missing-opset";
+
+inline constexpr const char* danglingName = "dangling-name";
+inline constexpr const char* duplicateName = "duplicate-name";
+inline constexpr const char* repeatedNodeName = "repeated-node-name";
+inline constexpr const char* unsortedNodes = "unsorted-nodes";
+inline constexpr const char* cycle = "cycle";
+inline constexpr const char* recursiveFunction = "recursive-function";
+
+inline constexpr const char* unreadableWeight = "unreadable-weight";
+inline constexpr const char* unusedWeight = "unused-weight";
+inline constexpr const char* invalidSize = "invalid-size";
+inline constexpr const char* unknownOperator = "unknown-operator";
+inline constexpr const char* invalidNode = "invalid-node";
+inline constexpr const char* mixedTypes = "mixed-types";
+inline constexpr const char* staleType = "stale-type";
+inline constexpr const char* unknownRank = "unknown-rank";
+
+inline constexpr const char* missingFeed = "missing-feed";
+inline constexpr const char* feedType = "feed-type";
+inline constexpr const char* feedRank = "feed-rank";
+inline constexpr const char* feedLayout = "feed-layout";
+inline constexpr const char* feedSize = "feed-size";
+inline constexpr const char* fixedAxis = "fixed-axis";
+
+inline constexpr const char* sharedSymbol = "shared-symbol";
+inline constexpr const char* bakedSize = "baked-size";
+inline constexpr const char* foldedBatch = "folded-batch";
+inline constexpr const char* onlyOneSize = "only-one-size";
+inline constexpr const char* emptyAxis = "empty-axis";
+inline constexpr const char* looseSqueeze = "loose-squeeze";
+inline constexpr const char* sizeMismatch = "size-mismatch";
+inline constexpr const char* tableTooShort = "table-too-short";
+inline constexpr const char* indexOutOfRange = "index-out-of-range";
+inline constexpr const char* outputShape = "output-shape";
+inline constexpr const char* staleShape = "stale-shape";
+
+inline constexpr const char* nonFinite = "non-finite";
+inline constexpr const char* unsupportedOperator = "unsupported-operator";
+inline constexpr const char* optimizerFault = "optimizer-fault";
+inline constexpr const char* runtimeFailure = "runtime-failure";
+
+}  // namespace onnxscope::codes

@@ -1,0 +1,87 @@
+#include "core/diagnose/examination.h"
+
+#include <algorithm>
+
+#include "core/base/text.h"
+#include "core/diagnose/checks/checks.h"
+
+namespace onnxscope {
+namespace {
+
+constexpr int mostOfOneCode = 32;
+constexpr int64_t smallFeedElements = 16;
+
+}  // namespace
+
+void Examination::report(Diagnostic diagnostic) {
+  if (++counts[diagnostic.code] > mostOfOneCode) return;
+  fillPath(model, diagnostic);
+  found.push_back(std::move(diagnostic));
+}
+
+bool Examination::wantsMore(std::string_view code) const {
+  const auto count = counts.find(code);
+  return count == counts.end() || count->second < mostOfOneCode;
+}
+
+ShapesPtr Examination::infer(const Model& other, const InferenceOptions& options) const {
+  auto inferred = inferShapes(other, options, {.isCancelled = progress.isCancelled});
+  if (!inferred) throw Cancelled{};
+  return *inferred;
+}
+
+ShapesPtr Examination::inferOnFeeds(const Model& other) const {
+  return infer(other, concrete ? feedFacts(model, plan, feedShapes) : InferenceOptions{});
+}
+
+std::vector<const Conflict*> Examination::openConflicts() const {
+  std::vector<const Conflict*> open;
+  for (const Conflict& conflict : shapes().conflicts()) {
+    if (!explainedNodes.contains(conflict.node)) open.push_back(&conflict);
+  }
+  std::ranges::stable_sort(open, {}, [&](const Conflict* c) { return c->node == focus ? 0 : c->certain ? 1 : 2; });
+  return open;
+}
+
+std::vector<const Conflict*> Examination::explainConflictsGoneFrom(const Shapes& repaired) {
+  std::unordered_set<NodeId> remaining;
+  for (const Conflict& conflict : repaired.conflicts()) remaining.insert(conflict.node);
+  std::vector<const Conflict*> gone = openConflicts();
+  std::erase_if(gone, [&](const Conflict* conflict) { return remaining.contains(conflict->node); });
+  for (const Conflict* conflict : gone) explainedNodes.insert(conflict->node);
+  return gone;
+}
+
+InferenceOptions feedFacts(const Model& model, const FeedPlan& plan, const FeedShapes& feedShapes) {
+  InferenceOptions options;
+  for (const auto& [input, dims] : feedShapes.inputs) {
+    InputFact& fact = options.inputs[input] = {.dims = dims};
+    const auto given = plan.given.find(model.value(input).name);
+    if (given == plan.given.end() || !given->second.isTensor()) continue;
+    if (given->second.tensor.count() <= smallFeedElements) fact.data = given->second.tensor;
+  }
+  return options;
+}
+
+Result<Diagnostics> examine(const Analysis& analysis, NodeId focus, const Progress& progress) {
+  Examination examination{
+      analysis.model,      *analysis.model,         analysis.plan, analysis.runtime, *analysis.symbolic,
+      analysis.feedShapes, analysis.concrete.get(), focus,         progress};
+  try {
+    for (const auto check : allChecks) {
+      if (progress.cancelled()) return cancelled();
+      check(examination);
+    }
+  } catch (const Examination::Cancelled&) {
+    return cancelled();
+  }
+  Diagnostics found = std::move(examination.found);
+  for (auto last = found.rbegin(); last != found.rend(); ++last) {
+    const int unlisted = std::exchange(examination.counts[last->code], 0) - mostOfOneCode;
+    if (unlisted > 0) last->details.push_back(counted(unlisted, "more like it is", "more like it are") + " not listed");
+  }
+  std::ranges::stable_sort(found, {}, &Diagnostic::severity);
+  return found;
+}
+
+}  // namespace onnxscope

@@ -1,0 +1,58 @@
+#pragma once
+
+#include <unordered_set>
+
+#include "core/diagnose/analysis.h"
+#include "core/diagnose/codes.h"
+#include "core/diagnose/wording.h"
+#include "core/shapes/infer.h"
+
+namespace onnxscope {
+
+// What the checks look at, and what they have found so far. They run in order, from the faults that hide others to
+// those that follow from others, and each marks what it explains, so that one fault is one diagnostic.
+struct Examination {
+  // Thrown by infer(), and caught by examine().
+  struct Cancelled {};
+
+  const ModelPtr& snapshot;
+  const Model& model;
+  const FeedPlan& plan;
+  const RuntimeTraits& runtime;
+  const Shapes& symbolic;
+  const FeedShapes& feedShapes;
+  const Shapes* concrete;  // Null when there are no feeds, or when the model does not take their shapes.
+  NodeId focus;            // Where a run failed. Of several nodes that one fault breaks, this one is reported.
+  const Progress& progress;
+
+  Diagnostics found;
+  std::unordered_set<NodeId> explainedNodes;
+  std::unordered_set<ValueId> explainedOutputs;
+  std::set<std::string> explainedSymbols;
+
+  // Counts what goes beyond a few dozen of one code, instead of listing it.
+  void report(Diagnostic diagnostic);
+  bool wantsMore(std::string_view code) const;
+
+  ShapesPtr infer(const Model& other, const InferenceOptions& options = {}) const;
+  // The shapes of the model, or of one edited from it, on the feeds; the symbolic ones when there are none.
+  ShapesPtr inferOnFeeds(const Model& other) const;
+  const Shapes& shapes() const { return concrete ? *concrete : symbolic; }
+  // Those that no check has explained yet: the one at the focus first, then the certain ones.
+  std::vector<const Conflict*> openConflicts() const;
+  // Marks the conflicts that a repaired model no longer has, and returns them.
+  std::vector<const Conflict*> explainConflictsGoneFrom(const Shapes& repaired);
+
+  std::map<std::string, int, std::less<>> counts;
+};
+
+// What is really fed, for inference.
+InferenceOptions feedFacts(const Model& model, const FeedPlan& plan, const FeedShapes& feedShapes);
+
+// Runs every check on an analysis that has its shapes. Errors come first.
+Result<Diagnostics> examine(const Analysis& analysis, NodeId focus, const Progress& progress);
+
+// The analysis again, on the sizes that are fed even if we chose them all, and as seen from a node that failed.
+Result<AnalysisPtr> reanalyseAt(const Analysis& analysis, NodeId focus, const Progress& progress);
+
+}  // namespace onnxscope

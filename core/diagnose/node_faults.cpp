@@ -1,0 +1,193 @@
+#include "core/diagnose/node_faults.h"
+
+#include <algorithm>
+#include <charconv>
+
+#include "core/base/text.h"
+#include "core/diagnose/codes.h"
+#include "core/diagnose/wording.h"
+#include "core/edit/repairs/repairs.h"
+#include "core/shapes/equations.h"
+#include "core/shapes/stored.h"
+#include "core/symbolic/algebra.h"
+
+namespace onnxscope {
+namespace {
+
+bool takesTuples(const Node& node) { return node.is("GatherND") || node.is("ScatterND"); }
+
+// "1,32,64", "1, 32, 64" or "1x32x64".
+std::optional<Dims> parseDims(std::string_view text) {
+  Dims dims;
+  while (!text.empty()) {
+    const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), dims.emplace_back());
+    if (error != std::errc()) return {};
+    text.remove_prefix(end - text.data());
+    text.remove_prefix(std::min(text.find_first_not_of(", x"), text.size()));
+  }
+  return dims.empty() ? std::nullopt : std::optional(dims);
+}
+
+// Under some providers a runtime cuts the graph, and the tensor at the cut needs a stored rank.
+void explainUnstoredRank(const Analysis& analysis, ValueId value, Diagnostic& found) {
+  const Model& model = *analysis.model;
+  const std::string& name = model.value(value).name;
+  found.code = codes::unknownRank;
+  found.message = fmt::format("the runtime does not know the rank of {}", name);
+  found.causes = {valueCause(model, value, fmt::format("the file stores no shape for {}", name))};
+  const ValueShape& shape = analysis.symbolic->of(value);
+  if (!shape.shape) return found.causes.front().details.push_back(analysis.symbolic->whyUnknown(value));
+  const Edit store = declareTypes(fmt::format("Store the shape of {}, {}", name, shapeText(shape)),
+                                  {{value, toDeclared(shape, *analysis.symbolic)}});
+  found.fixes.push_back({store, Fix::Confidence::Certain});
+}
+
+}  // namespace
+
+std::optional<int> indexedAxis(const Node& node, int rank) {
+  if (takesTuples(node))
+    return static_cast<int>(std::clamp<int64_t>(node.intAttribute("batch_dims").value_or(0), 0, rank));
+  if (!node.is("Gather") && !node.is("GatherElements") && !node.is("ScatterElements")) return {};
+  const int64_t axis = node.intAttribute("axis").value_or(0);
+  return axis >= -rank && axis < rank ? std::optional(static_cast<int>(axis < 0 ? axis + rank : axis)) : std::nullopt;
+}
+
+std::optional<Diagnostic> indexFault(const Model& model, NodeId id, const Dims& table, const Tensor& indices) {
+  const Node& node = model.node(id);
+  const auto first = indexedAxis(node, static_cast<int>(table.size()));
+  const int64_t tuple = takesTuples(node) && indices.rank() > 0 ? indices.dims().back() : 1;
+  if (!first || !isInteger(indices.type()) || *first + tuple > std::ssize(table)) return {};
+  int64_t count = 0;
+  int64_t at = 0;
+  const auto sizeFor = [&](int64_t i) { return table[*first + i % tuple]; };
+  for (int64_t i = 0; i < indices.count(); ++i) {
+    const int64_t index = indices.integer(i);
+    if ((index >= sizeFor(i) || index < -sizeFor(i)) && count++ == 0) at = i;
+  }
+  if (count == 0) return {};
+
+  const int64_t size = sizeFor(at);
+  const std::string& tableName = model.value(node.input(0)).name;
+  Diagnostic found{
+      .code = codes::indexOutOfRange,
+      .message = fmt::format("index {} is outside {}, which has {}", indices.integer(at), tableName,
+                             counted(size, *first == 0 ? "row" : "position")),
+      .details = {fmt::format("{} of {} out of range", count, counted(indices.count(), "index is", "indices are"))},
+      .node = id};
+  const std::vector<ValueId> feeds = feedsBehind(model, node.input(1));
+  const ValueId source = feeds.empty() ? node.input(1) : feeds.front();
+  found.causes.push_back(valueCause(model, source, "the indices come from " + model.value(source).name));
+  found.causes.push_back(valueCause(model, node.input(0), fmt::format("{} is {}", tableName, dimsText(table))));
+  if (const auto computed = computingNode(model, node.input(1))) {
+    found.causes.push_back(nodeCause(model, computed, nodeText(model, computed) + " computes them"));
+  }
+  if (size > 0)
+    found.advice.push_back(fmt::format(
+        "indices from 0 to {} work; if they are tokens, check that the tokenizer is this model's", size - 1));
+  return found;
+}
+
+std::map<NodeId, int> reshapesOfEmpty(const Model& model, const Shapes& symbolic, const Sizes& zeros) {
+  std::map<NodeId, int> reshapes;
+  const auto isZero = [&](const Expr& size) { return !size.constant() && substitute(size, zeros).constant() == 0; };
+  for (const NodeId id : model.allNodes()) {
+    const Node& node = model.node(id);
+    if (!node.is("Reshape") || !node.input(0) || !node.input(1) || !node.output(0)) continue;
+    const auto target = symbolic.of(node.input(1)).elements.value_or(std::vector<Dim>{});
+    const bool copies = node.intAttribute("allowzero").value_or(0) == 0;
+    const bool infers = std::ranges::count(target, Expr(-1), &Dim::expr) > 0;
+    for (int i = 0; i < std::ssize(target); ++i) {
+      const Expr axis = sizeAt(symbolic, {node.input(0), i});
+      const bool readsAsCopy = copies && isZero(target[i].expr) && !isZero(axis);
+      const bool hidesInferred = infers && isZero(copies && target[i].expr == 0 ? axis : target[i].expr);
+      if (readsAsCopy || hidesInferred) reshapes.emplace(id, i);
+    }
+  }
+  return reshapes;
+}
+
+Diagnostic emptyAxisFault(const Model& model, const Shapes& symbolic, NodeId id, int element,
+                          std::vector<NodeId> reshapes) {
+  const Node& node = model.node(id);
+  const Place entry{node.input(1), element, Place::Part::Element};
+  const auto target = symbolic.of(entry.value).elements.value_or(std::vector<Dim>{});
+  const bool infers = std::ranges::count(target, Expr(-1), &Dim::expr) > 0;
+  const Expr own = sizeAt(symbolic, {node.input(0), element});
+  const Expr size = sizeAt(symbolic, entry) == 0 ? own : sizeAt(symbolic, entry);
+  Diagnostic found{.code = codes::emptyAxis,
+                   .message = infers && size == own ? "it cannot work out the -1 of its target beside an empty axis"
+                                                    : "it reads the 0 of an empty axis as \"copy the input's axis\"",
+                   .node = id};
+  for (const std::string& identifier : size.symbols()) {
+    const Symbol* symbol = symbolic.findSymbol(identifier);
+    if (!symbol || !found.causes.empty() || substitute(size, Sizes{{identifier, 0}}).constant() != 0) continue;
+    if (symbol->dataNode) {
+      found.causes.push_back(nodeCause(model, symbol->dataNode, nodeText(model, symbol->dataNode) + " found nothing"));
+      continue;
+    }
+    found.causes.push_back(symbolCause(*symbol, symbolText(model, *symbol) + " is 0"));
+    const ValueId input = symbol->axes.front().value;
+    found.causes.push_back(valueCause(model, input, model.value(input).name + " is empty"));
+  }
+  found.causes.push_back(valueCause(model, entry.value,
+                                    fmt::format("element {} of {} is that 0", element, model.value(entry.value).name)));
+  found.fixes.push_back({allowEmptyAxes(std::move(reshapes)), Fix::Confidence::Certain});
+  return found;
+}
+
+std::vector<Dims> quotedShapes(std::string_view message) {
+  std::vector<Dims> shapes;
+  constexpr std::string_view opening = "{[(";
+  for (size_t at = message.find_first_of(opening); at != std::string_view::npos;
+       at = message.find_first_of(opening, at + 1)) {
+    const size_t end = message.find_first_not_of("0123456789-, x", at + 1);
+    if (end == std::string_view::npos || message[end] != "}])"[opening.find(message[at])]) continue;
+    const auto dims = parseDims(message.substr(at + 1, end - at - 1));
+    // One number in round or square brackets is more often a version or an error's number.
+    if (dims && (dims->size() > 1 || message[at] == '{')) shapes.push_back(*dims);
+  }
+  return shapes;
+}
+
+void placeAtFailure(Diagnostic& fault, const Analysis& analysis, NodeId node, std::string_view message) {
+  fault.severity = Severity::Error;
+  if (!node) return;
+  const Model& model = *analysis.model;
+  const std::string runtime = analysis.runtime.trustsStoredShapes ? analysis.runtime.name : "the runtime";
+  const ValueId output = model.node(node).output(0);
+  const auto real = output && analysis.concrete ? analysis.concrete->of(output).dims() : std::nullopt;
+  const std::vector<Dims> quoted = quotedShapes(message);
+  fault.node = node;
+  if (quoted.size() == 2 && quoted[0] != quoted[1] && quoted[1] == real) {
+    fault.message = runtime + " re-used a buffer of the wrong size";
+    fault.details = {
+        fmt::format("the output is {}, but its buffer was planned as {}", dimsText(*real), dimsText(quoted[0]))};
+  } else {
+    fault.details.insert(fault.details.begin(), fault.message);
+    fault.message = runtime + " fails here on sizes that it took from the file";
+  }
+  fault.path.clear();
+  fillPath(model, fault);
+}
+
+Diagnostic unexplainedFailure(const Analysis& analysis, NodeId node, ValueId value, std::string_view message) {
+  const Model& model = *analysis.model;
+  Diagnostic found{.code = codes::runtimeFailure,
+                   .message = node ? "the runtime fails here, for a reason that the graph does not show"
+                                   : "the runtime fails, and names no node",
+                   .node = node,
+                   .value = value};
+  if (node) found.details = inputLines(model, node, *analysis.symbolic, analysis.concrete.get());
+  if (message.find("rank") == std::string_view::npos) return found;
+  const auto lacksRank = [&](ValueId id) { return id && !analysis.symbolic->of(id).shape; };
+  const std::vector<ValueId> inputs = node ? model.node(node).inputs : std::vector<ValueId>{};
+  if (const auto unknown = std::ranges::find_if(inputs, lacksRank); unknown != inputs.end()) {
+    explainUnstoredRank(analysis, *unknown, found);
+  } else if (message.find("dynamic rank") != std::string_view::npos) {
+    const ValueId named = value || !node ? value : model.node(node).output(0);
+    if (named && !model.value(named).declared.shape) explainUnstoredRank(analysis, named, found);
+  }
+  return found;
+}
+
+}  // namespace onnxscope

@@ -1,0 +1,199 @@
+#include "core/diagnose/wording.h"
+
+#include <algorithm>
+#include <array>
+#include <set>
+#include <unordered_map>
+
+#include "core/base/text.h"
+
+namespace onnxscope {
+namespace {
+
+bool isFed(const Model& model, ValueId id) {
+  const Value& value = model.value(id);
+  return value.graph == model.mainGraph().id && !value.weight && model.isGraphInput(id);
+}
+
+// Breadth first against the flow. Each value maps to the one that it leads to; the starts map to none.
+struct Ancestry {
+  std::vector<ValueId> order;
+  std::unordered_map<ValueId, ValueId> next;
+};
+
+Ancestry ancestryOf(const Model& model, std::span<const ValueId> starts) {
+  Ancestry found;
+  const auto reach = [&](std::span<const ValueId> values, ValueId from) {
+    for (const ValueId id : values) {
+      if (id && found.next.emplace(id, from).second) found.order.push_back(id);
+    }
+  };
+  reach(starts, {});
+  std::set<NodeId> expanded;
+  for (size_t i = 0; i < found.order.size(); ++i) {
+    const ValueId id = found.order[i];
+    const NodeId producer = model.producer(id);
+    const NodeId node = producer || model.value(id).weight ? producer : model.graph(model.value(id).graph).owner;
+    if (!node || !expanded.insert(node).second) continue;
+    reach(model.node(node).inputs, id);
+    reach(model.captures(node), id);
+  }
+  return found;
+}
+
+}  // namespace
+
+std::string_view confidenceName(Fix::Confidence confidence) {
+  return confidence == Fix::Confidence::Certain ? "certain" : "guess";
+}
+
+std::string nodeText(const Model& model, NodeId node) {
+  return fmt::format("{} ({})", model.displayName(node), model.node(node).opType);
+}
+
+std::string placeText(const Model& model, const Diagnostic& diagnostic) {
+  if (model.contains(diagnostic.node)) return nodeText(model, diagnostic.node);
+  return model.contains(diagnostic.value) ? model.value(diagnostic.value).name : "";
+}
+
+std::string axisText(const Model& model, Place axis) {
+  return fmt::format("axis {} of {}", axis.index, model.value(axis.value).name);
+}
+
+std::string symbolText(const Model& model, const Symbol& symbol) {
+  if (symbol.axes.empty()) return symbol.identifier;
+  return symbol.isPlaceholder ? axisText(model, symbol.axes.front()) : symbol.name;
+}
+
+std::string sizesText(const Model& model, const Shapes& shapes, const std::vector<std::string>& identifiers,
+                      const Sizes& sizes) {
+  std::vector<std::string> parts;
+  for (const std::string& identifier : identifiers) {
+    const Symbol* symbol = shapes.findSymbol(identifier);
+    const auto size = sizes.find(identifier);
+    if (!symbol || size == sizes.end()) continue;
+    parts.push_back(fmt::format("{} is {}", symbolText(model, *symbol), size->second));
+  }
+  return listed(parts);
+}
+
+std::vector<std::string> inputLines(const Model& model, NodeId node, const Shapes& symbolic, const Shapes* concrete) {
+  std::vector<std::string> lines;
+  for (const ValueId id : model.node(node).inputs) {
+    if (!id) continue;
+    const ValueShape& shape = symbolic.of(id);
+    std::vector<std::string> axes;
+    for (const Dim& dim : shape.shape.value_or(std::vector<Dim>{})) axes.push_back(symbolic.shortText(dim.expr));
+    std::string line = fmt::format("{} is {} {}", model.value(id).name, typeName(shape.element),
+                                   shape.shape ? "[" + joined(axes) + "]" : "of unknown rank");
+    const auto dims = concrete ? concrete->of(id).dims() : std::nullopt;
+    if (dims && dims != shape.dims()) line += " = " + compactDimsText(*dims);
+    lines.push_back(std::move(line));
+  }
+  return shortened(std::move(lines));
+}
+
+std::vector<std::string> shortened(std::vector<std::string> lines, size_t most) {
+  if (lines.size() <= most) return lines;
+  const size_t rest = lines.size() - most + 1;
+  lines.resize(most - 1);
+  lines.push_back(fmt::format("and {} more", rest));
+  return lines;
+}
+
+Cause valueCause(const Model& model, ValueId value, std::string message) {
+  return {.kind = isFed(model, value) ? Cause::Kind::Input : Cause::Kind::Tensor,
+          .name = model.value(value).name,
+          .message = std::move(message),
+          .node = model.producer(value),
+          .values = {value}};
+}
+
+Cause nodeCause(const Model& model, NodeId node, std::string message) {
+  return {.kind = Cause::Kind::Node, .name = model.displayName(node), .message = std::move(message), .node = node};
+}
+
+Cause symbolCause(const Symbol& symbol, std::string message) {
+  Cause cause{.kind = Cause::Kind::Symbol,
+              .name = symbol.name.empty() ? symbol.identifier : symbol.name,
+              .message = std::move(message),
+              .node = symbol.dataNode};
+  for (const Place axis : symbol.axes) {
+    if (cause.values.empty() || cause.values.back() != axis.value) cause.values.push_back(axis.value);
+  }
+  return cause;
+}
+
+std::string dynamicAxesAdvice(const Model& model, const std::vector<ValueId>& inputs) {
+  constexpr size_t most = 4;
+  std::vector<std::string> entries;
+  for (const ValueId id : inputs) {
+    if (entries.size() == most) {
+      entries.emplace_back("...");
+      break;
+    }
+    const auto shape = model.value(id).declared.shape.value_or(std::vector<DeclaredDim>{});
+    std::vector<std::string> axes;
+    for (size_t axis = 0; axis < shape.size(); ++axis) {
+      if (!shape[axis].name.empty()) axes.push_back(fmt::format("{}: {}", axis, pythonQuoted(shape[axis].name)));
+    }
+    entries.push_back(fmt::format("{}: {{{}}}", pythonQuoted(model.value(id).name), joined(axes)));
+  }
+  return fmt::format("in the export, use dynamic_axes={{{}}}", joined(entries));
+}
+
+std::vector<ValueId> feedsBehind(const Model& model, ValueId value) {
+  std::vector<ValueId> feeds = ancestryOf(model, {&value, 1}).order;
+  std::erase_if(feeds, [&](ValueId id) { return !isFed(model, id); });
+  return feeds;
+}
+
+bool onlyMoves(const Node& node) {
+  constexpr std::array names{"Flatten", "Identity", "Reshape", "Squeeze", "Transpose", "Unsqueeze"};
+  return std::ranges::any_of(names, [&](const char* name) { return node.is(name); });
+}
+
+NodeId computingNode(const Model& model, ValueId value) {
+  for (int steps = model.nodeSlots(); value && model.producer(value) && steps > 0; --steps) {
+    const Node& node = model.node(model.producer(value));
+    if (!onlyMoves(node) && !node.is("Cast")) return node.id;
+    value = node.input(0);
+  }
+  return {};
+}
+
+std::optional<Cause> typeOriginCause(const Model& model, const Shapes& shapes, ValueId value) {
+  const ElementType type = shapes.of(value).element;
+  ValueId origin = value;
+  for (int steps = model.nodeSlots(); model.producer(origin) && steps > 0; --steps) {
+    const Node& node = model.node(model.producer(origin));
+    const auto same =
+        std::ranges::find_if(node.inputs, [&](ValueId id) { return id && shapes.of(id).element == type; });
+    if (same == node.inputs.end() || node.is("Cast")) break;
+    origin = *same;
+  }
+  if (origin == value) return {};
+  const NodeId maker = model.producer(origin);
+  return valueCause(
+      model, origin,
+      fmt::format("the {} comes from {}", typeName(type), maker ? nodeText(model, maker) : model.value(origin).name));
+}
+
+void fillPath(const Model& model, Diagnostic& diagnostic) {
+  if (!diagnostic.path.empty() || diagnostic.causes.empty() || (!diagnostic.node && !diagnostic.value)) return;
+  const Ancestry ancestry =
+      ancestryOf(model, diagnostic.node ? model.node(diagnostic.node).inputs : std::vector{diagnostic.value});
+  std::set<ValueId> walked;
+  const auto walkFrom = [&](ValueId id) {
+    for (; ancestry.next.contains(id) && walked.insert(id).second; id = ancestry.next.at(id)) {
+      if (const NodeId producer = model.producer(id)) diagnostic.path.push_back(producer);
+    }
+  };
+  for (const Cause& cause : diagnostic.causes) {
+    std::ranges::for_each(cause.values, walkFrom);
+    if (cause.node) std::ranges::for_each(model.node(cause.node).outputs, walkFrom);
+  }
+  if (diagnostic.node && !walked.empty()) diagnostic.path.push_back(diagnostic.node);
+}
+
+}  // namespace onnxscope

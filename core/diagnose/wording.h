@@ -1,0 +1,48 @@
+#pragma once
+
+#include "core/diagnose/diagnostic.h"
+#include "core/model/model.h"
+#include "core/shapes/shapes.h"
+
+// The phrases and causes that diagnostics are made of.
+namespace onnxscope {
+
+std::string_view confidenceName(Fix::Confidence confidence);
+inline Fix::Confidence certainIf(bool certain) { return certain ? Fix::Confidence::Certain : Fix::Confidence::Guess; }
+
+// "/MatMul_7 (MatMul)".
+std::string nodeText(const Model& model, NodeId node);
+// The diagnostic's node, or else its value; empty when it concerns the whole model.
+std::string placeText(const Model& model, const Diagnostic& diagnostic);
+// "axis 1 of image".
+std::string axisText(const Model& model, Place axis);
+// A symbol as the file writes it, or the axis that it stands for where the file gives no name.
+std::string symbolText(const Model& model, const Symbol& symbol);
+// "batch is 3 and width is 15".
+std::string sizesText(const Model& model, const Shapes& shapes, const std::vector<std::string>& identifiers,
+                      const Sizes& sizes);
+// A line for each input of the node: "tokens is int64 [batch, length] = 2×19". `concrete` may be null.
+std::vector<std::string> inputLines(const Model& model, NodeId node, const Shapes& symbolic, const Shapes* concrete);
+// Keeps a list short enough for a callout; the last line then counts the rest.
+std::vector<std::string> shortened(std::vector<std::string> lines, size_t most = 4);
+
+// Of kind Input for a fed input, and Tensor otherwise.
+Cause valueCause(const Model& model, ValueId value, std::string message);
+Cause nodeCause(const Model& model, NodeId node, std::string message);
+Cause symbolCause(const Symbol& symbol, std::string message);
+
+// What to pass to torch.onnx.export so that the inputs get the axes that they have in `model`.
+std::string dynamicAxesAdvice(const Model& model, const std::vector<ValueId>& inputs);
+
+// Where a value's data enters the model: the fed inputs that it is computed from, nearest first.
+std::vector<ValueId> feedsBehind(const Model& model, ValueId value);
+// Its output has the elements of its first input, in another shape or order.
+bool onlyMoves(const Node& node);
+// The node that computes a value's elements, looking through casts and such nodes; "none" for a feed or a weight.
+NodeId computingNode(const Model& model, ValueId value);
+// The Cast, constant or input further up from which a value has its element type.
+std::optional<Cause> typeOriginCause(const Model& model, const Shapes& shapes, ValueId value);
+// Fills `path` with a shortest way from each cause to the node, unless the check gave one.
+void fillPath(const Model& model, Diagnostic& diagnostic);
+
+}  // namespace onnxscope

@@ -1,0 +1,51 @@
+#pragma once
+
+#include <set>
+
+#include "core/base/progress.h"
+#include "core/base/result.h"
+#include "core/model/model.h"
+#include "core/shapes/shapes.h"
+
+// An exporter that traces a model writes down the sizes that it saw, where the program had computed them.
+namespace onnxscope {
+
+using SymbolSet = std::set<std::string, std::less<>>;
+
+struct Tracing {
+  Sizes sizes;        // Of every input symbol. The model works on these, so they give each number its meaning.
+  SymbolSet symbols;  // Those that are to be freed.
+};
+
+// A place where a number stands for a size.
+struct BakedSite {
+  NodeId node;
+  ValueId holder;  // The input that holds the number; "none" for an attribute.
+  int index = 0;   // Its element of the holder, or its axis when the holder is a weight of that size.
+  int64_t number = 0;
+  Expr meaning;
+  bool isAxis = false;
+};
+
+struct Unbaking {
+  SymbolSet freed;
+  std::vector<BakedSite> sites;  // In the order of the graph.
+  bool certain = true;
+  ModelPtr model;  // End with mended().
+};
+
+// The symbols that cannot grow or shrink from sizes that work.
+SymbolSet rigidSymbols(const Shapes& shapes, const Sizes& working);
+// Those, the symbols that an output declares but does not follow, and those whose rows a fold mixes.
+SymbolSet suspectSymbols(const Model& model, const Shapes& shapes, const Sizes& working);
+// A node that works along an axis into which a Reshape has folded the rows that the model promises to keep apart.
+NodeId nodeMixingFoldedRows(const Model& model, const Shapes& shapes, const Symbol& rows);
+// Sizes that work, with the suspects as the numbers in the graph say that they were.
+std::optional<Sizes> tracedSizes(const Model& model, const Shapes& shapes, const SymbolSet& suspects);
+
+// Makes every number that stands for one of the symbols follow it, in a few passes of inference. Frees as many of the
+// symbols as it can, and gives nothing if it can free none.
+Result<std::optional<Unbaking>> unbake(const ModelPtr& model, const Shapes& symbolic, const Tracing& tracing,
+                                       const Progress& progress);
+
+}  // namespace onnxscope

@@ -1,0 +1,312 @@
+// The search goes backwards from the output, through non-finite values only. A -Inf in a mask that a Softmax turns into
+// a harmless 0 is therefore never reached.
+
+#include <algorithm>
+#include <unordered_set>
+
+#include "core/base/text.h"
+#include "core/diagnose/codes.h"
+#include "core/diagnose/wording.h"
+#include "core/edit/repairs/repairs.h"
+#include "core/tensor/statistics.h"
+#include "providers/debug/explain/investigation.h"
+
+namespace onnxscope::explain {
+namespace {
+
+constexpr double largestHalf = 65504;
+// Below this, a value leaves room for inputs several times as large.
+constexpr double safeInHalf = largestHalf / 16;
+
+Statistics statisticsOfFloats(const Datum& value) {
+  return value.isTensor() && isFloating(value.tensor.type()) ? statisticsOf(value.tensor) : Statistics{};
+}
+
+bool isFinite(const Datum& value) {
+  return value.isTensor() ? allFinite(value.tensor) : std::ranges::all_of(value.items, isFinite);
+}
+
+bool hasNan(const Datum& value) {
+  return value.isTensor() ? !isFinite(value) && statisticsOf(value.tensor).nans > 0
+                          : std::ranges::any_of(value.items, hasNan);
+}
+
+double magnitudeOf(const Statistics& statistics) {
+  return std::max(std::abs(statistics.min), std::abs(statistics.max));
+}
+
+class Tracer {
+ public:
+  Tracer(Investigation& investigation, const std::string& output)
+      : investigation_(investigation),
+        model_(investigation.model()),
+        outputName_(output),
+        outputHasNan_(hasNan(investigation.run.result.outputs.at(output))),
+        output_(model_.findValue(output)) {}
+
+  std::optional<Diagnostic> explain() {
+    investigation_.stepThrough();
+    found_ = {.code = codes::nonFinite, .value = output_};
+    if (!isBad(output_)) return onlyInRun();
+    const ValueId origin = findOrigin();
+    const NodeId maker = model_.constant(origin) ? NodeId{} : model_.producer(origin);
+    const bool isMask = !statisticsAt(origin).nans && !statisticsAt(origin).positiveInfinities;
+    if (!outputHasNan_ && isMask && (!maker || !overflows(maker))) return {};
+    maker ? blameNode(insideOf(maker)) : blameSource(origin);
+    found_.details.push_back(fmt::format("the output {} holds {}", outputName_,
+                                         contentText(investigation_.run.result.outputs.at(outputName_))));
+    for (ValueId id = origin; id; id = next_[id]) {
+      if (model_.producer(id)) found_.path.push_back(model_.producer(id));
+    }
+    weigh(maker && overflows(found_.node));
+    return found_;
+  }
+
+ private:
+  Statistics statisticsAt(ValueId id) {
+    const auto [known, isNew] = statistics_.try_emplace(id);
+    if (!isNew) return known->second;
+    const auto value = investigation_.stepper->value(id, investigation_.progress);
+    if (!value && value.error().cancelled) Investigation::need(value);
+    return known->second = statisticsOfFloats(value.value_or(Datum{}));
+  }
+
+  // How many NaN and Inf it holds. Steps observe results, but not feeds and weights.
+  std::pair<int64_t, int64_t> countsAt(ValueId id) {
+    const auto& observed = investigation_.stepper->state().observed;
+    if (const auto seen = observed.find(id); seen != observed.end())
+      return {seen->second.nans, seen->second.infinities};
+    if (!id || !isFloating(investigation_.analysis().symbolic->of(id).element)) return {};
+    const Statistics statistics = statisticsAt(id);
+    return {statistics.nans, statistics.positiveInfinities + statistics.negativeInfinities};
+  }
+
+  bool isBad(ValueId id) { return countsAt(id) != std::pair<int64_t, int64_t>{}; }
+
+  // NaN comes from NaN if there is any, and otherwise from Inf.
+  std::vector<ValueId> badInputsOf(NodeId id) {
+    std::vector<ValueId> inputs = model_.node(id).inputs;
+    std::ranges::copy(model_.captures(id), std::back_inserter(inputs));
+    std::erase_if(inputs, [&](ValueId input) { return !isBad(input); });
+    if (std::ranges::any_of(inputs, [&](ValueId input) { return countsAt(input).first > 0; })) {
+      std::erase_if(inputs, [&](ValueId input) { return countsAt(input).first == 0; });
+    }
+    return inputs;
+  }
+
+  // Of several beginnings, a mask's -Inf is the least likely to be the fault, and the earliest the likeliest.
+  ValueId findOrigin() {
+    std::vector<ValueId> origins;
+    next_[output_] = {};
+    for (std::vector<ValueId> pending{output_}; !pending.empty();) {
+      const ValueId id = pending.back();
+      pending.pop_back();
+      const NodeId producer = model_.producer(id);
+      const std::vector<ValueId> inputs = producer ? badInputsOf(producer) : std::vector<ValueId>{};
+      if (inputs.empty()) origins.push_back(id);
+      for (const ValueId input : inputs) {
+        if (next_.emplace(input, id).second) pending.push_back(input);
+      }
+    }
+    std::ranges::sort(origins, {}, [&](ValueId id) { return model_.producer(id); });
+    origins.resize(std::min<size_t>(origins.size(), 64));
+    return *std::ranges::min_element(origins, {}, [&](ValueId id) {
+      const Statistics statistics = statisticsAt(id);
+      return statistics.nans > 0 || statistics.positiveInfinities > 0 ? 0 : model_.constant(id) ? 2 : 1;
+    });
+  }
+
+  // In a loop or a function, values are overwritten: step again, and stop at the first that goes bad there.
+  NodeId insideOf(NodeId owner) {
+    if (model_.node(owner).subgraphs().empty() && !model_.functionOf(model_.node(owner))) return owner;
+    nanMaker_ = findNanMaker(model_.node(owner).output(0));
+    investigation_.stepper = investigation_.newStepper(investigation_.analysis().model);
+    statistics_.clear();
+    Stepper& stepper = *investigation_.stepper;
+    for (int stops = 0; stops < 1000; ++stops) {
+      Investigation::need(stepper.advance({.breakOnNonFinite = true}, investigation_.progress));
+      if (stepper.state().reason != StepState::Reason::NonFinite) break;
+      if (model_.node(stepper.state().last).graph != model_.mainGraph().id && runsFor(stepper.state(), owner))
+        return stepper.state().last;
+    }
+    return owner;
+  }
+
+  static bool runsFor(const StepState& state, NodeId owner) {
+    return state.frames.empty() ? std::ranges::count(state.done, owner) > 0 : state.frames.front().node == owner;
+  }
+
+  // The first node on the way to the output whose result holds NaN.
+  NodeId findNanMaker(ValueId from) {
+    for (ValueId id = from; id; id = next_[id]) {
+      if (countsAt(id).first > 0) return model_.producer(id);
+    }
+    return {};
+  }
+
+  ValueId badOutputOf(NodeId id) {
+    const auto& outputs = model_.node(id).outputs;
+    const auto bad = std::ranges::find_if(outputs, [&](ValueId output) { return isBad(output); });
+    return bad == outputs.end() ? model_.node(id).output(0) : *bad;
+  }
+
+  bool isHalf(ValueId id) const {
+    return id && investigation_.analysis().symbolic->of(id).element == ElementType::Float16;
+  }
+
+  bool overflows(NodeId id) {
+    const Node& node = model_.node(id);
+    return isHalf(badOutputOf(id)) && countsAt(badOutputOf(id)).second > 0 && !node.is("Log") && !node.is("Where");
+  }
+
+  static std::string contentText(const Datum& value) {
+    const Statistics statistics = statisticsOfFloats(value);
+    if (statistics.nans > 0)
+      return fmt::format("NaN in {} of {}", statistics.nans, counted(value.tensor.count(), "element"));
+    return hasNan(value) ? "NaN" : "Inf";
+  }
+
+  void blameNode(NodeId id) {
+    const Node& node = model_.node(id);
+    const ValueId result = badOutputOf(id);
+    found_.node = id;
+    found_.message = overflows(id)
+                         ? fmt::format("it overflows float16, whose largest value is {}", largestHalf)
+                         : fmt::format("it makes {} out of finite values", countsAt(result).first > 0 ? "NaN" : "Inf");
+    // A divisor is more telling than what it divides.
+    std::vector<ValueId> inputs = node.inputs;
+    if (node.is("Div")) std::ranges::reverse(inputs);
+    for (const ValueId input : inputs) {
+      if (!input || found_.causes.size() == 2 || !isFloating(investigation_.analysis().symbolic->of(input).element))
+        continue;
+      if (!found_.causes.empty() && found_.causes.back().values.front() == input) continue;
+      const Statistics range = statisticsAt(input);
+      found_.causes.push_back(valueCause(
+          model_, input, fmt::format("{} runs from {:.4g} to {:.4g}", model_.value(input).name, range.min, range.max)));
+    }
+    for (const ValueId feed :
+         feedsBehind(model_, found_.causes.empty() ? result : found_.causes.front().values.front())) {
+      if (found_.causes.size() == 3 || std::ranges::count(inputs, feed) > 0) continue;
+      found_.causes.push_back(valueCause(model_, feed, "that is computed from " + model_.value(feed).name));
+    }
+    const NodeId nanMaker = nanMaker_ ? nanMaker_ : findNanMaker(result);
+    if (nanMaker && nanMaker != id && countsAt(result).first == 0) {
+      found_.details.push_back(nodeText(model_, nanMaker) + " turns that Inf into NaN");
+    }
+    if (isHalf(result)) offerFloat32(id);
+    if (found_.fixes.empty())
+      found_.advice.emplace_back(
+          "keep its input in range in the model's code, with a clamp or an epsilon, or check how the feeds are scaled");
+  }
+
+  // A feed or a weight is non-finite from the start.
+  void blameSource(ValueId source) {
+    const std::string& name = model_.value(source).name;
+    const bool holdsNan = countsAt(source).first > 0;
+    const NodeId nanMaker = holdsNan ? NodeId{} : findNanMaker(source);
+    found_.node = nanMaker || !next_[source] ? nanMaker : model_.producer(next_[source]);
+    found_.message =
+        nanMaker ? "it turns Inf into NaN" : fmt::format("it reads {} from {}", holdsNan ? "NaN" : "Inf", name);
+    found_.causes.push_back(valueCause(model_, source, fmt::format("{} holds {}", name, holdsNan ? "NaN" : "Inf")));
+    if (!nanMaker) return;
+    for (const ValueId feed : next_[source] ? feedsBehind(model_, next_[source]) : std::vector<ValueId>{}) {
+      if (feed == source || found_.causes.size() == 3) continue;
+      found_.causes.push_back(valueCause(model_, feed, model_.value(feed).name + " decides where it is used"));
+    }
+    found_.advice.emplace_back(
+        "if it is a mask: leave one position of each row open, or use a large finite number for -Inf");
+  }
+
+  bool touchesHalf(const Node& node) const {
+    const auto half = [this](ValueId id) { return isHalf(id); };
+    return std::ranges::any_of(node.inputs, half) || std::ranges::any_of(node.outputs, half);
+  }
+
+  // From the overflow onwards, for as long as the values do not fit float16 with room to spare.
+  std::vector<NodeId> overflowingPart(NodeId first, const ModelPtr& wide) {
+    const std::unique_ptr<Stepper> stepper = investigation_.newStepper(wide);
+    Investigation::need(stepper->advance({}, investigation_.progress));
+    std::vector<NodeId> part{first};
+    std::unordered_set<NodeId> seen{first};
+    for (size_t i = 0; i < part.size(); ++i) {
+      const Node& node = model_.node(part[i]);
+      for (size_t slot = 0; slot < node.outputs.size(); ++slot) {
+        if (!isHalf(node.outputs[slot])) continue;
+        const auto value = stepper->value(wide->node(node.id).outputs[slot], investigation_.progress);
+        if (value && magnitudeOf(statisticsOfFloats(*value)) < safeInHalf) continue;
+        for (const Use reader : model_.uses(node.outputs[slot])) {
+          if (seen.insert(reader.node).second) part.push_back(reader.node);
+        }
+      }
+    }
+    return part;
+  }
+
+  bool cures(const Edit& edit) {
+    const auto result = investigation_.runWith(edit);
+    return result && !result->failure && result->outputs.contains(outputName_) &&
+           (outputHasNan_ ? !hasNan(result->outputs.at(outputName_)) : isFinite(result->outputs.at(outputName_)));
+  }
+
+  void offerFloat32(NodeId first) {
+    const auto widening = [](const std::vector<NodeId>& nodes) {
+      return computeIn(fmt::format("Keep {} in float32", counted(std::ssize(nodes), "node")), nodes,
+                       ElementType::Float16, ElementType::Float32);
+    };
+    std::vector<NodeId> all;
+    std::ranges::copy_if(model_.allNodes(), std::back_inserter(all),
+                         [&](NodeId id) { return touchesHalf(model_.node(id)); });
+    const auto wide = widening(all).apply(investigation_.analysis().model);
+    if (!wide) return;
+    for (const Edit& edit : {widening(overflowingPart(first, *wide)), widening(all)}) {
+      if (!cures(edit)) continue;
+      // It changes the rounding for every input.
+      found_.fixes.push_back({edit, Fix::Confidence::Guess});
+      found_.advice.emplace_back("when converting to float16, leave these nodes out (node_block_list)");
+      return;
+    }
+  }
+
+  std::optional<Diagnostic> onlyInRun() {
+    if (!outputHasNan_) return {};
+    found_.message = fmt::format("the output {} holds NaN, but not when the nodes run one by one", outputName_);
+    found_.advice.emplace_back(
+        "the runtime's optimiser changes the result: find the pass with onnxscope compare --blame");
+    weigh(false);
+    return found_;
+  }
+
+  // The model is at fault only if the user's own finite feeds do this to it.
+  void weigh(bool overflowed) {
+    const Feeds& feeds = investigation_.run.feeds;
+    const bool areFinite = std::ranges::all_of(feeds.data, [](const auto& feed) { return !hasNan(feed.second); }) &&
+                           (found_.causes.empty() || found_.causes.front().kind != Cause::Kind::Input ||
+                            !isBad(found_.causes.front().values.front()));
+    if (!feeds.generated.empty())
+      found_.details.emplace_back("the feeds were generated, and real ones may not do this");
+    found_.severity =
+        feeds.generated.empty() && areFinite && (outputHasNan_ || overflowed) ? Severity::Error : Severity::Warning;
+  }
+
+  Investigation& investigation_;
+  const Model& model_;
+  std::string outputName_;
+  bool outputHasNan_;
+  ValueId output_;
+  NodeId nanMaker_;
+  std::map<ValueId, Statistics> statistics_;
+  std::map<ValueId, ValueId> next_;  // Towards the output.
+  Diagnostic found_;
+};
+
+}  // namespace
+
+std::optional<Diagnostic> explainNonFinite(Investigation& investigation) {
+  const NamedData& outputs = investigation.run.result.outputs;
+  auto output = std::ranges::find_if(outputs, [](const auto& named) { return hasNan(named.second); });
+  if (output == outputs.end())
+    output = std::ranges::find_if(outputs, [](const auto& named) { return !isFinite(named.second); });
+  return output == outputs.end() ? std::nullopt : Tracer(investigation, output->first).explain();
+}
+
+}  // namespace onnxscope::explain
