@@ -1,6 +1,7 @@
 #pragma once
 
 #include <array>
+#include <string>
 
 #include "core/model/ids.h"
 #include "core/tensor/tensor.h"

@@ -1,0 +1,168 @@
+#include <QApplication>
+#include <QClipboard>
+#include <QComboBox>
+#include <QInputDialog>
+#include <QLabel>
+#include <QLineEdit>
+#include <QMenu>
+#include <QTableView>
+
+#include "app/panels/feed_actions.h"
+#include "app/widgets/feeds/image_dialog.h"
+#include "app/widgets/feeds/values_dialog.h"
+#include "core/tensor/npy.h"
+#include "tests/app/window/window_fixture.h"
+#include "tests/support/models.h"
+#include "tests/support/scratch.h"
+#include "tests/support/test.h"
+
+using namespace onnxscope;
+
+namespace {
+
+class FeedingFixture : public WindowFixture {
+ public:
+  explicit FeedingFixture(const std::string& inputs = "float[N,2] x") {
+    openText("g (" + inputs + ") => (float[] y) { y = Identity(x) }");
+  }
+
+  Scratch files;
+
+  Tensor fed(const std::string& name = "x") const { return document.feedPlan().given.at(name).tensor; }
+
+  Tensor output(const std::string& name = "y") {
+    trigger("Run");
+    return document.lastRun()->result.outputs.at(name).tensor;
+  }
+
+  void chooseForInput(const QString& start) {
+    QMenu menu;
+    fillFeedMenu(menu, document, valueNamed(*document.model(), "x"), &window);
+    for (QAction* each : menu.actions()) {
+      if (!each->text().remove('&').startsWith(start) || !each->isEnabled()) continue;
+      each->trigger();
+      return settle();
+    }
+    throw std::runtime_error("the menu has no " + start.toStdString());
+  }
+
+  void paste(const QString& text) const {
+    QApplication::clipboard()->setText(text);
+    QTest::keySequence(find<ValuesDialog>()->findChild<QTableView*>(), QKeySequence::Paste);
+  }
+};
+
+}  // namespace
+
+class FeedingTest : public QObject {
+  Q_OBJECT
+
+ private slots:
+  void loadsFeedsFromTheMenuAndByADrop() {
+    FeedingFixture fixture;
+    fixture.trigger("Load Feeds");
+    fixture.chooseFile(fixture.files.write("a.json", "[[1, 2]]").c_str());
+    QVERIFY(fixture.output() == Tensor::of<float>({1, 2}, {1, 2}));
+    fixture.drop({fixture.files.write("b.csv", "3;4\n5;6\n").c_str()});
+    QVERIFY(fixture.fed() == Tensor::of<float>({2, 2}, {3, 4, 5, 6}));
+    fixture.trigger("Clear Feeds");
+    QVERIFY(fixture.document.feedPlan().given.empty());
+  }
+
+  void aFeedThatMatchesNoInputChangesNothing() {
+    FeedingFixture fixture;
+    fixture.drop({fixture.files.write("a.json", "[[1, 2]]").c_str()});
+    fixture.drop({fixture.files.write("b.json", "{\"other\": 1}").c_str()});
+    QVERIFY2(fixture.notice().contains("it holds other, and the model takes x"), qPrintable(fixture.notice()));
+    QCOMPARE(fixture.fed().count(), 2);
+  }
+
+  void savesTheGeneratedFeedsThatARunGets() {
+    FeedingFixture fixture;
+    const Tensor first = fixture.output();
+    fixture.trigger("New Seed");
+    fixture.find<QInputDialog>()->accept();
+    fixture.settle();
+    fixture.trigger("Save Feeds");
+    fixture.chooseFile(fixture.files.path("saved").c_str());
+    fixture.waitUntil([&] { return fixture.notice().contains("Saved 1 feed"); });
+    const Tensor saved = readNpz(fixture.files.path("saved.npz"))->at("x").tensor;
+    QVERIFY(saved == fixture.output());
+    QVERIFY(saved != first);
+  }
+
+  void generatesAsAskedInTheShapeThatWasFed() {
+    FeedingFixture fixture;
+    fixture.drop({fixture.files.write("a.json", "[[9, 9]]").c_str()});
+    fixture.chooseForInput("Generate 0, 1, 2");
+    QVERIFY(fixture.output() == Tensor::of<float>({1, 2}, {0, 1}));
+    fixture.chooseForInput("Clear");
+    QVERIFY(fixture.document.feedPlan() == FeedPlan());
+  }
+
+  void adaptsAFeedThatDoesNotFit() {
+    FeedingFixture fixture;
+    VERIFY_OK(writeNpy(fixture.files.path("a.npy"), Tensor::of<double>({2}, {1, 2})));
+    fixture.drop({fixture.files.path("a.npy").c_str()});
+    fixture.chooseForInput("Add the batch axis to x and cast it to float32");
+    QVERIFY(fixture.output() == Tensor::of<float>({1, 2}, {1, 2}));
+  }
+
+  void feedsOutputsBack() {
+    WindowFixture fixture;
+    fixture.openText(
+        "g (float[P] past, float[1] token) => (float[T] present) { present = Concat<axis = 0>(past, token) }");
+    QVERIFY(!fixture.action("Feed Outputs Back")->isEnabled());
+    fixture.trigger("Run");
+    const int64_t length = fixture.document.lastRun()->result.outputs.at("present").tensor.count();
+    fixture.trigger("Feed Outputs Back");
+    fixture.trigger("Run");
+    QCOMPARE(fixture.document.lastRun()->result.outputs.at("present").tensor.count(), length + 1);
+  }
+
+  void aDroppedImageIsFedAsTheDialogSays() {
+    FeedingFixture fixture("float[N,3,4,4] x");
+    QImage image(16, 8, QImage::Format_RGB32);
+    image.fill(Qt::red);
+    QVERIFY(image.save(fixture.files.path("red.png").c_str()));
+    fixture.drop({fixture.files.path("red.png").c_str()});
+    QTest::keyClicks(fixture.find<QComboBox>("Channels"), "BGR");
+    QTest::keyClick(fixture.find<QComboBox>("Range"), Qt::Key_Down);
+    QVERIFY(WindowFixture::textOf(fixture.find<ImageDialog>()).contains("float32 [1, 3, 4, 4], from 0 to 255"));
+    fixture.click("Feed");
+    QCOMPARE(fixture.fed().number(0), 0.0);
+    QCOMPARE(fixture.fed().number(47), 255.0);
+  }
+
+  void valuesAreTypedAndPasted() {
+    FeedingFixture fixture;
+    fixture.chooseForInput("Type or Paste");
+    fixture.paste("1\t2\n3\t4\n5\t6\n");
+    auto* table = fixture.find<ValuesDialog>()->findChild<QTableView*>();
+    table->setCurrentIndex(table->model()->index(1, 0));
+    fixture.paste("[7, 8]");
+    fixture.paste("1,2,3");
+    QVERIFY(fixture.find<QLabel>("What will be fed")->text().contains("do not fit"));
+
+    QTest::keyClick(table, Qt::Key_9);
+    QTest::keyClick(table->findChild<QLineEdit*>(), Qt::Key_Return);
+    QApplication::processEvents();
+    auto* shape = fixture.find<QLineEdit>("Shape");
+    shape->setText("4x2");
+    QTest::keyClick(shape, Qt::Key_Return);
+    fixture.click("Feed");
+    QVERIFY(fixture.fed() == Tensor::of<float>({4, 2}, {1, 2, 9, 8, 5, 6, 0, 0}));
+  }
+
+  void cancellingTheTableLeavesTheFeed() {
+    FeedingFixture fixture;
+    fixture.drop({fixture.files.write("a.json", "[[1, 2]]").c_str()});
+    fixture.chooseForInput("Type or Paste");
+    fixture.paste("5");
+    fixture.click("Cancel");
+    QVERIFY(fixture.fed() == Tensor::of<float>({1, 2}, {1, 2}));
+  }
+};
+
+REGISTER_TEST(FeedingTest)
+#include "feeding_test.moc"

@@ -1,0 +1,21 @@
+# libFuzzer programs for all that reads strangers' files. ./dev fuzz builds and runs them.
+add_library(model_mutator OBJECT model_mutator.cpp)
+target_link_libraries(model_mutator PRIVATE onnxscope_settings ONNX::onnx protobuf::libprotobuf)
+target_compile_options(model_mutator PRIVATE $<IF:$<BOOL:${BUILD_FUZZERS}>,-fno-sanitize=fuzzer-no-link,-O0>)
+
+function(onnxscope_fuzzer name)
+  if(BUILD_FUZZERS)
+    add_executable(fuzz_${name} ${name}.cpp)
+    target_link_options(fuzz_${name} PRIVATE -fsanitize=fuzzer)
+  else()
+    # Only compiled, so that it keeps up with the code.
+    add_library(fuzz_${name} OBJECT ${name}.cpp)
+  endif()
+  target_link_libraries(fuzz_${name} PRIVATE ${ARGN})
+endfunction()
+
+onnxscope_fuzzer(tensor_files core_feeds)
+onnxscope_fuzzer(loading core_model model_mutator)
+onnxscope_fuzzer(shapes core_diagnose model_mutator)
+onnxscope_fuzzer(layout core_layout model_mutator)
+add_custom_target(fuzzers DEPENDS fuzz_tensor_files fuzz_loading fuzz_shapes fuzz_layout)
