@@ -3,6 +3,7 @@
 #include <unordered_map>
 
 #include "core/edit/repairs/baked_sizes.h"
+#include "core/symbolic/algebra.h"
 
 // How baked sizes are freed. Inference runs with a hook that meets each node before its rule does, sees its inputs as
 // they will be once all earlier nodes are repaired, and rewrites it. So one pass repairs every layer of a model.

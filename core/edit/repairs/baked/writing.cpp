@@ -63,7 +63,7 @@ class Writer {
 
   ModelPtr write(const std::map<NodeId, Rewrite>& rewrites) {
     for (const auto& [id, rewrite] : rewrites) {
-      editor_.node(id) = rewrite.node;
+      writeNode(rewrite.node);
       for (const auto& [slot, list] : rewrite.lists) writeList({id, slot}, list);
       for (const auto& [slot, axes] : rewrite.stretches) writeStretch({id, slot}, axes);
     }
@@ -71,6 +71,18 @@ class Writer {
   }
 
  private:
+  // In a function, inference saw the caller's attributes in place of the references, which must stay.
+  void writeNode(const Node& rewritten) {
+    Node& node = editor_.node(rewritten.id);
+    if (node.opType != rewritten.opType) node.attributes.clear();
+    node.opType = rewritten.opType;
+    node.inputs = rewritten.inputs;
+    for (const Attribute& attribute : rewritten.attributes) {
+      const Attribute* old = node.attribute(attribute.name);
+      if (!old || old->reference.empty()) node.setAttribute(attribute);
+    }
+  }
+
   // Each axis is measured once, in the graph of its tensor.
   ValueId sizeOf(Place axis) {
     ValueId& size = axisSizes_[axis];
