@@ -1,0 +1,105 @@
+"""Models for the benchmarks: stand-ins for real exports, and ways to make any layered export larger."""
+
+import re
+from pathlib import Path
+
+import numpy as np
+import onnx
+from onnx import helper, numpy_helper, parser
+
+LAYER_NUMBER = re.compile(r"\.(\d+)/")
+
+ATTENTION = """
+    ["{p}norm"] "{p}n" = LayerNormalization({x}, gain)
+    ["{p}attention/Shape"] "{p}dims" = Shape<end = 2>("{p}n")
+    ["{p}attention/Concat"] "{p}split" = Concat<axis = 0>("{p}dims", heads)
+    ["{p}attention/project"] "{p}m" = MatMul("{p}n", weight)
+    ["{p}attention/Reshape"] "{p}h" = Reshape("{p}m", "{p}split")
+    ["{p}attention/query"] "{p}q" = Transpose<perm = [0, 2, 1, 3]>("{p}h")
+    ["{p}attention/key"] "{p}k" = Transpose<perm = [0, 2, 3, 1]>("{p}h")
+    ["{p}attention/scores"] "{p}s" = MatMul("{p}q", "{p}k")
+    ["{p}attention/Softmax"] "{p}w" = Softmax("{p}s")
+    ["{p}attention/mix"] "{p}v" = MatMul("{p}w", "{p}q")
+    ["{p}attention/Transpose"] "{p}t" = Transpose<perm = [0, 2, 1, 3]>("{p}v")
+    ["{p}attention/Shape_1"] "{p}whole" = Shape("{p}n")
+    ["{p}attention/Reshape_1"] "{p}a" = Reshape("{p}t", "{p}whole")
+    ["{p}Add"] "{p}out" = Add({x}, "{p}a")
+"""
+
+
+def with_weights(text: str, shapes: dict[str, tuple[int, ...]]) -> onnx.ModelProto:
+    model = parser.parse_model('<ir_version: 10, opset_import: ["": 20]>' + text)
+    random = np.random.default_rng(0)
+    for name, shape in shapes.items():
+        model.graph.initializer.append(numpy_helper.from_array(random.normal(0, 0.05, shape).astype("float32"), name))
+    return model
+
+
+def attention_stack(width: int) -> onnx.ModelProto:
+    """Two layers of self-attention, with an exporter's shape arithmetic."""
+    layers = ATTENTION.format(p="/layers.0/", x="x") + ATTENTION.format(p="/layers.1/", x='"/layers.0/out"')
+    return with_weights(
+        f"stack (float[batch, sequence, {width}] x) => (float[batch, sequence, {width}] y)"
+        f'<int64[2] heads = {{4, {width // 4}}}> {{ {layers} ["/head"] y = Identity("/layers.1/out") }}',
+        {"gain": (width,), "weight": (width, width)},
+    )
+
+
+def convolutions() -> onnx.ModelProto:
+    body = "".join(f"c{i} = Conv<pads = [1, 1, 1, 1]>(x{i}, kernel) x{i + 1} = Relu(c{i}) " for i in range(12))
+    return with_weights(
+        f"net (float[1, 64, 128, 128] x0) => (float[1, 64, 128, 128] x12) {{ {body} }}", {"kernel": (64, 64, 3, 3)}
+    )
+
+
+def grown(model: onnx.ModelProto, node_count: int) -> onnx.ModelProto:
+    """Repeats the last of the model's numbered layers until it has at least that many nodes."""
+    nodes = list(model.graph.node)
+    numbers = [int(found.group(1)) if (found := LAYER_NUMBER.search(node.name)) else -1 for node in nodes]
+    last = max(numbers)
+    layer = [node for node, number in zip(nodes, numbers, strict=True) if number == last]
+    end = len(numbers) - numbers[::-1].index(last)
+    made = {name for node in layer for name in node.output}
+    result = layer[-1].output[0]
+    source = result.replace(f".{last}/", f".{last - 1}/")
+
+    copies, previous, number = [], result, last
+    while len(nodes) + len(copies) < node_count:
+        number += 1
+        names = {name: name.replace(f".{last}/", f".{number}/") for name in made} | {source: previous}
+        for node in layer:
+            copy = helper.make_node(
+                node.op_type,
+                [names.get(name, name) for name in node.input],
+                [names[name] for name in node.output],
+                node.name.replace(f".{last}/", f".{number}/"),
+            )
+            copy.attribute.extend(node.attribute)
+            copies.append(copy)
+        previous = names[result]
+
+    larger = onnx.ModelProto()
+    larger.CopyFrom(model)
+    del larger.graph.node[end:]
+    larger.graph.node.extend(copies + nodes[end:])
+    for node in larger.graph.node[end + len(copies) :]:
+        node.input[:] = [previous if name == result else name for name in node.input]
+    return larger
+
+
+def save_with_external_weights(model: onnx.ModelProto, path: Path, gibibytes: int) -> None:
+    """Adds weights that lie in a sparse file beside the model, each summed into an output."""
+    data = path.with_suffix(".data")
+    with data.open("wb") as file:
+        file.truncate(gibibytes << 30)
+    heavy = onnx.ModelProto()
+    heavy.CopyFrom(model)
+    for index in range(gibibytes):
+        weight = heavy.graph.initializer.add(name=f"ballast{index}", data_type=onnx.TensorProto.FLOAT, dims=[1 << 28])
+        weight.data_location = onnx.TensorProto.EXTERNAL
+        weight.external_data.add(key="location", value=data.name)
+        weight.external_data.add(key="offset", value=str(index << 30))
+        weight.external_data.add(key="length", value=str(1 << 30))
+        heavy.graph.node.append(helper.make_node("ReduceSum", [weight.name], [f"sum{index}"]))
+        heavy.graph.output.append(helper.make_tensor_value_info(f"sum{index}", onnx.TensorProto.FLOAT, [1]))
+    path.write_bytes(heavy.SerializeToString())
