@@ -8,6 +8,7 @@
 #include <QLabel>
 #include <QLineEdit>
 #include <QPushButton>
+#include <QScreen>
 #include <QScrollArea>
 
 #include "app/document/document.h"
@@ -91,6 +92,8 @@ QLabel* EditDialog::addHint(const QString& text) {
 
 void EditDialog::open(std::function<Result<Edit>()> makeEdit) {
   makeEdit_ = std::move(makeEdit);
+  // Otherwise the button would get the focus, having been made before the fields.
+  if (auto* first = findChild<QLineEdit*>(); first && !focusWidget()) first->setFocus();
   QDialog::open();
 }
 
@@ -111,6 +114,12 @@ void EditDialog::accept() {
 void EditDialog::reject() {
   document_.jobs().cancel(job);
   QDialog::reject();
+}
+
+void EditDialog::resizeEvent(QResizeEvent* event) {
+  QDialog::resizeEvent(event);
+  const int overhang = frameGeometry().bottom() - screen()->availableGeometry().bottom();
+  if (isVisible() && overhang > 0) move(x(), y() - overhang);
 }
 
 void EditDialog::showProblem(const Error& error) {

@@ -34,6 +34,10 @@ class EditDialog : public QDialog {
   void accept() override;
   void reject() override;
 
+ protected:
+  // Stays on the screen when fields are added.
+  void resizeEvent(QResizeEvent* event) override;
+
  private:
   using QDialog::open;
   void showProblem(const Error& error);

@@ -108,7 +108,8 @@ void ExportDialog::layOut() {
   connect(buttons, &QDialogButtonBox::rejected, this, &ExportDialog::reject);
   export_->setObjectName("Export");
   auto* lastRow = new QHBoxLayout;
-  lastRow->addWidget(storeShapes_, 1);
+  lastRow->addWidget(storeShapes_);
+  lastRow->addStretch();
   lastRow->addWidget(buttons);
 
   auto* column = new QVBoxLayout(this);
@@ -125,7 +126,7 @@ void ExportDialog::layOut() {
   column->addLayout(lastRow);
   problem_->hide();
   path_->setFocus();
-  resize(660, 580);
+  resize(660, 560);
 }
 
 QString ExportDialog::path() const {
@@ -146,6 +147,7 @@ void ExportDialog::setPhase(Phase phase, const QString& status) {
   progress_->setVisible(!ready);
   progress_->setRange(0, 0);
   stopOrRetry_->setText(phase == Phase::Proving ? "Stop" : "Prove again");
+  stopOrRetry_->setAccessibleName(phase == Phase::Proving ? "Stop the proof" : "Prove again");
   stopOrRetry_->setVisible(phase == Phase::Proving || phase == Phase::Unproven);
   storeShapes_->setEnabled(phase != Phase::Saving);
   path_->setEnabled(phase != Phase::Saving);
@@ -201,7 +203,8 @@ void ExportDialog::showProof(const Result<Proof>& proof) {
     return setPhase(Phase::Unproven, {});
   }
   proof_->setSteps(proof->steps);
-  const QString provider = qs(document_.providerConfig().spec());
+  const AnalysisPtr analysis = document_.analysis();
+  const QString provider = qs(analysis ? analysis->runtime.name : document_.providerConfig().spec());
   setPhase(proof->holds() ? Phase::Proven : Phase::Unproven, (proof->holds() ? "holds on " : "fails on ") + provider);
 }
 
@@ -241,6 +244,7 @@ void ExportDialog::save(const QString& target) {
         }
         accept();
         document_.markExported(edited_, target);
+        emit document_.noticed("Exported " + target);
       });
 }
 

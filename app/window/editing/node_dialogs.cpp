@@ -54,7 +54,8 @@ void askToRename(Document& document, QWidget* parent) {
 void askForAttributes(Document& document, QWidget* parent) {
   const Model& model = *document.model();
   const Node& node = model.node(document.selection().node);
-  auto* dialog = new EditDialog(document, parent, "Edit Attributes", nodeText(model, node.id), "Apply");
+  auto* dialog =
+      new EditDialog(document, parent, "Edit Attributes", selectionText(model, document.selection()), "Apply");
   auto* form = new AttributeForm(findSchema(model, node), node.attributes);
   dialog->addRow(scrolling(form, 420));
   dialog->addHint("Clear a field to remove its attribute.");

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "app/style/text.h"
+#include "core/diagnose/wording.h"
 #include "core/edit/by_hand/literals.h"
 #include "core/edit/by_hand/surgery.h"
 #include "core/model/schema.h"
@@ -39,12 +40,8 @@ std::vector<Use> selectedInputs(const Model& model, Selection selection) {
   return inputs;
 }
 
-QString nodeText(const Model& model, NodeId node) {
-  return qs(fmt::format("{} ({})", model.displayName(node), model.node(node).opType));
-}
-
 QString selectionText(const Model& model, Selection selection) {
-  return selection.node ? nodeText(model, selection.node) : qs(model.value(selection.value).name);
+  return qs(selection.node ? nodeText(model, selection.node) : model.value(selection.value).name);
 }
 
 QString inputText(const Model& model, Use input) {

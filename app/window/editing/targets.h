@@ -15,8 +15,6 @@ std::vector<ValueId> selectedConstants(const Model& model, Selection selection, 
 // The selected node's inputs, or the readers of the selected tensor.
 std::vector<Use> selectedInputs(const Model& model, Selection selection);
 
-// "/MatMul_7 (MatMul)".
-QString nodeText(const Model& model, NodeId node);
 QString selectionText(const Model& model, Selection selection);
 // "input B of /MatMul_7".
 QString inputText(const Model& model, Use input);
