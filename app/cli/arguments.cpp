@@ -153,6 +153,7 @@ void defineCommands(CLI::App& app, Typed& typed) {
   addText(compare, "--against", options.against, "OTHER.onnx", "Compare with another model");
   addText(compare, "--expected", options.expected, "OUT.npz", "Compare with saved outputs");
   compare.add_flag("--blame", options.blame, "Find the pass of ONNX Runtime's optimiser that changes the result");
+  addText(compare, "--save-optimized", options.output, "OUT.onnx", "With --blame, write the optimised graph");
   compare.add_option("--tolerance", options.tolerance, "In place of the element type's own")->type_name("X");
 
   CLI::App& reduce = addCommand(app, options, "reduce", "Cut out the smallest model that fails the same way",

@@ -6,8 +6,9 @@
 
 namespace onnxscope {
 
-Counterparts::Counterparts(const Model& before, const Model& after)
-    : keptIds_(before.opset() == after.opset() && (before.functions().empty() || !after.functions().empty())),
+Counterparts::Counterparts(const Model& before, const Model& after, bool loadedApart)
+    : keptIds_(!loadedApart && before.opset() == after.opset() &&
+               (before.functions().empty() || !after.functions().empty())),
       nodes_(after.nodeSlots()),
       values_(after.valueSlots()) {
   if (!keptIds_) {

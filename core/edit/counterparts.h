@@ -10,7 +10,8 @@ namespace onnxscope {
 // conversions, after which names are all there is to go by.
 class Counterparts {
  public:
-  Counterparts(const Model& before, const Model& after);
+  // Two models that were loaded apart have only names in common.
+  Counterparts(const Model& before, const Model& after, bool loadedApart = false);
 
   bool keptIds() const { return keptIds_; }
   // Each takes a part of the edited model, and gives "none" for one that was added.

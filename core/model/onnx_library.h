@@ -8,10 +8,6 @@ namespace onnxscope {
 // What the full checker objects to; empty when the model passes. Large weights are not read.
 std::vector<std::string> checkerFindings(const Model& model);
 
-// The library's inference for one node. Both lists have an entry per input; `values` has null where one is not known.
-Result<std::vector<DeclaredType>> inferWithOnnx(const Node& node, int64_t opset, std::span<const DeclaredType> types,
-                                                std::span<const Tensor* const> values);
-
 // The standard's function body for a node, with its attributes bound, as a model of its own. The main graph has one
 // input and one output for each that the node has and does not leave out, in order. `types` has an entry per input.
 Result<ModelPtr> expandStandardFunction(const Node& node, int64_t opset, std::span<const DeclaredType> types);

@@ -7,42 +7,12 @@
 #include <string_view>
 #include <vector>
 
-#include "core/base/result.h"
+#include "core/base/guarded.h"
 
 // Protobuf's wire format. The generated classes would read every weight into memory; these leave them on disk.
-// Errors are thrown as Error, and caught at the module's public functions by guarded().
 namespace onnxscope::format {
 
 class SourceFile;
-
-template <class... Args>
-[[noreturn]] void refuse(fmt::format_string<Args...> text, Args&&... args) {
-  throw Error{fmt::format(text, std::forward<Args>(args)...)};
-}
-
-template <class T>
-T orThrow(Result<T> result) {
-  if (!result) throw result.error();
-  if constexpr (!std::is_void_v<T>) return std::move(*result);
-}
-
-template <class Work>
-auto guarded(Work work) -> Result<decltype(work())> {
-  try {
-    if constexpr (std::is_void_v<decltype(work())>) {
-      work();
-      return {};
-    } else {
-      return work();
-    }
-  } catch (const Error& error) {
-    return fail(error);
-  } catch (const std::bad_alloc&) {
-    return fail("there is not enough memory");
-  } catch (const std::exception& error) {
-    return fail("{}", error.what());
-  }
-}
 
 // Thrown for bytes that are not protobuf.
 struct Malformed : std::exception {

@@ -1,8 +1,8 @@
 #include "core/model/library/calls.h"
 
+#include "core/base/guarded.h"
 #include "core/base/limits.h"
 #include "core/base/text.h"
-#include "core/model/format/wire.h"
 
 namespace onnxscope {
 namespace {
@@ -20,9 +20,9 @@ class Expansion {
 
   const Size& measure(const Graph& graph, int depth) {
     Size& size = sizes_[graph.id.index];
-    if (size.isOpen) format::refuse("function \"{}\" calls itself, which ONNX does not allow", graph.name);
+    if (size.isOpen) refuse("function \"{}\" calls itself, which ONNX does not allow", graph.name);
     if (depth + size.depth > limits::callNesting)
-      format::refuse("functions and subgraphs are nested more than {} deep, which is the limit", limits::callNesting);
+      refuse("functions and subgraphs are nested more than {} deep, which is the limit", limits::callNesting);
     if (size.isKnown) return size;
     size.isOpen = true;
     for (const NodeId id : graph.nodes) {
@@ -35,8 +35,8 @@ class Expansion {
         size.depth = std::max(size.depth, inner.depth + 1);
       }
       if (size.nodes > limits::expandedFunctionNodes)
-        format::refuse("the model's functions expand to more than {}, which is the limit",
-                       counted(limits::expandedFunctionNodes, "node"));
+        refuse("the model's functions expand to more than {}, which is the limit",
+               counted(limits::expandedFunctionNodes, "node"));
     }
     size.isOpen = false;
     size.isKnown = true;
@@ -52,7 +52,7 @@ class Expansion {
 
 Result<> checkCalls(const Model& model) {
   if (model.functions().empty()) return {};
-  return format::guarded([&] { Expansion(model).measure(model.mainGraph(), 0); });
+  return guarded([&] { Expansion(model).measure(model.mainGraph(), 0); });
 }
 
 }  // namespace onnxscope

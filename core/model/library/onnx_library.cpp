@@ -57,12 +57,6 @@ struct Skeleton {
   onnx::ModelProto proto;
 };
 
-DeclaredType typeOf(const onnx::TypeProto& proto) {
-  ExternalFiles none({}, false);
-  const std::string bytes = proto.SerializeAsString();
-  return PartDecoder(none).type(Reader(bytes));
-}
-
 int versionOf(int64_t opset) { return static_cast<int>(std::clamp<int64_t>(opset, 0, INT_MAX)); }
 
 const onnx::OpSchema& schemaFor(const Node& node, int64_t opset) {
@@ -234,36 +228,6 @@ std::vector<std::string> checkerFindings(const Model& model) {
   });
   if (!checked) findings.push_back(trimmed(checked.error().message));
   return findings;
-}
-
-Result<std::vector<DeclaredType>> inferWithOnnx(const Node& node, int64_t opset, std::span<const DeclaredType> types,
-                                                std::span<const Tensor* const> values) {
-  return guarded([&] {
-    const onnx::OpSchema& schema = schemaFor(node, opset);
-    Placeholders placeholders;
-    onnx::NodeProto proto = nodeProto(node, schema, placeholders);
-    std::vector<onnx::TypeProto> inputTypes = typeProtos(node, types);
-    std::vector<onnx::TensorProto> inputValues(node.inputs.size());
-    std::unordered_map<std::string, onnx::TypeProto*> typesByName;
-    std::unordered_map<std::string, const onnx::TensorProto*> valuesByName;
-    for (size_t i = 0; i < node.inputs.size(); ++i) {
-      if (!node.inputs[i]) continue;
-      const std::string& name = proto.input(static_cast<int>(i));
-      if (inputTypes[i].value_case() == onnx::TypeProto::VALUE_NOT_SET) refuse("the type of input {} is unknown", i);
-      typesByName[name] = &inputTypes[i];
-      if (i >= values.size() || !values[i]) continue;
-      inputValues[i] = parsed<onnx::TensorProto>(encodeTensor(Weight::of(*values[i]), name, inPlace));
-      valuesByName[name] = &inputValues[i];
-    }
-    const onnx::ShapeInferenceOptions options;
-    onnx::shape_inference::InferenceContextImpl context(proto, typesByName, valuesByName, {}, options);
-    schema.GetTypeAndShapeInferenceFunction()(context);
-    // This fills in the element types that the schema fixes.
-    (void)guarded([&] { schema.CheckInputOutputType(context); });
-    std::vector<DeclaredType> outputs;
-    for (size_t i = 0; i < node.outputs.size(); ++i) outputs.push_back(typeOf(*context.getOutputType(i)));
-    return outputs;
-  });
 }
 
 Result<ModelPtr> expandStandardFunction(const Node& node, int64_t opset, std::span<const DeclaredType> types) {

@@ -5,6 +5,7 @@
 #include "core/base/text.h"
 #include "core/tensor/difference.h"
 #include "core/tensor/statistics.h"
+#include "providers/debug/tolerance.h"
 
 namespace onnxscope {
 namespace {
@@ -12,16 +13,6 @@ namespace {
 bool holdsNan(const Datum& datum) {
   if (!datum.isTensor()) return std::ranges::any_of(datum.items, holdsNan);
   return !allFinite(datum.tensor) && statisticsOf(datum.tensor).nans > 0;
-}
-
-double widestTolerance(const Model& model, const Shapes& shapes) {
-  double tolerance = 0;
-  for (const ValueId id : model.allValues()) {
-    // Narrower types only store values, which both models round alike.
-    const ElementType type = shapes.of(id).element;
-    if (bitWidth(type) >= 16 && !model.value(id).weight) tolerance = std::max(tolerance, toleranceOf(type));
-  }
-  return tolerance;
 }
 
 }  // namespace

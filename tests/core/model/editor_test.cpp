@@ -110,16 +110,6 @@ class OnnxLibraryTest : public QObject {
     QVERIFY(findings[1].find("two") != std::string::npos);
   }
 
-  void infersOneNode() {
-    const ModelPtr model = modelFromText("g (float[6] x, int64[2] s) => (float y) { [R] y = Reshape(x, s) }");
-    const Tensor shape = Tensor::of<int64_t>({2}, {2, -1});
-    const std::vector types{floats({{6}}), model->value(valueNamed(*model, "s")).declared};
-    const auto outputs = inferWithOnnx(model->node({0}), 20, types, std::vector<const Tensor*>{nullptr, &shape});
-    VERIFY_OK(outputs);
-    QCOMPARE(declaredTypeText(outputs->front()), "float32 [2, 3]");
-    VERIFY_FAILS(inferWithOnnx({.opType = "Reshape"}, 20, {}, {}), "input size 0");
-  }
-
   void expandsAStandardFunction() {
     const ModelPtr model = modelFromText("g (float[2] x, float top) => (float[2] y) { y = Clip(x, , top) z = Elu(x) }");
     const auto clip = expandStandardFunction(model->node({0}), 20, std::vector{floats({{2}}), {}, floats({})});

@@ -18,7 +18,7 @@ class Folder {
 
   std::string write(const std::string& name, std::string_view bytes) const {
     QDir().mkpath(QFileInfo(path(name).c_str()).path());
-    format::orThrow(writeFile(path(name), bytes));
+    orThrow(writeFile(path(name), bytes));
     return path(name);
   }
 

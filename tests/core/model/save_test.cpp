@@ -25,7 +25,7 @@ ModelPtr withInlineRamp(const Folder& folder, const std::string& name) {
   const ModelPtr model = parseModel(externalModel({}, count)).value();
   ModelEditor editor(model);
   editor.value(valueNamed(*model, "w")).weight = Weight::of(ramp(count));
-  format::orThrow(saveModel(*editor.finish(), folder.path(name)));
+  orThrow(saveModel(*editor.finish(), folder.path(name)));
   return loadModel(folder.path(name)).value();
 }
 

@@ -1,0 +1,13 @@
+#pragma once
+
+#include "app/cli/json.h"
+#include "providers/debug/profile.h"
+
+namespace onnxscope {
+
+// The slowest nodes, operators and modules.
+void printProfile(const Profile& profile);
+// All of them.
+Json profileJson(const Profile& profile);
+
+}  // namespace onnxscope

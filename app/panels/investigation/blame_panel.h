@@ -1,0 +1,15 @@
+#pragma once
+
+#include "app/panels/investigation/job_panel.h"
+
+namespace onnxscope {
+
+// Which pass of ONNX Runtime's optimiser harms the run, and how to turn it off.
+class BlamePanel : public JobPanel {
+ public:
+  BlamePanel(Document& document, std::function<void()> begin);
+
+  void blame();
+};
+
+}  // namespace onnxscope

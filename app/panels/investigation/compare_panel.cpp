@@ -1,0 +1,200 @@
+#include "app/panels/investigation/compare_panel.h"
+
+#include <QSplitter>
+#include <QTabWidget>
+
+#include <cmath>
+
+#include "app/panels/investigation/finding_page.h"
+#include "app/panels/investigation/node_table.h"
+#include "app/panels/investigation/value_pair_dialog.h"
+#include "app/style/text.h"
+#include "app/widgets/plot.h"
+#include "core/base/text.h"
+#include "core/model/load.h"
+#include "core/model/model.h"
+
+namespace onnxscope {
+namespace {
+
+using ComparisonPtr = std::shared_ptr<const Comparison>;
+
+// A comparison fetches values through its worker.
+struct ComparisonWithWorker {
+  std::shared_ptr<Worker> worker;
+  Comparison comparison;
+};
+
+double errorOf(const Difference& difference) {
+  return difference.mismatch.empty() ? difference.worstRelative : INFINITY;
+}
+
+std::string errorText(const Difference& difference) {
+  if (!difference.mismatch.empty()) return "mismatch";
+  if (difference.worstRelative == 0) return "0";
+  return std::isfinite(difference.worstRelative) ? fmt::format("{:.1e}", difference.worstRelative) : "unequal";
+}
+
+// Faint up to the tolerance, and then by orders of magnitude.
+Marks heatOf(const Comparison& comparison) {
+  Marks marks;
+  for (const NodeDifference& node : comparison.nodes) {
+    if (errorOf(node.total) == 0) continue;
+    const double orders = std::log10(errorOf(node.total) / comparison.tolerance);
+    const double heat = node.total.agrees() ? 0.15 + 0.075 * orders : 0.45 + 0.15 * orders;
+    if (heat > 0) marks.heat[node.node] = std::min(heat, 1.0);
+    if (node.own && !node.own->agrees()) marks.badges[node.node] = "makes error";
+  }
+  if (comparison.first) marks.badges[comparison.first] = "first to differ";
+  return marks;
+}
+
+class ComparisonPage : public FindingPage {
+ public:
+  ComparisonPage(Document& document, ComparisonPtr comparison, std::function<void(ValueId)> showValue,
+                 std::function<void()> blame)
+      : FindingPage(document, "Comparison"),
+        comparison_(std::move(comparison)),
+        showValue_(std::move(showValue)),
+        blame_(std::move(blame)) {
+    refresh();
+  }
+
+ protected:
+  QString write() override {
+    const Comparison& comparison = *comparison_;
+    QStringList links;
+    if (comparison.first) links << nodeLink("Go to the node", comparison.first);
+    if (const NodeDifference* first = comparison.find(comparison.first))
+      links << valueLink("Show side by side", first->value);
+    if (comparison.onlyWhenWhole && subject().providerConfig().provider == "onnxruntime")
+      links << link("Blame the optimiser", blame_);
+    QString page = headline(comparison.agrees() ? "ok" : "error", comparison.headline());
+    if (!links.isEmpty()) page += linkRow(links);
+    for (const std::string& line : comparison.explanation()) page += paragraph(line);
+    if (!comparison.outputs.empty()) page += "<p class='section'>Outputs</p>";
+    for (const auto& [value, difference] : comparison.outputs)
+      page += "<p>" + statusImage(difference.agrees() ? "ok" : "error") + "&nbsp; " +
+              valueLink(html(printable(comparison.model->value(value).name)), value) + " " +
+              styled("muted", html(printable(difference.text()))) + "</p>";
+    return page;
+  }
+
+ private:
+  QString valueLink(const QString& text, ValueId value) {
+    return link(text, [this, value] { showValue_(value); });
+  }
+
+  ComparisonPtr comparison_;
+  std::function<void(ValueId)> showValue_;
+  std::function<void()> blame_;
+};
+
+class ComparisonView : public QSplitter {
+ public:
+  ComparisonView(Document& document, ComparisonPtr comparison, std::function<void()> blame)
+      : document_(document), comparison_(std::move(comparison)), table_(new NodeTable(document, "Errors")) {
+    auto* tabs = new QTabWidget;
+    tabs->setAccessibleName("Error by node");
+    tabs->addTab(makePlot(), "Plot");
+    tabs->addTab(table_, "Table");
+    addWidget(new ComparisonPage(document, comparison_, [this](ValueId value) { showValue(value); }, std::move(blame)));
+    addWidget(tabs);
+    setSizes({350, 450});
+    fillTable();
+    connect(table_, &NodeTable::activated, this, [this] { showValue(comparison_->nodes[table_->currentRow()].value); });
+    connect(&document, &Document::selectionChanged, this, [this] {
+      const NodeDifference* node = comparison_->find(document_.selection().node);
+      if (node != nullptr && values_ != nullptr && values_->isVisible()) showValue(node->value);
+    });
+  }
+
+ private:
+  void showValue(ValueId value) {
+    if (values_ == nullptr) values_ = new ValuePairDialog(document_, comparison_, this);
+    values_->showValue(value);
+  }
+
+  Plot* makePlot() {
+    const std::vector<NodeDifference>& nodes = comparison_->nodes;
+    Plot::Series total{"Error"};
+    Plot::Series own{.name = "Own error", .colour = &Theme::warning};
+    for (const NodeDifference& node : nodes) {
+      total.x.push_back(static_cast<double>(total.x.size() + 1));
+      total.y.push_back(errorOf(node.total));
+      if (!node.own) continue;
+      own.x.push_back(total.x.back());
+      own.y.push_back(errorOf(*node.own));
+    }
+    const double tolerance = comparison_->tolerance;
+    const Plot::Series limit{"Tolerance",
+                             {1, static_cast<double>(std::max<size_t>(nodes.size(), 2))},
+                             {tolerance, tolerance},
+                             &Theme::muted,
+                             true};
+    auto* plot = new Plot;
+    plot->setAccessibleName("Error along the graph");
+    plot->setLogarithmic(true);
+    plot->setAxisTitles("Nodes, in the order in which they ran", "Relative error");
+    plot->setLines({total, own, limit}, [&nodes, this](int i) {
+      return qs(printable(comparison_->model->displayName(nodes[i].node)) + '\n' + printable(nodes[i].total.text()));
+    });
+    connect(plot, &Plot::pointClicked, table_, &NodeTable::chooseRow);
+    return plot;
+  }
+
+  void fillTable() {
+    const std::vector<NodeDifference>& nodes = comparison_->nodes;
+    const Model& model = *comparison_->model;
+    std::vector<NodeId> ids;
+    for (const NodeDifference& node : nodes) ids.push_back(node.node);
+    table_->setRows(std::move(ids),
+                    {{"Node", 0, [&](int i) { return model.displayName(nodes[i].node); }, [](int i) { return i; }},
+                     {"Error", 72, [&](int i) { return errorText(nodes[i].total); },
+                      [&](int i) { return errorOf(nodes[i].total); }, true},
+                     {"Own", 72, [&](int i) { return nodes[i].own ? errorText(*nodes[i].own) : "unknown"; },
+                      [&](int i) { return nodes[i].own ? errorOf(*nodes[i].own) : -1; }, true},
+                     {"Finding", 124, [&](int i) { return std::string(nodes[i].verdict()); }}},
+                    0, Qt::AscendingOrder);
+  }
+
+  Document& document_;
+  ComparisonPtr comparison_;
+  NodeTable* table_;
+  ValuePairDialog* values_ = nullptr;
+};
+
+}  // namespace
+
+ComparePanel::ComparePanel(Document& document, std::function<void()> begin, std::function<void()> blame)
+    : JobPanel(document, "Comparing",
+               "Compare this model with another provider, another model or saved outputs to find the first node that "
+               "differs.",
+               "Compare…", std::move(begin)),
+      blame_(std::move(blame)) {}
+
+void ComparePanel::compare(CompareRequest request, std::string otherModel) {
+  request.config = document().providerConfig();
+  start([this, request, otherModel](const auto& worker, const Analysis& analysis, const NamedData& feeds,
+                                    const Progress& progress) -> Result<Presentation> {
+    CompareRequest filled = request;
+    filled.model = analysis.model;
+    filled.feeds = feeds;
+    if (!otherModel.empty()) {
+      const Result<ModelPtr> other = loadModel(otherModel, {}, progress);
+      if (!other) return fail(other.error());
+      filled.referenceModel = *other;
+    }
+    Result<Comparison> result = compareRuns(*worker, filled, progress);
+    if (!result) return fail(result.error());
+    const auto held = std::make_shared<ComparisonWithWorker>(ComparisonWithWorker{worker, std::move(*result)});
+    return [this, comparison = ComparisonPtr(held, &held->comparison)] {
+      auto* view = new ComparisonView(document(), comparison, blame_);
+      setMarks(heatOf(*comparison));
+      if (comparison->first) document().reveal({.node = comparison->first});
+      return view;
+    };
+  });
+}
+
+}  // namespace onnxscope

@@ -1,0 +1,75 @@
+#include "app/panels/investigation/finding_page.h"
+
+#include <QClipboard>
+#include <QDir>
+#include <QGuiApplication>
+#include <QProcess>
+#include <QTemporaryDir>
+
+#include "app/document/document.h"
+#include "app/document/jobs.h"
+#include "app/style/text.h"
+#include "app/widgets/file_prompt.h"
+#include "core/base/text.h"
+#include "core/model/save.h"
+
+namespace onnxscope {
+
+FindingPage::FindingPage(Document& document, const QString& name) : document_(document) { setAccessibleName(name); }
+
+QString FindingPage::headline(const QString& status, const std::string& text) {
+  return "<p>" + statusImage(status) + "&nbsp; <b>" + html(printable(text)) + "</b></p>";
+}
+
+QString FindingPage::paragraph(const std::string& text) { return "<p>" + html(printable(text)) + "</p>"; }
+
+QString FindingPage::linkRow(const QStringList& links) { return "<p>" + links.join(" &nbsp; &nbsp; ") + "</p>"; }
+
+QString FindingPage::nodeLink(const QString& text, NodeId node) {
+  return link(text, [this, node] { document_.reveal({.node = node}); });
+}
+
+QString FindingPage::copyLink(const QString& text, const std::string& copied) {
+  return link(text, [this, copied] {
+    QGuiApplication::clipboard()->setText(qs(copied));
+    emit document_.noticed("Copied.");
+  });
+}
+
+QString FindingPage::nameWith(const QString& suffix) const {
+  return QFileInfo(document_.path()).completeBaseName() + suffix + ".onnx";
+}
+
+void FindingPage::saveTo(const QString& path, const Saver& save, std::function<void()> then) {
+  Document* document = &document_;
+  document->jobs().start<void>(
+      "Saving " + QFileInfo(path).fileName(), document,
+      [save, path](const Progress& progress) { return save(path.toStdString(), progress); },
+      [document, then = std::move(then)](const Result<>& saved) {
+        saved ? then() : emit document->failed(qs(saved.error().message));
+      });
+}
+
+QString FindingPage::saveLink(const QString& text, const QString& suffix, Saver save) {
+  return link(text, [=, this] {
+    const QString suggestion = QFileInfo(document_.path()).dir().filePath(nameWith(suffix));
+    askWhereToSave(this, QString(text).remove(u'…'), "ONNX models (*.onnx)", suggestion,
+                   [=, this](const QString& path) {
+                     saveTo(path, save, [document = &document_, path] { emit document->noticed("Saved " + path); });
+                   });
+  });
+}
+
+QString FindingPage::openLink(const QString& text, const QString& suffix, ModelPtr model) {
+  return link(text, [=, this] {
+    // It goes when this program ends; the other window keeps its files open.
+    static const QTemporaryDir folder;
+    if (!folder.isValid()) return emit document_.failed(folder.errorString());
+    const QString path = folder.filePath(nameWith(suffix));
+    saveTo(
+        path, [model](const std::string& to, const Progress& progress) { return saveModel(*model, to, progress); },
+        [path] { QProcess::startDetached(QCoreApplication::applicationFilePath(), {path}); });
+  });
+}
+
+}  // namespace onnxscope

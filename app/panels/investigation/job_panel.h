@@ -1,0 +1,56 @@
+#pragma once
+
+#include <QStackedWidget>
+
+#include "app/canvas/marks.h"
+#include "app/document/document.h"
+#include "app/document/jobs.h"
+
+class QLabel;
+class QProgressBar;
+
+namespace onnxscope {
+
+// The panel of a long job on the current model and feeds. It shows an invitation, then progress with a way to cancel,
+// then the result, until the model, the feeds or the provider change.
+class JobPanel : public QStackedWidget {
+ public:
+  // Takes a result's heat and badges while it is on show, and then empty ones.
+  using Painter = std::function<void(const Marks&)>;
+
+  // `job` is its name in the status bar. The button under the invitation calls `begin`.
+  JobPanel(Document& document, QString job, QString invitation, const QString& button, std::function<void()> begin);
+
+  void setPainter(Painter painter) { painter_ = std::move(painter); }
+  QSize sizeHint() const override { return {800, 300}; }
+
+ protected:
+  // Makes the page of a result, on the window's thread.
+  using Presentation = std::function<QWidget*()>;
+  using Work = std::function<Result<Presentation>(const std::shared_ptr<Worker>&, const Analysis&,
+                                                  const NamedData& feeds, const Progress&)>;
+
+  Document& document() const { return document_; }
+  void start(Work work);
+  void setMarks(Marks marks);
+
+  void showEvent(QShowEvent* event) override;
+  void hideEvent(QHideEvent* event) override;
+
+ private:
+  void clear();
+  void finish(const Result<Presentation>& presentation);
+  void choosePage();
+
+  Document& document_;
+  QString job_;
+  QString invitation_;
+  QLabel* message_;
+  QLabel* stage_;
+  QProgressBar* bar_;
+  QWidget* result_ = nullptr;
+  Painter painter_;
+  Marks marks_;
+};
+
+}  // namespace onnxscope

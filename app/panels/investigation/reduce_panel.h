@@ -1,0 +1,15 @@
+#pragma once
+
+#include "app/panels/investigation/job_panel.h"
+
+namespace onnxscope {
+
+// The smallest model that fails as the open one does, ready to be saved for a bug report.
+class ReducePanel : public JobPanel {
+ public:
+  ReducePanel(Document& document, std::function<void()> begin);
+
+  void reduce(bool randomWeights);
+};
+
+}  // namespace onnxscope

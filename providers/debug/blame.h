@@ -1,0 +1,44 @@
+#pragma once
+
+#include "providers/worker/worker.h"
+
+namespace onnxscope {
+
+struct BlameRequest {
+  ModelPtr model;
+  ProviderConfig config;
+  NamedData feeds;
+  std::optional<double> tolerance;
+};
+
+// Which pass of ONNX Runtime's optimiser makes a model fail or change its results.
+struct Blame {
+  enum class Outcome {
+    NoChange,
+    FailsAnyway,  // With optimisation off too.
+    Passes,       // Turning `passes` off makes the run right.
+    Level,        // No pass that can be turned off does, but a lower level does.
+  };
+
+  Outcome outcome = Outcome::NoChange;
+  std::string symptom;  // The runtime's words, or how an output changes.
+  bool fails = false;
+  NodeId node;  // Where it fails.
+
+  std::vector<std::string> passes;
+  std::vector<std::string> alternatives;  // Each of these does as well as `passes`, mostly by preparing the ground.
+  ProviderConfig cured;                   // The request's, with the change that makes the run right.
+  // The shapes that the file states untruly, if the run is right without them: the model misled the pass.
+  std::vector<std::string> untruths;
+  ModelPtr optimizedModel;  // Null if the runtime cannot save it.
+
+  bool found() const { return outcome == Outcome::Passes || outcome == Outcome::Level; }
+  std::string headline() const;
+  std::vector<std::string> explanation() const;
+  // How to get `cured` in each of Python, the C API and onnxscope.
+  std::vector<std::pair<std::string, std::string>> settings() const;
+};
+
+Result<Blame> blameOptimizer(Worker& worker, const BlameRequest& request, const Progress& progress = {});
+
+}  // namespace onnxscope

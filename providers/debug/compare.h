@@ -1,0 +1,74 @@
+#pragma once
+
+#include "core/tensor/difference.h"
+#include "providers/worker/worker.h"
+
+namespace onnxscope {
+
+// Nodes and values are those of `model`, whose run is held against a reference.
+struct CompareRequest {
+  ModelPtr model;
+  ProviderConfig config;
+  NamedData feeds;
+
+  ProviderConfig referenceConfig;
+  ModelPtr referenceModel;         // Null for the same model.
+  bool isEditOfReference = false;  // Renamed values then still find their counterparts.
+  std::string savedOutputs;        // An .npz to hold it against, in place of a run.
+
+  std::optional<double> tolerance;
+};
+
+struct OutputDifference {
+  ValueId value;
+  Difference difference;
+};
+
+struct NodeDifference {
+  NodeId node;
+  ValueId value;                  // Its output that differs the most.
+  Difference total;               // Each side on its own inputs.
+  std::optional<Difference> own;  // Both sides on the reference's inputs; nothing if that cannot be tried.
+
+  // "makes the error", "inherits the error" or "differs"; empty when it agrees.
+  std::string_view verdict() const;
+};
+
+struct ValuePair {
+  Datum reference;
+  Datum actual;
+};
+
+struct Comparison {
+  ModelPtr model;
+  // What tells the sides apart: "ONNX Runtime" and "Eigen", or "the original" and "the edited model".
+  std::string referenceName;
+  std::string actualName;
+  double tolerance = 0;
+
+  // Of the untouched whole runs, which decide whether the sides agree.
+  std::optional<RunFailure> referenceFailure;  // Its node is the counterpart in `model`, if there is one.
+  std::optional<RunFailure> actualFailure;
+  std::vector<OutputDifference> outputs;
+
+  std::vector<NodeDifference> nodes;  // In the order in which they ran.
+  NodeId first;                       // Where the sides part on the way to an output that differs, or where one fails.
+  NodeId maker;                       // The first node on that way whose own error is past the tolerance.
+  bool onlyWhenWhole = false;         // Node by node, the sides agree.
+
+  // Thread-safe. It uses the worker, which must outlive it.
+  std::function<Result<ValuePair>(ValueId, const Progress&)> valuesOf;
+
+  bool agrees() const;
+  const NodeDifference* find(NodeId node) const;
+  // One line, and then sentences that explain it.
+  std::string headline() const;
+  std::vector<std::string> explanation() const;
+};
+
+Result<Comparison> compareRuns(Worker& worker, const CompareRequest& request, const Progress& progress = {});
+
+// `actual - reference`, for numeric tensors of one shape.
+Result<Tensor> subtract(const ValuePair& pair);
+
+}  // namespace onnxscope

@@ -1,0 +1,37 @@
+#pragma once
+
+#include "core/shapes/shapes.h"
+#include "providers/api/run.h"
+
+namespace onnxscope {
+
+// The first run of a session allocates and warms up, so the profile is that of a later one.
+inline constexpr RunOptions profiledRun{.profile = true, .repeats = 3};
+
+struct ProfileRow {
+  std::string name;
+  std::string detail;  // A node's operator and what was fused with it; the number of nodes of an operator or a module.
+  double seconds = 0;
+  NodeId node;  // The slowest of them.
+};
+
+// Where a run's time went, in terms of the user's graph. Rows come slowest first.
+struct Profile {
+  double runSeconds = 0;          // By the clock.
+  double kernelSeconds = 0;       // The rest of the run is the runtime's own work between kernels.
+  double attributedSeconds = 0;   // In kernels that stand for nodes of the user's graph.
+  std::vector<ProfileRow> nodes;  // A fused kernel counts for its first node.
+  std::vector<ProfileRow> operators;
+  std::vector<ProfileRow> modules;     // Each with all that is inside it.
+  std::map<NodeId, NodeId> fusedInto;  // The other nodes of fused kernels.
+
+  double shareOf(double seconds) const { return kernelSeconds > 0 ? seconds / kernelSeconds : 0; }
+  std::string summary() const;
+};
+
+Profile summariseProfile(const ModelPtr& model, const ShapesPtr& shapes, const RunResult& run);
+
+// "840 µs", "12.3 ms".
+std::string durationText(double seconds);
+
+}  // namespace onnxscope
