@@ -1,5 +1,5 @@
 onnxscope_module(style QT USES Qt6::Widgets Qt6::Svg core_base)
-onnxscope_module(canvas QT USES app_style core_layout PRIVATE Qt6::Svg)
+onnxscope_module(canvas QT USES app_style core_layout PRIVATE app_widgets Qt6::Svg)
 onnxscope_module(widgets QT USES app_style core_feeds PRIVATE Qt6::Concurrent QCustomPlotQt6::QCustomPlotQt6)
 onnxscope_module(document QT USES app_style providers_debug PRIVATE Qt6::Concurrent)
 onnxscope_module(panels QT USES app_document app_widgets PRIVATE QCustomPlotQt6::QCustomPlotQt6)

@@ -2,7 +2,7 @@
 
 #include <QAction>
 #include <QBoxLayout>
-#include <QFileDialog>
+#include <QDir>
 #include <QToolButton>
 
 #include "app/canvas/breadcrumb.h"
@@ -11,6 +11,7 @@
 #include "app/canvas/search_box.h"
 #include "app/canvas/view_actions.h"
 #include "app/style/text.h"
+#include "app/widgets/file_prompt.h"
 
 namespace onnxscope {
 namespace {
@@ -66,16 +67,8 @@ struct GraphView::Parts {
 void GraphView::Parts::askForImagePath() {
   if (!canvas.scene()) return;
   const QFileInfo model(qs(canvas.scene()->model().path()));
-  auto* dialog = new QFileDialog(&view, "Export Image", model.path());
-  dialog->setAttribute(Qt::WA_DeleteOnClose);
-  dialog->setAcceptMode(QFileDialog::AcceptSave);
-  dialog->setNameFilters({"SVG picture (*.svg)", "PNG picture (*.png)", "PDF document (*.pdf)"});
-  dialog->setDefaultSuffix("svg");
-  dialog->selectFile((model.completeBaseName().isEmpty() ? "graph" : model.completeBaseName()) + ".svg");
-  connect(dialog, &QFileDialog::filterSelected, dialog,
-          [dialog](const QString& filter) { dialog->setDefaultSuffix(filter.left(3).toLower()); });
-  connect(dialog, &QFileDialog::fileSelected, &view, [this](const QString& path) { exportImageTo(path); });
-  dialog->open();
+  const QString name = model.completeBaseName().isEmpty() ? "graph" : model.completeBaseName();
+askWhereToSave(&view, "Export Image", "SVG, PNG or PDF (*.svg *.png *.pdf)", model.dir().filePath(name + ".svg"), [this](const QString& path) { exportImageTo(path); });
 }
 
 void GraphView::Parts::exportImageTo(const QString& path) {

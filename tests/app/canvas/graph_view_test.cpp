@@ -1,0 +1,235 @@
+#include <QAction>
+#include <QLabel>
+#include <QToolButton>
+
+#include "app/canvas/tooltips.h"
+#include "core/shapes/infer.h"
+#include "tests/app/canvas/shown_view.h"
+#include "tests/support/layered_model.h"
+#include "tests/support/models.h"
+#include "tests/support/test.h"
+
+using namespace onnxscope;
+
+namespace {
+
+constexpr std::string_view diamond = R"(
+  g (float[n, 2] x) => (y) { [top] a = Relu(x)  [left] b = Neg(a)  [right] c = Abs(a)  [bottom] y = Add(b, c) })";
+
+constexpr std::string_view nested = R"(
+  <ir_version: 10, opset_import: ["": 20, "my": 1]>
+  g (bool c, float[n] x) => (y) {
+    [choose] y = If(c) <then_branch = t () => (p) { [call] p = my.Twice(x) }, else_branch = e () => (q) { q = Neg(x) }>
+  }
+  <domain: "my", opset_import: ["": 20]>
+  Twice (a) => (b) { [sum] b = Add(a, a) })";
+
+bool isNear(QPointF a, QPointF b) { return (a - b).manhattanLength() <= 2; }
+
+}  // namespace
+
+class GraphViewTest : public QObject {
+  Q_OBJECT
+
+ private slots:
+  void clicksSelectNodesEdgesAndNothing() {
+    ShownView shown(modelFromText(diamond));
+    const Selection edge{.value = valueNamed(*shown.model, "b")};
+    shown.click(shown.onScreen(shown.node("left")).center());
+    QVERIFY(shown.pixelsOf(lightTheme().accent, shown.onScreen(shown.node("left"))) > 100);
+    shown.click(shown.onScreen(edge).center());
+    shown.click(QPointF(800, 20));
+    QVERIFY((shown.chosen == std::vector{shown.node("left"), edge, Selection{}}));
+    shown.view.setSelection(edge);
+    QCOMPARE(shown.chosen.size(), 3U);
+  }
+
+  void dragAndWheelPanAndControlWheelZoomsAtThePointer() {
+    ShownView shown(layeredModel(2));
+    const auto where = [&] { return shown.onScreen(shown.node("/model/embed/MatMul")).center(); };
+    const QPointF start = where();
+    QTest::mousePress(&shown.canvas, Qt::LeftButton, {}, {200, 300});
+    QTest::mouseMove(&shown.canvas, {240, 330});
+    QTest::mouseRelease(&shown.canvas, Qt::LeftButton, {}, {240, 330});
+    QVERIFY(isNear(where(), start + QPointF(40, 30)));
+    QVERIFY(shown.chosen.empty());
+    shown.turnWheel({}, -1);
+    const QPointF scrolled = where();
+    QVERIFY(scrolled.y() < start.y());
+    const double zoom = shown.canvas.camera().zoom;
+    shown.turnWheel(scrolled, 2, Qt::ControlModifier);
+    QVERIFY(shown.canvas.camera().zoom > zoom && isNear(where(), scrolled));
+  }
+
+  void aModuleOpensAndClosesInPlace() {
+    ShownView shown(layeredModel(12));
+    const auto head = [&] { return shown.canvas.toView(shown.scene().placement->heads[shown.boxTitled("layers 0–11")]); };
+    const QPointF before = head();
+    shown.doubleClick(shown.onScreen(shown.boxTitled("layers 0–11")).center());
+    QVERIFY(shown.boxTitled("layers.3") > 0 && isNear(head(), before));
+    shown.click(shown.scene().buttonRect(shown.boxTitled("layers 0–11")));
+    QCOMPARE(shown.scene().diagram.boxes[shown.boxTitled("layers 0–11")].kind, layout::BoxKind::Collapsed);
+    QVERIFY(isNear(head(), before));
+  }
+
+  void aClickUnfoldsShapeArithmetic() {
+    ShownView shown(layeredModel(1));
+    const Selection reshape = shown.node("/model/layers.0/attn/Reshape");
+    shown.reveal(reshape);
+    QVERIFY(shown.view.foldedNodes().contains(shown.node("/model/layers.0/attn/Shape").node));
+    for (const bool unfolded : {true, false}) {
+      const QRectF row = shown.canvas.toView(shown.scene().rowRect(shown.scene().boxOf(reshape), 0));
+      shown.click(QPointF(row.right() - 12, row.center().y()));
+      QCOMPARE(shown.hasCard("/model/layers.0/attn/Shape"), unfolded);
+    }
+  }
+
+  void stubsJumpToTheirOtherEnd() {
+    ShownView shown(layeredModel(8));
+    const Selection reader = shown.node("/model/layers.7/attn/Add");
+    shown.view.setFlat(true);
+    shown.reveal(reader);
+    const auto clickStub = [&](layout::Tag::Kind kind, Selection at) {
+      for (const layout::Tag& tag : shown.scene().placement->tags) {
+        if (tag.kind == kind && tag.box == shown.scene().boxOf(at)) shown.click(tag.rect);
+      }
+    };
+    QVERIFY(!shown.isInView(shown.node("/model/Neg")));
+    clickStub(layout::Tag::Kind::FromSource, reader);
+    QVERIFY(shown.isInView(shown.node("/model/Neg")));
+    clickStub(layout::Tag::Kind::ToUses, shown.node("/model/Neg"));
+    QVERIFY(shown.isInView(shown.node("/model/layers.1/attn/Add")));
+  }
+
+  void arrowKeysFollowTheGraph() {
+    ShownView shown(modelFromText(diamond));
+    shown.click(shown.onScreen(shown.node("bottom")).center());
+    shown.press(Qt::Key_Up);
+    QCOMPARE(shown.view.selection(), shown.node("left"));
+    shown.press(Qt::Key_Right);
+    QCOMPARE(shown.view.selection(), shown.node("right"));
+    shown.press(Qt::Key_Up, Qt::AltModifier);
+    QCOMPARE(shown.view.selection(), shown.node("top"));
+    shown.press(Qt::Key_End);
+    QCOMPARE(shown.view.selection().value, valueNamed(*shown.model, "y"));
+    shown.press(Qt::Key_Escape);
+    QCOMPARE(shown.view.selection(), Selection{});
+  }
+
+  void netronsKeysSwitchTheView() {
+    ShownView shown(exampleModel("shared-symbol"));
+    const auto card = [&] { return shown.scene().diagram.boxes[shown.scene().boxOf(shown.node("/Softmax"))]; };
+    shown.press(Qt::Key_D, Qt::ControlModifier);
+    QCOMPARE(card().rows.at(0).name, "axis");
+    shown.press(Qt::Key_U, Qt::ControlModifier);
+    QCOMPARE(card().caption, "");
+    shown.press(Qt::Key_K, Qt::ControlModifier);
+    QVERIFY(shown.scene().placement->bounds.width() > shown.scene().placement->bounds.height());
+    QVERIFY(shown.action("Horizontal")->isChecked());
+  }
+
+  void highlightsUpstreamAndDownstream() {
+    ShownView shown(modelFromText(diamond));
+    const auto dimmed = [&] {
+      QStringList names;
+      for (const char* name : {"top", "left", "right", "bottom"}) {
+        if ((shown.canvas.overlay().boxes[shown.scene().boxOf(shown.node(name))] & canvas::Dimmed) != 0) names << name;
+      }
+      return names.join(' ');
+    };
+    shown.view.setSelection(shown.node("left"));
+    shown.action("Highlight Upstream")->trigger();
+    QCOMPARE(dimmed(), "right bottom");
+    shown.action("Highlight Downstream")->trigger();
+    QCOMPARE(dimmed(), "right");
+  }
+
+  void subgraphsAndFunctionsOpenWithABreadcrumb() {
+    ShownView shown(modelFromText(nested));
+    auto* breadcrumb = shown.view.findChild<QWidget*>("breadcrumb");
+    QVERIFY(!breadcrumb->isVisible());
+    shown.click(shown.scene().rowRect(shown.scene().boxOf(shown.node("choose")), 0));
+    shown.doubleClick(shown.onScreen(shown.node("call")).center() - QPointF(0, 12));
+    QVERIFY(shown.hasCard("sum"));
+    QList<QToolButton*> crumbs = breadcrumb->findChildren<QToolButton*>();
+    crumbs.removeIf([](const QToolButton* crumb) { return !crumb->isVisible(); });
+    QCOMPARE(crumbs.size(), 3);
+    QCOMPARE(crumbs[1]->text() + " / " + crumbs[2]->text(), "If: then_branch / Twice");
+    shown.press(Qt::Key_Backspace);
+    QVERIFY(shown.hasCard("call"));
+    QTest::mouseClick(breadcrumb->childAt(20, breadcrumb->height() / 2), Qt::LeftButton);
+    shown.settle();
+    QVERIFY(shown.hasCard("choose") && !breadcrumb->isVisible());
+  }
+
+  void aHiddenFailureShowsOnItsBoxAndIsRevealedWithItsCallout() {
+    ShownView shown(layeredModel(12), {760, 480});
+    const Selection failed = shown.node("/model/layers.7/attn/Concat");
+    shown.view.setMarks({.failed = {failed.node}});
+    shown.canvas.zoomToAll();
+    QVERIFY(shown.pixelsOf(lightTheme().failure, shown.onScreen(shown.boxTitled("layers 0–11"))) > 50);
+
+    auto* callout = new QLabel(QString("Something went wrong here. ").repeated(20));
+    callout->setWordWrap(true);
+    shown.view.setCallout(callout, failed);
+    shown.reveal(failed);
+    QVERIFY(shown.hasCard("/model/layers.7/attn/Concat") && shown.isInView(failed));
+    QVERIFY(shown.canvas.camera().zoom >= canvas::readingZoom);
+    QVERIFY(callout->isVisible() && shown.canvas.rect().contains(callout->geometry()));
+    QVERIFY(!shown.onScreen(failed).intersects(callout->geometry()));
+    shown.turnWheel({}, -20);
+    QVERIFY(!callout->isVisible());
+  }
+
+  void feedingAndEditingMoveNothing() {
+    ShownView shown(layeredModel(12));
+    const Selection inner = shown.node("/model/layers.7/mlp/Relu");
+    shown.reveal(inner);
+    const QRectF before = shown.onScreen(inner);
+    const ValueId value = valueNamed(*shown.model, "active7");
+    shown.view.setConcreteShapes(inferShapes(*shown.model, {.sizes = {{"batch", 1}, {"sequence", 32}}}).value());
+    QCOMPARE(canvas::sizesText(shown.scene(), shown.canvas.emphasis(), value), "1×32×2");
+    shown.show(layeredModel(12), true);
+    QCOMPARE(shown.onScreen(inner), before);
+    shown.show(layeredModel(12), false);
+    QVERIFY(!shown.hasCard("/model/layers.7/mlp/Relu"));
+  }
+
+  void theMinimapMovesTheView() {
+    ShownView shown(layeredModel(12));
+    shown.action("Expand All Modules")->trigger();
+    shown.settle();
+    auto* minimap = shown.view.findChild<QWidget*>("minimap");
+    QVERIFY(minimap->isVisible());
+    QTest::mouseClick(minimap, Qt::LeftButton, {}, {minimap->width() / 2, minimap->height() - 2});
+    QVERIFY(shown.isInView(shown.node("/model/head/MatMul")));
+  }
+
+  void aToolTipSaysWhyASizeIsUnknown() {
+    ShownView shown(modelFromText(R"(<ir_version: 10, opset_import: ["": 20, "my": 1]>
+      g (float[n] x) => (y) { [strange] a = my.Strange(x)  y = Relu(a) })"));
+    const layout::Hit hit = shown.canvas.hitAt(shown.onScreen({.value = valueNamed(*shown.model, "a")}).center());
+    const QString text = canvas::toolTipText(shown.scene(), {}, hit).c_str();
+    QVERIFY2(text.startsWith("a\n") && text.contains("Unknown: ") && text.contains("Strange"), qPrintable(text));
+  }
+
+  void cancellingKeepsWhatWasShown() {
+    ShownView shown(layeredModel(12));
+    const layout::ScenePtr before = shown.canvas.scene();
+    shown.action("Shape Arithmetic")->trigger();
+    QVERIFY(shown.view.isBusy());
+    shown.view.cancelLayout();
+    QVERIFY(!shown.view.isBusy() && !shown.action("Shape Arithmetic")->isChecked());
+    shown.settle();
+    QCOMPARE(shown.canvas.scene(), before);
+  }
+
+  void tellsTheModuleAroundANode() {
+    const ShownView shown(layeredModel(2));
+    QCOMPARE(shown.view.moduleAround(shown.node("/model/layers.1/mlp/Relu").node).size(), 3U);
+    QVERIFY(shown.view.moduleAround(shown.node("/model/Neg").node).empty());
+  }
+};
+
+REGISTER_TEST(GraphViewTest)
+#include "graph_view_test.moc"
