@@ -52,7 +52,9 @@ Lettering::Line shaped(const QString& text, const QFont& font) {
   return {text, font, layout.glyphRuns(), line.horizontalAdvance(), line.ascent(), QFontMetricsF(font).capHeight()};
 }
 
-Lettering::Line fitted(Style style, const QString& text, double room) {
+Lettering::Line fitted(Style style, QString text, double room) {
+  // These two are no characters, and would make an SVG file invalid.
+  for (const char16_t code : {u'\xfffe', u'\xffff'}) text.replace(code, QChar::ReplacementCharacter);
   QFont font = fontOf(style);
   Lettering::Line line = shaped(text, font);
   if (line.width <= room) return line;

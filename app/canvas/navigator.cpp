@@ -210,7 +210,12 @@ void Navigator::frameStart() {
   const double zoom = across >= comfortableZoom ? std::min(across, 1.0) : 0.85;
   const QSizeF view = QSizeF(canvas_.size()) / zoom;
   QPointF start = qt(placement.heads[placement.start]);
-  start += placement.horizontal ? QPointF(view.width() / 2 - 2 * margin, 0) : QPointF(0, view.height() / 3);
+  // From the very top, unless that leaves the main path out of sight.
+if (placement.horizontal) {
+start.rx() += start.x() - bounds.left < view.width() / 2 ? 0 : view.width() / 3;
+} else {
+start.ry() += start.y() - bounds.top < view.height() / 2 ? 0 : view.height() / 3;
+}
   canvas_.setCamera({{within(start.x(), bounds.left, bounds.right, view.width()),
                       within(start.y(), bounds.top, bounds.bottom, view.height())},
                      zoom});

@@ -34,8 +34,21 @@ Stroke strokeOf(const Brush& brush, const Wire& wire) {
   return {colours.wire};
 }
 
+// The pieces that wires of one value and colour have drawn. Drawn twice, a shared trunk would look heavier.
+struct Trunk {
+  int outlet = -1;
+  QColor colour;
+  std::vector<std::pair<Point, Point>> pieces;
+
+  bool add(Point from, Point to) {
+    if (std::find(pieces.begin(), pieces.end(), std::pair(from, to)) != pieces.end()) return false;
+    pieces.emplace_back(from, to);
+    return true;
+  }
+};
+
 // Only the pieces that can be seen.
-QPainterPath pathOf(const Brush& brush, const Wire& wire, double endGap) {
+QPainterPath pathOf(const Brush& brush, const Wire& wire, double endGap, Trunk& trunk) {
   const bool horizontal = brush.placement.horizontal;
   const layout::Rect area = brush.area.grown(arrow);
   QPainterPath path;
@@ -44,12 +57,14 @@ QPainterPath pathOf(const Brush& brush, const Wire& wire, double endGap) {
     const Point a = wire.points[index - 1];
     Point b = wire.points[index];
     if (index + 1 == wire.points.size()) (horizontal ? b.x : b.y) -= endGap;
-    const bool isSeen = layout::Rect::around(a).united(layout::Rect::around(b)).touches(area);
-    if (isSeen && !isJoined) path.moveTo(qt(a));
-    isJoined = isSeen;
-    if (!isSeen) continue;
+    const bool isStraight = horizontal ? a.y == b.y : a.x == b.x;
+    const bool isDrawn =
+        layout::Rect::around(a).united(layout::Rect::around(b)).touches(area) && (isStraight || trunk.add(a, b));
+    if (isDrawn && !isJoined) path.moveTo(qt(a));
+    isJoined = isDrawn;
+    if (!isDrawn) continue;
     const Point middle{(a.x + b.x) / 2, (a.y + b.y) / 2};
-    if (horizontal ? a.y == b.y : a.x == b.x) {
+    if (isStraight) {
       path.lineTo(qt(b));
     } else if (horizontal) {
       path.cubicTo({middle.x, a.y}, {middle.x, b.y}, qt(b));
@@ -70,12 +85,13 @@ void paintArrow(const Brush& brush, Point tip, const Stroke& stroke) {
   brush.painter.drawConvexPolygon(corners, 3);
 }
 
-void paintWire(const Brush& brush, const Wire& wire, const Stroke& stroke) {
+void paintWire(const Brush& brush, const Wire& wire, const Stroke& stroke, Trunk& trunk) {
+  if (trunk.outlet != wire.outlet || trunk.colour != stroke.colour) trunk = {wire.outlet, stroke.colour};
   const bool hasArrow = wire.link >= 0 && brush.zoom >= arrowZoom;
   const double width = stroke.isMarked ? std::max(1.8, 1.5 * brush.pixel) : 1;
   // A pen of no width is one pixel wide, and several times faster than any other.
   const QPen pen(stroke.colour, width < 1.3 * brush.pixel ? 0 : width, Qt::SolidLine, Qt::FlatCap);
-  brush.painter.strokePath(pathOf(brush, wire, hasArrow ? arrow - 2 : 0), pen);
+  brush.painter.strokePath(pathOf(brush, wire, hasArrow ? arrow - 2 : 0, trunk), pen);
   if (hasArrow) paintArrow(brush, wire.points.back(), stroke);
 }
 
@@ -124,7 +140,9 @@ void paintStub(const Brush& brush, const Tag& tag, const QColor& mark, bool isDi
 
 void paintWires(const Brush& brush) {
   if (brush.zoom < wireZoom) return;
-  const auto visible = brush.placement.wireIndex.find(brush.area.grown(arrow));
+  auto visible = brush.placement.wireIndex.find(brush.area.grown(arrow));
+  std::sort(visible.begin(), visible.end(), [](const auto& a, const auto& b) { return a.item < b.item; });
+  Trunk trunk;
   const bool isCrowded = brush.zoom < readingZoom && visible.size() > mostWires;
   std::vector<std::pair<const Wire*, Stroke>> marked;
   brush.painter.save();
@@ -137,10 +155,10 @@ void paintWires(const Brush& brush) {
       marked.emplace_back(&wire, stroke);
     } else if (!isCrowded) {
       if (brush.zoom < arrowZoom) stroke.colour = mixed(brush.colours.faint, stroke.colour, 0.5);
-      paintWire(brush, wire, stroke);
+      paintWire(brush, wire, stroke, trunk);
     }
   }
-  for (const auto& [wire, stroke] : marked) paintWire(brush, *wire, stroke);
+  for (const auto& [wire, stroke] : marked) paintWire(brush, *wire, stroke, trunk);
   brush.painter.restore();
 }
 

@@ -22,8 +22,8 @@ ViewActions::ViewActions(Navigator& navigator, Controls& controls, Minimap& mini
   zoom = {add("Zoom &Out", {key("Ctrl+-")}, [&] { canvas.zoomBy(1 / zoomStep); }),
           add("Zoom &In", {key("Ctrl++"), key("Ctrl+=")}, [&] { canvas.zoomBy(zoomStep); }),
           add("Zoom to &Fit", {key("Ctrl+9")}, [&] { canvas.zoomToAll(); })};
-  zoom[0]->setIcon(icon("zoom-out"));
-  zoom[1]->setIcon(icon("zoom-in"));
+  zoom[0]->setIcon(icon("list-remove"));
+  zoom[1]->setIcon(icon("list-add"));
   zoom[2]->setIcon(icon("zoom-fit-best"));
 
   QAction* map = add("Mini&map", {});

@@ -10,6 +10,7 @@ namespace {
 
 constexpr double betweenCards = 20;
 constexpr double besideLane = 16;
+constexpr double snapDistance = 30;
 constexpr int relaxations = 24;
 constexpr int tightenings = 3;
 constexpr double unbounded = std::numeric_limits<double>::infinity();
@@ -101,6 +102,7 @@ class ColumnPlacer {
 
   std::vector<double> run() {
     for (int round = 0; round < relaxations; ++round) relax();
+    for (double& x : x_) x = std::round(x);
     for (int round = 0; round < tightenings; ++round) {
       for (const int column : leftToRight_) tighten(column);
       std::for_each(leftToRight_.rbegin(), leftToRight_.rend(), [&](int column) { tighten(column); });
@@ -146,8 +148,17 @@ class ColumnPlacer {
     for (const int column : leftToRight_) x_[column] = (pushedLeft[column] + pushedRight[column]) / 2;
   }
 
+  // An edge that is nearly straight looks like a mistake, so a column gives way a little to straighten it.
   void tighten(int column) {
-    x_[column] = std::min(std::max(wanted(column), leftmost(column, x_)), rightmost(column, x_));
+    const double mean = wanted(column);
+    double x = std::round(mean);
+    double nearest = snapDistance;
+    for (const int arc : pulls_.graph.in[column]) {
+      const double straight = x_[pulls_.graph.arcs[arc].from] + pulls_.distance[arc];
+      if (std::abs(straight - mean) < nearest) x = straight;
+      nearest = std::min(nearest, std::abs(straight - mean));
+    }
+    x_[column] = std::min(std::max(x, leftmost(column, x_)), rightmost(column, x_));
   }
 
   Spacings separations_;
@@ -163,7 +174,7 @@ std::vector<double> alignSlots(const Layers& layers) {
   const std::vector<double> columnX = ColumnPlacer(layers, columns).run();
   std::vector<double> x(layers.slots.size());
   for (size_t slot = 0; slot < x.size(); ++slot) {
-    x[slot] = std::round(columnX[columns.ofSlot[slot]]) + columns.offset[slot];
+    x[slot] = columnX[columns.ofSlot[slot]] + columns.offset[slot];
   }
   return x;
 }

@@ -9,13 +9,13 @@ namespace {
 
 using namespace measure;
 
-constexpr double narrowestCard = 64;
+constexpr double narrowestCard = 84;
 constexpr double narrowestModule = 168;
 constexpr double widestStubName = 170;
 constexpr double portPitch = 20;
 constexpr double portMargin = 9;
 constexpr double labelSlack = 12;  // A renamed axis may be longer.
-constexpr double aroundLabel = 6;
+constexpr double aroundLabel = 9;
 constexpr double stubDrop = 10;
 
 // A port's room on either side of its line.

@@ -10,7 +10,7 @@
 namespace onnxscope::layout {
 namespace {
 
-constexpr size_t fewestInBundle = 3;
+constexpr size_t fewestInBundle = 2;
 
 // "past.12.key" gives "past.*.key".
 std::string namePattern(std::string_view name) {
@@ -46,7 +46,10 @@ class DiagramBuilder {
     for (const NodeId node : shown) addLinksInto(node);
     addTerminals(BoxKind::Output, graph_.outputs);
     assignHiddenNodes();
-    return std::move(diagram_);
+for (Box& box : diagram_.boxes) {
+if (box.kind == BoxKind::Collapsed) putTerminalsFirst(box);
+}
+ return std::move(diagram_);
   }
 
  private:
@@ -191,7 +194,14 @@ class DiagramBuilder {
     });
   }
 
-  void assignHiddenNodes() {
+  // A module's ports have no order of their own. Pills on one side leave the other to the edges that pass by.
+void putTerminalsFirst(Box& module) const {
+const auto& links = diagram_.links;
+std::stable_partition(module.inputs.begin(), module.inputs.end(), [&](int link) { return diagram_.boxes[links[link].from].isTerminal(); });
+std::stable_partition(module.outlets.begin(), module.outlets.end(), [&](int outlet) { return diagram_.boxes[links[diagram_.outlets[outlet].links.front()].to].isTerminal(); });
+}
+
+void assignHiddenNodes() {
     for (const NodeId node : model_.allNodes()) {
       if (diagram_.boxOfNode[node.index] >= 0) continue;
       if (const NodeId outer = ancestorIn(model_, node, graph_.id)) {

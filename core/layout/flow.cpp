@@ -13,6 +13,7 @@ namespace {
 // Distances are in rows of cards.
 constexpr int longestBranchSlack = 16;
 constexpr int nearby = 10;
+constexpr int longestSideEdge = 24;
 constexpr int longestEdge = 72;  // A residual connection around an attention block is still an edge.
 constexpr int meanEdgeBudget = 8;
 constexpr size_t mostReaders = 16;
@@ -65,7 +66,8 @@ class FlowFinder {
     countRows();
     for (const Outlet& outlet : diagram_.outlets) cutFan(outlet);
     cutLongLinks();
-    findMainPath();
+    cutSideLinks();
+    markMainPath();
     return std::move(flow_);
   }
 
@@ -80,11 +82,12 @@ class FlowFinder {
     for (size_t box = 1; box < boxes_.size(); ++box) place[box] = vertices[boxes_[box].parent]++;
     std::vector<std::vector<Arc>> arcs(boxes_.size());
     std::unordered_map<int64_t, int> sources;
+    std::vector<Arc> siblings;  // By link.
     for (const Link& link : diagram_.links) {
+      siblings.push_back({link.from, link.to});
       if (link.from == link.to) continue;
       const int shared = commonAncestor(boxes_, link.from, link.to);
-      int from = link.from;
-      int to = link.to;
+      auto& [from, to] = siblings.back();
       while (boxes_[from].parent != shared) from = boxes_[from].parent;
       for (int frame = boxes_[to].parent; frame != shared; to = frame, frame = boxes_[frame].parent) {
         const auto [source, isNew] = sources.try_emplace(int64_t{link.outlet} << 32 | frame, vertices[frame]);
@@ -95,6 +98,9 @@ class FlowFinder {
     }
     for (int frame = 0; frame < std::ssize(boxes_); ++frame) {
       if (vertices[frame] > 0) setRanks(frame, rankVertices({vertices[frame], std::move(arcs[frame])}));
+    }
+    for (size_t link = 0; link < siblings.size(); ++link) {
+      if (flow_.ranks[siblings[link].to] <= flow_.ranks[siblings[link].from]) flow_.roles[link] = LinkRole::Stub;
     }
   }
 
@@ -153,52 +159,81 @@ class FlowFinder {
     std::vector<int64_t> totalBySpan(longestEdge + 1);
     for (int link = 0; link < std::ssize(diagram_.links); ++link) {
       const int rows = span(link);
-      if (flow_.roles[link] != LinkRole::Stub && rows > 0 && rows <= longestEdge) totalBySpan[rows] += rows;
+      if (flow_.roles[link] != LinkRole::Stub && rows <= longestEdge) totalBySpan[rows] += rows;
     }
     std::partial_sum(totalBySpan.begin(), totalBySpan.end(), totalBySpan.begin());
     int longest = longestEdge;
     while (totalBySpan[longest] > meanEdgeBudget * (std::ssize(diagram_.links) + longestEdge)) --longest;
     for (int link = 0; link < std::ssize(diagram_.links); ++link) {
-      if (span(link) <= 0 || span(link) > longest) flow_.roles[link] = LinkRole::Stub;
+      if (span(link) > longest) flow_.roles[link] = LinkRole::Stub;
     }
   }
 
-  // Operators that hold weights count most, so that the path follows the activations and not the making of a mask.
+  // Learned layers count most, so that the path follows the activations and not the making of a mask.
   double weightOf(const Box& box) const {
-    constexpr double learned = 30;
+    constexpr double learned = 100;
     if (box.kind == BoxKind::Collapsed) {
       const Module& module = structure_.modules[box.module];
-      return module.cardCount +
-             (module.parameters > 0 ? learned * (1 + module.mix[static_cast<int>(Category::Layer)]) : 0);
+      return module.parameters > 0 ? learned * (1 + module.mix[static_cast<int>(Category::Layer)]) : 1;
     }
-    if (box.kind != BoxKind::Operator) return 0.5;
+    if (box.kind != BoxKind::Operator) return box.kind == BoxKind::Input ? learned / 5 : 1;
     const auto& inputs = structure_.model->node(box.node).inputs;
     const bool hasWeights = std::any_of(inputs.begin(), inputs.end(), [&](ValueId value) {
-      const WeightPtr weight = value ? structure_.model->value(value).weight : nullptr;
-      return weight && weight->dims().size() > 1;
+      if (!value) return false;
+      const WeightPtr& weight = structure_.model->value(value).weight;
+      return weight ? weight->dims().size() > 1 : structure_.folding.of(value) == Fold::FromWeights;
     });
-    return hasWeights || box.category == Category::Layer ? learned : 1;
+    const bool isLayer = box.category == Category::Layer;
+    return hasWeights && (isLayer || box.category == Category::Indexing) ? learned : isLayer ? 5 : 1;
   }
 
-  void findMainPath() {
+  struct Paths {
+    std::vector<int> primary;  // By box: the link by which the heaviest path enters it, or -1.
+    std::vector<int> main;     // The boxes of the heaviest of all, from its end.
+  };
+
+  Paths heaviestPaths() const {
     std::vector<int> order(boxes_.size());
     std::iota(order.begin(), order.end(), 0);
     std::stable_sort(order.begin(), order.end(), [&](int a, int b) { return row_[a] < row_[b]; });
     std::vector<double> weight(boxes_.size());
-    std::vector<int> primary(boxes_.size(), -1);
+    Paths paths{.primary = std::vector(boxes_.size(), -1)};
     for (const int box : order) {
       if (boxes_[box].kind == BoxKind::Frame) continue;
       for (const int link : boxes_[box].inputs) {
         if (flow_.roles[link] == LinkRole::Stub || weight[diagram_.links[link].from] <= weight[box]) continue;
         weight[box] = weight[diagram_.links[link].from];
-        primary[box] = link;
+        paths.primary[box] = link;
       }
       weight[box] += weightOf(boxes_[box]);
-      if (primary[box] >= 0) flow_.roles[primary[box]] = LinkRole::Primary;
     }
-    flow_.start = flow_.end = static_cast<int>(std::max_element(weight.begin(), weight.end()) - weight.begin());
-    for (; primary[flow_.start] >= 0; flow_.start = diagram_.links[primary[flow_.start]].from) {
-      flow_.roles[primary[flow_.start]] = LinkRole::Main;
+    paths.main.push_back(static_cast<int>(std::max_element(weight.begin(), weight.end()) - weight.begin()));
+    while (paths.primary[paths.main.back()] >= 0)
+      paths.main.push_back(diagram_.links[paths.primary[paths.main.back()]].from);
+    return paths;
+  }
+
+  // A skip connection leaves the main path and is worth following. A table from the side is not.
+  void cutSideLinks() {
+    const Paths paths = heaviestPaths();
+    std::vector<bool> isMain(boxes_.size());
+    for (const int box : paths.main) isMain[box] = true;
+    for (int index = 0; index < std::ssize(diagram_.links); ++index) {
+      const Link& link = diagram_.links[index];
+      if (!isMain[link.from] && paths.primary[link.to] != index && span(index) > longestSideEdge)
+        flow_.roles[index] = LinkRole::Stub;
+    }
+  }
+
+  void markMainPath() {
+    const Paths paths = heaviestPaths();
+    for (const int link : paths.primary) {
+      if (link >= 0) flow_.roles[link] = LinkRole::Primary;
+    }
+    flow_.start = paths.main.back();
+    flow_.end = paths.main.front();
+    for (const int box : paths.main) {
+      if (box != flow_.start) flow_.roles[paths.primary[box]] = LinkRole::Main;
     }
   }
 

@@ -18,8 +18,9 @@ namespace onnxscope::layout {
 namespace {
 
 constexpr size_t fewestInModule = 3;
-constexpr size_t fewestInStack = 3;
-constexpr size_t fewestInSideChain = 6;
+
+constexpr size_t fewestInSideChain = 4;
+constexpr size_t wrapperRatio = 8;
 constexpr double leastLikeness = 0.55;
 
 // Some of a scope's nodes, as indices into them.
@@ -49,9 +50,28 @@ Digraph contracted(const Digraph& graph, const std::vector<int>& groupOf) {
   return {graph.size(), std::move(arcs)};
 }
 
+size_t nodeCount(const Group& group) {
+  size_t count = group.nodes.size();
+  for (const Group& child : group.children) count += nodeCount(child);
+  return count;
+}
+
+// A box around nearly everything says nothing, and would cost a click.
+bool isWrapped(const Group& root) {
+  return root.children.size() == 1 && root.children.front().kind == Group::Kind::Named &&
+         root.nodes.size() * wrapperRatio < nodeCount(root);
+}
+
+void unwrap(Group& root) {
+  Group wrapper = std::move(root.children.front());
+  root.nodes.insert(root.nodes.end(), wrapper.nodes.begin(), wrapper.nodes.end());
+  root.children = std::move(wrapper.children);
+  root.scope = wrapper.scope;
+}
+
 class Grouper {
  public:
-  Grouper(const Model& model, const Scopes& scopes) : model_(model), scopes_(scopes) {}
+  Grouper(const Model& model, const Shapes& shapes, const Scopes& scopes) : model_(model), shapes_(shapes), scopes_(scopes) {}
 
   // `nodes` are sorted, and all lie within `scope`.
   Group group(const std::vector<NodeId>& nodes, int scope) const {
@@ -132,12 +152,21 @@ class Grouper {
     return inner;
   }
 
-  // The names differ only in their number, and most of the operators are the same.
+  // As far as is known.
+bool giveSameShape(NodeId a, NodeId b) const {
+const ValueId x = model_.node(a).output(0);
+const ValueId y = model_.node(b).output(0);
+if (!x || !y || !shapes_.of(x).isComplete() || !shapes_.of(y).isComplete()) return true;
+return std::equal(shapes_.of(x).shape->begin(), shapes_.of(x).shape->end(), shapes_.of(y).shape->begin(), shapes_.of(y).shape->end(), [](const Dim& p, const Dim& q) { return p.expr == q.expr; });
+}
+
+// The names differ only in their number, the results have one shape, and most of the operators are the same.
   bool repeats(const Part& a, const Part& b, const std::vector<NodeId>& nodes) const {
     const auto [stem, number] = splitNumber(scopes_.all[a.scope].name);
     const auto [nextStem, nextNumber] = splitNumber(scopes_.all[b.scope].name);
     if (stem != nextStem || number.empty() || nextNumber.empty() || number == nextNumber) return false;
-    std::unordered_map<std::string_view, int> unmatched;
+    if (!giveSameShape(nodes[a.members.back()], nodes[b.members.back()])) return false;
+std::unordered_map<std::string_view, int> unmatched;
     for (const int member : a.members) ++unmatched[model_.node(nodes[member]).opType];
     double shared = 0;
     for (const int member : b.members) shared += unmatched[model_.node(nodes[member]).opType]-- > 0 ? 1 : 0;
@@ -148,15 +177,15 @@ class Grouper {
   std::vector<int> findStacks(const std::vector<Part>& parts, const std::vector<NodeId>& nodes,
                               const Digraph& flow) const {
     std::vector<int> head(parts.size());
-    std::vector<size_t> length(parts.size());
+    
     for (int part = 0; part < std::ssize(parts); ++part) {
       head[part] = part > 0 && repeats(parts[part - 1], parts[part], nodes) ? head[part - 1] : part;
-      ++length[head[part]];
+      
     }
     std::vector<int> groupOf(nodes.size());
     std::iota(groupOf.begin(), groupOf.end(), 0);
     for (int part = 0; part < std::ssize(parts); ++part) {
-      if (length[head[part]] < fewestInStack) head[part] = part;
+      
       for (const int member : parts[part].members) groupOf[member] = parts[head[part]].members.front();
     }
     const std::vector<int> cycle = strongComponents(contracted(flow, groupOf));
@@ -225,21 +254,19 @@ class Grouper {
   }
 
   const Model& model_;
-  const Scopes& scopes_;
+  const Shapes& shapes_;
+const Scopes& scopes_;
 };
 
 }  // namespace
 
-Group groupNodes(const Model& model, const Folding& folding, const Scopes& scopes, GraphId graph) {
+Group groupNodes(const Model& model, const Shapes& shapes, const Folding& folding, const Scopes& scopes, GraphId graph) {
   std::vector<NodeId> nodes;
   for (const NodeId node : model.sortedNodes(graph)) {
     if (folding.of(node) == Fold::None) nodes.push_back(node);
   }
-  Group root = Grouper(model, scopes).group(nodes, 0);
-  // A wrapper around everything says nothing.
-  if (root.nodes.empty() && root.children.size() == 1 && root.children.front().kind == Group::Kind::Named) {
-    return std::move(root.children.front());
-  }
+  Group root = Grouper(model, shapes, scopes).group(nodes, 0);
+  while (isWrapped(root)) unwrap(root);
   return root;
 }
 

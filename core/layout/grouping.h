@@ -10,13 +10,13 @@ struct Group {
 
   Kind kind = Kind::Named;
   std::string name;
-  int scope = 0;              // The innermost scope around all of its nodes.
+  int scope = 0;              // The scope that its name stands for.
   int layers = 0;             // Of a stack.
   std::vector<NodeId> nodes;  // Those that are in no child.
   std::vector<Group> children;
 };
 
 // Groups the unfolded nodes of a graph so that collapsing any group leaves no cycle.
-Group groupNodes(const Model& model, const Folding& folding, const Scopes& scopes, GraphId graph);
+Group groupNodes(const Model& model, const Shapes& shapes, const Folding& folding, const Scopes& scopes, GraphId graph);
 
 }  // namespace onnxscope::layout

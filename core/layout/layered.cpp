@@ -8,7 +8,7 @@
 namespace onnxscope::layout {
 namespace {
 
-constexpr double plainGap = 8;
+constexpr double plainGap = 9;
 constexpr double widestGap = 110;
 constexpr int lanePriority = 5;  // Added to an edge's own, which keeps long edges straight.
 

@@ -85,8 +85,10 @@ class Placer {
       if (boxes_[frame].kind == BoxKind::Frame) layOut(frame);
     }
     placeBoxes();
-    for (int outlet = 0; outlet < std::ssize(diagram_.outlets); ++outlet) placeOutlet(outlet);
-    for (int link = 0; link < std::ssize(diagram_.links); ++link) placeLink(link);
+    for (int outlet = 0; outlet < std::ssize(diagram_.outlets); ++outlet) {
+      placeOutlet(outlet);
+      for (const int link : diagram_.outlets[outlet].links) placeLink(link);
+    }
     if (progress.cancelled()) return cancelled();
     if (context_.horizontal) transpose();
     index();

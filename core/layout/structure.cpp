@@ -12,7 +12,7 @@ namespace onnxscope::layout {
 namespace {
 
 constexpr int mostCardsInSmallGraph = 40;
-constexpr size_t screenfulOfCards = 12;
+constexpr size_t screenfulOfCards = 10;
 constexpr double wrapperShare = 0.75;
 
 class StructureFinder {
@@ -29,7 +29,7 @@ class StructureFinder {
     for (const NodeId node : model_.sortedNodes(graph)) position_[node.index] = position++;
     const int root = static_cast<int>(modules_.size());
     structure_.rootOfGraph[graph.index] = root;
-    add(groupNodes(model_, structure_.folding, scopes_, graph), graph, -1);
+    add(groupNodes(model_, *structure_.shapes, structure_.folding, scopes_, graph), graph, -1);
     homeFoldedNodes(graph);
     count(graph);
     chooseOpening(root);
@@ -42,6 +42,7 @@ class StructureFinder {
     const size_t slash = node.name.rfind('/');
     const int own = scopes_.ofNode[node.id.index];
     if (own == 0) return node.name;
+    outerScope = commonAncestor(scopes_.all, own, outerScope);
     std::string name = node.name.substr(slash + 1);
     if (name == node.opType || (slash == node.name.npos && own != outerScope)) name.clear();
     for (int scope = own; scope != outerScope; scope = scopes_.all[scope].parent) {
@@ -122,7 +123,7 @@ class StructureFinder {
     }
   }
 
-  // Opens the largest modules while the picture stays within a screenful. Stacks stay shut: they are the summary.
+  // Opens the largest modules while the picture stays within a screenful. It stops at a stack, which is a summary already.
   void chooseOpening(int root) {
     const int allCards = modules_[root].cardCount;
     if (allCards <= mostCardsInSmallGraph) {
@@ -131,15 +132,15 @@ class StructureFinder {
     }
     std::priority_queue<std::pair<int, int>> largestFirst;
     largestFirst.emplace(allCards, -root);
-    for (size_t cards = 1; !largestFirst.empty(); largestFirst.pop()) {
+    for (size_t cards = 0; !largestFirst.empty(); largestFirst.pop()) {
       const int index = -largestFirst.top().second;
       Module& module = modules_[index];
       const bool isWrapper = module.cardCount >= allCards * wrapperShare;
-      cards += module.members.size() - 1;
-      if (cards > screenfulOfCards && !isWrapper) return;
+      cards += module.members.size();
+if (module.layers > 0 || (cards > screenfulOfCards && !isWrapper)) return;
       module.opensAtFirst = true;
       for (const Member member : module.members) {
-        if (member.node || modules_[member.module].layers > 0 || modules_[member.module].isSideChain) continue;
+        if (member.node ||  modules_[member.module].isSideChain) continue;
         largestFirst.emplace(modules_[member.module].cardCount, -member.module);
       }
     }

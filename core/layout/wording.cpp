@@ -65,7 +65,10 @@ class RowWriter {
       : structure_(structure), model_(*structure.model), state_(state), node_(node) {}
 
   std::vector<Row> run() {
-    addInputs(addSlice() ? 1 : node_.inputs.size());
+    addInput(0);
+if (!addSlice()) {
+for (size_t slot = 1; slot < node_.inputs.size(); ++slot) addInput(slot);
+}
     if (state_.attributes) addAttributes();
     if (rows_.size() > mostRows) {
       const size_t hidden = rows_.size() - mostRows + 1;
@@ -102,15 +105,13 @@ class RowWriter {
     return isNamed ? parameter->name : fmt::format("input {}", slot);
   }
 
-  void addInputs(size_t slots) {
-    for (size_t slot = 0; slot < slots; ++slot) {
-      const ValueId value = node_.inputs[slot];
-      if (!isFolded(value) || (!state_.weights && structure_.folding.of(value) != Fold::FromSizes)) continue;
-      add(slotName(slot), foldedText(structure_, value), {value});
-    }
-  }
+  void addInput(size_t slot) {
+const ValueId value = node_.input(slot);
+if (!isFolded(value) || (!state_.weights && structure_.folding.of(value) != Fold::FromSizes)) return;
+add(slotName(slot), foldedText(structure_, value), {value});
+}
 
-  // The only element of a folded input.
+// The only element of a folded input.
   std::optional<Expr> soleElement(size_t slot) const {
     if (!isFolded(node_.input(slot))) return {};
     const auto& elements = structure_.shapes->of(node_.input(slot)).elements;

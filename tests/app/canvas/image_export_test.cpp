@@ -3,6 +3,7 @@
 #include <QAction>
 #include <QFileDialog>
 #include <QImageReader>
+#include <QLineEdit>
 #include <QTemporaryDir>
 #include <QXmlStreamReader>
 
@@ -33,12 +34,14 @@ class ImageExportTest : public QObject {
 
  private slots:
   void svgHasRealTextAndNamesStayText() {
-    const ShownView shown(modelFromText("g (float[batch, 2] x) => (y) { [\"<script>&\x01\xef\xbf\xbf\"] y = Relu(x) }"));
+    const ShownView shown(
+        modelFromText("g (float[batch, 2] x) => (y) { [\"<script>&\x01\xef\xbf\xbf\"] y = Relu(x) }"));
     VERIFY_OK(save(shown, "graph.SVG"));
     QXmlStreamReader reader(contentsOf(folder_.filePath("graph.SVG")));
     QStringList texts;
     while (!reader.atEnd()) {
-      if (reader.readNext() == QXmlStreamReader::StartElement && reader.name() == u"text") texts << reader.readElementText();
+      if (reader.readNext() == QXmlStreamReader::StartElement && reader.name() == u"text")
+        texts << reader.readElementText();
     }
     QVERIFY2(!reader.hasError(), qPrintable(reader.errorString()));
     QVERIFY(texts.contains("Relu") && texts.contains("f32 [batch, 2]"));
@@ -78,7 +81,7 @@ class ImageExportTest : public QObject {
     connect(&shown.view, &GraphView::noticed, this, [&](const QString& text) { notice = text; });
     shown.view.exportImageAction()->trigger();
     auto* dialog = shown.view.findChild<QFileDialog*>();
-    dialog->focusWidget()->setProperty("text", folder_.filePath("graph.pdf"));
+    dialog->findChild<QLineEdit*>("fileNameEdit")->setText(folder_.filePath("graph.pdf"));
     static_cast<QDialog*>(dialog)->accept();
     shown.settle();
     QVERIFY2(notice.startsWith("Saved"), qPrintable(notice));

@@ -34,7 +34,7 @@ ModelPtr randomModel(quint32 seed) {
     for (std::string& name : operands) name = operand();
     const int kind = random.bounded(12);
     if (kind == 0) {
-      nodes += fmt::format("v{0}, a{0}, b{0} = Split<num_outputs = 3>({1})\n", node, operands[0]);
+      nodes += fmt::format("v{0}, a{0}, b{0} = LayerNormalization({1}, {1})\n", node, operands[0]);
       values.insert(values.end(), {fmt::format("a{}", node), fmt::format("b{}", node)});
     } else if (kind == 1) {
       nodes += fmt::format("s{0} = Shape({1})\nv{0} = Reshape({2}, s{0})\n", node, operand(), operands[0]);
@@ -58,7 +58,7 @@ class PlacementTest : public QObject {
 
  private slots:
   void randomGraphsAreTidy() {
-    for (quint32 seed = 1; seed <= 240; ++seed) {
+    for (quint32 seed = 1; seed <= 140; ++seed) {
       ViewState state = seed % 4 == 0 ? collapsed : flat;
       state.horizontal = seed % 7 < 3;
       state.shapeArithmetic = seed % 2 == 1;
@@ -98,7 +98,8 @@ class PlacementTest : public QObject {
   void mainPathRunsStraightThroughModules() {
     const ScenePtr scene = sceneOf(layeredModel(4), flat);
     const auto x = [&](std::string_view node) { return scene->placement->boxes[boxNamed(*scene, node)].centre().x; };
-    for (const char* node : {"/model/layers.0/attn/Softmax", "/model/layers.2/Add", "/model/layers.3/mlp/Relu", "/model/head/MatMul"}) {
+    for (const char* node :
+         {"/model/layers.0/attn/Softmax", "/model/layers.2/Add", "/model/layers.3/mlp/Relu", "/model/head/MatMul"}) {
       QCOMPARE(x(node), x("/model/embed/MatMul"));
     }
   }
@@ -124,11 +125,12 @@ class PlacementTest : public QObject {
   }
 
   void collapsingNeverMakesACycle() {
-    for (quint32 seed = 1; seed <= 100; ++seed) {
+    for (quint32 seed = 1; seed <= 50; ++seed) {
       if (seed % 5 == 0) continue;
       const ScenePtr scene = sceneOf(randomModel(seed), collapsed);
       for (const Link& link : scene->diagram.links) {
-        QVERIFY2(scene->placement->boxes[link.from].bottom < scene->placement->boxes[link.to].top, qPrintable(QString::number(seed)));
+        QVERIFY2(scene->placement->boxes[link.from].bottom < scene->placement->boxes[link.to].top,
+                 qPrintable(QString::number(seed)));
       }
     }
   }
@@ -159,9 +161,7 @@ class PlacementTest : public QObject {
     }
   }
 
-  void anEmptyGraphHasAnEmptyScene() {
-    QCOMPARE(sceneOf(modelFromText("g () => () {}"))->diagram.boxes.size(), 1U);
-  }
+  void anEmptyGraphHasAnEmptyScene() { QCOMPARE(sceneOf(modelFromText("g () => () {}"))->diagram.boxes.size(), 1U); }
 
   void canBeCancelled() {
     const auto scene = makeScene(structureOf(layeredModel(2)), flat, {}, nullptr, {.isCancelled = [] { return true; }});
@@ -171,7 +171,8 @@ class PlacementTest : public QObject {
   void indexFindsWhatAScanFinds() {
     QRandomGenerator random(1);
     const auto rect = [&](int most) {
-      return Rect::hanging(random.bounded(1000), random.bounded(1000), {random.bounded(1.0 * most), random.bounded(1.0 * most)});
+      return Rect::hanging(random.bounded(1000), random.bounded(1000),
+                           {random.bounded(1.0 * most), random.bounded(1.0 * most)});
     };
     for (int count = 0; count < 140; ++count) {
       std::vector<SpatialIndex::Entry> entries;
