@@ -83,7 +83,7 @@ class ImageExportTest : public QObject {
     auto* dialog = shown.view.findChild<QFileDialog*>();
     dialog->findChild<QLineEdit*>("fileNameEdit")->setText(folder_.filePath("graph.pdf"));
     static_cast<QDialog*>(dialog)->accept();
-    shown.settle();
+    QTRY_VERIFY_WITH_TIMEOUT(!notice.isEmpty(), 60'000);
     QVERIFY2(notice.startsWith("Saved"), qPrintable(notice));
     const QByteArray pdf = contentsOf(folder_.filePath("graph.pdf"));
     QVERIFY(pdf.startsWith("%PDF") && pdf.contains("/Font"));
