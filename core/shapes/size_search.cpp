@@ -90,7 +90,7 @@ class Search {
 
   bool addTo(Sizes& sizes) {
     if (symbols_.size() > longestSearch) return false;
-    effort_ = effortPerSearch + 8 * effortPerSubstitution * std::ssize(conditions_);
+    effort_ = effortPerSearch / (strictly_ ? 5 : 1) + 8 * effortPerSubstitution * std::ssize(conditions_);
     for (const auto& [symbol, size] : sizes) ++uses_[size];
     const auto hasCandidate = [&](const std::string& symbol) { return Candidates(*this, symbol).next().has_value(); };
     reach_ = largestSize;
@@ -110,7 +110,7 @@ class Search {
       span_.limits = {std::max(span_.limits.low, span_.start - search.reach_),
                       std::min(span_.limits.high, span_.start + search.reach_)};
       for (const size_t index : search.mentions_[symbol]) {
-        if (search.conditions_[index].symbols().size() == 1) own_ = own_ && search.conditions_[index];
+        if (search.conditions_[index].symbols() == std::vector{symbol}) own_ = own_ && search.conditions_[index];
       }
       if (!isKnown(own_)) own_ = {};
       above_ = from(span_.start, 1);

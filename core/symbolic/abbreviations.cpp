@@ -7,7 +7,7 @@ namespace {
 
 using namespace symbolic;
 
-constexpr size_t longestText = 32;
+constexpr size_t longestText = 36;
 
 // Long names alone make nothing long: "past_sequence_length + sequence_length" says more than an alias would.
 bool isLong(const Expr& expr) { return measureOf(expr).size > 3 && expr.text().size() > longestText; }

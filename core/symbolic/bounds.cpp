@@ -23,8 +23,11 @@ void Bounds::assume(const Expr& subject, const IntervalSet& members) {
   const IntervalSet narrowed = possible(subject) & members;
   if (narrowed.isEmpty() || narrowed.intervals().size() > mostIntervals) return;
   sets_[subject] = narrowed;
-  if (monomialsOf(subject).size() < 2 || relations_.size() >= mostRelations) return;
+  constrained_ |= measureOf(subject).symbols;
+  atomRanges_ = decltype(atomRanges_)();
+  if (monomialsOf(subject).size() < 2 || narrowed.onlyMember() || relations_.size() >= mostRelations) return;
   const Interval natural = rangeOf(subject);
+  if (narrowed.hull() != natural) related_ |= measureOf(subject).symbols;
   if (narrowed.hull().low > natural.low) relations_.push_back(subject - narrowed.hull().low);
   if (narrowed.hull().high < natural.high) relations_.push_back(narrowed.hull().high - subject);
 }
@@ -57,18 +60,19 @@ Interval Bounds::rangeFromOperands(const Atom& atom) const {
   return result;
 }
 
+Interval Bounds::range(const AtomPtr& atom) const {
+  if (!(atom->measure.symbols & constrained_)) return atom->range;
+  if (const auto found = atomRanges_.find(atom); found != atomRanges_.end()) return found->second;
+  Interval result = intersection(atom->range, rangeFromOperands(*atom));
+  if (const IntervalSet* members = assumed(exprOf(atom))) result = intersection(result, members->hull());
+  return atomRanges_[atom] = result;
+}
+
 Interval Bounds::rangeOfTerms(const Expr& expr) const {
   Interval sum = exactly(constantOf(expr));
   for (const Monomial& monomial : monomialsOf(expr)) {
     Interval product = exactly(monomial.coefficient);
-    for (const AtomPtr& atom : monomial.factors) {
-      Interval factor = atom->range;
-      if (!assumesNothing()) {
-        factor = intersection(factor, rangeFromOperands(*atom));
-        if (const IntervalSet* members = assumed(exprOf(atom))) factor = intersection(factor, members->hull());
-      }
-      product = product * factor;
-    }
+    for (const AtomPtr& atom : monomial.factors) product = product * range(atom);
     sum = sum + product;
   }
   return sum;
@@ -78,7 +82,7 @@ Interval Bounds::range(const Expr& expr) const {
   if (!expr.term()) return expr.isKnown() ? exactly(*expr.constant()) : Interval{};
   Interval result = rangeOfTerms(expr);
   if (result == Interval{}) result = rangeOfTerms(withRemainders(expr));
-  if (assumesNothing() || atomOf(expr)) return result;
+  if ((measureOf(expr).symbols & ~constrained_) || atomOf(expr)) return result;
   const Scaled scaled = scaledOf(expr);
   const IntervalSet* members = assumed(scaled.subject);
   return members ? intersection(result, members->hull() * exactly(scaled.scale) + exactly(scaled.offset)) : result;
@@ -100,13 +104,38 @@ bool Bounds::provesMember(const Expr& subject, const IntervalSet& members) const
   });
 }
 
+// Whether a negative term has no bound, and no symbol in common with what could make up for it.
+bool Bounds::fallsFreely(const Expr& expr) const {
+  const auto symbolsOf = [](const Monomial& monomial) {
+    uint64_t symbols = 0;
+    for (const AtomPtr& atom : monomial.factors) symbols |= atom->measure.symbols;
+    return symbols;
+  };
+  uint64_t opposing = related_;
+  for (const Monomial& monomial : monomialsOf(expr)) opposing |= monomial.coefficient > 0 ? symbolsOf(monomial) : 0;
+  return std::any_of(monomialsOf(expr).begin(), monomialsOf(expr).end(), [&](const Monomial& monomial) {
+    return monomial.coefficient < 0 && !(symbolsOf(monomial) & opposing) &&
+           range(monomial.factors[0]).high == Interval::highest;
+  });
+}
+
+// For powers: with n >= 1, write n + 1 for n, and 2 * n * n - n - 1 has no negative term left.
+bool Bounds::proveByShifting(const Expr& expr) const {
+  const std::vector<AtomPtr>& factors = monomialsOf(expr)[0].factors;
+  if (factors.size() < 2 || factors[0]->kind != Atom::Kind::Symbol || compare(*factors[0], *factors[1]) != 0)
+    return false;
+  const int64_t least = range(factors[0]).low;
+  return least > 0 && rangeOf(substitute(expr, Substitution{{factors[0]->name, exprOf(factors[0]) + least}})).low >= 0;
+}
+
 bool Bounds::prove(const Expr& expr, int& effort) const {
   const Interval values = range(expr);
   if (values.low >= 0) return true;
-  if (!expr.term() || values.high < 0 || --effort < 0) return false;
+  if (!expr.term() || values.high < 0 || fallsFreely(expr) || --effort < 0) return false;
+  if (proveByShifting(expr)) return true;
   for (const Bounds* layer = this; layer; layer = layer->outer_) {
     for (const Expr& relation : layer->relations_) {
-      if (range(expr - relation).low >= 0) return true;
+      if ((measureOf(relation).symbols & measureOf(expr).symbols) && range(expr - relation).low >= 0) return true;
     }
   }
   const std::vector<AtomPtr> atoms = atomsOf(expr);
@@ -135,7 +164,7 @@ bool Bounds::proveByEliminating(const AtomPtr& atom, const Expr& expr, int& effo
     if (atom->kind == Atom::Kind::Mod && provesAt(operands[1] - 1)) return true;
     if (range(operands[0]).low >= 0 && provesAt(operands[0])) return true;
   }
-  const Interval ends = range(exprOf(atom));
+  const Interval ends = range(atom);
   return rises ? ends.low != Interval::lowest && provesAt(ends.low)
                : ends.high != Interval::highest && provesAt(ends.high);
 }

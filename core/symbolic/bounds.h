@@ -11,7 +11,7 @@ class Bounds {
  public:
   Bounds() = default;
   // Adds to the assumptions of `outer`, which must outlive it.
-  explicit Bounds(const Bounds* outer) : outer_(outer) {}
+  explicit Bounds(const Bounds* outer) : outer_(outer), constrained_(outer->constrained_), related_(outer->related_) {}
 
   void assume(const Expr& subject, const IntervalSet& members);
 
@@ -24,7 +24,14 @@ class Bounds {
   bool provesMember(const Expr& subject, const IntervalSet& members) const;
 
  private:
-  bool assumesNothing() const { return !outer_ && sets_.empty(); }
+  struct ByValue {
+    size_t operator()(const AtomPtr& atom) const { return atom->measure.hash; }
+    bool operator()(const AtomPtr& a, const AtomPtr& b) const { return compare(*a, *b) == 0; }
+  };
+
+  Interval range(const AtomPtr& atom) const;
+  bool fallsFreely(const Expr& expr) const;
+  bool proveByShifting(const Expr& expr) const;
   const IntervalSet* assumed(const Expr& subject) const;
   Interval rangeOfTerms(const Expr& expr) const;
   bool prove(const Expr& expr, int& effort) const;
@@ -33,6 +40,10 @@ class Bounds {
   const Bounds* outer_ = nullptr;
   std::unordered_map<Expr, IntervalSet> sets_;
   std::vector<Expr> relations_;  // Sums of several terms, each assumed not to be negative.
+  // As Measure::symbols: those of all the subjects, and of the relations.
+  uint64_t constrained_ = 0;
+  uint64_t related_ = 0;
+  mutable std::unordered_map<AtomPtr, Interval, ByValue, ByValue> atomRanges_;
 };
 
 }  // namespace onnxscope::symbolic

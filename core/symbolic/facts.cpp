@@ -10,7 +10,8 @@ using namespace symbolic;
 // These keep each question cheap however much is assumed. Past them, less is proved.
 constexpr size_t mostAlternatives = 48;
 constexpr size_t mostRemaindersPerSymbol = 8;
-constexpr size_t mostPartsInContext = 8;
+constexpr int largestInContext = 64;
+constexpr int largestBroadcastOperand = 16;
 constexpr int longestEqualityChain = 8;
 
 bool mentions(const Expr& expr, const Atom& sought) {
@@ -66,9 +67,17 @@ void Facts::propagate() {
   }
   for (const Condition& alternatives : pending) {
     std::vector<Condition> open = alternatives.term()->parts;
-    std::erase_if(open, [&](const Condition& part) { return decide(part) == Truth::No; });
+    std::erase_if(open, [&](const Condition& part) { return isRuledOut(part); });
     if (open.size() == 1 && decide(open[0]) == Truth::Unknown) assume(open[0]);
   }
+}
+
+bool Facts::isRuledOut(const Condition& condition) const {
+  const Condition::Term& term = *condition.term();
+  if (term.kind == ConditionKind::Member) return (bounds_.possible(term.subject) & term.members).isEmpty();
+  const auto isOut = [&](const Condition& part) { return isRuledOut(part); };
+  return term.kind == ConditionKind::And ? std::any_of(term.parts.begin(), term.parts.end(), isOut)
+                                         : std::all_of(term.parts.begin(), term.parts.end(), isOut);
 }
 
 Expr Facts::resolve(const Expr& expr, int depth) const {
@@ -129,15 +138,19 @@ Truth Facts::decideMember(const Condition& member, bool resolving) const {
   return Truth::Unknown;
 }
 
-Truth Facts::decideByRemainders(const Condition& member) const {
+Condition Facts::remaindersKnownFor(const Condition& member) const {
   const Atom* symbol = remainderSymbol(member);
-  if (!symbol) return Truth::Unknown;
   Condition known;
-  for (const Facts* layer = this; layer; layer = layer->outer_) {
+  for (const Facts* layer = this; layer && symbol; layer = layer->outer_) {
     const auto [first, last] = layer->remainders_.equal_range(symbol->name);
     for (auto entry = first; entry != last; ++entry) known = known && entry->second;
   }
-  if (!known.term() || !isKnown(known)) return Truth::Unknown;
+  return isKnown(known) ? known : Condition();
+}
+
+Truth Facts::decideByRemainders(const Condition& member) const {
+  const Condition known = remaindersKnownFor(member);
+  if (!known.term()) return Truth::Unknown;
   const Condition both = known && member;
   return both == known ? Truth::Yes : truthOf(both);
 }
@@ -175,14 +188,20 @@ std::optional<Expr> Facts::simplifyAtom(const Atom& atom) const {
   return rebuilt(atom, std::move(operands), simplify(atom.condition));
 }
 
+// Then `size` adds nothing to a broadcast with `other`.
+bool Facts::isOneWhenever(const Expr& size, const Expr& other) const {
+  if (std::max(measureOf(size).size, measureOf(other).size) > largestBroadcastOperand) return false;
+  const Condition follows = isEqual(size, 1) || isEqual(size, other);
+  if (decide(follows) == Truth::Yes || decide(isEqual(other, 1)) == Truth::No) return true;
+  // min(total, n) is n or 1 only as far as the rest is known.
+  return measureOf(size).choices == 1 && (measureOf(size).symbols & measureOf(other).symbols) &&
+         decide(simplify(follows)) == Truth::Yes;
+}
+
 Expr Facts::simplifyBroadcast(const std::vector<Expr>& operands) const {
   std::vector<Expr> kept = operands;
   for (size_t i = kept.size(); i-- > 0 && kept.size() > 1;) {
-    const Condition isOne = isEqual(kept[i], 1);
-    // An operand adds nothing if it is 1 whenever another one is.
-    const auto makesIdle = [&](const Expr& other) {
-      return &other != &kept[i] && decide(isOne || isEqual(kept[i], other) || !isEqual(other, 1)) == Truth::Yes;
-    };
+    const auto makesIdle = [&](const Expr& other) { return &other != &kept[i] && isOneWhenever(kept[i], other); };
     if (std::any_of(kept.begin(), kept.end(), makesIdle)) kept.erase(kept.begin() + static_cast<ptrdiff_t>(i));
   }
   return rebuilt(Atom{Atom::Kind::Broadcast}, std::move(kept), {});
@@ -193,14 +212,7 @@ Condition Facts::simplify(const Condition& condition) const {
   const Condition::Term& term = *condition.term();
   Condition simple = condition;
   if (term.kind == ConditionKind::Member) {
-    const Expr subject = simplify(term.subject);
-    // Stretches that the subject cannot reach are dropped.
-    const IntervalSet possible = bounds_.possible(term.subject);
-    IntervalSet members;
-    for (const Interval part : term.members.intervals()) {
-      if (!(possible & part).isEmpty()) members.add(part);
-    }
-    if (subject != term.subject || members != term.members) simple = isMember(subject, members);
+    simple = simplifyMember(condition);
   } else if (term.kind == ConditionKind::UnlessEmpty) {
     simple = simplifyUnlessEmpty(term.parts[0], term.parts[1]);
   } else if (!term.parts.empty()) {
@@ -209,11 +221,33 @@ Condition Facts::simplify(const Condition& condition) const {
   return isKnown(simple) ? simple : condition;
 }
 
+// Stretches that the subject cannot reach are dropped.
+Condition Facts::simplifyMember(const Condition& member) const {
+  const Condition::Term& term = *member.term();
+  const Condition narrowed = remaindersKnownFor(member) && member;
+  if (is(narrowed, ConditionKind::Member) &&
+      narrowed.term()->members.intervals().size() < term.members.intervals().size())
+    return narrowed;
+  const IntervalSet possible = bounds_.possible(term.subject);
+  IntervalSet members;
+  for (const Interval part : term.members.intervals()) {
+    if (!(possible & part).isEmpty()) members.add(part);
+  }
+  const Expr subject = simplify(term.subject);
+  return subject == term.subject && members == term.members ? member : isMember(subject, members);
+}
+
 // A part of an "and" matters only where the others hold, and a part of an "or" only where they do not.
 Condition Facts::simplifyParts(ConditionKind kind, std::vector<Condition> parts) const {
+  Measure total;
+  for (const Condition& part : parts) total.add(measureOf(part));
   for (size_t i = parts.size(); i-- > 0;) {
+    if (total.size > largestInContext) {
+      parts[i] = simplify(parts[i]);
+      continue;
+    }
     Facts context(this);
-    for (size_t other = 0; other < parts.size() && parts.size() <= mostPartsInContext; ++other) {
+    for (size_t other = 0; other < parts.size(); ++other) {
       if (other == i) continue;
       const Condition given = kind == ConditionKind::And ? parts[other] : !parts[other];
       if (context.decide(given) == Truth::No) return conditionOf(kind == ConditionKind::And ? Truth::No : Truth::Yes);
@@ -232,6 +266,21 @@ Condition Facts::simplifyUnlessEmpty(const Condition& rule, const Condition& emp
   Facts broken(this);
   broken.assume(!simple);
   return unlessEmpty(simple, broken.simplify(empty));
+}
+
+Condition withEmptyCasesApart(const Condition& condition) {
+  const Condition rule = whenNotEmpty(condition);
+  if (!is(rule, ConditionKind::Or)) return condition;
+  Facts filled;
+  for (std::string& symbol : rule.symbols()) filled.assume(isAtLeast(Expr::symbol(std::move(symbol)), 1));
+  std::vector<Condition> usual;
+  std::vector<Condition> empty;
+  for (const Condition& part : rule.term()->parts) {
+    (part.symbols().size() > 1 && filled.decide(part) == Truth::No ? empty : usual).push_back(part);
+  }
+  if (usual.empty() || empty.empty()) return condition;
+  if (rule != condition) empty.push_back(condition.term()->parts[1]);
+  return unlessEmpty(combine(ConditionKind::Or, std::move(usual)), combine(ConditionKind::Or, std::move(empty)));
 }
 
 }  // namespace onnxscope

@@ -31,13 +31,18 @@ class Facts {
   // With atoms replaced by what they are assumed to equal.
   Expr resolve(const Expr& expr, int depth = 0) const;
 
+  // By ranges alone.
+  bool isRuledOut(const Condition& condition) const;
   Truth decideMember(const Condition& member, bool resolving) const;
+  Condition remaindersKnownFor(const Condition& member) const;
   Truth decideByRemainders(const Condition& member) const;
   Truth decideParts(const Condition& condition, bool resolving) const;
   bool followsFromAlternatives(const Condition& condition) const;
 
   std::optional<Expr> simplifyAtom(const symbolic::Atom& atom) const;
+  bool isOneWhenever(const Expr& size, const Expr& other) const;
   Expr simplifyBroadcast(const std::vector<Expr>& operands) const;
+  Condition simplifyMember(const Condition& member) const;
   Condition simplifyParts(symbolic::ConditionKind kind, std::vector<Condition> parts) const;
   Condition simplifyUnlessEmpty(const Condition& rule, const Condition& empty) const;
 
@@ -50,5 +55,9 @@ class Facts {
   mutable std::unordered_map<Expr, Expr> simplified_;
   mutable std::unordered_map<Condition, Truth> decided_;
 };
+
+// Moves alternatives such as "past + sequence == 1", which hold only when one of several sizes is 0, out of the rule
+// and into the exception for empty tensors. The meaning stays the same.
+Condition withEmptyCasesApart(const Condition& condition);
 
 }  // namespace onnxscope

@@ -95,6 +95,7 @@ Expr exprOf(const AtomPtr& atom) { return termFrom({{1, {atom}}}, 0); }
 
 Expr exprOf(Atom atom) {
   atom.measure = {std::hash<std::string>{}(atom.name) + static_cast<size_t>(atom.kind), 1, atom.isChoice()};
+  if (atom.kind == Atom::Kind::Symbol) atom.measure.symbols = uint64_t{1} << (atom.measure.hash % 64);
   for (const Expr& operand : atom.operands) {
     if (!operand.isKnown()) return {};
     atom.measure.add(measureOf(operand));

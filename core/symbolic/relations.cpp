@@ -8,6 +8,7 @@ namespace {
 
 // Each choice triples the work of splitting into cases.
 constexpr int mostChoicesToSplit = 4;
+constexpr int64_t largestScale = 4096;
 
 Condition eachIs(ConditionKind kind, const std::vector<Expr>& operands, int64_t value) {
   std::vector<Condition> parts;
@@ -24,7 +25,7 @@ std::vector<Expr> factorsOf(const Expr& subject) {
 }
 
 // A product is 0 if a factor is, and a product or broadcast of sizes is 1 if all are.
-std::optional<Condition> equalityByFactors(const Expr& subject, std::optional<int64_t> value) {
+std::optional<Condition> equalityByFactors(const Expr& subject, int64_t value) {
   if (value != 0 && value != 1) return std::nullopt;
   if (const Atom* atom = atomOf(subject)) {
     if (atom->kind == Atom::Kind::Broadcast && value == 1) return eachIs(ConditionKind::And, atom->operands, 1);
@@ -36,6 +37,71 @@ std::optional<Condition> equalityByFactors(const Expr& subject, std::optional<in
   const auto isSize = [](const Expr& factor) { return rangeOf(factor).low >= 0; };
   if (std::all_of(factors.begin(), factors.end(), isSize)) return eachIs(ConditionKind::And, factors, 1);
   return std::nullopt;
+}
+
+// A broadcast equals one of its operands if each of the others does, or is 1.
+std::optional<Condition> equalityOfBroadcast(const Expr& difference) {
+  for (const AtomPtr& atom : atomsOf(difference)) {
+    if (atom->kind != Atom::Kind::Broadcast) continue;
+    const auto [slope, rest] = linearIn(difference, *atom);
+    const Expr size = slope.constant() ? exactQuotient(-rest, slope) : Expr();
+    if (!std::count(atom->operands.begin(), atom->operands.end(), size)) continue;
+    Condition all;
+    for (const Expr& operand : atom->operands) all = all && (isEqual(operand, size) || isEqual(operand, 1));
+    return all;
+  }
+  return std::nullopt;
+}
+
+// With pairs that never differ in the other direction, such as a size and that size padded to whole windows, the two
+// products are equal only if each pair is. `scale` is shared out among the second factors.
+std::optional<Condition> equalityByPairs(const Monomial& plain, const Monomial& scaled, bool scaledIsLarger) {
+  int64_t scale = std::abs(scaled.coefficient);
+  Condition pairs;
+  Condition zero = conditionOf(Truth::No);
+  for (size_t i = 0; i < plain.factors.size(); ++i) {
+    const Expr a = exprOf(plain.factors[i]);
+    const auto twin = std::find_if(scaled.factors.begin(), scaled.factors.end(),
+                                   [&](const AtomPtr& factor) { return exprOf(factor).symbols() == a.symbols(); });
+    if (twin == scaled.factors.end() || rangeOf(a).low < 0 || (*twin)->range.low < 0) return std::nullopt;
+    const Expr b = exprOf(*twin);
+    const auto keepsOrder = [&](int64_t share) {
+      return scale % share == 0 && Bounds().provesNonNegative(scaledIsLarger ? b * share - a : a - b * share);
+    };
+    int64_t share = scaledIsLarger && i + 1 < plain.factors.size() ? 1 : scale;
+    while (share >= 1 && share <= scale && !keepsOrder(share)) share += scaledIsLarger ? 1 : -1;
+    if (share < 1 || share > scale) return std::nullopt;
+    scale /= share;
+    pairs = pairs && isEqual(a, b * share);
+    zero = zero || isEqual(scaledIsLarger ? b : a, 0);
+  }
+  return scale == 1 ? std::optional(pairs || zero) : std::nullopt;
+}
+
+std::optional<Condition> equalityOfProducts(const Expr& difference) {
+  const auto terms = monomialsOf(difference);
+  if (terms.size() != 2 || terms[1].coefficient > 0 || terms[1].factors.size() < 2) return std::nullopt;
+  const Monomial& plain = terms[terms[0].coefficient != 1];
+  const Monomial& scaled = terms[terms[0].coefficient == 1];
+  // Each factor has a symbol of its own, so that the pairs are clear.
+  const size_t count = difference.symbols().size();
+  const auto isSeparable = [&](const Monomial& term) {
+    const auto hasOneSymbol = [](const AtomPtr& factor) { return exprOf(factor).symbols().size() == 1; };
+    return term.factors.size() == count && sumOf({term}).symbols().size() == count &&
+           std::all_of(term.factors.begin(), term.factors.end(), hasOneSymbol);
+  };
+  if (std::abs(plain.coefficient) != 1 || std::abs(scaled.coefficient) > largestScale || !isSeparable(plain) ||
+      !isSeparable(scaled))
+    return std::nullopt;
+  const auto padded = equalityByPairs(plain, scaled, true);
+  return padded ? padded : equalityByPairs(plain, scaled, false);
+}
+
+std::optional<Condition> equality(const Expr& subject, std::optional<int64_t> value) {
+  if (!value) return std::nullopt;
+  if (auto factored = equalityByFactors(subject, *value)) return factored;
+  if (auto operands = equalityOfBroadcast(subject - *value)) return operands;
+  return value == 0 ? equalityOfProducts(subject) : std::nullopt;
 }
 
 // The condition under which a choice takes its first operand, and what it takes otherwise.
@@ -80,8 +146,8 @@ std::optional<Condition> simpler(const Expr& subject, const IntervalSet& members
     return isMember(atom->operands[0], members.dividends(*atom->divisor()));
   }
   if (auto solved = solveForSymbol(subject, members)) return solved;
-  if (auto factored = equalityByFactors(subject, members.onlyMember())) return factored;
-  if (auto factored = equalityByFactors(subject, others.onlyMember())) return !*factored;
+  if (auto equal = equality(subject, members.onlyMember())) return equal;
+  if (auto equal = equality(subject, others.onlyMember())) return !*equal;
   return measureOf(subject).choices > 0 ? byCases(subject, members) : std::nullopt;
 }
 

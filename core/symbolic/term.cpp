@@ -31,12 +31,6 @@ int compareIntervals(Interval a, Interval b) { return order(std::pair(a.low, a.h
 
 }  // namespace
 
-void Measure::add(const Measure& part) {
-  mix(part.hash);
-  size += part.size;
-  choices += part.choices;
-}
-
 Measure measureOf(const Expr& expr) {
   return expr.term() ? expr.term()->measure : Measure{static_cast<size_t>(expr.constant().value_or(-7)), 1};
 }

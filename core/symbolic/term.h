@@ -13,11 +13,17 @@ namespace onnxscope::symbolic {
 
 struct Measure {
   size_t hash = 0;
-  int size = 0;     // Symbols and operations.
-  int choices = 0;  // How many of them are min, max, broadcast or if-else.
+  int size = 0;          // Symbols and operations.
+  int choices = 0;       // How many of them are min, max, broadcast or if-else.
+  uint64_t symbols = 0;  // A bit for each, chosen by its hash: enough to tell quickly that two things share none.
 
   void mix(size_t value) { hash = (hash ^ value) * 0x9e3779b97f4a7c15 + (hash >> 29); }
-  void add(const Measure& part);
+  void add(const Measure& part) {
+    mix(part.hash);
+    size += part.size;
+    choices += part.choices;
+    symbols |= part.symbols;
+  }
 };
 
 struct Atom {

@@ -229,7 +229,11 @@ bool Engine::demand(const Node& node, const Condition& condition, Demand kind, A
   }
   scope_->demanded.insert(condition);
   for (const Condition& clause : clausesOf(condition)) {
-    if (scope_->reached && !symbols_.anyFromData(clause.symbols())) record({clause, node.id, kind, placesOf(operands)});
+    // The facts leave empty tensors aside, so a bound on one symbol is worth stating even if they imply it.
+    const std::vector<std::string> symbols = clause.symbols();
+    const bool isNews = symbols.size() == 1 || facts().decide(clause) != Truth::Yes;
+    if (scope_->reached && isNews && !symbols_.anyFromData(symbols))
+      record({clause, node.id, kind, placesOf(operands)});
   }
   for (const Condition& clause : clausesOf(open)) facts().assume(whenNotEmpty(facts().simplify(clause)));
   return true;

@@ -48,6 +48,26 @@ void minimise(std::vector<Requirement>& requirements, const Facts& given) {
   requirements = distinctClauses(requirements);
 }
 
+// A requirement that gave way to a later one only over empty tensors still names the node.
+void setEmptyCasesApart(std::vector<Requirement>& requirements, const std::vector<Requirement>& recorded) {
+  std::unordered_map<Condition, const Requirement*> firstWithRule;
+  for (const Requirement& requirement : recorded) {
+    const Condition rule = whenNotEmpty(withEmptyCasesApart(requirement.condition));
+    if (requirement.demand == Demand::Broadcast) firstWithRule.emplace(rule, &requirement);
+  }
+  std::unordered_map<NodeId, size_t> order;
+  for (const Requirement& requirement : recorded) order.emplace(requirement.node, order.size());
+  for (Requirement& requirement : requirements) {
+    const Condition condition = withEmptyCasesApart(requirement.condition);
+    const auto first = firstWithRule.find(whenNotEmpty(condition));
+    if (first != firstWithRule.end() && order[first->second->node] < order[requirement.node])
+      requirement = *first->second;
+    requirement.condition = condition;
+  }
+  std::stable_sort(requirements.begin(), requirements.end(),
+                   [&](const auto& a, const auto& b) { return order[a.node] < order[b.node]; });
+}
+
 template <class Change>
 void forEachDim(Known& known, Change change) {
   for (std::optional<Shape>* dims : {&known.shape, &known.elements}) {
@@ -96,6 +116,7 @@ void Engine::listSymbols() {
 
 void Engine::finish() {
   Facts required;
+  const std::vector<Requirement> recorded = data_->requirements;
   minimise(data_->requirements, required);
   assumeAll(required, data_->requirements);
   // Two branches need not both run, so neither's requirements may simplify the other's.
@@ -106,6 +127,8 @@ void Engine::finish() {
   std::erase_if(data_->conflicts, [&](const Conflict& conflict) { return !failing.insert(conflict.node).second; });
 
   simplifyValues();
+  setEmptyCasesApart(data_->requirements, recorded);
+  setEmptyCasesApart(data_->branchRequirements, {});
   listSymbols();
   const std::function isTaken = [&](const std::string& name) { return data_->symbolIndex.contains(name); };
   for (const Known& known : data_->values) {

@@ -61,6 +61,10 @@ class AlgebraTest : public QObject {
         {"s == p + s or s == 1", "p == 0 or s == 1", "p must be 0, or s must be 1"},
         {"t == p + s", "p + s == t", "p + s must equal t"},
         {"b * 64 == 64", "b == 1", "b must be 1"},
+        {"broadcast(t, n) == n", "t == 1 or n == t", "t must be 1, or n must equal t"},
+        {"h * w == (h + 6) // 7 * ((w + 6) // 7) * 49 and h >= 1 and w >= 1",
+         "h >= 1 and w >= 1 and h % 7 == 0 and w % 7 == 0",
+         "h must be at least 1 and w must be at least 1 and h must be a multiple of 7 and w must be a multiple of 7"},
         {"n != 3", "n != 3", "n must not be 3"},
     };
     for (const auto& [written, python, sentence] : cases) {
