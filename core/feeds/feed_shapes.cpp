@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "core/feeds/feed_plan.h"
+#include "core/feeds/generation/operand_needs.h"
 #include "core/feeds/input_type.h"
 #include "core/shapes/size_search.h"
 
@@ -82,7 +83,7 @@ std::optional<Dims> dimsWantedBy(const Shapes& symbolic, const Model& model, con
 }
 
 // For an input that declares no rank: the shape that the first telling operator after it wants.
-Dims guessDims(const Model& model, const Shapes& symbolic, ValueId input) {
+Dims guessDims(const Model& model, const Shapes& symbolic, ValueId input, const Sizes& sizes) {
   constexpr size_t farthest = 32;
   std::optional<Dims> operand;
   std::vector<ValueId> reached{input};
@@ -90,10 +91,10 @@ Dims guessDims(const Model& model, const Shapes& symbolic, ValueId input) {
     for (const Use& use : model.uses(reached[i])) {
       const Node& node = model.node(use.node);
       if (const auto dims = use.slot == 0 ? dimsWantedBy(symbolic, model, node) : std::nullopt) return *dims;
-      const bool broadcasts = node.is("Add") || node.is("Sub") || node.is("Mul") || node.is("Div");
-      const ValueId other = broadcasts ? node.input(use.slot == 0 ? 1 : 0) : ValueId{};
-      if (other && !operand && symbolic.of(other).dims().value_or(Dims()).size() > 0)
-        operand = symbolic.of(other).dims();
+      const bool joins =
+          node.is("Add") || node.is("Sub") || node.is("Mul") || node.is("Div") || node.is("Sum") || node.is("Concat");
+      const ValueId other = joins && !operand ? node.input(use.slot == 0 ? 1 : 0) : ValueId{};
+      if (const auto dims = dimsAt(symbolic, other, sizes); dims && !dims->empty()) operand = dims;
       if (node.output(0) && !node.is("Shape") && reached.size() < farthest) reached.push_back(node.output(0));
     }
   }
@@ -102,7 +103,7 @@ Dims guessDims(const Model& model, const Shapes& symbolic, ValueId input) {
 
 Dims generatedDims(const Model& model, const Shapes& symbolic, ValueId input, const Sizes& sizes) {
   const auto& shape = symbolic.of(input).shape;
-  if (!shape) return guessDims(model, symbolic, input);
+  if (!shape) return guessDims(model, symbolic, input, sizes);
   Dims dims;
   for (const Dim& dim : *shape) dims.push_back(std::max<int64_t>(dim.expr.evaluate(sizes).value_or(1), 0));
   return dims;

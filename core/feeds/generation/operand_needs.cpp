@@ -100,10 +100,10 @@ bool movesElements(const Node& node) {
                   "Tile", "Slice", "Split", "Gather", "GatherElements", "GatherND", "Pad", "OptionalGetElement"});
 }
 
-std::optional<Dims> OperandNeeds::dims(ValueId value) const {
-  if (!value || !symbolic_.of(value).shape) return std::nullopt;
+std::optional<Dims> dimsAt(const Shapes& symbolic, ValueId value, const Sizes& sizes) {
+  if (!value || !symbolic.of(value).shape) return std::nullopt;
   Dims result;
-  for (const Dim& dim : *symbolic_.of(value).shape) result.push_back(dim.expr.evaluate(sizes_).value_or(-1));
+  for (const Dim& dim : *symbolic.of(value).shape) result.push_back(dim.expr.evaluate(sizes).value_or(-1));
   return elementCount(result) ? std::optional(result) : std::nullopt;
 }
 
@@ -115,7 +115,7 @@ std::optional<int64_t> OperandNeeds::size(ValueId value, int64_t axis) const {
 }
 
 std::optional<int64_t> OperandNeeds::count(ValueId value) const {
-  const auto known = dims(value);
+  const auto known = dimsAt(symbolic_, value, sizes_);
   return known ? elementCount(*known) : std::nullopt;
 }
 
@@ -189,7 +189,7 @@ std::optional<Dims> OperandNeeds::shapeOperand(const Node& node, int slot) const
     return axes;
   }
   const bool isWholeShape = (slot == 1 && isOneOf(node, {"Reshape", "Expand"})) || (slot == 3 && node.is("Resize")) ||
-                            (slot == 0 && node.is("ConstantOfShape"));
+                            (slot == 0 && node.is("ConstantOfShape")) || (slot == 2 && node.is("MaxUnpool"));
   if (isWholeShape && node.output(0)) {
     const auto& declared = model_.value(node.output(0)).declared.shape;
     Dims stated;
@@ -198,7 +198,7 @@ std::optional<Dims> OperandNeeds::shapeOperand(const Node& node, int slot) const
     if (std::ssize(stated) == entries && elementCount(stated) && !node.attribute("axes")) return stated;
   }
   if (slot == 0 && node.is("ConstantOfShape")) return Dims{2};
-  const auto data = dims(node.input(0));
+  const auto data = dimsAt(symbolic_, node.input(0), sizes_);
   if (!data) return std::nullopt;
   if (slot == 1 && node.is("Reshape")) return refolded(*data, entries);
   if (slot == 3 && node.is("Resize") && entries <= std::ssize(*data)) return Dims(data->end() - entries, data->end());

@@ -22,7 +22,6 @@ class OperandNeeds {
   std::optional<int64_t> count(ValueId value) const;
 
  private:
-  std::optional<Dims> dims(ValueId value) const;
   std::optional<int64_t> size(ValueId value, int64_t axis) const;
   // The node that makes the value, looking back through casts and reshapes; the value itself is set to its output.
   const Node* origin(ValueId& value) const;
@@ -34,6 +33,9 @@ class OperandNeeds {
   const Shapes& symbolic_;
   const Sizes& sizes_;
 };
+
+// The value's shape at those sizes, if all of it is known.
+std::optional<Dims> dimsAt(const Shapes& symbolic, ValueId value, const Sizes& sizes);
 
 // The operator's first output holds the elements of its first input, perhaps in another type or order.
 bool movesElements(const Node& node);

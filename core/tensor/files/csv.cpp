@@ -75,6 +75,7 @@ bool isComment(const CsvCells& cells, size_t row) {
 bool isHeading(const CsvCells& cells, size_t row, size_t tableWidth) {
   const std::string_view first = cells.cell(row, 0);
   if (isComment(cells, row)) return true;
+  if (first.empty() && cells.width(row) == 1) return false;
   const bool standsApart = row + 1 < cells.rows() && (cells.rowNumber(row + 1) > cells.rowNumber(row) + 1 ||
                                                       !standsForValue(cells.cell(row + 1, 0)));
   if (anyCell(cells, row, standsForValue)) {
@@ -103,7 +104,7 @@ bool restIsWrittenAsFloats(const CsvCells& cells, size_t firstRow) {
 
 // pandas and R leave the first name empty, above row labels that count up.
 bool hasIndexColumn(const CsvCells& cells, size_t names) {
-  if (!cells.cell(names, 0).empty() || names + 1 >= cells.rows()) return false;
+  if (cells.width(names) < 2 || !cells.cell(names, 0).empty() || names + 1 >= cells.rows()) return false;
   const size_t start = cells.cell(names + 1, 0) == "1" ? 1 : 0;
   for (size_t row = names + 1; row < cells.rows(); ++row) {
     if (cells.cell(row, 0) != std::to_string(row - names - 1 + start)) return false;
@@ -152,6 +153,13 @@ Result<> setCell(Tensor& tensor, int64_t index, std::string_view cell, bool deci
                                         : setElement(tensor, index, cell);
 }
 
+bool holdsOnlyText(const CsvCells& cells, size_t firstRow, size_t column) {
+  for (size_t row = firstRow; row < cells.rows(); ++row) {
+    if (cells.cell(row, column).empty() || standsForValue(cells.cell(row, column))) return false;
+  }
+  return cells.rows() - firstRow > 1;
+}
+
 Result<Tensor> readRegion(const CsvCells& cells, Region region, ElementType type) {
   auto tensor =
       Tensor::allocate(type, {static_cast<int64_t>(cells.rows() - region.row), static_cast<int64_t>(region.width)});
@@ -160,6 +168,9 @@ Result<Tensor> readRegion(const CsvCells& cells, Region region, ElementType type
   for (size_t row = region.row; tensor && row < cells.rows(); ++row) {
     for (size_t column = region.column; column < region.column + region.width; ++column) {
       if (const auto set = setCell(*tensor, index++, cells.cell(row, column), decimalComma); !set) {
+        if (type != ElementType::String && holdsOnlyText(cells, region.row, column)) {
+          return fail("column {} holds text, and the input takes numbers; delete that column", column + 1);
+        }
         return fail("row {}, column {}: {}", cells.rowNumber(row), column + 1, set.error().message);
       }
     }

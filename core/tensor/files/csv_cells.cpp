@@ -59,6 +59,8 @@ struct CsvCells::Builder {
   static void endRow(int end, void* self) {
     auto& [cells, separator, row, previousEnd] = *static_cast<Builder*>(self);
     if (std::exchange(previousEnd, end) == '\r' && end == '\n') return;
+    // A lone "" is how a file of one column tells a missing value from a blank row.
+    if (cells.starts_.size() == row.firstCell + 2) row.width = 1;
     if (row.width > 0) cells.rows_.push_back(row);
     cells.starts_.resize(row.firstCell + row.width + 1);
     row = {.firstCell = row.firstCell + row.width, .number = row.number + 1};
@@ -83,7 +85,13 @@ Result<CsvCells> CsvCells::parse(std::string_view text) {
       csv_fini(&parser, Builder::addCell, Builder::endRow, &builder) == 0;
   csv_free(&parser);
   if (!parsed) return fail("row {}: a quotation mark is misplaced or never closed", builder.row.number);
-  return std::move(builder.cells);
+  CsvCells& cells = builder.cells;
+  if (std::ranges::any_of(cells.rows_, [](const Row& row) { return row.width > 1; })) {
+    std::erase_if(cells.rows_, [&](const Row& row) {
+      return cells.starts_[row.firstCell] == cells.starts_[row.firstCell + row.width];
+    });
+  }
+  return std::move(cells);
 }
 
 std::string_view CsvCells::cell(size_t row, size_t column) const {

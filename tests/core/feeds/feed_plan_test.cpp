@@ -86,6 +86,7 @@ class FeedPlanTest : public QObject {
 
   void anInputOfNoRankTakesTheShapeThatItsOperatorWants() {
     QCOMPARE(generated("float[] x, float[8,3,3,3] w", "r = Relu(x) y = Conv(r, w)").dims(), (Dims{1, 3, 32, 32}));
+    QCOMPARE(generated("float[] x, float[N,4] a", "y = Add(a, x)", {.sizes = {{"N", 5}}}).dims(), (Dims{5, 4}));
   }
 
   void fillsAsAsked() {

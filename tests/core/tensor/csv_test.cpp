@@ -53,6 +53,8 @@ class CsvTest : public QObject {
     VERIFY_FAILS(table("0,1\n0.5,2.5\n"), "pandas");
     VERIFY_FAILS(table(",a\n7,1\n3,2\n"), "row labels");
     VERIFY_FAILS(table("a,b,c\n1,2,\n"), "column 3 has a name but no values");
+    VERIFY_FAILS(table("a\n\"\"\n1\n"), "row 2, column 1: the value is missing");
+    VERIFY_FAILS(table("1,cat\n2,dog\n"), "column 2 holds text");
     VERIFY_FAILS(table("a,b\n"), "no rows of numbers");
     VERIFY_FAILS(table("1,\"2\n"), "quotation mark");
   }
@@ -70,7 +72,7 @@ class CsvTest : public QObject {
     const Scratch scratch;
     for (const Tensor& tensor :
          {Tensor::of<float>({2, 2}, {0.1F, 1e-30F, INFINITY, 3}), Tensor::of<float>({2, 2}, {0, 1, 0.5, 1.5}),
-          Tensor::ofStrings({1, 3}, {"a,b", "say \"x\"", " 1 2"})}) {
+          Tensor::ofStrings({2, 1}, {"", "a"}), Tensor::ofStrings({1, 3}, {"a,b", "say \"x\"", " 1 2"})}) {
       VERIFY_OK(writeCsv(scratch.path("out.csv"), tensor));
       QVERIFY(table(scratch.read("out.csv").c_str(), tensor.type()) == tensor);
     }
