@@ -91,7 +91,8 @@ double Call::real(const char* name, double fallback) const {
 
 Dims Call::integers(const char* name, Dims fallback) const {
   const Attribute* found = attribute(name);
-  return found && !found->ints.empty() ? found->ints : std::move(fallback);
+  if (found && !found->ints.empty()) return found->ints;
+  return fallback;
 }
 
 std::vector<float> Call::reals(const char* name) const {

@@ -36,26 +36,32 @@ void convolve(const Tensor& x, const Tensor& weights, const Window& window, int6
   const int64_t filters = y.dims()[1] / groups;
   const int64_t depth = channels * taps;
   const int64_t planes = x.dims()[0] * groups;
-  const int64_t tile = std::min(tileLength(depth), ceilDivide(positions, ceilDivide(threadCount(), planes)));
+  const int64_t tile = std::min(tileLength(depth), positions);
+  const int64_t tiles = ceilDivide(positions, tile) * planes;
+  // A small image has too few tiles for the threads, which then share out the filters too.
+  const int64_t blockSize = ceilDivide(filters, ceilDivide(2 * threadCount() - 1, tiles));
+  const int64_t blocks = ceilDivide(filters, blockSize);
   const bool pointwise = taps == 1 && window.positions == window.image && product(window.strides) == 1;
-  parallelFor(ceilDivide(positions, tile) * planes, depth * tile * (1 + filters / 8), [&](int64_t begin, int64_t end) {
+  parallelFor(tiles * blocks, depth * tile * (1 + blockSize / 8), [&](int64_t begin, int64_t end) {
     Tensor scratch = allocate<T>({pointwise ? 0 : depth, tile});
     T* columns = scratch.mutableAs<T>().data();
     std::vector<Run> runs;
     for (int64_t task = begin; task < end; ++task) {
-      const int64_t plane = task % planes;
-      const int64_t first = task / planes * tile;
+      const int64_t firstFilter = task % blocks * blockSize;
+      const int64_t plane = task / blocks % planes;
+      const int64_t first = task / blocks / planes * tile;
       const int64_t count = std::min(tile, positions - first);
       const T* image = &x.as<T>()[plane * channels * pixels];
-      if (!pointwise) {
+      if (!pointwise && (task == begin || firstFilter == 0)) {
         if (task == begin || plane == 0) runs = window.runs(first, first + count);
         for (int64_t c = 0; c < channels; ++c) {
           fillColumns(runs, window.step(), image + c * pixels, columns + c * taps * count, count);
         }
       }
-      routines<T>().multiply({filters, count, depth, &weights.as<T>()[plane % groups * filters * depth], depth,
+      routines<T>().multiply({std::min(blockSize, filters - firstFilter), count, depth,
+                              &weights.as<T>()[(plane % groups * filters + firstFilter) * depth], depth,
                               pointwise ? image + first : columns, pointwise ? pixels : count,
-                              &y.mutableAs<T>()[plane * filters * positions + first], positions});
+                              &y.mutableAs<T>()[(plane * filters + firstFilter) * positions + first], positions});
     }
   });
 }

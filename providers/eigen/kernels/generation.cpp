@@ -42,7 +42,8 @@ int64_t rangeLength(T start, T limit, T delta) {
     return sizeFrom(std::ceil(static_cast<double>(limit - start) / delta));
   } else {
     const auto distance = static_cast<uint64_t>(delta > 0 ? limit - start : start - limit);
-    return sizeFrom(static_cast<double>((distance - 1) / static_cast<uint64_t>(delta > 0 ? delta : -delta) + 1));
+    const uint64_t length = (distance - 1) / static_cast<uint64_t>(delta > 0 ? delta : -delta) + 1;
+    return sizeFrom(static_cast<double>(length));
   }
 }
 

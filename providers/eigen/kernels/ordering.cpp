@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <cmath>
 
 #include "providers/eigen/kernels/call.h"
 
@@ -21,7 +22,10 @@ class Order {
   static int compare(const Tensor& values, int64_t a, int64_t b) {
     const T& x = values.as<T>()[a];
     const T& y = values.as<T>()[b];
-    return x < y ? -1 : y < x ? 1 : int{x != x} - int{y != y};
+    if constexpr (std::is_floating_point_v<T>) {
+      if (std::isunordered(x, y)) return int{std::isnan(x)} - int{std::isnan(y)};
+    }
+    return x < y ? -1 : y < x ? 1 : 0;
   }
 
   Tensor values_;

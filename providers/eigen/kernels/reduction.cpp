@@ -29,10 +29,10 @@ Accumulator<T> reduceRow(Reduction reduction, std::span<const T> row) {
     case Reduction::Product: return fold(row, 1, [](A all, A x) { return all * x; });
     case Reduction::Max:
       return fold(row, real ? -Limits::infinity() : Limits::min(),
-                  [](A best, A x) { return x > best || x != x ? x : best; });
+                  [](A best, A x) { return x > best || std::isnan(x) ? x : best; });
     case Reduction::Min:
       return fold(row, real ? Limits::infinity() : Limits::max(),
-                  [](A best, A x) { return x < best || x != x ? x : best; });
+                  [](A best, A x) { return x < best || std::isnan(x) ? x : best; });
     case Reduction::L1: return fold(row, 0, [](A all, A x) { return x > 0 ? all + x : all - x; });
     default: break;
   }

@@ -25,7 +25,6 @@ constexpr Exclusion exclusions[] = {
     {"flexattention_(causal_mask|prob_mod|relative_positional|score_mod|soft_cap)",
      "a preview operator, with subgraphs"},
     {"dft_inverse(_opset19)?", "where the exact result is 0, the expected one is rounding noise beyond the tolerance"},
-    {"cast(like)?_FLOAT(16)?_to_FLOAT4E2M1.*", "the specification casts NaN to 6, and the tests expect -0"},
     {"bernoulli.*", "the expected values are one draw of numpy's generator, with no seed in the model"},
 };
 
