@@ -6,6 +6,7 @@
 #include "app/cli/dispatch.h"
 #include "app/cli/terminal.h"
 #include "app/launch.h"
+#include "app/style/offscreen.h"
 
 int main(int argc, char** argv) {
   using namespace onnxscope;
@@ -17,7 +18,7 @@ int main(int argc, char** argv) {
   const bool hasDisplay = !qEnvironmentVariableIsEmpty("DISPLAY") || !qEnvironmentVariableIsEmpty("WAYLAND_DISPLAY") ||
                           !qEnvironmentVariableIsEmpty("QT_QPA_PLATFORM");
   if (!opensWindow || !options->screenshot.empty()) {
-    qputenv("QT_QPA_PLATFORM", "offscreen");
+    drawOffscreen();
   } else if (!hasDisplay) {
     terminal::log("onnxscope: there is no display. The subcommands and --screenshot need none: see onnxscope --help");
     return 2;

@@ -1,6 +1,7 @@
 #include <QApplication>
 #include <QTemporaryDir>
 
+#include "app/style/offscreen.h"
 #include "app/style/theme.h"
 #include "tests/support/test.h"
 
@@ -10,7 +11,7 @@ int main(int argc, char** argv) {
   for (const char* variable : {"XDG_CONFIG_HOME", "XDG_DATA_HOME", "XDG_RUNTIME_DIR"}) {
     qputenv(variable, home.path().toUtf8());
   }
-  qputenv("QT_QPA_PLATFORM", "offscreen");
+  onnxscope::drawOffscreen();
   const QApplication application(argc, argv);
   QApplication::setApplicationName("onnxscope");
   QApplication::setOrganizationName("onnxscope");

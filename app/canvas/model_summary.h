@@ -36,7 +36,7 @@ class ModelSummary : public QWidget {
   bool isStale_ = true;
   int counting_ = 0;
   QWidget* page_ = nullptr;
-  QThreadPool pool_;
+  QThreadPool pool_{this};
 };
 
 }  // namespace onnxscope

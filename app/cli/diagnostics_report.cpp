@@ -5,6 +5,7 @@
 #include "app/cli/inputs.h"
 #include "app/cli/terminal.h"
 #include "core/base/text.h"
+#include "core/diagnose/runtime_gist.h"
 #include "core/diagnose/wording.h"
 #include "core/shapes/infer.h"
 #include "providers/worker/worker.h"
@@ -15,15 +16,6 @@ namespace {
 using terminal::print;
 using terminal::Style;
 using terminal::styled;
-
-// A runtime's message on one line. The whole of it is in the JSON and in the Markdown report.
-std::string abridged(std::string message) {
-  constexpr size_t longest = 400;
-  std::ranges::replace(message, '\n', ' ');
-  if (message.size() <= longest) return message;
-  const size_t start = message.find(' ', message.size() - longest);
-  return "…" + message.substr(std::min(start, message.size()));
-}
 
 void printDiagnostic(const Model& model, const Diagnostic& found) {
   constexpr std::array styles{Style::Failure, Style::Warning, Style::Accent};
@@ -43,7 +35,7 @@ void printDiagnostic(const Model& model, const Diagnostic& found) {
   }
   for (const std::string& advice : found.advice) print(styled("  help: ", Style::Accent) + styled(advice));
   if (!found.runtimeMessage.empty()) {
-    print(styled(fmt::format("  {} said: {}", found.runtimeName, abridged(found.runtimeMessage)), Style::Muted));
+    print(styled(fmt::format("  {} said: {}", found.runtimeName, runtimeGist(found.runtimeMessage)), Style::Muted));
   }
   print();
 }

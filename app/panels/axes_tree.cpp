@@ -6,6 +6,8 @@
 #include <QMenu>
 #include <QMimeData>
 
+#include <algorithm>
+
 #include "app/document/document.h"
 #include "app/document/plan_edits.h"
 #include "app/panels/axes_delegate.h"
@@ -88,7 +90,7 @@ AxesTree::AxesTree(Document& document, QWidget* parent) : QTreeWidget(parent), d
   header()->setStretchLastSection(false);
   header()->setSectionResizeMode(Name, QHeaderView::Stretch);
   header()->resizeSection(Label, 28);
-  header()->resizeSection(Size, 84);
+  header()->resizeSection(Size, 76);
 
   connect(&document, &Document::opened, this, &QTreeWidget::clear);
   connect(&document, &Document::modelChanged, this, &AxesTree::refresh);
@@ -115,7 +117,8 @@ void AxesTree::refreshSymbols() {
   QTreeWidgetItem& group = *topLevelItem(0);
   group.setText(Label, "Symbols");
   group.setData(Label, InputRole, -1);
-  group.setHidden(symbols.empty());
+  // A symbol of one axis has its row already.
+  group.setHidden(std::ranges::none_of(symbols, [](const Symbol* symbol) { return symbol->axes.size() > 1; }));
   resizeRows(group, static_cast<int>(symbols.size()));
   for (int row = 0; const Symbol* symbol : symbols) {
     QTreeWidgetItem& item = *group.child(row++);

@@ -6,6 +6,7 @@
 #include <QPainter>
 #include <QPainterPath>
 #include <QPushButton>
+#include <QRegularExpression>
 #include <QScrollArea>
 #include <QToolButton>
 #include <QVBoxLayout>
@@ -17,6 +18,7 @@
 #include "app/panels/feed_actions.h"
 #include "app/style/controls.h"
 #include "core/base/text.h"
+#include "core/diagnose/runtime_gist.h"
 #include "core/edit/changes.h"
 #include "core/feeds/adaptations.h"
 #include "core/model/model.h"
@@ -32,13 +34,13 @@ QColor colourOf(Severity severity) {
   return severity == Severity::Error ? theme.failure : severity == Severity::Warning ? theme.warning : theme.muted;
 }
 
-QString sentence(const std::string& text) {
-  QString result = qs(text);
-  // Only a plain first word: "seq_len" and "batch" are names, and must keep their spelling.
-  for (const char* word : {"the ", "a ", "an ", "it ", "its ", "this ", "no ", "give ", "make ", "use "}) {
-    if (result.startsWith(word)) result[0] = result[0].toUpper();
+// A line does not break inside a short shape.
+QString withWholeShapes(QString text) {
+  static const QRegularExpression shape(R"(\[[^\[\]]{1,32}\])");
+  for (const QRegularExpressionMatch& match : shape.globalMatch(QString(text))) {
+    text.replace(match.capturedStart(), match.capturedLength(), match.captured().replace(' ', QChar::Nbsp));
   }
-  return result;
+  return text;
 }
 
 // A long name must not widen the card.
@@ -63,13 +65,16 @@ Callout::Callout(Document& document, Diagnostic diagnostic, QWidget* parent)
   setCursor(Qt::ArrowCursor);
   body_->setContentsMargins(padding, 10, padding, 6);
   body_->setSpacing(3);
-  body_->addWidget(fitted(plainLabel(sentence(diagnostic_.message), TextRole::Heading)));
+  body_->addWidget(fitted(plainLabel(sentence(document_, diagnostic_.message), TextRole::Heading)));
   addText({}, diagnostic_.details);
   if (!diagnostic_.causes.empty()) addSection("Why");
   for (const Cause& cause : diagnostic_.causes) addCause(cause);
-  if (!diagnostic_.fixes.empty() || !diagnostic_.advice.empty()) addSection("What to do");
+  if (!diagnostic_.fixes.empty() || !diagnostic_.advice.empty()) whatToDo_ = addSection("What to do");
   for (const Fix& fix : diagnostic_.fixes) addFix(fix);
-  for (const std::string& advice : diagnostic_.advice) addText(advice, {});
+  for (const std::string& advice : diagnostic_.advice) {
+    body_->addWidget(
+        fitted(plainLabel(sentence(document_, advice), diagnostic_.fixes.empty() ? TextRole::Body : TextRole::Muted)));
+  }
   addAdaptations();
   addRuntimeMessage();
   body_->addStretch();
@@ -114,7 +119,7 @@ QWidget* Callout::makeHeader() {
   auto* mark = new QLabel;
   mark->setPixmap(severityIcon(diagnostic_.severity).pixmap(QSize(16, 16), devicePixelRatioF()));
   mark->setAccessibleName(qs(severityName(diagnostic_.severity)));
-  const QString place = placeText(*document_.model(), diagnostic_);
+  const QString place = placeText(document_, diagnostic_);
   QLabel* name = plainLabel(fontMetrics().elidedText(place, Qt::ElideLeft, 180), TextRole::Heading);
   name->setToolTip(plainToolTip(place));
   QLabel* code = plainLabel(qs(diagnostic_.code), TextRole::Muted);
@@ -151,15 +156,18 @@ QWidget* Callout::makeFooter() {
   return footer;
 }
 
-void Callout::addSection(const QString& title) {
-  QLabel* label = plainLabel(title, TextRole::Caption);
+QHBoxLayout* Callout::addSection(const QString& title) {
+  auto* heading = new QHBoxLayout;
+  heading->addWidget(plainLabel(title, TextRole::Caption), 1);
   body_->addSpacing(6);
-  body_->addWidget(label);
+  body_->addLayout(heading);
+  return heading;
 }
 
 void Callout::addText(const std::string& text, const std::vector<std::string>& details) {
-  if (!text.empty()) body_->addWidget(fitted(plainLabel(sentence(text))));
-  if (!details.empty()) body_->addWidget(fitted(plainLabel(qs(joined(details, "\n")), TextRole::Muted)));
+  if (!text.empty()) body_->addWidget(fitted(plainLabel(sentence(document_, text))));
+  if (!details.empty())
+    body_->addWidget(fitted(plainLabel(withWholeShapes(qs(joined(details, "\n"))), TextRole::Muted)));
 }
 
 void Callout::addCause(const Cause& cause) {
@@ -195,14 +203,16 @@ void Callout::addFix(const Fix& fix) {
           updateGeometry();
         });
   });
-  auto* row = new QHBoxLayout;
-  row->addWidget(preview);
-  if (!isFirst) {
+  if (isFirst) {
+    whatToDo_->addWidget(preview);
+  } else {
+    auto* row = new QHBoxLayout;
+    row->addWidget(preview);
     row->addWidget(
         linkButton("Apply this", [this, edit = fix.edit] { document_.apply(edit, Document::EditOrigin::Repair); }));
+    row->addStretch();
+    body_->addLayout(row);
   }
-  row->addStretch();
-  body_->addLayout(row);
   body_->addWidget(changes);
 }
 
@@ -223,8 +233,18 @@ void Callout::addAdaptations() {
 
 void Callout::addRuntimeMessage() {
   if (diagnostic_.runtimeMessage.empty()) return;
-  addSection(qs(diagnostic_.runtimeName.empty() ? "The runtime" : diagnostic_.runtimeName) + " said");
-  body_->addWidget(fitted(plainLabel(qs(diagnostic_.runtimeMessage).trimmed(), TextRole::Quote)));
+  QHBoxLayout* heading =
+      addSection(qs(diagnostic_.runtimeName.empty() ? "The runtime" : diagnostic_.runtimeName) + " said");
+  const QString whole = qs(diagnostic_.runtimeMessage).trimmed();
+  QLabel* quote = fitted(plainLabel(qs(runtimeGist(diagnostic_.runtimeMessage)), TextRole::Quote));
+  body_->addWidget(quote);
+  if (!quote->text().startsWith(u'…')) return;
+  QPushButton* expand = linkButton("Show all", [this, quote, whole] {
+    quote->setText(whole);
+    updateGeometry();
+  });
+  connect(expand, &QPushButton::clicked, expand, &QWidget::hide);
+  heading->addWidget(expand);
 }
 
 }  // namespace onnxscope

@@ -4,6 +4,7 @@
 
 #include "core/diagnose/diagnostic.h"
 
+class QHBoxLayout;
 class QScrollArea;
 class QVBoxLayout;
 
@@ -26,7 +27,8 @@ class Callout : public QWidget {
  private:
   QWidget* makeHeader();
   QWidget* makeFooter();
-  void addSection(const QString& title);
+  // Links may be added to the heading.
+  QHBoxLayout* addSection(const QString& title);
   void addText(const std::string& text, const std::vector<std::string>& details);
   void addCause(const Cause& cause);
   void addFix(const Fix& fix);
@@ -39,6 +41,7 @@ class Callout : public QWidget {
   QWidget* footer_;
   QScrollArea* scroller_;
   QVBoxLayout* body_;
+  QHBoxLayout* whatToDo_ = nullptr;
 };
 
 }  // namespace onnxscope

@@ -2,26 +2,17 @@
 
 #include "app/style/text.h"
 #include "app/style/theme.h"
-#include "core/base/text.h"
 #include "core/diagnose/diagnostic.h"
-#include "core/model/model.h"
 
 namespace onnxscope {
 
+class Document;
+
 // For "error", "warning", "note", "ok" or "open".
-inline QIcon statusIcon(const QString& status) {
-  const auto colour = status == "error"     ? &Theme::failure
-                      : status == "warning" ? &Theme::warning
-                      : status == "ok"      ? &Theme::success
-                                            : &Theme::muted;
-  return icon("status-" + status, colour);
-}
-
-inline QIcon severityIcon(Severity severity) { return statusIcon(qs(severityName(severity))); }
-
-inline QString placeText(const Model& model, const Diagnostic& diagnostic) {
-  if (model.contains(diagnostic.node)) return qs(printable(model.displayName(diagnostic.node)));
-  return model.contains(diagnostic.value) ? qs(printable(model.value(diagnostic.value).name)) : "The model";
-}
+QIcon statusIcon(const QString& status);
+QIcon severityIcon(Severity severity);
+// With a capital letter, unless it starts with a name from the model.
+QString sentence(const Document& document, const std::string& text);
+QString placeText(const Document& document, const Diagnostic& diagnostic);
 
 }  // namespace onnxscope

@@ -42,14 +42,15 @@ void RequirementsView::update() {
 
 Truth RequirementsView::holds(const Requirement& requirement) const {
   const AnalysisPtr analysis = document_.analysis();
-  return analysis && analysis->concrete ? requirement.condition.evaluate(analysis->feedShapes.sizes) : Truth::Unknown;
+  return analysis ? requirement.condition.evaluate(analysis->feedShapes.sizes) : Truth::Unknown;
 }
 
 QString RequirementsView::row(const Requirement& requirement, bool inBranch) {
   const Truth truth = holds(requirement);
   const QString status = truth == Truth::Yes ? "ok" : truth == Truth::Unknown ? "open" : inBranch ? "warning" : "error";
   const NodeId node = requirement.node;
-  const QString place = link(html(document_.model()->displayName(node)), [this, node] { document_.reveal({node}); });
+  const QString name = fontMetrics().elidedText(qs(document_.model()->displayName(node)), Qt::ElideLeft, 180);
+  const QString place = link(name.toHtmlEscaped(), [this, node] { document_.reveal({node}); });
   return "<tr><td>" + statusImage(status) + "</td><td width='100%'>" + html(requirement.condition.sentence()) + "<br>" +
          styled("muted", inBranch ? "if it runs, at " : "at ") + place + "</td></tr>";
 }
@@ -85,7 +86,7 @@ QString RequirementsView::write() {
 
   QString page = "<p class='section' style='margin-top: 0'>Requirements</p>";
   if (requirements.empty()) return page + "<p class='muted'>None found on the sizes of the inputs.</p>";
-  page += suggestions() + "<table>";
+  page += suggestions() + "<table style='margin-top: 4px'>";
   for (size_t i = 0; i < std::min(requirements.size(), mostRows); ++i)
     page += row(*requirements[i], i >= unconditional);
   page += "</table>";

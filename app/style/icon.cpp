@@ -28,7 +28,9 @@ class ThemedIcon : public QIconEngine {
     result = QPixmap(size);
     result.fill(Qt::transparent);
     QPainter painter(&result);
-    QSvgRenderer(":/icons/" + name_ + ".svg").render(&painter);
+    QSvgRenderer renderer(":/icons/" + name_ + ".svg");
+    renderer.setAspectRatioMode(Qt::KeepAspectRatio);
+    renderer.render(&painter);
     painter.setCompositionMode(QPainter::CompositionMode_SourceIn);
     painter.fillRect(result.rect(), colour);
     painter.end();

@@ -24,10 +24,13 @@ QWidget* makeInspector(Document& document, GraphView& graphView) {
 
   auto* summary = new ModelSummary;
   paintAsSurface(summary);
+  summary->setContentsMargins(12, 12, 12, 12);
   auto* scroller = new QScrollArea;
   scroller->setWidget(summary);
   scroller->setWidgetResizable(true);
   scroller->setHorizontalScrollBarPolicy(Qt::ScrollBarAlwaysOff);
+  QObject::connect(&document, &Document::modelChanged, summary,
+                   [&document, summary] { summary->setModel(document.model(), document.symbolicShapes(), {}); });
   QObject::connect(&document, &Document::analysisChanged, summary, [&document, summary] {
     const AnalysisPtr analysis = document.analysis();
     summary->setModel(analysis->model, analysis->symbolic, analysis->concrete ? analysis->feedShapes.sizes : Sizes{});

@@ -9,6 +9,8 @@
 #include <QToolBar>
 #include <QVBoxLayout>
 
+#include <algorithm>
+
 #include "app/canvas/graph_view.h"
 #include "app/document/document.h"
 #include "app/document/jobs.h"
@@ -101,7 +103,7 @@ void MainWindow::buildPages() {
   columns_->addWidget(rows_);
   columns_->addWidget(makeInspector(document_, *graphView_));
   columns_->setStretchFactor(1, 1);
-  columns_->setSizes({264, 800, 290});
+  columns_->setSizes({280, 790, 290});
   for (QSplitter* splitter : {rows_, columns_}) splitter->setHandleWidth(1);
   rows_->setCollapsible(0, false);
   columns_->setCollapsible(1, false);
@@ -214,11 +216,16 @@ void MainWindow::showContextMenu(QPoint position) {
   popup->popup(position);
 }
 
-void MainWindow::showStartScreen() { pages_->setCurrentIndex(Start); }
+void MainWindow::showStartScreen() {
+  pages_->setCurrentIndex(Start);
+  pages_->currentWidget()->setFocus();
+}
 
 bool MainWindow::isIdle() const {
+  // Widgets that work in the background do it in the global pool or in a child of their own.
+  const QList<QThreadPool*> pools = findChildren<QThreadPool*>() << QThreadPool::globalInstance();
   return !document_.jobs().isBusy() && !document_.isRunning() && !graphView_->isBusy() &&
-         QThreadPool::globalInstance()->activeThreadCount() == 0;
+         std::ranges::all_of(pools, [](const QThreadPool* pool) { return pool->activeThreadCount() == 0; });
 }
 
 QAction* MainWindow::addAction(QMenu* menu, const QString& text, const QKeySequence& shortcut,

@@ -78,6 +78,7 @@ void StartScreen::build() {
     grid->setColumnStretch(edge, 1);
     grid->setRowStretch(edge, 2 + edge / 3);
   }
+  setFocusProxy(open);
   open->setFocus();
 }
 

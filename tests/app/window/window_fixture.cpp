@@ -21,7 +21,7 @@ namespace {
 
 void require(bool holds, const QString& what) {
   if (holds) return;
-  qWarning().noquote() << what;
+  qCritical().noquote() << what;
   throw std::runtime_error(what.toStdString());
 }
 

@@ -1,0 +1,35 @@
+#include "app/panels/diagnostic_look.h"
+
+#include "app/document/document.h"
+#include "core/base/text.h"
+#include "core/model/model.h"
+
+namespace onnxscope {
+
+QIcon statusIcon(const QString& status) {
+  const auto colour = status == "error"     ? &Theme::failure
+                      : status == "warning" ? &Theme::warning
+                      : status == "ok"      ? &Theme::success
+                                            : &Theme::muted;
+  return icon("status-" + status, colour);
+}
+
+QIcon severityIcon(Severity severity) { return statusIcon(qs(severityName(severity))); }
+
+QString sentence(const Document& document, const std::string& text) {
+  const std::string word = text.substr(0, text.find(' '));
+  const Model& model = *document.model();
+  const bool isName = word.find_first_not_of("abcdefghijklmnopqrstuvwxyz") != std::string::npos ||
+                      document.symbolicShapes()->findSymbol(word) != nullptr || model.findValue(word) ||
+                      model.findNode(word);
+  const QString result = qs(text);
+  return isName ? result : result.left(1).toUpper() + result.mid(1);
+}
+
+QString placeText(const Document& document, const Diagnostic& diagnostic) {
+  const Model& model = *document.model();
+  if (model.contains(diagnostic.node)) return qs(printable(model.displayName(diagnostic.node)));
+  return model.contains(diagnostic.value) ? qs(printable(model.value(diagnostic.value).name)) : "The model";
+}
+
+}  // namespace onnxscope

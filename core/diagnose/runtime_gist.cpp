@@ -1,0 +1,28 @@
+#include "core/diagnose/runtime_gist.h"
+
+#include <algorithm>
+
+namespace onnxscope {
+
+std::string runtimeGist(std::string_view message) {
+  constexpr size_t longest = 400;
+  const auto trimmed = [](std::string_view text) {
+    text.remove_prefix(std::min(text.find_first_not_of(" \n"), text.size()));
+    return text.substr(0, text.find_last_not_of(" \n") + 1);
+  };
+  std::string_view rest = trimmed(message);
+  const size_t whole = rest.size();
+  // A preamble ends at one of these, in ONNX Runtime's messages and in OpenVINO's.
+  for (const std::string_view end : {"Status Message:", " was false.", "Exception from "}) {
+    size_t cut = rest.rfind(end);
+    if (cut != std::string_view::npos) cut = end.ends_with(' ') ? rest.find('\n', cut) : cut + end.size();
+    if (cut < rest.size() && !trimmed(rest.substr(cut)).empty()) rest = trimmed(rest.substr(cut));
+  }
+  if (rest.size() > longest)
+    rest = trimmed(rest.substr(std::min(rest.find(' ', rest.size() - longest), rest.size() - 80)));
+  std::string gist = (rest.size() < whole ? "… " : "") + std::string(rest);
+  std::ranges::replace(gist, '\n', ' ');
+  return gist;
+}
+
+}  // namespace onnxscope

@@ -1,0 +1,24 @@
+#include "core/diagnose/runtime_gist.h"
+
+#include "tests/support/test.h"
+
+using namespace onnxscope;
+
+class RuntimeGistTest : public QObject {
+  Q_OBJECT
+
+ private slots:
+  void dropsThePreamble() {
+    QCOMPARE(
+        runtimeGist("Non-zero status code returned while running Add node. Name:'a' Status Message: ops.h:560 void "
+                    "Append(int) axis == 1 was false. Attempting to broadcast 9 by 505\n"),
+        "… Attempting to broadcast 9 by 505");
+    QCOMPARE(runtimeGist("Exception from src/core.cpp:1:\nException from src/node.cpp:2:\nNo dynamic rank.\nName: x\n"),
+             "… No dynamic rank. Name: x");
+  }
+
+  void keepsAMessageThatIsOnlyAnAssertion() { QCOMPARE(runtimeGist("rank == 2 was false. "), "rank == 2 was false."); }
+};
+
+REGISTER_TEST(RuntimeGistTest)
+#include "runtime_gist_test.moc"
