@@ -14,6 +14,7 @@ namespace onnxscope {
 namespace {
 
 constexpr size_t mostDots = 64;
+constexpr int mostCrosses = 200;
 
 QFont smallFont() {
   QFont font = interfaceFont();
@@ -187,14 +188,31 @@ struct Plot::Parts {
     drawn->setData({line.x.begin(), line.x.end()}, values, true);
     drawn->setPen(QPen(colour, 1, line.dashed ? Qt::DashLine : Qt::SolidLine));
     if (line.x.size() <= mostDots && !line.dashed) drawn->setScatterStyle({QCPScatterStyle::ssDisc, colour, 4});
-    QCPGraph* gaps = plot->addGraph();
-    gaps->setLineStyle(QCPGraph::lsNone);
-    gaps->setScatterStyle({QCPScatterStyle::ssCross, QPen(currentTheme().failure, 1.5), Qt::NoBrush, 7});
+    QCPGraph* gaps = addCrosses(currentTheme().failure);
     const QCPRange range = plot->yAxis->range();
     for (qsizetype i = 0; i < values.size(); ++i) {
       if (std::isnan(values[i])) gaps->addData(line.x[i], range.upper - range.size() * (logarithmic ? 0.3 : 0.04));
     }
     return drawn;
+  }
+
+  QCPGraph* addCrosses(const QColor& colour) const {
+    QCPGraph* crosses = plot->addGraph();
+    crosses->setLineStyle(QCPGraph::lsNone);
+    crosses->setScatterStyle({QCPScatterStyle::ssCross, QPen(colour, 1.5), Qt::NoBrush, 7});
+    return crosses;
+  }
+
+  // One red cell is easily missed.
+  void crossOutNonFiniteCells() const {
+    QCPGraph* crosses = addCrosses(currentTheme().text);
+    for (int cell = 0; cell < std::ssize(map.values) && crosses->dataCount() <= mostCrosses; ++cell) {
+      if (std::isfinite(map.values[cell])) continue;
+      const int row = cell / map.columns;
+      crosses->addData((cell % map.columns + 0.5) * map.extent.width() / map.columns - 0.5,
+                       (row + 0.5) * map.extent.height() / map.rows - 0.5);
+    }
+    crosses->setVisible(crosses->dataCount() <= mostCrosses);
   }
 
   void drawMap() {
@@ -218,6 +236,7 @@ struct Plot::Parts {
       drawn->data()->setCell(cell % columns, cell / columns, std::isfinite(value) ? value : NAN);
     }
     drawn->setInterpolate(false);
+    crossOutNonFiniteCells();
     addScale(*drawn, values.whole);
     drawn->setGradient(gradientFor(diverging));
     drawn->setDataRange(values.padded(0));

@@ -16,6 +16,6 @@ endfunction()
 
 onnxscope_fuzzer(tensor_files core_feeds)
 onnxscope_fuzzer(loading core_model model_mutator)
-onnxscope_fuzzer(shapes core_diagnose model_mutator)
+onnxscope_fuzzer(shapes core_feeds model_mutator)
 onnxscope_fuzzer(layout core_layout model_mutator)
 add_custom_target(fuzzers DEPENDS fuzz_tensor_files fuzz_loading fuzz_shapes fuzz_layout)

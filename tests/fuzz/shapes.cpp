@@ -1,4 +1,4 @@
-#include "core/diagnose/analysis.h"
+#include "core/feeds/feed_plan.h"
 #include "core/model/load.h"
 #include "core/model/model.h"
 #include "core/shapes/infer.h"
@@ -21,5 +21,8 @@ void exercise(std::string_view bytes) {
   bool areSmall = planned.inputs.size() == model.feedInputs().size();
   for (const auto& [input, dims] : planned.inputs) areSmall &= elementCount(dims) < 1000;
   if (areSmall) std::ignore = makeFeeds(model, *shapes, {});
-  analyse(*loaded, {.sizes = planned.sizes}, {}, shapes).value();
+  InferenceOptions concrete;
+  for (const auto& [input, dims] : planned.inputs) concrete.inputs[input] = {dims};
+  inferShapes(model, concrete).value();
+  inferShapes(model, {.symbols = InferenceOptions::Symbols::FreshPerAxis}).value();
 }
