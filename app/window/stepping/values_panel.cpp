@@ -13,6 +13,8 @@
 #include "app/widgets/tensor_viewer.h"
 #include "app/window/stepping/step_session.h"
 #include "app/window/stepping/value_fetcher.h"
+#include "core/base/text.h"
+#include "core/model/model.h"
 
 namespace onnxscope {
 namespace {
