@@ -38,6 +38,14 @@ std::vector<std::string> generatedInputs(const DiagnosedRun& run) {
   return inputs;
 }
 
+// The nodes that eigen had another runtime compute.
+std::vector<std::string> borrowedNodes(const DiagnosedRun& run) {
+  std::vector<std::string> names;
+  if (run.config.provider != "eigen") return names;
+  for (const auto& [node, lender] : run.result.placement) names.push_back(run.analysis->model->displayName(node));
+  return names;
+}
+
 void printRun(const Options& options, const DiagnosedRun& run) {
   if (!run.feeds.generated.empty()) {
     print(styled(fmt::format("Generated {}, with seed {}", listed(generatedInputs(run)), run.analysis->plan.seed),
@@ -46,6 +54,9 @@ void printRun(const Options& options, const DiagnosedRun& run) {
   printDiagnostics(*run.analysis->model, run.diagnostics);
   for (const auto& [name, output] : run.result.outputs)
     print(styled(name, terminal::Style::Bold) + ": " + styled(outputText(output)));
+  if (const auto borrowed = borrowedNodes(run); !borrowed.empty())
+    print(styled(fmt::format("ONNX Runtime ran {} that Eigen lacks: {}", counted(std::ssize(borrowed), "node"),
+                             listed(borrowed))));
   const bool isTimed = !run.result.failure && !options.step && options.until.empty();
   print(styled(fmt::format("{} on {}{}: {}", run.result.failure ? "Failed" : "Ran", run.analysis->runtime.name,
                            isTimed ? fmt::format(" in {:.1f} ms", run.result.runSeconds * 1000) : "",
@@ -58,6 +69,7 @@ Json runJson(const DiagnosedRun& run) {
   json["provider"] = run.config.spec();
   json["failed"] = run.result.failure.has_value();
   json["generated"] = run.feeds.generated;
+  json["borrowed"] = borrowedNodes(run);
   json["outputs"] = Json::object();
   for (const auto& [name, output] : run.result.outputs) {
     json["outputs"][name] = output.isTensor()

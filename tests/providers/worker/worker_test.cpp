@@ -91,6 +91,15 @@ class WorkerTest : public QObject {
     QVERIFY(QDir(temporary.path()).isEmpty());
   }
 
+  void eigenBorrowsFromOnnxRuntime() {
+    const ModelPtr model = modelFromText(R"(<ir_version: 10, opset_import: ["": 20, "ai.onnx.ml": 1]>
+      g (float[2] x) => (float[2] y) { a = Neg(x) [lent] y = ai.onnx.ml.Binarizer(a) })");
+    const RunResult result = must(Worker().run(model, {{"x", floats({-3, 3})}}, {.provider = "eigen"}));
+    QVERIFY(succeeded(result).at("y") == floats({1, 0}));
+    QCOMPARE(result.placement.size(), 1);
+    QCOMPARE(result.placement.at(nodeNamed(*model, "lent")), "ONNX Runtime");
+  }
+
   void refusesAModelWhoseFileChanged() {
     const QTemporaryDir folder;
     const std::string path = folder.filePath("model.onnx").toStdString();
