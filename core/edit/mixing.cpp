@@ -1,6 +1,7 @@
 #include "core/edit/mixing.h"
 
 #include <algorithm>
+#include <set>
 
 namespace onnxscope {
 namespace {
@@ -31,13 +32,17 @@ class MixingFinder {
       : model_(model),
         shapes_(shapes),
         symbol_(symbol.identifier),
-        leads_(std::ranges::all_of(symbol.axes, [](Place place) { return place.index == 0; })) {}
+        leads_(std::ranges::all_of(symbol.axes, [](Place place) { return place.index == 0; })) {
+    for (const NodeId id : model.allNodes()) {
+      if (countsRows(model.node(id))) noteIfRowsAddressThemselves(model.node(id));
+    }
+  }
 
   bool mixes(const Node& node) const {
     const auto any = [this](const std::vector<ValueId>& ids) {
       return std::ranges::any_of(ids, [this](ValueId id) { return carriesWithin(id, 0); });
     };
-    if (isAmong(node, moving) || model_.functionOf(node)) return false;
+    if (isAmong(node, moving) || model_.functionOf(node) || rowByRow_.contains(node.id)) return false;
     if (isAmong(node, " Cast CastLike ") && isFloating(shapes_.of(node.output(0)).element)) {
       return holdsSize(node.input(0));
     }
@@ -48,6 +53,40 @@ class MixingFinder {
   }
 
  private:
+  bool countsRows(const Node& node) const {
+    const auto is = [&](size_t slot, const Expr& wanted) {
+      if (!node.input(slot)) return false;
+      const auto& elements = shapes_.of(node.input(slot)).elements;
+      return elements && elements->size() == 1 && elements->front().expr == wanted;
+    };
+    return node.is("Range") && node.output(0) && is(0, 0) && is(1, Expr::symbol(symbol_)) && is(2, 1);
+  }
+
+  // PyTorch exports `x[:, :n] = y` as a ScatterND in which each row has its own number as its index.
+  void noteIfRowsAddressThemselves(const Node& range) {
+    std::vector<NodeId> found{range.id};
+    // With each value, whether it still holds the numbers as they were. Sums of them are made only for their shape.
+    std::vector<std::pair<ValueId, bool>> pending{{range.output(0), true}};
+    std::set<std::pair<ValueId, bool>> seen;
+    while (!pending.empty()) {
+      const auto [value, intact] = pending.back();
+      pending.pop_back();
+      if (!value || !seen.emplace(value, intact).second) continue;
+      if (model_.isGraphOutput(value)) return;
+      for (const Use& use : model_.uses(value)) {
+        const Node& reader = model_.node(use.node);
+        if (intact && use.slot == 1 && isAmong(reader, " GatherND ScatterND ")) {
+          found.push_back(reader.id);
+        } else if (isAmong(reader, " Add Concat Expand Reshape Slice Unsqueeze ")) {
+          pending.emplace_back(reader.output(0), intact && !reader.is("Add"));
+        } else if (!reader.is("Shape")) {
+          return;
+        }
+      }
+    }
+    rowByRow_.insert(found.begin(), found.end());
+  }
+
   bool involves(const Expr& size) const {
     const std::vector<std::string> symbols = size.symbols();
     return !size.isKnown() || std::ranges::binary_search(symbols, symbol_);
@@ -137,6 +176,7 @@ class MixingFinder {
   const Shapes& shapes_;
   std::string symbol_;
   bool leads_;
+  std::set<NodeId> rowByRow_;
 };
 
 }  // namespace

@@ -55,21 +55,28 @@ Sizes sizesOfStoredShapes(const Model& model, const Shapes& shapes) {
   return sizes;
 }
 
-std::vector<Sizes> sizesToTry(const Trial& trial, const Sizes& current) {
-  constexpr size_t mostSymbolsSetToOne = 4;
+// A batch that is folded into another axis breaks no requirement, and is right only when it is 1.
+void addSizesOfOne(const Shapes& shapes, const Sizes& others, std::vector<Sizes>& wishes) {
+  constexpr size_t mostSymbols = 4;
+  for (const Symbol& symbol : shapes.symbols().first(std::min(mostSymbols, shapes.symbols().size()))) {
+    if (!symbol.axes.empty()) wishes.emplace_back(others)[symbol.identifier] = 1;
+  }
+}
+
+std::vector<Sizes> sizesToTry(const Trial& trial, const Sizes& current, bool nearCurrent) {
   const Shapes& shapes = *trial.originalShapes;
   const auto editedAxes = editedAxesBySymbol(trial);
-  std::vector<Sizes> wishes{{}, sizesOfStoredShapes(trial.original(), shapes)};
-  // A batch that is folded into another axis breaks no requirement, and is right only when it is 1.
-  Sizes ones;
-  for (const Symbol& symbol : shapes.symbols()) {
-    if (symbol.axes.empty()) continue;
-    ones[symbol.identifier] = 1;
-    if (ones.size() <= mostSymbolsSetToOne) wishes.push_back({{symbol.identifier, 1}});
+  std::vector<Sizes> wishes;
+  // The user's sizes are realistic, while the smallest that work may shrink a feature map to one pixel.
+  if (nearCurrent) {
+    wishes = nearestWorkingSizes(shapes, current);
+    wishes.insert(wishes.begin(), current);
+    addSizesOfOne(shapes, current, wishes);
   }
-  std::ranges::copy(nearestWorkingSizes(shapes, current), std::back_inserter(wishes));
-  wishes.push_back(current);
-  wishes.push_back(ones);
+  wishes.emplace_back();
+  wishes.push_back(sizesOfStoredShapes(trial.original(), shapes));
+  addSizesOfOne(shapes, {}, wishes);
+  for (auto& entry : wishes.emplace_back(current)) entry.second = 1;
 
   std::vector<Sizes> choices;
   for (const Sizes& wish : wishes) {
@@ -94,12 +101,12 @@ FeedPlan currentPlanForOriginal(const Trial& trial) {
   return plan;
 }
 
-std::vector<FeedPlan> otherPlansForOriginal(const Trial& trial) {
+std::vector<FeedPlan> otherPlansForOriginal(const Trial& trial, bool nearCurrent) {
   const Model& original = trial.original();
   const Shapes& shapes = *trial.originalShapes;
   const FeedPlan current = currentPlanForOriginal(trial);
   std::vector<FeedPlan> plans;
-  for (const Sizes& sizes : sizesToTry(trial, planShapes(original, shapes, current).sizes)) {
+  for (const Sizes& sizes : sizesToTry(trial, planShapes(original, shapes, current).sizes, nearCurrent)) {
     FeedPlan generated{.sizes = sizes, .seed = current.seed + 1};
     // The user's values are kept where they fit, since some inputs take only special ones.
     FeedPlan mixed = generated;

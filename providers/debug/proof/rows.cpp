@@ -29,7 +29,7 @@ std::vector<bool> axesInvolving(const ValueShape& shape, const std::string& symb
 bool movedInOutputs(const Trial& trial, const std::string& before, const std::string& after) {
   return std::ranges::any_of(trial.edited().mainGraph().outputs, [&](ValueId id) {
     const ValueId former = trial.originalOf(id);
-    if (!former || !trial.originalShapes->of(former).shape || !trial.editedShapes->of(id).shape) return false;
+    if (!former || !trial.originalShapes->of(former).isComplete() || !trial.editedShapes->of(id).shape) return false;
     return axesInvolving(trial.originalShapes->of(former), before) != axesInvolving(trial.editedShapes->of(id), after);
   });
 }

@@ -49,7 +49,7 @@ class Comparison {
   Result<ProofStep> run() {
     if (auto tried = attempt(currentPlanForOriginal(trial_)); !tried) return fail(tried.error());
     const size_t wanted = agreed_.size() + 1;
-    for (const FeedPlan& plan : otherPlansForOriginal(trial_)) {
+    for (const FeedPlan& plan : otherPlansForOriginal(trial_, agreed_.empty())) {
       if (verdict_ || refused_ || agreed_.size() == wanted) break;
       if (auto tried = attempt(plan); !tried) return fail(tried.error());
     }

@@ -27,13 +27,16 @@ class MixingTest : public QObject {
     QTest::newRow("t = Transpose<perm = [0, 2, 1]>(x)  y = MatMul(x, t)") << "c";
     QTest::newRow("d = Shape<start = 1, end = 2>(x)  n = Cast<to = 1>(d)  y = Div(x, n)") << "s";
     QTest::newRow("d = Shape(x)  n = Gather(d, axis)  r = Range(axis, n, axis)  y = Cast<to = 1>(r)") << "s";
+    const QByteArray rows = "d = Shape(x)  n = Gather(d, zero)  r = Range(zero, n, axis)  i = Unsqueeze(r, one)  ";
+    QTest::newRow(rows + "y = ScatterND(x, i, x)") << "sc";
+    QTest::newRow(rows + "j = Add(i, last)  y = ScatterND(x, j, x)") << "bsc";
     QTest::newRow("y = RandomUniformLike(x)") << "bsc";
   }
 
   void findsTheAxesThatANodeWorksAlong() {
     const ModelPtr model = modelFromText(fmt::format(
         "g (float[b, s, c] x) => (float[] y) <float[1] half = {{0.5}}, int64[1] one = {{1}}, int64 axis = {{1}}, "
-        "int64[1] last = {{-1}}, int64[1] first = {{-9223372036854775807}}> {{ {} }}",
+        "int64 zero = {{0}}, int64[1] last = {{-1}}, int64[1] first = {{-9223372036854775807}}> {{ {} }}",
         QTest::currentDataTag()));
     const ShapesPtr shapes = inferShapes(*model).value();
     QString mixed;
