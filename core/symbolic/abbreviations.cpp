@@ -1,5 +1,9 @@
 #include "core/symbolic/abbreviations.h"
 
+#include <algorithm>
+#include <cctype>
+
+#include "core/base/text.h"
 #include "core/symbolic/term.h"
 
 namespace onnxscope {
@@ -8,6 +12,7 @@ namespace {
 using namespace symbolic;
 
 constexpr size_t longestText = 36;
+constexpr size_t longestStem = 20;
 
 // Long names alone make nothing long: "past_sequence_length + sequence_length" says more than an alias would.
 bool isLong(const Expr& expr) { return measureOf(expr).size > 3 && expr.text().size() > longestText; }
@@ -18,6 +23,16 @@ Expr withNames(const Expr& expr, const std::unordered_map<Expr, Expr>& names) {
     const auto found = names.find(exprOf(atom));
     return found == names.end() ? std::nullopt : std::optional(found->second);
   });
+}
+
+// What the symbols measure: "height", "height_width", or the "length" that all their names end in.
+std::string stemFor(const std::vector<std::string>& symbols) {
+  const std::string all = joined(symbols, "_");
+  if (symbols.size() == 1 || all.size() <= longestStem) return all;
+  const std::string word = symbols[0].substr(symbols[0].rfind('_') + 1);
+  const bool isShared =
+      std::all_of(symbols.begin(), symbols.end(), [&](const auto& name) { return name.ends_with(word); });
+  return isShared && !word.empty() && std::isalpha(static_cast<unsigned char>(word[0])) ? word : "size";
 }
 
 }  // namespace
@@ -40,8 +55,7 @@ void Abbreviations::add(const Expr& expr, const std::function<bool(const std::st
 
 void Abbreviations::name(const Expr& expr, const std::function<bool(const std::string&)>& isTaken) {
   if (names_.contains(expr)) return;
-  const std::vector<std::string> symbols = expr.symbols();
-  const std::string stem = symbols.size() == 1 ? symbols[0] : "size";
+  const std::string stem = stemFor(expr.symbols());
   std::string alias;
   do {
     alias = stem + "_" + std::to_string(++counts_[stem]);

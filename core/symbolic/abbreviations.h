@@ -6,7 +6,7 @@
 
 namespace onnxscope {
 
-// Short names for long expressions and their parts: "height_1" for one in height alone, otherwise "size_1".
+// Short names for long expressions and their parts, after the symbols in them: "height_1", "height_width_1".
 class Abbreviations {
  public:
   using Definition = std::pair<std::string, Expr>;

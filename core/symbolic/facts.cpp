@@ -10,6 +10,7 @@ using namespace symbolic;
 // These keep each question cheap however much is assumed. Past them, less is proved.
 constexpr size_t mostAlternatives = 48;
 constexpr size_t mostRemaindersPerSymbol = 8;
+constexpr int alwaysAfforded = 8;
 constexpr int largestInContext = 64;
 constexpr int largestBroadcastOperand = 16;
 constexpr int longestEqualityChain = 8;
@@ -25,6 +26,13 @@ bool mentions(const Expr& expr, const Atom& sought) {
 }
 
 }  // namespace
+
+bool Facts::affords(const Measure& question) const {
+  if (!effort_ || question.size <= alwaysAfforded) return true;
+  if (*effort_ <= 0) return false;
+  *effort_ -= int64_t{question.size} * (1 + question.choices);
+  return true;
+}
 
 void Facts::assume(const Condition& condition) {
   if (!condition.term()) return;
@@ -46,7 +54,8 @@ void Facts::assumeMember(const Condition& member) {
   if (const Atom* symbol = remainderSymbol(member)) {
     if (remainders_.count(symbol->name) < mostRemaindersPerSymbol) remainders_.emplace(symbol->name, member);
   }
-  if (const auto value = bounds_.possible(subject).onlyMember()) assumeEqual(subject, *value);
+  const auto value = bounds_.possible(subject).onlyMember();
+  if (value && affords(measureOf(subject))) assumeEqual(subject, *value);
 }
 
 void Facts::assumeEqual(const Expr& subject, int64_t value) {
@@ -66,6 +75,7 @@ void Facts::propagate() {
     pending.insert(pending.end(), layer->alternatives_.begin(), layer->alternatives_.end());
   }
   for (const Condition& alternatives : pending) {
+    if (effort_ && (*effort_)-- <= 0) return;
     std::vector<Condition> open = alternatives.term()->parts;
     std::erase_if(open, [&](const Condition& part) { return isRuledOut(part); });
     if (open.size() == 1 && decide(open[0]) == Truth::Unknown) assume(open[0]);
@@ -127,6 +137,9 @@ Truth Facts::decideParts(const Condition& condition, bool resolving) const {
 Truth Facts::decideMember(const Condition& member, bool resolving) const {
   const Expr& subject = member.term()->subject;
   const IntervalSet& members = member.term()->members;
+  if (!affords(measureOf(subject))) {
+    return members.contains(bounds_.possible(subject)) ? Truth::Yes : isRuledOut(member) ? Truth::No : Truth::Unknown;
+  }
   if (bounds_.provesMember(subject, members)) return Truth::Yes;
   if (bounds_.provesMember(subject, ~members)) return Truth::No;
   if (const Truth truth = decideByRemainders(member); truth != Truth::Unknown || !resolving) return truth;
@@ -174,6 +187,7 @@ bool Facts::followsFromAlternatives(const Condition& condition) const {
 Expr Facts::simplify(const Expr& expr) const {
   if (measureOf(expr).choices == 0) return expr;
   if (const auto found = simplified_.find(expr); found != simplified_.end()) return found->second;
+  if (!affords(measureOf(expr))) return expr;
   simplified_.emplace(expr, expr);  // Deciding a choice may ask for the same expression again.
   const Expr simple = mapAtoms(expr, [&](const AtomPtr& atom) { return simplifyAtom(*atom); });
   return simplified_[expr] = simple.isKnown() ? simple : expr;
@@ -209,6 +223,7 @@ Expr Facts::simplifyBroadcast(const std::vector<Expr>& operands) const {
 
 Condition Facts::simplify(const Condition& condition) const {
   if (const Truth truth = decide(condition); truth != Truth::Unknown) return conditionOf(truth);
+  if (!affords(measureOf(condition))) return condition;
   const Condition::Term& term = *condition.term();
   Condition simple = condition;
   if (term.kind == ConditionKind::Member) {

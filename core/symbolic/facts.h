@@ -8,8 +8,11 @@ namespace onnxscope {
 class Facts {
  public:
   Facts() = default;
+  // Reasoning draws on `effort`, by the size of each question. Once that is spent, only small questions get more than
+  // a look at ranges, so that no model can make it take long.
+  explicit Facts(int64_t& effort) : effort_(&effort) {}
   // Adds to `outer`, which must outlive it and stay as it is meanwhile.
-  explicit Facts(const Facts* outer) : outer_(outer), bounds_(&outer->bounds_) {}
+  explicit Facts(const Facts* outer) : outer_(outer), effort_(outer->effort_), bounds_(&outer->bounds_) {}
 
   void assume(const Condition& condition);
   // Draws conclusions from each assumed "a or b" whose other sides have since become false.
@@ -26,6 +29,7 @@ class Facts {
   Condition simplify(const Condition& condition) const;
 
  private:
+  bool affords(const symbolic::Measure& question) const;
   void assumeMember(const Condition& member);
   void assumeEqual(const Expr& subject, int64_t value);
   // With atoms replaced by what they are assumed to equal.
@@ -47,6 +51,7 @@ class Facts {
   Condition simplifyUnlessEmpty(const Condition& rule, const Condition& empty) const;
 
   const Facts* outer_ = nullptr;
+  int64_t* effort_ = nullptr;
   symbolic::Bounds bounds_;
   std::unordered_map<Expr, Expr> equalities_;                   // From an atom.
   std::unordered_multimap<std::string, Condition> remainders_;  // By symbol.

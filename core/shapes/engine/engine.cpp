@@ -11,6 +11,7 @@ namespace {
 
 // Subgraphs and calls together.
 constexpr int deepestNesting = 4 * limits::graphNesting;
+constexpr size_t mostTrailSteps = 32'000'000;
 constexpr int64_t nodesPerReport = 4096;
 
 // Sets a variable until the end of the block.
@@ -40,7 +41,11 @@ void dropWhatCannotBe(Known& known) {
   for (Dim& dim : *known.shape) {
     if (dim.expr.constant().value_or(0) < 0) dim.expr = {};
   }
-  if (known.elements && productOf(*known.shape) != std::ssize(*known.elements)) known.elements.reset();
+  if (!known.elements) return;
+  const auto isNumber = [](const Dim& dim) { return dim.expr.constant().has_value(); };
+  if (!std::all_of(known.shape->begin(), known.shape->end(), isNumber) ||
+      productOf(*known.shape) != std::ssize(*known.elements))
+    known.elements.reset();
 }
 
 bool sameSizes(const ValueShape& a, const ValueShape& b) {
@@ -63,6 +68,7 @@ Engine::Engine(const Model& model, const InferenceOptions& options, const Progre
 }
 
 ShapesPtr Engine::run() {
+  effort_ = effortPerStage;
   defineInputs();
   inferGraph(model_.mainGraph(), {});
   finish();
@@ -80,7 +86,8 @@ const Known& Engine::value(ValueId id) const {
 
 std::vector<Known> Engine::inferGraph(const Graph& graph, std::vector<Known> inputs) {
   // Calls and passes over loops multiply, so a small file can ask for endless work.
-  if (nesting_ >= deepestNesting || nodesVisited_ > limits::expandedFunctionNodes + model_.nodeSlots()) {
+  if (nesting_ >= deepestNesting || nodesVisited_ > limits::expandedFunctionNodes + model_.nodeSlots() ||
+      trails().size() > mostTrailSteps) {
     throw Undecided{"nests or repeats too much to follow"};
   }
   const Override nested(nesting_, nesting_ + 1);
@@ -95,6 +102,7 @@ std::vector<Known> Engine::inferGraph(const Graph& graph, std::vector<Known> inp
       if (progress_.cancelled()) throw Cancelled();
       progress_.report("Inferring shapes", std::min(1.0, static_cast<double>(nodesVisited_) / model_.nodeSlots()));
     }
+    effort_ += effortPerNode;
     const Node& node = model_.node(id);
     calls_.empty() ? inferNode(node) : inferNode(withAttributesBound(node));
   }
@@ -131,10 +139,12 @@ void Engine::inferOutputs(const Node& node, Inputs inputs) {
   for (const Known* input : inputs) {
     if (reason < 0) reason = input->reason;
     declared = declared || input->declared;
+    if (reason < 0 && !input->absent && input->kind == ValueKind::Unknown)
+      reason = addReason(node, "reads a value before anything makes it");
   }
 
   std::vector<Known> outputs(node.outputs.size());
-  std::string why = "gives a size that no expression states";
+  std::string why;
   try {
     applyRule(node, inputs, outputs);
   } catch (Failure& failure) {
@@ -150,11 +160,14 @@ void Engine::inferOutputs(const Node& node, Inputs inputs) {
   for (size_t i = 0; i < outputs.size(); ++i) {
     Known& output = outputs[i];
     dropWhatCannotBe(output);
+    // A long list stays with its constant, and is not copied along a chain.
+    if (output.elements && output.elements->size() > mostElements && !inputs.empty()) output.elements.reset();
     output.declared = output.declared || declared;
     if (output.isComplete()) {
       output.reason = reason >= 0 && lacksElements(output) ? reason : -1;
     } else if (output.reason < 0) {
-      output.reason = reason = reason >= 0 ? reason : addReason(node, why);
+      output.reason = reason =
+          reason >= 0 ? reason : addReason(node, why.empty() ? "gives a size that no expression states" : why);
     }
     define(node.outputs[i], std::move(output));
   }

@@ -61,6 +61,10 @@ class Engine {
   Dim elementOf(const Real& real);
 
  private:
+  // See Facts. Real models use a small part of this.
+  static constexpr int64_t effortPerStage = 400'000;
+  static constexpr int64_t effortPerNode = 20;
+
   // One visit to a graph.
   struct Scope {
     Facts facts;
@@ -109,7 +113,8 @@ class Engine {
   std::vector<Real> reals_;                             // By Dim::fraction.
   std::map<std::string, Dim, std::less<>> namedSizes_;  // What names in stored shapes stand for.
 
-  Scope top_;
+  int64_t effort_ = 0;
+  Scope top_{Facts(effort_)};
   Scope* scope_ = &top_;
   int nesting_ = 0;
   int64_t nodesVisited_ = 0;

@@ -78,6 +78,7 @@ void forEachDim(Known& known, Change change) {
 }  // namespace
 
 void Engine::simplifyValues() {
+  effort_ = effortPerStage;
   for (auto& [id, known] : atFirstCall_) data_->values[id.index] = std::move(known);
   for (const Requirement& requirement : data_->requirements) facts().assume(requirement.condition);
   facts().propagate();
@@ -115,7 +116,8 @@ void Engine::listSymbols() {
 }
 
 void Engine::finish() {
-  Facts required;
+  effort_ = effortPerStage;
+  Facts required(effort_);
   const std::vector<Requirement> recorded = data_->requirements;
   minimise(data_->requirements, required);
   assumeAll(required, data_->requirements);

@@ -28,9 +28,8 @@ std::string Op::inputName(int input) const {
 
 Axes Op::shape(int input) const {
   if (hasRank(input)) return *in(input).shape;
-  if (in(input).reason >= 0) giveUp({});
-  giveUp(has(input) ? fmt::format("reads {} before anything gives it a shape", inputName(input))
-                    : "lacks " + inputName(input));
+  // An input with no rank brings its own reason.
+  giveUp(has(input) ? "" : "lacks " + inputName(input));
 }
 
 Axes Op::shape(int input, int rank) const {

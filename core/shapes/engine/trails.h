@@ -9,6 +9,7 @@ class Trails {
  public:
   int32_t passThrough(Place place, int32_t origin);
   int32_t join(int32_t a, int32_t b);
+  size_t size() const { return steps_.size(); }
 
   // These list the nearest first.
   std::vector<Place> all(int32_t origin) const;

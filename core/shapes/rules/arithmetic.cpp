@@ -42,10 +42,11 @@ bool broadcastAll(Op& op) {
   });
 }
 
-template <Unary compute>
+template <Unary compute, bool fromAnyType = false>
 void unary(Op& op) {
   op.copyShape(0);
-  if (!op.in(0).elements || !holdsSizes(op.type(0)) || op.in(0).elements->size() > mostElements) return;
+  if (!op.in(0).elements || !(fromAnyType || holdsSizes(op.type(0))) || op.in(0).elements->size() > mostElements)
+    return;
   Shape elements;
   for (const Dim& element : *op.in(0).elements) elements.push_back(fitted(compute(op, element), op.out().element));
   op.out().elements = std::move(elements);
@@ -155,18 +156,24 @@ Dim clipped(Op& op, const Dim& a) {
   return limited(limited(a, extreme<false>, "min", 1), extreme<true>, "max", 2);
 }
 
+// Converting a model to float16 sends Resize's scales there and back.
+bool fitsFloat16(double number) { return std::abs(number) <= 32 && number * 64 == std::floor(number * 64); }
+
 Dim converted(Op& op, const Dim& a) {
   const ElementType to = op.out().element;
   if (to == Bool) return truth(op, isTrue(a), {a});
   if (!isFloating(to)) return a.fraction < 0 ? a : op.derive(op.real(a).trunc(), {a});
   const auto number = op.real(a).number;
+  if (to == Float16) return number && fitsFloat16(*number) ? a : Dim{};
   return number ? op.element(Real::of(*number, to), {a}) : a;
 }
 
 void convert(Op& op, ElementType to) {
   op.setType(to);
-  holdsSizes(to) ? unary<converted>(op) : op.copyShape(0);
-  if (to == Int64 || to == Int32) op.out().extremes = op.in(0).extremes;
+  holdsSizes(to) || to == Float16 ? unary<converted, true>(op) : op.copyShape(0);
+  const auto& extremes = op.in(0).extremes;
+  const bool allOnes = extremes && extremes->least.expr == 1 && extremes->greatest.expr == 1;
+  if (to == Int64 || to == Int32 || allOnes) op.out().extremes = extremes;
 }
 
 void cast(Op& op) { convert(op, op.typeAttribute("to", Undefined)); }

@@ -64,7 +64,11 @@ void projectingAttention(Op& op) {
   const Dim heads{op.positive("num_heads")};
   const Shape present = appended(op, past, {{2}, x[0], heads, x[1], op.divide(hidden, heads, "the hidden size")});
   op.setShape(present, 1);
-  if (op.hasRank(mask) && op.shape(mask).size() == 2) op.requireBroadcastsTo(op.shape(mask), {x[0], present[3]});
+  if (!op.hasRank(mask) || op.shape(mask).size() != 2) return;
+  const Axes m = op.shape(mask);
+  const Condition isIgnored = isEqual(m[1], 1) && (isEqual(m[0], x[0]) || isEqual(m[0], 1));
+  op.require((isEqual(m[0], x[0]) && isEqual(m[1], present[3])) || isIgnored, Demand::Equal,
+             {m[0], x[0], m[1], present[3]}, "the mask is {}, but must be {}", m, Axes{x[0], present[3]});
 }
 
 void multiHeadAttention(Op& op) {

@@ -42,7 +42,10 @@ void constantOfShape(Op& op) {
   Shape shape = op.list(0);
   for (Dim& size : shape) size = op.nonNegative(op.orFromData(size));
   op.setShape(std::move(shape));
-  if (fill.elements) fillElements(op, [&](const Dims&) { return fill.elements->at(0); });
+  if (!fill.elements) return;
+  const Dim& element = fill.elements->at(0);
+  fillElements(op, [&](const Dims&) { return element; });
+  if (element.expr.isKnown()) op.out().extremes = std::make_shared<const Extremes>(Extremes{element, element});
 }
 
 void shape(Op& op) {

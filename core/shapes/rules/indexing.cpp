@@ -95,6 +95,9 @@ void scatterNd(Op& op) {
 
 // How many elements are not 0: a sum where they are known, and otherwise a symbol.
 Dim countOfTrue(Op& op, int input, const Expr& atMost) {
+  // Before opset 11, exporters wrote a range as the positions of a row of ones.
+  const auto& extremes = op.in(input).extremes;
+  if (extremes && op.isSurelyAtLeast(extremes->least, 1)) return op.product(op.shape(input));
   if (!op.in(input).elements) return op.dataSize(atMost);
   Expr count = 0;
   for (const Dim& element : *op.in(input).elements) count = count + select(op.simplify(isEqual(element, 0)), 0, 1);

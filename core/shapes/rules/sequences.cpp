@@ -7,7 +7,7 @@ namespace {
 
 using enum ElementType;
 
-constexpr int64_t mostItems = 256;
+constexpr int64_t mostItems = 32;
 
 const Sequence& sequenceIn(const Op& op, int input = 0) {
   static const Sequence unknown;
@@ -32,7 +32,10 @@ void setSequence(Op& op, const Known& common, Sequence sequence, int output = 0)
 
 void setItems(Op& op, std::vector<Known> items) {
   Known common = items.empty() ? Known{{ValueKind::Tensor, op.out().element}} : items[0];
-  for (const Known& item : items) common = inCommon(op, common, item);
+  for (Known& item : items) {
+    item.sequence.reset();
+    common = inCommon(op, common, item);
+  }
   const Dim length{std::ssize(items)};
   setSequence(op, common, {length, std::ssize(items) <= mostItems ? std::optional(std::move(items)) : std::nullopt});
 }

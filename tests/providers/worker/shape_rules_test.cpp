@@ -15,7 +15,8 @@ namespace {
 constexpr const char* graphs[] = {
     "(float[a,b] x, float[c] z) => (y) { y = Add(x, z) }",
     "(float[a] x, float[b] z, float[c] w) => (y) { t = Mul(x, z) u = Sub(w, t) y = Concat<axis=0>(u, x) }",
-    "(float[a,b,c] x, float[d,e,2] z) => (y) { y = MatMul(x, z) }",
+    "(float[a,b,3] x, float[c,3,d] z) => (y) { y = MatMul(x, z) }",
+    "(float[a,b,c] x, float[d,2] z) => (y) { y = MatMul(x, z) }",
     "(float[a] x, float[b,c,d] z) => (y) { y = MatMul(x, z) }",
     "(float[a,b] x, float[c,d] z, float[e] w) => (y) { y = Gemm<transB=1>(x, z, w) }",
     R"((float[a,b,c] x, float[d,3] z) => (y) { y = Einsum<equation="...j,jk->k...">(x, z) })",
@@ -70,7 +71,7 @@ constexpr const char* graphs[] = {
     ", , h) }",
     "(float[a,b] x, float[c] s) => (y) { y = LayerNormalization(x, s) }",
     "(float[a,b,2] x, float[3] s) => (y) { y = InstanceNormalization(x, s, s) }",
-    "(float[a,b,c] x) => (y, z) { y = ReduceSum<keepdims=0>(x, m1) z = ArgMax<axis=1>(x) }",
+    "(float[a,b,c] x) => (y, z) { y = ReduceSum<keepdims=0>(x, i2) z = ArgMax<axis=1>(x) }",
     "(float[a,b] x) => (y, z) { q = SplitToSequence<axis=1, keepdims=0>(x) y = SequenceAt(q, s2) z = "
     "ConcatFromSequence<axis=0, new_axis=1>(q) }",
     "(float[a,b] x) => (y) { n = Shape<end=1>(x) c = Greater(n, i2) y = If(c) <then_branch = t () => (p) { p = "
