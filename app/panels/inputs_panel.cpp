@@ -26,8 +26,9 @@ InputsPanel::InputsPanel(Document& document, QWidget* parent)
   auto* layout = new QVBoxLayout(this);
   layout->setContentsMargins({});
   layout->setSpacing(0);
-  layout->addWidget(makeFeedHint());
   layout->addWidget(new AxesTree(document), 1);
+  // Under the rows, so that none moves when it goes.
+  layout->addWidget(makeFeedHint());
   layout->addWidget(horizontalRule());
   layout->addWidget(requirements_);
   connect(requirements_->document()->documentLayout(), &QAbstractTextDocumentLayout::documentSizeChanged, this,
@@ -37,13 +38,11 @@ InputsPanel::InputsPanel(Document& document, QWidget* parent)
 QWidget* InputsPanel::makeFeedHint() {
   auto* hint = new QWidget;
   auto* layout = new QVBoxLayout(hint);
-  layout->setContentsMargins(12, 10, 10, 0);
+  layout->setContentsMargins(12, 8, 10, 10);
   layout->setSpacing(6);
   layout->addWidget(
-      plainLabel("Values are generated. To use your own, drop a file here. This saves what you pass "
-                 "to session.run:",
-                 TextRole::Muted));
-  layout->addWidget(plainLabel(savingLine, TextRole::Code));
+      plainLabel("Values are generated. To use your own, save what you pass to session.run:", TextRole::Muted));
+  layout->addWidget(plainLabel(savingLine, TextRole::Quote));
   auto* load = new QPushButton("Load Feeds…");
   connect(load, &QPushButton::clicked, this, &InputsPanel::loadRequested);
   auto* buttons = new QHBoxLayout;
@@ -51,10 +50,8 @@ QWidget* InputsPanel::makeFeedHint() {
   buttons->addWidget(linkButton("Copy the line", [] { QApplication::clipboard()->setText(savingLine); }));
   buttons->addStretch();
   layout->addLayout(buttons);
-  layout->addSpacing(4);
-  layout->addWidget(horizontalRule());
   connect(&document_, &Document::feedsChanged, hint,
-          [this, hint] { hint->setVisible(document_.feedPlan().given.empty()); });
+          [this, hint] { hint->setVisible(document_.feedPlan().saysNothingOfSizes()); });
   return hint;
 }
 

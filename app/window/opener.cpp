@@ -20,6 +20,8 @@
 #include "app/window/notice_bar.h"
 #include "app/window/storage/preferences.h"
 #include "app/window/workbench.h"
+#include "core/base/text.h"
+#include "core/model/links.h"
 
 namespace onnxscope {
 
@@ -40,6 +42,7 @@ Opener::Opener(Workbench& workbench) : QObject(workbench.window()), workbench_(w
   workbench.window()->setAcceptDrops(true);
   workbench.window()->installEventFilter(this);
   watchFile();
+  connect(&workbench.document(), &Document::opened, this, &Opener::offerToFollowLinks);
 }
 
 void Opener::addRecentMenu() {
@@ -131,6 +134,14 @@ void Opener::watchFile() {
     watch();
     workbench_.notices().offer(file.fileName() + " has changed on disk.", "Reload", [this] { reload(); });
   });
+}
+
+void Opener::offerToFollowLinks() {
+  const std::vector<std::string> links = unfollowedLinks(*workbench_.document().model());
+  if (links.empty()) return;
+  workbench_.notices().offer("Weights were not read, because they are behind links that leave the model's folder: " +
+                                 qs(printable(listed(links, "and", 3))),
+                             "Follow the Links", [this] { reload(true); });
 }
 
 bool Opener::eventFilter(QObject*, QEvent* event) {

@@ -34,6 +34,7 @@ class Opener : public QObject {
  private:
   void addRecentMenu();
   void watchFile();
+  void offerToFollowLinks();
 
   Workbench& workbench_;
 };

@@ -16,14 +16,14 @@ def seconds_to_draw(model: str) -> float:
         # Nothing but the page's own server is reachable, so its update check and telemetry go nowhere.
         arguments = ["--no-sandbox", "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"]
         page = playwright.chromium.launch(executable_path=shutil.which("chromium"), args=arguments).new_page()
+        page.context.add_cookies([{"name": "consent", "value": "1", "url": f"http://{host}:{port}"}])
         start = time.perf_counter()
         page.goto(f"http://{host}:{port}")
+        # Its message box is for errors, unless it offers to cancel a slow layout.
+        failure = page.locator("body.alert, body.notification #message-button:not(:text('Cancel'))")
         while not page.locator("body.default .graph-node").count():
-            if time.perf_counter() - start > LIMIT_SECONDS:
+            if failure.count() or time.perf_counter() - start > LIMIT_SECONDS:
                 raise TimeoutError
-            # It asks for consent, and whether to go on with a slow layout.
-            if page.locator("body.notification #message-button").is_visible():
-                page.click("#message-button")
             page.wait_for_timeout(50)
         return time.perf_counter() - start
 

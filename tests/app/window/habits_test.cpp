@@ -13,6 +13,7 @@
 #include "core/edit/axes.h"
 #include "core/model/save.h"
 #include "tests/app/window/window_fixture.h"
+#include "tests/providers/worker/fixtures.h"
 #include "tests/support/models.h"
 #include "tests/support/paths.h"
 #include "tests/support/test.h"
@@ -100,6 +101,17 @@ class HabitsTest : public QObject {
     fixture.click("Reload");
     QVERIFY(fixture.document.model()->findNode("other"));
     QCOMPARE(fixture.document.analysis()->feedShapes.sizes.at("batch"), 7);
+  }
+
+  void aLinkOutOfTheFolderWaitsForTheUsersWord() {
+    WindowFixture fixture;
+    const QTemporaryDir elsewhere;
+    writeExternalModel(fixture.scratch.filePath("linked.onnx"), elsewhere.filePath("private"));
+    QVERIFY(QFile::link(elsewhere.filePath("private"), fixture.scratch.filePath("w.bin")));
+    fixture.open(fixture.scratch.filePath("linked.onnx"));
+    QVERIFY(hasError(fixture.document.diagnostics()));
+    fixture.click("Follow the Links");
+    QVERIFY(!hasError(fixture.document.diagnostics()));
   }
 
   void feedsBreakpointsAndEditsOutliveTheWindow() {
