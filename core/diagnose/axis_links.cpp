@@ -1,129 +1,176 @@
+// Sizes that meet at a node are put in one set. Two sizes of a set link their axes if the file's names make them the
+// same size: past_a + new and past_b + new do, but a mask's length and past + length do not.
+
 #include "core/diagnose/axis_links.h"
 
 #include <algorithm>
 #include <unordered_map>
 
-#include "core/shapes/equations.h"
+#include "core/model/operator_kinds.h"
 #include "core/symbolic/algebra.h"
 
 namespace onnxscope {
 namespace {
 
-// Sets of sizes that meet in a broadcast or must be equal, directly or through others.
-class MeetingSizes {
+using Symbols = std::vector<std::string>;
+
+template <class T>
+class DisjointSets {
  public:
-  void join(const Expr& a, const Expr& b) {
-    if (a.constant() || b.constant() || !a.isKnown() || !b.isKnown()) return;
-    const size_t first = root(indexOf(a));
-    parents_[first] = root(indexOf(b));
-  }
-
-  std::vector<std::vector<Expr>> sets() {
-    std::vector<std::vector<Expr>> found(parents_.size());
-    for (const auto& [size, index] : indices_) found[root(index)].push_back(size);
-    return found;
-  }
-
- private:
-  size_t indexOf(const Expr& size) {
-    const auto [entry, isNew] = indices_.emplace(size, parents_.size());
+  size_t setOf(const T& item) {
+    const auto [entry, isNew] = indices_.emplace(item, parents_.size());
     if (isNew) parents_.push_back(parents_.size());
-    return entry->second;
-  }
-
-  size_t root(size_t index) {
+    size_t index = entry->second;
     while (parents_[index] != index) index = parents_[index] = parents_[parents_[index]];
     return index;
   }
 
-  std::unordered_map<Expr, size_t> indices_;
+  void join(const T& a, const T& b) {
+    const size_t first = setOf(a);
+    const size_t second = setOf(b);
+    parents_[first] = second;
+  }
+
+  const std::unordered_map<T, size_t>& items() const { return indices_; }
+
+ private:
+  std::unordered_map<T, size_t> indices_;
   std::vector<size_t> parents_;
 };
 
-std::vector<std::string> symbolsOnlyIn(const Expr& a, const Expr& b) {
-  std::vector<std::string> only;
-  std::ranges::set_difference(a.symbols(), b.symbols(), std::back_inserter(only));
+Symbols onlyIn(const Symbols& a, const Symbols& b) {
+  Symbols only;
+  std::ranges::set_difference(a, b, std::back_inserter(only));
   return only;
 }
 
-}  // namespace
-
-AxisLinks::AxisLinks(const Model& model, ShapesPtr fresh) : model_(model), fresh_(std::move(fresh)) {
-  for (const Symbol& symbol : fresh_->symbols()) {
-    if (!symbol.axes.empty()) axisOf_[symbol.identifier] = symbol.axes.front();
+class Linker {
+ public:
+  Linker(const Model& model, const Shapes& fresh) : fresh_(fresh) {
+    // Unrelated sizes, one for each name, on which no two different expressions are likely to agree.
+    std::map<std::string, int64_t> sizeOfName;
+    for (const Symbol& symbol : fresh.symbols()) {
+      if (symbol.axes.empty()) continue;
+      const auto stored = model.value(symbol.axes.front().value).declared.shape.value_or(std::vector<DeclaredDim>{});
+      if (symbol.axes.front().index >= std::ssize(stored)) continue;
+      const int64_t next = 67 + 41 * std::ssize(sizeOfName) + 3 * std::ssize(sizeOfName) * std::ssize(sizeOfName);
+      sample_[symbol.identifier] = sizeOfName.emplace(stored[symbol.axes.front().index].name, next).first->second;
+    }
+    for (const NodeId id : model.allNodes()) meetAt(model.node(id));
+    linkEqualSizes();
   }
-  isComplete_ = std::ranges::all_of(model.allValues(), [&](ValueId id) {
-    const ValueShape& shape = fresh_->of(id);
-    return model.uses(id).empty() || (shape.isComplete() && !shape.declared);
-  });
-  MeetingSizes meeting;
-  for (const auto requirements : {fresh_->requirements(), fresh_->branchRequirements()}) {
-    for (const Requirement& requirement : requirements) {
-      const auto& operands = requirement.operands;
-      const bool pairsAxes = requirement.demand == Demand::Broadcast || requirement.demand == Demand::Equal;
-      if (!pairsAxes || operands.size() < 2) {
-        link(requirement.condition.symbols(), requirement.condition.symbols());
-        continue;
-      }
-      for (size_t i = 1; i < operands.size(); ++i) {
-        const Expr a = sizeAt(*fresh_, operands[i - 1]);
-        const Expr b = sizeAt(*fresh_, operands[i]);
-        meeting.join(a, b);
-        meeting.join(a, broadcast(a, b));
+
+  DisjointSets<std::string> symbols;
+
+ private:
+  std::span<const Dim> axesOf(ValueId id) const {
+    return id && fresh_.of(id).shape ? std::span<const Dim>(*fresh_.of(id).shape) : std::span<const Dim>();
+  }
+
+  std::span<const Dim> elementsOf(ValueId id) const {
+    return id && fresh_.of(id).elements ? std::span<const Dim>(*fresh_.of(id).elements) : std::span<const Dim>();
+  }
+
+  void meet(const Expr& a, const Expr& b) {
+    if (a.term() && b.term() && a != b) sizes_.join(a, b);
+  }
+
+  // Aligned at the end, as in a broadcast, leaving out the last `skipped` axes.
+  void meetAxes(std::span<const Dim> a, std::span<const Dim> b, size_t skipped = 0) {
+    for (size_t i = skipped + 1; i <= std::min(a.size(), b.size()); ++i) meet(a[a.size() - i], b[b.size() - i]);
+  }
+
+  void meetAt(const Node& node) {
+    const auto output = axesOf(node.output(0));
+    if (isElementwise(node) || node.is("Slice")) {
+      for (const ValueId input : node.inputs) meetAxes(axesOf(input), output);
+    } else if (node.is("Expand")) {
+      // A length that is expanded to past + length is 1 there, or the past is empty: that is no link.
+      for (const auto sizes : {axesOf(node.input(0)), elementsOf(node.input(1))}) meetAlike(sizes, output);
+    } else if (node.is("Concat")) {
+      for (const ValueId input : node.inputs) meetAlike(axesOf(input), output);
+    } else if (node.is("MatMul")) {
+      const auto a = axesOf(node.input(0));
+      const auto b = axesOf(node.input(1));
+      for (const auto side : {a, b}) meetAxes(side, output, 2);
+      if (!a.empty() && !b.empty()) meet(a.back(), b[b.size() - std::min<size_t>(2, b.size())]);
+    } else if (node.inputs.size() > 1 && !isAmong(node, " Gather Range Tile Pad Resize ")) {
+      const Symbols first = symbolsOf(node.input(0));
+      for (const ValueId input : node.inputs) linkDifference(first, symbolsOf(input));
+    }
+  }
+
+  void meetAlike(std::span<const Dim> a, std::span<const Dim> b) {
+    for (size_t i = 1; i <= std::min(a.size(), b.size()); ++i) {
+      const Expr& own = a[a.size() - i];
+      const Expr& result = b[b.size() - i];
+      if (own.term() && own != result && own.evaluate(sample_) == result.evaluate(sample_)) meet(own, result);
+    }
+  }
+
+  Symbols symbolsOf(ValueId id) const {
+    Symbols all;
+    for (const auto sizes : {axesOf(id), elementsOf(id)}) {
+      for (const Dim& size : sizes) std::ranges::copy(size.expr.symbols(), std::back_inserter(all));
+    }
+    std::ranges::sort(all);
+    all.erase(std::unique(all.begin(), all.end()), all.end());
+    return all;
+  }
+
+  // Links the symbols of one name that only one side has to those that only the other has.
+  void linkDifference(const Symbols& a, const Symbols& b) {
+    const Symbols others = onlyIn(b, a);
+    for (const std::string& symbol : onlyIn(a, b)) {
+      for (const std::string& other : others) {
+        const auto size = sample_.find(symbol);
+        if (size != sample_.end() && sample_.contains(other) && sample_.at(other) == size->second)
+          symbols.join(symbol, other);
       }
     }
   }
-  for (const std::vector<Expr>& sizes : meeting.sets()) linkEqualSizes(sizes);
-}
 
-// Two sizes that meet link their axes only if the file's names make them the same size: past_a + new and
-// past_b + new do, but a mask's length and past + length do not.
-void AxisLinks::linkEqualSizes(const std::vector<Expr>& sizes) {
-  std::unordered_map<Expr, Expr> firstOfMeaning;
-  for (const Expr& size : sizes) {
-    Substitution byName;
-    for (const std::string& identifier : size.symbols()) byName[identifier] = Expr::symbol(nameOf(identifier));
-    const Expr& first = firstOfMeaning.emplace(substitute(size, byName), size).first->second;
-    link(symbolsOnlyIn(first, size), symbolsOnlyIn(size, first));
+  void linkEqualSizes() {
+    std::map<std::pair<size_t, int64_t>, std::vector<Symbols>> equals;
+    for (const auto& [size, index] : sizes_.items()) {
+      if (const auto value = size.evaluate(sample_)) equals[{sizes_.setOf(size), *value}].push_back(size.symbols());
+    }
+    for (auto& [key, all] : equals) {
+      std::ranges::sort(all, {}, [](const Symbols& some) { return std::pair(some.size(), some); });
+      for (size_t i = 1; i < all.size(); ++i) {
+        linkDifference(all.front(), all[i]);
+        linkDifference(all[i - 1], all[i]);
+      }
+    }
   }
-}
 
-void AxisLinks::link(const std::vector<std::string>& a, const std::vector<std::string>& b) {
-  std::map<std::string, std::vector<Place>> ofName;
-  for (const std::string& identifier : a) {
-    if (axisOf_.contains(identifier)) ofName[nameOf(identifier)].push_back(axisOf_.at(identifier));
-  }
-  for (const std::string& identifier : b) {
-    const auto partners = ofName.find(nameOf(identifier));
-    if (partners == ofName.end() || !axisOf_.contains(identifier)) continue;
-    for (const Place partner : partners->second) parents_[root(partner)] = root(axisOf_.at(identifier));
-    partners->second.resize(1);
-  }
-}
+  const Shapes& fresh_;
+  Sizes sample_;
+  DisjointSets<Expr> sizes_;
+};
 
-std::string AxisLinks::nameOf(const std::string& identifier) const {
-  const auto axis = axisOf_.find(identifier);
-  if (axis == axisOf_.end()) return identifier;
-  const auto& shape = model_.value(axis->second.value).declared.shape;
-  return shape && axis->second.index < std::ssize(*shape) ? "name " + (*shape)[axis->second.index].name : identifier;
-}
+}  // namespace
 
-Place AxisLinks::root(Place axis) const {
-  for (auto parent = parents_.find(axis); parent != parents_.end() && parent->second != axis;
-       parent = parents_.find(axis)) {
-    if (const auto above = parents_.find(parent->second); above != parents_.end()) parent->second = above->second;
-    axis = parent->second;
+AxisLinks::AxisLinks(const Model& model, const Shapes& fresh) {
+  Linker linker(model, fresh);
+  for (const Symbol& symbol : fresh.symbols()) {
+    if (!symbol.axes.empty()) groupOfAxis_[symbol.axes.front()] = linker.symbols.setOf(symbol.identifier);
   }
-  return axis;
+  isComplete_ = std::ranges::all_of(model.allValues(), [&](ValueId id) {
+    const ValueShape& shape = fresh.of(id);
+    return !model.producer(id) || (model.uses(id).empty() && !model.isGraphOutput(id)) ||
+           (shape.isComplete() && !shape.declared);
+  });
 }
 
 std::vector<std::vector<Place>> AxisLinks::groupsOf(const std::vector<Place>& axes) const {
   std::vector<std::vector<Place>> groups;
-  std::map<Place, size_t> groupOfRoot;
+  std::map<size_t, size_t> indexOfGroup;
   for (const Place axis : axes) {
-    const auto [group, isNew] = groupOfRoot.emplace(root(axis), groups.size());
+    const auto linked = groupOfAxis_.find(axis);
+    const auto [index, isNew] = indexOfGroup.emplace(linked == groupOfAxis_.end() ? 0 : linked->second, groups.size());
     if (isNew) groups.emplace_back();
-    groups[group->second].push_back(axis);
+    groups[index->second].push_back(axis);
   }
   return groups;
 }

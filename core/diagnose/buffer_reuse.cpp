@@ -2,6 +2,8 @@
 
 #include <unordered_map>
 
+#include "core/model/operator_kinds.h"
+
 namespace onnxscope {
 namespace {
 

@@ -5,9 +5,12 @@
 #include <cctype>
 #include <charconv>
 
+#include "core/base/text.h"
 #include "core/diagnose/axis_links.h"
 #include "core/diagnose/examination.h"
 #include "core/diagnose/node_faults.h"
+#include "core/edit/by_hand/surgery.h"
+#include "core/feeds/input_type.h"
 #include "core/model/error_location.h"
 #include "core/shapes/equations.h"
 #include "core/shapes/size_search.h"
@@ -15,7 +18,7 @@
 namespace onnxscope {
 namespace {
 
-constexpr size_t mostQuotes = 8;
+constexpr size_t mostQuotes = 12;
 constexpr size_t mostReadings = 8;
 
 using Equations = std::vector<Equation>;
@@ -75,21 +78,72 @@ std::vector<Equations> shapeReadings(const Shapes& shapes, const Node& node, std
   return readings;
 }
 
-// "9 by 505": two numbers are the two sizes that a requirement of the node compares. "idx=57" is a position.
-std::vector<Equations> numberReadings(const Shapes& shapes, NodeId node, const std::vector<int64_t>& numbers) {
-  std::vector<Equations> readings;
-  for (const auto requirements : {shapes.requirements(), shapes.branchRequirements()}) {
-    for (const Requirement& requirement : requirements) {
-      if (requirement.node != node || requirement.operands.size() < 2) continue;
-      const Expr a = sizeAt(shapes, requirement.operands[0]);
-      const Expr b = sizeAt(shapes, requirement.operands[1]);
-      for (size_t i = 0; i + 1 < numbers.size() && a.isKnown() && b.isKnown(); ++i) {
-        readings.push_back({{a, numbers[i]}, {b, numbers[i + 1]}});
-        readings.push_back({{a, numbers[i + 1]}, {b, numbers[i]}});
-      }
+// The sizes that a node compares: the same axis of two inputs, and those that its requirements name.
+std::vector<std::pair<Expr, Expr>> comparedSizes(const Shapes& shapes, const Node& node,
+                                                 const std::vector<int64_t>& numbers) {
+  std::vector<std::pair<Expr, Expr>> pairs;
+  for (size_t slot = 1; slot < std::min(node.inputs.size(), mostQuotes) && node.input(0); ++slot) {
+    const auto a = shapes.of(node.input(0)).shape.value_or(std::vector<Dim>{});
+    const auto b = shapes.of(node.input(slot)).shape.value_or(std::vector<Dim>{});
+    for (size_t i = 1; i <= std::min(a.size(), b.size()); ++i) {
+      // "Axis 3 has mismatched dimensions".
+      const bool isNamed = std::ranges::count(numbers, static_cast<int64_t>(a.size() - i)) > 0;
+      pairs.insert(isNamed ? pairs.begin() : pairs.end(), {a[a.size() - i], b[b.size() - i]});
     }
   }
-  return readings;
+  for (const Requirement& requirement : shapes.requirements()) {
+    if (requirement.node != node.id || requirement.operands.size() != 2) continue;
+    pairs.emplace_back(sizeAt(shapes, requirement.operands[0]), sizeAt(shapes, requirement.operands[1]));
+  }
+  std::erase_if(pairs, [](const auto& pair) {
+    return !pair.first.isKnown() || !pair.second.isKnown() || (!pair.first.term() && !pair.second.term());
+  });
+  return pairs;
+}
+
+// "9 by 505" gives both sizes of a pair, and failing that a number may give one of them.
+std::vector<Equations> numberReadings(const Shapes& shapes, const Node& node, const std::vector<int64_t>& numbers) {
+  std::vector<Equations> both;
+  std::vector<Equations> one;
+  for (const auto& [a, b] : comparedSizes(shapes, node, numbers)) {
+    for (size_t i = 0; i < numbers.size(); ++i) {
+      if (numbers[i] <= 0) continue;
+      if (i < 3) one.push_back({{a.term() ? a : b, numbers[i]}});
+      if (i + 1 == numbers.size() || numbers[i + 1] <= 0) continue;
+      both.push_back({{a, numbers[i]}, {b, numbers[i + 1]}});
+      both.push_back({{a, numbers[i + 1]}, {b, numbers[i]}});
+    }
+  }
+  both.insert(both.end(), one.begin(), one.end());
+  return both;
+}
+
+// The runtime that wrote the message may be older or stricter than ours.
+RuntimeTraits traitsOf(std::string_view message) {
+  const auto limitAfter = [&](std::string_view phrase) {
+    int64_t limit = 0;
+    const size_t at = message.find(phrase);
+    if (at != std::string_view::npos)
+      std::from_chars(message.data() + at + phrase.size(), message.data() + message.size(), limit);
+    return limit;
+  };
+  return {.name = "that runtime",
+          .newestIrVersion = limitAfter("max supported IR version: "),
+          .newestOpset = limitAfter("ai.onnx is till opset "),
+          .needsInputRanks = message.find("dynamic rank") != std::string_view::npos,
+          .needsUniqueNodeNames = message.find("same node name") != std::string_view::npos,
+          .trustsStoredShapes = true};
+}
+
+// "Actual: (tensor(double)) , expected: (tensor(float))".
+std::vector<ElementType> quotedTypes(std::string_view message) {
+  constexpr std::string_view lead = "tensor(";
+  std::vector<ElementType> types;
+  for (size_t at = message.find(lead); at != std::string_view::npos; at = message.find(lead, at + 1)) {
+    const std::string_view rest = message.substr(at + lead.size(), 32);
+    if (const auto type = elementTypeFromName(rest.substr(0, rest.find(')')))) types.push_back(*type);
+  }
+  return types;
 }
 
 // With no sizes quoted: ordinary ones that the node refuses.
@@ -116,13 +170,15 @@ class Paste {
 
   Analysis explain() {
     if (location_.node) {
-      if (auto found = byQuotedSizes()) return *found;
       if (auto found = bySharedSymbol()) return *found;
-    }
-    if (auto found =
-            leading(analysis_, [&](const Diagnostic& d) { return d.severity != Severity::Note && isAtLocation(d); })) {
+      if (auto found = byQuotedSizes()) return *found;
+    } else if (auto found = byQuotedFeed()) {
       return *found;
     }
+    const auto isNamed = [&](const Diagnostic& d) {
+      return d.severity != Severity::Note && d.code != codes::onlyOneSize && isAtLocation(d);
+    };
+    if (auto found = leading(analysed(analysis_.plan), isNamed)) return *found;
     if (const auto sizes = location_.node ? failingExample(analysis_, location_.node) : std::nullopt) {
       if (auto found = onSizes(*sizes, "the message quotes no sizes that fit, so these are an example")) return *found;
     }
@@ -133,7 +189,7 @@ class Paste {
 
  private:
   bool isAtLocation(const Diagnostic& found) const {
-    if (!location_.node && !location_.value) return found.code == codes::versionTooNew;
+    if (!location_.node && !location_.value) return found.severity == Severity::Error && !found.node && !found.value;
     return (location_.node && found.node == location_.node) || (location_.value && found.value == location_.value);
   }
 
@@ -153,23 +209,30 @@ class Paste {
   }
 
   Analysis analysed(FeedPlan plan) const {
-    Analysis next{analysis_.model, std::move(plan), analysis_.runtime, analysis_.symbolic};
+    Analysis next{analysis_.model, std::move(plan), traitsOf(message_), analysis_.symbolic};
     next.feedShapes = planShapes(model_, *next.symbolic, next.plan);
-    return *reanalyseAt(next, location_.node, {}).value();
+    next = *reanalyseAt(next, location_.node, {}).value();
+    next.runtime = analysis_.runtime;
+    return next;
   }
 
   std::optional<Analysis> onSizes(const Sizes& sizes, std::string_view remark = {}) const {
+    const std::vector<bool> upstream = nodesNeededFor(model_, model_.node(location_.node).inputs);
     auto found = leading(analysed({.sizes = sizes}), [&](const Diagnostic& d) {
-      // A fused node's name may be a neighbour's.
-      return d.severity == Severity::Error && d.node && (d.node == location_.node || !location_.exact);
+      if (d.severity != Severity::Error || !d.node) return false;
+      // A fused node's name may be a neighbour's, and a frozen size fails further on.
+      return d.node == location_.node || !location_.exact || (d.code == codes::staleShape && upstream[d.node.index]);
     });
+    if (found && found->diagnostics.front().code == codes::staleShape) {
+      placeAtFailure(found->diagnostics.front(), *found, location_.node, message_);
+    }
     if (found && !remark.empty()) found->diagnostics.front().details.emplace_back(remark);
     return found;
   }
 
   std::optional<Analysis> byQuotedSizes() const {
     std::vector<Equations> readings = shapeReadings(*analysis_.symbolic, model_.node(location_.node), shapes_);
-    std::ranges::copy(numberReadings(*analysis_.symbolic, location_.node, quotedNumbers(message_)),
+    std::ranges::copy(numberReadings(*analysis_.symbolic, model_.node(location_.node), quotedNumbers(message_)),
                       std::back_inserter(readings));
     std::set<Sizes> tried;
     for (const Equations& reading : readings) {
@@ -191,14 +254,15 @@ class Paste {
     const auto planned = match(analysis_.symbolic->of(output).shape, shapes_[0]);
     const auto plannedSizes = planned ? solve(*planned) : std::nullopt;
     if (!plannedSizes) return {};
-    const AxisLinks links(model_, inferShapes(model_, {InferenceOptions::Symbols::FreshPerDynamicAxis}).value());
+    const ShapesPtr fresh = inferShapes(model_, {InferenceOptions::Symbols::FreshPerDynamicAxis}).value();
+    const AxisLinks links(model_, *fresh);
     FeedPlan plan{.sizes = *plannedSizes};
     const FeedShapes before = planShapes(model_, *analysis_.symbolic, plan);
     for (int axis = 0; axis < std::ssize(shapes_[1]) && shapes_[0].size() == shapes_[1].size(); ++axis) {
       const Expr size = sizeAt(*analysis_.symbolic, {output, axis});
       const std::vector<int64_t> real = solutionsOf({size, shapes_[1][axis]});
       if (shapes_[0][axis] == shapes_[1][axis] || real.empty()) continue;
-      const std::vector<Place> sources = links.fresh().sources({output, axis});
+      const std::vector<Place> sources = fresh->sources({output, axis});
       for (const auto& group : links.groupsOf(analysis_.symbolic->findSymbol(size.symbols().front())->axes)) {
         if (std::ranges::find_first_of(group, sources) == group.end()) continue;
         for (const Place place : group) {
@@ -217,7 +281,44 @@ class Paste {
     return found;
   }
 
+  // "index: 0 Got: 7 Expected: 1", for each axis that differs.
+  std::optional<Analysis> byQuotedFeed() const {
+    if (!location_.value || !analysis_.feedShapes.inputs.contains(location_.value)) return {};
+    const Value& input = model_.value(location_.value);
+    const Pattern pattern = patternOf(input.declared).value_or(Pattern{});
+    Dims dims = analysis_.feedShapes.inputs.at(input.id);
+    const std::vector<int64_t> numbers = quotedNumbers(message_);
+    for (size_t i = 0; i + 2 < numbers.size() && dims.size() == pattern.size(); i += 3) {
+      const int64_t axis = numbers[i + 2];
+      if (axis >= 0 && axis < std::ssize(pattern) && pattern[axis] == numbers[i] && numbers[i + 1] >= 0)
+        dims[axis] = numbers[i + 1];
+    }
+    return leading(analysed({.shapes = {{input.name, dims}}}),
+                   [&](const Diagnostic& d) { return d.value == input.id && d.severity == Severity::Error; });
+  }
+
+  // ONNX Runtime does not say which input has the wrong type.
+  std::optional<Diagnostic> byQuotedTypes() const {
+    const std::vector<ElementType> types = quotedTypes(message_);
+    if (types.size() != 2 || location_.node) return {};
+    Diagnostic found{.code = codes::feedType,
+                     .message = fmt::format("an input that takes {} is fed {}", typeName(types[1]), typeName(types[0])),
+                     .advice = {fmt::format("cast it: x.astype({})", pythonQuoted(typeName(types[1])))}};
+    for (const ValueId id : model_.feedInputs()) {
+      if (model_.value(id).declared.element != types[1] || found.causes.size() == 3) continue;
+      if (!found.value) found.value = id;
+      found.causes.push_back(declaredCause(id));
+    }
+    return found.value ? std::optional(found) : std::nullopt;
+  }
+
+  Cause declaredCause(ValueId id) const {
+    const Value& value = model_.value(id);
+    return valueCause(model_, id, fmt::format("{} is declared {}", value.name, declaredTypeText(value.declared)));
+  }
+
   Diagnostic byPlaceAlone() const {
+    if (auto mistyped = byQuotedTypes()) return *mistyped;
     if (location_.node && model_.node(location_.node).input(1)) {
       const auto table = analysis_.symbolic->of(model_.node(location_.node).input(0)).dims();
       const std::vector<int64_t> numbers = quotedNumbers(std::string_view(message_).substr(0, message_.rfind('[')));
@@ -236,10 +337,8 @@ class Paste {
       found.advice.emplace_back("paste the whole message, and check that it is this model's");
       return found;
     }
-    const Value& value = model_.value(location_.value);
-    found.message = "the runtime refuses " + value.name;
-    found.causes.push_back(
-        valueCause(model_, value.id, fmt::format("{} is declared {}", value.name, declaredTypeText(value.declared))));
+    found.message = "the runtime refuses " + model_.value(location_.value).name;
+    found.causes.push_back(declaredCause(location_.value));
     return found;
   }
 

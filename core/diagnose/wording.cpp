@@ -1,11 +1,11 @@
 #include "core/diagnose/wording.h"
 
 #include <algorithm>
-#include <array>
 #include <set>
 #include <unordered_map>
 
 #include "core/base/text.h"
+#include "core/model/operator_kinds.h"
 
 namespace onnxscope {
 namespace {
@@ -146,11 +146,6 @@ std::vector<ValueId> feedsBehind(const Model& model, ValueId value) {
   std::vector<ValueId> feeds = ancestryOf(model, {&value, 1}).order;
   std::erase_if(feeds, [&](ValueId id) { return !isFed(model, id); });
   return feeds;
-}
-
-bool onlyMoves(const Node& node) {
-  constexpr std::array names{"Flatten", "Identity", "Reshape", "Squeeze", "Transpose", "Unsqueeze"};
-  return std::ranges::any_of(names, [&](const char* name) { return node.is(name); });
 }
 
 NodeId computingNode(const Model& model, ValueId value) {

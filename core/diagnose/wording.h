@@ -36,9 +36,7 @@ std::string dynamicAxesAdvice(const Model& model, const std::vector<ValueId>& in
 
 // Where a value's data enters the model: the fed inputs that it is computed from, nearest first.
 std::vector<ValueId> feedsBehind(const Model& model, ValueId value);
-// Its output has the elements of its first input, in another shape or order.
-bool onlyMoves(const Node& node);
-// The node that computes a value's elements, looking through casts and such nodes; "none" for a feed or a weight.
+// The node that computes a value's elements, looking through casts and reshapes; "none" for a feed or a weight.
 NodeId computingNode(const Model& model, ValueId value);
 // The Cast, constant or input further up from which a value has its element type.
 std::optional<Cause> typeOriginCause(const Model& model, const Shapes& shapes, ValueId value);

@@ -3,22 +3,14 @@
 #include <algorithm>
 #include <set>
 
+#include "core/model/operator_kinds.h"
+
 namespace onnxscope {
 namespace {
 
-// `names` has a space before and after each.
-bool isAmong(const Node& node, std::string_view names) {
-  return node.domain.empty() && names.find(" " + node.opType + " ") != std::string_view::npos;
-}
-
 constexpr std::string_view moving =
     " Constant ConstantOfShape Expand Flatten Identity If Reshape Shape Size Squeeze Transpose Unsqueeze ";
-constexpr std::string_view elementwise =
-    " Abs Acos Acosh Add Affine And Asin Asinh Atan Atanh BitShift BitwiseAnd BitwiseNot BitwiseOr BitwiseXor Cast"
-    " CastLike Ceil Celu Clip Cos Cosh DequantizeLinear Div Dropout Elu Equal Erf Exp Floor Gelu Greater GreaterOrEqual"
-    " HardSigmoid HardSwish ImageScaler IsInf IsNaN LeakyRelu Less LessOrEqual Log Max Mean Min Mish Mod Mul Neg Not"
-    " OneHot Or PRelu Pow QuantizeLinear Reciprocal Relu Round Selu Shrink Sigmoid Sign Sin Sinh Softplus Softsign Sqrt"
-    " Sub Sum Swish Tan Tanh ThresholdedRelu Where Xor ";
+constexpr std::string_view perElement = " CastLike DequantizeLinear ImageScaler OneHot QuantizeLinear ";
 constexpr std::string_view perSample =
     " Attention AveragePool BatchNormalization Conv ConvInteger ConvTranspose Crop DepthToSpace GlobalAveragePool"
     " GlobalLpPool GlobalMaxPool GridSample GroupNormalization InstanceNormalization LRN LpPool MaxPool QLinearConv"
@@ -47,7 +39,7 @@ class MixingFinder {
       return holdsSize(node.input(0));
     }
     if (node.is("Loop")) return holdsSize(node.input(0));
-    if (isAmong(node, elementwise)) return false;
+    if (isElementwise(node) || isAmong(node, perElement)) return false;
     if (!any(node.inputs)) return any(node.outputs) && !node.is("Tile");
     return worksAlongSymbol(node);
   }

@@ -32,7 +32,7 @@ bool search(std::span<const Equation> equations, Sizes& sizes, int& effort) {
     const Expr rest = substitute(equation.size, sizes);
     const size_t open = rest.symbols().size();
     if (open == 0 && rest.constant() != equation.value) return false;
-    if (open == 0 || (easiest && open >= fewest)) continue;
+    if (open == 0 || (easiest && open >= fewest && !rest.asSymbol())) continue;
     easiest = {rest, equation.value};
     fewest = open;
   }

@@ -28,18 +28,15 @@ std::optional<RunResult> Investigation::runWith(const Edit& edit, const RunOptio
   return need(worker.run(*edited, run.feeds.data, run.config, options, progress));
 }
 
+bool hasCode(const Diagnostic& found, std::initializer_list<const char*> among) {
+  return std::ranges::count(among, found.code) > 0;
+}
+
 }  // namespace explain
 
 namespace {
 
 using explain::Investigation;
-
-// These are faults even when nothing fails.
-bool mayBeSilent(const Diagnostic& found) {
-  constexpr std::array silent{codes::sharedSymbol,    codes::bakedSize,   codes::foldedBatch, codes::looseSqueeze,
-                              codes::indexOutOfRange, codes::outputShape, codes::staleShape};
-  return std::ranges::count(silent, found.code) > 0;
-}
 
 bool agree(const NamedData& expected, const NamedData& actual) {
   return std::ranges::all_of(expected, [&](const auto& output) {
@@ -47,32 +44,39 @@ bool agree(const NamedData& expected, const NamedData& actual) {
   });
 }
 
-// Whether stale shapes reach the results depends on the runtime's optimiser, so only a run with true ones can tell.
-void weighStaleShapes(Investigation& investigation, Diagnostic& stale) {
-  const Model& model = investigation.model();
-  const bool isRead = stale.severity != Severity::Note || !model.uses(stale.value).empty();
-  if (!isRead || !investigation.analysis().runtime.trustsStoredShapes) return;
+// Nothing if the repaired model does not run.
+std::optional<bool> repairChangesOutputs(Investigation& investigation, const Diagnostic& found) {
   const RunOptions seeded{.seedRandomOperators = true};
-  const auto refreshed = investigation.runWith(stale.fixes.front().edit, seeded);
-  if (!refreshed || refreshed->failure) return;
+  const auto repaired = investigation.runWith(found.fixes.front().edit, seeded);
+  if (!repaired || repaired->failure) return {};
   const Edit nothing{"", [](const ModelPtr& same) { return same; }};
-  if (agree(refreshed->outputs, investigation.run.result.outputs) ||
-      agree(refreshed->outputs, investigation.runWith(nothing, seeded)->outputs)) {
-    if (stale.severity == Severity::Error) stale.severity = Severity::Warning;
-    return;
-  }
-  stale.severity = Severity::Error;
-  stale.details.emplace_back("the run gives other outputs than it does with true shapes");
+  return !agree(repaired->outputs, investigation.run.result.outputs) &&
+         !agree(repaired->outputs, investigation.runWith(nothing, seeded)->outputs);
 }
 
-// A model that ran has no error of a kind that would have stopped it.
+// A model that ran has an error only if its outputs are wrong. Whether a stale shape or a baked size reaches them
+// depends on the runtime's optimiser, so only a run of the repaired model can tell.
 void reviseAfterSuccess(Investigation& investigation) {
+  using namespace codes;
+  const RuntimeTraits& runtime = investigation.analysis().runtime;
   for (Diagnostic& found : investigation.run.diagnostics) {
-    if (found.code == codes::staleShape) weighStaleShapes(investigation, found);
-    if (found.code == codes::unknownOperator) found.severity = Severity::Note;
-    if (found.severity != Severity::Error || mayBeSilent(found)) continue;
-    found.severity = Severity::Warning;
-    found.details.push_back(investigation.analysis().runtime.name + " ran the model all the same");
+    const bool isError = found.severity == Severity::Error;
+    const bool mayMislead =
+        found.code == staleShape && runtime.trustsStoredShapes && !investigation.model().uses(found.value).empty();
+    if (found.code == unknownOperator) found.severity = Severity::Note;
+    if ((!isError && !mayMislead) ||
+        explain::hasCode(found, {unknownOperator, sharedSymbol, indexOutOfRange, outputShape}))
+      continue;
+    const bool mayBeSilent =
+        explain::hasCode(found, {staleShape, bakedSize, foldedBatch, looseSqueeze, emptyAxis}) && !found.fixes.empty();
+    const std::optional<bool> isWrong = mayBeSilent ? repairChangesOutputs(investigation, found) : false;
+    if (isWrong == true) {
+      found.severity = Severity::Error;
+      found.details.push_back(runtime.name + " runs it, but gives other outputs than with the repair");
+    } else if (isWrong == false && isError) {
+      found.severity = Severity::Warning;
+      found.details.push_back(runtime.name + " runs it all the same");
+    }
   }
 }
 
@@ -99,8 +103,7 @@ Result<DiagnosedRunPtr> diagnosed(Worker& worker, const AnalysisPtr& analysis, c
 // What is wrong with a model that cannot even be handed to a runtime is known already.
 bool cannotBeHandedOver(const Diagnostics& diagnostics) {
   return std::ranges::any_of(diagnostics, [](const Diagnostic& found) {
-    return found.code == codes::unreadableWeight || found.code == codes::recursiveFunction ||
-           found.code == codes::missingFeed;
+    return explain::hasCode(found, {codes::unreadableWeight, codes::recursiveFunction, codes::missingFeed});
   });
 }
 

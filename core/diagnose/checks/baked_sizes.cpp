@@ -6,6 +6,7 @@
 #include "core/diagnose/checks/checks.h"
 #include "core/edit/by_hand/surgery.h"
 #include "core/edit/repairs/repairs.h"
+#include "core/model/operator_kinds.h"
 #include "core/shapes/equations.h"
 #include "core/shapes/size_search.h"
 
@@ -72,7 +73,7 @@ Cause siteCause(const Examination& exam, const BakedSite& site) {
   const Model& model = exam.model;
   const Node& node = model.node(site.node);
   const std::string meaning = exam.symbolic.shortText(site.meaning);
-  if (node.is("Squeeze") || node.is("Gather") || node.is("Flatten")) {
+  if (!site.isAxis && isAmong(node, " Squeeze Gather Flatten ")) {
     return nodeCause(model, site.node, fmt::format("{} takes {} to be 1", nodeText(model, site.node), meaning));
   }
   const ValueId constant = constantOf(exam, site);

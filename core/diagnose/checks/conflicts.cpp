@@ -4,6 +4,7 @@
 #include "core/diagnose/checks/checks.h"
 #include "core/shapes/equations.h"
 #include "core/shapes/size_search.h"
+#include "core/symbolic/algebra.h"
 
 namespace onnxscope {
 namespace {
@@ -70,10 +71,11 @@ class Explanation {
 
   Diagnostic make() {
     const bool isLookup = conflict_.demand == Demand::Index;
+    const bool hasTable = std::ranges::count(sources_.constants, Place::Part::Axis, &Place::part) > 0;
     const bool bySize = !sources_.axesOfSymbol.empty();
-    found_ = {.code = bySize && (isLookup || sources_.isClamped) && !sources_.constants.empty() ? codes::tableTooShort
-                      : isLookup                                                                ? codes::indexOutOfRange
-                                                                                                : codes::sizeMismatch,
+    found_ = {.code = bySize && (isLookup || sources_.isClamped) && hasTable ? codes::tableTooShort
+                      : isLookup                                             ? codes::indexOutOfRange
+                                                                             : codes::sizeMismatch,
               .message = conflict_.message,
               .node = conflict_.node};
     if (!conflict_.certain && conflict_.node != exam_.focus) {
@@ -152,22 +154,47 @@ class Explanation {
     if (broken) cause.details.push_back(broken->condition.sentence());
     found_.causes.push_back(std::move(cause));
     if (!offers.empty()) found_.advice.push_back("it works when " + joined(offers, ", or when "));
+    if (broken && broken->demand == Demand::Broadcast) suggestRetracing(*broken);
+  }
+
+  std::string constantText(Place source) const {
+    const std::string& name = model_.value(source.value).name;
+    if (source.part == Place::Part::Axis) {
+      return fmt::format("{} is stored with {} along axis {}", name, sizeText(source), source.index);
+    }
+    return fmt::format("{} is the constant {}", name, shapeText({.shape = exam_.shapes().of(source.value).elements}));
   }
 
   void explainConstants() {
     for (size_t i = 0; i < std::min<size_t>(sources_.constants.size(), symbols_.empty() ? 2 : 1); ++i) {
       const Place source = sources_.constants[i];
       const std::string& name = model_.value(source.value).name;
-      const bool isAxis = source.part == Place::Part::Axis;
-      found_.causes.push_back(
-          valueCause(model_, source.value,
-                     isAxis ? fmt::format("{} is stored with {} along axis {}", name, sizeText(source), source.index)
-                            : fmt::format("{} holds the number {}", name, sizeText(source))));
-      if (symbols_.empty()) continue;
+      found_.causes.push_back(valueCause(model_, source.value, constantText(source)));
+      if (found_.code == codes::tableTooShort) {
+        found_.advice.push_back(fmt::format("cut longer inputs into pieces, or export with a longer {}", name));
+      } else if (!symbols_.empty() &&
+                 (conflict_.demand == Demand::Broadcast || conflict_.demand == Demand::ElementCount)) {
+        found_.advice.push_back(
+            fmt::format("for other sizes, export with code that fits {} to the input's shape", name));
+      }
+    }
+  }
+
+  // A graph that works only while an axis is empty was traced while it was.
+  void suggestRetracing(const Requirement& broken) {
+    for (const std::string& symbol : symbols_) {
+      Sizes emptied = exam_.feedShapes.sizes;
+      emptied[symbol] = 0;
+      const auto holds = [&](const Requirement& other) {
+        return other.node != broken.node || whenNotEmpty(other.condition).evaluate(emptied) == Truth::Yes;
+      };
+      if (symbols_.size() < 2 || !sources_.constants.empty() ||
+          !std::ranges::all_of(exam_.symbolic.requirements(), holds))
+        continue;
       found_.advice.push_back(
-          found_.code == codes::tableTooShort
-              ? fmt::format("cut longer inputs into pieces, or export with a longer {}", name)
-              : fmt::format("for other sizes, export with code that derives {} from the input's shape", name));
+          fmt::format("if the model was traced while {} was 0, export it again with an example in which it is not",
+                      symbolText(model_, *exam_.symbolic.findSymbol(symbol))));
+      return;
     }
   }
 

@@ -1,5 +1,6 @@
 #include "core/diagnose/checks/checks.h"
 #include "core/diagnose/node_faults.h"
+#include "core/model/operator_kinds.h"
 
 namespace onnxscope {
 namespace {

@@ -4,6 +4,7 @@
 #include "core/diagnose/checks/checks.h"
 #include "core/edit/by_hand/literals.h"
 #include "core/edit/repairs/repairs.h"
+#include "core/model/operator_kinds.h"
 #include "core/model/schema.h"
 
 namespace onnxscope {
@@ -14,20 +15,11 @@ constexpr int64_t newestOpset = 40;
 
 // Operators outside the standard that runtimes are known to have.
 bool isRuntimeExtension(const Node& node) {
-  constexpr std::array names{"Affine",
-                             "Crop",
-                             "DynamicSlice",
-                             "ImageScaler",
-                             "LayerNormalization",
-                             "MemcpyFromHost",
-                             "MemcpyToHost",
-                             "ParametricSoftplus",
-                             "Scale",
-                             "ScaledTanh",
-                             "ThresholdedRelu",
-                             "SimplifiedLayerNormalization",
-                             "MeanVarianceNormalization"};
-  if (node.domain.empty()) return std::ranges::count(names, node.opType) > 0;
+  if (node.domain.empty()) {
+    return isAmong(node,
+                   " Affine Crop DynamicSlice ImageScaler LayerNormalization MeanVarianceNormalization MemcpyFromHost"
+                   " MemcpyToHost ParametricSoftplus Scale ScaledTanh SimplifiedLayerNormalization ThresholdedRelu ");
+  }
   return node.domain.starts_with("com.microsoft") || node.domain == "org.openvinotoolkit";
 }
 

@@ -130,7 +130,7 @@ void checkSharedSymbols(Examination& exam) {
     const Groups bySize = exam.concrete ? splitBySize(*exam.concrete, {name.axes}) : Groups{name.axes};
     if (bySize.size() > 1 && sizesMeetInConflict(exam, name)) continue;
     if (name.isPlaceholder && (bySize.size() == 1 || !findBufferClash(exam))) continue;
-    if (!links) links.emplace(exam.model, exam.infer(exam.model, {InferenceOptions::Symbols::FreshPerDynamicAxis}));
+    if (!links) links.emplace(exam.model, *exam.infer(exam.model, {InferenceOptions::Symbols::FreshPerDynamicAxis}));
     const Groups needed = links->isComplete() ? links->groupsOf(name.axes) : Groups{name.axes};
     if (bySize.size() > 1) {
       reportTwoSizes(exam, name, splitBySize(*exam.concrete, needed), bySize);

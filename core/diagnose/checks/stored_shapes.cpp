@@ -70,7 +70,9 @@ class StoredShapes {
     if (isNew || !exam_.concrete || model_.uses(axis.value).empty()) return Lie::None;
     const auto a = sizeAt(*exam_.concrete, first->second).constant();
     const auto b = sizeAt(*exam_.concrete, axis).constant();
-    return a && b && a != b && !isExplained(sizeAt(exam_.symbolic, axis)) ? Lie::Now : Lie::None;
+    if (!a || !b || a == b || isExplained(sizeAt(exam_.symbolic, axis))) return Lie::None;
+    labelNotes_[axis.value] = fmt::format("{} also names {}, which is {}", label, axisText(model_, first->second), *a);
+    return Lie::Now;
   }
 
   Lie judge(const Value& value) {
@@ -201,7 +203,9 @@ class StoredShapes {
     if (reader) {
       const bool harms = exam_.runtime.trustsStoredShapes && lies_[origin.index] == Lie::Now;
       found.severity = harms ? Severity::Error : Severity::Warning;
-      found.details = {std::exchange(found.message, "a runtime that trusts the file freezes this node on an old size")};
+      found.details = {std::exchange(
+          found.message,
+          fmt::format("a runtime that trusts the file freezes {} on an old size", nodeText(model_, reader)))};
       found.node = reader;
       found.value = origin;
     } else if (const auto clash = liesNow ? findBufferClash(exam_) : std::nullopt) {
@@ -214,6 +218,7 @@ class StoredShapes {
       }
     }
     found.causes.push_back(staleCause(found.value));
+    if (labelNotes_.contains(found.value)) found.causes.back().details = {labelNotes_.at(found.value)};
     if (found.value != stale_.front()) found.causes.push_back(staleCause(stale_.front()));
     found.advice.emplace_back("after changing an input's shape, clear graph.value_info before inferring shapes again");
     exam_.report(std::move(found));
@@ -224,6 +229,7 @@ class StoredShapes {
   std::vector<Lie> lies_;
   std::vector<ValueId> stale_;
   std::map<std::string, Place> labels_;
+  std::map<ValueId, std::string> labelNotes_;
   std::optional<Sizes> otherSizes_;
 };
 

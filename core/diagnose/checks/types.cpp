@@ -22,6 +22,9 @@ bool isHarmless(const Model& model, const Conversion& conversion) {
 
 std::string messageOf(const Model& model, const Conversion& first) {
   const std::string& name = model.value(first.value).name;
+  if (!first.reader.node && first.partner) {
+    return fmt::format("its subgraph returns {} where {} belongs", typeName(first.from), typeName(first.to));
+  }
   if (!first.reader.node) {
     return fmt::format("the output {} is {}, but is declared {}", name, typeName(first.from), typeName(first.to));
   }
@@ -43,7 +46,9 @@ void checkOperands(Examination& exam) {
   const Conversion& first = exam.focus && focused != conversions->end() ? *focused : conversions->front();
   Diagnostic found{.code = codes::mixedTypes,
                    .message = messageOf(model, first),
-                   .node = first.reader.node ? first.reader.node : model.producer(first.value),
+                   .node = first.reader.node ? first.reader.node
+                           : first.partner   ? model.graph(model.value(first.value).graph).owner
+                                             : model.producer(first.value),
                    .value = first.value};
   const auto addCause = [&](ValueId id, ElementType type) {
     found.causes.push_back(valueCause(model, id, fmt::format("{} is {}", model.value(id).name, typeName(type))));

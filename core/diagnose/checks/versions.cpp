@@ -28,7 +28,7 @@ void checkLimits(Examination& exam) {
   if (toIr == 0 && toOpset == 0) return;
 
   Diagnostic found{codes::versionTooNew, Severity::Error,
-                   fmt::format("the model is too new for {} {}", runtime.name, runtime.version)};
+                   "the model is too new for " + runtime.name + (runtime.version.empty() ? "" : " " + runtime.version)};
   if (toIr > 0) {
     found.causes.push_back(
         modelCause("ir_version", fmt::format("it has IR version {}, and the runtime reads up to {}", irVersion, toIr)));

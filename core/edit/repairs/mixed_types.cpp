@@ -85,7 +85,49 @@ ElementType tensorType(const ValueShape& shape) {
   return shape.kind == ValueKind::Tensor ? shape.element : ElementType::Undefined;
 }
 
+// The branches of an If must agree, on the type that is declared for the result if one of them has it.
+void addBranchConversions(const Model& model, const Shapes& shapes, const Node& node,
+                          std::vector<Conversion>& conversions) {
+  const std::vector<GraphId> branches = node.subgraphs();
+  if (branches.size() != 2) return;
+  const auto& first = model.graph(branches[0]).outputs;
+  const auto& second = model.graph(branches[1]).outputs;
+  for (size_t i = 0; i < std::min({first.size(), second.size(), node.outputs.size()}); ++i) {
+    ValueId kept = first[i];
+    ValueId odd = second[i];
+    const ElementType declared =
+        node.outputs[i] ? model.value(node.outputs[i]).declared.element : ElementType::Undefined;
+    const ElementType other = tensorType(shapes.of(odd));
+    const bool isWider = bitWidth(other) == 32 && isFloating(other) && declared != tensorType(shapes.of(kept));
+    if (other == declared || isWider) std::swap(kept, odd);
+    conversions.push_back({odd, {}, kept, tensorType(shapes.of(odd)), tensorType(shapes.of(kept))});
+  }
+}
+
+// What a Loop's body hands to its next turn keeps the type that it started with.
+void addStateConversions(const Model& model, const Shapes& shapes, const Node& node,
+                         std::vector<Conversion>& conversions) {
+  const GraphId body = node.graphAttribute("body");
+  for (size_t slot = 2; body && slot < std::min(node.inputs.size(), model.graph(body).outputs.size() + 1); ++slot) {
+    const ValueId state = model.graph(body).outputs[slot - 1];
+    if (!node.inputs[slot]) continue;
+    conversions.push_back(
+        {state, {}, node.inputs[slot], tensorType(shapes.of(state)), tensorType(shapes.of(node.inputs[slot]))});
+  }
+}
+
 void addOutputConversions(const Model& model, const Shapes& shapes, std::vector<Conversion>& conversions) {
+  const size_t before = conversions.size();
+  for (const NodeId id : model.allNodes()) {
+    if (model.node(id).is("If")) addBranchConversions(model, shapes, model.node(id), conversions);
+    if (model.node(id).is("Loop")) addStateConversions(model, shapes, model.node(id), conversions);
+  }
+  std::erase_if(conversions, [&](const Conversion& c) {
+    return c.from == c.to || c.from == ElementType::Undefined || c.to == ElementType::Undefined ||
+           (!c.reader.node && !model.producer(c.value));
+  });
+  // The types after such a node are open until it is mended.
+  if (conversions.size() > before) return;
   for (const ValueId id : model.mainGraph().outputs) {
     const DeclaredType& declared = model.value(id).declared;
     const ElementType actual = tensorType(shapes.of(id));
@@ -156,10 +198,11 @@ ModelPtr withConversions(const ModelPtr& model, const std::vector<Conversion>& c
     if (reader.node) continue;
     const Value& old = model->value(value);
     const ValueId output = editor.addValue(old.graph, old.name, old.declared);
+    editor.value(output).declared.element = to;
     editor.value(value).name = editor.freshValueName(fmt::format("{}_{}", old.name, typeName(from)));
     editor.value(value).declared = {};
     NodeWriter(editor, old.graph, old.name).cast(value, to, output);
-    std::ranges::replace(editor.mainGraph().outputs, value, output);
+    std::ranges::replace(editor.graph(old.graph).outputs, value, output);
   }
   return withoutOrphans(editor.finish(), *model);
 }

@@ -10,8 +10,8 @@ namespace onnxscope {
 // A value that must have another element type where it is read or returned.
 struct Conversion {
   ValueId value;
-  Use reader;       // No node for an output of the model.
-  ValueId partner;  // The input whose type it must share; "none" when the operator does not take its type at all.
+  Use reader;       // No node for an output of a graph.
+  ValueId partner;  // The value whose type it must share; "none" when the operator does not take its type at all.
   ElementType from = ElementType::Undefined;
   ElementType to = ElementType::Undefined;
 };

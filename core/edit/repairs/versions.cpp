@@ -9,6 +9,9 @@
 namespace onnxscope {
 namespace {
 
+// No operator has changed the meaning of what it took before since this one.
+constexpr int64_t firstSettledOpset = 21;
+
 void stamp(std::vector<Opset>& opsets, int64_t version) {
   const auto standard = std::ranges::find(opsets, "", &Opset::domain);
   if (standard == opsets.end()) {
@@ -39,6 +42,13 @@ bool meansTheSame(const OperatorSchema& from, const OperatorSchema& to) {
          std::ranges::is_permutation(from.attributes, to.attributes, sameAttribute);
 }
 
+bool usesNothingNew(const Node& node, const OperatorSchema* older) {
+  return older && (node.inputs.empty() || older->input(node.inputs.size() - 1)) &&
+         std::ranges::all_of(node.attributes, [&](const Attribute& used) {
+           return std::ranges::count(older->attributes, used.name, &FormalAttribute::name) > 0;
+         });
+}
+
 }  // namespace
 
 std::vector<NodeId> nodesChangedByOpset(const Model& model, int64_t opset) {
@@ -62,11 +72,19 @@ Edit changeVersions(int64_t irVersion, int64_t opset) {
   std::vector<std::string> parts;
   if (irVersion > 0) parts.push_back(fmt::format("IR version {}", irVersion));
   if (opset > 0) parts.push_back(fmt::format("opset {}", opset));
-  return {
-      "Change the model to " + listed(parts), [irVersion, opset](const ModelPtr& model) -> Result<ModelPtr> {
-        if (opset == 0 || nodesChangedByOpset(*model, opset).empty()) return withStamps(model, irVersion, opset);
-        return convertOpset(*model, opset).map([&](const ModelPtr& done) { return withStamps(done, irVersion, 0); });
-      }};
+  return {"Change the model to " + listed(parts), [irVersion, opset](const ModelPtr& model) -> Result<ModelPtr> {
+            const std::vector<NodeId> changed = opset > 0 ? nodesChangedByOpset(*model, opset) : std::vector<NodeId>{};
+            if (changed.empty()) return withStamps(model, irVersion, opset);
+            const auto converted = convertOpset(*model, opset);
+            if (converted) return withStamps(*converted, irVersion, 0);
+            // The converter lacks steps for the newest opsets, which mostly add what older models do not use.
+            const auto fits = [&](NodeId id) {
+              return usesNothingNew(model->node(id), findSchema("", model->node(id).opType, opset));
+            };
+            const bool mayStamp =
+                opset < model->opset() && opset >= firstSettledOpset && std::ranges::all_of(changed, fits);
+            return mayStamp ? withStamps(model, irVersion, opset) : converted;
+          }};
 }
 
 }  // namespace onnxscope

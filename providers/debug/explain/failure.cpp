@@ -14,25 +14,21 @@ namespace {
 
 using Stage = RunFailure::Stage;
 
-bool isAmong(const Diagnostic& found, std::initializer_list<const char*> among) {
-  return std::ranges::count(among, found.code) > 0;
-}
-
 bool isOfFile(const Diagnostic& found) {
   using namespace codes;
-  return isAmong(found, {versionTooNew, missingOpset, danglingName, duplicateName, repeatedNodeName, unsortedNodes,
+  return hasCode(found, {versionTooNew, missingOpset, danglingName, duplicateName, repeatedNodeName, unsortedNodes,
                          cycle, recursiveFunction, unreadableWeight, invalidSize, unknownOperator, invalidNode,
                          mixedTypes, staleType, unknownRank});
 }
 
 bool isOfFeeds(const Diagnostic& found) {
   using namespace codes;
-  return isAmong(found, {missingFeed, feedType, feedRank, feedLayout, feedSize, fixedAxis});
+  return hasCode(found, {missingFeed, feedType, feedRank, feedLayout, feedSize, fixedAxis});
 }
 
 // Faults that only a runtime which plans ahead on the file's shapes meets.
 bool isOfPlanning(const Diagnostic& found) {
-  return isAmong(found, {codes::sharedSymbol, codes::staleShape, codes::outputShape});
+  return hasCode(found, {codes::sharedSymbol, codes::staleShape, codes::outputShape});
 }
 
 bool isError(const Diagnostic& found) { return found.severity == Severity::Error; }

@@ -33,6 +33,8 @@ struct Investigation {
   std::optional<RunResult> runWith(const Edit& edit, const RunOptions& options = {});
 };
 
+bool hasCode(const Diagnostic& found, std::initializer_list<const char*> among);
+
 // Puts the diagnostic that explains the failure first, with the runtime's words.
 void explainFailure(Investigation& investigation, const RunFailure& failure);
 // For a node that fails on its own, from the values that reach it.

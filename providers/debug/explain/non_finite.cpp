@@ -211,6 +211,7 @@ class Tracer {
     if (!nanMaker) return;
     for (const ValueId feed : next_[source] ? feedsBehind(model_, next_[source]) : std::vector<ValueId>{}) {
       if (feed == source || found_.causes.size() == 3) continue;
+      if (found_.causes.size() == 2 && isFloating(model_.value(feed).declared.element)) continue;
       found_.causes.push_back(valueCause(model_, feed, model_.value(feed).name + " decides where it is used"));
     }
     found_.advice.emplace_back(

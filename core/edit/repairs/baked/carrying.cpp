@@ -5,14 +5,10 @@
 #include <numeric>
 
 #include "core/edit/repairs/baked/rewrite.h"
+#include "core/model/operator_kinds.h"
 
 namespace onnxscope::baked {
 namespace {
-
-// `names` has a space before and after each.
-bool isAmong(const Node& node, std::string_view names) {
-  return node.domain.empty() && names.find(" " + node.opType + " ") != std::string_view::npos;
-}
 
 std::vector<int64_t> countFrom(int64_t first, int64_t count) {
   std::vector<int64_t> values(std::max<int64_t>(0, count));
@@ -226,14 +222,6 @@ class Carrier {
 };
 
 }  // namespace
-
-bool isElementwise(const Node& node) {
-  return isAmong(node,
-                 " Abs Add And Cast Ceil Clip Cos Div Dropout Elu Equal Erf Exp Floor Gelu Greater GreaterOrEqual"
-                 " HardSigmoid HardSwish Identity IsInf IsNaN LeakyRelu Less LessOrEqual Log Max Mean Min Mish Mod Mul"
-                 " Neg Not Or PRelu Pow Reciprocal Relu Round Selu Sigmoid Sign Sin Softplus Softsign Sqrt Sub Sum Tanh"
-                 " Where Xor ");
-}
 
 bool carryThrough(Visit& visit) {
   Pass& pass = visit.pass;

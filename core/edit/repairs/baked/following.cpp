@@ -2,6 +2,7 @@
 
 #include "core/edit/by_hand/surgery.h"
 #include "core/edit/repairs/baked/rewrite.h"
+#include "core/model/operator_kinds.h"
 #include "core/shapes/equations.h"
 #include "core/shapes/infer.h"
 #include "core/shapes/stored.h"

@@ -64,7 +64,12 @@ std::optional<Size> Visit::productOf(const std::vector<Expr>& factors, int64_t t
 
 void Visit::setSizes(std::string_view attribute, size_t slot, std::vector<Size> list) {
   changed = true;
-  if (takesAttribute(pass.model, node, attribute)) {
+  // Before opset 13 a Split takes no computed sizes, but Slice nodes in its place do.
+  const bool becomesSlices =
+      node.is("Split") && pass.model.opsetOf(node) >= 10 && takesAttribute(pass.model, node, attribute);
+  if (becomesSlices) {
+    std::erase_if(node.attributes, [&](const Attribute& old) { return old.name == attribute; });
+  } else if (takesAttribute(pass.model, node, attribute)) {
     std::vector<int64_t> values;
     for (const Size& size : list) {
       pass.failed |= !size.expr.constant();

@@ -85,7 +85,7 @@ class Visit {
 
 // A node whose inputs have gained an axis, or that drops one: see carrying.cpp. False if it is neither.
 bool carryThrough(Visit& visit);
-bool isElementwise(const Node& node);
+
 void realignReshape(Visit& visit);
 
 // Whether a constant's values say how it goes on along the axes, as zeros, a count or a triangle do.

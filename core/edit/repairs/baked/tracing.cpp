@@ -1,6 +1,8 @@
 #include <algorithm>
+#include <unordered_map>
 
 #include "core/edit/repairs/baked_sizes.h"
+#include "core/model/operator_kinds.h"
 #include "core/shapes/equations.h"
 #include "core/shapes/size_search.h"
 #include "core/shapes/stored.h"
@@ -68,8 +70,8 @@ bool isFolded(const ValueShape& shape, int64_t axis, const Symbol& rows) {
 }
 
 std::vector<int64_t> axesWorkedAlong(const Model& model, const Node& node, const Shapes& shapes) {
-  for (const char* name : {"Softmax", "LogSoftmax", "LayerNormalization", "LpNormalization", "RMSNormalization"}) {
-    if (node.is(name)) return {node.intAttribute("axis").value_or(model.opsetOf(node) < 13 ? 1 : -1)};
+  if (isAmong(node, " Softmax LogSoftmax LayerNormalization LpNormalization RMSNormalization ")) {
+    return {node.intAttribute("axis").value_or(model.opsetOf(node) < 13 ? 1 : -1)};
   }
   if (!node.domain.empty() || !node.opType.starts_with("Reduce")) return {};
   std::vector<int64_t> axes = node.intsAttribute("axes").value_or(std::vector<int64_t>{});
@@ -96,21 +98,55 @@ void addEquation(const Expr& a, const Expr& b, std::vector<Equation>& equations)
   if (b.isKnown() && !b.constant() && a.constant() > 0) equations.push_back({b, *a.constant()});
 }
 
-// A Reshape's numbers usually line up with the axes that they stood for, from the front or from the back.
-void addReshapeEquations(const Node& node, const Shapes& shapes, std::vector<Equation>& equations) {
-  if (!node.is("Reshape") || !node.input(0) || !node.input(1)) return;
-  const auto& axes = shapes.of(node.input(0)).shape;
-  const auto& target = shapes.of(node.input(1)).elements;
-  if (!axes || !target) return;
-  const auto align = [&](auto axis, auto axesEnd, auto size, auto sizesEnd) {
+// What the numbers of Reshape nodes say of the sizes that were traced.
+class ReshapeClues {
+ public:
+  ReshapeClues(const Model& model, const Shapes& shapes) {
+    for (const NodeId id : model.allNodes()) {
+      const Node& node = model.node(id);
+      if (!node.is("Reshape") || !node.input(0) || !node.input(1)) continue;
+      const auto& axes = shapes.of(node.input(0)).shape;
+      const auto& target = shapes.of(node.input(1)).elements;
+      if (!axes || !target) continue;
+      axes->size() > target->size() ? noteMerge(*axes, *target) : readUnmerge(*axes, *target);
+      align(axes->begin(), axes->end(), target->begin(), target->end());
+      align(axes->rbegin(), axes->rend(), target->rbegin(), target->rend());
+    }
+  }
+
+  std::vector<Equation> unmerged;  // [8, 24] becomes [8, 4, 6], and the 24 was made of height and width.
+  std::vector<Equation> aligned;   // A number stands where an axis did, from the front or from the back.
+
+ private:
+  void noteMerge(const std::vector<Dim>& axes, const std::vector<Dim>& target) {
+    const size_t count = axes.size() - target.size() + 1;
+    for (size_t first = 0; first < target.size(); ++first) {
+      const auto parts = std::span(axes).subspan(first, count);
+      if (std::ranges::any_of(parts, [](const Dim& axis) { return !axis.expr.term(); })) continue;
+      Expr product = 1;
+      for (const Dim& part : parts) product = product * part.expr;
+      merged_[target[first].expr.constant() > 0 ? target[first].expr : product].assign(parts.begin(), parts.end());
+    }
+  }
+
+  void readUnmerge(const std::vector<Dim>& axes, const std::vector<Dim>& target) {
+    for (size_t first = 0; first < axes.size(); ++first) {
+      const auto parts = merged_.find(axes[first].expr);
+      if (parts == merged_.end() || parts->second.size() != target.size() - axes.size() + 1) continue;
+      for (size_t i = 0; i < parts->second.size(); ++i) addEquation(parts->second[i], target[first + i], unmerged);
+    }
+  }
+
+  template <class Iterator>
+  void align(Iterator axis, Iterator axesEnd, Iterator size, Iterator sizesEnd) {
     for (; axis != axesEnd && size != sizesEnd; ++axis, ++size) {
       if (axis->expr.constant() && size->expr.constant() > 0 && axis->expr != size->expr) break;
-      if (size->expr.constant()) addEquation(axis->expr, size->expr, equations);
+      if (size->expr.constant()) addEquation(axis->expr, size->expr, aligned);
     }
-  };
-  align(axes->begin(), axes->end(), target->begin(), target->end());
-  align(axes->rbegin(), axes->rend(), target->rbegin(), target->rend());
-}
+  }
+
+  std::unordered_map<Expr, std::vector<Dim>> merged_;
+};
 
 }  // namespace
 
@@ -187,7 +223,9 @@ std::optional<Sizes> tracedSizes(const Model& model, const Shapes& shapes, const
   for (const auto& [claim, actual] : promisesOf(model, shapes)) {
     if (actual.constant()) addEquation(claim, actual, equations);
   }
-  for (const NodeId id : model.allNodes()) addReshapeEquations(model.node(id), shapes, equations);
+  const ReshapeClues clues(model, shapes);
+  for (const auto* found : {&clues.unmerged, &clues.aligned})
+    equations.insert(equations.end(), found->begin(), found->end());
   for (const Symbol& symbol : shapes.symbols()) {
     if (leads(symbol)) equations.push_back({Expr::symbol(symbol.identifier), 1});
   }

@@ -63,6 +63,10 @@ class Writer {
 
   ModelPtr write(const std::map<NodeId, Rewrite>& rewrites) {
     for (const auto& [id, rewrite] : rewrites) {
+      if (rewrite.node.is("Split") && rewrite.lists.contains(1) && takesAttribute(model_, rewrite.node, "split")) {
+        writeSlices(rewrite.node, rewrite.lists.at(1));
+        continue;
+      }
       writeNode(rewrite.node);
       for (const auto& [slot, list] : rewrite.lists) writeList({id, slot}, list);
       for (const auto& [slot, axes] : rewrite.stretches) writeStretch({id, slot}, axes);
@@ -136,6 +140,17 @@ class Writer {
     NodeWriter writer(editor_, node);
     const ValueId computed = computeList(writer, list, node.input(reader.slot));
     editor_.node(node.id).inputs[reader.slot] = node.is("Range") ? asScalar(writer, computed) : computed;
+  }
+
+  void writeSlices(const Node& split, const std::vector<Size>& parts) {
+    NodeWriter writer(editor_, model_.node(split.id));
+    editor_.removeNode(split.id);
+    const ValueId axis = writer.list({split.intAttribute("axis").value_or(0)});
+    ValueId start = writer.list({0});
+    for (size_t i = 0; i < std::min(parts.size(), split.outputs.size()); ++i) {
+      const ValueId end = writer.add("Add", {start, computeList(writer, {parts[i]}, {})});
+      writer.add("Slice", {split.input(0), std::exchange(start, end), end, axis}, {}, split.outputs[i]);
+    }
   }
 
   // 0, 1, 2 and so on, along the first of `rank` axes.
