@@ -61,7 +61,7 @@ QStringList sizesOf(const Analysis* analysis, const Symbol& symbol) {
   QStringList sizes;
   for (const Place& axis : symbol.axes) {
     const auto size = sizeAt(analysis, axis);
-    if (size && !sizes.contains(QString::number(*size))) sizes << QString::number(*size);
+    if (size && sizes.size() < 3 && !sizes.contains(QString::number(*size))) sizes << QString::number(*size);
   }
   return sizes;
 }
@@ -119,6 +119,7 @@ void AxesTree::refreshSymbols() {
   group.setData(Label, InputRole, -1);
   // A symbol of one axis has its row already.
   group.setHidden(std::ranges::none_of(symbols, [](const Symbol* symbol) { return symbol->axes.size() > 1; }));
+  conflicting_.clear();
   resizeRows(group, static_cast<int>(symbols.size()));
   for (int row = 0; const Symbol* symbol : symbols) {
     QTreeWidgetItem& item = *group.child(row++);
@@ -126,6 +127,7 @@ void AxesTree::refreshSymbols() {
             "Type a name to rename every axis of this symbol, or a number to pin them");
     if (!analysis) continue;
     const QStringList sizes = sizesOf(analysis.get(), *symbol);
+    if (sizes.size() > 1) conflicting_.insert(symbol->identifier);
     const bool chosen = analysis->feedShapes.chosen.contains(symbol->identifier);
     const Tone tone = sizes.size() > 1 ? Tone::Failure : chosen ? Tone::Muted : Tone::Plain;
     setCell(item, Size, sizes.join(" ≠ "), tone, true,
@@ -161,7 +163,7 @@ void AxesTree::refreshInput(QTreeWidgetItem& row, ValueId input) {
             "Type a name to rename or free this axis, or a number to pin it");
     if (!analysis) continue;
     const auto size = sizeAt(analysis.get(), {input, axis});
-    const bool conflicts = symbol != nullptr ? sizesOf(analysis.get(), *symbol).size() > 1
+    const bool conflicts = symbol != nullptr ? conflicting_.contains(symbol->identifier)
                                              : size && expr.constant() && size != expr.constant();
     const bool isSaid = symbol != nullptr && !analysis->feedShapes.chosen.contains(symbol->identifier);
     const Tone tone = conflicts ? Tone::Failure : isSaid ? Tone::Plain : Tone::Muted;

@@ -2,6 +2,8 @@
 
 #include <QTreeWidget>
 
+#include <set>
+
 #include "core/shapes/value_shape.h"
 
 namespace onnxscope {
@@ -42,6 +44,7 @@ class AxesTree : public QTreeWidget {
   ValueId inputAt(const QModelIndex& cell) const;
 
   Document& document_;
+  std::set<std::string> conflicting_;  // Symbols that the feeds give more than one size.
 };
 
 }  // namespace onnxscope
