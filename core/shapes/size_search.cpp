@@ -235,8 +235,10 @@ double distance(const Sizes& current, const Sizes& other) {
   constexpr double perChangedSymbol = 0.1;
   double total = 0;
   for (const auto& [symbol, size] : current) {
-    const double ratio = (static_cast<double>(other.at(symbol)) + 1) / (std::abs(static_cast<double>(size)) + 1);
-    if (other.at(symbol) != size) total += perChangedSymbol + std::abs(std::log(ratio));
+    // Squared, so that two sizes that grow tenfold are nearer than one that grows a hundredfold.
+    const auto from = static_cast<double>(size);
+    const double change = std::log1p(std::abs(static_cast<double>(other.at(symbol)) - from) / (std::abs(from) + 1));
+    if (change > 0) total += perChangedSymbol + change * change;
   }
   return total;
 }

@@ -51,6 +51,7 @@ void Facts::assume(const Condition& condition) {
 void Facts::assumeMember(const Condition& member) {
   const Expr& subject = member.term()->subject;
   bounds_.assume(subject, member.term()->members);
+  narrowed_ |= measureOf(subject).symbols;
   if (const Atom* symbol = remainderSymbol(member)) {
     if (remainders_.count(symbol->name) < mostRemaindersPerSymbol) remainders_.emplace(symbol->name, member);
   }
@@ -72,7 +73,9 @@ void Facts::assumeEqual(const Expr& subject, int64_t value) {
 void Facts::propagate() {
   std::vector<Condition> pending;
   for (const Facts* layer = this; layer; layer = layer->outer_) {
-    pending.insert(pending.end(), layer->alternatives_.begin(), layer->alternatives_.end());
+    for (const Condition& alternatives : layer->alternatives_) {
+      if (layer == this || (measureOf(alternatives).symbols & narrowed_)) pending.push_back(alternatives);
+    }
   }
   for (const Condition& alternatives : pending) {
     if (effort_ && (*effort_)-- <= 0) return;
@@ -191,6 +194,15 @@ Expr Facts::simplify(const Expr& expr) const {
   simplified_.emplace(expr, expr);  // Deciding a choice may ask for the same expression again.
   const Expr simple = mapAtoms(expr, [&](const AtomPtr& atom) { return simplifyAtom(*atom); });
   return simplified_[expr] = simple.isKnown() ? simple : expr;
+}
+
+Expr Facts::withPlainQuotients(const Expr& expr) const {
+  return mapAtoms(expr, [&](const AtomPtr& atom) -> std::optional<Expr> {
+    const Expr size = atom->divisor() ? atom->operands[0] - constantOf(atom->operands[0]) : Expr();
+    if (!size.asSymbol()) return std::nullopt;
+    const Expr plain = floorDiv(size, atom->operands[1]);
+    return decideByRemainders(isEqual(exprOf(atom), plain)) == Truth::Yes ? std::optional(plain) : std::nullopt;
+  });
 }
 
 std::optional<Expr> Facts::simplifyAtom(const Atom& atom) const {

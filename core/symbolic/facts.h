@@ -27,6 +27,8 @@ class Facts {
   // assumed to equal: that would hide where a model pins it.
   Expr simplify(const Expr& expr) const;
   Condition simplify(const Condition& condition) const;
+  // Writes height // 32 for (height + 31) // 32 where the assumed remainders make them equal.
+  Expr withPlainQuotients(const Expr& expr) const;
 
  private:
   bool affords(const symbolic::Measure& question) const;
@@ -56,6 +58,7 @@ class Facts {
   std::unordered_map<Expr, Expr> equalities_;                   // From an atom.
   std::unordered_multimap<std::string, Condition> remainders_;  // By symbol.
   std::vector<Condition> alternatives_;
+  uint64_t narrowed_ = 0;  // As Measure::symbols: those of the memberships that this layer adds.
 
   mutable std::unordered_map<Expr, Expr> simplified_;
   mutable std::unordered_map<Condition, Truth> decided_;

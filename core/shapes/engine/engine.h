@@ -62,8 +62,8 @@ class Engine {
 
  private:
   // See Facts. Real models use a small part of this.
-  static constexpr int64_t effortPerStage = 400'000;
-  static constexpr int64_t effortPerNode = 20;
+  static constexpr int64_t effortPerStage = 120'000;
+  static constexpr int64_t effortPerNode = 10;
 
   // One visit to a graph.
   struct Scope {

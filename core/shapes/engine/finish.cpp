@@ -82,9 +82,13 @@ void Engine::simplifyValues() {
   for (auto& [id, known] : atFirstCall_) data_->values[id.index] = std::move(known);
   for (const Requirement& requirement : data_->requirements) facts().assume(requirement.condition);
   facts().propagate();
+  std::unordered_map<Expr, Expr> simplified;
   for (Known& known : data_->values) {
     forEachDim(known, [&](Dim& dim) {
-      if (dim.expr.term()) dim.expr = facts().simplify(dim);
+      if (!dim.expr.term()) return;
+      const auto [entry, isNew] = simplified.try_emplace(dim.expr);
+      if (isNew) entry->second = facts().withPlainQuotients(facts().simplify(dim));
+      dim.expr = entry->second;
     });
   }
 }

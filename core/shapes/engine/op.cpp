@@ -174,7 +174,8 @@ Shape Op::same(Axes a, Axes b, std::string_view what) {
 Dim Op::either(const Dim& a, const Dim& b) {
   // A symbol that the model pins to a number stays in sight.
   const auto worth = [&](const Expr& size) {
-    return !size.isKnown() ? 0 : size.constant() ? 2 : engine_.symbols().anyFromData(size.symbols()) ? 1 : 3;
+    if (!size.term()) return size.isKnown() ? 2 : 0;
+    return engine_.symbols().anyFromData(size.symbols()) ? 1 : size.asSymbol() ? 4 : 3;
   };
   return derive(a.expr == b.expr || worth(a) >= worth(b) ? a : b, {a, b});
 }

@@ -96,6 +96,8 @@ class AlgebraTest : public QObject {
     QCOMPARE(facts.decide(condition("b * s == s")), Truth::Yes);
     QCOMPARE(facts.decide(condition("t > 512")), Truth::No);
     QCOMPARE(facts.decide(condition("s > 5")), Truth::Unknown);
+    facts.assume(condition("h % 8 == 0"));
+    QCOMPARE(facts.withPlainQuotients(expr("(h + 3) // 4 + (h + 15) // 16")), expr("h // 4 + (h + 15) // 16"));
   }
 
   void whatCannotBeComputedIsUnknown() {

@@ -194,7 +194,7 @@ class PropertyTest : public QObject {
       Facts facts(&outer);
       facts.assume(second.condition);
       facts.propagate();
-      const Expr expr = facts.simplify(number.expr);
+      const Expr expr = facts.withPlainQuotients(facts.simplify(number.expr));
       const Condition condition = facts.simplify(statement.condition);
       const std::string story = "given " + first.condition.text() + " and " + second.condition.text() + ", " +
                                 number.expr.text() + " became " + expr.text() + "; " + statement.condition.text() +

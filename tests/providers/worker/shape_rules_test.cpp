@@ -37,6 +37,8 @@ constexpr const char* graphs[] = {
     "m1) }",
     "(float[a] x, float[b] p, float[c] q) => (y, z) { s = Shape(p) e = Shape(q) y = Slice(x, s, e) n = Neg(s) z = "
     "Slice(x, n, big) }",
+    "(float[1,a] x) => (y) { e = Slice(x, i0, big, i1, i2) o = Slice(x, i1, big, i1, i2) c = Concat<axis=0>(e, o) "
+    "y = Gather<axis=1>(c, i0) }",
     "(float[4] x, float[a] z) => (y) { n = Shape(z) t = Slice(x, i0, n) y = Add(t, z) }",
     "(float[a,b] x) => (y, z) { s = Constant<value_ints=[1,2]>() y, z = Split<axis=1>(x, s) }",
     "(float[a] x) => (y, z, w) { y, z, w = Split<num_outputs=3>(x) }",
