@@ -45,16 +45,20 @@ void styleAxis(QCPAxis& axis, bool withGrid) {
 // Steps of 1, 2 and 5, and none below 1 on an axis of indices or counts.
 class RoundTicker : public QCPAxisTicker {
  public:
-  RoundTicker(bool whole, int count) : whole_(whole) { setTickCount(count); }
+  static void install(QCPAxis* axis, bool whole) { axis->setTicker(QSharedPointer<RoundTicker>::create(axis, whole)); }
+  RoundTicker(const QCPAxis* axis, bool whole) : axis_(axis), whole_(whole) {}
 
  protected:
   double getTickStep(const QCPRange& range) override {
     double magnitude = 1;
-    const double mantissa = getMantissa(range.size() / tickCount(), &magnitude);
+    const QRect room = axis_->parentPlot()->viewport();
+    const int count = axis_->orientation() == Qt::Horizontal ? room.width() / 90 : room.height() / 40;
+    const double mantissa = getMantissa(range.size() / std::clamp(count, 2, 8), &magnitude);
     return std::max(pickClosest(mantissa, {1, 2, 5, 10}) * magnitude, whole_ ? 1.0 : 0.0);
   }
 
  private:
+  const QCPAxis* axis_;
   bool whole_;
 };
 
@@ -152,14 +156,14 @@ struct Plot::Parts {
       x.add(each.x);
       y.add(each.y, logarithmic);
     }
-    plot->xAxis->setTicker(QSharedPointer<RoundTicker>::create(x.whole, 5));
+    RoundTicker::install(plot->xAxis, x.whole);
     plot->xAxis->setRange(x.padded(0.015, barWidth / 2));
     if (logarithmic) {
       plot->yAxis->setTicker(QSharedPointer<QCPAxisTickerLog>::create());
       plot->yAxis->setRange(y.low > y.high ? QCPRange(1, 10) : QCPRange(y.low / 2, y.high * 2));
     } else {
       if (barWidth > 0) y.add({0});
-      plot->yAxis->setTicker(QSharedPointer<RoundTicker>::create(y.whole, 4));
+      RoundTicker::install(plot->yAxis, y.whole);
       plot->yAxis->setRange(y.padded(0.06));
       if (barWidth > 0 && y.low == 0) plot->yAxis->setRangeLower(0);
     }
@@ -240,8 +244,8 @@ struct Plot::Parts {
     addScale(*drawn, values.whole);
     drawn->setGradient(gradientFor(diverging));
     drawn->setDataRange(values.padded(0));
-    plot->xAxis->setTicker(QSharedPointer<RoundTicker>::create(true, 5));
-    plot->yAxis->setTicker(QSharedPointer<RoundTicker>::create(true, 4));
+    RoundTicker::install(plot->xAxis, true);
+    RoundTicker::install(plot->yAxis, true);
     plot->xAxis->setRange(across);
     plot->yAxis->setRange(down);
   }
@@ -253,7 +257,7 @@ struct Plot::Parts {
     scale->setMinimumMargins({0, 0, 0, 0});
     scale->setMarginGroup(QCP::msTop | QCP::msBottom, margins);
     for (QCPAxis* side : scale->axis()->axisRect()->axes()) styleAxis(*side, false);
-    scale->axis()->setTicker(QSharedPointer<RoundTicker>::create(whole, 4));
+    RoundTicker::install(scale->axis(), whole);
     drawn.setColorScale(scale);
   }
 

@@ -25,7 +25,7 @@
 namespace onnxscope {
 namespace {
 
-constexpr int wideFrom = 600;
+constexpr int wideFrom = 770;
 constexpr int sideWidth = 250;
 
 // One tensor of a datum.
@@ -143,7 +143,7 @@ struct TensorViewer::Parts : QWidget {
     side->setContentsMargins(0, wide ? 4 : 0, 0, 0);
     side->setMinimumWidth(wide ? sideWidth : 0);
     side->setMaximumWidth(wide ? sideWidth : QWIDGETSIZE_MAX);
-    summary->fitHeight(wide ? height() - 46 : height() / 4);
+    summary->fit(wide ? QSize(sideWidth, height() - 46) : QSize(width(), height() / 4));
   }
 
   void showItem(int index) {

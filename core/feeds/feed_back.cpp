@@ -42,6 +42,30 @@ bool canFeed(const DeclaredType& output, const DeclaredType& input) {
   return output.kind == input.kind && output.element == input.element && ranksAgree;
 }
 
+// An export that gave its outputs no names still shows its cache: the output is an input with more appended.
+ValueId inputExtendedBy(const Model& model, ValueId value) {
+  bool isExtended = false;
+  for (int steps = 0; steps < 8 && value && model.producer(value); ++steps) {
+    const Node& node = model.node(model.producer(value));
+    if (!node.is("Concat") && !node.is("Identity") && !node.is("Cast") && !node.is("Slice")) return {};
+    isExtended |= node.is("Concat");
+    value = node.input(0);
+  }
+  if (!isExtended || !value || !model.isGraphInput(value) || model.value(value).weight) return {};
+  return std::ranges::count(patternOf(fedType(model, value)).value_or(Pattern()), anySize) > 0 ? value : ValueId{};
+}
+
+std::vector<FeedBack> pairedByGraph(const Model& model) {
+  std::vector<FeedBack> pairs;
+  std::set<ValueId> taken;
+  for (const ValueId output : model.mainGraph().outputs) {
+    const ValueId input = inputExtendedBy(model, output);
+    if (input && canFeed(fedType(model, output), fedType(model, input)) && taken.insert(input).second)
+      pairs.push_back({output, input});
+  }
+  return pairs;
+}
+
 // How a cache changed in the run: it is now `length` long, `added` more than before.
 struct Growth {
   int64_t length = 0;
@@ -88,7 +112,7 @@ std::vector<FeedBack> feedBacksOf(const Model& model) {
       break;
     }
   }
-  return pairs;
+  return pairs.empty() ? pairedByGraph(model) : pairs;
 }
 
 Result<FeedPlan> withOutputsFedBack(const Model& model, FeedPlan plan, const NamedData& outputs) {

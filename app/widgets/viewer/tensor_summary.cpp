@@ -22,12 +22,10 @@ TensorSummary::TensorSummary(QWidget* parent) : QWidget(parent) {
     names_[figure] = plainLabel(names[figure], TextRole::Muted);
     values_[figure] = plainLabel({});
     values_[figure]->setAccessibleName(names[figure]);
-    values_[figure]->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Fixed);
+
     for (QLabel* label : {names_[figure], values_[figure]}) label->setWordWrap(false);
-    grid->addWidget(names_[figure], figure / 2, figure % 2 * 2);
-    grid->addWidget(values_[figure], figure / 2, figure % 2 * 2 + 1);
-    grid->setColumnStretch(figure % 2 * 2 + 1, 1);
   }
+  fit({});
 }
 
 void TensorSummary::setStatistics(const Tensor& tensor, const std::optional<Statistics>& statistics) {
@@ -56,10 +54,20 @@ void TensorSummary::setStatistics(const Tensor& tensor, const std::optional<Stat
   values_[Size]->setToolTip(qs(counted(tensor.count(), "value")));
 }
 
-void TensorSummary::fitHeight(int height) {
-  const int rows = height / (fontMetrics().height() + 2);
-  for (const Figure figure : {Zeros, Size, Mean, Deviation}) {
-    for (QLabel* label : {names_[figure], values_[figure]}) label->setHidden(rows < (figure >= Zeros ? 4 : 3));
+void TensorSummary::fit(QSize room) {
+  const int perRow = room.width() >= 540 ? 6 : 2;
+  const int rows = room.height() / (fontMetrics().height() + 2);
+  auto* grid = static_cast<QGridLayout*>(layout());
+  for (int figure = 0; figure < FigureCount; ++figure) {
+    const bool isShown =
+        figure >= Zeros ? perRow == 2 && rows >= 4 : perRow > 2 || rows >= 3 || (figure != Mean && figure != Deviation);
+    int column = figure % perRow * 2;
+    for (QLabel* label : {names_[figure], values_[figure]}) {
+      grid->removeWidget(label);
+      grid->addWidget(label, figure / perRow, column++);
+      label->setVisible(isShown);
+    }
+    grid->setColumnStretch(figure * 2 + 1, figure < perRow ? 1 : 0);
   }
 }
 

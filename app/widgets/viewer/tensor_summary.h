@@ -10,7 +10,7 @@ class QLabel;
 
 namespace onnxscope {
 
-// A tensor's statistics, in two columns.
+// A tensor's statistics.
 class TensorSummary : public QWidget {
   Q_OBJECT
 
@@ -19,8 +19,8 @@ class TensorSummary : public QWidget {
 
   // Without statistics, shows that they are on their way.
   void setStatistics(const Tensor& tensor, const std::optional<Statistics>& statistics);
-  // Leaves out the rows that matter least, to take no more than that height if it can.
-  void fitHeight(int height);
+  // Takes one row where that fits, and otherwise two columns. Leaves out what matters least if there is no room.
+  void fit(QSize room);
 
  private:
   enum Figure { Min, Max, Mean, Deviation, Nans, Infinities, Zeros, Size, FigureCount };

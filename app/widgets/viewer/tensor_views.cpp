@@ -105,7 +105,7 @@ void TensorViews::revealElement(int64_t index) {
 }
 
 void TensorViews::resizeEvent(QResizeEvent*) {
-  const bool oneRow = width() >= 520;
+  const bool oneRow = width() >= 480;
   controls_->setDirection(oneRow ? QBoxLayout::LeftToRight : QBoxLayout::TopToBottom);
   controls_->setSpacing(oneRow ? 16 : 2);
 }

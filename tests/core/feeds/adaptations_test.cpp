@@ -84,6 +84,14 @@ class AdaptationsTest : public QObject {
     QVERIFY(!feedsBack("present", "past", "int64[N]"));
   }
 
+  void pairsAnUnnamedOutputWithTheInputThatItExtends() {
+    const ModelPtr model = modelFromText(
+        "g (float[1] x, float[P] k) => (float[1] y, float[T] z) { y = Relu(x) z = Concat<axis = 0>(k, y) }");
+    const std::vector<FeedBack> pairs = feedBacksOf(*model);
+    QVERIFY(pairs.size() == 1 && pairs[0].output == valueNamed(*model, "z") &&
+            pairs[0].input == valueNamed(*model, "k"));
+  }
+
   void aFedMaskAndPositionsFollowTheCache() {
     const ModelPtr model = modelFromText(
         "g (float[1,P] past, int64[1,T] mask, int64[1,S] position_ids) => (float[1,T] present) { present = Relu(past) "
