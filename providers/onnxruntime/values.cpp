@@ -3,24 +3,10 @@
 namespace onnxscope::ort {
 namespace {
 
-// The two number their types alike, except from here on.
-constexpr std::pair<ElementType, ONNXTensorElementDataType> renumbered[] = {
-    {ElementType::UInt2, ONNX_TENSOR_ELEMENT_DATA_TYPE_UINT2},
-    {ElementType::Int2, ONNX_TENSOR_ELEMENT_DATA_TYPE_INT2},
-    {ElementType::Float8E8M0, ONNX_TENSOR_ELEMENT_DATA_TYPE_UNDEFINED},
-};
-
-ONNXTensorElementDataType runtimeType(ElementType type) {
-  for (const auto& [ours, theirs] : renumbered) {
-    if (ours == type) return theirs;
-  }
-  return static_cast<ONNXTensorElementDataType>(type);
-}
-
+// The runtime makes tensors by ONNX's type numbers, but reports the 2-bit types by its own.
 ElementType ourType(ONNXTensorElementDataType type) {
-  for (const auto& [ours, theirs] : renumbered) {
-    if (theirs == type) return ours;
-  }
+  if (type == ONNX_TENSOR_ELEMENT_DATA_TYPE_UINT2) return ElementType::UInt2;
+  if (type == ONNX_TENSOR_ELEMENT_DATA_TYPE_INT2) return ElementType::Int2;
   return elementTypeFromNumber(type);
 }
 
@@ -30,7 +16,7 @@ OrtAllocator* allocator(const Library& library) {
 
 Owned<OrtValue> tensorValue(const Library& library, const Tensor& tensor) {
   const OrtApi& api = library.api();
-  const ONNXTensorElementDataType type = runtimeType(tensor.type());
+  const auto type = static_cast<ONNXTensorElementDataType>(tensor.type());
   const Dims& dims = tensor.dims();
   if (bitWidth(tensor.type()) >= 8 && tensor.count() > 0) {
     const auto* memory = library.get<const OrtMemoryInfo*>(api.AllocatorGetInfo, allocator(library));

@@ -85,6 +85,15 @@ class OnnxRuntimeTest : public QObject {
     QCOMPARE(stepper.state().reason, StepState::Reason::Finished);
   }
 
+  void carriesTwoBitTypes() {
+    for (const char* name : {"int2", "uint2"}) {
+      const ModelPtr model = modelFromText(fmt::format(R"(<ir_version: 13, opset_import: ["": 25]>
+        g ({0}[5] x) => ({0}[5] y) {{ f = Cast<to = 1>(x) y = CastLike(f, x) }})", name));
+      const Datum x = must(floats({0, 1, 1, 0, 1}).tensor.cast(*elementTypeFromName(name)));
+      QCOMPARE(succeeded(must(worker_.run(model, {{"x", x}}, {}))).at("y"), x);
+    }
+  }
+
   void keepsTheModelLoaded() {
     const ModelPtr model = biasGelu();
     const double first = must(worker_.run(model, {{"x", ones({1, 4})}}, {})).loadSeconds;
