@@ -32,8 +32,8 @@ class InFolder {
 };
 
 ModelPtr modelWithInputOf(ElementType type) {
-  const ModelPtr model = orThrow(
-      parseModelText(R"(<ir_version: 10, opset_import: ["": 21]> probe (float[2] x) => (int64[1] y) { y = Shape(x) })"));
+  const ModelPtr model = orThrow(parseModelText(
+      R"(<ir_version: 10, opset_import: ["": 21]> probe (float[2] x) => (int64[1] y) { y = Shape(x) })"));
   ModelEditor editor(model);
   editor.value(model->mainGraph().inputs.front()).declared.element = type;
   return editor.finish();
@@ -48,14 +48,16 @@ Core::Core(const ProviderConfig& config)
   char* properties = nullptr;
   if (!library_.attempt("ov_core_get_property", core_.get(), device_.c_str(), "SUPPORTED_PROPERTIES", &properties)) {
     const std::vector<std::string> found = devices();
-    throw Failure(fmt::format("OpenVINO has no device \"{}\". It found {}.", device_, found.empty() ? "none" : listed(found)));
+    throw Failure(
+        fmt::format("OpenVINO has no device \"{}\". It found {}.", device_, found.empty() ? "none" : listed(found)));
   }
   library_.own("ov_free", properties);
   // On some processors it would compute in bfloat16.
   if (device_ == "CPU") setProperty("INFERENCE_PRECISION_HINT", "f32");
   if (config.threads > 0) setProperty("INFERENCE_NUM_THREADS", std::to_string(config.threads));
   for (const auto& [key, value] : config.options) setProperty(key, value);
-  if (!config.customOpLibrary.empty()) library_.call("ov_core_add_extension", core_.get(), config.customOpLibrary.c_str());
+  if (!config.customOpLibrary.empty())
+    library_.call("ov_core_add_extension", core_.get(), config.customOpLibrary.c_str());
 }
 
 std::string Core::version() const {
@@ -104,7 +106,8 @@ Handle Core::compile(const Handle& model) const {
 // The numbers change between versions, so the library is asked what it calls the type of a model's input.
 int Core::numberOf(ElementType type) {
   const auto [entry, added] = typeNumbers_.emplace(type, unsupportedType);
-  if (!added) return entry->second;
+  // Its CPU plug-in damages the heap when it copies strings, and the process dies in some later run.
+  if (!added || type == ElementType::String) return entry->second;
   try {
     const Handle model = read(*modelWithInputOf(type));
     const Handle port = library_.create("ov_output_const_port_free", "ov_model_const_input", model.get());
@@ -118,20 +121,19 @@ ElementType Core::typeOf(int number) {
   for (int candidate = 1; elementTypeFromNumber(candidate) != ElementType::Undefined; ++candidate) {
     if (numberOf(elementTypeFromNumber(candidate)) == number) return elementTypeFromNumber(candidate);
   }
-  throw Failure(fmt::format("OpenVINO gave a tensor of its type {}, which ONNX lacks.", number));
+  throw Failure(fmt::format("OpenVINO gave a tensor of its type {}, which cannot be read.", number));
 }
 
 Handle Core::toRuntime(const Tensor& tensor) {
   Dims dims = tensor.dims();
   const Shape shape{tensor.rank(), dims.data()};
   const int type = numberOf(tensor.type());
-  if (type == unsupportedType) throw Failure(fmt::format("OpenVINO takes no {} tensors.", typeName(tensor.type())));
+  if (type == unsupportedType)
+    throw Failure(fmt::format("OpenVINO cannot be given {} tensors.", typeName(tensor.type())));
   Handle handle = library_.create("ov_tensor_free", "ov_tensor_create", type, shape);
   if (tensor.count() == 0) return handle;
   void* data = library_.get<void*>("ov_tensor_data", handle.get());
-  if (tensor.type() == ElementType::String) {
-    std::copy_n(tensor.as<std::string>().begin(), tensor.count(), static_cast<std::string*>(data));
-  } else if (bitWidth(tensor.type()) < 8) {
+  if (bitWidth(tensor.type()) < 8) {
     tensor.packed().copy(static_cast<char*>(data), std::string::npos);
   } else {
     std::memcpy(data, tensor.bytes().data(), tensor.bytes().size());
@@ -149,11 +151,8 @@ Tensor Core::fromRuntime(const Handle& tensor) {
   }
   const auto count = library_.get<size_t>("ov_tensor_get_size", tensor.get());
   const void* data = count == 0 ? nullptr : library_.get<void*>("ov_tensor_data", tensor.get());
-  if (type == ElementType::String) {
-    const auto* strings = static_cast<const std::string*>(data);
-    return Tensor::ofStrings(std::move(dims), {strings, strings + count});
-  }
-  return orThrow(Tensor::fromPacked(type, dims, {static_cast<const std::byte*>(data), (count * bitWidth(type) + 7) / 8}));
+  return orThrow(
+      Tensor::fromPacked(type, dims, {static_cast<const std::byte*>(data), (count * bitWidth(type) + 7) / 8}));
 }
 
 }  // namespace onnxscope::openvino

@@ -28,7 +28,13 @@ int runTests(int argc, char** argv) {
     const QString name = QString(test->metaObject()->className()).section("::", -1);
     if (!wanted.isEmpty() && wanted != name) continue;
     ++ran;
-    failed += QTest::qExec(test.get(), arguments);
+    try {
+      failed += QTest::qExec(test.get(), arguments);
+    } catch (const std::exception& error) {
+      // Left uncaught it would abort, and Qt Test's handler for that can loop for ever.
+      std::fprintf(stderr, "The exception was: %s\n", error.what());
+      std::_Exit(1);
+    }
   }
   return ran == 0 || failed > 0 ? 1 : 0;
 }

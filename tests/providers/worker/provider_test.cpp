@@ -61,7 +61,8 @@ class ProviderTest : public QObject {
   }
 
   void runsAgainWithOtherSizes() {
-    const ModelPtr model = modelFromText("g (float[n] x) => (float[n] y) <float w = {2}> { m = Mul(x, w) y = Relu(m) }");
+    const ModelPtr model =
+        modelFromText("g (float[n] x) => (float[n] y) <float w = {2}> { m = Mul(x, w) y = Relu(m) }");
     verifyBothWays(model, {{"x", floats({-1, 3})}}, {{"y", floats({0, 6})}});
     verifyBothWays(model, {{"x", floats({1, 2, 3})}}, {{"y", floats({2, 4, 6})}});
     verifyBothWays(model, {{"x", floats({})}}, {{"y", floats({})}});
@@ -77,7 +78,9 @@ class ProviderTest : public QObject {
 
   void carriesEveryKindOfElement() {
     QFETCH(QString, type);
-    const ModelPtr model = modelFromText(QString("g (%1[3] x) => (%1[3] y) { y = Identity(x) }").arg(type).toStdString());
+    if (type == "string") EXCLUDE("openvino", "Its CPU plug-in damages the heap when it copies strings.");
+    const ModelPtr model =
+        modelFromText(QString("g (%1[3] x) => (%1[3] y) { y = Identity(x) }").arg(type).toStdString());
     const Datum x = must(floats({1, 0, 1}).tensor.cast(*elementTypeFromName(type.toStdString())));
     verifyBothWays(model, {{"x", x}}, {{"y", x}});
   }
@@ -85,7 +88,8 @@ class ProviderTest : public QObject {
   void carriesPackedElements() {
     const ModelPtr model = modelFromText(R"(<ir_version: 10, opset_import: ["": 21]>
       g (int4[3] x) => (float[3] y) <float s = {0.5}> { y = DequantizeLinear(x, s) })");
-    verifyBothWays(model, {{"x", must(floats({-8, 1, 7}).tensor.cast(ElementType::Int4))}}, {{"y", floats({-4, 0.5, 3.5})}});
+    verifyBothWays(model, {{"x", must(floats({-8, 1, 7}).tensor.cast(ElementType::Int4))}},
+                   {{"y", floats({-4, 0.5, 3.5})}});
   }
 
   void carriesScalarsAndLargeTensors() {
@@ -99,7 +103,8 @@ class ProviderTest : public QObject {
 
   void carriesSequences() {
     EXCLUDE("openvino", "It has no sequences as inputs or outputs.");
-    const ModelPtr model = modelFromText("g (seq(float[n]) s, float[n] x) => (seq(float[n]) y) { y = SequenceInsert(s, x) }");
+    const ModelPtr model =
+        modelFromText("g (seq(float[n]) s, float[n] x) => (seq(float[n]) y) { y = SequenceInsert(s, x) }");
     verifyBothWays(model, {{"s", Datum(Datum::Kind::Sequence, {floats({1})})}, {"x", floats({2})}},
                    {{"y", Datum(Datum::Kind::Sequence, {floats({1}), floats({2})})}});
   }
@@ -127,7 +132,9 @@ class ProviderTest : public QObject {
       twice = Concat<axis = 0>(x, x)
       %1 joined = Concat<axis = 0>(twice, z)
       y = Softmax(joined)
-    })").arg(label).toStdString());
+    })")
+                                             .arg(label)
+                                             .toStdString());
     const NamedData feeds{{"x", ones({1, 2})}, {"z", ones({1, 3})}};
     const NodeId join = model->producer(valueNamed(*model, "joined"));
     const RunResult result = run(model, feeds);
@@ -153,8 +160,8 @@ class ProviderTest : public QObject {
   void namesTheInputThatDoesNotFit() {
     const ModelPtr model = modelFromText("g (float[2] x, float[2] z) => (float[2] y) { y = Add(x, z) }");
     const Datum x = floats({1, 2});
-    for (const NamedData& feeds : {NamedData{{"x", x}}, NamedData{{"x", x}, {"z", integers({1, 2})}},
-                                   NamedData{{"x", x}, {"z", ones({3})}}}) {
+    for (const NamedData& feeds :
+         {NamedData{{"x", x}}, NamedData{{"x", x}, {"z", integers({1, 2})}}, NamedData{{"x", x}, {"z", ones({3})}}}) {
       const RunResult result = run(model, feeds);
       QVERIFY(result.failure);
       QVERIFY2(result.failure->stage == RunFailure::Stage::Feed, result.failure->message.c_str());
@@ -170,10 +177,11 @@ class ProviderTest : public QObject {
     ModelEditor editor(base);
     const GraphId graph = base->mainGraph().id;
     const ValueId joined = editor.addValue(graph, "joined");
-    const NodeId added = editor.addNode(graph, {.opType = "Concat",
-                                                .inputs = {valueNamed(*base, "n"), valueNamed(*base, "z")},
-                                                .outputs = {joined},
-                                                .attributes = {Attribute::ofInt("axis", 0)}},
+    const NodeId added = editor.addNode(graph,
+                                        {.opType = "Concat",
+                                         .inputs = {valueNamed(*base, "n"), valueNamed(*base, "z")},
+                                         .outputs = {joined},
+                                         .attributes = {Attribute::ofInt("axis", 0)}},
                                         nodeNamed(*base, "last"));
     editor.node(nodeNamed(*base, "last")).inputs = {joined};
     const ModelPtr model = editor.finish();
