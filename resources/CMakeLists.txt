@@ -1,10 +1,10 @@
 find_path(BREEZE_DIR index.theme PATHS /usr/share/icons/breeze REQUIRED NO_DEFAULT_PATH)
 
 set(breeze_icons
-  arrow-down arrow-right arrow-up checkmark configure debug-execute-to-cursor debug-run debug-step-into debug-step-out
+  arrow-down arrow-right arrow-up checkmark configure debug-execute-to-cursor debug-step-into debug-step-out
   debug-step-over document-export document-open document-open-recent document-save edit-copy edit-cut edit-delete
   edit-find edit-paste edit-redo edit-rename edit-undo go-down go-next go-previous go-up help-about help-hint list-add
-  list-remove media-playback-pause media-playback-start media-playback-stop media-seek-backward office-chart-bar
+  list-remove media-playback-pause media-playback-start media-playback-stop media-seek-backward media-seek-forward office-chart-bar
   overflow-menu tools-report-bug tools-wizard view-refresh window-close zoom-fit-best zoom-in zoom-original zoom-out)
 set(icons)
 foreach(name IN LISTS breeze_icons)

@@ -101,7 +101,7 @@ class StepActions : public QObject {
   void addContinue() {
     QAction* run = workbench_.window()->findChild<QAction*>("Run");
     QAction* goOn = add("&Continue", {}, [this] { step(Kind::Continue); }, [this] { return canGoOn(); });
-    addToToolBar(goOn, "debug-run");
+    addToToolBar(goOn, "media-seek-forward", QAction::NormalPriority);
     const auto assignKeys = [this, run, goOn] {
       const bool debugging = canGoOn() && (session_.isActive() || session_.hasBreakpoints());
       run->setShortcuts(debugging ? QList<QKeySequence>{Qt::CTRL | Qt::Key_F5}

@@ -123,7 +123,7 @@ void ValuesPanel::build() {
   content_->addWidget(list_);
   content_->addWidget(viewer_);
   content_->setStretchFactor(1, 1);
-  content_->setSizes({200, 600});
+  content_->setSizes({190, 605});
   static_cast<QVBoxLayout*>(layout())->addWidget(content_, 1);
   connect(list_, &QTreeWidget::currentItemChanged, this, &ValuesPanel::showCurrentRow);
   slow_.setSingleShot(true);

@@ -7,6 +7,7 @@
 #include "core/diagnose/node_faults.h"
 #include "core/edit/repairs/repairs.h"
 #include "core/feeds/input_type.h"
+#include "providers/api/killed.h"
 #include "providers/debug/explain/investigation.h"
 
 namespace onnxscope::explain {
@@ -42,9 +43,10 @@ class Search {
         found_(investigation.run.diagnostics) {}
 
   void run() {
-    if (!byFileOrFeeds() && !(failure_.exact && atNode(failure_.node)) && !byExperiment()) {
+    if (wasKilled(failure_) || (!byFileOrFeeds() && !(failure_.exact && atNode(failure_.node)) && !byExperiment())) {
       Diagnostic found = unexplainedFailure(*analysis_, failure_.node, failure_.value, failure_.message);
-      if (failure_.stage == Stage::Crash) found.message = analysis_->runtime.name + " crashed";
+      if (failure_.stage == Stage::Crash)
+        found.message = analysis_->runtime.name + (wasKilled(failure_) ? " was killed" : " crashed");
       lead(std::move(found));
     }
     Diagnostic& first = found_.front();

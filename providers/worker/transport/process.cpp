@@ -16,6 +16,8 @@
 #include <thread>
 #include <vector>
 
+#include "providers/api/killed.h"
+
 namespace onnxscope {
 namespace {
 
@@ -143,7 +145,7 @@ std::string WorkerProcess::causeOfDeath() {
   kill(id_, SIGKILL);
   TEMP_FAILURE_RETRY(waitid(P_PID, id_, &end, WEXITED | WNOWAIT));
   if (end.si_code == CLD_EXITED) return fmt::format("ended with status {}", end.si_status);
-  if (end.si_status == SIGKILL) return "was killed, perhaps by the system for lack of memory";
+  if (end.si_status == SIGKILL) return std::string(killedPhrase);
   return fmt::format("crashed ({})", strsignal(end.si_status));
 }
 

@@ -224,7 +224,7 @@ class SteppingTest : public QObject {
     startEndlessly("Run");
     kill(app_->document.worker()->processId(), SIGKILL);
     app_->settle();
-    QVERIFY2(WindowFixture::textOf(&app_->window).contains("killed"), qPrintable(WindowFixture::textOf(&app_->window)));
+    QCOMPARE(app_->find<QTreeWidget>("Problems")->topLevelItem(0)->text(0), "ONNX Runtime was killed");
     FeedPlan plan = app_->document.feedPlan();
     plan.given["n"] = Tensor::of<int64_t>({}, {1});
     app_->document.setFeedPlan(plan);

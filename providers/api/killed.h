@@ -1,0 +1,14 @@
+#pragma once
+
+#include "providers/api/run.h"
+
+namespace onnxscope {
+
+inline constexpr std::string_view killedPhrase = "was killed, perhaps by the system for lack of memory";
+
+// The process was ended from outside, so running the model again to find the fault would only repeat the ordeal.
+inline bool wasKilled(const RunFailure& failure) {
+  return failure.stage == RunFailure::Stage::Crash && failure.message.find(killedPhrase) != std::string::npos;
+}
+
+}  // namespace onnxscope
