@@ -2,6 +2,8 @@
 
 #include <QPaintEngine>
 
+#include <cmath>
+
 namespace onnxscope::canvas {
 namespace {
 
@@ -32,6 +34,12 @@ Brush::Brush(QPainter& target, const Picture& picture)
       placement(*picture.scene.placement),
       pixel(target.paintEngine()->type() == QPaintEngine::Raster ? 1 / target.deviceTransform().m11() : 0) {}
 
+double Brush::snapped(double position) const { return pixel == 0 ? position : std::round(position / pixel) * pixel; }
+
+QRectF Brush::snapped(const QRectF& rect) const {
+  return {QPointF(snapped(rect.left()), snapped(rect.top())), QPointF(snapped(rect.right()), snapped(rect.bottom()))};
+}
+
 void Brush::fill(const QRectF& rect, double radius, const QColor& colour) const {
   painter.setPen(Qt::NoPen);
   painter.setBrush(colour);
@@ -40,7 +48,7 @@ void Brush::fill(const QRectF& rect, double radius, const QColor& colour) const 
 
 // Two fills cost less than a fill and a stroke.
 void Brush::panel(const QRectF& rect, double radius, const QColor& inside, const QColor& border, double width) const {
-  width = std::max(width, pixel);
+  width = thickness(width);
   if (inside != border) fill(rect, radius, border);
   const double inset = inside != border ? width : 0;
   fill(rect.adjusted(inset, inset, -inset, -inset), radius - inset, inside);

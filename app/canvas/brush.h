@@ -13,6 +13,12 @@ enum class Symbol { Plus, Minus, Cross, Tick, Bang, Right, Down, Up, Left };
 struct Brush : Picture {
   Brush(QPainter& target, const Picture& picture);
 
+  // To the nearest edge of a pixel, where lines are sharp.
+  double snapped(double position) const;
+  QRectF snapped(const QRectF& rect) const;
+  // A whole number of pixels, at least one.
+  double thickness(double width) const { return std::max(snapped(width), pixel); }
+
   void fill(const QRectF& rect, double radius, const QColor& colour) const;
   // The border lies inside the rectangle.
   void panel(const QRectF& rect, double radius, const QColor& inside, const QColor& border, double width = 1) const;

@@ -9,6 +9,7 @@ constexpr int margin = 10;
 constexpr int gap = 22;
 constexpr int usualWidth = 400;
 constexpr int narrowest = 300;
+constexpr double zoomForCause = 0.85;
 constexpr double neighbourhood = 90;
 
 }  // namespace
@@ -84,9 +85,15 @@ std::optional<Camera> CalloutAnchor::cameraOn(Selection target, double zoom) con
   if (scene.placement->horizontal && card.height() * zoom + 2 * gap + size.height() + 2 * margin < canvas_.height()) {
     return Camera{qt(card.centre()) + QPointF(0, (size.height() + gap) / 2 / zoom), zoom};
   }
-  // If the labels do not fit beside it at this zoom they may at a smaller one, and otherwise the card alone must.
+  // The card must fit beside it, and a cause that feeds the card is worth a little of the zoom.
   const double room = (canvas_.width() - size.width() - gap - 2 * margin - 2);
-  zoom = std::clamp(room / clear.width(), std::min(zoom, 0.8), zoom);
+  zoom = std::clamp(room / card.width(), std::min(zoom, readingZoom), zoom);
+  const auto near = scene.placement->cardIndex.find(clear.grown(gap));
+  const auto isCause = [&](const auto& other) {
+    return other.bounds != card && (canvas_.overlay().boxes[other.item] & Cause) != 0;
+  };
+  if (std::any_of(near.begin(), near.end(), isCause))
+    zoom = std::clamp(room / clear.width(), std::min(zoom, zoomForCause), zoom);
   const double side = prefersRight() ? 1 : -1;
   const double spare = std::max(0.0, (room / zoom - card.width()) / 2);
   const double x = std::clamp(clear.centre().x, card.centre().x - spare, card.centre().x + spare);
@@ -125,7 +132,7 @@ void CalloutAnchor::place() {
   const auto target = callout_ && canvas_.scene() ? canvas_.scene()->rectOf(target_) : std::nullopt;
   if (!target || !target->touches(canvas_.visibleArea())) {
     if (callout_) callout_->hide();
-    return canvas_.setPointer({}, {});
+    return canvas_.setPointer({}, {}, {});
   }
   const QRectF card = canvas_.toView(*target);
   callout_->setGeometry(position(card, canvas_.toView(keptClear())));
@@ -138,7 +145,8 @@ void CalloutAnchor::place() {
   const QPointF end = nearest(QRectF(callout_->geometry()).adjusted(12, 12, -12, -12).normalized(), card.center());
   const uint16_t flags = canvas_.overlay().boxes[canvas_.scene()->boxOf(target_)];
   const QColor colour = signalColour(canvas_.colours(), flags & (Failed | Warned));
-  canvas_.setPointer({nearest(card, end), end}, colour.isValid() ? colour : canvas_.colours().theme.accent);
+  canvas_.setPointer(callout_->geometry(), {nearest(card, end), end},
+                     colour.isValid() ? colour : canvas_.colours().theme.accent);
 }
 
 }  // namespace onnxscope::canvas

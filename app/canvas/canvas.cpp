@@ -63,11 +63,13 @@ void Canvas::refreshOverlay() {
   emit overlayChanged();
 }
 
-void Canvas::setPointer(QLineF line, const QColor& colour) {
-  if (line == pointer_ && colour == pointerColour_) return;
+void Canvas::setPointer(QRect callout, QLineF line, const QColor& colour) {
+  if (callout == callout_ && line == pointer_ && colour == pointerColour_) return;
   pointer_ = line;
   pointerColour_ = colour;
+  callout_ = callout;
   update();
+  emit calloutMoved();
 }
 
 void Canvas::look(Camera camera) {
@@ -184,7 +186,7 @@ void Canvas::paintEvent(QPaintEvent*) {
   }
   painter.translate(origin());
   painter.scale(camera_.zoom, camera_.zoom);
-  paint(painter, {*scene_, emphasis_, overlay_, colours_, lettering_, visibleArea(), camera_.zoom, hover_});
+  paint(painter, {*scene_, emphasis_, overlay_, colours_, lettering_, visibleArea(), camera_.zoom, hover_, true});
   if (pointer_.isNull()) return;
   painter.resetTransform();
   painter.setPen(QPen(pointerColour_, 2));

@@ -33,7 +33,9 @@ class Canvas : public QWidget {
     refreshOverlay();
   }
   // Joins a callout to its target. A null line takes it away.
-  void setPointer(QLineF line, const QColor& colour);
+  void setPointer(QRect callout, QLineF line, const QColor& colour);
+  // What floats over the canvas gives way to the callout.
+  bool isUnderCallout(const QRect& rect) const { return rect.intersects(callout_); }
 
   const Camera& camera() const { return camera_; }
   void setCamera(Camera camera);
@@ -56,6 +58,7 @@ class Canvas : public QWidget {
   void sceneChanged();
   void overlayChanged();
   void cameraChanged();
+  void calloutMoved();
   void movingChanged();
   // By the user's hand.
   void steered();
@@ -91,6 +94,7 @@ class Canvas : public QWidget {
   Overlay overlay_;
   Colours colours_;
   Lettering lettering_;
+  QRect callout_;
   QLineF pointer_;
   QColor pointerColour_;
   Camera camera_;

@@ -27,10 +27,11 @@ Colours::Colours(const Theme& base) : theme(base) {
   for (size_t index = 0; index < categories.size(); ++index) {
     const Hue hue = hues[index];
     const QColor solid(theme.dark ? hue.dark : hue.light);
-    categories[index] = {.solid = solid,
-                         .header = theme.tint(solid, (hue.isQuiet ? 0.09 : 0.16) * (theme.dark ? 1.4 : 1)),
-                         .border = theme.tint(solid, hue.isQuiet ? 0.48 : 0.6),
-                         .title = mixed(solid, theme.text, hue.isQuiet ? 0.65 : 0.35)};
+    categories[index] = {
+        .solid = solid,
+        .header = theme.tint(solid, theme.dark ? (hue.isQuiet ? 0.11 : 0.22) : (hue.isQuiet ? 0.05 : 0.16)),
+        .border = theme.tint(solid, hue.isQuiet ? 0.48 : 0.6),
+        .title = mixed(solid, theme.text, hue.isQuiet ? 0.65 : 0.35)};
   }
   module = {theme.muted, theme.surface, theme.tint(theme.muted, 0.6), theme.text};
   const QColor pill(theme.dark ? 0xc3cbd9 : 0x333c4b);

@@ -27,11 +27,12 @@ void addZoomButtons(Canvas& canvas, const QList<QAction*>& actions) {
   for (QAction* action : actions) row->addWidget(buttonFor(action));
   const auto place = [bar, &canvas] {
     constexpr int margin = 10;
-    bar->setVisible(canvas.scene() != nullptr);
     bar->setGeometry(QRect({margin, canvas.height() - bar->sizeHint().height() - margin}, bar->sizeHint()));
+    bar->setVisible(canvas.scene() && !canvas.isUnderCallout(bar->geometry()));
   };
-  QObject::connect(&canvas, &Canvas::cameraChanged, bar, place);
-  QObject::connect(&canvas, &Canvas::sceneChanged, bar, place);
+  for (const auto signal : {&Canvas::cameraChanged, &Canvas::sceneChanged, &Canvas::calloutMoved}) {
+    QObject::connect(&canvas, signal, bar, place);
+  }
   place();
 }
 
@@ -68,7 +69,8 @@ void GraphView::Parts::askForImagePath() {
   if (!canvas.scene()) return;
   const QFileInfo model(qs(canvas.scene()->model().path()));
   const QString name = model.completeBaseName().isEmpty() ? "graph" : model.completeBaseName();
-askWhereToSave(&view, "Export Image", "SVG, PNG or PDF (*.svg *.png *.pdf)", model.dir().filePath(name + ".svg"), [this](const QString& path) { exportImageTo(path); });
+  askWhereToSave(&view, "Export Image", "SVG, PNG or PDF (*.svg *.png *.pdf)", model.dir().filePath(name + ".svg"),
+                 [this](const QString& path) { exportImageTo(path); });
 }
 
 void GraphView::Parts::exportImageTo(const QString& path) {

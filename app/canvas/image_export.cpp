@@ -66,7 +66,7 @@ class ImageWriter {
     draw(image, scale, std::min(scale, 1.0));
     image.save(&bytes_, "PNG", 80);
     if (scale >= 1) return "";
-    return fmt::format("The picture is too large for PNG, and was scaled down to {:.2g}%. SVG keeps every detail.",
+    return fmt::format("The picture is too large for PNG, and was scaled down to {:.3g}%. SVG keeps every detail.",
                        scale * 100);
   }
 

@@ -6,7 +6,8 @@
 namespace onnxscope::canvas {
 namespace {
 
-constexpr QSize upright(84, 168);
+constexpr double longSide = 156;
+constexpr double shortSide = 76;
 constexpr int margin = 10;
 constexpr int inset = 7;
 
@@ -23,6 +24,7 @@ Minimap::Minimap(Canvas& canvas) : Floating("Minimap", &canvas), canvas_(canvas)
   setObjectName("minimap");
   hide();
   connect(&canvas, &Canvas::cameraChanged, this, &Minimap::refresh);
+  connect(&canvas, &Canvas::calloutMoved, this, &Minimap::refresh);
   connect(&canvas, &Canvas::overlayChanged, this, &Minimap::refresh);
   connect(&canvas, &Canvas::sceneChanged, this, [this] {
     graph_ = {};
@@ -38,11 +40,11 @@ void Minimap::setWanted(bool wanted) {
 void Minimap::refresh() {
   const layout::ScenePtr& scene = canvas_.scene();
   const layout::Rect area = canvas_.visibleArea().grown(margin);
-  setVisible(wanted_ && scene && area.united(scene->placement->bounds) != area);
-  if (isHidden()) return;
-  const layout::Rect& bounds = scene->placement->bounds;
-  resize(bounds.width() > bounds.height() ? upright.transposed() : upright);
+  const layout::Rect bounds = scene ? scene->placement->bounds : area;
+  const QSizeF size = qt(bounds.grown(1)).size().scaled(longSide, longSide, Qt::KeepAspectRatio);
+  resize(size.expandedTo({shortSide, shortSide}).toSize());
   move(canvas_.width() - width() - margin, canvas_.height() - height() - margin);
+  setVisible(wanted_ && area.united(bounds) != area && !canvas_.isUnderCallout(geometry()));
   update();
 }
 
@@ -72,7 +74,7 @@ void Minimap::drawGraph() {
 void Minimap::paintEvent(QPaintEvent* event) {
   Floating::paintEvent(event);
   const Colours& colours = canvas_.colours();
-  if (graph_.isNull() || graphIsDark_ != colours.theme.dark) drawGraph();
+  if (graph_.size() != size() * devicePixelRatio() || graphIsDark_ != colours.theme.dark) drawGraph();
   QPainter painter(this);
   painter.drawPixmap(0, 0, graph_);
   painter.setRenderHint(QPainter::Antialiasing);

@@ -211,11 +211,11 @@ void Navigator::frameStart() {
   const QSizeF view = QSizeF(canvas_.size()) / zoom;
   QPointF start = qt(placement.heads[placement.start]);
   // From the very top, unless that leaves the main path out of sight.
-if (placement.horizontal) {
-start.rx() += start.x() - bounds.left < view.width() / 2 ? 0 : view.width() / 3;
-} else {
-start.ry() += start.y() - bounds.top < view.height() / 2 ? 0 : view.height() / 3;
-}
+  if (placement.horizontal) {
+    start.rx() += start.x() - bounds.left < view.width() / 2 ? 0 : view.width() / 3;
+  } else {
+    start.ry() += start.y() - bounds.top < view.height() / 2 ? 0 : view.height() / 3;
+  }
   canvas_.setCamera({{within(start.x(), bounds.left, bounds.right, view.width()),
                       within(start.y(), bounds.top, bounds.bottom, view.height())},
                      zoom});
@@ -248,10 +248,12 @@ void Navigator::frame(const Focus& target, bool glide) {
   const double zoom = canvas_.camera().zoom >= comfortableZoom ? canvas_.camera().zoom : 1;
   layout::Rect rect = target.module.empty() ? *scene.rectOf(target.selection) : scene.placement->boxes[box];
   if (scene.diagram.boxes[box].kind == BoxKind::Frame) rect = layout::Rect::around(scene.placement->heads[box]);
-  std::optional<Camera> camera = callout_.cameraOn(target.selection, zoom);
+  std::optional<Camera> camera = callout_.cameraOn(target.selection, std::max(zoom, 1.0));
   if (!camera) {
     const QRectF calm = QRectF(canvas_.rect()).adjusted(margin, 2 * margin, -margin, -2 * margin);
-    if (zoom == canvas_.camera().zoom && calm.contains(canvas_.toView(rect.grown(1)))) return;
+    const QRectF shown = canvas_.toView(rect.grown(1));
+    const bool isCovered = canvas_.childAt(shown.center().toPoint()) != nullptr;
+    if (zoom == canvas_.camera().zoom && calm.contains(shown) && !isCovered) return;
     camera = {qt(rect.centre()), zoom};
   }
   glide ? canvas_.moveCamera(*camera) : canvas_.setCamera(*camera);

@@ -20,7 +20,7 @@ class CardPainter {
         index_(index),
         box_(brush.box(index)),
         flags_(brush.overlay.boxes[index]),
-        rect_(qt(brush.placement.boxes[index])),
+        rect_(brush.snapped(qt(brush.placement.boxes[index]))),
         radius_(box_.isTerminal()  ? pill / 2
                 : box_.module >= 0 ? moduleRadius
                                    : cardRadius),
@@ -84,9 +84,9 @@ class CardPainter {
     if (!colour.isValid()) return;
     const bool isStrong = has(Failed | Selected | Current | Cause | Warned);
     if (isStrong) ring(-1, 1.5, colour);
-    if (has(Selected) && has(Failed)) return ring(3, 5, theme_.accent);
-    colour.setAlphaF(isStrong ? 0.2F : 0.4F);
-    ring(0, isStrong ? 5 : 4, colour);
+    if (has(Selected)) colour = theme_.accent;
+    colour.setAlphaF(isStrong ? 0.25F : 0.4F);
+    ring(isStrong ? 1.5 : 0, isStrong ? 5 : 4, colour);
   }
 
   void paintLargeTitle() const {
@@ -109,7 +109,7 @@ class CardPainter {
 
   void paintRows() const {
     if (box_.rows.empty()) return;
-    const double inset = std::max(1.0, brush_.pixel);
+    const double inset = brush_.thickness(1);
     const QRectF body = rect_.adjusted(inset, header, -inset, -inset);
     brush_.fill(body, radius_ - inset, theme_.surface);
     brush_.painter.fillRect(QRectF(body.topLeft(), QSizeF(body.width(), radius_)), theme_.surface);

@@ -26,7 +26,9 @@ std::vector<Entry> visibleFrames(const Brush& brush) {
 }
 
 // A frame may be longer than a painter's coordinates reach.
-QRectF nearPart(const Brush& brush, const Rect& rect) { return qt(rect) & qt(brush.area.grown(2 * frameRadius)); }
+QRectF nearPart(const Brush& brush, const Rect& rect) {
+  return brush.snapped(qt(rect) & qt(brush.area.grown(2 * frameRadius + 2 * brush.pixel)));
+}
 
 void paintFrame(const Brush& brush, int index) {
   const QRectF rect = nearPart(brush, brush.placement.boxes[index]);
@@ -34,7 +36,7 @@ void paintFrame(const Brush& brush, int index) {
   const bool isSelected = (brush.overlay.boxes[index] & Selected) != 0;
   const QColor& ground = brush.colours.ground(brush.box(index).depth);
   const QColor& border = isSelected ? theme.accent : brush.colours.frameBorder;
-  const double width = std::max(isSelected ? 2.0 : 1.0, brush.pixel);
+  const double width = brush.thickness(isSelected ? 2 : 1);
   brush.painter.setRenderHint(QPainter::Antialiasing, false);
   if (frameRadius * brush.zoom < 2) {
     brush.painter.fillRect(rect, border);
@@ -127,7 +129,7 @@ void paintFrames(const Brush& brush) {
 
 void paintBlocks(const Brush& brush) {
   std::vector<Entry> blocks = brush.placement.cardIndex.find(brush.area, finestGrainPixels / brush.zoom);
-  for (double grain = 2 * finestGrainPixels; blocks.size() > mostBlocks; grain *= 2) {
+  for (double grain = 2 * finestGrainPixels; brush.isInteractive && blocks.size() > mostBlocks; grain *= 2) {
     blocks = brush.placement.cardIndex.find(brush.area, grain / brush.zoom);
   }
   brush.painter.setRenderHint(QPainter::Antialiasing, false);

@@ -13,7 +13,7 @@ using namespace layout::measure;
 constexpr double arrowZoom = 0.3;
 constexpr double wireZoom = 0.05;
 constexpr size_t mostSmoothWires = 700;
-constexpr size_t mostWires = 2500;
+constexpr size_t mostWires = 1500;
 
 struct Stroke {
   QColor colour;
@@ -47,15 +47,22 @@ struct Trunk {
   }
 };
 
+// The middle of a sharp line lies on the edge of a pixel, or in its centre if the line is an odd number of them wide.
+Point onPixel(const Brush& brush, Point point, double width) {
+  double& across = brush.placement.horizontal ? point.y : point.x;
+  across = brush.snapped(across - width / 2) + width / 2;
+  return point;
+}
+
 // Only the pieces that can be seen.
-QPainterPath pathOf(const Brush& brush, const Wire& wire, double endGap, Trunk& trunk) {
+QPainterPath pathOf(const Brush& brush, const Wire& wire, double width, double endGap, Trunk& trunk) {
   const bool horizontal = brush.placement.horizontal;
   const layout::Rect area = brush.area.grown(arrow);
   QPainterPath path;
   bool isJoined = false;
   for (size_t index = 1; index < wire.points.size(); ++index) {
-    const Point a = wire.points[index - 1];
-    Point b = wire.points[index];
+    const Point a = onPixel(brush, wire.points[index - 1], width);
+    Point b = onPixel(brush, wire.points[index], width);
     if (index + 1 == wire.points.size()) (horizontal ? b.x : b.y) -= endGap;
     const bool isStraight = horizontal ? a.y == b.y : a.x == b.x;
     const bool isDrawn =
@@ -88,11 +95,11 @@ void paintArrow(const Brush& brush, Point tip, const Stroke& stroke) {
 void paintWire(const Brush& brush, const Wire& wire, const Stroke& stroke, Trunk& trunk) {
   if (trunk.outlet != wire.outlet || trunk.colour != stroke.colour) trunk = {wire.outlet, stroke.colour};
   const bool hasArrow = wire.link >= 0 && brush.zoom >= arrowZoom;
-  const double width = stroke.isMarked ? std::max(1.8, 1.5 * brush.pixel) : 1;
+  const double width = stroke.isMarked ? brush.thickness(std::max(1.8, 1.5 * brush.pixel)) : brush.thickness(1);
   // A pen of no width is one pixel wide, and several times faster than any other.
   const QPen pen(stroke.colour, width < 1.3 * brush.pixel ? 0 : width, Qt::SolidLine, Qt::FlatCap);
-  brush.painter.strokePath(pathOf(brush, wire, hasArrow ? arrow - 2 : 0, trunk), pen);
-  if (hasArrow) paintArrow(brush, wire.points.back(), stroke);
+  brush.painter.strokePath(pathOf(brush, wire, width, hasArrow ? arrow - 2 : 0, trunk), pen);
+  if (hasArrow) paintArrow(brush, onPixel(brush, wire.points.back(), width), stroke);
 }
 
 // The type is quieter than the shape, and real sizes are bold.
@@ -100,9 +107,10 @@ void paintLabel(const Brush& brush, const Tag& tag, const QColor& mark, bool isD
   const Colours& colours = brush.colours;
   const layout::Outlet& outlet = brush.scene.diagram.outlets[tag.outlet];
   const QRectF rect = qt(tag.rect);
+  const double room = rect.width() + padding;  // A name that an edit made longer may use some of the gap.
   const std::string sizes = sizesText(brush.scene, brush.emphasis, outlet.value);
-  const Lettering::Line& shape = brush.lettering.fit(Style::Small, outlet.label, rect.width());
-  const Lettering::Line* real = sizes.empty() ? nullptr : &brush.lettering.fit(Style::SmallBold, sizes, rect.width());
+  const Lettering::Line& shape = brush.lettering.fit(Style::Small, outlet.label, room);
+  const Lettering::Line* real = sizes.empty() ? nullptr : &brush.lettering.fit(Style::SmallBold, sizes, room);
 
   const QPointF centre = rect.center();
   const bool horizontal = brush.placement.horizontal;
@@ -123,7 +131,7 @@ void paintLabel(const Brush& brush, const Tag& tag, const QColor& mark, bool isD
 
 void paintStub(const Brush& brush, const Tag& tag, const QColor& mark, bool isDimmed) {
   const Colours& colours = brush.colours;
-  const QRectF rect = qt(tag.rect);
+  const QRectF rect = brush.snapped(qt(tag.rect));
   const QColor ink = isDimmed ? colours.faint : mark.isValid() ? mark : colours.label;
   const QColor& ground = brush.groundOf(tag.box);
   brush.panel(rect, stub / 2, mixed(ground, ink, 0.08), mixed(ground, ink, 0.45));
@@ -143,17 +151,18 @@ void paintWires(const Brush& brush) {
   auto visible = brush.placement.wireIndex.find(brush.area.grown(arrow));
   std::sort(visible.begin(), visible.end(), [](const auto& a, const auto& b) { return a.item < b.item; });
   Trunk trunk;
-  const bool isCrowded = brush.zoom < readingZoom && visible.size() > mostWires;
+  // More than a screen can tell apart are thinned out. A file gets them all.
+  const size_t stride = brush.isInteractive ? visible.size() / mostWires + 1 : 1;
   std::vector<std::pair<const Wire*, Stroke>> marked;
   brush.painter.save();
-  brush.painter.translate(brush.pixel / 2, brush.pixel / 2);
-  brush.painter.setRenderHint(QPainter::Antialiasing, brush.zoom >= readingZoom || visible.size() <= mostSmoothWires);
-  for (const auto& entry : visible) {
-    const Wire& wire = brush.placement.wires[entry.item];
+
+  brush.painter.setRenderHint(QPainter::Antialiasing, !brush.isInteractive || visible.size() <= mostSmoothWires);
+  for (size_t index = 0; index < visible.size(); index += stride) {
+    const Wire& wire = brush.placement.wires[visible[index].item];
     Stroke stroke = strokeOf(brush, wire);
     if (stroke.isMarked) {
       marked.emplace_back(&wire, stroke);
-    } else if (!isCrowded) {
+    } else {
       if (brush.zoom < arrowZoom) stroke.colour = mixed(brush.colours.faint, stroke.colour, 0.5);
       paintWire(brush, wire, stroke, trunk);
     }

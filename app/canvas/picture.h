@@ -25,6 +25,7 @@ struct Picture {
   layout::Rect area;
   double zoom = 1;  // Decides the detail. The painter's transform decides the size.
   layout::Hit hover;
+  bool isInteractive = false;  // Speed then comes before completeness.
 };
 
 // The one paint routine, for the screen and for files. The painter takes the scene's coordinates.

@@ -11,6 +11,7 @@ namespace {
 constexpr double betweenCards = 20;
 constexpr double besideLane = 16;
 constexpr double snapDistance = 30;
+constexpr double looseStrength = 0.02;
 constexpr int relaxations = 24;
 constexpr int tightenings = 3;
 constexpr double unbounded = std::numeric_limits<double>::infinity();
@@ -37,6 +38,7 @@ Columns formColumns(const Layers& layers) {
                      [&](int a, int b) { return layers.segments[a].priority > layers.segments[b].priority; });
     for (const int index : candidates) {
       const Segment& segment = layers.segments[index];
+      if (segment.isLoose) continue;
       const int upper = layers.position[segment.upper];
       const int lower = layers.position[segment.lower];
       const auto next = straight.lower_bound(upper);
@@ -57,6 +59,7 @@ Columns formColumns(const Layers& layers) {
 struct Spacings {
   Digraph graph;
   std::vector<double> distance;
+  std::vector<double> strength;  // Of a pull.
 };
 
 // The least distance of each column from its left neighbours.
@@ -80,6 +83,7 @@ Spacings separationsOf(const Layers& layers, const Columns& columns) {
 Spacings pullsOf(const Layers& layers, const Columns& columns) {
   std::vector<Arc> arcs;
   std::vector<double> distance;
+  std::vector<double> strength;
   for (const Segment& segment : layers.segments) {
     const int upper = columns.ofSlot[segment.upper];
     const int lower = columns.ofSlot[segment.lower];
@@ -88,8 +92,9 @@ Spacings pullsOf(const Layers& layers, const Columns& columns) {
         columns.offset[segment.upper] + segment.upperOffset - columns.offset[segment.lower] - segment.lowerOffset;
     arcs.insert(arcs.end(), {{upper, lower}, {lower, upper}});
     distance.insert(distance.end(), {apart, -apart});
+    strength.resize(arcs.size(), segment.isLoose ? looseStrength : 1);
   }
-  return {{columns.count, std::move(arcs)}, std::move(distance)};
+  return {{columns.count, std::move(arcs)}, std::move(distance), std::move(strength)};
 }
 
 class ColumnPlacer {
@@ -111,11 +116,16 @@ class ColumnPlacer {
   }
 
  private:
+  double straightAt(int pull) const { return x_[pulls_.graph.arcs[pull].from] + pulls_.distance[pull]; }
+
   double wanted(int column) const {
-    const auto pulls = pulls_.graph.in[column];
     double sum = 0;
-    for (const int arc : pulls) sum += x_[pulls_.graph.arcs[arc].from] + pulls_.distance[arc];
-    return pulls.empty() ? x_[column] : sum / static_cast<double>(pulls.size());
+    double strength = 0;
+    for (const int arc : pulls_.graph.in[column]) {
+      sum += pulls_.strength[arc] * straightAt(arc);
+      strength += pulls_.strength[arc];
+    }
+    return strength == 0 ? x_[column] : sum / strength;
   }
 
   double leftmost(int column, const std::vector<double>& x) const {
@@ -154,7 +164,7 @@ class ColumnPlacer {
     double x = std::round(mean);
     double nearest = snapDistance;
     for (const int arc : pulls_.graph.in[column]) {
-      const double straight = x_[pulls_.graph.arcs[arc].from] + pulls_.distance[arc];
+      const double straight = straightAt(arc);
       if (std::abs(straight - mean) < nearest) x = straight;
       nearest = std::min(nearest, std::abs(straight - mean));
     }

@@ -46,10 +46,10 @@ class DiagramBuilder {
     for (const NodeId node : shown) addLinksInto(node);
     addTerminals(BoxKind::Output, graph_.outputs);
     assignHiddenNodes();
-for (Box& box : diagram_.boxes) {
-if (box.kind == BoxKind::Collapsed) putTerminalsFirst(box);
-}
- return std::move(diagram_);
+    for (Box& box : diagram_.boxes) {
+      if (box.kind == BoxKind::Collapsed) putTerminalsFirst(box);
+    }
+    return std::move(diagram_);
   }
 
  private:
@@ -195,13 +195,16 @@ if (box.kind == BoxKind::Collapsed) putTerminalsFirst(box);
   }
 
   // A module's ports have no order of their own. Pills on one side leave the other to the edges that pass by.
-void putTerminalsFirst(Box& module) const {
-const auto& links = diagram_.links;
-std::stable_partition(module.inputs.begin(), module.inputs.end(), [&](int link) { return diagram_.boxes[links[link].from].isTerminal(); });
-std::stable_partition(module.outlets.begin(), module.outlets.end(), [&](int outlet) { return diagram_.boxes[links[diagram_.outlets[outlet].links.front()].to].isTerminal(); });
-}
+  void putTerminalsFirst(Box& module) const {
+    const auto& links = diagram_.links;
+    std::stable_partition(module.inputs.begin(), module.inputs.end(),
+                          [&](int link) { return diagram_.boxes[links[link].from].isTerminal(); });
+    std::stable_partition(module.outlets.begin(), module.outlets.end(), [&](int outlet) {
+      return diagram_.boxes[links[diagram_.outlets[outlet].links.front()].to].isTerminal();
+    });
+  }
 
-void assignHiddenNodes() {
+  void assignHiddenNodes() {
     for (const NodeId node : model_.allNodes()) {
       if (diagram_.boxOfNode[node.index] >= 0) continue;
       if (const NodeId outer = ancestorIn(model_, node, graph_.id)) {
@@ -226,11 +229,17 @@ Diagram drawDiagram(const Structure& structure, const ViewState& state) {
 
 bool haveSameForm(const Diagram& a, const Diagram& b) {
   const auto sameBox = [](const Box& x, const Box& y) {
-    return x.kind == y.kind && x.parent == y.parent && x.node == y.node && x.title == y.title &&
+    return x.kind == y.kind && x.parent == y.parent && x.node == y.node && (x.isTerminal() || x.title == y.title) &&
            x.rows.size() == y.rows.size() && x.inputs == y.inputs && x.outlets == y.outlets;
   };
   const auto sameLink = [](const Link& x, const Link& y) { return x.outlet == y.outlet; };
-  return a.graph == b.graph && std::equal(a.boxes.begin(), a.boxes.end(), b.boxes.begin(), b.boxes.end(), sameBox) &&
+  // A shape that has become known needs room that "?" did not reserve.
+  const auto sameOutlet = [](const Outlet& x, const Outlet& y) {
+    return std::count(x.label.begin(), x.label.end(), '?') <= std::count(y.label.begin(), y.label.end(), '?');
+  };
+  return a.graph == b.graph &&
+         std::equal(a.outlets.begin(), a.outlets.end(), b.outlets.begin(), b.outlets.end(), sameOutlet) &&
+         std::equal(a.boxes.begin(), a.boxes.end(), b.boxes.begin(), b.boxes.end(), sameBox) &&
          std::equal(a.links.begin(), a.links.end(), b.links.begin(), b.links.end(), sameLink);
 }
 

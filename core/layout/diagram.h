@@ -62,7 +62,7 @@ struct Diagram {
 
 Diagram drawDiagram(const Structure& structure, const ViewState& state);
 
-// The two differ in their words at most.
+// `b` differs from `a` in its words at most, and can take its places.
 bool haveSameForm(const Diagram& a, const Diagram& b);
 
 }  // namespace onnxscope::layout

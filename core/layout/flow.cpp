@@ -187,6 +187,12 @@ class FlowFinder {
     return hasWeights && (isLayer || box.category == Category::Indexing) ? learned : isLayer ? 5 : 1;
   }
 
+  // Of two ways that are otherwise alike, a tensor's counts more than its scale's.
+  double weightOf(const Link& link) const {
+    const auto& shape = structure_.shapes->of(diagram_.outlets[link.outlet].value).shape;
+    return shape && shape->empty() ? 0 : 0.5;
+  }
+
   struct Paths {
     std::vector<int> primary;  // By box: the link by which the heaviest path enters it, or -1.
     std::vector<int> main;     // The boxes of the heaviest of all, from its end.
@@ -201,8 +207,10 @@ class FlowFinder {
     for (const int box : order) {
       if (boxes_[box].kind == BoxKind::Frame) continue;
       for (const int link : boxes_[box].inputs) {
-        if (flow_.roles[link] == LinkRole::Stub || weight[diagram_.links[link].from] <= weight[box]) continue;
-        weight[box] = weight[diagram_.links[link].from];
+        if (flow_.roles[link] == LinkRole::Stub) continue;
+        const double through = weight[diagram_.links[link].from] + weightOf(diagram_.links[link]);
+        if (through <= weight[box]) continue;
+        weight[box] = through;
         paths.primary[box] = link;
       }
       weight[box] += weightOf(boxes_[box]);

@@ -59,11 +59,14 @@ class LayeredDrawer {
                         : Segment{firstLane + lanes - 1, lower, 0, lowerOffset, priority};
     };
     std::vector<int> priorities;  // By lane.
+    std::vector<bool> branchesAbove;
     for (const int index : edges) {
       const auto& edge = graph_.edges[index];
       const int lanes = rankOf(edge.to) - rankOf(edge.from) - 1;
       firstLane_[index] = firstLane;
       priorities.resize(std::max<size_t>(priorities.size(), lanes));
+      branchesAbove.resize(priorities.size() + 1);
+      branchesAbove[lanes] = lanes > 0;
       for (int lane = 0; lane < lanes; ++lane) priorities[lane] = std::max(priorities[lane], edge.priority);
       layers_.segments.push_back(segmentAfter(lanes, edge.to, edge.toOffset, edge.priority));
     }
@@ -71,6 +74,7 @@ class LayeredDrawer {
       layers_.slots.push_back({.rank = rankOf(source.from) + lane + 1});
       layers_.segments.push_back(
           segmentAfter(lane, firstLane + lane, 0, priorities[lane] + (lane > 0 ? lanePriority : 0)));
+      layers_.segments.back().isLoose = branchesAbove[lane] && priorities[lane] == 0;
     }
   }
 

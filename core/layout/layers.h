@@ -20,6 +20,7 @@ struct Segment {
   double upperOffset = 0;
   double lowerOffset = 0;
   int priority = 0;
+  bool isLoose = false;  // It continues a trunk after a branch, which need not follow it far out.
 };
 
 struct Layers {

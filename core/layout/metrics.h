@@ -37,7 +37,7 @@ inline constexpr double framePadding = 12;
 inline constexpr double labelLine = 13;
 inline constexpr double stub = 18;
 inline constexpr double arrow = 7;
-inline constexpr double widestText = 340;
+inline constexpr double widestText = 420;
 }  // namespace measure
 
 }  // namespace onnxscope::layout

@@ -37,8 +37,7 @@ class ScopeReader {
   Scopes run() {
     for (const NodeId id : model_.allNodes()) {
       if (folding_.of(id) != Fold::None) continue;
-      const int stored = fromMetadata(model_.node(id));
-      scopes_.ofNode[id.index] = stored != noScope ? stored : fromName(model_.node(id).name);
+      scopes_.ofNode[id.index] = scopeOf(model_.node(id));
     }
     std::vector<int> above = scopes_.ofNode;
     std::vector<int> below = scopes_.ofNode;
@@ -47,6 +46,12 @@ class ScopeReader {
   }
 
  private:
+  // Some tools drop the names of nodes and keep those of their outputs.
+  int scopeOf(const Node& node) {
+    if (const int stored = fromMetadata(node); stored != noScope) return stored;
+    return fromName(node.name.empty() && node.output(0) ? model_.value(node.output(0)).name : node.name);
+  }
+
   int child(int parent, std::string_view name, std::string_view className = {}) {
     if (name.empty() || scopes_.all[parent].depth == deepestScope) return parent;
     const auto [entry, isNew] =

@@ -79,7 +79,7 @@ class DiagramTest : public QObject {
     QCOMPARE(titlesOf(*scene, BoxKind::Input), (QStringList{"mask", "past.*", "x"}));
     QCOMPARE(titlesOf(*scene, BoxKind::Output), (QStringList{"present.*", "y"}));
     const Box& stack = scene->diagram.boxes[boxTitled(*scene, "layers 0–31")];
-    QCOMPARE(scene->diagram.outlets[stack.outlets.front()].label, "f32 [batch, sequence, 2]");
+    QCOMPARE(scene->diagram.outlets[stack.outlets.back()].label, "f32 [batch, sequence, 2]");
   }
 
   void aSmallModelOpensExpanded() {
@@ -89,13 +89,27 @@ class DiagramTest : public QObject {
   }
 
   void aModuleThatIsLeftAndEnteredAgainIsCut() {
-    const ScenePtr scene = sceneOf(chainNamed({"a/1", "a/2", "a/3", "b/1", "b/2", "b/3", "a/4", "a/5", "a/6"}), collapsed);
+    const ScenePtr scene =
+        sceneOf(chainNamed({"a/1", "a/2", "a/3", "b/1", "b/2", "b/3", "a/4", "a/5", "a/6"}), collapsed);
     QCOMPARE(titlesOf(*scene, BoxKind::Collapsed), (QStringList{"a", "a", "b"}));
   }
 
   void aNodeWithoutAScopeJoinsItsNeighbours() {
     const ScenePtr scene = sceneOf(chainNamed({"/first", "/a/1", "/a/2", "inserted", "/a/3", "/a/4"}), collapsed);
     QCOMPARE(boxNamed(*scene, "inserted"), boxTitled(*scene, "a"));
+  }
+
+  void nodesWithoutNamesAreGroupedByTheirOutputs() {
+    const ModelPtr model = modelFromText(R"(
+      g (float[2] x) => (y) { "a/1" = Relu(x)  "a/2" = Relu("a/1")  "a/3" = Relu("a/2")  y = Neg("a/3") })");
+    QCOMPARE(titlesOf(*sceneOf(model, collapsed), BoxKind::Collapsed), QStringList{"a"});
+  }
+
+  void layersWhoseResultsDifferInShapeAreNoStack() {
+    const ModelPtr model = modelFromText(R"(g (float[2] x) => (y) {
+      ["/s.0/1"] a = Relu(x)  ["/s.0/2"] b = Relu(a)  ["/s.0/3"] c = Concat<axis = 0>(b, b)
+      ["/s.1/1"] d = Relu(c)  ["/s.1/2"] e = Relu(d)  ["/s.1/3"] y = Concat<axis = 0>(e, e) })");
+    QCOMPARE(titlesOf(*sceneOf(model, collapsed), BoxKind::Collapsed), (QStringList{"s.0", "s.1"}));
   }
 
   void readsModulesFromNodeMetadata() {

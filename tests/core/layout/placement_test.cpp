@@ -145,6 +145,13 @@ class PlacementTest : public QObject {
     QVERIFY(after->placement->boxes == before->placement->boxes);
   }
 
+  void shapesThatBecomeKnownGetRoom() {
+    const ScenePtr before = sceneOf(modelFromText("g (float[] x) => (y) { y = Relu(x) }"));
+    const ScenePtr after =
+        sceneOf(modelFromText("g (float[batch, sequence, 64] x) => (y) { y = Relu(x) }"), {}, before);
+    QVERIFY(after->placement->tags.front().rect.width() > 2 * before->placement->tags.front().rect.width());
+  }
+
   void copesWithDeepChainsAndWideFans() {
     constexpr int count = 5000;
     std::string chain, fan;
