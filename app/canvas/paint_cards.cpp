@@ -53,7 +53,7 @@ class CardPainter {
     Colours::Card card = colours.of(box_);
     if (box_.isTerminal()) return card;
     if (const auto heat = brush_.overlay.heat.find(index_); heat != brush_.overlay.heat.end()) {
-      card.header = theme_.tint(colours.heat, heat->second * (theme_.dark ? 0.6 : 0.85));
+      card.header = theme_.tint(colours.heat, heat->second * (theme_.dark ? 0.5 : 0.7));
       card.title = theme_.text;
     }
     if (has(OnPath | Cause)) card.border = colours.cause;
@@ -96,7 +96,7 @@ class CardPainter {
 
   void paintHeader() const {
     const double margin = box_.isTerminal() ? pill / 2 : padding;
-    const double middle = rect_.top() + (box_.isTerminal() ? pill : header) / 2;
+    const double middle = box_.rows.empty() ? rect_.center().y() : rect_.top() + header / 2;
     const double room = rect_.width() - 2 * margin;
     const Lettering::Line& title = brush_.lettering.fit(Style::Title, box_.title, std::min(room, widestText));
     const bool isAlone = box_.caption.empty() && box_.rows.empty();

@@ -56,7 +56,8 @@ Lines boxLines(const layout::Scene& scene, const Emphasis& emphasis, const layou
 std::string toolTipText(const layout::Scene& scene, const Emphasis& emphasis, const layout::Hit& hit) {
   Lines lines;
   if (hit.outlet >= 0) {
-    lines = valueLines(scene, emphasis, scene.diagram.outlets[hit.outlet].value);
+    const ValueId value = scene.diagram.outlets[hit.outlet].value;
+    lines = value ? valueLines(scene, emphasis, value) : Lines{"Open either module to see each of these tensors."};
     const auto kind = hit.tag >= 0 ? scene.placement->tags[hit.tag].kind : layout::Tag::Kind::Label;
     if (kind == layout::Tag::Kind::ToUses) lines.emplace_back("Click to go to where it is used.");
     if (kind == layout::Tag::Kind::FromSource) lines.emplace_back("Click to go to where it comes from.");

@@ -13,7 +13,9 @@ constexpr double narrowestCard = 84;
 constexpr double narrowestModule = 168;
 constexpr double widestStubName = 170;
 constexpr double portPitch = 20;
-constexpr double portMargin = 9;
+constexpr double portMargin = 8;
+constexpr double closestPorts = 6;
+constexpr double widestForPorts = 400;
 constexpr double labelSlack = 12;  // A renamed axis may be longer.
 constexpr double aroundLabel = 9;
 constexpr double stubDrop = 10;
@@ -30,7 +32,11 @@ class BlockBuilder {
       : context_(context), diagram_(context.diagram), roles_(context.flow.roles), box_(box) {}
 
   Block run() {
-    block_.card = Rect::hanging(0, 0, inFlow(cardSize()));
+    Extent size = inFlow(cardSize());
+    // All inputs may lie on one side of the primary one.
+    const auto others = static_cast<double>(box_.inputs.size()) - 1;
+    size.width = std::max(size.width, std::min(widestForPorts, 2 * (portMargin + others * closestPorts)));
+    block_.card = Rect::hanging(0, 0, size);
     const bool isStack =
         box_.values.size() > 1 || (box_.module >= 0 && context_.structure.modules[box_.module].layers > 0);
     block_.extent = block_.card;

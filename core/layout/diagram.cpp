@@ -5,11 +5,13 @@
 #include <tuple>
 #include <unordered_set>
 
+#include "core/base/text.h"
 #include "core/layout/scopes.h"
 
 namespace onnxscope::layout {
 namespace {
 
+constexpr size_t mostLinksBetweenModules = 5;
 constexpr size_t fewestInBundle = 2;
 
 // "past.12.key" gives "past.*.key".
@@ -44,6 +46,7 @@ class DiagramBuilder {
     for (const NodeId node : shown) addNode(model_.node(node));
     addTerminals(BoxKind::Input, graph_.inputs);
     for (const NodeId node : shown) addLinksInto(node);
+    addLinksBetweenModules();
     addTerminals(BoxKind::Output, graph_.outputs);
     assignHiddenNodes();
     for (Box& box : diagram_.boxes) {
@@ -95,11 +98,16 @@ class DiagramBuilder {
     }
   }
 
+  int addOutlet(Outlet outlet) {
+    const int index = static_cast<int>(diagram_.outlets.size());
+    diagram_.boxes[outlet.box].outlets.push_back(index);
+    diagram_.outlets.push_back(std::move(outlet));
+    return index;
+  }
+
   void addOutlet(int box, ValueId value) {
-    const int outlet = static_cast<int>(diagram_.outlets.size());
-    diagram_.outlets.push_back({.box = box, .value = value, .label = typeAndShapeText(*structure_.shapes, value)});
-    diagram_.boxes[box].outlets.push_back(outlet);
-    diagram_.outletOfValue[value.index] = outlet;
+    diagram_.outletOfValue[value.index] =
+        addOutlet({.box = box, .value = value, .label = typeAndShapeText(*structure_.shapes, value)});
   }
 
   int producerBox(ValueId value) const {
@@ -129,7 +137,7 @@ class DiagramBuilder {
     if (kind == BoxKind::Input) {
       addOutlet(box, first);
     } else {
-      addLink(first, box);
+      addLink(outletOf(first), box);
     }
     for (const ValueId value : values) {
       diagram_.terminalOfValue[value.index] = box;
@@ -177,8 +185,7 @@ class DiagramBuilder {
     return diagram_.outletOfValue[value.index];
   }
 
-  void addLink(ValueId value, int to) {
-    const int outlet = outletOf(value);
+  void addLink(int outlet, int to) {
     if (outlet < 0) return;
     if (isCollapsed(to) && !linksIntoModules_.insert(int64_t{outlet} << 32 | to).second) return;
     const int link = static_cast<int>(diagram_.links.size());
@@ -190,8 +197,22 @@ class DiagramBuilder {
   void addLinksInto(NodeId node) {
     const int box = diagram_.boxOfNode[node.index];
     forEachOperand(model_, node, [&](ValueId value) {
-      if (!isCollapsed(box) || producerBox(value) != box) addLink(value, box);
+      const int from = producerBox(value);
+      if (!isCollapsed(box) || !isCollapsed(from)) return addLink(outletOf(value), box);
+      if (from != box) betweenModules_[{from, box}].insert(value);
     });
+  }
+
+  // A module's result, which it computes last, comes first. Past a few, values share an outlet that has none of its
+  // own.
+  void addLinksBetweenModules() {
+    for (const auto& [ends, values] : betweenModules_) {
+      const size_t shown = values.size() > mostLinksBetweenModules + 1 ? mostLinksBetweenModules : values.size();
+      std::for_each_n(values.rbegin(), shown, [&, to = ends.second](ValueId value) { addLink(outletOf(value), to); });
+      if (shown == values.size()) continue;
+      const std::string label = counted(static_cast<int64_t>(values.size() - shown), "more tensor");
+      addLink(addOutlet({.box = ends.first, .label = label}), ends.second);
+    }
   }
 
   // A module's ports have no order of their own. Pills on one side leave the other to the edges that pass by.
@@ -219,6 +240,7 @@ class DiagramBuilder {
   const Graph& graph_;
   Diagram diagram_;
   std::unordered_set<int64_t> linksIntoModules_;
+  std::map<std::pair<int, int>, std::set<ValueId>> betweenModules_;
 };
 
 }  // namespace

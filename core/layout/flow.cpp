@@ -184,7 +184,7 @@ class FlowFinder {
       return weight ? weight->dims().size() > 1 : structure_.folding.of(value) == Fold::FromWeights;
     });
     const bool isLayer = box.category == Category::Layer;
-    return hasWeights && (isLayer || box.category == Category::Indexing) ? learned : isLayer ? 5 : 1;
+    return hasWeights && (isLayer || box.title == "Gather") ? learned : isLayer ? 5 : 1;
   }
 
   // Of two ways that are otherwise alike, a tensor's counts more than its scale's.

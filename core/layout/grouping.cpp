@@ -71,7 +71,8 @@ void unwrap(Group& root) {
 
 class Grouper {
  public:
-  Grouper(const Model& model, const Shapes& shapes, const Scopes& scopes) : model_(model), shapes_(shapes), scopes_(scopes) {}
+  Grouper(const Model& model, const Shapes& shapes, const Scopes& scopes)
+      : model_(model), shapes_(shapes), scopes_(scopes) {}
 
   // `nodes` are sorted, and all lie within `scope`.
   Group group(const std::vector<NodeId>& nodes, int scope) const {
@@ -153,23 +154,31 @@ class Grouper {
   }
 
   // As far as is known.
-bool giveSameShape(NodeId a, NodeId b) const {
-const ValueId x = model_.node(a).output(0);
-const ValueId y = model_.node(b).output(0);
-if (!x || !y || !shapes_.of(x).isComplete() || !shapes_.of(y).isComplete()) return true;
-return std::equal(shapes_.of(x).shape->begin(), shapes_.of(x).shape->end(), shapes_.of(y).shape->begin(), shapes_.of(y).shape->end(), [](const Dim& p, const Dim& q) { return p.expr == q.expr; });
-}
+  bool giveSameShape(NodeId a, NodeId b) const {
+    const ValueId x = model_.node(a).output(0);
+    const ValueId y = model_.node(b).output(0);
+    if (!x || !y || !shapes_.of(x).isComplete() || !shapes_.of(y).isComplete()) return true;
+    return std::equal(shapes_.of(x).shape->begin(), shapes_.of(x).shape->end(), shapes_.of(y).shape->begin(),
+                      shapes_.of(y).shape->end(), [](const Dim& p, const Dim& q) { return p.expr == q.expr; });
+  }
 
-// The names differ only in their number, the results have one shape, and most of the operators are the same.
+  // The names differ only in their number, the results have one shape, and most of the operators are the same.
   bool repeats(const Part& a, const Part& b, const std::vector<NodeId>& nodes) const {
     const auto [stem, number] = splitNumber(scopes_.all[a.scope].name);
     const auto [nextStem, nextNumber] = splitNumber(scopes_.all[b.scope].name);
     if (stem != nextStem || number.empty() || nextNumber.empty() || number == nextNumber) return false;
     if (!giveSameShape(nodes[a.members.back()], nodes[b.members.back()])) return false;
-std::unordered_map<std::string_view, int> unmatched;
-    for (const int member : a.members) ++unmatched[model_.node(nodes[member]).opType];
+    // An operator in one submodule does not match the same in another, whose name differs by more than a number.
+    const auto roleOf = [&](const Part& part, int member) {
+      const int inner = childScope(nodes[member], part.scope);
+      const std::string_view name = inner == part.scope ? std::string_view() : scopes_.all[inner].name;
+      return std::pair(name.substr(0, name.find_first_of("0123456789")),
+                       std::string_view(model_.node(nodes[member]).opType));
+    };
+    std::map<std::pair<std::string_view, std::string_view>, int> unmatched;
+    for (const int member : a.members) ++unmatched[roleOf(a, member)];
     double shared = 0;
-    for (const int member : b.members) shared += unmatched[model_.node(nodes[member]).opType]-- > 0 ? 1 : 0;
+    for (const int member : b.members) shared += unmatched[roleOf(b, member)]-- > 0 ? 1 : 0;
     return shared / (static_cast<double>(a.members.size() + b.members.size()) - shared) >= leastLikeness;
   }
 
@@ -177,15 +186,13 @@ std::unordered_map<std::string_view, int> unmatched;
   std::vector<int> findStacks(const std::vector<Part>& parts, const std::vector<NodeId>& nodes,
                               const Digraph& flow) const {
     std::vector<int> head(parts.size());
-    
+
     for (int part = 0; part < std::ssize(parts); ++part) {
       head[part] = part > 0 && repeats(parts[part - 1], parts[part], nodes) ? head[part - 1] : part;
-      
     }
     std::vector<int> groupOf(nodes.size());
     std::iota(groupOf.begin(), groupOf.end(), 0);
     for (int part = 0; part < std::ssize(parts); ++part) {
-      
       for (const int member : parts[part].members) groupOf[member] = parts[head[part]].members.front();
     }
     const std::vector<int> cycle = strongComponents(contracted(flow, groupOf));
@@ -255,12 +262,13 @@ std::unordered_map<std::string_view, int> unmatched;
 
   const Model& model_;
   const Shapes& shapes_;
-const Scopes& scopes_;
+  const Scopes& scopes_;
 };
 
 }  // namespace
 
-Group groupNodes(const Model& model, const Shapes& shapes, const Folding& folding, const Scopes& scopes, GraphId graph) {
+Group groupNodes(const Model& model, const Shapes& shapes, const Folding& folding, const Scopes& scopes,
+                 GraphId graph) {
   std::vector<NodeId> nodes;
   for (const NodeId node : model.sortedNodes(graph)) {
     if (folding.of(node) == Fold::None) nodes.push_back(node);

@@ -37,17 +37,16 @@ class ScopeReader {
   Scopes run() {
     for (const NodeId id : model_.allNodes()) {
       if (folding_.of(id) != Fold::None) continue;
-      scopes_.ofNode[id.index] = scopeOf(model_.node(id));
+      scopes_.ofNode[id.index] = writtenScope(model_.node(id));
     }
-    std::vector<int> above = scopes_.ofNode;
-    std::vector<int> below = scopes_.ofNode;
-    for (const GraphId graph : model_.allGraphs()) adoptStrays(graph, above, below);
+
+    for (const GraphId graph : model_.allGraphs()) adoptStrays(graph);
     return std::move(scopes_);
   }
 
  private:
   // Some tools drop the names of nodes and keep those of their outputs.
-  int scopeOf(const Node& node) {
+  int writtenScope(const Node& node) {
     if (const int stored = fromMetadata(node); stored != noScope) return stored;
     return fromName(node.name.empty() && node.output(0) ? model_.value(node.output(0)).name : node.name);
   }
@@ -89,29 +88,27 @@ class ScopeReader {
     return scope;
   }
 
-  // `above` and `below` hold the scope around all that a node reads, and around all that reads it.
-  void adoptStrays(GraphId graph, std::vector<int>& above, std::vector<int>& below) {
-    const auto isStray = [&](NodeId id) {
-      return folding_.of(id) == Fold::None && scopes_.ofNode[id.index] == noScope;
-    };
+  // Inside the scope around all its readers a stray can make no cycle. One that nothing reads joins its producer.
+  void adoptStrays(GraphId graph) {
+    std::vector<int>& scopeOf = scopes_.ofNode;
     const auto nodes = model_.sortedNodes(graph);
-    for (const NodeId id : nodes) {
-      if (!isStray(id)) continue;
-      forEachOperand(model_, id, [&](ValueId value) {
-        if (folding_.of(value) != Fold::None) return;
-        const NodeId producer = model_.producer(value);
-        above[id.index] = commonAncestor(scopes_.all, above[id.index], producer ? above[producer.index] : 0);
-      });
-    }
     for (auto id = nodes.rbegin(); id != nodes.rend(); ++id) {
-      if (!isStray(*id)) continue;
-      int& readers = below[id->index];
+      int& scope = scopeOf[id->index];
+      if (folding_.of(*id) != Fold::None || scope != noScope) continue;
       for (const ValueId value : model_.node(*id).outputs) {
         if (!value) continue;
-        if (model_.isGraphOutput(value)) readers = 0;
-        for (const Use use : model_.uses(value)) readers = commonAncestor(scopes_.all, readers, below[use.node.index]);
+        if (model_.isGraphOutput(value)) scope = 0;
+        for (const Use use : model_.uses(value)) {
+          const NodeId reader = ancestorIn(model_, use.node, graph);
+          if (reader) scope = commonAncestor(scopes_.all, scope, scopeOf[reader.index]);
+        }
       }
-      scopes_.ofNode[id->index] = std::max(0, commonAncestor(scopes_.all, above[id->index], readers));
+    }
+    for (const NodeId id : nodes) {
+      if (folding_.of(id) != Fold::None || scopeOf[id.index] != noScope) continue;
+      const ValueId input = model_.node(id).input(0);
+      const NodeId producer = input ? model_.producer(input) : NodeId{};
+      scopeOf[id.index] = producer ? std::max(0, scopeOf[producer.index]) : 0;
     }
   }
 

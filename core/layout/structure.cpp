@@ -101,7 +101,8 @@ class StructureFinder {
     for (const ValueId value : node.inputs) {
       if (!value) continue;
       const WeightPtr& weight = model_.value(value).weight;
-      if (weight && countedWeights_.insert(value).second) parameters += static_cast<double>(weight->count());
+      const bool isLearned = weight && weight->count() > 1 && weight->type() != ElementType::Int64;
+      if (isLearned && countedWeights_.insert(value).second) parameters += static_cast<double>(weight->count());
     }
     return parameters;
   }
@@ -123,7 +124,8 @@ class StructureFinder {
     }
   }
 
-  // Opens the largest modules while the picture stays within a screenful. It stops at a stack, which is a summary already.
+  // Opens the largest modules while the picture stays within a screenful. It stops at a stack, which is a summary
+  // already.
   void chooseOpening(int root) {
     const int allCards = modules_[root].cardCount;
     if (allCards <= mostCardsInSmallGraph) {
@@ -137,10 +139,10 @@ class StructureFinder {
       Module& module = modules_[index];
       const bool isWrapper = module.cardCount >= allCards * wrapperShare;
       cards += module.members.size();
-if (module.layers > 0 || (cards > screenfulOfCards && !isWrapper)) return;
+      if (module.layers > 0 || (cards > screenfulOfCards && !isWrapper)) return;
       module.opensAtFirst = true;
       for (const Member member : module.members) {
-        if (member.node ||  modules_[member.module].isSideChain) continue;
+        if (member.node || modules_[member.module].isSideChain) continue;
         largestFirst.emplace(modules_[member.module].cardCount, -member.module);
       }
     }

@@ -66,9 +66,9 @@ class RowWriter {
 
   std::vector<Row> run() {
     addInput(0);
-if (!addSlice()) {
-for (size_t slot = 1; slot < node_.inputs.size(); ++slot) addInput(slot);
-}
+    if (!addSlice()) {
+      for (size_t slot = 1; slot < node_.inputs.size(); ++slot) addInput(slot);
+    }
     if (state_.attributes) addAttributes();
     if (rows_.size() > mostRows) {
       const size_t hidden = rows_.size() - mostRows + 1;
@@ -106,12 +106,12 @@ for (size_t slot = 1; slot < node_.inputs.size(); ++slot) addInput(slot);
   }
 
   void addInput(size_t slot) {
-const ValueId value = node_.input(slot);
-if (!isFolded(value) || (!state_.weights && structure_.folding.of(value) != Fold::FromSizes)) return;
-add(slotName(slot), foldedText(structure_, value), {value});
-}
+    const ValueId value = node_.input(slot);
+    if (!isFolded(value) || (!state_.weights && structure_.folding.of(value) != Fold::FromSizes)) return;
+    add(slotName(slot), foldedText(structure_, value), {value});
+  }
 
-// The only element of a folded input.
+  // The only element of a folded input.
   std::optional<Expr> soleElement(size_t slot) const {
     if (!isFolded(node_.input(slot))) return {};
     const auto& elements = structure_.shapes->of(node_.input(slot)).elements;
@@ -205,6 +205,7 @@ std::string moduleCaption(const Module& module) {
 }
 
 std::string shortValueName(const Model& model, ValueId value) {
+  if (!value) return "several tensors";
   std::string_view name = model.value(value).name;
   constexpr std::string_view exporterSuffix = "_output_0";
   if (name.ends_with(exporterSuffix)) name.remove_suffix(exporterSuffix.size());

@@ -112,8 +112,20 @@ class DiagramTest : public QObject {
     QCOMPARE(titlesOf(*sceneOf(model, collapsed), BoxKind::Collapsed), (QStringList{"s.0", "s.1"}));
   }
 
+  void aFloodOfEdgesBetweenTwoModulesIsSummedUp() {
+    std::string nodes;
+    for (int index = 0; index < 20; ++index) {
+      nodes += fmt::format(R"(["/a/{0}"] a{0} = Relu(x)  ["/b/{0}"] b{0} = Add(a{0}, a{0}) )", index);
+    }
+    const ScenePtr scene = sceneOf(modelFromText("g (float[2] x) => (b0) { " + nodes + " }"), collapsed);
+    const Box& source = scene->diagram.boxes[boxTitled(*scene, "a")];
+    QCOMPARE(source.outlets.size(), 6U);
+    QCOMPARE(scene->diagram.outlets[source.outlets.back()].label, "15 more tensors");
+    QCOMPARE(brokenRule(*scene), QString());
+  }
+
   void readsModulesFromNodeMetadata() {
-    const ModelPtr plain = chainNamed({"n0", "n1", "n2", "n3"});
+    const ModelPtr plain = chainNamed({"/first", "n1", "n2", "n3"});
     ModelEditor editor(plain);
     for (const char* name : {"n1", "n2", "n3"}) {
       editor.node(nodeNamed(*plain, name)).metadata = {

@@ -104,6 +104,15 @@ class PlacementTest : public QObject {
     }
   }
 
+  void theMainPathBetweenModulesCarriesTheirResult() {
+    const ScenePtr scene = sceneOf(modelFromText(R"(g (float[2] x) => (y) {
+      ["/a/1"] table = Cos(x)  ["/a/2"] inner = Relu(x)  ["/a/3"] result = Mul(inner, table)
+      ["/b/1"] early = Sin(table)  ["/b/2"] late = Neg(result)  ["/b/3"] y = Add(early, late) })"),
+                                   collapsed);
+    const Outlet& result = scene->diagram.outlets[scene->outletOf(valueNamed(scene->model(), "result"))];
+    QCOMPARE(scene->placement->roles[result.links.front()], LinkRole::Main);
+  }
+
   void twoEdgesBetweenTheSameNodesStayTwo() {
     const ScenePtr scene = sceneOf(modelFromText("g (float[2] x) => (y) { a = Relu(x)  [square] y = Mul(a, a) }"));
     QCOMPARE(scene->diagram.boxes[boxNamed(*scene, "square")].inputs.size(), 2U);
