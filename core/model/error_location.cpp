@@ -81,7 +81,7 @@ void replaceAll(std::string& text, std::string_view from, std::string_view to) {
 // Undoes what logs, JSON and chat programs do to a message. A line break, with its indentation, becomes `lineBreak`.
 std::string cleaned(std::string_view message, std::string_view lineBreak) {
   constexpr std::pair<std::string_view, std::string_view> escapes[] = {
-      {"\\n", "\n"}, {"\\'", "'"}, {"\\\"", "\""}, {"\\/", "/"},   {"‘", "'"},       {"’", "'"},
+      {"\\n", "\n"}, {"\\'", "'"}, {"\\\"", "\""}, {"\\/", "/"},  {"‘", "'"},       {"’", "'"},
       {"“", "\""},   {"”", "\""},  {"&#39;", "'"}, {"&gt;", ">"}, {"&quot;", "\""}, {"\r", ""}};
   std::string text(message);
   for (const auto& [from, to] : escapes) replaceAll(text, from, to);
@@ -118,7 +118,7 @@ std::string_view operatorBefore(std::string_view text, size_t at) {
     const size_t start = text.rfind(lead);
     if (start == npos) continue;
     text.remove_prefix(start + lead.size());
-    return text.substr(0, text.find_first_of(" ("));
+    return text.substr(0, std::min(text.find_first_of(" ("), text.find("node")));
   }
   return {};
 }
