@@ -57,7 +57,7 @@ layout::Rect CalloutAnchor::keptClear() const {
 }
 
 QSize CalloutAnchor::calloutSize() const {
-  const double card = canvas_.scene()->rectOf(target_)->width();
+  const double card = target_ == Selection{} ? 0 : canvas_.scene()->rectOf(target_)->width();
   const int beside = std::max(narrowest, canvas_.width() - qRound(card) - gap - 2 * margin);
   const int wanted = std::clamp(usualWidth, callout_->minimumWidth(), callout_->maximumWidth());
   const int width = std::max(callout_->minimumWidth(), std::min({wanted, beside, canvas_.width() - 2 * margin}));
@@ -129,6 +129,13 @@ QRect CalloutAnchor::position(const QRectF& card, const QRectF& clear) const {
 }
 
 void CalloutAnchor::place() {
+  // One about the whole model points at nothing.
+  if (callout_ && target_ == Selection{}) {
+    const QSize size = calloutSize();
+    callout_->setGeometry({{canvas_.width() - size.width() - margin, margin}, size});
+    callout_->show();
+    return canvas_.setPointer(callout_->geometry(), {}, {});
+  }
   const auto target = callout_ && canvas_.scene() ? canvas_.scene()->rectOf(target_) : std::nullopt;
   if (!target || !target->touches(canvas_.visibleArea())) {
     if (callout_) callout_->hide();

@@ -186,6 +186,15 @@ class HabitsTest : public QObject {
     QVERIFY2(callout.contains("/Add") && callout.contains("505") && callout.contains("LeftShape"), qPrintable(callout));
   }
 
+  void aProblemOfTheWholeModelHasACalloutToo() {
+    WindowFixture fixture;
+    fixture.openText(std::string(R"(<ir_version: 14, opset_import: ["": 20]>)") + relu);
+    fixture.press(Qt::Key_F8);
+    QVERIFY(WindowFixture::textOf(fixture.find<Callout>()).contains("version-too-new"));
+    fixture.click("Apply the Fix");
+    QVERIFY(fixture.document.diagnostics().empty());
+  }
+
   void namesStayText() {
     WindowFixture fixture;
     fixture.openText(R"(g (float[2] x) => (float[2] y) { ["<b>bold</b> &amp;"] y = Relu(x) })");
