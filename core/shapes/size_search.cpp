@@ -91,7 +91,8 @@ class Search {
   bool addTo(Sizes& sizes) {
     if (symbols_.size() > longestSearch) return false;
     effort_ = effortPerSearch / (strictly_ ? 5 : 1) + 8 * effortPerSubstitution * std::ssize(conditions_);
-    for (const auto& [symbol, size] : sizes) ++uses_[size];
+    for (auto entry = sizes.begin(); entry != sizes.end() && sizes.size() <= longestSearch; ++entry)
+      ++uses_[entry->second];
     const auto hasCandidate = [&](const std::string& symbol) { return Candidates(*this, symbol).next().has_value(); };
     reach_ = largestSize;
     if (!std::all_of(symbols_.begin(), symbols_.end(), hasCandidate)) return false;
@@ -203,11 +204,7 @@ std::optional<Sizes> choose(const Shapes& shapes, const std::vector<Condition>& 
   const auto groups = groupsOf(shapes, conditions, sizes);
   if (!groups) return std::nullopt;
   for (const Group& group : *groups) {
-    if (sizes.size() > longestSearch && group.conditions.empty()) {
-      sizes[group.symbols[0]] = 2;
-    } else if (!chooseFor(group, sizes.size() + group.symbols.size() <= smallSizes, sizes)) {
-      return std::nullopt;
-    }
+    if (!chooseFor(group, sizes.size() + group.symbols.size() <= smallSizes, sizes)) return std::nullopt;
   }
   return sizes;
 }

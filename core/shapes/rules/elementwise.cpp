@@ -17,6 +17,11 @@ void dropout(Op& op) {
   if (op.opset() >= 10 || !op.node().domain.empty()) op.setType(Bool, 1);
 }
 
+void softmax(Op& op) {
+  op.copyShape(0);
+  if (op.hasRank(0)) op.axis(op.integer("axis", op.opset() >= 13 ? -1 : 1), op.shape(0).size());
+}
+
 void withBias(Op& op) {
   op.copyShape(0);
   if (op.has(1)) op.same(op.shapeOfAtLeast(0, 1)[-1], op.shape(1)[-1], "the last axis and the bias");
@@ -79,14 +84,14 @@ void broadcastInputs(Op& op, std::span<const int> inputs) {
 Family elementwiseRules() {
   return {
       {"Acos Acosh Asin Asinh Atan Atanh BitwiseNot Celu Cos Cosh CumProd CumSum Elu Erf Exp Gelu HardSigmoid "
-       "HardSwish "
-       "Hardmax LeakyRelu Log LogSoftmax Mish Selu Shrink Sigmoid Sin Sinh Softmax Softplus Softsign Swish Tan Tanh "
+       "HardSwish LeakyRelu Log Mish Selu Shrink Sigmoid Sin Sinh Softplus Softsign Swish Tan Tanh "
        "ThresholdedRelu Trilu ReverseSequence TensorScatter",
        likeInput},
       {"Affine ImageScaler ParametricSoftplus Scale ScaledTanh", likeInput},
       {"ms:Gelu ms:QuickGelu ms:BiasSoftmax ms:BiasAdd ms:Trilu ms:Inverse ms:QLinearLeakyRelu ms:QLinearSigmoid "
        "ms:QLinearSoftmax ms:MoE ms:QMoE",
        likeInput},
+      {"Hardmax LogSoftmax Softmax", softmax},
       {"IsInf IsNaN", giving<Bool>},
       {"BitShift BitwiseAnd BitwiseOr BitwiseXor PRelu ms:ComplexMul ms:ComplexMulConj", broadcasting<0, 1>},
       {"ms:QLinearAdd ms:QLinearMul", broadcasting<0, 3>},

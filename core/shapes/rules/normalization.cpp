@@ -41,7 +41,6 @@ void skipLayerNormalization(Op& op) {
   for (int i = 1; i < 3; ++i) op.setType(Float32, i);
   const Axes x = op.shapeOfAtLeast(0, 2);
   for (int i = 1; i < 3; ++i) op.setShape(x.with(-1, {1}), i);
-  op.requireBroadcastsTo(op.shape(1), x);
   op.same(x.from(-2), op.shapeOfAtLeast(1, 2).from(-2), "the last two axes of the input and the skip");
   op.same(x[-1], op.shape(2)[-1], "the last axis and the scale");
 }

@@ -68,6 +68,13 @@ class InferenceTest : public QObject {
     QVERIFY(inferred.why("y").startsWith("fold (Reshape) fails"));
   }
 
+  void aSqueezedBatchShowsAtTheAxisThatIsGone() {
+    const char* text = "g (float[n,1,3] x) => (y) { s = Squeeze(x) y = Softmax<axis=1>(s) }";
+    QVERIFY(Inferred(text, {.sizes = {{"n", 2}}}).shapes->conflicts().empty());
+    QCOMPARE(Inferred(text, {.sizes = {{"n", 1}}}).shapes->conflicts()[0].message.c_str(),
+             "there is no axis 1 at rank 1");
+  }
+
   void fedIndicesAreChecked() {
     const ModelPtr model = modelFromText("g (int64[n] ids, float[50,4] table) => (y) { y = Gather(table, ids) }");
     const auto conflictsWith = [&](int64_t last) {
