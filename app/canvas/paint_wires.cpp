@@ -12,8 +12,8 @@ using namespace layout::measure;
 
 constexpr double arrowZoom = 0.3;
 constexpr double wireZoom = 0.05;
-constexpr size_t mostSmoothWires = 700;
-constexpr size_t mostWires = 1500;
+constexpr size_t mostSmoothWires = 500;
+constexpr size_t mostWires = 900;
 
 struct Stroke {
   QColor colour;
@@ -102,31 +102,44 @@ void paintWire(const Brush& brush, const Wire& wire, const Stroke& stroke, Trunk
   if (hasArrow) paintArrow(brush, onPixel(brush, wire.points.back(), width), stroke);
 }
 
-// The type is quieter than the shape, and real sizes are bold.
+// One line, or two if an edit has made the text much longer than the place that the layout gave it.
+std::vector<const Lettering::Line*> shapeLines(const Brush& brush, std::string_view text, double room) {
+  const auto fit = [&](std::string_view part) { return &brush.lettering.fit(Style::Small, part, room); };
+  const bool isTight = !brush.placement.horizontal && textMetrics().width(layout::Face::Small, text) > room;
+  const size_t comma = isTight ? text.rfind(", ", text.size() * 3 / 5) : text.npos;
+  if (comma == text.npos) return {fit(text)};
+  return {fit(text.substr(0, comma + 1)), fit(text.substr(comma + 2))};
+}
+
+// It interrupts a vertical wire. A horizontal one runs between the shape and the real sizes.
 void paintLabel(const Brush& brush, const Tag& tag, const QColor& mark, bool isDimmed) {
   const Colours& colours = brush.colours;
   const layout::Outlet& outlet = brush.scene.diagram.outlets[tag.outlet];
-  const QRectF rect = qt(tag.rect);
-  const double room = rect.width() + padding;  // A name that an edit made longer may use some of the gap.
-  const std::string sizes = sizesText(brush.scene, brush.emphasis, outlet.value);
-  const Lettering::Line& shape = brush.lettering.fit(Style::Small, outlet.label, room);
-  const Lettering::Line* real = sizes.empty() ? nullptr : &brush.lettering.fit(Style::SmallBold, sizes, room);
-
-  const QPointF centre = rect.center();
-  const bool horizontal = brush.placement.horizontal;
-  const double apart = horizontal ? labelLine / 2 + 2 : real != nullptr ? labelLine / 2 : 0;
-  const QSizeF size(std::max(shape.width, real != nullptr ? real->width : 0) + 8, labelLine + 2 * apart + 2);
-  const QRectF plate(centre - QPointF(size.width(), size.height()) / 2, size);
-  const QColor& ground = brush.groundOf(tag.box);
-  if (mark.isValid() && !horizontal) {
-    brush.fill(plate, 4, mixed(ground, mark, 0.14));
-  } else if (!horizontal) {
-    brush.painter.fillRect(QRectF(centre.x() - 2, plate.top(), 4, plate.height()), ground);
+  const double room = tag.rect.width() + padding;
+  std::vector<const Lettering::Line*> lines = shapeLines(brush, outlet.label, room);
+  const size_t shapeCount = lines.size();
+  if (const std::string sizes = sizesText(brush.scene, brush.emphasis, outlet.value); !sizes.empty()) {
+    lines.push_back(&brush.lettering.fit(Style::SmallBold, sizes, room));
   }
-  const QColor ink = isDimmed ? colours.faint : mark.isValid() ? mixed(mark, colours.theme.text, 0.3) : colours.label;
-  Lettering::draw(brush.painter, shape, centre - QPointF(shape.width / 2, apart), ink);
-  if (real == nullptr) return;
-  Lettering::draw(brush.painter, *real, centre + QPointF(-real->width / 2, apart), isDimmed ? ink : colours.theme.text);
+
+  const QPointF centre = qt(tag.rect.centre());
+  const bool horizontal = brush.placement.horizontal;
+  const double pitch = horizontal ? labelLine + 4 : lines.size() > 2 ? labelLine - 1 : labelLine;
+  const double height = pitch * static_cast<double>(horizontal ? 2 : lines.size());
+  if (!horizontal) {
+    double width = 0;
+    for (const Lettering::Line* line : lines) width = std::max(width, line->width);
+    const QRectF plate = qt(
+        layout::Rect::hanging(centre.x(), centre.y() - height / 2 - 1, {mark.isValid() ? width + 8 : 4, height + 2}));
+    const QColor& ground = brush.groundOf(tag.box);
+    mark.isValid() ? brush.fill(plate, 4, mixed(ground, mark, 0.14)) : brush.painter.fillRect(plate, ground);
+  }
+  const QColor ink = mark.isValid() ? mixed(mark, colours.theme.text, 0.3) : colours.label;
+  double y = centre.y() - (height - pitch) / 2;
+  for (size_t index = 0; index < lines.size(); ++index, y += pitch) {
+    const QColor& colour = isDimmed ? colours.faint : index < shapeCount ? ink : colours.theme.text;
+    Lettering::draw(brush.painter, *lines[index], {centre.x() - lines[index]->width / 2, y}, colour);
+  }
 }
 
 void paintStub(const Brush& brush, const Tag& tag, const QColor& mark, bool isDimmed) {

@@ -34,7 +34,7 @@ struct Box {
 // A value leaving a box. Its links share one label.
 struct Outlet {
   int box = 0;
-  ValueId value;
+  ValueId value;  // None where it stands for the rest of many between two collapsed modules.
   std::string label;
   std::vector<int> links;
 };

@@ -314,7 +314,7 @@ class Placer {
   const Diagram& diagram_;
   const std::vector<Box>& boxes_;
   const std::vector<LinkRole>& roles_;
-  std::vector<Block> blocks_;  // By box, as are the next three.
+  std::vector<Block> blocks_;  // By box, as are the next three. `levels_` ends at the last frame.
   std::vector<Level> levels_;
   std::vector<int> vertexOf_;
   std::vector<Point> origins_;

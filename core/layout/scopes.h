@@ -20,7 +20,7 @@ struct Scopes {
   std::vector<int> ofNode;  // Set for unfolded nodes only.
 };
 
-// A node with no scope of its own, such as one that an optimiser added, gets the one around its neighbours.
+// A node with no scope of its own, such as one that an optimiser added, gets the one around its readers.
 Scopes readScopes(const Model& model, const Folding& folding);
 
 // In any tree whose elements have a parent and a depth. -1 stands for "none yet" and gives the other.
