@@ -124,19 +124,18 @@ class ChangeFinder {
 
   void compareNodes() {
     std::vector<bool> kept(before_.nodeSlots());
-    std::vector<NodeId> added;
     for (const NodeId id : after_.allNodes()) {
-      const NodeId former = pairs_.former(id);
-      if (!former) {
-        added.push_back(id);
-        continue;
+      if (const NodeId former = pairs_.former(id)) {
+        kept[former.index] = true;
+      } else {
+        note("node " + after_.displayName(id), "", callText(after_, after_.node(id)), id);
       }
-      kept[former.index] = true;
-      compareNode(before_.node(former), after_.node(id));
     }
-    for (const NodeId id : added) note("node " + after_.displayName(id), "", callText(after_, after_.node(id)), id);
     for (const NodeId id : before_.allNodes()) {
       if (!kept[id.index]) note("node " + before_.displayName(id), callText(before_, before_.node(id)), "");
+    }
+    for (const NodeId id : after_.allNodes()) {
+      if (const NodeId former = pairs_.former(id)) compareNode(before_.node(former), after_.node(id));
     }
   }
 

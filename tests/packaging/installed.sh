@@ -45,6 +45,6 @@ completes() {
 # shellcheck source=/dev/null
 source "$prefix/share/bash-completion/completions/onnxscope"
 completes shapes sha
-completes fixed.onnx run fi
+completes fixed.onnx run fix
 completes --store-shapes edit --sto
 completes openvino run --provider op

@@ -24,6 +24,9 @@ constexpr std::array<Look, 4> looks{{{"status-ok", &Theme::success, ""},
 
 ProofView::ProofView() {
   setAccessibleName("Proof");
+  setPlaceholderText(
+      "The model must pass the onnx checker, run on the current feeds, and give the original's outputs wherever the "
+      "original had no error.");
   setHorizontalScrollBarPolicy(Qt::ScrollBarAlwaysOff);
   setWordWrapMode(QTextOption::WrapAtWordBoundaryOrAnywhere);
 }

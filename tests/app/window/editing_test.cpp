@@ -160,7 +160,7 @@ class EditingTest : public QObject {
     type("Input max", "6");
     app_->click("Insert");
     QCOMPARE(changes(),
-             "weight Clip_input_2: float32 6; node scale, input 0: a_Clip; node Clip: Clip(a, , Clip_input_2)");
+             "weight Clip_input_2: float32 6; node Clip: Clip(a, , Clip_input_2); node scale, input 0: a_Clip");
   }
 
   void insertsAnOperatorOfAnotherDomain() {
@@ -183,7 +183,7 @@ class EditingTest : public QObject {
     QVERIFY(problem().contains("cycle"));
     type("Tensor", "x");
     app_->click("Reconnect");
-    QCOMPARE(changes(), "node scale, input 0: x; node relu: ");
+    QCOMPARE(changes(), "node relu: ; node scale, input 0: x");
     QVERIFY(!hasError(app_->document.diagnostics()));
   }
 

@@ -96,6 +96,14 @@ class HandEditsTest : public QObject {
     VERIFY_FAILS(setConstant(value("a"), Tensor::of<float>({}, {1})).apply(chain_), "not a weight");
   }
 
+  void aWeightThatIsListedAsAnInputTakesItsNewShape() {
+    const ModelPtr old = modelFromText(R"(<ir_version: 3, opset_import: ["": 8]>
+      g (float[6] x, int64[2] s = {2, 3}) => (float[2, 3] y) { y = Reshape(x, s) })");
+    const auto edited = setConstant(valueNamed(*old, "s"), parseTensorText("1, 2, 3").value()).apply(old);
+    QCOMPARE(outline(edited), "x,s | y=Reshape(x,s) | y");
+    QVERIFY(changes(old, edited).contains("-> float32 [1, 2, 3]"));
+  }
+
   void replacesAWeightFromAFile() {
     const QTemporaryDir folder;
     const std::string path = folder.filePath("w.NPY").toStdString();
