@@ -44,9 +44,8 @@ bool isAboutUntouchedNode(const Trial& trial, const std::string& finding) {
 }
 
 ProofStep proveWithChecker(const Trial& trial) {
-  ProofStep step{"Passes the onnx checker", Outcome::Passed};
   std::vector<std::string> findings = checkerFindings(trial.edited());
-  if (findings.empty()) return step;
+  if (findings.empty()) return {"Passes the onnx checker", Outcome::Passed};
   const std::string inherited = fmt::format("The original has the same {}, such as: {}",
                                             counted(std::ssize(findings), "finding"), findings.front());
   for (const ModelPtr& original : {trial.request.original, originalWithNewNames(trial)}) {
@@ -58,7 +57,9 @@ ProofStep proveWithChecker(const Trial& trial) {
     });
   }
   if (findings.empty()) return {"The onnx checker finds nothing new", Outcome::Passed, inherited};
-  return {step.title, Outcome::Failed, listed(findings, "and", 3)};
+  // Most findings after the first only follow from it.
+  const std::string more = findings.size() > 1 ? fmt::format(" (and {} more)", findings.size() - 1) : "";
+  return {"Fails the onnx checker", Outcome::Failed, findings.front() + more};
 }
 
 Result<ProofStep> proveItRuns(Trial& trial) {
@@ -72,15 +73,17 @@ Result<ProofStep> proveItRuns(Trial& trial) {
   trial.currentRun = std::move(*result);
 
   if (const auto& failure = trial.currentRun.failure) {
-    return ProofStep{title, Outcome::Failed, "It " + failureText(trial.edited(), *failure)};
+    return ProofStep{"Does not run on the current feeds", Outcome::Failed,
+                     "It " + failureText(trial.edited(), *failure)};
   }
   const bool generated = !trial.currentFeeds.generated.empty();
   const std::string sizes = feedSizesText(trial.currentFeeds.data) + (generated ? ", with generated values" : "");
   const auto nan = firstWithNan(trial.currentRun.outputs);
   if (!nan) return ProofStep{title, Outcome::Passed, sizes};
   const bool feedsToBlame = generated || firstWithNan(trial.currentFeeds.data);
-  return ProofStep{title, feedsToBlame ? Outcome::Passed : Outcome::Failed,
-                   fmt::format("The output {} holds NaN, for {}", *nan, sizes)};
+  const std::string detail = fmt::format("The output {} holds NaN, for {}", *nan, sizes);
+  if (feedsToBlame) return ProofStep{title, Outcome::Passed, detail};
+  return ProofStep{"Gives NaN on the current feeds", Outcome::Failed, detail};
 }
 
 }  // namespace

@@ -16,7 +16,7 @@ struct Look {
 
 // By ProofStep::Outcome.
 constexpr std::array<Look, 4> looks{{{"status-ok", &Theme::success, ""},
-                                     {"status-error", &Theme::failure, "Failed: "},
+                                     {"status-error", &Theme::failure, ""},
                                      {"status-open", &Theme::muted, "Not proven: "},
                                      {"status-warning", &Theme::warning, ""}}};
 

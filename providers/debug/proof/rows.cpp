@@ -110,7 +110,9 @@ class RowTest {
       finding = {Outcome::Skipped, fmt::format("{} ({}) may mix values along this axis, so its rows need not be equal",
                                                trial_.edited().displayName(mixer), trial_.edited().node(mixer).opType)};
     }
-    return ProofStep{fmt::format("A batch equals its rows along {}", listed(names)), finding->outcome, finding->detail};
+    const char* verb = finding->outcome == Outcome::Failed ? "does not equal" : "equals";
+    return ProofStep{fmt::format("A batch {} its rows along {}", verb, listed(names)), finding->outcome,
+                     finding->detail};
   }
 
  private:

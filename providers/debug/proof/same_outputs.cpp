@@ -64,8 +64,9 @@ class Comparison {
 
  private:
   static ProofStep step(Outcome outcome, std::string detail) {
-    return {outcome == Outcome::Differs ? "Its outputs differ from the original's" : "Gives the original's outputs",
-            outcome, std::move(detail)};
+    const bool differs = outcome == Outcome::Differs || outcome == Outcome::Failed;
+    return {differs ? "Its outputs differ from the original's" : "Gives the original's outputs", outcome,
+            std::move(detail)};
   }
 
   std::string gapText() const { return fmt::format("{:.2g}", closeness_.worstAbsolute); }

@@ -62,7 +62,7 @@ class ExportingTest : public QObject {
   void aFailedProofTakesAClickToOverrule() {
     app_->document.apply(deleteNode(nodeNamed(*app_->document.model(), "exp")));
     app_->trigger("Export Model");
-    QVERIFY(shown("Proof").contains("Failed: Runs on the current feeds"));
+    QVERIFY(shown("Proof").contains("Does not run on the current feeds"));
     QTest::keyClick(app_->find<QLineEdit>("Save as"), Qt::Key_Return);
     app_->settle();
     QVERIFY(!QFile::exists(fixedPath()));
