@@ -1,8 +1,11 @@
 #include "providers/debug/proof/accepted_feeds.h"
 
 #include <algorithm>
+#include <unordered_set>
+#include <utility>
 
 #include "core/shapes/size_search.h"
+#include "core/symbolic/algebra.h"
 
 namespace onnxscope {
 namespace {
@@ -55,6 +58,52 @@ Sizes sizesOfStoredShapes(const Model& model, const Shapes& shapes) {
   return sizes;
 }
 
+// Each axis that the edit freed has the size that was baked into it.
+std::unordered_set<Condition> conditionsOfTrace(const Trial& trial) {
+  std::unordered_set<Condition> conditions;
+  for (const ValueId id : trial.edited().allValues()) {
+    const ValueId former = trial.pairs.former(id);
+    if (!former) continue;
+    const auto& was = trial.originalShapes->of(former).shape;
+    const auto& is = trial.editedShapes->of(id).shape;
+    for (size_t axis = 0; was && is && was->size() == is->size() && axis < is->size(); ++axis) {
+      const Expr& baked = (*was)[axis].expr;
+      const Expr& freed = (*is)[axis].expr;
+      if (baked.constant() && freed.isKnown() && !freed.constant()) conditions.insert(isEqual(freed, baked));
+    }
+  }
+  return conditions;
+}
+
+// The sizes that the model was traced with. At others that happen to have as many elements, a baked Reshape runs but
+// scrambles its data. A symbol is settled once a condition turns on it alone.
+Sizes tracedSizes(const Trial& trial) {
+  constexpr int64_t largestSize = 16384;
+  const std::unordered_set<Condition> conditions = conditionsOfTrace(trial);
+  const auto isPossible = [&](const Sizes& sizes) {
+    const auto allows = [&](const Condition& condition) { return condition.evaluate(sizes) != Truth::No; };
+    return std::ranges::all_of(conditions, allows) &&
+           std::ranges::all_of(trial.originalShapes->requirements(), allows, &Requirement::condition);
+  };
+  Sizes sizes;
+  for (bool settledOne = !conditions.empty(); std::exchange(settledOne, false);) {
+    for (const Symbol& symbol : trial.editedShapes->symbols()) {
+      Sizes tried = sizes;
+      const auto [entry, isOpen] = tried.emplace(symbol.identifier, 1);
+      const auto decides = [&](const Condition& condition) {
+        return condition.evaluate(sizes) == Truth::Unknown && condition.evaluate(tried) != Truth::Unknown;
+      };
+      if (!isOpen || symbol.axes.empty() || std::ranges::none_of(conditions, decides)) continue;
+      while (entry->second <= largestSize && !isPossible(tried)) ++entry->second;
+      if (entry->second > largestSize) return {};
+      sizes = tried;
+      settledOne = true;
+    }
+  }
+  std::erase_if(sizes, [&](const auto& size) { return !trial.originalShapes->findSymbol(size.first); });
+  return sizes;
+}
+
 // A batch that is folded into another axis breaks no requirement, and is right only when it is 1.
 void addSizesOfOne(const Shapes& shapes, const Sizes& others, std::vector<Sizes>& wishes) {
   constexpr size_t mostSymbols = 4;
@@ -77,6 +126,12 @@ std::vector<Sizes> sizesToTry(const Trial& trial, const Sizes& current, bool nea
   wishes.push_back(sizesOfStoredShapes(trial.original(), shapes));
   addSizesOfOne(shapes, {}, wishes);
   for (auto& entry : wishes.emplace_back(current)) entry.second = 1;
+
+  if (Sizes traced = tracedSizes(trial); !traced.empty()) {
+    wishes.insert(wishes.begin(), traced);
+    traced.insert(current.begin(), current.end());
+    wishes.insert(wishes.begin(), traced);
+  }
 
   std::vector<Sizes> choices;
   for (const Sizes& wish : wishes) {

@@ -74,6 +74,15 @@ class ProofTest : public QObject {
     QCOMPARE(outcomes({model, withConstant(model, "s", "1, 2, -1"), plan}), "pass pass pass FAIL");
   }
 
+  // The original also runs at 2×6 and 1×12, where it scrambles its data.
+  void comparesAtTheSizesThatWereBaked() {
+    const ModelPtr model = modelFromText(R"(
+      g (float[h, w] x) => (float[?, ?] y) <int64[2] s = {4, 3}> { r = Reshape(x, s)  y = Softmax(r) })");
+    QCOMPARE(outcomes({model, withConstant(model, "s", "0, 0"), {.sizes = {{"h", 2}, {"w", 5}}}}),
+             "pass pass pass pass skip");
+    QVERIFY(details_.contains("for x 4×3"));
+  }
+
   void catchesShuffledRows() {
     const ModelPtr model = modelFromText(R"(
       g (float[batch, 4] x) => (float[batch, 4] y) <int64[2] s = {4, 1}> { r = Reshape(x, s)  y = Transpose(r) })");
