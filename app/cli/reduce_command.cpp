@@ -4,6 +4,7 @@
 #include "app/cli/terminal.h"
 #include "core/base/guarded.h"
 #include "core/base/text.h"
+#include "core/diagnose/runtime_gist.h"
 #include "core/model/model.h"
 #include "providers/debug/reduce.h"
 
@@ -23,7 +24,7 @@ void printReduction(const Reduction& reduction, const ReductionFiles& files) {
   using namespace terminal;
   print(styled(reduction.headline(), Style::Success));
   print(styled("  nodes: " + listed(nodeNames(*reduction.model, true), "and", mostNodesPrinted)));
-  print(styled("  fault: " + reduction.symptom.message));
+  print(styled("  fault: " + runtimeGist(reduction.symptom.message)));
   const bool canHide = !reduction.triedRandomWeights && !reduction.kept.empty();
   print(styled("  " + reduction.privacyText() + (canHide ? " --random-weights replaces them where it can." : "")));
   print(styled(fmt::format("Wrote {}, {} and {}", files.model, files.feeds, files.script)));

@@ -1,4 +1,5 @@
 #include "app/cli/diagnostics_report.h"
+#include "app/cli/profile_report.h"
 #include "app/cli/terminal.h"
 #include "core/base/text.h"
 #include "core/model/model.h"
@@ -14,7 +15,7 @@ using terminal::styled;
 
 Result<DiagnosedRunPtr> execute(const Options& options, Worker& worker, const AnalysisPtr& analysis) {
   if (!options.step && options.until.empty()) {
-    const RunOptions recording{.profile = options.profile, .repeats = options.profile ? 3 : 1};
+    const RunOptions recording = options.profile ? profiledRun : RunOptions();
     return runAndDiagnose(worker, analysis, options.provider(), recording, terminal::progress());
   }
   if (options.profile) return fail("--profile times a whole run, so it does not go with --step or --until");
@@ -46,6 +47,10 @@ std::vector<std::string> borrowedNodes(const DiagnosedRun& run) {
   return names;
 }
 
+Profile profileOf(const DiagnosedRun& run) {
+  return summariseProfile(run.analysis->model, run.analysis->symbolic, run.result);
+}
+
 void printRun(const Options& options, const DiagnosedRun& run) {
   if (!run.feeds.generated.empty()) {
     print(styled(fmt::format("Generated {}, with seed {}", listed(generatedInputs(run)), run.analysis->plan.seed),
@@ -61,6 +66,7 @@ void printRun(const Options& options, const DiagnosedRun& run) {
   print(styled(fmt::format("{} on {}{}: {}", run.result.failure ? "Failed" : "Ran", run.analysis->runtime.name,
                            isTimed ? fmt::format(" in {:.1f} ms", run.result.runSeconds * 1000) : "",
                            tallyText(run.diagnostics))));
+  if (options.profile && !run.result.failure) printProfile(profileOf(run));
 }
 
 Json runJson(const DiagnosedRun& run) {
@@ -78,6 +84,7 @@ Json runJson(const DiagnosedRun& run) {
   }
   json["load_seconds"] = run.result.loadSeconds;
   json["run_seconds"] = run.result.runSeconds;
+  if (!run.result.profile.empty()) json["profile"] = profileJson(profileOf(run));
   return json;
 }
 

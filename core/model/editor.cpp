@@ -139,7 +139,11 @@ Node& ModelEditor::node(NodeId id) { return state_->nodes.edit(id); }
 Value& ModelEditor::value(ValueId id) { return state_->values.edit(id); }
 
 std::string ModelEditor::freshNodeName(std::string_view wanted) {
-  return state_->nodes.freshName(wanted, [&](const std::string& name) { return bool(base().findNode(name)); });
+  return state_->nodes.freshName(wanted, [&](const std::string& name) {
+    // "#114" also finds a node that has no name.
+    const NodeId found = base().findNode(name);
+    return found && base().node(found).name == name;
+  });
 }
 
 std::string ModelEditor::freshValueName(std::string_view wanted) {

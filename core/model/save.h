@@ -14,7 +14,4 @@ Result<std::string> serializeModel(const Model& model);
 // model's own source works; that snapshot's unread weights are then stale, so load the file again.
 Result<> saveModel(const Model& model, const std::string& path, const Progress& progress = {});
 
-// ONNX's text format, for small models.
-Result<std::string> modelText(const Model& model);
-
 }  // namespace onnxscope

@@ -43,6 +43,10 @@ std::vector<std::string> modulesAround(const layout::Structure& structure, NodeI
   return paths;
 }
 
+std::string fusedText(const std::vector<std::string>& operators) {
+  return operators.size() <= 2 ? joined(operators, " + ") : counted(std::ssize(operators), "node");
+}
+
 void addNodeRows(const Model& model, const std::vector<KernelTime>& kernels, Profile& profile) {
   std::map<NodeId, double> seconds;
   std::map<NodeId, std::vector<std::string>> fusedOperators;
@@ -60,7 +64,7 @@ void addNodeRows(const Model& model, const std::vector<KernelTime>& kernels, Pro
         fusedOperators[lead].push_back(model.node(other).opType);
   }
   for (const auto& [id, time] : seconds) {
-    const std::string fused = fusedOperators.contains(id) ? ", fused with " + listed(fusedOperators[id], "and", 4) : "";
+    const std::string fused = fusedOperators.contains(id) ? " + " + fusedText(fusedOperators[id]) : "";
     profile.nodes.push_back({model.displayName(id), model.node(id).opType + fused, time, id});
     profile.fusedInto.erase(id);
   }
@@ -81,8 +85,9 @@ Profile summariseProfile(const ModelPtr& model, const ShapesPtr& shapes, const R
 std::string Profile::summary() const {
   if (nodes.empty()) return "The runtime gave no times for this run.";
   const double whole = std::max(runSeconds, kernelSeconds);
-  return fmt::format("The run took {}, {:.1f}% of it in the nodes of the graph.", durationText(whole),
-                     whole > 0 ? 100 * attributedSeconds / whole : 0);
+  return fmt::format("The run took {}, {:.1f}% of it in the nodes of the graph{}.", durationText(whole),
+                     whole > 0 ? 100 * attributedSeconds / whole : 0,
+                     kernelSeconds < 0.9 * whole ? " and the rest between them" : "");
 }
 
 std::string durationText(double seconds) {

@@ -75,7 +75,7 @@ class ComparisonPage : public FindingPage {
     if (!comparison.outputs.empty()) page += "<p class='section'>Outputs</p>";
     for (const auto& [value, difference] : comparison.outputs)
       page += "<p>" + statusImage(difference.agrees() ? "ok" : "error") + "&nbsp; " +
-              valueLink(html(printable(comparison.model->value(value).name)), value) + " " +
+              valueLink(html(printable(comparison.model->value(value).name)), value) + ": " +
               styled("muted", html(printable(difference.text()))) + "</p>";
     return page;
   }
@@ -119,8 +119,11 @@ class ComparisonView : public QSplitter {
     const std::vector<NodeDifference>& nodes = comparison_->nodes;
     Plot::Series total{"Error"};
     Plot::Series own{.name = "Own error", .colour = &Theme::warning};
-    for (const NodeDifference& node : nodes) {
-      total.x.push_back(static_cast<double>(total.x.size() + 1));
+    for (size_t i = 0; i < nodes.size(); ++i) {
+      const NodeDifference& node = nodes[i];
+      // Constants and shape arithmetic are exact, and would pull the line down between every two nodes.
+      if (i > 0 && errorOf(node.total) == 0) continue;
+      total.x.push_back(static_cast<double>(i + 1));
       total.y.push_back(errorOf(node.total));
       if (!node.own) continue;
       own.x.push_back(total.x.back());
@@ -136,10 +139,12 @@ class ComparisonView : public QSplitter {
     plot->setAccessibleName("Error along the graph");
     plot->setLogarithmic(true);
     plot->setAxisTitles("Nodes, in the order in which they ran", "Relative error");
-    plot->setLines({total, own, limit}, [&nodes, this](int i) {
-      return qs(printable(comparison_->model->displayName(nodes[i].node)) + '\n' + printable(nodes[i].total.text()));
+    const auto rowOf = [x = total.x](int point) { return static_cast<int>(x[point]) - 1; };
+    plot->setLines({total, own, limit}, [&nodes, rowOf, this](int point) {
+      const NodeDifference& node = nodes[rowOf(point)];
+      return qs(printable(comparison_->model->displayName(node.node)) + '\n' + printable(node.total.text()));
     });
-    connect(plot, &Plot::pointClicked, table_, &NodeTable::chooseRow);
+    connect(plot, &Plot::pointClicked, this, [rowOf, this](int point) { table_->chooseRow(rowOf(point)); });
     return plot;
   }
 
@@ -150,9 +155,9 @@ class ComparisonView : public QSplitter {
     for (const NodeDifference& node : nodes) ids.push_back(node.node);
     table_->setRows(std::move(ids),
                     {{"Node", 0, [&](int i) { return model.displayName(nodes[i].node); }, [](int i) { return i; }},
-                     {"Error", 72, [&](int i) { return errorText(nodes[i].total); },
+                     {"Error", 78, [&](int i) { return errorText(nodes[i].total); },
                       [&](int i) { return errorOf(nodes[i].total); }, true},
-                     {"Own", 72, [&](int i) { return nodes[i].own ? errorText(*nodes[i].own) : "unknown"; },
+                     {"Own", 78, [&](int i) { return nodes[i].own ? errorText(*nodes[i].own) : "unknown"; },
                       [&](int i) { return nodes[i].own ? errorOf(*nodes[i].own) : -1; }, true},
                      {"Finding", 124, [&](int i) { return std::string(nodes[i].verdict()); }}},
                     0, Qt::AscendingOrder);

@@ -23,7 +23,9 @@ QString FindingPage::headline(const QString& status, const std::string& text) {
 
 QString FindingPage::paragraph(const std::string& text) { return "<p>" + html(printable(text)) + "</p>"; }
 
-QString FindingPage::linkRow(const QStringList& links) { return "<p>" + links.join(" &nbsp; &nbsp; ") + "</p>"; }
+QString FindingPage::linkRow(const QStringList& links) {
+  return "<p style='margin: 4px 0 8px 0'>" + links.join(" &nbsp; &nbsp; ") + "</p>";
+}
 
 QString FindingPage::nodeLink(const QString& text, NodeId node) {
   return link(text, [this, node] { document_.reveal({.node = node}); });

@@ -77,6 +77,8 @@ NodeTable::NodeTable(Document& document, const QString& name) : document_(docume
   setSortingEnabled(true);
   setTextElideMode(Qt::ElideMiddle);
   header()->setStretchLastSection(false);
+  // Room for the sort arrow beside a title that is aligned right.
+  setStyleSheet("QHeaderView::section { padding-right: 14px; } QTreeView::item { padding-right: 10px; }");
   connect(selectionModel(), &QItemSelectionModel::currentRowChanged, this, [this] {
     const int row = currentRow();
     if (!isFollowing_ && row >= 0 && rows_->nodes[row]) document_.reveal({.node = rows_->nodes[row]});

@@ -79,9 +79,9 @@ class ProfileView : public QWidget {
     table_->setRows(
         std::move(nodes),
         {{subject, 0, [&rows](int row) { return rows[row].name; }},
-         {grouping == 0 ? "Operator" : "Size", grouping == 0 ? 160 : 90, [&rows](int row) { return rows[row].detail; }},
-         {"Time", 76, [=](int row) { return durationText(seconds(row)); }, seconds, true},
-         {"Share", 68, share, seconds, true}},
+         {grouping == 0 ? "Operator" : "Size", grouping == 0 ? 140 : 90, [&rows](int row) { return rows[row].detail; }},
+         {"Time", 84, [=](int row) { return durationText(seconds(row)); }, seconds, true},
+         {"Share", 72, share, seconds, true}},
         2, Qt::DescendingOrder);
     plot_->setBars(std::move(bars), 1,
                    [&rows](int row) { return qs(printable(rows[row].name) + '\n' + durationText(rows[row].seconds)); });

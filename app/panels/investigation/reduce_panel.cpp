@@ -3,6 +3,7 @@
 #include "app/panels/investigation/finding_page.h"
 #include "app/style/text.h"
 #include "core/base/text.h"
+#include "core/diagnose/runtime_gist.h"
 #include "core/model/model.h"
 #include "providers/debug/reduce.h"
 
@@ -43,7 +44,7 @@ class ReductionPage : public FindingPage {
       page += "<tr><td class='muted'>" + QString(title) + "</td><td>" + content + "</td></tr>";
     };
     row("Nodes", nodeLinks());
-    row("Fault", html(printable(reduction_.symptom.message)));
+    row("Fault", html(printable(runtimeGist(reduction_.symptom.message))));
     row("Python", "<pre>" + html(script).trimmed() + "</pre>" + copyLink("Copy", script));
     return page + "</table>";
   }

@@ -3,19 +3,18 @@
 
 #include <onnx/checker.h>
 #include <onnx/defs/parser.h>
-#include <onnx/defs/printer.h>
 #include <onnx/inliner/inliner.h>
 #include <onnx/shape_inference/attribute_binder.h>
 #include <onnx/shape_inference/implementation.h>
 
 #include <algorithm>
 #include <climits>
+#include <sstream>
 
 #include "core/model/editor.h"
 #include "core/model/format/encode.h"
 #include "core/model/library/calls.h"
 #include "core/model/load.h"
-#include "core/model/save.h"
 #include "core/model/schema.h"
 
 // Its header defines every adapter inline, and would double the time that this file takes to compile.
@@ -206,10 +205,6 @@ Result<ModelPtr> parseModelText(std::string_view text) {
   });
 }
 
-Result<std::string> modelText(const Model& model) {
-  return guarded([&] { return onnx::ProtoToString(parsed<onnx::ModelProto>(encodeModel(model, inPlace))); });
-}
-
 std::vector<std::string> checkerFindings(const Model& model) {
   std::vector<std::string> findings;
   const Result<> checked = guarded([&] {
@@ -259,15 +254,6 @@ Result<ModelPtr> convertOpset(const Model& model, int64_t opset) {
     return withStoredTypesOf(model, skeleton.model());
   });
   return converted ? converted : fail("cannot convert to opset {}: {}", opset, trimmed(converted.error().message));
-}
-
-Result<ModelPtr> inlineFunctions(const Model& model) {
-  return guarded([&] {
-    orThrow(checkCalls(model));
-    Skeleton skeleton(model);
-    onnx::inliner::InlineLocalFunctions(skeleton.proto);
-    return skeleton.model();
-  });
 }
 
 }  // namespace onnxscope

@@ -1,4 +1,5 @@
 #include "core/base/text.h"
+#include "core/diagnose/runtime_gist.h"
 #include "providers/debug/blame.h"
 #include "providers/debug/python_text.h"
 
@@ -17,14 +18,14 @@ std::string Blame::headline() const {
 
 std::vector<std::string> Blame::explanation() const {
   if (outcome == Outcome::NoChange) return {"The outputs with optimisation on agree with those with it off."};
-  if (outcome == Outcome::FailsAnyway) return {"ONNX Runtime said: " + symptom};
-  std::vector<std::string> lines{fails ? "ONNX Runtime said: " + symptom : symptom + '.'};
+  if (outcome == Outcome::FailsAnyway) return {"ONNX Runtime said: " + runtimeGist(symptom)};
+  std::vector<std::string> lines{fails ? "ONNX Runtime said: " + runtimeGist(symptom) : symptom + '.'};
   if (untruths.empty()) {
     lines.push_back(fails ? "No shape that the model states explains it, so this may be a fault of ONNX Runtime."
                           : "No shape that the model states explains it: this is a fault of ONNX Runtime, or rounding "
                             "that the model magnifies.");
   } else {
-    const size_t more = untruths.size() - std::min<size_t>(untruths.size(), 3);
+    const size_t more = untruths.size() - std::min<size_t>(untruths.size(), 2);
     lines.push_back(fmt::format("The model misled the optimiser: {}{}.",
                                 joined({untruths.begin(), untruths.end() - static_cast<ptrdiff_t>(more)}, "; "),
                                 more > 0 ? fmt::format("; and {} more", more) : ""));

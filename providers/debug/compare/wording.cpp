@@ -1,19 +1,16 @@
 #include <algorithm>
 
 #include "core/base/text.h"
-#include "core/model/model.h"
+#include "core/diagnose/runtime_gist.h"
+#include "core/diagnose/wording.h"
 #include "providers/debug/compare.h"
 
 namespace onnxscope {
 namespace {
 
-std::string nodeText(const Model& model, NodeId id) {
-  return fmt::format("{} ({})", model.displayName(id), model.node(id).opType);
-}
-
 std::string failureLine(const Model& model, const std::string& side, const RunFailure& failure) {
   const std::string place = failure.node ? " at " + model.displayName(failure.node) : "";
-  return fmt::format("The run of {} fails{}: {}", side, place, failure.message);
+  return fmt::format("The run of {} fails{}: {}", side, place, runtimeGist(failure.message));
 }
 
 void explainFirst(const Comparison& comparison, const NodeDifference& first, std::vector<std::string>& lines) {
@@ -43,7 +40,7 @@ std::string Comparison::headline() const {
   if (agrees()) return fmt::format("No difference between {}", sides);
   if (referenceFailure && actualFailure) return fmt::format("Both {} fail", sides);
   if (!first) return fmt::format("The runs of {} differ", sides);
-  return fmt::format("The runs of {} part at {}", sides, nodeText(*model, first));
+  return fmt::format("The runs of {} first differ at {}", sides, nodeText(*model, first));
 }
 
 std::vector<std::string> Comparison::explanation() const {

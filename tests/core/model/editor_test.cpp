@@ -57,6 +57,7 @@ class EditorTest : public QObject {
     editor.addNode(graph, {.name = "0"}, first);
     editor.addNode(graph, {.name = "Z"});
     QCOMPARE(editor.freshNodeName("Z"), "Z_1");
+    QCOMPARE(editor.freshNodeName("#0"), "#0");
     QCOMPARE(editor.freshValueName("a"), "a_1");
     QCOMPARE(editor.freshValueName("a"), "a_2");
     QCOMPARE(names(*editor.finish()), "A012IYZ");
@@ -121,7 +122,7 @@ class OnnxLibraryTest : public QObject {
   }
 
   void convertsAndInlines() {
-    QVERIFY(inlineFunctions(*branching()).value()->functions().empty());
+    QVERIFY(convertOpset(*branching(), 18).value()->functions().empty());
     const ModelPtr before = exampleModel("position-table");
     const auto after = convertOpset(*before, 21);
     VERIFY_OK(after);
@@ -142,7 +143,7 @@ class OnnxLibraryTest : public QObject {
                         i + 1 < count ? i + 1 : lastCalls);
       return modelFromText(text);
     };
-    VERIFY_FAILS(inlineFunctions(*withFunctions(2, 0)), "calls itself");
+    VERIFY_FAILS(convertOpset(*withFunctions(2, 0), 21), "calls itself");
     VERIFY_FAILS(checkCalls(*withFunctions(40, 40)), "expand to more than");
     VERIFY_FAILS(checkCalls(*withFunctions(100, 100)), "nested more than");
     QCOMPARE(checkerFindings(*withFunctions(40, 40)).size(), 1);
