@@ -9,9 +9,10 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
-import models
 import numpy as np
 import onnx
+
+import models
 import peers
 
 REPEATS = 5

@@ -63,7 +63,8 @@ def grown(model: onnx.ModelProto, node_count: int) -> onnx.ModelProto:
     result = layer[-1].output[0]
     source = result.replace(f".{last}/", f".{last - 1}/")
 
-    copies, previous, number = [], result, last
+    copies: list[onnx.NodeProto] = []
+    previous, number = result, last
     while len(nodes) + len(copies) < node_count:
         number += 1
         names = {name: name.replace(f".{last}/", f".{number}/") for name in made} | {source: previous}
