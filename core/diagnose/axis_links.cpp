@@ -95,8 +95,10 @@ class Linker {
       for (const auto side : {a, b}) meetAxes(side, output, 2);
       if (!a.empty() && !b.empty()) meet(a.back(), b[b.size() - std::min<size_t>(2, b.size())]);
     } else if (node.inputs.size() > 1 && !isAmong(node, " Gather Range Tile Pad Resize ")) {
-      const Symbols first = symbolsOf(node.input(0));
-      for (const ValueId input : node.inputs) linkDifference(first, symbolsOf(input));
+      for (size_t slot = 1; slot < node.inputs.size(); ++slot) {
+        for (const size_t earlier : {size_t{0}, slot - 1})
+          linkDifference(symbolsOf(node.inputs[earlier]), symbolsOf(node.inputs[slot]));
+      }
     }
   }
 

@@ -163,7 +163,7 @@ void placeAtFailure(Diagnostic& fault, const Analysis& analysis, NodeId node, st
     fault.details = {
         fmt::format("the output is {}, but its buffer was planned as {}", dimsText(*real), dimsText(quoted[0]))};
   } else {
-    fault.details.insert(fault.details.begin(), fault.message);
+    if (fault.code != codes::staleShape) fault.details.insert(fault.details.begin(), fault.message);
     fault.message = runtime + " fails here on sizes that it took from the file";
   }
   fault.path.clear();

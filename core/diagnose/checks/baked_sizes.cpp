@@ -73,7 +73,7 @@ Cause siteCause(const Examination& exam, const BakedSite& site) {
   const Model& model = exam.model;
   const Node& node = model.node(site.node);
   const std::string meaning = exam.symbolic.shortText(site.meaning);
-  if (!site.isAxis && isAmong(node, " Squeeze Gather Flatten ")) {
+  if (site.number == 1 && !site.isAxis && isAmong(node, " Squeeze Gather Flatten ")) {
     return nodeCause(model, site.node, fmt::format("{} takes {} to be 1", nodeText(model, site.node), meaning));
   }
   const ValueId constant = constantOf(exam, site);
@@ -90,7 +90,8 @@ Cause siteCause(const Examination& exam, const BakedSite& site) {
   for (const Dim& size : exam.symbolic.of(site.holder).elements.value_or(std::vector<Dim>{})) {
     sizes.push_back(exam.symbolic.shortText(size.expr));
   }
-  if (!site.isAxis) cause.details = {fmt::format("{} is given [{}]", nodeText(model, site.node), joined(sizes))};
+  if (!site.isAxis && !sizes.empty())
+    cause.details = {fmt::format("{} is given [{}]", nodeText(model, site.node), joined(sizes))};
   return cause;
 }
 
@@ -140,6 +141,10 @@ class Report {
     return true;
   }
 
+  bool hasOtherSize(const BakedSite& site) const {
+    return site.meaning.evaluate(exam_.feedShapes.sizes) != site.number;
+  }
+
   // The run survives, but an output has another shape than it should, or its rows were mixed.
   bool describeWrongValues() {
     if (!exam_.concrete) return false;
@@ -150,6 +155,19 @@ class Report {
       found_.value = id;
       found_.message =
           fmt::format("the output {} is {} instead of {}", model_.value(id).name, dimsText(*dims), dimsText(*wanted));
+      return true;
+    }
+    for (const BakedSite& site : unbaking_.sites) {
+      const Node& node = model_.node(site.node);
+      if (!node.is("Reshape") || folds(exam_, site) || !hasOtherSize(site)) continue;
+      const auto dims = exam_.concrete->of(node.output(0)).dims();
+      const auto input = exam_.concrete->of(node.input(0)).dims();
+      if (!dims || !input || input != repaired_->of(node.input(0)).dims() ||
+          dims == repaired_->of(node.output(0)).dims())
+        continue;
+      found_.node = site.node;
+      found_.message = fmt::format("{} happens to fit {}, but its elements end up in the wrong places",
+                                   dimsText(*input), dimsText(*dims));
       return true;
     }
     for (const std::string& identifier : freed_) {

@@ -30,7 +30,8 @@ class Sources {
   std::map<std::string, std::vector<Place>> axesOfSymbol;
   std::vector<Place> fixedAxes;
   std::vector<Place> constants;
-  bool isClamped = false;  // A Slice stopped at the end of a table.
+  std::set<ValueId> fedNumbers;  // Inputs whose values, not sizes, take part.
+  bool isClamped = false;        // A Slice stopped at the end of a table.
 
   // Conflicts that come from the same sizes are one fault.
   std::string key() const {
@@ -52,7 +53,9 @@ class Sources {
         return;
       constants.push_back(source);
       isClamped |= isAxis && !sizeAt(exam_.symbolic, operand).constant();
-    } else if (isAxis && !model_.producer(source.value)) {
+    } else if (!isAxis && !model_.producer(source.value)) {
+      fedNumbers.insert(source.value);
+    } else if (!model_.producer(source.value)) {
       const auto identifier = sizeAt(exam_.symbolic, source).asSymbol();
       std::vector<Place>& axes = identifier ? axesOfSymbol[*identifier] : fixedAxes;
       if (std::ranges::count(axes, source) == 0) axes.push_back(source);
@@ -72,7 +75,7 @@ class Explanation {
   Diagnostic make() {
     const bool isLookup = conflict_.demand == Demand::Index;
     const bool hasTable = std::ranges::count(sources_.constants, Place::Part::Axis, &Place::part) > 0;
-    const bool bySize = !sources_.axesOfSymbol.empty();
+    const bool bySize = !sources_.axesOfSymbol.empty() && sources_.fedNumbers.empty();
     found_ = {.code = bySize && (isLookup || sources_.isClamped) && hasTable ? codes::tableTooShort
                       : isLookup                                             ? codes::indexOutOfRange
                                                                              : codes::sizeMismatch,
@@ -81,6 +84,11 @@ class Explanation {
     if (!conflict_.certain && conflict_.node != exam_.focus) {
       found_.severity = Severity::Warning;
       found_.details.emplace_back("it fails if the branch or the loop that it is in runs");
+    }
+    for (const ValueId input : sources_.fedNumbers) {
+      found_.causes.push_back(valueCause(
+          model_, input,
+          fmt::format("{} is {}", model_.value(input).name, shapeText({.shape = exam_.shapes().of(input).elements}))));
     }
     const bool disagrees = exam_.concrete && explainDisagreeingFeeds();
     if (exam_.concrete && !disagrees) explainSymbols();

@@ -4,6 +4,7 @@
 #include "core/diagnose/axis_links.h"
 #include "core/diagnose/buffer_reuse.h"
 #include "core/diagnose/checks/checks.h"
+#include "core/edit/repairs/baked_sizes.h"
 #include "core/edit/repairs/repairs.h"
 #include "core/model/editor.h"
 #include "core/shapes/equations.h"
@@ -110,6 +111,13 @@ void reportTwoSizes(Examination& exam, const Name& name, const Groups& groups, c
   exam.report(std::move(found));
 }
 
+// Axes that are held to one size are equal, whatever their names.
+bool mayDiffer(const Examination& exam, const std::string& identifier) {
+  const auto working = chooseSizes(exam.symbolic);
+  return working && !rigidSymbols(exam.symbolic, *working).contains(identifier) &&
+         !exam.explainedSymbols.contains(identifier);
+}
+
 void reportAccident(Examination& exam, const Name& name, const Groups& groups) {
   Diagnostic found = splitting(exam, name, groups);
   found.severity = Severity::Warning;
@@ -134,8 +142,7 @@ void checkSharedSymbols(Examination& exam) {
     const Groups needed = links->isComplete() ? links->groupsOf(name.axes) : Groups{name.axes};
     if (bySize.size() > 1) {
       reportTwoSizes(exam, name, splitBySize(*exam.concrete, needed), bySize);
-    } else if (needed.size() > 1 && !exam.explainedSymbols.contains(name.identifiers.front()) &&
-               !onlySize(exam.symbolic, name.identifiers.front())) {
+    } else if (needed.size() > 1 && mayDiffer(exam, name.identifiers.front())) {
       reportAccident(exam, name, needed);
     }
   }

@@ -203,9 +203,8 @@ class StoredShapes {
     if (reader) {
       const bool harms = exam_.runtime.trustsStoredShapes && lies_[origin.index] == Lie::Now;
       found.severity = harms ? Severity::Error : Severity::Warning;
-      found.details = {std::exchange(
-          found.message,
-          fmt::format("a runtime that trusts the file freezes {} on an old size", nodeText(model_, reader)))};
+      found.details = {
+          std::exchange(found.message, "a runtime that trusts the file freezes its result on an old size")};
       found.node = reader;
       found.value = origin;
     } else if (const auto clash = liesNow ? findBufferClash(exam_) : std::nullopt) {
@@ -220,6 +219,8 @@ class StoredShapes {
     found.causes.push_back(staleCause(found.value));
     if (labelNotes_.contains(found.value)) found.causes.back().details = {labelNotes_.at(found.value)};
     if (found.value != stale_.front()) found.causes.push_back(staleCause(stale_.front()));
+    if (reader)
+      found.causes.push_back(nodeCause(model_, reader, nodeText(model_, reader) + " is replaced by the stored size"));
     found.advice.emplace_back("after changing an input's shape, clear graph.value_info before inferring shapes again");
     exam_.report(std::move(found));
   }

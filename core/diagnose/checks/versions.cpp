@@ -51,6 +51,22 @@ void checkLimits(Examination& exam) {
   exam.report(std::move(found));
 }
 
+// The standard's other domain has a newest version too, at which its operators last changed.
+void checkMachineLearningVersion(Examination& exam) {
+  const std::string domain = "ai.onnx.ml";
+  const int64_t imported = exam.model.opset(domain);
+  if (imported == 0 || exam.runtime.newestIrVersion == 0) return;
+  int64_t newest = 0;
+  for (const std::string& name : operatorNames(domain, imported))
+    newest = std::max<int64_t>(newest, findSchema(domain, name, imported)->sinceVersion);
+  if (newest == 0 || imported <= newest) return;
+  exam.report({.code = codes::versionTooNew,
+               .message = "the model is too new for " + exam.runtime.name,
+               .causes = {modelCause("opset_import", fmt::format("it imports version {} of {}, and the newest is {}",
+                                                                 imported, domain, newest))},
+               .fixes = {{lowerDomainVersion(domain, newest), Fix::Confidence::Certain}}});
+}
+
 void checkImports(Examination& exam) {
   std::set<std::string> reported;
   for (const NodeId id : exam.model.allNodes()) {
@@ -74,6 +90,7 @@ void checkImports(Examination& exam) {
 
 void checkVersions(Examination& exam) {
   checkLimits(exam);
+  checkMachineLearningVersion(exam);
   checkImports(exam);
 }
 

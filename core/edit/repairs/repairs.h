@@ -33,6 +33,7 @@ Edit sortNodes();
 
 // 0 leaves a version as it is. The operators are converted if the opset changes their meaning.
 Edit changeVersions(int64_t irVersion, int64_t opset);
+Edit lowerDomainVersion(const std::string& domain, int64_t version);
 // For nodes that are already written for that opset.
 Edit declareOpset(int64_t opset);
 // The nodes of ai.onnx whose operator is another, or none, in that opset.

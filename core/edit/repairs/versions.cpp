@@ -68,6 +68,17 @@ Edit declareOpset(int64_t opset) {
           }};
 }
 
+Edit lowerDomainVersion(const std::string& domain, int64_t version) {
+  return {fmt::format("Import version {} of {}", version, domain),
+          [domain, version](const ModelPtr& model) -> Result<ModelPtr> {
+            ModelEditor editor(model);
+            for (Opset& opset : editor.header().opsets) {
+              if (opset.domain == domain) opset.version = version;
+            }
+            return editor.finish();
+          }};
+}
+
 Edit changeVersions(int64_t irVersion, int64_t opset) {
   std::vector<std::string> parts;
   if (irVersion > 0) parts.push_back(fmt::format("IR version {}", irVersion));

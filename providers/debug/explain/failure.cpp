@@ -112,7 +112,15 @@ class Search {
       return true;
     if (leadWith([&](const Diagnostic& found) { return found.code == codes::unknownOperator && found.node == node; }))
       return true;
+    // The runtime refuses the model as a whole, and so also its first node.
+    const auto ending = [](const std::string& text) {
+      return text.substr(text.size() - std::min<size_t>(text.size(), 60));
+    };
+    if (!failure_.node && failure_.stage == Stage::Load && steps.done.empty() &&
+        ending(steps.failure->message) == ending(failure_.message))
+      return false;
     Diagnostic found = explainStep(investigation_, *analysis_, node, failure_.stage == Stage::Load);
+    if (found.causes.empty() && byEarlierFault(node)) return true;
     if (steps.failure->stage == Stage::Crash) found.message = analysis_->runtime.name + " crashed in this node";
     return lead(std::move(found));
   }
@@ -120,6 +128,23 @@ class Search {
   bool cures(const Edit& edit) {
     const auto result = investigation_.runWith(edit);
     return result && !result->failure;
+  }
+
+  // A fault that was foreseen further up, and whose repair makes the model run, is this failure too.
+  bool byEarlierFault(NodeId node) {
+    int trials = 4;
+    if (!leadWith([&](const Diagnostic& found) {
+          return found.severity != Severity::Note && !found.fixes.empty() && trials-- > 0 &&
+                 cures(found.fixes.front().edit);
+        })) {
+      return false;
+    }
+    Diagnostic& found = found_.front();
+    found.message = "it fails on what an earlier node gives it";
+    found.details = inputLines(*analysis_->model, node, *analysis_->symbolic, analysis_->concrete.get());
+    found.node = node;
+    found.path.clear();
+    return true;
   }
 
   bool byPlanning() {

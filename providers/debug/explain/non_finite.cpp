@@ -126,8 +126,14 @@ class Tracer {
     for (int stops = 0; stops < 1000; ++stops) {
       Investigation::need(stepper.advance({.breakOnNonFinite = true}, investigation_.progress));
       if (stepper.state().reason != StepState::Reason::NonFinite) break;
-      if (model_.node(stepper.state().last).graph != model_.mainGraph().id && runsFor(stepper.state(), owner))
-        return stepper.state().last;
+      const NodeId last = stepper.state().last;
+      if (model_.node(last).graph != model_.mainGraph().id && runsFor(stepper.state(), owner)) return last;
+    }
+    // No step stops at a body's last node, whose inputs are by then those of the next turn.
+    for (const GraphId body : model_.node(owner).subgraphs()) {
+      for (const ValueId result : model_.graph(body).outputs) {
+        if (model_.producer(result) && isBad(result)) return model_.producer(result);
+      }
     }
     return owner;
   }

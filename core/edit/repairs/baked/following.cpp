@@ -158,6 +158,7 @@ class Follower {
 
   std::map<NodeId, Rewrite> rewrites;
   std::vector<NodeId> order;
+  bool isDoubtful = false;
 
   // The shapes of the rewritten model; null if the reading does not fit.
   Result<ShapesPtr> run(const Progress& progress) {
@@ -172,6 +173,7 @@ class Follower {
       auto shapes = inferShapes(model_, options, progress);
       if (!shapes) return shapes;
       if (pass.failed) break;
+      isDoubtful = pass.isDoubtful;
       demandOfOutputs(pass, **shapes);
       if (!hasNewDemands_) return shapes;
     }
@@ -201,6 +203,7 @@ class Follower {
       if (node.is("Resize")) followOwnAxes(visit, 3);
       if (node.is("Slice") && reading_.eager) followInSlice(visit);
       if (node.is("Flatten") && reading_.eager) followInFlatten(visit);
+      followInValues(visit);
     }
     for (const auto& axes : agreeingAxes(visit)) demandAgreement(visit, axes);
     if (!visit.changed) return void(rewrites.erase(node.id));
@@ -327,7 +330,7 @@ Result<Unbaking> tryReading(const ModelPtr& model, const Shapes& symbolic, const
   const auto shapes = follower.run(progress);
   if (!shapes) return fail(shapes.error());
   if (!*shapes || hasNewConflict(symbolic, **shapes)) return Unbaking{};
-  Unbaking result{.freed = tracing.symbols};
+  Unbaking result{.freed = tracing.symbols, .certain = !follower.isDoubtful};
   for (const std::string& still : suspectSymbols(*model, **shapes, tracing.sizes)) result.freed.erase(still);
   for (const NodeId id : follower.order) {
     const auto rewrite = follower.rewrites.find(id);

@@ -30,6 +30,7 @@ struct Rewrite {
   Node node;
   std::map<int, std::vector<Size>> lists;  // By slot.
   std::map<int, SizesByIndex> stretches;   // By slot: constants whose axes are to get other sizes.
+  std::optional<Size> divisor;             // In place of the second input.
   std::vector<BakedSite> sites;
   bool certain = true;
 };
@@ -48,7 +49,9 @@ struct Pass {
   std::unordered_map<Expr, Place> axes;                 // The first axis of each size.
   std::unordered_map<Expr, std::vector<Expr>> layouts;  // The axes that were merged into one, outermost first.
   std::unordered_map<ValueId, int> carried;             // Values that have gained an axis, and where.
+  std::unordered_map<ValueId, Expr> sums;               // Values that are sums along an axis of that size.
   bool failed = false;
+  bool isDoubtful = false;  // A number that stays may also stand for a size.
 
   // Whether it depends on a symbol that is being freed.
   bool follows(const Expr& size) const;
@@ -87,6 +90,7 @@ class Visit {
 bool carryThrough(Visit& visit);
 
 void realignReshape(Visit& visit);
+void followInValues(Visit& visit);
 
 // Whether a constant's values say how it goes on along the axes, as zeros, a count or a triangle do.
 bool canStretch(const Tensor& constant, const SizesByIndex& axes);

@@ -108,7 +108,9 @@ class ReshapeClues {
       const auto& axes = shapes.of(node.input(0)).shape;
       const auto& target = shapes.of(node.input(1)).elements;
       if (!axes || !target) continue;
-      axes->size() > target->size() ? noteMerge(*axes, *target) : readUnmerge(*axes, *target);
+      const auto& output = shapes.of(node.output(0)).shape;
+      if (output && output->size() < axes->size()) noteMerge(*axes, *output);
+      if (target->size() > axes->size()) readUnmerge(*axes, *target);
       align(axes->begin(), axes->end(), target->begin(), target->end());
       align(axes->rbegin(), axes->rend(), target->rbegin(), target->rend());
     }
@@ -118,14 +120,12 @@ class ReshapeClues {
   std::vector<Equation> aligned;   // A number stands where an axis did, from the front or from the back.
 
  private:
-  void noteMerge(const std::vector<Dim>& axes, const std::vector<Dim>& target) {
-    const size_t count = axes.size() - target.size() + 1;
-    for (size_t first = 0; first < target.size(); ++first) {
+  void noteMerge(const std::vector<Dim>& axes, const std::vector<Dim>& output) {
+    const size_t count = axes.size() - output.size() + 1;
+    for (size_t first = 0; first < output.size(); ++first) {
       const auto parts = std::span(axes).subspan(first, count);
       if (std::ranges::any_of(parts, [](const Dim& axis) { return !axis.expr.term(); })) continue;
-      Expr product = 1;
-      for (const Dim& part : parts) product = product * part.expr;
-      merged_[target[first].expr.constant() > 0 ? target[first].expr : product].assign(parts.begin(), parts.end());
+      merged_[output[first]].assign(parts.begin(), parts.end());
     }
   }
 
@@ -141,7 +141,10 @@ class ReshapeClues {
   void align(Iterator axis, Iterator axesEnd, Iterator size, Iterator sizesEnd) {
     for (; axis != axesEnd && size != sizesEnd; ++axis, ++size) {
       if (axis->expr.constant() && size->expr.constant() > 0 && axis->expr != size->expr) break;
-      if (size->expr.constant()) addEquation(axis->expr, size->expr, aligned);
+      if (!size->expr.constant()) continue;
+      addEquation(axis->expr, size->expr, aligned);
+      if (size->expr.constant() > 1 && merged_.contains(axis->expr))
+        merged_.try_emplace(size->expr, merged_.at(axis->expr));
     }
   }
 

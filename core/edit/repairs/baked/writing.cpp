@@ -70,6 +70,7 @@ class Writer {
       writeNode(rewrite.node);
       for (const auto& [slot, list] : rewrite.lists) writeList({id, slot}, list);
       for (const auto& [slot, axes] : rewrite.stretches) writeStretch({id, slot}, axes);
+      if (rewrite.divisor) writeDivisor(model_.node(id), *rewrite.divisor);
     }
     return withoutOrphans(editor_.finish(), model_);
   }
@@ -133,13 +134,20 @@ class Writer {
     for (const Size& size : list) {
       if (size.expr.constant()) numbers.push_back(*size.expr.constant());
     }
-    if (numbers.size() == list.size()) {
-      return setConstantInput(editor_, reader, Tensor::of<int64_t>({std::ssize(numbers)}, numbers));
-    }
     const Node& node = model_.node(reader.node);
+    if (numbers.size() == list.size()) {
+      const Dims dims = node.is("Gather") ? model_.constant(node.inputs[1])->dims() : Dims{std::ssize(numbers)};
+      return setConstantInput(editor_, reader, Tensor::of(dims, numbers));
+    }
     NodeWriter writer(editor_, node);
     const ValueId computed = computeList(writer, list, node.input(reader.slot));
     editor_.node(node.id).inputs[reader.slot] = node.is("Range") ? asScalar(writer, computed) : computed;
+  }
+
+  void writeDivisor(const Node& node, const Size& size) {
+    NodeWriter writer(editor_, node);
+    const ValueId count = asScalar(writer, compute(writer, *size.formula));
+    editor_.node(node.id).inputs[1] = writer.cast(count, model_.constant(node.inputs[1])->type());
   }
 
   void writeSlices(const Node& split, const std::vector<Size>& parts) {

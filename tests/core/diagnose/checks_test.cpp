@@ -1,0 +1,227 @@
+#include <QFile>
+
+#include "core/diagnose/codes.h"
+#include "core/diagnose/wording.h"
+#include "core/model/editor.h"
+#include "core/tensor/npy.h"
+#include "tests/support/diagnoses.h"
+#include "tests/support/models.h"
+#include "tests/support/paths.h"
+#include "tests/support/test.h"
+
+namespace onnxscope {
+
+class ChecksTest : public QObject {
+  Q_OBJECT
+
+  const RuntimeTraits strict_{"Strict", "1", 13, 25, true, true, true};
+
+  AnalysisPtr analysed(const ModelPtr& model, FeedPlan plan = {}) const {
+    return analyse(model, std::move(plan), strict_).value();
+  }
+  static QString summary(const AnalysisPtr& analysis) { return summaryOf(*analysis->model, analysis->diagnostics); }
+  static FeedPlan exampleFeeds(const char* example, const char* file) {
+    return {.given = readNpz(examplePath(example, file)).value()};
+  }
+
+  static void row(const char* name, const char* model, const char* feeds, const char* expected,
+                  const char* cause = "") {
+    QTest::newRow(name) << QByteArray(model) << QString(feeds) << QString(expected) << QString(cause);
+  }
+
+ private slots:
+  void findsExactlyTheseFaults_data() {
+    QTest::addColumn<QByteArray>("text");
+    QTest::addColumn<QString>("feeds");
+    QTest::addColumn<QString>("expected");
+    QTest::addColumn<QString>("cause");
+    const char* table = R"(g (float[b, t] x) => (float[b, t] y) <float[4] table = {1, 2, 3, 4}, int64[1] zero = {0}> {
+      n = Shape<start = 1>(x)  part = Slice(table, zero, n)  y = Add(x, part) })";
+    row("a requirement alone", table, "", "");
+    row("longer than a table", table, "x=2x5", "error table-too-short at y", "t");
+    const char* skip = R"(g (float[1, 1, w] x) => (float[1, 2, w] y) <float[3] twice = {1, 1, 2}> {
+      down = MaxPool<kernel_shape = [2], strides = [2]>(x)  up = Resize(down, , twice)  y = Concat<axis = 1>(up, x) })";
+    row("odd size", skip, "x=1x1x7", "error size-mismatch at y", "w");
+    row("even size", skip, "x=1x1x8", "");
+    const char* pair =
+        "g (float[b, t] x, float[b, t] m) => (float[b, t] y, float[b, t] z) { y = Mul(x, m)  z = Add(x, m) }";
+    row("linked axes", pair, "", "");
+    row("feeds disagree, once for two nodes", pair, "x=2x5 m=2x7", "error size-mismatch at y", "t");
+    row("one symbol, two sizes that broadcast", pair, "x=2x5 m=2x1", "error shared-symbol", "t");
+    const char* towers = "g (float[n] a, float[n] b) => (float[n] y, float[n] z) { y = Relu(a)  z = Relu(b) }";
+    row("accidental name", towers, "", "warning shared-symbol", "n");
+    row("harmless placeholders",
+        "g (float[None] a, float[None] b) => (float[?] y, float[?] z) { y = Relu(a)  z = Relu(b) }", "a=2 b=3", "");
+    row("caches meet through the mask",
+        R"(g (float[p] a, float[p] b, float[s] x, float[t] m) => (float[?] y, float[?] z) {
+      c = Concat<axis = 0>(a, x)  d = Concat<axis = 0>(b, x)  y = Add(c, m)  z = Add(d, m) })",
+        "", "");
+    const char* baked = "g (float[b, 4] x) => (float[b, 2, 2] y) <int64[3] s = {1, 2, 2}> { y = Reshape(x, s) }";
+    row("baked, unfed", baked, "", "warning baked-size at y", "s");
+    row("baked, fed as traced", baked, "x=1x4", "warning baked-size at y", "s");
+    row("baked, fed otherwise", baked, "x=3x4", "error baked-size at y", "s");
+    row("held by a weight", "g (float[b, c] x) => (float[b, 1] y) <float[2, 1] w = {1, 2}> { y = MatMul(x, w) }", "",
+        "warning only-one-size at y", "w");
+    row("broken promise", "g (float[b, 4] x) => (float[b, 4] y) { y = Concat<axis = 0>(x, x) }", "x=2x4",
+        "error output-shape at y", "y");
+    row("stale and unread", "g (float[b, 4] x) => (float[b, 4] y) <float[1, 4] r> { r = Relu(x)  y = Neg(r) }", "x=3x4",
+        "note stale-shape", "r");
+    row("stale and frozen", "g (float[b, 4] x) => (int64[2] y) <float[1, 4] r> { r = Relu(x)  y = Shape(r) }", "x=3x4",
+        "error stale-shape at y", "r");
+    const char* image = "g (float[b, 3, 4, 5] x) => (float[b, 3, 4, 5] y) { y = Relu(x) }";
+    row("no batch axis", image, "x=3x4x5", "error feed-rank", "x");
+    row("channels last", image, "x=1x4x5x3", "error feed-layout", "x");
+    row("a size that a weight needs",
+        "g (float[1, 2] x) => (float[1, 1] y) <float[2, 1] w = {1, 2}> { y = MatMul(x, w) }", "x=1x3",
+        "error feed-size", "x");
+    row("index from a feed", "g (int64[n] i) => (float[n] y) <float[1] t = {1}> { j = Identity(i)  y = Gather(t, j) }",
+        "i=40", "error index-out-of-range at y", "i");
+    row("no rank", "g (float[] x) => (float[] y) { y = Relu(x) }", "x=2", "error unknown-rank", "x");
+    row("lost weight", "g (float[2] x) => (float[2] y) { a = Add(x, w)  y = Mul(a, w) }", "",
+        "error dangling-name at a", "w");
+    row("unsorted", "g (float[2] x) => (float[2] y) { y = Neg(a)  a = Relu(x) }", "", "warning unsorted-nodes at y",
+        "a");
+    row("cycle", "g (float[2] x) => (float[2] y) { a = Add(x, b)  b = Neg(a)  y = Relu(b) }", "", "error cycle at a",
+        "b");
+    row("unused weight", "g (float[2] x) => (float[2] y) <float[1] w = {1}> { y = Neg(x) }", "", "note unused-weight");
+    row("short weight", "g (float[2] x) => (float[2] y) <float[2] w = {1}> { y = Add(x, w) }", "",
+        "error unreadable-weight", "w");
+    row("negative size", "g (float[-7] x) => (float[?] y) { y = Neg(x) }", "", "warning invalid-size", "x");
+    row("missing attribute", "g (float[2] x) => (float[4] y) { y = Concat(x, x) }", "", "error invalid-node at y");
+    row("missing input", "g (float[2] x) => (float[2] y) { y = Add(x) }", "", "error invalid-node at y");
+    row("unknown operator", "g (float[2] x) => (float[2] y) { y = Frobnicate(x) }", "", "error unknown-operator at y");
+    row("no import", "g (float[2] x) => (float[2] y) { y = mine.Op(x) }", "", "warning missing-opset at y",
+        "opset_import");
+    row("too new twice", R"(<ir_version: 14, opset_import: ["": 27]> g (float[2] x) => (float[2] y) { y = Neg(x) })",
+        "", "error version-too-new", "ir_version");
+    row("recursion", R"(<ir_version: 10, opset_import: ["": 20, "f": 1]> g (float[2] x) => (float[2] y) { y = f.F(x) }
+      <domain: "f", opset_import: ["": 20, "f": 1]> F (a) => (b) { b = f.F(a) })",
+        "", "error recursive-function at y");
+  }
+
+  void findsExactlyTheseFaults() {
+    QFETCH(QByteArray, text);
+    QFETCH(QString, feeds);
+    QFETCH(QString, cause);
+    const ModelPtr model = modelFromText(text.toStdString());
+    const AnalysisPtr analysis = analysed(model, feedsOfShapes(*model, feeds));
+    QTEST(summary(analysis), "expected");
+    if (cause.isEmpty()) return;
+    const Cause& first = analysis->diagnostics.at(0).causes.at(0);
+    QCOMPARE(first.kind == Cause::Kind::Node ? model->value(model->node(first.node).output(0)).name.c_str()
+                                             : first.name.c_str(),
+             cause);
+  }
+
+  void splitsASymbolIntoOnlyTheNamesThatTheGraphNeeds() {
+    for (const FeedPlan& plan : {FeedPlan{}, exampleFeeds("shared-symbol", "bad.npz")}) {
+      const AnalysisPtr analysis = analysed(exampleModel("shared-symbol"), plan);
+      QCOMPARE(summary(analysis), QString(plan.given.empty() ? "warning" : "error") +
+                                      " shared-symbol; warning only-one-size at /MatMul_7");
+      const ModelPtr fixed = analysis->diagnostics[0].fixes.at(0).edit.apply(analysis->model).value();
+      const auto name = [&](const char* input, int axis) {
+        return fixed->value(valueNamed(*fixed, input)).declared.shape->at(axis).name;
+      };
+      QCOMPARE(name("decoder_input", 1), "seq_len");
+      QCOMPARE(name("tgt_mask", 0), "seq_len");
+      QCOMPARE(name("tgt_mask", 1), "seq_len");
+      QVERIFY(name("encoder_output", 1) != "seq_len");
+      QCOMPARE(name("src_mask", 3), name("encoder_output", 1));
+    }
+  }
+
+  void saysWhichSizesWorkAndMarksThePath() {
+    const AnalysisPtr analysis = analysed(exampleModel("cache-mask"), exampleFeeds("cache-mask", "bad.npz"));
+    QCOMPARE(summary(analysis), "error size-mismatch at /model/Expand");
+    const Diagnostic& found = analysis->diagnostics[0];
+    QVERIFY(found.advice.at(0).find("sequence_length is 1") != std::string::npos);
+    QVERIFY(found.path.size() > 2 && found.path.back() == found.node);
+    QCOMPARE(summary(analysed(analysis->model, exampleFeeds("cache-mask", "good.npz"))), "");
+  }
+
+  void reportsMissingFeedsOnce() {
+    FeedPlan plan{.generateMissing = false};
+    QCOMPARE(summary(analysed(exampleModel("cache-mask"), plan)), "error missing-feed");
+  }
+
+  void countsAFloodInsteadOfListingIt() {
+    std::string text = "g (float[2] v0) => (float[2] v500) {";
+    for (int i = 0; i < 500; ++i) text += fmt::format(" v{} = Add(v{}, lost{})", i + 1, i, i);
+    const AnalysisPtr analysis = analysed(modelFromText(text + "}"));
+    QCOMPARE(analysis->diagnostics.size(), 32);
+    QCOMPARE(analysis->diagnostics.back().details.back(), "468 more like it are not listed");
+  }
+
+  void explainsAPastedError_data() {
+    QTest::addColumn<QByteArray>("example");
+    QTest::addColumn<QByteArray>("message");
+    QTest::addColumn<QString>("expected");
+    QTest::addColumn<QString>("quoted");
+    const auto paste = [](const char* name, const char* example, const char* message, const char* expected,
+                          const char* quoted) {
+      QTest::newRow(name) << QByteArray(example) << QByteArray(message) << QString(expected) << QString(quoted);
+    };
+    paste("buffer", "shared-symbol",
+          "while running MatMul node. Name:'/MatMul_7' Status Message: op_kernel.cc:83 Shape mismatch attempting to "
+          "re-use buffer. {1,1,64} != {1,32,64}. (values should be > 0)",
+          "error shared-symbol at /MatMul_7", "encoder_output is 32");
+    paste("two numbers", "position-table",
+          "while running Add node. Name:'/Add' Status Message: ops.h:560 by a dimension other than 1. 9 by 505",
+          "error size-mismatch at /Add", "9 and 505");
+    paste("CUDA", "cache-mask",
+          "while running Expand node. Name:'/model/Expand' Status Message: /model/Expand: left operand cannot "
+          "broadcast on dim 3 LeftShape: {1,1,9,9}, RightShape: {2,1,9,17}",
+          "error size-mismatch at /model/Expand", "past\\_sequence\\_length is 8");
+    paste("no sizes", "cache-mask",
+          "while running Expand node. Name:'/model/Expand' Status Message: invalid expand shape",
+          "error size-mismatch at /model/Expand", "an example");
+    paste("index", "cache-mask",
+          "while running Gather node. Name:'/model/embed/Gather' Status Message: idx=300 must be within the inclusive "
+          "range [-128,127]",
+          "error index-out-of-range at /model/embed/Gather", "index 300");
+    paste("older runtime", "cache-mask", "Unsupported model IR version: 8, max supported IR version: 7",
+          "error version-too-new", "up to 7");
+    paste("feed", "cache-mask",
+          "Got invalid dimensions for input: past_key for the following indices\n index: 2 Got: 48 Expected: 32",
+          "error feed-size", "is 48");
+    paste("another model's", "cache-mask", "Segmentation fault", "error runtime-failure", "names no node");
+  }
+
+  void explainsAPastedError() {
+    QFETCH(QByteArray, example);
+    QFETCH(QByteArray, message);
+    QFETCH(QString, quoted);
+    const AnalysisPtr explained =
+        explainPastedError(*analysed(exampleModel(example.constData())), message.constData()).value();
+    const Diagnostics first{explained->diagnostics.at(0)};
+    QTEST(summaryOf(*explained->model, first), "expected");
+    const QString report = QString::fromStdString(markdownReport(*explained->model, first));
+    QVERIFY2(report.contains(quoted) || QString(report).remove('\\').contains(quoted), qPrintable(report));
+  }
+
+  void keepsNamesAsTextInMarkdown() {
+    ModelEditor editor(modelFromText("g (float[2] x) => (float[2] y) { y = Add(x, w) }"));
+    editor.value(valueNamed(editor.base(), "w")).name = "<b>[a](b)\n# @all";
+    const AnalysisPtr analysis = analysed(editor.finish());
+    const QString report = QString::fromStdString(markdownReport(*analysis->model, analysis->diagnostics));
+    QVERIFY(report.contains("`dangling-name`"));
+    for (const char* markup : {"<b>", "[a](b)", "\n# ", "@all"}) QVERIFY2(!report.contains(markup), markup);
+  }
+
+  void documentsEveryCode() {
+    const auto text = [](const char* path) {
+      QFile file(sourcePath(path).c_str());
+      return file.open(QIODevice::ReadOnly) ? QString(file.readAll()) : QString();
+    };
+    const QStringList parts = text("core/diagnose/codes.h").split('"');
+    QVERIFY(parts.contains(codes::cycle));
+    for (int i = 1; i < parts.size(); i += 2)
+      QVERIFY2(text("docs/diagnostics.md").contains("| `" + parts[i] + "` |"), qPrintable(parts[i]));
+  }
+};
+
+REGISTER_TEST(ChecksTest)
+
+}  // namespace onnxscope
+
+#include "checks_test.moc"
