@@ -117,6 +117,28 @@ std::string pythonType(ElementType type) {
   return fmt::format("{}.{}", numpyTypeFor(type) == type ? "np" : "ml_dtypes", typeName(type));
 }
 
+Result<Tensor> scaledToUnit(const Tensor& bytes, ElementType to) {
+  auto floats = bytes.cast(ElementType::Float32);
+  if (!floats) return floats;
+  for (float& value : floats->mutableAs<float>()) value /= 255;
+  return floats->cast(to);
+}
+
+Adaptation offerOf(const std::string& name, Layout layout, ElementType from, ElementType to, bool scaled) {
+  if (from != to) {
+    layout.steps.push_back(fmt::format("cast {{}} to {}{}", typeName(to), scaled ? ", scaled from 0–255 to 0–1" : ""));
+    layout.python += fmt::format(".astype({}){}", pythonType(to), scaled ? " / 255" : "");
+  }
+  const auto apply = [=](const Tensor& tensor) -> Result<Tensor> {
+    if (elementCount(layout.dims) != tensor.count() || tensor.type() != from)
+      return fail("The feed has changed since this was offered");
+    const Tensor shaped = tensor.reshaped(layout.dims);
+    const auto cast = scaled ? scaledToUnit(shaped, to) : castExactly(shaped, to);
+    return cast && !layout.order.empty() ? transposed(*cast, layout.order) : cast;
+  };
+  return {titleOf(layout.steps, name), "x" + layout.python, apply};
+}
+
 }  // namespace
 
 std::string misfitText(const Model& model, ValueId input, const Tensor& fed) {
@@ -148,18 +170,12 @@ std::vector<Adaptation> adaptationsFor(const Model& model, ValueId input, const 
   if (!type.contained.empty()) return {};
   const ElementType element = type.element == ElementType::Undefined ? fed.type() : type.element;
   std::vector<Adaptation> offers;
-  for (Layout layout : fittingLayouts(fed.dims(), patternOf(type))) {
-    if (element != fed.type()) {
-      layout.steps.push_back(fmt::format("cast {{}} to {}", typeName(element)));
-      layout.python += fmt::format(".astype({})", pythonType(element));
-    }
-    if (layout.steps.empty()) continue;
-    const auto apply = [layout, element](const Tensor& tensor) -> Result<Tensor> {
-      if (elementCount(layout.dims) != tensor.count()) return fail("The feed has changed since this was offered");
-      const auto cast = castExactly(tensor.reshaped(layout.dims), element);
-      return cast && !layout.order.empty() ? transposed(*cast, layout.order) : cast;
-    };
-    offers.push_back({titleOf(layout.steps, model.value(input).name), "x" + layout.python, apply});
+  // Most models want an image's bytes scaled, and a bare cast would hide that behind a run that works.
+  const bool isImage = fed.type() == ElementType::UInt8 && fed.rank() >= 3 && isFloating(element);
+  for (const Layout& layout : fittingLayouts(fed.dims(), patternOf(type))) {
+    if (layout.steps.empty() && element == fed.type()) continue;
+    if (isImage) offers.push_back(offerOf(model.value(input).name, layout, fed.type(), element, true));
+    offers.push_back(offerOf(model.value(input).name, layout, fed.type(), element, false));
   }
   return offers;
 }

@@ -15,7 +15,8 @@ seeds_of() {
   if [[ $1 == tensor_files ]]; then
     printf '%s\n' "$here"/seeds/* "$here"/../../resources/examples/*/bad.npz "$node_tests"/test_{cast,seq,str}*/*/input_0.pb
   else
-    printf '%s\n' "$here"/../../resources/examples/*/model.onnx "$node_tests"/*/model.onnx
+    # The expanded tests are slow under the sanitizers, and hold no other operators.
+    printf '%s\n' "$here"/../../resources/examples/*/model.onnx "$node_tests"/*/model.onnx | grep -v _expanded
   fi
 }
 

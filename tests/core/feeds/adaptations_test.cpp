@@ -46,9 +46,17 @@ class AdaptationsTest : public QObject {
     QCOMPARE(offers("float[N,3,H,W]", {3, 8, 8}), {"Add the batch axis to x: x[None]"});
     QCOMPARE(offers("float[3,H]", {1, 3, 8}), {"Drop the batch axis of x: x.squeeze(0)"});
     QCOMPARE(offers("float[N,1,8,8]", {5, 8, 8}), {"Add axis 1 to x: x[:, None]"});
-    QCOMPARE(offers("float[N,3,H,W]", {8, 9, 3}, ElementType::UInt8),
+    QCOMPARE(offers("float[N,3,H,W]", {8, 9, 3}, ElementType::Float64),
              {"Add the batch axis to x, transpose it from NHWC to NCHW and cast it to float32: x[None].transpose(0, 3, "
               "1, 2).astype(np.float32)"});
+  }
+
+  void offersToScaleTheBytesOfAnImageFirst() {
+    const ModelPtr model = taking("float[1,H,W]");
+    const Tensor fed = Tensor::of<uint8_t>({1, 1, 2}, {51, 255});
+    const std::vector<Adaptation> found = adaptationsFor(*model, model->feedInputs()[0], fed);
+    QVERIFY(found.at(0).apply(fed) == Tensor::of<float>({1, 1, 2}, {0.2F, 1}));
+    QVERIFY(found.at(1).apply(fed) == Tensor::of<float>({1, 1, 2}, {51, 255}));
   }
 
   void offersNothingThatDoesNotHelp() {
