@@ -57,6 +57,7 @@ Json comparisonJson(const Comparison& comparison, const Feeds& feeds) {
           {"reference", {{"name", comparison.referenceName}, {"failure", failure(comparison.referenceFailure)}}},
           {"actual", {{"name", comparison.actualName}, {"failure", failure(comparison.actualFailure)}}},
           {"outputs", outputs},
+          {"borrowed", comparison.borrowed},
           {"nodes_compared", comparison.nodes.size()},
           {"differing_nodes", nodes},
           {"generated", feeds.generated}};

@@ -18,6 +18,11 @@ NodeId counterpartOf(const Sides& sides, NodeId ofReference) {
   return ofReference && found != nodes.end() ? *found : NodeId{};
 }
 
+void addBorrowed(const Model& model, const ProviderConfig& config, const RunResult& run, Comparison& comparison) {
+  if (config.provider != "eigen") return;
+  for (const auto& [node, lender] : run.placement) comparison.borrowed.push_back(model.displayName(node));
+}
+
 // Exposing values can hide a fault, so these runs come first and are as the user's own would be.
 void compareWholeRuns(Sides& sides, const Experiment& experiment, Comparison& comparison) {
   const CompareRequest& request = sides.request;
@@ -27,6 +32,8 @@ void compareWholeRuns(Sides& sides, const Experiment& experiment, Comparison& co
                       : experiment.run(request.referenceModel, sides.referenceFeeds, request.referenceConfig);
   experiment.report("Running " + comparison.actualName);
   const RunResult actual = experiment.run(request.model, request.feeds, request.config);
+  addBorrowed(sides.referenceModel(), request.referenceConfig, reference, comparison);
+  addBorrowed(sides.model(), request.config, actual, comparison);
   comparison.actualFailure = actual.failure;
   if (reference.failure)
     comparison.referenceFailure = {reference.failure->stage, reference.failure->message,

@@ -50,6 +50,7 @@ struct Comparison {
   std::optional<RunFailure> referenceFailure;  // Its node is the counterpart in `model`, if there is one.
   std::optional<RunFailure> actualFailure;
   std::vector<OutputDifference> outputs;
+  std::vector<std::string> borrowed;  // Nodes that eigen had ONNX Runtime compute, and so gave no opinion on.
 
   std::vector<NodeDifference> nodes;  // In the order in which they ran.
   NodeId first;                       // Where the sides part on the way to an output that differs, or where one fails.

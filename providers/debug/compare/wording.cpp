@@ -1,8 +1,9 @@
+#include "core/diagnose/wording.h"
+
 #include <algorithm>
 
 #include "core/base/text.h"
 #include "core/diagnose/runtime_gist.h"
-#include "core/diagnose/wording.h"
 #include "providers/debug/compare.h"
 
 namespace onnxscope {
@@ -45,6 +46,8 @@ std::string Comparison::headline() const {
 
 std::vector<std::string> Comparison::explanation() const {
   std::vector<std::string> lines;
+  if (!borrowed.empty())
+    lines.push_back(fmt::format("Eigen gives no opinion on {}, which it left to ONNX Runtime.", listed(borrowed)));
   if (agrees()) {
     lines.push_back(fmt::format("{} within the relative tolerance of {:g}.",
                                 outputs.size() == 1 ? "The output agrees" : "All outputs agree", tolerance));
