@@ -82,6 +82,7 @@ class Linker {
 
   void meetAt(const Node& node) {
     const auto output = axesOf(node.output(0));
+    if (node.opType == "GroupQueryAttention") meetCaches(node);
     if (isElementwise(node) || node.is("Slice")) {
       for (const ValueId input : node.inputs) meetAxes(axesOf(input), output);
     } else if (node.is("Expand")) {
@@ -99,6 +100,16 @@ class Linker {
         for (const size_t earlier : {size_t{0}, slot - 1})
           linkDifference(symbolsOf(node.inputs[earlier]), symbolsOf(node.inputs[slot]));
       }
+    }
+  }
+
+  // The caches of all layers hold the same tokens, although no node needs them equal.
+  void meetCaches(const Node& node) {
+    for (const int slot : {3, 4}) {
+      const auto cache = axesOf(node.input(slot));
+      if (cache.size() != 4) continue;
+      if (!firstCache_.term()) firstCache_ = cache[2].expr;
+      meet(firstCache_, cache[2]);
     }
   }
 
@@ -148,6 +159,7 @@ class Linker {
 
   const Shapes& fresh_;
   Sizes sample_;
+  Expr firstCache_;
   DisjointSets<Expr> sizes_;
 };
 

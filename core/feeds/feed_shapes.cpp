@@ -5,7 +5,7 @@
 #include "core/feeds/feed_plan.h"
 #include "core/feeds/generation/operand_needs.h"
 #include "core/feeds/input_type.h"
-#include "core/shapes/size_search.h"
+#include "core/shapes/usual_sizes.h"
 
 namespace onnxscope {
 namespace {
@@ -40,13 +40,13 @@ void bindSymbols(const Model& model, const Shapes& symbolic, const std::map<Valu
 }
 
 // Where no sizes meet the requirements, the run should still take place, to show where it fails.
-Sizes completed(const Shapes& symbolic, Sizes sizes, std::set<std::string>& chosen) {
+Sizes completed(const Model& model, const Shapes& symbolic, Sizes sizes, std::set<std::string>& chosen) {
   for (const Symbol& symbol : symbolic.symbols()) {
     if (!symbol.axes.empty() && !sizes.contains(symbol.identifier)) chosen.insert(symbol.identifier);
   }
   if (chosen.empty()) return sizes;
-  auto found = chooseSizes(symbolic, sizes);
-  if (!found && !sizes.empty()) found = chooseSizes(symbolic);
+  auto found = usualSizes(model, symbolic, sizes);
+  if (!found && !sizes.empty()) found = usualSizes(model, symbolic);
   if (found) sizes.merge(*found);
   int64_t next = 0;
   for (const std::string& identifier : chosen) sizes.emplace(identifier, 2 + next++ % 6);
@@ -134,7 +134,7 @@ FeedShapes planShapes(const Model& model, const Shapes& symbolic, const FeedPlan
     if (const Symbol* symbol = symbolic.findSymbol(name)) sizes.emplace(symbol->identifier, size);
   }
   bindSymbols(model, symbolic, stated, sizes);
-  sizes = completed(symbolic, std::move(sizes), result.chosen);
+  sizes = completed(model, symbolic, std::move(sizes), result.chosen);
 
   result.inputs.merge(stated);
   for (const ValueId input : open) result.inputs[input] = generatedDims(model, symbolic, input, sizes);

@@ -4,7 +4,10 @@
 #include <cmath>
 #include <numeric>
 #include <set>
+#include <unordered_set>
 
+#include "core/shapes/equations.h"
+#include "core/shapes/usual_sizes.h"
 #include "core/symbolic/facts.h"
 #include "core/symbolic/scanning.h"
 
@@ -240,15 +243,45 @@ double distance(const Sizes& current, const Sizes& other) {
   return total;
 }
 
-}  // namespace
+// A cache that is not of a fixed size holds just the earlier tokens, and only one row may add several to them.
+std::vector<Requirement> cacheHabits(const Model& model, const Shapes& shapes) {
+  std::vector<Requirement> habits;
+  std::unordered_set<Condition> seen;
+  const auto add = [&](const Condition& habit) {
+    const auto isOfInput = [&](const std::string& symbol) { return !shapes.findSymbol(symbol)->axes.empty(); };
+    if (isKnown(habit) && seen.insert(habit).second && std::ranges::all_of(habit.symbols(), isOfInput))
+      habits.push_back({habit});
+  };
+  for (const NodeId id : model.allNodes()) {
+    const Node& node = model.node(id);
+    if (node.opType != "GroupQueryAttention" || !node.input(0) || !node.input(3) || !node.input(6)) continue;
+    const Expr tokens = sizeAt(shapes, {node.input(0), 1});
+    const Expr past = sizeAt(shapes, {node.input(3), 2});
+    add(isEqual(sizeAt(shapes, {node.input(0), 0}), 1) || isEqual(tokens, 1) || isEqual(past, 0));
+    if (past.term()) add(isEqual(sizeAt(shapes, {node.input(6), 0, Place::Part::Element}), past + tokens));
+  }
+  return habits;
+}
 
-std::optional<Sizes> chooseSizes(const Shapes& shapes, const Sizes& fixed) {
+std::optional<Sizes> chooseWishing(const Shapes& shapes, std::span<const Requirement> wishes, const Sizes& fixed) {
   const std::vector<Condition> required = conditionsGiven(shapes.requirements(), fixed);
-  std::vector<Condition> wished = conditionsGiven(shapes.branchRequirements(), fixed);
+  std::vector<Condition> wished = conditionsGiven(wishes, fixed);
   if (wished.empty()) return choose(shapes, required, fixed);
   wished.insert(wished.end(), required.begin(), required.end());
   const auto sizes = choose(shapes, wished, fixed);
   return sizes ? sizes : choose(shapes, required, fixed);
+}
+
+}  // namespace
+
+std::optional<Sizes> chooseSizes(const Shapes& shapes, const Sizes& fixed) {
+  return chooseWishing(shapes, shapes.branchRequirements(), fixed);
+}
+
+std::optional<Sizes> usualSizes(const Model& model, const Shapes& shapes, const Sizes& fixed) {
+  std::vector<Requirement> wishes = cacheHabits(model, shapes);
+  std::ranges::copy(shapes.branchRequirements(), std::back_inserter(wishes));
+  return chooseWishing(shapes, wishes, fixed);
 }
 
 std::vector<Sizes> nearestWorkingSizes(const Shapes& shapes, const Sizes& current, size_t most) {

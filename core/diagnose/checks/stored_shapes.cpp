@@ -7,8 +7,8 @@
 #include "core/diagnose/checks/checks.h"
 #include "core/edit/impact.h"
 #include "core/shapes/equations.h"
-#include "core/shapes/size_search.h"
 #include "core/shapes/stored.h"
+#include "core/shapes/usual_sizes.h"
 
 namespace onnxscope {
 namespace {
@@ -48,11 +48,19 @@ class StoredShapes {
 
   // Sizes that work, and that we did not take from the feeds.
   const Sizes& otherSizes() {
-    if (!otherSizes_) otherSizes_ = chooseSizes(exam_.symbolic).value_or(Sizes{});
+    if (!otherSizes_) otherSizes_ = usualSizes(model_, exam_.symbolic).value_or(Sizes{});
     return *otherSizes_;
   }
 
+  // A decoder's cache may be fed as a buffer with room to spare, and is then rightly longer than it is declared.
+  bool isCacheLength(Place axis) const {
+    const NodeId producer = model_.producer(axis.value);
+    if (!producer || axis.index != 2 || model_.node(producer).opType != "GroupQueryAttention") return false;
+    return axis.value == model_.node(producer).output(1) || axis.value == model_.node(producer).output(2);
+  }
+
   Lie compare(const Expr& claim, Place axis) {
+    if (!claim.constant() && isCacheLength(axis)) return Lie::None;
     const Expr actual = sizeAt(exam_.symbolic, axis);
     if (claim == actual || isExplained(claim) || isExplained(actual)) return Lie::None;
     const auto differ = [](std::optional<int64_t> a, std::optional<int64_t> b) { return a && b && a != b; };

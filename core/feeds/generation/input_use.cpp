@@ -60,6 +60,8 @@ class Tracer {
       use_.indexStart = std::max(use_.indexStart, std::ceil(std::min(first, last)));
       use_.indexEnd = std::min(use_.indexEnd.value_or(INFINITY), std::floor(std::max(first, last)) + 1);
     }
+    if (const Attribute* known = categoriesOf(node, ElementType::String); known && use_.words.empty())
+      use_.words = known->strings;
     if (!use_.values.empty()) return;
     std::vector<double> values = needs_.workingValues(node, slot);
     if (const auto choice = choiceOfBranch(trace, node, slot)) values = {*choice};

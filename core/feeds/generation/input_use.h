@@ -11,6 +11,8 @@ struct InputUse {
   std::optional<double> indexEnd;
   // When it is a mask, a length, a shape, a count or the like: values that work, to be repeated. Otherwise empty.
   std::vector<double> values;
+  // When an encoder looks it up: the strings that it knows.
+  std::vector<std::string> words;
 };
 
 // Follows the input through casts, reshapes and arithmetic with constants to the operators that give it a meaning.

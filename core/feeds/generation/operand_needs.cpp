@@ -94,6 +94,12 @@ Dims refolded(Dims dims, size_t rank) {
 
 }  // namespace
 
+const Attribute* categoriesOf(const Node& node, ElementType input) {
+  if (!isOneOf(node, {"OneHotEncoder", "LabelEncoder", "CategoryMapper"})) return nullptr;
+  const std::string stem = node.opType == "LabelEncoder" ? "keys_" : "cats_";
+  return node.attribute(stem + (input == ElementType::String ? "strings" : "int64s"));
+}
+
 bool movesElements(const Node& node) {
   return isOneOf(node,
                  {"Identity", "Cast", "CastLike", "Reshape", "Flatten", "Squeeze", "Unsqueeze", "Transpose", "Expand",
@@ -224,6 +230,8 @@ std::vector<double> OperandNeeds::workingValues(const Node& node, int slot) cons
     if (need.slot == slot && need.opType == node.opType) return {need.value};
   }
   if (slot == 1 && node.is("Resize") && model_.opsetOf(node) < 11) return {1};
+  if (const Attribute* known = categoriesOf(node, symbolic_.of(node.input(slot)).element))
+    return {known->ints.begin(), known->ints.end()};
   if (const auto value = length(node, slot)) return {*value};
   if (const auto value = maskValue(node, slot)) return {*value};
   const Dims list = shapeOperand(node, slot).value_or(Dims());

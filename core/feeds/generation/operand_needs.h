@@ -37,6 +37,9 @@ class OperandNeeds {
 // The value's shape at those sizes, if all of it is known.
 std::optional<Dims> dimsAt(const Shapes& symbolic, ValueId value, const Sizes& sizes);
 
+// The list of the categories that an encoder knows, or null.
+const Attribute* categoriesOf(const Node& node, ElementType input);
+
 // The operator's first output holds the elements of its first input, perhaps in another type or order.
 bool movesElements(const Node& node);
 

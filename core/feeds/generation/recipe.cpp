@@ -85,7 +85,8 @@ double elementOf(const Recipe& recipe, int64_t index, int64_t rowLength, std::mt
 }
 
 Result<Tensor> generateStrings(const Recipe& recipe, const Dims& dims, std::mt19937_64& random) {
-  constexpr std::array words{"the", "quick", "brown", "fox", "jumps", "over", "a", "lazy", "dog"};
+  static const std::vector<std::string> pangram{"the", "quick", "brown", "fox", "jumps", "over", "a", "lazy", "dog"};
+  const std::vector<std::string>& words = recipe.words.empty() ? pangram : recipe.words;
   auto tensor = Tensor::allocate(ElementType::String, dims);
   for (int64_t i = 0; tensor && i < tensor->count(); ++i) {
     tensor->mutableAs<std::string>()[i] = recipe.kind == Recipe::Kind::Random
@@ -107,6 +108,7 @@ Recipe recipeFor(const Model& model, const Shapes& symbolic, const FeedShapes& s
             .low = std::max(use.indexStart, static_cast<double>(firstPosition(model, shapes, dims))),
             .high = std::max(1.0, use.indexEnd.value_or(indexCeiling(type)))};
   }
+  if (type == ElementType::String && !use.words.empty()) return {.words = use.words};
   if (use.indexEnd && !hasWord(name, {"mask"})) return indicesWithin(use, type);
   if (!use.values.empty()) return {.kind = Recipe::Kind::Listed, .values = use.values};
   return recipeByName(model, shapes, name, type, dims).value_or(recipeByType(type, dims));

@@ -17,6 +17,7 @@ struct Recipe {
   double high = 1;
   bool whole = false;
   std::vector<double> values;
+  std::vector<std::string> words;  // What random strings are picked from, if not from a pangram.
 
   static Recipe constant(double value) { return {.kind = Kind::Listed, .values = {value}}; }
 };

@@ -21,6 +21,7 @@ Shape appended(Op& op, int past, Axes fresh) {
 
 void requireMatching(Op& op, Axes q, Axes k, Axes v) {
   op.same(q[0], k[0], "the batches of the query and the key");
+  op.same(q[0], v[0], "the batches of the query and the value");
   op.same(q[3], k[3], "the head sizes of the query and the key");
   op.same(k[2], v[2], "the lengths of the key and the value");
 }
@@ -71,6 +72,15 @@ void projectingAttention(Op& op) {
              {m[0], x[0], m[1], present[3]}, "the mask is {}, but must be {}", m, Axes{x[0], present[3]});
 }
 
+// The scores are [batch, heads, queries, keys].
+void requireMaskAndBias(Op& op, Axes scores) {
+  if (op.hasRank(4) && op.shape(4).size() == 2)
+    op.same(op.shape(4), Axes{scores[0], scores[3]}, "the padding mask and the batch of keys");
+  if (!op.hasRank(5) || op.shape(5).size() != 4) return;
+  op.requireBroadcastsTo(op.shape(5).before(2), scores.before(2));
+  op.same(op.shape(5).from(2), scores.from(2), "the last two axes of the bias and the scores");
+}
+
 void multiHeadAttention(Op& op) {
   const Axes query = op.shape(0);
   // Rank 5 packs query, key and value, or key and value, as [batch, length, heads, 3 or 2, head size].
@@ -84,7 +94,45 @@ void multiHeadAttention(Op& op) {
   const bool sharesBuffer = op.has(8);
   op.setShape(sharesBuffer ? op.shape(6, 4).copy() : appended(op, 6, key), 1);
   op.setShape(sharesBuffer ? op.shape(7, 4).copy() : appended(op, 7, value), 2);
-  if (!sharesBuffer) op.setShape(Axes(q).with(3, op.out(1).shape->at(2)), 3);
+  if (sharesBuffer) return;
+  const Shape scores = Axes(q).with(3, appended(op, 6, key)[2]);
+  op.setShape(scores, 3);
+  requireMaskAndBias(op, scores);
+}
+
+// ONNX Runtime's. The positions are [batch, length], or one offset.
+void rotaryEmbedding(Op& op) {
+  op.copyShape(0);
+  const Axes x = op.shapeOfAtLeast(0, 3);
+  if (op.integer("is_packed_batching", 0)) return;
+  const Dim& rows = op.shape(2, 2)[0];
+  op.require(isAtMost(x[-2], rows), Demand::Index, {rows, x[-2]}, "{} tokens are too many for a table of {} positions",
+             x[-2], rows);
+  if (op.shape(1).size() == 2) op.same(Axes{x[0], x[-2]}, op.shape(1), "the tokens and their positions");
+}
+
+// The inputs are query, key, value, the caches of keys and values, the lengths, their maximum and the rotary tables.
+void requireGroupedInputs(Op& op, Axes query, const Dim& keyHeads, const Dim& total) {
+  for (const int input : {1, 2}) {
+    if (!op.has(input)) continue;
+    const Axes fresh = op.shape(input, 3);
+    op.same(query[0], fresh[0], "the batches of the query and the keys or values");
+    op.require(unlessEmpty(isEqual(query[1], fresh[1]), isEqual(fresh[1], 0)), Demand::Equal, {query[1], fresh[1]},
+               "the query has {} tokens, but there are keys or values for {}", query[1], fresh[1]);
+  }
+  if (op.has(3)) {
+    const Axes keys = op.shape(3, 4).before(3);
+    op.same(Axes{query[0], keyHeads}, keys.before(2), "the batch and heads of the new keys and the cached ones");
+    op.same(keys, op.shape(4, 4).before(3), "the cached keys and the cached values");
+  }
+  op.require(isEqual(query[0], 1) || isAtMost(query[1], 1) || isEqual(query[1], total), Demand::Other,
+             {query[0], query[1], total},
+             "after cached tokens, a batch of {} can take only 1 new token, but gets {} (of {} in all)", query[0],
+             query[1], total);
+  if (!op.has(7)) return;
+  const Dim& rows = op.shape(7, 2)[0];
+  op.require(isAtMost(total, rows), Demand::Index, {rows, total}, "{} tokens are too many for a table of {} positions",
+             total, rows);
 }
 
 void groupQueryAttention(Op& op) {
@@ -97,10 +145,10 @@ void groupQueryAttention(Op& op) {
   // The cache may be a buffer that is longer than what it holds.
   const Dim total = op.scalar(6);
   const Dim past = op.has(3) ? op.shape(3, 4)[2] : Dim{0};
-  if (op.has(3)) op.same(query[0], op.shape(3, 4)[0], "the batches of the query and the cache");
   const Dim length = op.orFromData(op.derive(maximum(total, past), {total, past}));
   for (const int i : {1, 2}) op.setShape({query[0], keyHeads, length, headSize}, i);
   op.setShape({query[0], heads, query[1], total}, 3);
+  requireGroupedInputs(op, query, keyHeads, total);
 }
 
 void decoderMaskedAttention(Op& op) {
@@ -125,7 +173,8 @@ Family attentionRules() {
       {"Attention", attention},
       {"LinearAttention", linearAttention},
       {"preview:FlexAttention", flexAttention},
-      {"RotaryEmbedding ms:RotaryEmbedding ms:LongformerAttention", likeInput},
+      {"RotaryEmbedding ms:LongformerAttention", likeInput},
+      {"ms:RotaryEmbedding", rotaryEmbedding},
       {"ms:Attention ms:DecoderMaskedSelfAttention", projectingAttention<3, 4>},
       {"ms:QAttention", projectingAttention<5, 8>},
       {"ms:MultiHeadAttention", multiHeadAttention},

@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <numeric>
 
 #include "core/shapes/engine/engine.h"
@@ -16,10 +17,33 @@ int64_t lengthOf(const Op& op, std::string_view attribute) {
 
 Dim rowsOf(const Op& op) { return op.shapeOfAtLeast(0, 1).size() == 1 ? Dim{1} : op.shape(0)[0]; }
 
+void requireFeatures(Op& op, int64_t count) {
+  if (op.shape(0).size() == 2) op.same(op.shape(0)[1], {count}, "the input's features and the operator's");
+}
+
+void requireFeature(Op& op, const Dim& index) {
+  const Axes x = op.shape(0);
+  op.require(isLess(index, x[-1]), Demand::Index, {x[-1], index}, "feature {} is out of range: {} has {} features",
+             index, x, x[-1]);
+}
+
+// ONNX Runtime counts the features that leaves name too.
+void requireTreeFeatures(Op& op) {
+  const Attribute* features = op.node().attribute("nodes_featureids");
+  if (features && !features->ints.empty() && op.shape(0).size() == 2)
+    requireFeature(op, {std::ranges::max(features->ints)});
+}
+
+void scaler(Op& op) {
+  op.copyShape(0);
+  if (lengthOf(op, "scale") > 1) requireFeatures(op, lengthOf(op, "scale"));
+}
+
 void arrayFeatureExtractor(Op& op) {
   const Axes x = op.shapeOfAtLeast(0, 1);
   const Dim count = op.product(op.shape(1));
   op.setShape(x.size() == 1 ? Shape{{1}, count} : x.with(-1, count));
+  if (const auto indices = extremesOf(op, 1)) requireFeature(op, indices->greatest);
 }
 
 void castMap(Op& op) {
@@ -71,11 +95,15 @@ void classify(Op& op, const Expr& scores) {
   op.setShape({rowsOf(op), {scores}}, 1);
 }
 
-void classifier(Op& op) { classify(op, classCount(op)); }
+void treeClassifier(Op& op) {
+  classify(op, classCount(op));
+  requireTreeFeatures(op);
+}
 
+// One score stands for two where there are two classes.
 void linearClassifier(Op& op) {
   const int64_t intercepts = lengthOf(op, "intercepts");
-  classify(op, intercepts > 1 ? intercepts : classCount(op));
+  classify(op, intercepts == 0 || (intercepts == 1 && classCount(op) == 2) ? classCount(op) : intercepts);
 }
 
 // Without probabilities, a kernel machine scores each pair of classes.
@@ -86,6 +114,17 @@ void svmClassifier(Op& op) {
 }
 
 void regressor(Op& op) { op.setShape({rowsOf(op), {op.integer("n_targets", op.integer("targets", 1))}}); }
+
+void svmRegressor(Op& op) {
+  regressor(op);
+  const int64_t vectors = op.integer("n_supports", 0);
+  requireFeatures(op, vectors > 0 ? lengthOf(op, "support_vectors") / vectors : lengthOf(op, "coefficients"));
+}
+
+void treeRegressor(Op& op) {
+  regressor(op);
+  requireTreeFeatures(op);
+}
 
 // A sequence of maps, which has no element type or shape.
 void zipMap(Op& op) {
@@ -99,7 +138,8 @@ void zipMap(Op& op) {
 Family machineLearningRules() {
   return {
       {"ml:Binarizer ml:Imputer", likeInput},
-      {"ml:Normalizer ml:Scaler", giving<Float32>},
+      {"ml:Normalizer", giving<Float32>},
+      {"ml:Scaler", giving<Float32, scaler>},
       {"ml:ArrayFeatureExtractor", arrayFeatureExtractor},
       {"ml:CastMap", castMap},
       {"ml:CategoryMapper", swapStringsAndIntegers},
@@ -109,9 +149,11 @@ Family machineLearningRules() {
       {"ml:OneHotEncoder", oneHotEncoder},
       {"ml:LinearClassifier", linearClassifier},
       {"ml:SVMClassifier", svmClassifier},
-      {"ml:TreeEnsembleClassifier", classifier},
-      {"ml:LinearRegressor ml:SVMRegressor ml:TreeEnsembleRegressor", giving<Float32, regressor>},
-      {"ml:TreeEnsemble", regressor},
+      {"ml:TreeEnsembleClassifier", treeClassifier},
+      {"ml:LinearRegressor", giving<Float32, regressor>},
+      {"ml:SVMRegressor", giving<Float32, svmRegressor>},
+      {"ml:TreeEnsembleRegressor", giving<Float32, treeRegressor>},
+      {"ml:TreeEnsemble", treeRegressor},
       {"ml:ZipMap", zipMap},
   };
 }

@@ -15,7 +15,8 @@ void recurrent(Op& op) {
       op.node().attribute("hidden_size") ? Dim{op.positive("hidden_size")} : op.shape(2, 3)[quantized ? 1 : 2];
   const Shape state = batchFirst ? Shape{batch, directions, hidden} : Shape{directions, batch, hidden};
 
-  op.same(x[2], op.shape(1, 3)[quantized ? 1 : 2], "the input's features and the weight's");
+  // ONNX Runtime runs the quantised form on any number of features.
+  if (!quantized) op.same(x[2], op.shape(1, 3)[2], "the input's features and the weight's");
   if (op.has(4)) op.same(batch, op.shape(4, 1)[0], "the batch and the number of lengths");
   for (const int input : {5, 6}) {
     if (op.has(input)) op.same(state, op.shape(input, 3), "the state that the input needs and the initial state");

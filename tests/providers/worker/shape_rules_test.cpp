@@ -4,6 +4,7 @@
 #include "core/shapes/infer.h"
 #include "core/shapes/size_search.h"
 #include "providers/worker/worker.h"
+#include "tests/providers/worker/extension_graphs.h"
 #include "tests/support/models.h"
 #include "tests/support/test.h"
 
@@ -100,8 +101,8 @@ ModelPtr modelOf(std::string graph) {
                "<int64[1] i0 = {0}, int64[1] i1 = {1}, int64[1] i2 = {2}, int64[1] i4 = {4}, int64[1] m1 = {-1}, "
                "int64[1] m2 = {-2},"
                " int64[1] big = {9223372036854775807}, int64[1] low = {-9223372036854775807}, int64 s0 = {0}, int64 s1 "
-               "= {1}, int64 s2 = {2}>");
-  return modelFromText(R"(<ir_version: 10, opset_import: ["": 20, "com.microsoft": 1]> g )" + graph);
+               "= {1}, int64 s2 = {2}, float sc = {0.5}, uint8 u8 = {0}, int8 i8 = {0}>");
+  return modelFromText(R"(<ir_version: 10, opset_import: ["": 20, "com.microsoft": 1, "ai.onnx.ml": 3]> g )" + graph);
 }
 
 // Sizes from 0 to 9 or, so that enough of them run, the working ones nearest to those.
@@ -136,6 +137,8 @@ struct Trial {
     if (broken != requirements.end()) return "it runs although " + broken->condition.text() + " is false";
     if (!concrete.conflicts().empty()) return "it runs despite: " + concrete.conflicts()[0].message;
     for (const auto& [name, output] : run.outputs) {
+      // QLinearSoftmax gives nothing for an empty input.
+      if (anyEmpty && !output.isTensor()) continue;
       for (const Shapes* shapes : {&concrete, anyEmpty ? &concrete : &symbolic}) {
         const ValueShape& inferred = shapes->of(model.findValue(name));
         if (!inferred.shape && anyEmpty) continue;
@@ -162,6 +165,9 @@ class ShapeRulesTest : public QObject {
   void agreeWithOnnxRuntime_data() {
     QTest::addColumn<QString>("graph");
     for (int i = 0; i < std::ssize(graphs); ++i) QTest::addRow("%d", i) << graphs[i];
+    for (const auto& [family, all] : {std::pair("microsoft", microsoftGraphs()), {"ml", machineLearningGraphs()}}) {
+      for (int i = 0; i < std::ssize(all); ++i) QTest::addRow("%s%d", family, i) << all[i].c_str();
+    }
   }
 
   void agreeWithOnnxRuntime() {
