@@ -27,9 +27,10 @@ Result<DiagnosedRunPtr> execute(const Options& options, Worker& worker, const An
 std::string outputText(const Datum& output) {
   if (!output.isTensor() || output.tensor.type() == ElementType::String) return datumText(output);
   const Statistics statistics = statisticsOf(output.tensor);
-  if (statistics.finite == 0) return datumText(output);
-  return fmt::format("{}, from {:.4g} to {:.4g}, mean {:.4g}", datumText(output), statistics.min, statistics.max,
-                     statistics.mean);
+  const int64_t bad = output.tensor.count() - statistics.finite;
+  const std::string text = datumText(output) + (bad > 0 ? fmt::format(", {} NaN or Inf", bad) : "");
+  if (statistics.finite == 0) return text;
+  return fmt::format("{}, from {:.4g} to {:.4g}, mean {:.4g}", text, statistics.min, statistics.max, statistics.mean);
 }
 
 std::vector<std::string> generatedInputs(const DiagnosedRun& run) {

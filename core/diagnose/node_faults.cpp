@@ -81,9 +81,10 @@ std::optional<Diagnostic> indexFault(const Model& model, NodeId id, const Dims& 
   if (const auto computed = computingNode(model, node.input(1))) {
     found.causes.push_back(nodeCause(model, computed, nodeText(model, computed) + " computes them"));
   }
-  if (size > 0)
-    found.advice.push_back(fmt::format(
-        "indices from 0 to {} work; if they are tokens, check that the tokenizer is this model's", size - 1));
+  if (size > 0) found.advice.push_back(fmt::format("indices from 0 to {} work", size - 1));
+  if (node.is("Gather") && model.constant(node.input(0)) && indices.integer(at) > 0) {
+    found.advice.emplace_back("if they are tokens, check that the tokenizer is this model's");
+  }
   return found;
 }
 

@@ -52,7 +52,10 @@ std::string nodeText(const Model& model, NodeId node) {
 }
 
 std::string placeText(const Model& model, const Diagnostic& diagnostic) {
-  if (model.contains(diagnostic.node)) return nodeText(model, diagnostic.node);
+  if (model.contains(diagnostic.node)) {
+    const NodeId owner = model.graph(model.node(diagnostic.node).graph).owner;
+    return nodeText(model, diagnostic.node) + (owner ? " in " + nodeText(model, owner) : "");
+  }
   return model.contains(diagnostic.value) ? model.value(diagnostic.value).name : "";
 }
 

@@ -73,7 +73,12 @@ Cause siteCause(const Examination& exam, const BakedSite& site) {
   const Model& model = exam.model;
   const Node& node = model.node(site.node);
   const std::string meaning = exam.symbolic.shortText(site.meaning);
-  if (site.number == 1 && !site.isAxis && isAmong(node, " Squeeze Gather Flatten ")) {
+  if (node.is("Flatten")) {
+    return nodeCause(
+        model, site.node,
+        fmt::format("{} has axis=0, which flattens {} too; axis=1 keeps it", nodeText(model, site.node), meaning));
+  }
+  if (site.number == 1 && !site.isAxis && isAmong(node, " Squeeze Gather ")) {
     return nodeCause(model, site.node, fmt::format("{} takes {} to be 1", nodeText(model, site.node), meaning));
   }
   const ValueId constant = constantOf(exam, site);
@@ -193,7 +198,8 @@ class Report {
     found_.code = folds(exam_, first) ? codes::foldedBatch : codes::bakedSize;
     found_.causes.push_back(siteCause(exam_, first));
     if (first.node != found_.node && found_.causes.front().kind != Cause::Kind::Node) {
-      const std::string_view deed = folds(exam_, first) ? "folds the rows into another axis" : "keeps to that size";
+      const std::string_view deed =
+          folds(exam_, first) ? "folds the rows into another axis" : "gives its output that size";
       found_.causes.push_back(nodeCause(model_, first.node, fmt::format("{} {}", nodeText(model_, first.node), deed)));
     }
     const std::vector<std::string> symbols = first.meaning.symbols();

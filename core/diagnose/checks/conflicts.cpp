@@ -161,7 +161,10 @@ class Explanation {
         symbolCause(*exam_.symbolic.findSymbol(symbols_.front()), sizesText(model_, exam_.symbolic, symbols_, sizes));
     if (broken) cause.details.push_back(broken->condition.sentence());
     found_.causes.push_back(std::move(cause));
-    if (!offers.empty()) found_.advice.push_back("it works when " + joined(offers, ", or when "));
+    if (!offers.empty()) {
+      found_.advice.push_back(found_.code == codes::tableTooShort ? "at the longest that works, " + offers.front()
+                                                                  : "it works when " + joined(offers, ", or when "));
+    }
     if (broken && broken->demand == Demand::Broadcast) suggestRetracing(*broken);
   }
 

@@ -58,6 +58,10 @@ Diagnostic misfit(const Model& model, const Value& input, const Tensor& fed) {
     adaptation.title.front() = static_cast<char>(std::tolower(adaptation.title.front()));
     found.advice.push_back(fmt::format("{}: {}", adaptation.title, adaptation.python));
   }
+  if (fed.type() == ElementType::UInt8 && isFloating(input.declared.element)) {
+    found.advice.emplace_back(
+        "if it is an image, also scale it from 0–255 as in training: a cast alone gives wrong results");
+  }
   return found;
 }
 

@@ -80,7 +80,15 @@ class Search {
     return (failure_.node && found.node == failure_.node) || (failure_.value && found.value == failure_.value);
   }
 
+  // A provider that takes only part of the graph needs a stored rank for the tensor at the cut.
+  bool byUnstoredRank() {
+    if (failure_.stage != Stage::Load || !failure_.value || !analysis_->model->producer(failure_.value)) return false;
+    Diagnostic found = unexplainedFailure(*analysis_, failure_.node, failure_.value, failure_.message);
+    return found.code == codes::unknownRank && lead(std::move(found));
+  }
+
   bool byFileOrFeeds() {
+    if (byUnstoredRank()) return true;
     if (failure_.stage == Stage::Load && std::ranges::any_of(found_, isOfFile)) {
       const auto isNamed = [&](const Diagnostic& found) { return isOfFile(found) && isAtFailure(found); };
       if (failure_.node && std::ranges::none_of(found_, isNamed)) focusOn(failure_.node);
@@ -110,7 +118,10 @@ class Search {
     if (!node) return leadWith(isError);
     if (atNode(node) || leadWith([](const Diagnostic& found) { return isOfFile(found) && isError(found); }))
       return true;
-    if (leadWith([&](const Diagnostic& found) { return found.code == codes::unknownOperator && found.node == node; }))
+    if (leadWith([&](const Diagnostic& found) {  // A note is for an operator that the runtime may well have, and that
+                                                 // then failed on its values.
+          return found.code == codes::unknownOperator && found.node == node && found.severity != Severity::Note;
+        }))
       return true;
     // The runtime refuses the model as a whole, and so also its first node.
     const auto ending = [](const std::string& text) {

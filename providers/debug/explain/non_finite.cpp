@@ -213,7 +213,11 @@ class Tracer {
     found_.node = nanMaker || !next_[source] ? nanMaker : model_.producer(next_[source]);
     found_.message =
         nanMaker ? "it turns Inf into NaN" : fmt::format("it reads {} from {}", holdsNan ? "NaN" : "Inf", name);
-    found_.causes.push_back(valueCause(model_, source, fmt::format("{} holds {}", name, holdsNan ? "NaN" : "Inf")));
+    found_.causes.push_back(valueCause(model_, source,
+                                       fmt::format("{} holds {}", name,
+                                                   holdsNan                                      ? "NaN"
+                                                   : statisticsAt(source).positiveInfinities > 0 ? "Inf"
+                                                                                                 : "-Inf")));
     if (!nanMaker) return;
     for (const ValueId feed : next_[source] ? feedsBehind(model_, next_[source]) : std::vector<ValueId>{}) {
       if (feed == source || found_.causes.size() == 3) continue;
@@ -265,11 +269,15 @@ class Tracer {
                          [&](NodeId id) { return touchesHalf(model_.node(id)); });
     const auto wide = widening(all).apply(investigation_.analysis().model);
     if (!wide) return;
-    for (const Edit& edit : {widening(overflowingPart(first, *wide)), widening(all)}) {
+    for (const std::vector<NodeId>& nodes : {overflowingPart(first, *wide), all}) {
+      const Edit edit = widening(nodes);
       if (!cures(edit)) continue;
       // It changes the rounding for every input.
       found_.fixes.push_back({edit, Fix::Confidence::Guess});
-      found_.advice.emplace_back("when converting to float16, leave these nodes out (node_block_list)");
+      std::vector<std::string> names;
+      for (const NodeId id : nodes) names.push_back(model_.displayName(id));
+      found_.advice.push_back(
+          fmt::format("when converting to float16, leave out {} (node_block_list)", listed(names, "and", 4)));
       return;
     }
   }

@@ -133,6 +133,16 @@ class ReshapeClues {
     for (size_t first = 0; first < axes.size(); ++first) {
       const auto parts = merged_.find(axes[first].expr);
       if (parts == merged_.end() || parts->second.size() != target.size() - axes.size() + 1) continue;
+      // Cutting the features into heads also adds an axis, but changes those behind this one or adds a 1.
+      const auto cut = std::span(target).subspan(first, parts->second.size());
+      const auto keeps = [](const Dim& axis, const Dim& size) {
+        return !(size.expr.constant() > 0) || axis.expr == size.expr;
+      };
+      if (std::ranges::count(cut, Expr(1), &Dim::expr) > 0 ||
+          !std::ranges::equal(std::span(axes).subspan(first + 1), std::span(target).subspan(first + cut.size()),
+                              keeps)) {
+        continue;
+      }
       for (size_t i = 0; i < parts->second.size(); ++i) addEquation(parts->second[i], target[first + i], unmerged);
     }
   }
