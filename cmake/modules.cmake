@@ -14,6 +14,7 @@ function(onnxscope_module folder)
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS "${folder}/*.cpp" "${folder}/*.h")
   list(FILTER sources EXCLUDE REGEX "/main\\.cpp$")
   add_library(${name} STATIC ${sources})
-  set_target_properties(${name} PROPERTIES AUTOMOC ${arg_QT} LINKER_LANGUAGE CXX)
+  # Without the dependency, moc misses a file that the glob has just found.
+  set_target_properties(${name} PROPERTIES AUTOMOC ${arg_QT} AUTOGEN_TARGET_DEPENDS "${sources}" LINKER_LANGUAGE CXX)
   target_link_libraries(${name} PUBLIC onnxscope_settings ${arg_USES} PRIVATE ${arg_PRIVATE})
 endfunction()

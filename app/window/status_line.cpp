@@ -89,7 +89,7 @@ void StatusLine::showOutcome() {
   const DiagnosedRunPtr run = document_.lastRun();
   if (!run) {
     setTextRole(outcome_, TextRole::Muted);
-    return outcome_->setText(qs(counted(std::ssize(document_.model()->allNodes()), "node")) + " · not run yet");
+    return outcome_->setText(qs(counted(std::ssize(document_.model()->allNodes()), "node")));
   }
   const RuntimeTraits& traits = run->analysis->runtime;
   const QString runtime = qs(traits.name + " " + traits.version).trimmed();

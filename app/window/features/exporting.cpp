@@ -1,5 +1,6 @@
 #include <QAction>
 #include <QDir>
+#include <QStandardPaths>
 #include <QToolBar>
 
 #include "app/document/document.h"
@@ -16,7 +17,9 @@ QString suggestedPath(const QString& modelPath) {
   QString stem = model.completeBaseName();
   // A model that was itself exported stays under its name, rather than gaining another ".fixed".
   if (!stem.endsWith(".fixed")) stem += ".fixed";
-  const QDir folder = QFileInfo(model.absolutePath()).isWritable() ? model.absoluteDir() : QDir::home();
+  // The built-in examples lie in a hidden folder, where nobody would look for the result.
+  const bool isExample = modelPath.startsWith(QStandardPaths::writableLocation(QStandardPaths::AppDataLocation));
+  const QDir folder = !isExample && QFileInfo(model.absolutePath()).isWritable() ? model.absoluteDir() : QDir::home();
   return folder.filePath(stem + ".onnx");
 }
 

@@ -53,9 +53,9 @@ void Debugger::advance(const StepCommand& command) {
 }
 
 std::optional<Reason> Debugger::alarm(const StepCommand& command) {
+  if (command.breakOnNonFinite && interpreter_->justMadeNonFinite()) return Reason::NonFinite;
   for (const NodeId id : interpreter_->justDone()) {
     const Node& node = program_.model->node(id);
-    if (command.breakOnNonFinite && madeNonFinite(node)) return Reason::NonFinite;
     for (const ValueId output : node.outputs) {
       const auto expected = command.expectedShapes.find(output);
       if (!output || expected == command.expectedShapes.end()) continue;
@@ -66,18 +66,6 @@ std::optional<Reason> Debugger::alarm(const StepCommand& command) {
   if (std::ranges::count(interpreter_->justDone(), command.until) > 0) return Reason::Stepped;
   if (command.breakpoints.contains(interpreter_->next())) return Reason::Breakpoint;
   return {};
-}
-
-// An infinity that the file spells out, as in a mask, is meant. A NaN made out of it is not.
-bool Debugger::madeNonFinite(const Node& node) {
-  if (node.is("Constant") || node.is("ConstantOfShape")) return false;
-  if (!node.subgraphs().empty() || program_.model->functionOf(node)) return false;
-  const auto any = [&](const std::vector<ValueId>& ids, int64_t Observation::* count) {
-    return std::ranges::any_of(ids, [&](ValueId id) { return id && interpreter_->values().observation(id).*count > 0; });
-  };
-  if (any(node.inputs, &Observation::nans)) return false;
-  if (any(node.outputs, &Observation::nans)) return true;
-  return any(node.outputs, &Observation::infinities) && !any(node.inputs, &Observation::infinities);
 }
 
 StateChange Debugger::takeChange() {

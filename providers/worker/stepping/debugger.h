@@ -26,7 +26,6 @@ class Debugger {
 
  private:
   std::optional<StepState::Reason> alarm(const StepCommand& command);
-  bool madeNonFinite(const Node& node);
   Result<Datum> recompute(ValueId id);
 
   Program program_;

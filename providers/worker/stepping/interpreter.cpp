@@ -77,6 +77,7 @@ void Interpreter::step() {
   program_.announce(next(), position_, static_cast<float>(main.cursor) / static_cast<float>(main.nodes.size()));
   values_.trim();
   justDone_.clear();
+  justMadeNonFinite_ = false;
   ++position_;
   try {
     const Node& node = bind(model_.node(next()));
@@ -132,10 +133,12 @@ Datum Interpreter::read(ValueId id) {
     return *tensor;
   }
   if (model_.producer(id)) {
-    throw Fault{fmt::format("{} is needed before it can be computed: the graph has a cycle.", value.name), id, Stage::Load};
+    throw Fault{fmt::format("{} is needed before it can be computed: the graph has a cycle.", value.name), id,
+                Stage::Load};
   }
   if (model_.isDangling(id)) {
-    throw Fault{fmt::format("{} is not a graph input, an initializer or the output of a node.", value.name), id, Stage::Load};
+    throw Fault{fmt::format("{} is not a graph input, an initializer or the output of a node.", value.name), id,
+                Stage::Load};
   }
   if (value.declared.kind == ValueKind::Optional) return {};
   throw Fault{fmt::format("The input {} was not fed.", value.name), id, Stage::Feed};
@@ -197,7 +200,8 @@ std::vector<Datum> Interpreter::computeWithBodies(const Node& node) {
   RunResult result = orFault(program_.provider->run(withSeeds(editor.finish()), feeds, {}));
   if (result.failure) throw Fault{result.failure->message};
   std::vector<Datum> results;
-  for (const ValueId output : node.outputs) results.push_back(output ? result.outputs[model_.value(output).name] : Datum());
+  for (const ValueId output : node.outputs)
+    results.push_back(output ? result.outputs[model_.value(output).name] : Datum());
   return results;
 }
 
@@ -248,14 +252,29 @@ void Interpreter::settle() {
   }
 }
 
+// An infinity that the file spells out, as in a mask, is meant. A NaN made out of it is not.
+bool Interpreter::madeNonFinite(const Node& node) {
+  if (node.is("Constant") || node.is("ConstantOfShape")) return false;
+  if (!node.subgraphs().empty() || model_.functionOf(node)) return false;
+  const auto any = [&](const std::vector<ValueId>& ids, int64_t Observation::* count) {
+    return std::ranges::any_of(ids, [&](ValueId id) { return id && values_.observation(id).*count > 0; });
+  };
+  if (any(node.inputs, &Observation::nans)) return false;
+  if (any(node.outputs, &Observation::nans)) return true;
+  return any(node.outputs, &Observation::infinities) && !any(node.inputs, &Observation::infinities);
+}
+
 void Interpreter::complete(std::vector<Datum> outputs) {
   const Node& node = model_.node(next());
   if (outputs.size() < node.outputs.size()) {
-    throw Fault{fmt::format("The node lists {}, but gives {}.", counted(node.outputs.size(), "output"), outputs.size())};
+    throw Fault{
+        fmt::format("The node lists {}, but gives {}.", counted(node.outputs.size(), "output"), outputs.size())};
   }
   for (size_t slot = 0; slot < node.outputs.size(); ++slot) {
     if (node.outputs[slot]) values_.write(node.outputs[slot], std::move(outputs[slot]), position_);
   }
+  // Now, since the next pass of a loop rebinds the node's inputs.
+  justMadeNonFinite_ |= madeNonFinite(node);
   for (const ValueId value : lastUsedBy_[node.id.index]) values_.release(value, position_);
   if (!isDone_[node.id.index]) done_.push_back(node.id);
   isDone_[node.id.index] = true;

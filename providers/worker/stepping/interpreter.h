@@ -36,6 +36,7 @@ class Interpreter {
   const std::vector<NodeId>& done() const { return done_; }
   // The nodes that the last step completed, innermost first.
   const std::vector<NodeId>& justDone() const { return justDone_; }
+  bool justMadeNonFinite() const { return justMadeNonFinite_; }
   const std::optional<RunFailure>& failure() const { return failure_; }
   ValueStore& values() { return values_; }
 
@@ -47,7 +48,7 @@ class Interpreter {
   struct Frame {
     std::span<const NodeId> nodes;
     size_t cursor = 0;
-    std::unique_ptr<ControlFlow> flow;                       // Null for the main graph.
+    std::unique_ptr<ControlFlow> flow;                        // Null for the main graph.
     std::shared_ptr<const std::vector<Attribute>> arguments;  // Of the function that it is in.
   };
 
@@ -64,6 +65,7 @@ class Interpreter {
   void beginPass();
   void settle();
   void complete(std::vector<Datum> outputs);
+  bool madeNonFinite(const Node& node);
   void checkOutputs();
   void planReleases(const Graph& graph);
   std::vector<Datum> computeWithBodies(const Node& node);
@@ -76,12 +78,13 @@ class Interpreter {
   NodeId last_;
   std::vector<NodeId> done_;
   std::vector<NodeId> justDone_;
+  bool justMadeNonFinite_ = false;
   std::optional<RunFailure> failure_;
-  std::vector<Checkpoint> checkpoints_;          // One for each place of the main graph's cursor so far.
-  std::map<NodeId, Node> boundNodes_;            // As they last ran, with the caller's attributes and a seed.
+  std::vector<Checkpoint> checkpoints_;           // One for each place of the main graph's cursor so far.
+  std::map<NodeId, Node> boundNodes_;             // As they last ran, with the caller's attributes and a seed.
   std::vector<std::vector<ValueId>> lastUsedBy_;  // By node.
-  std::vector<bool> isDone_;                     // By node.
-  std::vector<bool> isEntered_;                  // By graph.
+  std::vector<bool> isDone_;                      // By node.
+  std::vector<bool> isEntered_;                   // By graph.
 };
 
 }  // namespace onnxscope

@@ -32,7 +32,8 @@ class StepperTest : public QObject {
       [b] b = Neg(a)
       [c] c = Sqrt(b)
       [d] d = Abs(c)
-    })", {{"x", floats({1, 2})}}, budget);
+    })",
+          {{"x", floats({1, 2})}}, budget);
   }
 
   void startLoop() {
@@ -43,7 +44,8 @@ class StepperTest : public QObject {
         [see] seen = Add(w, x)
       }>
       [after] y = Neg(last)
-    })", {{"x", floats({1})}, {"n", Tensor::of<int64_t>({}, {3})}});
+    })",
+          {{"x", floats({1})}, {"n", Tensor::of<int64_t>({}, {3})}});
   }
 
   // The name of the node that it pauses before.
@@ -86,6 +88,19 @@ class StepperTest : public QObject {
     QCOMPARE(go({Kind::Back}), "a");
     QCOMPARE(go({}), "");
     QCOMPARE(state().reason, Reason::Finished);
+  }
+
+  void pausesWhereTheLastNodeOfALoopOverflows() {
+    start(R"(g (float[1] x, int64 n) => (float[1] y) {
+      [loop] y = Loop(n, , x) <body = b (int64 i, bool go, float[1] v) => (bool again, float[1] w) {
+        again = Identity(go)
+        [grow] w = Exp(v)
+      }>
+    })",
+          {{"x", floats({10})}, {"n", Tensor::of<int64_t>({}, {4})}});
+    go({.breakOnNonFinite = true});
+    QCOMPARE(state().reason, Reason::NonFinite);
+    QCOMPARE(state().last, node("grow"));
   }
 
   void pausesAtBreakpoints() {
@@ -169,7 +184,8 @@ class StepperTest : public QObject {
           next = Add(sum, item)
           out = Identity(next)
         }>
-    })", {{"s", floats({0, 0})}, {"x", Tensor::of<float>({2, 3}, {1, 2, 3, 10, 20, 30})}});
+    })",
+          {{"s", floats({0, 0})}, {"x", Tensor::of<float>({2, 3}, {1, 2, 3, 10, 20, 30})}});
     go({});
     QCOMPARE(value("all"), Datum(Tensor::of<float>({2, 3}, {3, 5, 6, 30, 50, 60})));
   }
@@ -203,7 +219,8 @@ class StepperTest : public QObject {
   void copesWithBrokenGraphs() {
     QFETCH(QString, nodes);
     QFETCH(QString, message);
-    start(R"(<ir_version: 10, opset_import: ["": 20, "local": 1]> g (float[1] x) => (float[1] y) {)" + nodes.toStdString() +
+    start(R"(<ir_version: 10, opset_import: ["": 20, "local": 1]> g (float[1] x) => (float[1] y) {)" +
+              nodes.toStdString() +
               R"(} <domain: "local", opset_import: ["local": 1]> Self (p) => (q) { q = local.Self(p) })",
           {{"x", floats({1})}});
     go({});
@@ -217,7 +234,8 @@ class StepperTest : public QObject {
       a = Add(r, x)
       b = Neg(a)
       y = Abs(b)
-    })", {{"x", ones({4})}}, 0);
+    })",
+          {{"x", ones({4})}}, 0);
     go({.until = node("noise")});
     const Datum noise = value("r");
     go({});
