@@ -12,14 +12,10 @@
 #include "app/style/text.h"
 #include "core/base/text.h"
 #include "core/model/model.h"
+#include "providers/debug/profile.h"
 
 namespace onnxscope {
 namespace {
-
-QString duration(double seconds) {
-  return seconds < 1 ? QString::number(seconds * 1000, 'f', seconds < 0.01 ? 1 : 0) + " ms"
-                     : QString::number(seconds, 'f', 1) + " s";
-}
 
 QLabel* lineLabel() {
   QLabel* label = plainLabel({}, TextRole::Muted);
@@ -97,8 +93,8 @@ void StatusLine::showOutcome() {
   const bool hasErrors = hasError(run->diagnostics);
   setTextRole(outcome_, run->result.failure || hasErrors ? TextRole::Failure : TextRole::Success);
   outcome_->setText(run->result.failure ? "Failed on " + runtime + generated
-                                        : "Ran on " + runtime + " in " + duration(run->result.runSeconds) + generated +
-                                              (hasErrors ? ", but has an error" : ""));
+                                        : "Ran on " + runtime + " in " + qs(durationText(run->result.runSeconds)) +
+                                              generated + (hasErrors ? ", but has an error" : ""));
 }
 
 }  // namespace onnxscope

@@ -4,6 +4,7 @@
 
 #include "core/model/load.h"
 #include "providers/api/runtime_copy.h"
+#include "providers/api/stopwatch.h"
 #include "providers/worker/stepping/debugger.h"
 #include "providers/worker/transport/codec.h"
 #include "providers/worker/transport/process.h"
@@ -68,9 +69,9 @@ class Server {
     const wire::Model& source = message.model();
     if (!models_.contains(source.key())) {
       const LoadOptions options{.followLinks = source.follow_links()};
-      const ModelPtr model = valueOf(source.has_serialized()
-                                         ? parseModel(decode(source.serialized(), request.memory), source.path(), options)
-                                         : loadModel(source.path(), options));
+      const ModelPtr model = valueOf(
+          source.has_serialized() ? parseModel(decode(source.serialized(), request.memory), source.path(), options)
+                                  : loadModel(source.path(), options));
       models_[source.key()] = {model, std::make_shared<Numbering>(*model)};
     }
     if (message.has_step()) startStepper(request, models_.at(source.key()));
@@ -84,7 +85,8 @@ class Server {
       beacon_.fraction = fraction;
     };
     const wire::Step& step = request.message.step();
-    const Program program{held.model, decodeNamed(request.message.feeds(), request.memory), provider.provider, announce};
+    const Program program{held.model, decodeNamed(request.message.feeds(), request.memory), provider.provider,
+                          announce};
     steppers_[step.stepper()] = {provider, held.numbering, std::make_unique<Debugger>(program, step.budget())};
   }
 
@@ -108,8 +110,15 @@ class Server {
     const RunOptions options = decode(request.message.run());
     const NamedData feeds = decodeNamed(request.message.feeds(), request.memory);
     Provider& provider = *providerFor(decode(request.message.config())).provider;
-    encode(valueOf(provider.run(options.seedRandomOperators ? withSeeds(model) : model, feeds, options)), *numbering,
-           reply);
+    const ModelPtr toRun = options.seedRandomOperators ? withSeeds(model) : model;
+    const Stopwatch stopwatch;
+    RunResult result = valueOf(provider.run(toRun, feeds, options));
+    // A pause of the machine counts for whichever kernel was running, so a profile is the fastest of a few.
+    for (int tries = 1; options.profile && !result.failure && tries < 5 && stopwatch.seconds() < 2; ++tries) {
+      RunResult again = valueOf(provider.run(toRun, feeds, options));
+      if (again.runSeconds < result.runSeconds && !again.failure) result = std::move(again);
+    }
+    encode(result, *numbering, reply);
   }
 
   void step(const Request& request, Reply& reply) {

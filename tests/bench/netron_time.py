@@ -1,4 +1,4 @@
-"""Prints the seconds that Netron takes to draw a model in Chromium, or "failed". Needs netron and playwright."""
+"""Prints the seconds that Netron takes to draw a model in Chromium. Needs netron and playwright."""
 
 import shutil
 import sys
@@ -7,7 +7,7 @@ import time
 import netron
 from playwright.sync_api import Error, sync_playwright
 
-LIMIT_SECONDS = 120
+LIMIT_SECONDS = 90
 
 
 def seconds_to_draw(model: str) -> float:
@@ -32,6 +32,6 @@ if __name__ == "__main__":
     try:
         print(f"{seconds_to_draw(sys.argv[1]):.1f} s")
     except (Error, TimeoutError):
-        print("failed")
+        print(f"not drawn in {LIMIT_SECONDS} s")
     finally:
         netron.stop()

@@ -100,7 +100,9 @@ void Keeper::offerRecovery() {
 void Keeper::saveEdits() {
   if (!document_.isModified()) return forgetEdits();
   hasSavedEdits_ = true;
-  writer_.start([this, model = document_.model(), file = editsFile(path_).toStdString()] {
+  writer_.start([this, turn = ++newestEdits_, model = document_.model(), file = editsFile(path_).toStdString()] {
+    // A large model takes longer to write than to edit.
+    if (turn != newestEdits_) return;
     const auto saved =
         serializeModel(*model).and_then([&](const std::string& bytes) { return writeFile(file, bytes); });
     if (saved) return;

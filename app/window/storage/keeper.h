@@ -3,6 +3,8 @@
 #include <QObject>
 #include <QThreadPool>
 
+#include <atomic>
+
 namespace onnxscope {
 
 class Document;
@@ -28,6 +30,7 @@ class Keeper : public QObject {
   Document& document_;
   QString path_;
   bool hasSavedEdits_ = false;
+  std::atomic<int> newestEdits_ = 0;
   // One thread, so that writes land in order. Stop does not cancel them.
   QThreadPool writer_;
 };
