@@ -70,8 +70,10 @@ std::optional<Diagnostic> indexFault(const Model& model, NodeId id, const Dims& 
   const std::string& tableName = model.value(node.input(0)).name;
   Diagnostic found{
       .code = codes::indexOutOfRange,
-      .message = fmt::format("index {} is outside {}, which has {}", indices.integer(at), tableName,
-                             counted(size, *first == 0 ? "row" : "position")),
+      .message =
+          fmt::format("index {} is outside {}, which has {}", indices.integer(at), tableName,
+                      *first == 0 ? counted(size, "row")
+                                  : fmt::format("{} along axis {}", counted(size, "position"), *first + at % tuple)),
       .details = {fmt::format("{} of {} out of range", count, counted(indices.count(), "index is", "indices are"))},
       .node = id};
   const std::vector<ValueId> feeds = feedsBehind(model, node.input(1));
@@ -82,7 +84,9 @@ std::optional<Diagnostic> indexFault(const Model& model, NodeId id, const Dims& 
     found.causes.push_back(nodeCause(model, computed, nodeText(model, computed) + " computes them"));
   }
   if (size > 0) found.advice.push_back(fmt::format("indices from 0 to {} work", size - 1));
-  if (node.is("Gather") && model.constant(node.input(0)) && indices.integer(at) > 0) {
+  if (indices.integer(at) == -100) {
+    found.advice.emplace_back("-100 is PyTorch's ignore_index, which this node does not know: mask those labels first");
+  } else if (node.is("Gather") && model.constant(node.input(0)) && indices.integer(at) > 0) {
     found.advice.emplace_back("if they are tokens, check that the tokenizer is this model's");
   }
   return found;
@@ -166,6 +170,8 @@ void placeAtFailure(Diagnostic& fault, const Analysis& analysis, NodeId node, st
   } else {
     if (fault.code != codes::staleShape) fault.details.insert(fault.details.begin(), fault.message);
     fault.message = runtime + " fails here on sizes that it took from the file";
+    std::ranges::copy(inputLines(model, node, *analysis.symbolic, analysis.concrete.get()),
+                      std::back_inserter(fault.details));
   }
   fault.path.clear();
   fillPath(model, fault);

@@ -3,6 +3,23 @@
 #include <algorithm>
 
 namespace onnxscope {
+namespace {
+
+// ONNX Runtime's exceptions begin "file.cc:83 void onnxruntime::Apply(Graph&) const [with T = int] ".
+std::string_view afterSignature(std::string_view text) {
+  const size_t file = std::min(text.find(".cc:"), text.find(".h:"));
+  const size_t open = text.find('(', file);
+  if (open == std::string_view::npos || text.substr(file, open - file).find("onnxruntime::") == std::string_view::npos)
+    return text;
+  const size_t close = text.find(") ", open);
+  if (close == std::string_view::npos) return text;
+  std::string_view rest = text.substr(close + 2);
+  if (rest.starts_with("const ")) rest.remove_prefix(6);
+  if (rest.starts_with("[with ") && rest.find("] ") != std::string_view::npos) rest.remove_prefix(rest.find("] ") + 2);
+  return rest.empty() ? text : rest;
+}
+
+}  // namespace
 
 std::string runtimeGist(std::string_view message) {
   constexpr size_t longest = 400;
@@ -18,6 +35,7 @@ std::string runtimeGist(std::string_view message) {
     if (cut != std::string_view::npos) cut = end.ends_with(' ') ? rest.find('\n', cut) : cut + end.size();
     if (cut < rest.size() && !trimmed(rest.substr(cut)).empty()) rest = trimmed(rest.substr(cut));
   }
+  rest = afterSignature(rest);
   if (rest.size() > longest)
     rest = trimmed(rest.substr(std::min(rest.find(' ', rest.size() - longest), rest.size() - 80)));
   std::string gist = (rest.size() < whole ? "… " : "") + std::string(rest);

@@ -53,8 +53,10 @@ std::string nodeText(const Model& model, NodeId node) {
 
 std::string placeText(const Model& model, const Diagnostic& diagnostic) {
   if (model.contains(diagnostic.node)) {
-    const NodeId owner = model.graph(model.node(diagnostic.node).graph).owner;
-    return nodeText(model, diagnostic.node) + (owner ? " in " + nodeText(model, owner) : "");
+    const Graph& graph = model.graph(model.node(diagnostic.node).graph);
+    const std::string node = nodeText(model, diagnostic.node);
+    if (graph.function) return node + " in the function " + graph.name;
+    return graph.owner ? node + " in " + nodeText(model, graph.owner) : node;
   }
   return model.contains(diagnostic.value) ? model.value(diagnostic.value).name : "";
 }

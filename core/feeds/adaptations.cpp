@@ -117,6 +117,12 @@ std::string pythonType(ElementType type) {
   return fmt::format("{}.{}", numpyTypeFor(type) == type ? "np" : "ml_dtypes", typeName(type));
 }
 
+std::string variableFor(const std::string& name) {
+  const auto isLetter = [](unsigned char c) { return std::isalpha(c) || c == '_'; };
+  const auto isPart = [&](unsigned char c) { return isLetter(c) || std::isdigit(c); };
+  return !name.empty() && isLetter(name[0]) && std::ranges::all_of(name, isPart) ? name : "x";
+}
+
 Result<Tensor> scaledToUnit(const Tensor& bytes, ElementType to) {
   auto floats = bytes.cast(ElementType::Float32);
   if (!floats) return floats;
@@ -136,7 +142,7 @@ Adaptation offerOf(const std::string& name, Layout layout, ElementType from, Ele
     const auto cast = scaled ? scaledToUnit(shaped, to) : castExactly(shaped, to);
     return cast && !layout.order.empty() ? transposed(*cast, layout.order) : cast;
   };
-  return {titleOf(layout.steps, name), "x" + layout.python, apply};
+  return {titleOf(layout.steps, name), variableFor(name) + layout.python, apply};
 }
 
 }  // namespace

@@ -4,6 +4,7 @@
 
 #include "core/base/text.h"
 #include "core/diagnose/checks/checks.h"
+#include "core/diagnose/doubts.h"
 #include "core/edit/by_hand/surgery.h"
 #include "core/edit/repairs/repairs.h"
 #include "core/model/operator_kinds.h"
@@ -117,6 +118,7 @@ class Report {
           fmt::format("the model works only when {}", sizesText(model_, exam_.symbolic, freed_, tracing_.sizes));
     }
     addCauses();
+    std::ranges::copy(doubtLines(model_, unbaking_), std::back_inserter(found_.details));
     std::vector<std::string> names;
     for (const std::string& identifier : freed_)
       names.push_back(symbolText(model_, *exam_.symbolic.findSymbol(identifier)));

@@ -2,6 +2,8 @@
 
 #include "core/base/text.h"
 #include "core/diagnose/checks/checks.h"
+#include "core/diagnose/working_sizes.h"
+#include "core/model/operator_kinds.h"
 #include "core/shapes/equations.h"
 #include "core/shapes/size_search.h"
 #include "core/symbolic/algebra.h"
@@ -10,6 +12,31 @@ namespace onnxscope {
 namespace {
 
 constexpr size_t mostExamined = 200;
+constexpr int mostSteps = 8;
+
+bool keepsValues(const Node& node) { return onlyMoves(node) || node.is("Cast"); }
+
+ValueId originOf(const Model& model, ValueId value) {
+  for (int steps = 0; steps < mostSteps && value && model.producer(value); ++steps) {
+    const Node& node = model.node(model.producer(value));
+    if (!keepsValues(node)) break;
+    value = node.input(0);
+  }
+  return value;
+}
+
+// For stored positions, the embedding that they are looked up in; otherwise the constant itself.
+ValueId tableFor(const Model& model, ValueId constant) {
+  ValueId value = constant;
+  for (int steps = 0; steps < mostSteps && value && model.uses(value).size() == 1; ++steps) {
+    const auto [reader, slot] = model.uses(value).front();
+    const Node& node = model.node(reader);
+    if (node.is("Gather") && slot == 1 && node.input(0) && model.constant(node.input(0))) return node.input(0);
+    if (slot != 0 || !(keepsValues(node) || isAmong(node, " Expand Slice "))) break;
+    value = node.output(0);
+  }
+  return constant;
+}
 
 // Where the sizes of a conflict come from.
 class Sources {
@@ -95,6 +122,7 @@ class Explanation {
     explainConstants();
     if (!disagrees) explainInputs();
     explainRounding();
+    if (isLookup) explainCounter();
     if (found_.causes.empty()) explainProducers();
     return found_;
   }
@@ -141,11 +169,8 @@ class Explanation {
     const std::vector<Sizes> working = broken ? nearestWorkingSizes(exam_.symbolic, sizes) : std::vector<Sizes>{};
     std::vector<std::string> offers;
     for (const Sizes& offer : working) {
-      std::vector<std::string> changed;
-      for (const auto& [identifier, size] : offer) {
-        if (sizes.contains(identifier) && sizes.at(identifier) != size) changed.push_back(identifier);
-      }
-      offers.push_back(sizesText(model_, exam_.symbolic, changed, offer));
+      std::string text = workingSizesText(model_, exam_.symbolic, *broken, sizes, offer);
+      if (std::ranges::count(offers, text) == 0) offers.push_back(std::move(text));
     }
     if (broken) {
       std::vector<std::string> needed = broken->condition.symbols();
@@ -161,11 +186,38 @@ class Explanation {
         symbolCause(*exam_.symbolic.findSymbol(symbols_.front()), sizesText(model_, exam_.symbolic, symbols_, sizes));
     if (broken) cause.details.push_back(broken->condition.sentence());
     found_.causes.push_back(std::move(cause));
-    if (!offers.empty()) {
-      found_.advice.push_back(found_.code == codes::tableTooShort ? "at the longest that works, " + offers.front()
-                                                                  : "it works when " + joined(offers, ", or when "));
-    }
+    if (!offers.empty()) found_.advice.push_back("it works when " + joined(offers, ", or when "));
+    suggestTransposing();
     if (broken && broken->demand == Demand::Broadcast) suggestRetracing(*broken);
+  }
+
+  // The channels that the graph needs are on the feed's last axis.
+  void suggestTransposing() {
+    const Place axis = sources_.axesOfSymbol.at(symbols_.front()).front();
+    const auto dims = exam_.shapes().of(axis.value).dims();
+    const auto needed = onlySize(exam_.symbolic, symbols_.front());
+    if (axis.index != 1 || !dims || dims->size() != 4 || needed != dims->back() || needed == (*dims)[1]) return;
+    found_.advice.insert(
+        found_.advice.begin(),
+        fmt::format("if {} is NHWC, transpose it to NCHW: .transpose(0, 3, 1, 2)", model_.value(axis.value).name));
+  }
+
+  // Inference sees the largest count of a loop, but a run fails at the first that is too large.
+  void explainCounter() {
+    const Node& node = model_.node(conflict_.node);
+    const Graph& body = model_.graph(node.graph);
+    if (!node.is("Gather") || !body.owner || !model_.node(body.owner).is("Loop") || body.inputs.empty()) return;
+    const ValueId trips = model_.node(body.owner).input(0);
+    if (!trips || conflict_.operands.empty() || originOf(model_, node.input(1)) != body.inputs.front()) return;
+    found_.message = fmt::format("the loop counts past the end of {}: index {} is out of range",
+                                 model_.value(node.input(0)).name, sizeText(conflict_.operands.front()));
+    const auto count = sizeAt(exam_.shapes(), {trips, 0, Place::Part::Element}).constant();
+    std::erase_if(found_.causes, [&](const Cause& cause) { return cause.values == std::vector{trips}; });
+    found_.causes.insert(
+        found_.causes.begin(),
+        valueCause(model_, trips,
+                   fmt::format("{}, the trip count of {}, is {}", model_.value(trips).name,
+                               nodeText(model_, body.owner), count ? std::to_string(*count) : "larger")));
   }
 
   std::string constantText(Place source) const {
@@ -182,7 +234,8 @@ class Explanation {
       const std::string& name = model_.value(source.value).name;
       found_.causes.push_back(valueCause(model_, source.value, constantText(source)));
       if (found_.code == codes::tableTooShort) {
-        found_.advice.push_back(fmt::format("cut longer inputs into pieces, or export with a longer {}", name));
+        found_.advice.push_back("cut longer inputs into pieces, or export with a longer " +
+                                model_.value(tableFor(model_, source.value)).name);
       } else if (!symbols_.empty() &&
                  (conflict_.demand == Demand::Broadcast || conflict_.demand == Demand::ElementCount)) {
         found_.advice.push_back(

@@ -3,6 +3,7 @@
 
 #include "core/base/text.h"
 #include "core/diagnose/checks/checks.h"
+#include "core/diagnose/doubts.h"
 #include "core/edit/mixing.h"
 #include "core/edit/repairs/baked_sizes.h"
 #include "core/edit/repairs/repairs.h"
@@ -58,7 +59,8 @@ Diagnostic misfit(const Model& model, const Value& input, const Tensor& fed) {
     adaptation.title.front() = static_cast<char>(std::tolower(adaptation.title.front()));
     found.advice.push_back(fmt::format("{}: {}", adaptation.title, adaptation.python));
   }
-  if (fed.type() == ElementType::UInt8 && isFloating(input.declared.element)) {
+  // With more axes, an adaptation offers that.
+  if (fed.type() == ElementType::UInt8 && fed.rank() < 3 && isFloating(input.declared.element)) {
     found.advice.emplace_back(
         "if it is an image, also scale it from 0–255 as in training: a cast alone gives wrong results");
   }
@@ -109,6 +111,7 @@ std::optional<Fix> tryFreeing(const Examination& exam, const std::map<Place, int
     return change.axis == 0 && returnsRows(*repaired, *after, *after->findSymbol(change.to.name));
   });
   const size_t sites = (*unbaking)->sites.size();
+  std::ranges::copy(doubtLines(exam.model, **unbaking), std::back_inserter(found.details));
   found.advice.push_back(dynamicAxesAdvice(*repaired, inputs));
   std::string title = "Free " + listed(axes, "and", 3);
   if (sites > 0) title += fmt::format(", and make {} follow", counted(static_cast<int64_t>(sites), "baked size"));

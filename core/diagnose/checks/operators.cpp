@@ -6,6 +6,7 @@
 #include "core/edit/repairs/repairs.h"
 #include "core/model/operator_kinds.h"
 #include "core/model/schema.h"
+#include "core/shapes/rules/rules.h"
 
 namespace onnxscope {
 namespace {
@@ -91,15 +92,36 @@ void suggestOpset(const Examination& exam, const Node& node, Diagnostic& found) 
   if (allFit) found.fixes.push_back({declareOpset(fitting.front()), Fix::Confidence::Guess});
 }
 
+std::string operatorName(const Node& node) {
+  return node.domain.empty() ? node.opType : node.domain + "." + node.opType;
+}
+
+// The rules of inference for operators outside the standard are all for ONNX Runtime's.
+bool isAtHome(const Node& node, const RuntimeTraits& runtime) {
+  return runtime.name == "ONNX Runtime" && shapes::findRule(node.domain, node.opType);
+}
+
+void reportExtensions(Examination& exam, const std::vector<NodeId>& nodes) {
+  const NodeId first = std::ranges::count(nodes, exam.focus) > 0 ? exam.focus : nodes.front();
+  std::vector<std::string> names{operatorName(exam.model.node(first))};
+  std::set<std::string> seen{names.front()};
+  for (const NodeId id : nodes) {
+    if (const auto [name, isNew] = seen.insert(operatorName(exam.model.node(id))); isNew) names.push_back(*name);
+  }
+  Diagnostic found{.code = codes::unknownOperator,
+                   .severity = Severity::Note,
+                   .message = fmt::format("only some runtimes have {}, which the model's opset lacks", listed(names)),
+                   .node = first};
+  if (nodes.size() > 1) found.details.push_back(counted(std::ssize(nodes), "node") + " are like this one");
+  exam.report(std::move(found));
+}
+
 Diagnostic unknownOperator(const Node& node, const OperatorSchema* retired) {
-  const std::string name = node.domain.empty() ? node.opType : node.domain + "." + node.opType;
+  const std::string name = operatorName(node);
   Diagnostic found{codes::unknownOperator, Severity::Error, name + " is no operator of the model's opset"};
   if (retired) {
     found.severity = Severity::Warning;
     found.message = fmt::format("{} was retired in opset {}", name, retired->sinceVersion);
-  } else if (isRuntimeExtension(node)) {
-    found.severity = Severity::Note;
-    found.message += ", so only some runtimes have it";
   } else if (!node.domain.empty()) {
     found.severity = Severity::Warning;
     found.message = name + " is a custom operator, which a runtime has only if it is given it";
@@ -113,10 +135,15 @@ Diagnostic unknownOperator(const Node& node, const OperatorSchema* retired) {
 void checkOperators(Examination& exam) {
   const Model& model = exam.model;
   std::map<std::pair<std::string, std::string>, std::vector<NodeId>> nodesByFault;
+  std::vector<NodeId> extensions;
   for (const NodeId id : model.allNodes()) {
     const Node& node = model.node(id);
     if (model.opsetOf(node) <= 0 || model.functionOf(node)) continue;
     const OperatorSchema* schema = findSchema(model, node);
+    if (!schema && isRuntimeExtension(node)) {
+      if (!isAtHome(node, exam.runtime)) extensions.push_back(id);
+      continue;
+    }
     const bool isKnown = schema && !schema->deprecated;
     const std::string fault = isKnown ? faultOf(node, *schema) : "";
     if (isKnown && fault.empty()) continue;
@@ -129,9 +156,10 @@ void checkOperators(Examination& exam) {
                                           : Diagnostic{codes::invalidNode, Severity::Error, key.second};
     found.node = node.id;
     if (nodes.size() > 1) found.details.push_back(counted(std::ssize(nodes), "node") + " are like this one");
-    if (found.severity != Severity::Note && exam.wantsMore(found.code)) suggestOpset(exam, node, found);
+    if (exam.wantsMore(found.code)) suggestOpset(exam, node, found);
     exam.report(std::move(found));
   }
+  if (!extensions.empty()) reportExtensions(exam, extensions);
 }
 
 }  // namespace onnxscope

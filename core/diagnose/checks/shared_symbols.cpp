@@ -118,6 +118,15 @@ bool mayDiffer(const Examination& exam, const std::string& identifier) {
          !exam.explainedSymbols.contains(identifier);
 }
 
+// Scores of [batch, length, length], or an image of [batch, 3, size, size], are meant to be square.
+bool isSquareInput(const Shapes& shapes, const Groups& groups) {
+  return groups.size() == 2 && std::ranges::any_of(groups[0], [&](Place a) {
+           const auto rank = std::ssize(shapes.of(a.value).shape.value_or(std::vector<Dim>{}));
+           const Place other{a.value, static_cast<int>(a.index == rank - 1 ? rank - 2 : rank - 1)};
+           return rank > 2 && a.index >= rank - 2 && std::ranges::count(groups[1], other) > 0;
+         });
+}
+
 void reportAccident(Examination& exam, const Name& name, const Groups& groups) {
   Diagnostic found = splitting(exam, name, groups);
   found.severity = Severity::Warning;
@@ -142,7 +151,8 @@ void checkSharedSymbols(Examination& exam) {
     const Groups needed = links->isComplete() ? links->groupsOf(name.axes) : Groups{name.axes};
     if (bySize.size() > 1) {
       reportTwoSizes(exam, name, splitBySize(*exam.concrete, needed), bySize);
-    } else if (needed.size() > 1 && mayDiffer(exam, name.identifiers.front())) {
+    } else if (needed.size() > 1 && !isSquareInput(exam.symbolic, needed) &&
+               mayDiffer(exam, name.identifiers.front())) {
       reportAccident(exam, name, needed);
     }
   }

@@ -27,9 +27,18 @@ struct BakedSite {
   bool isAxis = false;
 };
 
+// A number that stays as it is, but may have been computed from a traced size. It makes the repair a guess.
+struct Doubt {
+  NodeId node;
+  ValueId holder;                // "None" for an attribute.
+  std::optional<double> number;  // Nothing for a list.
+  std::string meaning;           // "1/sqrt(length)".
+};
+
 struct Unbaking {
   SymbolSet freed;
   std::vector<BakedSite> sites;  // In the order of the graph.
+  std::vector<Doubt> doubts;
   bool certain = true;
   ModelPtr model;  // End with mended().
 };

@@ -51,6 +51,8 @@ class Search {
     }
     Diagnostic& first = found_.front();
     first.severity = Severity::Error;
+    if (isOfPlanning(first) && failure_.node && !failure_.exact && failure_.stage == Stage::Run)
+      first.details.emplace_back("the runtime's message is about a node that its optimiser made at this place");
     first.runtimeName = analysis_->runtime.name;
     first.runtimeMessage = failure_.message;
     fillPath(*analysis_->model, first);

@@ -2,13 +2,16 @@
 // a harmless 0 is therefore never reached.
 
 #include <algorithm>
+#include <cmath>
 #include <unordered_set>
 
 #include "core/base/text.h"
 #include "core/diagnose/codes.h"
 #include "core/diagnose/wording.h"
 #include "core/edit/repairs/repairs.h"
+#include "core/model/operator_kinds.h"
 #include "core/tensor/statistics.h"
+#include "core/tensor/transpose.h"
 #include "providers/debug/explain/investigation.h"
 
 namespace onnxscope::explain {
@@ -33,6 +36,27 @@ bool hasNan(const Datum& value) {
 
 double magnitudeOf(const Statistics& statistics) {
   return std::max(std::abs(statistics.min), std::abs(statistics.max));
+}
+
+// The first NaN, or else the first Inf.
+std::optional<int64_t> firstBadIndex(const Datum& value) {
+  if (!value.isTensor() || !isFloating(value.tensor.type())) return {};
+  std::optional<int64_t> infinite;
+  for (int64_t i = 0; i < value.tensor.count(); ++i) {
+    const double number = value.tensor.number(i);
+    if (std::isnan(number)) return i;
+    if (std::isinf(number) && !infinite) infinite = i;
+  }
+  return infinite;
+}
+
+double broadcastElement(const Tensor& tensor, const Dims& position) {
+  int64_t index = 0;
+  for (int axis = 0; axis < tensor.rank(); ++axis) {
+    const int64_t size = tensor.dims()[axis];
+    index = index * size + position[position.size() - tensor.rank() + axis] % size;
+  }
+  return tensor.number(index);
 }
 
 class Tracer {
@@ -63,12 +87,17 @@ class Tracer {
   }
 
  private:
+  Datum valueAt(ValueId id) {
+    if (const auto kept = keptInputs_.find(id); kept != keptInputs_.end()) return kept->second;
+    const auto value = id ? investigation_.stepper->value(id, investigation_.progress) : Datum{};
+    if (!value && value.error().cancelled) Investigation::need(value);
+    return value.value_or(Datum{});
+  }
+
   Statistics statisticsAt(ValueId id) {
     const auto [known, isNew] = statistics_.try_emplace(id);
     if (!isNew) return known->second;
-    const auto value = investigation_.stepper->value(id, investigation_.progress);
-    if (!value && value.error().cancelled) Investigation::need(value);
-    return known->second = statisticsOfFloats(value.value_or(Datum{}));
+    return known->second = statisticsOfFloats(valueAt(id));
   }
 
   // How many NaN and Inf it holds. Steps observe results, but not feeds and weights.
@@ -127,15 +156,27 @@ class Tracer {
       Investigation::need(stepper.advance({.breakOnNonFinite = true}, investigation_.progress));
       if (stepper.state().reason != StepState::Reason::NonFinite) break;
       const NodeId last = stepper.state().last;
-      if (model_.node(last).graph != model_.mainGraph().id && runsFor(stepper.state(), owner)) return last;
-    }
-    // No step stops at a body's last node, whose inputs are by then those of the next turn.
-    for (const GraphId body : model_.node(owner).subgraphs()) {
-      for (const ValueId result : model_.graph(body).outputs) {
-        if (model_.producer(result) && isBad(result)) return model_.producer(result);
-      }
+      if (model_.node(last).graph == model_.mainGraph().id || !runsFor(stepper.state(), owner)) continue;
+      keepInputsOf(last);
+      return last;
     }
     return owner;
+  }
+
+  // After a body's last node the next turn has begun, so go back to just before the node to see what it read.
+  void keepInputsOf(NodeId last) {
+    Stepper& stepper = *investigation_.stepper;
+    const auto advance = [&](const StepCommand& command) {
+      Investigation::need(stepper.advance(command, investigation_.progress));
+      return stepper.state().reason;
+    };
+    advance({.kind = StepCommand::Kind::Back});
+    while (advance({.breakpoints = {last}, .breakOnNonFinite = true}) == StepState::Reason::Breakpoint) {
+    }
+    advance({.kind = StepCommand::Kind::Back});
+    frames_ = stepper.state().frames;
+    for (const ValueId input : model_.node(last).inputs) keptInputs_.emplace(input, valueAt(input));
+    advance({.kind = StepCommand::Kind::Into});
   }
 
   static bool runsFor(const StepState& state, NodeId owner) {
@@ -172,6 +213,29 @@ class Tracer {
     return hasNan(value) ? "NaN" : "Inf";
   }
 
+  // "the first is at [1, 0], in iteration 2: Div(0, 0)".
+  void describeFirstElement(NodeId id) {
+    const Datum result = valueAt(badOutputOf(id));
+    const auto index = firstBadIndex(result);
+    if (!index) return;
+    const Node& node = model_.node(id);
+    const Dims position = positionOf(*index, result.tensor.dims());
+    std::string text = "the first is at " + dimsText(position);
+    for (const StepFrame& frame : frames_) {
+      if (isAmong(model_.node(frame.node), " Loop Scan "))
+        text += fmt::format(", in iteration {} of {}", frame.iteration, model_.displayName(frame.node));
+    }
+    std::vector<std::string> operands;
+    for (const ValueId input : isElementwise(node) ? node.inputs : std::vector<ValueId>{}) {
+      const Datum value = valueAt(input);
+      if (value.isTensor() && value.tensor.type() != ElementType::String && value.tensor.count() > 0 &&
+          value.tensor.rank() <= result.tensor.rank())
+        operands.push_back(fmt::format("{:.4g}", broadcastElement(value.tensor, position)));
+    }
+    if (operands.size() == node.inputs.size()) text += fmt::format(": {}({})", node.opType, joined(operands));
+    found_.details.push_back(std::move(text));
+  }
+
   void blameNode(NodeId id) {
     const Node& node = model_.node(id);
     const ValueId result = badOutputOf(id);
@@ -179,6 +243,7 @@ class Tracer {
     found_.message = overflows(id)
                          ? fmt::format("it overflows float16, whose largest value is {}", largestHalf)
                          : fmt::format("it makes {} out of finite values", countsAt(result).first > 0 ? "NaN" : "Inf");
+    describeFirstElement(id);
     // A divisor is more telling than what it divides.
     std::vector<ValueId> inputs = node.inputs;
     if (node.is("Div")) std::ranges::reverse(inputs);
@@ -219,6 +284,7 @@ class Tracer {
                                                    : statisticsAt(source).positiveInfinities > 0 ? "Inf"
                                                                                                  : "-Inf")));
     if (!nanMaker) return;
+    describeFirstElement(nanMaker);
     for (const ValueId feed : next_[source] ? feedsBehind(model_, next_[source]) : std::vector<ValueId>{}) {
       if (feed == source || found_.causes.size() == 3) continue;
       if (found_.causes.size() == 2 && isFloating(model_.value(feed).declared.element)) continue;
@@ -309,6 +375,8 @@ class Tracer {
   bool outputHasNan_;
   ValueId output_;
   NodeId nanMaker_;
+  std::vector<StepFrame> frames_;  // Around the node at fault.
+  std::map<ValueId, Datum> keptInputs_;
   std::map<ValueId, Statistics> statistics_;
   std::map<ValueId, ValueId> next_;  // Towards the output.
   Diagnostic found_;

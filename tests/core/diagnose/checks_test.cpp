@@ -50,6 +50,7 @@ class ChecksTest : public QObject {
     row("one symbol, two sizes that broadcast", pair, "x=2x5 m=2x1", "error shared-symbol", "t");
     const char* towers = "g (float[n] a, float[n] b) => (float[n] y, float[n] z) { y = Relu(a)  z = Relu(b) }";
     row("accidental name", towers, "", "warning shared-symbol", "n");
+    row("square on purpose", "g (float[b, s, s] x) => (float[b, s, s] y) { y = Relu(x) }", "", "");
     row("harmless placeholders",
         "g (float[None] a, float[None] b) => (float[?] y, float[?] z) { y = Relu(a)  z = Relu(b) }", "a=2 b=3", "");
     row("caches meet through the mask",
@@ -137,6 +138,98 @@ class ChecksTest : public QObject {
     QVERIFY(found.advice.at(0).find("sequence_length is 1") != std::string::npos);
     QVERIFY(found.path.size() > 2 && found.path.back() == found.node);
     QCOMPARE(summary(analysed(analysis->model, exampleFeeds("cache-mask", "good.npz"))), "");
+  }
+
+  void aNumberComputedFromTheTracedSizeMakesTheRepairAGuess_data() {
+    QTest::addColumn<QString>("sizes");
+    QTest::addColumn<QString>("constant");
+    QTest::addColumn<QString>("nodes");
+    QTest::addColumn<QString>("form");
+    const auto add = [](const char* sizes, const char* constant, const char* nodes, const char* form) {
+      QTest::addRow("%s, %s: %s", sizes, constant, nodes) << sizes << constant << nodes << form;
+    };
+    add("1, 5, 7", "float k = {2.236068}", "y = Div(r, k)", "sqrt(h)");
+    add("1, 5, 7", "float k = {0.4472136}", "y = Mul(k, r)", "1/sqrt(h)");
+    add("1, 5, 7", "float k = {0.14285714}", "y = Mul(r, k)", "1/w");
+    add("1, 5, 7", "float k = {4}", "y = Div(r, k)", "h - 1");
+    add("1, 5, 7", "float k = {35}", "y = Div(r, k)", "h * w");
+    add("1, 5, 7", "float k = {5}", "q = Sqrt(k)  y = Div(r, q)", "h");
+    add("1, 5, 7", "int64 k = {7}", "q = Cast<to = 1>(k)  y = Div(r, q)", "w");
+    add("1, 64, 7", "float k = {0.125}", "y = Mul(r, k)", "1/sqrt(h)");
+    add("1, 5, 7", "float k = {0.125}", "y = Mul(r, k)", "");
+    add("1, 5, 7", "float k = {5}", "y = Pow(r, k)", "");
+    add("2, 5, 7", "float k = {0.5}", "y = Mul(r, k)", "");
+    add("2, 4, 7", "float k = {1.4142135}, float one = {1}, float half = {0.5}",
+        "d = Div(r, k)  e = Erf(d)  a = Add(e, one)  m = Mul(r, a)  y = Mul(m, half)", "");
+  }
+
+  void aNumberComputedFromTheTracedSizeMakesTheRepairAGuess() {
+    QFETCH(QString, sizes);
+    QFETCH(QString, constant);
+    QFETCH(QString, nodes);
+    QFETCH(QString, form);
+    const QString text(
+        "g (float[b, h, w, 64] x) => (float[b, h, w, 2, 32] y) <int64[5] s = {%1, 2, 32}, %2> { r = Reshape(x, s)  %3 "
+        "}");
+    const AnalysisPtr analysis = analysed(modelFromText(text.arg(sizes, constant, nodes).toStdString()));
+    QCOMPARE(summary(analysis), "warning baked-size at r");
+    const Diagnostic& found = analysis->diagnostics[0];
+    const QString details = joined(found.details).c_str();
+    QCOMPARE(found.fixes.at(0).confidence, certainIf(form.isEmpty()));
+    QVERIFY2(form.isEmpty() || (details.contains("k = ") && details.contains("from " + form + ",")),
+             qPrintable(details));
+  }
+
+  void aRuntimesOwnOperatorsShareOneNoteOrGetNone() {
+    const ModelPtr model = modelFromText(R"(<ir_version: 10, opset_import: ["": 20, "com.microsoft": 1]>
+      g (float[2] x) => (float[2] y) { a = com.microsoft.FastGelu(x)  b = com.microsoft.QuickGelu(a)  y = SimplifiedLayerNormalization(b, x) })");
+    const AnalysisPtr elsewhere = analysed(model);
+    QCOMPARE(summary(elsewhere), "note unknown-operator at a");
+    QVERIFY(QString(elsewhere->diagnostics[0].message.c_str()).contains("QuickGelu and SimplifiedLayerNormalization"));
+    QCOMPARE(summary(analyse(model, {}, {.name = "ONNX Runtime"}).value()), "");
+  }
+
+  void saysWhatToDo_data() {
+    QTest::addColumn<QByteArray>("text");
+    QTest::addColumn<QString>("feeds");
+    QTest::addColumn<QString>("expected");
+    QTest::addColumn<QString>("cause");
+    const char* positions = R"(g (float[t] x) => (float[t] y)
+      <int64[3] ids = {2, 0, 1}, float[3] embedding = {5, 1, 7}, int64[1] zero = {0}> {
+      n = Shape(x)  p = Slice(ids, zero, n)  e = Gather(embedding, p)  y = Add(x, e) })";
+    row("upper bound", positions, "x=5", "t is at most 3");
+    row("the table behind positions", positions, "x=5", "a longer embedding");
+    row("lower bound", "g (float[n] x) => (float[5] y) <int64[1] k = {5}> { y, i = TopK(x, k) }", "x=3",
+        "n is at least 5");
+    row("whole patches", R"(g (float[1, 1, w] x) => (float[1, 1, 3] y) <float[3] p = {5, 1, 7}> {
+      c = MaxPool<kernel_shape = [4], strides = [4]>(x)  y = Add(c, p) })",
+        "x=1x1x24", "when w is 12");
+    row("channels last",
+        R"(g (float[b, c, h, w] x) => (float[b, 1, h, w] y) <float[1, 3, 1, 1] k = {1, 2, 3}> { y = Conv(x, k) })",
+        "x=1x8x8x3", "NHWC");
+    const char* loop = R"(g (float[s] x) => (float[?] y) <int64 trips = {6}> {
+      y = Loop(trips, ) <body = l (int64 i, bool c) => (bool d, float o) { d = Identity(c)  o = Gather(x, i) }> })";
+    row("first index of a loop", loop, "x=4", "index 4 is out of range");
+    row("trip count", loop, "x=4", "trips, the trip count of");
+    row("the input's own name", "g (float[b, 3] image) => (float[b, 3] y) { y = Relu(image) }", "image=3",
+        "image[None]");
+  }
+
+  void saysWhatToDo() {
+    QFETCH(QByteArray, text);
+    QFETCH(QString, feeds);
+    QFETCH(QString, expected);
+    const ModelPtr model = modelFromText(text.toStdString());
+    const Diagnostics found = analysed(model, feedsOfShapes(*model, feeds))->diagnostics;
+    const QString report = QString::fromStdString(markdownReport(*model, {found.at(0)})).remove('\\');
+    QVERIFY2(report.contains(expected), qPrintable(report));
+  }
+
+  void saysWhichFunctionANodeIsIn() {
+    const AnalysisPtr analysis = analysed(modelFromText(R"(<ir_version: 10, opset_import: ["": 20, "f": 1]>
+      g (float[b, 4] x) => (float[b, 2, 2] y) <int64[3] s = {1, 2, 2}> { y = f.Heads(x, s) }
+      <domain: "f", opset_import: ["": 20]> Heads (a, k) => (r) { [split] r = Reshape(a, k) })"));
+    QCOMPARE(placeText(*analysis->model, analysis->diagnostics.at(0)), "split (Reshape) in the function Heads");
   }
 
   void reportsMissingFeedsOnce() {

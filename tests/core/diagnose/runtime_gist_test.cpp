@@ -17,6 +17,13 @@ class RuntimeGistTest : public QObject {
              "… No dynamic rank. Name: x");
   }
 
+  void dropsTheSignature() {
+    QCOMPARE(runtimeGist("/build/fusion.cc:83 virtual Status onnxruntime::Fuse::Apply(Graph&) const Unexpected type"),
+             "… Unexpected type");
+    QCOMPARE(runtimeGist("/build/gather.cc:150 void onnxruntime::run(T*) [with T = long int] Out of range (9) here"),
+             "… Out of range (9) here");
+  }
+
   void keepsAMessageThatIsOnlyAnAssertion() { QCOMPARE(runtimeGist("rank == 2 was false. "), "rank == 2 was false."); }
 };
 

@@ -114,6 +114,10 @@ class FixTest : public QObject {
         R"(g (float[b, 4] x) => (float[b, 4] y) <int64 n = {2}> { y = Loop(n, , x) <body = l (int64 i, bool c, float[b, 4] s) => (bool d, float[b, 4] o) {
       k = Constant<value = int64[3] {«1|0», 2, 2}>()  d = Identity(c)  r = Reshape(s, k)  p = Softmax(r)  o = Flatten(p) }> })",
         "x=3x4", "error baked-size at r", true);
+    row("in a function",
+        R"(<ir_version: 10, opset_import: ["": 20, "f": 1]> g (float[b, 4] x) => (float[b, 2, 2] y) { y = f.F(x) }
+      <domain: "f", opset_import: ["": 20]> F (a) => (p) { k = Constant<value = int64[3] {«1|0», 2, 2}>()  r = Reshape(a, k)  p = Softmax(r) })",
+        "x=3x4", "error baked-size at r", true);
     row("fixed batch",
         "g (float[«1|b», 2, 2] x) => (float[«1|b», 4] y) <int64[2] s = {«1|0», 4}> { r = Reshape(x, s)  y = Softmax(r) "
         "}",
@@ -221,6 +225,35 @@ class FixTest : public QObject {
       if (run->result.failure)
         QVERIFY(!run->diagnostics[0].runtimeMessage.empty() && !run->diagnostics[0].details.empty());
     }
+  }
+
+  void namesTheFirstElementThatIsNotFinite() {
+    const ModelPtr model = modelFromText(R"(g (float[2] x) => (float[2] y) <int64 n = {6}> {
+      y = Loop(n, , x) <body = b (int64 i, bool c, float[2] s) => (bool d, float[2] e) {
+      d = Identity(c)  e = Log(s) }> })");
+    const FeedPlan plan{.given = {{"x", Tensor::of({2}, std::vector<float>{900, 2})}}};
+    const Diagnostics found = runAndDiagnose(worker_, analysed(model, plan), {}).value()->diagnostics;
+    QCOMPARE(summaryOf(*model, found), "error non-finite at e");
+    const QString first = found[0].details.at(0).c_str();
+    QVERIFY2(first.startsWith("the first is at [1], in iteration 2 of") && first.endsWith("Log(-0.3665)"),
+             qPrintable(first));
+  }
+
+  void blamesTheOptimiserForWhatRunsWithoutIt() {
+    // Folded into the pool, the padding is too large for its kernel.
+    const ModelPtr model = modelFromText(R"(g (float[1, 1, 4, 4] x) => (float[1, 1, 7, 7] y)
+      <int64[8] p = {0, 0, 2, 2, 0, 0, 2, 2}> { a = Pad(x, p)  y = MaxPool<kernel_shape = [2, 2]>(a) })");
+    const DiagnosedRunPtr run =
+        runAndDiagnose(worker_, analysed(model, feedsOfShapes(*model, "x=1x1x4x4")), {}).value();
+    QCOMPARE(summaryOf(*model, run->diagnostics), "error optimizer-fault");
+  }
+
+  void writesNothingWhenANumberMayComeFromTheTracedSize() {
+    const ModelPtr model = modelFromText(R"(g (float[b, t, 4] x) => (float[b, t, 2, 2] y)
+      <int64[4] s = {0, 5, 2, 2}, float k = {2.236068}> { r = Reshape(x, s)  y = Div(r, k) })");
+    const AnalysisPtr analysis = analysed(model, feedsOfShapes(*model, "x=1x8x4"));
+    QVERIFY(!fixModel(worker_, analysis, {}, false).value().isProven());
+    QVERIFY(fixModel(worker_, analysis, {}, true).value().isProven());
   }
 
   void repairsTheExamples() {

@@ -158,7 +158,7 @@ class Follower {
 
   std::map<NodeId, Rewrite> rewrites;
   std::vector<NodeId> order;
-  bool isDoubtful = false;
+  std::vector<Doubt> doubts;
 
   // The shapes of the rewritten model; null if the reading does not fit.
   Result<ShapesPtr> run(const Progress& progress) {
@@ -173,9 +173,11 @@ class Follower {
       auto shapes = inferShapes(model_, options, progress);
       if (!shapes) return shapes;
       if (pass.failed) break;
-      isDoubtful = pass.isDoubtful;
       demandOfOutputs(pass, **shapes);
-      if (!hasNewDemands_) return shapes;
+      if (hasNewDemands_) continue;
+      doubtScales(pass, **shapes);
+      doubts = std::move(pass.doubts);
+      return shapes;
     }
     return nullptr;
   }
@@ -205,6 +207,7 @@ class Follower {
       if (node.is("Flatten") && reading_.eager) followInFlatten(visit);
       followInValues(visit);
     }
+    noteScales(visit);
     for (const auto& axes : agreeingAxes(visit)) demandAgreement(visit, axes);
     if (!visit.changed) return void(rewrites.erase(node.id));
     visit.rewrite.node = node;
@@ -330,7 +333,7 @@ Result<Unbaking> tryReading(const ModelPtr& model, const Shapes& symbolic, const
   const auto shapes = follower.run(progress);
   if (!shapes) return fail(shapes.error());
   if (!*shapes || hasNewConflict(symbolic, **shapes)) return Unbaking{};
-  Unbaking result{.freed = tracing.symbols, .certain = !follower.isDoubtful};
+  Unbaking result{.freed = tracing.symbols, .doubts = follower.doubts, .certain = follower.doubts.empty()};
   for (const std::string& still : suspectSymbols(*model, **shapes, tracing.sizes)) result.freed.erase(still);
   for (const NodeId id : follower.order) {
     const auto rewrite = follower.rewrites.find(id);

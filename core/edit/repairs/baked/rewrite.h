@@ -41,6 +41,14 @@ struct Reading {
   bool eager = true;    // Nodes that would run as they are, such as a Reshape with a -1, are rewritten too.
 };
 
+// A single number that data is computed with.
+struct Scale {
+  NodeId node;
+  ValueId holder;
+  double number = 0;
+  double tolerance = 0;  // Relative, for the rounding of its type.
+};
+
 // What a pass knows of the nodes before the current one.
 struct Pass {
   const Model& model;
@@ -50,8 +58,9 @@ struct Pass {
   std::unordered_map<Expr, std::vector<Expr>> layouts;  // The axes that were merged into one, outermost first.
   std::unordered_map<ValueId, int> carried;             // Values that have gained an axis, and where.
   std::unordered_map<ValueId, Expr> sums;               // Values that are sums along an axis of that size.
+  std::vector<Scale> scales;
+  std::vector<Doubt> doubts;
   bool failed = false;
-  bool isDoubtful = false;  // A number that stays may also stand for a size.
 
   // Whether it depends on a symbol that is being freed.
   bool follows(const Expr& size) const;
@@ -91,6 +100,9 @@ bool carryThrough(Visit& visit);
 
 void realignReshape(Visit& visit);
 void followInValues(Visit& visit);
+void noteScales(Visit& visit);
+// At the end of a pass, which gave these shapes.
+void doubtScales(Pass& pass, const Shapes& shapes);
 
 // Whether a constant's values say how it goes on along the axes, as zeros, a count or a triangle do.
 bool canStretch(const Tensor& constant, const SizesByIndex& axes);

@@ -18,6 +18,10 @@ std::optional<Expr> followingAxis(const Visit& visit, int64_t axis) {
   return (*shape)[axis].expr;
 }
 
+void doubtPosition(Visit& visit, size_t slot, std::optional<int64_t> position, const Expr& size) {
+  visit.pass.doubts.push_back({visit.node.id, visit.node.input(slot), position, size.text()});
+}
+
 void followLastIndex(Visit& visit) {
   const auto size = followingAxis(visit, visit.node.intAttribute("axis").value_or(0));
   if (!size || !visit.pass.model.constant(visit.node.input(1))) return;
@@ -26,17 +30,18 @@ void followLastIndex(Visit& visit) {
     visit.addSite(1, 0, indices->front(), *size - 1, false);
     visit.setNumbers({}, 1, {-1});
   } else if (!indices || indices->size() != 1 || indices->front() > 0) {
-    visit.pass.isDoubtful = true;
+    doubtPosition(visit, 1, indices && indices->size() == 1 ? std::optional(indices->front()) : std::nullopt, *size);
   }
 }
 
 void doubtSliceBounds(Visit& visit) {
   const auto axes = visit.lacks("axes", 3) ? std::vector<int64_t>{0} : visit.numbers("axes", 3);
-  for (const auto& bounds : {visit.sizes("starts", 1), visit.sizes("ends", 2)}) {
+  for (const size_t slot : {1, 2}) {
+    const auto bounds = visit.sizes(slot == 1 ? "starts" : "ends", slot);
     for (size_t i = 0; axes && bounds && i < std::min(axes->size(), bounds->size()); ++i) {
       const auto size = followingAxis(visit, (*axes)[i]);
       const auto bound = (*bounds)[i].expr.constant();
-      if (size && bound > 1 && bound <= visit.pass.traced(*size)) visit.pass.isDoubtful = true;
+      if (size && bound > 1 && bound <= visit.pass.traced(*size)) doubtPosition(visit, slot, bound, *size);
     }
   }
 }
@@ -68,10 +73,6 @@ void followDivisor(Visit& visit) {
     visit.node.opType = "Div";
     visit.rewrite.divisor = size;
     visit.changed = true;
-    return;
-  }
-  for (const std::string& symbol : visit.pass.tracing.symbols) {
-    visit.pass.isDoubtful |= dividesBy(visit.pass.traced(Expr::symbol(symbol))) && !visit.pass.sums.empty();
   }
 }
 
