@@ -3,7 +3,7 @@
 #include <QAction>
 #include <QDateTime>
 #include <QDropEvent>
-#include <QFileDialog>
+#include <QFileInfo>
 #include <QFileSystemWatcher>
 #include <QMenu>
 #include <QMessageBox>
@@ -16,6 +16,7 @@
 #include "app/panels/feed_actions.h"
 #include "app/style/text.h"
 #include "app/style/theme.h"
+#include "app/widgets/file_prompt.h"
 #include "app/window/examples.h"
 #include "app/window/notice_bar.h"
 #include "app/window/storage/preferences.h"
@@ -61,11 +62,8 @@ void Opener::addRecentMenu() {
 
 void Opener::chooseFile() {
   const QString near = QFileInfo(preferences::recentFiles().value(0)).path();
-  auto* dialog = new QFileDialog(workbench_.window(), "Open a Model", near, "ONNX models (*.onnx);;All files (*)");
-  dialog->setAttribute(Qt::WA_DeleteOnClose);
-  dialog->setFileMode(QFileDialog::ExistingFile);
-  connect(dialog, &QFileDialog::fileSelected, this, [this](const QString& path) { open(path); });
-  dialog->open();
+  askForFile(workbench_.window(), "Open a Model", "ONNX models (*.onnx);;All files (*)", near,
+             [this](const QString& path) { open(path); });
 }
 
 void Opener::open(const QString& path, std::function<void()> then, bool followLinks) {

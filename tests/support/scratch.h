@@ -1,30 +1,26 @@
 #pragma once
 
-#include <QFile>
+#include <QStringList>
 #include <QTemporaryDir>
 
 #include <string>
+#include <string_view>
 
 namespace onnxscope {
 
-// A folder for a test's files, deleted with it.
+// Empty if the file cannot be read.
+std::string contentsOf(const std::string& path);
+
+// A folder for a test's files, deleted with it. Writing makes the folders on the way, and throws if it fails.
 class Scratch {
  public:
-  std::string path(const std::string& name) const { return folder_.filePath(name.c_str()).toStdString(); }
-
+  std::string path(const std::string& name = "") const;
   // Returns its path.
-  std::string write(const std::string& name, std::string_view bytes) const {
-    QFile file(path(name).c_str());
-    file.open(QIODevice::WriteOnly);
-    file.write(bytes.data(), static_cast<qint64>(bytes.size()));
-    return path(name);
-  }
-
-  std::string read(const std::string& name) const {
-    QFile file(path(name).c_str());
-    file.open(QIODevice::ReadOnly);
-    return file.readAll().toStdString();
-  }
+  std::string write(const std::string& name, std::string_view bytes) const;
+  std::string read(const std::string& name) const;
+  void link(const std::string& name, const std::string& target) const;
+  // Of its files, hidden ones too, in order.
+  QStringList names() const;
 
  private:
   QTemporaryDir folder_;

@@ -12,8 +12,18 @@
 #include "app/widgets/file_prompt.h"
 #include "core/base/text.h"
 #include "core/model/save.h"
+#include "core/tensor/npy.h"
 
 namespace onnxscope {
+namespace {
+
+// The new window may outlive this one and needs its files to run, so a shell deletes the folder once it has closed.
+void startWindow(const QStringList& arguments, QTemporaryDir& folder) {
+  const QStringList shell{"-c", R"("$@"; rm -rf -- "$0")", folder.path(), QCoreApplication::applicationFilePath()};
+  folder.setAutoRemove(!QProcess::startDetached("/bin/sh", shell + arguments));
+}
+
+}  // namespace
 
 FindingPage::FindingPage(Document& document, const QString& name) : document_(document) { setAccessibleName(name); }
 
@@ -62,15 +72,17 @@ QString FindingPage::saveLink(const QString& text, const QString& suffix, Saver 
   });
 }
 
-QString FindingPage::openLink(const QString& text, const QString& suffix, ModelPtr model) {
+QString FindingPage::openLink(const QString& text, const QString& suffix, ModelPtr model, NamedData feeds) {
   return link(text, [=, this] {
-    // It goes when this program ends; the other window keeps its files open.
-    static const QTemporaryDir folder;
-    if (!folder.isValid()) return emit document_.failed(folder.errorString());
-    const QString path = folder.filePath(nameWith(suffix));
-    saveTo(
-        path, [model](const std::string& to, const Progress& progress) { return saveModel(*model, to, progress); },
-        [path] { QProcess::startDetached(QCoreApplication::applicationFilePath(), {path}); });
+    const auto folder = std::make_shared<QTemporaryDir>();
+    if (!folder->isValid()) return emit document_.failed(folder->errorString());
+    const QString path = folder->filePath(nameWith(suffix));
+    const Saver save = [model, feeds](const std::string& to, const Progress& progress) {
+      return saveModel(*model, to, progress).and_then([&] { return writeNpz(to + ".npz", feeds); });
+    };
+    QStringList arguments{path};
+    if (!feeds.empty()) arguments << "--feed" << path + ".npz";
+    saveTo(path, save, [folder, arguments] { startWindow(arguments, *folder); });
   });
 }
 

@@ -4,6 +4,7 @@
 #include "core/base/progress.h"
 #include "core/base/result.h"
 #include "core/model/ids.h"
+#include "core/tensor/datum.h"
 
 namespace onnxscope {
 
@@ -28,7 +29,7 @@ class FindingPage : public PageView {
   // Suggests the open model's name with `suffix` added.
   QString saveLink(const QString& text, const QString& suffix, Saver save);
   // In a window of its own, so that the user's model stays open beside it.
-  QString openLink(const QString& text, const QString& suffix, ModelPtr model);
+  QString openLink(const QString& text, const QString& suffix, ModelPtr model, NamedData feeds = {});
 
  private:
   QString nameWith(const QString& suffix) const;

@@ -35,7 +35,7 @@ class ReductionPage : public FindingPage {
     const std::string script = reduction_.python("reduced.onnx", "reduced.npz");
     QString page = headline("ok", reduction_.headline());
     page += linkRow({saveLink("Save with its feeds and script…", "-reduced", saver()),
-                     openLink("Open in a new window", "-reduced", reduction_.model)});
+                     openLink("Open in a new window", "-reduced", reduction_.model, reduction_.feeds)});
     page += "<p>" + html(printable(reduction_.privacyText()));
     if (!reduction_.triedRandomWeights && !reduction_.kept.empty())
       page += " " + link("Use random numbers", randomise_);

@@ -74,8 +74,9 @@ std::string Reduction::privacyText() const {
 
 std::string Reduction::python(const std::string& modelFile, const std::string& feedsFile) const {
   if (config.provider == "eigen") {
-    const auto command = pythonList({"onnxscope", "run", modelFile, "--feed", feedsFile, "--provider", "eigen"});
-    return fmt::format("import subprocess\n\nsubprocess.run({}, check=True)\n", command);
+    std::vector<std::string> command{"onnxscope", "run", modelFile, "--feed", feedsFile, "--provider", "eigen"};
+    if (!config.fallback) command.emplace_back("--no-fallback");
+    return fmt::format("import subprocess\n\nsubprocess.run({}, check=True)\n", pythonList(command));
   }
   const bool isOpenVino = config.provider == "openvino";
   std::string text = fmt::format("import numpy as np\nimport {}\n\nfeeds = dict(np.load({}))\n",

@@ -1,12 +1,7 @@
-#include <QCoreApplication>
 #include <QJsonArray>
-#include <QJsonDocument>
-#include <QJsonObject>
-#include <QProcess>
 
-#include "core/tensor/npy.h"
+#include "tests/app/cli/program.h"
 #include "tests/support/paths.h"
-#include "tests/support/scratch.h"
 #include "tests/support/test.h"
 
 namespace onnxscope {
@@ -14,40 +9,23 @@ namespace onnxscope {
 class DiagnosingCommandsTest : public QObject {
   Q_OBJECT
 
-  Scratch scratch_;
-  QByteArray printed_;
-
-  int call(const QStringList& words) {
-    QProcess program;
-    program.start(QCoreApplication::applicationDirPath() + "/onnxscope", words);
-    program.waitForFinished(120'000);
-    printed_ = program.readAllStandardOutput();
-    return program.exitStatus() == QProcess::NormalExit ? program.exitCode() : -1;
-  }
-
-  int call(const char* command, const char* example, const char* feed, const QStringList& options = {}) {
-    return call(QStringList{command, examplePath(example).c_str(), "--feed", examplePath(example, feed).c_str()} +
-                options);
-  }
-
-  QJsonObject json() const { return QJsonDocument::fromJson(printed_).object(); }
-  QString path(const char* name) const { return scratch_.path(name).c_str(); }
+  Program program_;
 
  private slots:
   void checkExitsByWhatItFinds() {
-    QCOMPARE(call("check", "shared-symbol", "good.npz"), 0);
-    QVERIFY(printed_.contains("warning[shared-symbol]"));
-    QCOMPARE(call("check", "shared-symbol", "bad.npz", {"--markdown"}), 1);
-    QVERIFY(printed_.contains("### error `shared-symbol`"));
-    QCOMPARE(call({"check", examplePath("cache-mask").c_str(), "--error", "Name:'/model/Expand' invalid expand shape"}),
-             1);
-    QVERIFY(printed_.startsWith("error[size-mismatch] /model/Expand (Expand)"));
-    QCOMPARE(call({"check", path("absent.onnx")}), 2);
+    VERIFY_EXITS(program_.callOnExample("check", "shared-symbol", "good.npz"), 0, "warning[shared-symbol]");
+    VERIFY_EXITS(program_.callOnExample("check", "shared-symbol", "bad.npz", {"--markdown"}), 1,
+                 "### error `shared-symbol`");
+    const Outcome pasted = program_.call(
+        {"check", examplePath("cache-mask").c_str(), "--error", "Name:'/model/Expand' invalid expand shape"});
+    QCOMPARE(pasted.status, 1);
+    QVERIFY(pasted.output.startsWith("error[size-mismatch] /model/Expand (Expand)"));
   }
 
   void runReportsTheFailureInJson() {
-    QCOMPARE(call("run", "shared-symbol", "bad.npz", {"--json"}), 1);
-    const QJsonValue first = json()["diagnostics"].toArray().at(0);
+    const Outcome run = program_.callOnExample("run", "shared-symbol", "bad.npz", {"--json"});
+    QCOMPARE(run.status, 1);
+    const QJsonValue first = run.json()["diagnostics"][0];
     QCOMPARE(first["code"].toString(), "shared-symbol");
     QCOMPARE(first["severity"].toString(), "error");
     QCOMPARE(first["node"].toString(), "/MatMul_7");
@@ -58,24 +36,14 @@ class DiagnosingCommandsTest : public QObject {
     QVERIFY(first["runtime_message"].toString().contains("re-use buffer"));
   }
 
-  void runSavesOutputsOrOneNodes() {
-    QCOMPARE(call("run", "cache-mask", "good.npz", {"--save", path("all.npz")}), 0);
-    QCOMPARE(readNpz(scratch_.path("all.npz")).value().size(), 3);
-    QCOMPARE(call("run", "cache-mask", "good.npz", {"--until", "/model/Softmax", "--save", path("one.npz")}), 0);
-    QCOMPARE(readNpz(scratch_.path("one.npz")).value().begin()->first, "/model/Softmax_output_0");
-    QCOMPARE(call("run", "cache-mask", "bad.npz", {"--step"}), 1);
-    QCOMPARE(call("run", "cache-mask", "good.npz", {"--until", "nowhere"}), 2);
-    QCOMPARE(call({"run", examplePath("cache-mask").c_str()}), 0);
-    QVERIFY(printed_.startsWith("Generated "));
-  }
-
   void fixWritesAProvenModelOrNone() {
-    QCOMPARE(call("fix", "shared-symbol", "bad.npz", {"-o", path("fixed.onnx"), "--json"}), 0);
+    const Outcome fix = program_.callOnExample("fix", "shared-symbol", "bad.npz", {"-o", "fixed.onnx", "--json"});
+    QCOMPARE(fix.status, 0);
     for (const char* key : {"diagnostics", "applied", "changes", "proof"})
-      QVERIFY2(!json()[key].toArray().isEmpty(), key);
-    QCOMPARE(call({"run", path("fixed.onnx"), "--feed", examplePath("shared-symbol", "bad.npz").c_str()}), 0);
-    QCOMPARE(call("fix", "position-table", "bad.npz", {"-o", path("none.onnx"), "--guess"}), 1);
-    QVERIFY(!QFile::exists(path("none.onnx")));
+      QVERIFY2(!fix.json()[key].toArray().isEmpty(), key);
+    QCOMPARE(program_.call({"run", "fixed.onnx", "--feed", examplePath("shared-symbol", "bad.npz").c_str()}).status, 0);
+    QCOMPARE(program_.callOnExample("fix", "position-table", "bad.npz", {"-o", "none.onnx", "--guess"}).status, 1);
+    QCOMPARE(program_.folder.names(), QStringList{"fixed.onnx"});
   }
 };
 

@@ -1,10 +1,5 @@
-#include <QCoreApplication>
-#include <QJsonDocument>
-#include <QProcess>
-#include <QTemporaryDir>
-
 #include "core/model/load.h"
-#include "core/model/save.h"
+#include "tests/app/cli/program.h"
 #include "tests/support/models.h"
 #include "tests/support/test.h"
 
@@ -13,45 +8,38 @@ namespace onnxscope {
 class EditCommandTest : public QObject {
   Q_OBJECT
 
-  QTemporaryDir folder_;
-  QByteArray printed_;
+  Program program_;
 
-  int edit(const QStringList& options) {
-    QFile::remove(folder_.filePath("out.onnx"));
-    QProcess program;
-    program.setWorkingDirectory(folder_.path());
-    program.start(QCoreApplication::applicationDirPath() + "/onnxscope",
-                  QStringList{"edit", "in.onnx", "-o", "out.onnx"} + options);
-    program.waitForFinished(120'000);
-    printed_ = program.readAllStandardOutput() + program.readAllStandardError();
-    return program.exitStatus() == QProcess::NormalExit ? program.exitCode() : -1;
+  Outcome edit(const QStringList& options) const {
+    QFile::remove(program_.folder.path("out.onnx").c_str());
+    return program_.call(QStringList{"edit", "in.onnx", "-o", "out.onnx"} + options);
   }
 
   std::string written(std::string_view name) const {
-    const ModelPtr model = loadModel(folder_.filePath("out.onnx").toStdString()).value();
+    const ModelPtr model = loadModel(program_.folder.path("out.onnx")).value();
     return declaredTypeText(model->value(valueNamed(*model, name)).declared);
   }
 
  private slots:
   void initTestCase() {
-    const ModelPtr model = modelFromText(R"(
+    program_.writeModel("in.onnx", R"(
       g (float[n, 4] "x", float[n, 4] "x:0", float["a=b"] "k=v:1") => (float[n, 4] y) { s = Add(x, "x:0")  y = Relu(s) })");
-    VERIFY_OK(saveModel(*model, folder_.filePath("in.onnx").toStdString()));
   }
 
   void findsWhereANameEnds() {
-    QCOMPARE(edit({"--axis", "x:0=rows", "--axis", "x:0:-2=rows", "--axis", "k=v:1:0=p=q"}), 0);
+    VERIFY_EXITS(edit({"--axis", "x:0=rows", "--axis", "x:0:-2=rows", "--axis", "k=v:1:0=p=q"}), 0,
+                 "+ float32 [rows, 4]");
     QCOMPARE(written("x:0"), "float32 [rows, 4]");
     QCOMPARE(written("y"), "float32 [rows, 4]");
     QCOMPARE(written("k=v:1"), "float32 [p=q]");
-    QVERIFY(printed_.contains("+ float32 [rows, 4]"));
   }
 
   void pinsSymbolsAndStoresShapes() {
-    QCOMPARE(edit({"--dim", "n=2", "--dim", "a=b=3", "--store-shapes", "--json"}), 0);
+    const Outcome edited = edit({"--dim", "n=2", "--dim", "a=b=3", "--store-shapes", "--json"});
+    QCOMPARE(edited.status, 0);
     QCOMPARE(written("s"), "float32 [2, 4]");
     QCOMPARE(written("k=v:1"), "float32 [3]");
-    QCOMPARE(QJsonDocument::fromJson(printed_)["changes"][0]["before"].toString(), "float32 [n, 4]");
+    QCOMPARE(edited.json()["changes"][0]["before"].toString(), "float32 [n, 4]");
   }
 
   void writesNothingOnABadOption_data() {
@@ -65,9 +53,8 @@ class EditCommandTest : public QObject {
 
   void writesNothingOnABadOption() {
     QFETCH(QByteArray, message);
-    QCOMPARE(edit(QString(QTest::currentDataTag()).split(' ')), 2);
-    QVERIFY2(printed_.contains(message), printed_);
-    QVERIFY(!QFile::exists(folder_.filePath("out.onnx")));
+    VERIFY_EXITS(edit(QString(QTest::currentDataTag()).split(' ')), 2, message);
+    QCOMPARE(program_.folder.names(), QStringList{"in.onnx"});
   }
 };
 

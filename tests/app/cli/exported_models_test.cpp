@@ -1,9 +1,4 @@
-#include <QCoreApplication>
-#include <QProcess>
-#include <QTemporaryDir>
-
-#include "core/model/save.h"
-#include "tests/support/models.h"
+#include "tests/app/cli/program.h"
 #include "tests/support/test.h"
 
 namespace onnxscope {
@@ -80,16 +75,12 @@ class ExportedModelsTest : public QObject {
   void runCleanly() {
     QFETCH(QString, graph);
     QFETCH(QStringList, options);
-    const QTemporaryDir folder;
-    const QString path = folder.filePath("model.onnx");
+    const Program program;
     const std::string header = R"(<ir_version: 10, opset_import: ["": 20, "com.microsoft": 1, "ai.onnx.ml": 3]> g )";
-    VERIFY_OK(saveModel(*modelFromText(header + graph.toStdString()), path.toStdString()));
-    QProcess program;
-    program.setProcessChannelMode(QProcess::MergedChannels);
-    program.start(QCoreApplication::applicationDirPath() + "/onnxscope", QStringList{"run", path} + options);
-    QVERIFY(program.waitForFinished(120'000));
-    const QByteArray report = program.readAll();
-    QVERIFY2(program.exitCode() == 0 && report.contains("Ran on") && !report.contains("warning"), report);
+    program.writeModel("model.onnx", header + graph.toStdString());
+    const Outcome run = program.call(QStringList{"run", "model.onnx"} + options);
+    VERIFY_EXITS(run, 0, "Ran on");
+    QVERIFY2(!(run.output + run.errors).contains("warning"), run.output + run.errors);
   }
 };
 

@@ -1,4 +1,3 @@
-#include <QTemporaryDir>
 
 #include <random>
 
@@ -15,6 +14,7 @@
 #include "core/model/save.h"
 #include "core/tensor/npy.h"
 #include "tests/support/models.h"
+#include "tests/support/scratch.h"
 #include "tests/support/test.h"
 
 namespace onnxscope {
@@ -105,14 +105,14 @@ class HandEditsTest : public QObject {
   }
 
   void replacesAWeightFromAFile() {
-    const QTemporaryDir folder;
-    const std::string path = folder.filePath("w.NPY").toStdString();
+    const Scratch folder;
+    const std::string path = folder.path("w.NPY");
     VERIFY_OK(writeNpy(path, Tensor::of<double>({2}, {3, 0.5})));
     QCOMPARE(changes(chain_, replaceWeight(value("w"), path).apply(chain_)),
              "weight w: float32 [1, 2] -> float32 [3, 0.5]");
     VERIFY_OK(writeNpy(path, Tensor::of<double>({2}, {3, 1e300})));
     VERIFY_FAILS(replaceWeight(value("w"), path).apply(chain_), "float32");
-    const std::string archive = folder.filePath("all.npz").toStdString();
+    const std::string archive = folder.path("all.npz");
     VERIFY_OK(writeNpz(archive, {{"p", Tensor::of<float>({}, {1})}, {"q", Tensor::of<float>({}, {2})}}));
     VERIFY_FAILS(replaceWeight(value("w"), archive).apply(chain_), "no array named w: it holds p and q");
     VERIFY_FAILS(replaceWeight(value("w"), "weights.txt").apply(chain_), ".npy, .npz or .pb");

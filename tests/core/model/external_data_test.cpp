@@ -12,7 +12,7 @@ class ExternalDataTest : public QObject {
 
  private slots:
   void readsByOffset() {
-    const Folder folder;
+    const Scratch folder;
     folder.write("sub/w.bin", ramp(4).packed());
     const ModelPtr model =
         loadModel(folder.write("m.onnx", externalModel({{"location", "sub/w.bin"}, {"offset", "8"}}))).value();
@@ -22,7 +22,7 @@ class ExternalDataTest : public QObject {
   }
 
   void refusedDataOpensButReachesNoRuntime() {
-    const Folder folder;
+    const Scratch folder;
     const std::string outside = folder.write("outside.bin", ramp(2).packed());
     folder.write("model/w.bin", ramp(2).packed());
     folder.write("model/pointer.bin", "version https://git-lfs.github.com/spec/v1\n");
@@ -55,7 +55,7 @@ class ExternalDataTest : public QObject {
   }
 
   void followsALinkOnlyWhenAsked() {
-    const Folder folder;
+    const Scratch folder;
     folder.link("model/w.bin", folder.write("outside.bin", ramp(2).packed()));
     const std::string path = folder.write("model/m.onnx", externalModel({{"location", "w.bin"}}));
     QCOMPARE(unfollowedLinks(*loadModel(path).value()).size(), 1);
@@ -65,7 +65,7 @@ class ExternalDataTest : public QObject {
   }
 
   void opensHuggingFacesCache() {
-    const Folder folder;
+    const Scratch folder;
     folder.write("models--a--b/blobs/1111", externalModel({{"location", "model.onnx_data"}}));
     folder.write("models--a--b/blobs/2222", ramp(2).packed());
     folder.link("models--a--b/snapshots/rev/onnx/model.onnx", "../../../blobs/1111");
@@ -79,7 +79,7 @@ class ExternalDataTest : public QObject {
   }
 
   void aReplacedFileStillGivesItsOldContent() {
-    const Folder folder;
+    const Scratch folder;
     folder.write("w.bin", ramp(2).packed());
     const ModelPtr model = loadModel(folder.write("m.onnx", externalModel({{"location", "w.bin"}}))).value();
     VERIFY_OK(checkSourceUnchanged(*model));
@@ -90,7 +90,7 @@ class ExternalDataTest : public QObject {
   }
 
   void aFileRewrittenInPlaceFails() {
-    const Folder folder;
+    const Scratch folder;
     const std::string data = folder.write("w.bin", ramp(2).packed());
     const ModelPtr model = loadModel(folder.write("m.onnx", externalModel({{"location", "w.bin"}}))).value();
     QFile file(data.c_str());

@@ -1,42 +1,14 @@
 #pragma once
 
-#include <QFile>
-#include <QTemporaryDir>
-
 #include "core/base/atomic_file.h"
 #include "core/model/format/encode.h"
 #include "core/model/format/fields.h"
 #include "core/model/load.h"
 #include "tests/support/models.h"
+#include "tests/support/scratch.h"
 #include "tests/support/test.h"
 
 namespace onnxscope {
-
-class Folder {
- public:
-  std::string path(const std::string& name) const { return folder_.path().toStdString() + '/' + name; }
-
-  std::string write(const std::string& name, std::string_view bytes) const {
-    QDir().mkpath(QFileInfo(path(name).c_str()).path());
-    orThrow(writeFile(path(name), bytes));
-    return path(name);
-  }
-
-  void link(const std::string& name, const std::string& target) const {
-    QDir().mkpath(QFileInfo(path(name).c_str()).path());
-    QFile::link(target.c_str(), path(name).c_str());
-  }
-
-  QStringList names() const { return QDir(folder_.path()).entryList(QDir::Files | QDir::Hidden); }
-
- private:
-  QTemporaryDir folder_;
-};
-
-inline std::string contentsOf(const std::string& path) {
-  QFile file(path.c_str());
-  return file.open(QFile::ReadOnly) ? file.readAll().toStdString() : std::string();
-}
 
 // The bytes of y = x + w, where w has `count` floats that lie where the entries say.
 inline std::string externalModel(const Metadata& entries, int64_t count = 2) {

@@ -51,11 +51,11 @@ class LoadTest : public QObject {
   void namesWhatAFileIs() {
     QFETCH(QByteArray, bytes);
     QFETCH(QByteArray, cause);
-    VERIFY_FAILS(loadModel(Folder().write("model.onnx", bytes.toStdString())), cause.constData());
+    VERIFY_FAILS(loadModel(Scratch().write("model.onnx", bytes.toStdString())), cause.constData());
   }
 
   void namesAMissingFileAndAFolder() {
-    const Folder folder;
+    const Scratch folder;
     VERIFY_FAILS(loadModel(folder.path("none.onnx")), "none.onnx does not exist");
     VERIFY_FAILS(loadModel(folder.path("")), "is a folder");
   }
@@ -117,7 +117,7 @@ class LoadTest : public QObject {
     for (int i = 0; i < limits::rank; ++i) axes += ",1";
     VERIFY_FAILS(parseModelText("<ir_version: 10> g (float[" + axes + "] x) => (float x) {}"), "more than 64 axes");
 
-    const Folder folder;
+    const Scratch folder;
     QFile::resize(folder.write("large.onnx", "\x08\x07").c_str(), limits::modelFileBytes + 1);
     VERIFY_FAILS(loadModel(folder.path("large.onnx")), "less than 2 GiB");
   }
@@ -125,7 +125,7 @@ class LoadTest : public QObject {
   void reportsProgressAndCanBeCancelled() {
     std::string nodes;
     for (int i = 0; i < 20'000; ++i) nodes.append("\x0a\0", 2);
-    const Folder folder;
+    const Scratch folder;
     double reached = 0;
     const Progress progress{[&] { return reached > 0.5; }, [&](std::string_view, double at) { reached = at; }};
     const auto model = loadModel(folder.write("m.onnx", modelAround(format::Writer(nodes))), {}, progress);

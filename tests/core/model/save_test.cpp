@@ -16,12 +16,12 @@ namespace {
 
 constexpr int64_t count = 1 << 20;
 
-ModelPtr withExternalRamp(const Folder& folder, const std::string& name, float first = 0) {
+ModelPtr withExternalRamp(const Scratch& folder, const std::string& name, float first = 0) {
   folder.write(name + ".data", ramp(count, first).packed());
   return loadModel(folder.write(name, externalModel({{"location", name + ".data"}}, count))).value();
 }
 
-ModelPtr withInlineRamp(const Folder& folder, const std::string& name) {
+ModelPtr withInlineRamp(const Scratch& folder, const std::string& name) {
   const ModelPtr model = parseModel(externalModel({}, count)).value();
   ModelEditor editor(model);
   editor.value(valueNamed(*model, "w")).weight = Weight::of(ramp(count));
@@ -49,7 +49,7 @@ class SaveTest : public QObject {
 
  private slots:
   void largeInlineWeightsStayOnDisk() {
-    const Folder folder;
+    const Scratch folder;
     const ModelPtr model = withInlineRamp(folder, "m.onnx");
     QVERIFY(weightOf(model)->read().value() == ramp(count));
     QVERIFY(checkerFindings(*model).empty());
@@ -58,15 +58,15 @@ class SaveTest : public QObject {
   }
 
   void takesItsDataAlong() {
-    const Folder from;
-    const Folder to;
+    const Scratch from;
+    const Scratch to;
     VERIFY_OK(saveModel(*withExternalRamp(from, "m.onnx"), to.path("out.onnx")));
     QCOMPARE(to.names(), (QStringList{"out.onnx", "out.onnx.data"}));
     QVERIFY(holdsRamp(to.path("out.onnx")));
   }
 
   void savesOverItsOwnSource() {
-    const Folder folder;
+    const Scratch folder;
     for (const ModelPtr& model : {withExternalRamp(folder, "a.onnx"), withInlineRamp(folder, "b.onnx")}) {
       for (int time = 0; time < 2; ++time) VERIFY_OK(saveModel(*model, model->path()));
       QVERIFY(holdsRamp(model->path()));
@@ -75,7 +75,7 @@ class SaveTest : public QObject {
   }
 
   void replacesAnEarlierExportWithItsData() {
-    const Folder folder;
+    const Scratch folder;
     withExternalRamp(folder, "out.onnx", 5);
     VERIFY_OK(saveModel(*withExternalRamp(folder, "m.onnx"), folder.path("out.onnx")));
     QCOMPARE(folder.names(), (QStringList{"m.onnx", "m.onnx.data", "out.onnx", "out.onnx.data"}));
@@ -83,7 +83,7 @@ class SaveTest : public QObject {
   }
 
   void leavesDataThatAnotherModelUses() {
-    const Folder folder;
+    const Scratch folder;
     withExternalRamp(folder, "out.onnx", 5);
     const std::string backup = folder.write("out.bak", contentsOf(folder.path("out.onnx")));
     const ModelPtr model = withExternalRamp(folder, "m.onnx");
@@ -94,7 +94,7 @@ class SaveTest : public QObject {
   }
 
   void aFullDiskAKillOrACancelDamagesNothing() {
-    const Folder folder;
+    const Scratch folder;
     withExternalRamp(folder, "out.onnx", 5);
     const ModelPtr model = withExternalRamp(folder, "m.onnx");
     const QStringList before = folder.names();
@@ -123,7 +123,7 @@ class SaveTest : public QObject {
   }
 
   void saysWhyItCannotWrite() {
-    const Folder folder;
+    const Scratch folder;
     const ModelPtr model = exampleModel("dynamic-rank");
     VERIFY_FAILS(saveModel(*model, folder.path("none/m.onnx")), "its folder does not exist");
     VERIFY_FAILS(saveModel(*model, folder.path(".")), "it is a folder");

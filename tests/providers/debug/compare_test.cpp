@@ -1,12 +1,11 @@
 #include "providers/debug/compare.h"
 
-#include <QTemporaryDir>
-
 #include "core/model/editor.h"
 #include "core/tensor/npy.h"
 #include "providers/debug/blame.h"
 #include "tests/support/models.h"
 #include "tests/support/paths.h"
+#include "tests/support/scratch.h"
 #include "tests/support/test.h"
 
 namespace onnxscope {
@@ -61,7 +60,8 @@ class CompareTest : public QObject {
  private slots:
   void providersAgreeOnAWorkingModel() {
     const ModelPtr model = exampleModel("cache-mask");
-    const auto result = compareRuns(worker_, {model, {}, readNpz(examplePath("cache-mask", "good.npz")).value(), eigen});
+    const auto result =
+        compareRuns(worker_, {model, {}, readNpz(examplePath("cache-mask", "good.npz")).value(), eigen});
     VERIFY_OK(result);
     QVERIFY(result->agrees() && !result->first);
     QCOMPARE(result->nodes.size(), model->allNodes().size());
@@ -92,7 +92,8 @@ class CompareTest : public QObject {
     VERIFY_OK(pair);
     QCOMPARE(subtract(*pair).value().number(3), 1.0);
 
-    const auto lenient = compareRuns(worker_, {.model = scaling("2.5"), .feeds = ramp, .referenceModel = scaling("2"), .tolerance = 0.5});
+    const auto lenient = compareRuns(
+        worker_, {.model = scaling("2.5"), .feeds = ramp, .referenceModel = scaling("2"), .tolerance = 0.5});
     QVERIFY(lenient.value().agrees());
   }
 
@@ -111,12 +112,13 @@ class CompareTest : public QObject {
 
   void looksInsideALoop() {
     const auto model = [](int step) {
-      return modelFromText(fmt::format(R"(g (float[4] x) => (float[4] y) <int64 n = {{3}}, bool go = {{1}}, float k = {{{}}}> {{
+      return modelFromText(
+          fmt::format(R"(g (float[4] x) => (float[4] y) <int64 n = {{3}}, bool go = {{1}}, float k = {{{}}}> {{
         [loop] y = Loop(n, go, x) <body = b (int64 i, bool c, float[4] s) => (bool d, float[4] u) {{
           [keep] d = Identity(c)
           [root] t = Sqrt(s)
           [add] u = Add(t, k) }}> }})",
-                                       step));
+                      step));
     };
     const auto result = compareRuns(worker_, {model(1), {}, ramp, {}, model(2)});
     VERIFY_OK(result);
@@ -150,11 +152,12 @@ class CompareTest : public QObject {
   }
 
   void comparesWithSavedOutputs() {
-    const QTemporaryDir folder;
-    const std::string path = folder.filePath("saved.npz").toStdString();
+    const Scratch folder;
+    const std::string path = folder.path("saved.npz");
     const auto against = [&](const NamedData& saved) {
-      return writeNpz(path, saved).and_then(
-          [&] { return compareRuns(worker_, {.model = scaling("2"), .feeds = ramp, .savedOutputs = path}); });
+      return writeNpz(path, saved).and_then([&] {
+        return compareRuns(worker_, {.model = scaling("2"), .feeds = ramp, .savedOutputs = path});
+      });
     };
     const NamedData right = worker_.run(scaling("2"), ramp, {}).value().outputs;
     QVERIFY(against(right).value().agrees());
@@ -166,7 +169,8 @@ class CompareTest : public QObject {
 
   void canBeCancelled() {
     bool isCancelled = false;
-    const Progress progress{[&] { return isCancelled; }, [&](std::string_view stage, double) { isCancelled = stage == "Comparing nodes"; }};
+    const Progress progress{[&] { return isCancelled; },
+                            [&](std::string_view stage, double) { isCancelled = stage == "Comparing nodes"; }};
     QVERIFY(compareRuns(worker_, {scaling("2"), {}, ramp, eigen}, progress).error().cancelled);
   }
 };

@@ -1,8 +1,5 @@
 #include "providers/debug/reduce.h"
 
-#include <QFile>
-#include <QTemporaryDir>
-
 #include "core/model/load.h"
 #include "core/model/onnx_library.h"
 #include "core/shapes/infer.h"
@@ -10,6 +7,7 @@
 #include "providers/debug/profile.h"
 #include "tests/support/models.h"
 #include "tests/support/paths.h"
+#include "tests/support/scratch.h"
 #include "tests/support/test.h"
 
 namespace onnxscope {
@@ -51,15 +49,14 @@ class ReduceTest : public QObject {
     QVERIFY(std::ssize(reduction->model->allNodes()) <= mostNodes);
     QVERIFY(reduction->kept.empty());
 
-    const QTemporaryDir folder;
-    const ReductionFiles files(folder.filePath("small.onnx").toStdString());
+    const Scratch folder;
+    const ReductionFiles files(folder.path("small.onnx"));
     VERIFY_OK(files.write(*reduction));
     const ModelPtr saved = loadModel(files.model).value();
     QCOMPARE(checkerFindings(*saved), std::vector<std::string>());
     QCOMPARE(worker_.run(saved, readNpz(files.feeds).value(), {}).value().failure.value().message,
              worker_.run(model, feedsOf(example), {}).value().failure.value().message);
-    QFile script(files.script.c_str());
-    QVERIFY(script.open(QFile::ReadOnly) && script.readAll().contains(R"(ort.InferenceSession("small.onnx")"));
+    QVERIFY(contentsOf(files.script).find(R"(ort.InferenceSession("small.onnx")") != std::string::npos);
     VERIFY_FAILS(files.checkSpare(*model, {.origins = {{"x", files.feeds}}}), "would replace");
   }
 

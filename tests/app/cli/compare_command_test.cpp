@@ -1,0 +1,73 @@
+#include <QJsonArray>
+
+#include "tests/app/cli/program.h"
+#include "tests/support/test.h"
+
+namespace onnxscope {
+
+class CompareCommandTest : public QObject {
+  Q_OBJECT
+
+  Program program_;
+
+  Outcome compare(const QStringList& options) const {
+    return program_.call(QStringList{"compare", "reciprocal.onnx", "--feed", "feeds.json"} + options);
+  }
+
+ private slots:
+  void initTestCase() {
+    // ONNX Runtime rewrites (1 / x) * y as y / x, which is not the same for integers.
+    program_.writeModel("reciprocal.onnx", R"(g (int64[2] x, int64[2] y) => (int64[2] out) <int64 one = {1}> {
+      [divide] a = Div(one, x)
+      [multiply] b = Mul(a, y)
+      [after] out = Neg(b) })");
+    program_.folder.write("feeds.json", R"({"x": [2, 3], "y": [8, 9]})");
+  }
+
+  void exitsZeroWhenProvidersAgree() {
+    const Outcome compared = program_.callOnExample("compare", "cache-mask", "good.npz",
+                                                    {"--provider", "onnxruntime", "--provider", "eigen", "--json"});
+    QCOMPARE(compared.status, 0);
+    QCOMPARE(compared.json()["agree"], true);
+    QVERIFY(compared.json()["node"].isNull() && compared.json()["nodes_compared"].toInt() > 10);
+  }
+
+  void namesTheFirstNodeThatDiffers() {
+    program_.writeModel("sum.onnx", "g (float[4] x) => (float[4] y) { a = Exp(x)  [mix] b = Add(a, x)  y = Neg(b) }");
+    program_.writeModel("product.onnx",
+                        "g (float[4] x) => (float[4] y) { a = Exp(x)  [mix] b = Mul(a, x)  y = Neg(b) }");
+    VERIFY_EXITS(program_.call({"compare", "sum.onnx", "--against", "product.onnx"}), 1, "first differ at mix (Add)");
+    QCOMPARE(program_.call({"compare", "sum.onnx", "--against", "product.onnx", "--json"}).json()["made_by"], "mix");
+  }
+
+  void comparesWithWhatRunSaved() {
+    QCOMPARE(
+        program_.call({"run", "reciprocal.onnx", "--feed", "feeds.json", "--optimize", "none", "--save", "right.npz"})
+            .status,
+        0);
+    QCOMPARE(compare({"--expected", "right.npz", "--provider", "eigen"}).status, 0);
+    QCOMPARE(compare({"--expected", "right.npz"}).status, 1);
+  }
+
+  void blamesAPassAndSaysHowToTurnItOff() {
+    VERIFY_EXITS(compare({"--optimize", "none", "--optimize", "all"}), 1, "use --blame");
+    VERIFY_EXITS(compare({"--blame", "--save-optimized", "optimised.onnx"}), 1, "--disable-pass DivMulFusion");
+    QCOMPARE(program_.call({"shapes", "optimised.onnx"}).status, 0);
+    QCOMPARE(compare({"--blame", "--json"}).json()["passes"].toArray(), QJsonArray{"DivMulFusion"});
+    QCOMPARE(compare({"--blame", "--disable-pass", "DivMulFusion"}).status, 0);
+  }
+
+  void namesTheNodesThatGotNoSecondOpinion() {
+    program_.writeModel("gelu.onnx", R"(<ir_version: 10, opset_import: ["": 20, "com.microsoft": 1]>
+      g (float[4] x) => (float[4] y) { a = Neg(x)  [foreign] y = com.microsoft.Gelu(a) })");
+    VERIFY_EXITS(program_.call({"compare", "gelu.onnx"}), 0, "foreign");
+    QCOMPARE(program_.call({"compare", "gelu.onnx", "--json"}).json()["borrowed"].toArray(), QJsonArray{"foreign"});
+    VERIFY_EXITS(program_.call({"compare", "gelu.onnx", "--no-fallback"}), 1, "Gelu");
+  }
+};
+
+REGISTER_TEST(CompareCommandTest)
+
+}  // namespace onnxscope
+
+#include "compare_command_test.moc"

@@ -1,0 +1,70 @@
+#include "tests/app/cli/program.h"
+#include "tests/support/paths.h"
+#include "tests/support/test.h"
+
+namespace onnxscope {
+
+// A job that cannot be done exits with 2, names the cause and writes no file.
+class RefusalsTest : public QObject {
+  Q_OBJECT
+
+  Program program_;
+
+ private slots:
+  void initTestCase() {
+    program_.writeModel("model.onnx", "g (float[n] x) => (float[n] y) { y = Relu(x) }");
+    program_.folder.write("cut.onnx", contentsOf(examplePath("shared-symbol")).substr(0, 5000));
+    program_.folder.write("cut.npz", contentsOf(examplePath("shared-symbol", "bad.npz")).substr(0, 100));
+  }
+
+  void cleanup() { QCOMPARE(program_.folder.names(), (QStringList{"cut.npz", "cut.onnx", "model.onnx"})); }
+
+  void badArguments_data() {
+    QTest::addColumn<QString>("message");
+    QTest::newRow("run") << "MODEL is required";
+    QTest::newRow("run model.onnx --fast") << "--fast";
+    QTest::newRow("fix model.onnx") << "--output is required";
+    QTest::newRow("run model.onnx --provider torch") << "torch";
+    QTest::newRow("run model.onnx --optimize most") << "none, basic, extended or all";
+    QTest::newRow("run model.onnx --provider eigen --provider openvino") << "twice for compare";
+    QTest::newRow("run model.onnx --provider-option fast") << "KEY=VALUE";
+    QTest::newRow("run model.onnx --runtime-library absent.so") << "absent.so";
+    QTest::newRow("run model.onnx --until nowhere") << "no node named nowhere";
+    QTest::newRow("run model.onnx --step --profile") << "does not go with --step";
+    QTest::newRow("run model.onnx --dim rows=2") << "rows";
+    QTest::newRow("run model.onnx --feed absent.npz") << "absent.npz";
+    QTest::newRow("run model.onnx --feed cut.npz") << "cut.npz";
+    QTest::newRow("run model.onnx --save absent/out.npz") << "absent/out.npz";
+    QTest::newRow("render model.onnx -o out.gif") << ".svg";
+    QTest::newRow("compare model.onnx --against absent.onnx") << "absent.onnx";
+    QTest::newRow("compare model.onnx --blame --expected out.npz") << "only one of";
+    QTest::newRow("compare model.onnx --save-optimized out.onnx") << "goes with --blame";
+    QTest::newRow("model.onnx") << "no display";
+    QTest::newRow("model.onnx --screenshot out.png --size big") << "WIDTHxHEIGHT";
+    QTest::newRow("model.onnx --screenshot absent/out.png") << "cannot write absent/out.png";
+  }
+
+  void badArguments() {
+    QFETCH(QString, message);
+    const Outcome refused = program_.call(QString(QTest::currentDataTag()).split(' '));
+    VERIFY_EXITS(refused, 2, message.toUtf8());
+    QCOMPARE(refused.output, "");
+  }
+
+  void unreadableModels() {
+    for (const QString command : {"shapes", "check", "run", "compare", "fix -o out.onnx", "edit -o out.onnx",
+                                  "reduce -o out.onnx", "render -o out.svg"}) {
+      for (const char* file : {"absent.onnx", "cut.onnx"}) {
+        const Outcome refused = program_.call(command.split(' ') << file << "--json");
+        VERIFY_EXITS(refused, 2, file);
+        QVERIFY(refused.json()["error"].toString().contains(file) && refused.errors.contains(file));
+      }
+    }
+  }
+};
+
+REGISTER_TEST(RefusalsTest)
+
+}  // namespace onnxscope
+
+#include "refusals_test.moc"
