@@ -19,7 +19,7 @@ namespace onnxscope {
 void explainError(Document& document, const QString& message) {
   const auto show = [&document](const Result<AnalysisPtr>& explained) {
     if (!explained) return emit document.failed(qs(explained.error().message));
-    const AnalysisPtr result = *explained;
+    const AnalysisPtr& result = *explained;
     if (result->model != document.model()) return;
     // The user's own feeds are never replaced.
     if (document.feedPlan().given.empty()) document.setFeedPlan(result->plan);

@@ -103,7 +103,10 @@ class Blamer {
   Passes suspectsFrom(Passes active) const {
     Passes suspects;
     while (true) {
-      std::erase_if(active, [&](const std::string& pass) { return std::ranges::count(suspects, pass) > 0; });
+      const auto isSuspect = [&](const std::string& pass) { return std::ranges::count(suspects, pass) > 0; };
+      // A rule that throws is not logged as having changed the graph.
+      if (std::ranges::all_of(active, isSuspect)) active = rewriteRules();
+      std::erase_if(active, isSuspect);
       if (active.empty()) return {};
       suspects = suspects + active;
       experiment_.report("Trying without the passes that changed the graph");

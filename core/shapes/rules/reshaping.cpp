@@ -69,8 +69,8 @@ void requireOfReshape(Op& op, const Reshaping& r, const Condition& condition, De
   const char* hint = r.copies ? "; a 0 in the shape means \"copy this axis\"" : "";
   const Shape operands = join({r.input, r.target});
   if (r.free < 0) {
-    op.require(condition, demand, operands, "cannot reshape {} to {}: that is {} elements and {}{}", r.input, r.target,
-               productOf(r.input), productOf(r.output), hint);
+    op.require(condition, demand, operands, "cannot reshape {} to {}: {} elements do not fit a shape of {}{}", r.input,
+               r.target, productOf(r.input), productOf(r.output), hint);
   } else if (const Expr part = productOf(Axes(r.output).without(r.free)); part == 0) {
     op.require(condition, demand, operands, "cannot reshape {} to {}: beside an empty axis, -1 could be any size",
                r.input, r.target);

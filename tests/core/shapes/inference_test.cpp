@@ -62,7 +62,7 @@ class InferenceTest : public QObject {
     QCOMPARE(inferred.shapes->conflicts().size(), 1U);
     const Conflict& conflict = inferred.shapes->conflicts()[0];
     QVERIFY(conflict.certain && conflict.demand == Demand::ElementCount);
-    QCOMPARE(conflict.message.c_str(), "cannot reshape [3, 6] to [1, 2, 3]: that is 18 elements and 6");
+    QCOMPARE(conflict.message.c_str(), "cannot reshape [3, 6] to [1, 2, 3]: 18 elements do not fit a shape of 6");
     QCOMPARE(inferred.shape("y"), "?");
     QCOMPARE(inferred.of("y").element, ElementType::Float32);
     QVERIFY(inferred.why("y").startsWith("fold (Reshape) fails"));

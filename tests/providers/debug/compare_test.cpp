@@ -198,6 +198,15 @@ class BlameTest : public QObject {
     QCOMPARE(blame->settings().front().second, R"(ort.InferenceSession(path, disabled_optimizers=["DivMulFusion"]))");
   }
 
+  void namesARuleThatThrows() {
+    const ModelPtr model = modelFromText(
+        "g (double[2] x) => (double[2] y) <double low = {1}, double high = {6}> { t = Relu(x) y = Clip(t, low, high) "
+        "}");
+    const auto blame = blameOptimizer(worker_, {model, {}, {{"x", Tensor::of<double>({2}, {-1, 9})}}});
+    VERIFY_OK(blame);
+    QCOMPARE(blame->passes, std::vector<std::string>{"FuseReluClip"});
+  }
+
   void clearsTheOptimiser() {
     QVERIFY(blameOptimizer(worker_, {scaling("2"), {}, ramp}).value().outcome == Blame::Outcome::NoChange);
     const NamedData feeds = readNpz(examplePath("position-table", "bad.npz")).value();
