@@ -155,7 +155,7 @@ class TensorTest : public QObject {
     for (const std::vector<double>& values : {std::vector{-1.7e308, 1.7e308}, {1e300, 1e300}, {0, 5e-324}}) {
       const Tensor tensor = Tensor::of({2}, values);
       const Histogram histogram = histogramOf(tensor, statisticsOf(tensor), 80);
-      QCOMPARE(std::accumulate(histogram.counts.begin(), histogram.counts.end(), 0), 2);
+      QCOMPARE(std::accumulate(histogram.counts.begin(), histogram.counts.end(), int64_t{0}), 2);
     }
   }
 };

@@ -5,6 +5,7 @@
 
 // Graphs for ShapeRulesTest outside the default domain. They use sc, u8 and i8: a scale and two zero points.
 
+// NOLINTBEGIN(bugprone-suspicious-missing-comma): a long graph spans lines.
 inline std::vector<std::string> microsoftGraphs() {
   // GroupQueryAttention's "last" and "total", from the query q and the cache p.
   const std::string lengths =
@@ -164,3 +165,4 @@ inline std::vector<std::string> machineLearningGraphs() {
       "nodes_falseleafs=[1], leaf_targetids=[0,1], leaf_weights=double[2] {1.0,2.0}>(x) }",
   };
 }
+// NOLINTEND(bugprone-suspicious-missing-comma)
