@@ -37,7 +37,8 @@ void print(const ProviderInfo& info) {
   if (traits.newestIrVersion > 0) text += fmt::format(" and IR version {}", traits.newestIrVersion);
   printRow(info.provider, styled(text));
   printRow("", styled(info.library.empty() ? "built in" : info.library, Style::Muted));
-  for (const std::string& device : info.devices) printRow("", styled(fmt::format("--provider {}:{}", info.provider, device)));
+  for (const std::string& device : info.devices)
+    printRow("", styled(fmt::format("--provider {}:{}", info.provider, device)));
 }
 
 }  // namespace

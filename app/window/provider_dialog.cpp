@@ -78,8 +78,9 @@ class ProviderDialog : public QDialog {
 
     passes_ = addRow("Passes to turn off", new QLineEdit(qs(joined(config_.disabledPasses))), !isEigen && !isOpenVino);
     passes_->setPlaceholderText("None; for example ConstantFolding, MatMulAddFusion");
-    runtime_ = addLibrary("Runtime library", config_.runtimeLibrary,
-                          QString("The bundled one; or your own ") + (isOpenVino ? "libopenvino_c.so" : "libonnxruntime.so"));
+    runtime_ =
+        addLibrary("Runtime library", config_.runtimeLibrary,
+                   QString("The bundled one; or your own ") + (isOpenVino ? "libopenvino_c.so" : "libonnxruntime.so"));
     operators_ = addLibrary("Custom operators", config_.customOpLibrary, "None; or a library that you trust");
     fallback_ = addRow("Fallback", new QCheckBox("Run the operators that Eigen lacks on ONNX Runtime"), isEigen);
     fallback_->setChecked(config_.fallback);
@@ -98,7 +99,8 @@ class ProviderDialog : public QDialog {
     config.options.clear();
     for (const QString& line : options_->toPlainText().split('\n')) {
       if (line.trimmed().isEmpty()) continue;
-      if (!line.contains('=')) return fail("An option is written KEY=VALUE, and \"{}\" has no \"=\".", line.toStdString());
+      if (!line.contains('='))
+        return fail("An option is written KEY=VALUE, and \"{}\" has no \"=\".", line.toStdString());
       config.options[line.section('=', 0, 0).trimmed().toStdString()] = line.section('=', 1).trimmed().toStdString();
     }
     return config;

@@ -63,7 +63,8 @@ NodeId NodeFinder::inlined(std::string_view name, std::string_view opType) const
 // Optimisers add to the name of a node or of its output: N/MatMulAddFusion, fused N, TENSOR_nchwc.
 NodeId NodeFinder::derived(std::string_view name, NodeId around) const {
   consume(name, "fused ");
-  for (size_t end = name.size(); end != 0 && end != std::string_view::npos; end = name.find_last_of("/_ .:+", end - 1)) {
+  for (size_t end = name.size(); end != 0 && end != std::string_view::npos;
+       end = name.find_last_of("/_ .:+", end - 1)) {
     // Add_7 is another node than Add, and not one made from it.
     const bool numbered = end + 1 < name.size() && digits.find(name[end + 1]) != std::string_view::npos;
     if (numbered) continue;

@@ -83,7 +83,8 @@ DeclaredType typeOf(const Datum& datum, bool withShape) {
   switch (datum.kind) {
     case Datum::Kind::None: return {};
     case Datum::Kind::Sequence:
-      return {.kind = ValueKind::Sequence, .contained = {typeOf(datum.items.empty() ? Datum() : datum.items[0], false)}};
+      return {.kind = ValueKind::Sequence,
+              .contained = {typeOf(datum.items.empty() ? Datum() : datum.items[0], false)}};
     case Datum::Kind::Map: {
       const DeclaredType scalar{ValueKind::Tensor, datum.items.at(1).tensor.type(), std::vector<DeclaredDim>()};
       return {.kind = ValueKind::Map, .element = datum.items[0].tensor.type(), .contained = {scalar}};
@@ -157,7 +158,9 @@ Result<std::string> NodeModel::serialized() const {
     ValueId& value = node.inputs.emplace_back();
     switch (roleOf(slot)) {
       case Role::Absent: break;
-      case Role::Constant: value = editor.addInitializer(graph, inputName(slot), Weight::of(inputs_[slot].tensor)); break;
+      case Role::Constant:
+        value = editor.addInitializer(graph, inputName(slot), Weight::of(inputs_[slot].tensor));
+        break;
       case Role::Fed:
         value = editor.addValue(graph, inputName(slot), typeOf(inputs_[slot], detail_ != Detail::Types));
         editor.mainGraph().inputs.push_back(value);

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-
 #include "core/model/editor.h"
 
 namespace onnxscope {

@@ -2,7 +2,6 @@
 
 #include "core/model/model.h"
 
-
 // The little that changes in a model on its way to a runtime. Ids stay, and a model that needs no change is returned.
 namespace onnxscope {
 

@@ -51,9 +51,9 @@ void appendWarnings(std::vector<std::string>& lines, const std::vector<LogLine>&
 }
 
 bool isAboutFeeds(std::string_view message) {
-  constexpr std::string_view phrases[] = {"Unexpected input data type", "Invalid rank for input", "Invalid input name",
-                                          "Invalid Feed Input Name", "Got invalid dimensions for input",
-                                          "Missing Input:", "Input with name:"};
+  constexpr std::string_view phrases[] = {
+      "Unexpected input data type",       "Invalid rank for input", "Invalid input name", "Invalid Feed Input Name",
+      "Got invalid dimensions for input", "Missing Input:",         "Input with name:"};
   return std::ranges::any_of(phrases, [&](auto phrase) { return message.find(phrase) != std::string_view::npos; });
 }
 

@@ -39,7 +39,8 @@ class OnnxRuntimeProvider : public Provider {
                                      std::span<const Datum> inputs) override {
     const NodeModel single(model, node, opset, inputs, nodeDetail_);
     try {
-      ort::Session& session = nodeSessions_.get(single, [&](std::string_view bytes) { return ort::Session(library_, *nodeOptions_, bytes); });
+      ort::Session& session = nodeSessions_.get(
+          single, [&](std::string_view bytes) { return ort::Session(library_, *nodeOptions_, bytes); });
       return single.bySlot(session.run(single.feeds(), single.outputNames()));
     } catch (const std::exception& error) {
       return fail(single.error(error.what()));

@@ -1,10 +1,10 @@
 #include "providers/onnxruntime/session.h"
 
-#include "core/model/save.h"
 #include "core/model/model.h"
+#include "core/model/save.h"
 #include "providers/api/external_data.h"
-#include "providers/api/system.h"
 #include "providers/api/stopwatch.h"
+#include "providers/api/system.h"
 #include "providers/onnxruntime/values.h"
 
 namespace onnxscope::ort {

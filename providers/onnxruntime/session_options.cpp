@@ -21,9 +21,10 @@ std::string executionProviderFor(const Library& library, const std::string& devi
   for (const std::string& name : available) {
     if (strcasecmp(name.c_str(), wanted.c_str()) == 0) return name;
   }
-  throw Failure(fmt::format("ONNX Runtime {} has no execution provider \"{}\", only {}. Load a build that has it with "
-                            "--runtime-library.",
-                            library.version(), device, listed(available, "and", available.size())));
+  throw Failure(
+      fmt::format("ONNX Runtime {} has no execution provider \"{}\", only {}. Load a build that has it with "
+                  "--runtime-library.",
+                  library.version(), device, listed(available, "and", available.size())));
 }
 
 void appendExecutionProvider(const Library& library, OrtSessionOptions* session, const std::string& name,
@@ -52,7 +53,8 @@ void appendExecutionProvider(const Library& library, OrtSessionOptions* session,
                      api.SessionOptionsAppendExecutionProvider_Dnnl, api.ReleaseDnnlProviderOptions);
   } else if (name == "OpenVINO") {
     library.needRelease(17, name);
-    library.check(api.SessionOptionsAppendExecutionProvider_OpenVINO_V2(session, keys.data(), values.data(), keys.size()));
+    library.check(
+        api.SessionOptionsAppendExecutionProvider_OpenVINO_V2(session, keys.data(), values.data(), keys.size()));
   } else {
     const std::string known = name == "Xnnpack" ? "XNNPACK" : name == "WebGpu" ? "WebGPU" : name;
     library.check(
@@ -79,9 +81,10 @@ void applyOptions(const Library& library, OrtSessionOptions* session, const Prov
   if (name != "CPU") {
     appendExecutionProvider(library, session, name, forProvider);
   } else if (!forProvider.keys.empty()) {
-    throw Failure(fmt::format("ONNX Runtime's CPU provider has no option \"{}\". It takes execution_mode and session "
-                              "entries such as session.disable_prepacking.",
-                              forProvider.keys.front()));
+    throw Failure(
+        fmt::format("ONNX Runtime's CPU provider has no option \"{}\". It takes execution_mode and session "
+                    "entries such as session.disable_prepacking.",
+                    forProvider.keys.front()));
   }
 }
 
@@ -95,8 +98,10 @@ Owned<OrtSessionOptions> sessionOptions(const Library& library, const ProviderCo
   };
   configure("session.load_model_format", "ONNX");  // Whatever the file is called.
   if (config.optimization != Optimization::Default) {
-    constexpr GraphOptimizationLevel levels[] = {ORT_DISABLE_ALL, ORT_ENABLE_BASIC, ORT_ENABLE_EXTENDED, ORT_ENABLE_ALL};
-    library.check(api.SetSessionGraphOptimizationLevel(options.get(), levels[static_cast<int>(config.optimization) - 1]));
+    constexpr GraphOptimizationLevel levels[] = {ORT_DISABLE_ALL, ORT_ENABLE_BASIC, ORT_ENABLE_EXTENDED,
+                                                 ORT_ENABLE_ALL};
+    library.check(
+        api.SetSessionGraphOptimizationLevel(options.get(), levels[static_cast<int>(config.optimization) - 1]));
   }
   if (config.threads > 0) library.check(api.SetIntraOpNumThreads(options.get(), config.threads));
   if (!config.disabledPasses.empty()) {

@@ -5,14 +5,16 @@ namespace onnxscope::openvino {
 CompiledModel::CompiledModel(Core& core, const Handle& model)
     : core_(core),
       compiled_(core.compile(model)),
-      request_(core.library().create("ov_infer_request_free", "ov_compiled_model_create_infer_request", compiled_.get())) {}
+      request_(
+          core.library().create("ov_infer_request_free", "ov_compiled_model_create_infer_request", compiled_.get())) {}
 
 bool CompiledModel::feed(const std::string& name, const Datum& datum) {
   const Library& library = core_.library();
   void* found = nullptr;
   if (!library.attempt("ov_compiled_model_input_by_name", compiled_.get(), name.c_str(), &found)) return false;
   const Handle port = library.own("ov_output_const_port_free", found);
-  if (!datum.isTensor()) throw Failure(fmt::format("OpenVINO takes only tensors, and this input is a {}.", datumText(datum)));
+  if (!datum.isTensor())
+    throw Failure(fmt::format("OpenVINO takes only tensors, and this input is a {}.", datumText(datum)));
   library.call("ov_infer_request_set_tensor_by_const_port", request_.get(), found, core_.toRuntime(datum.tensor).get());
   return true;
 }

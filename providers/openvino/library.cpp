@@ -25,8 +25,8 @@ void Library::check(int status) const {
   if (status == 0) return;
   // The last message is an earlier failure's unless an exception caused this one.
   const Handle text = own("ov_free", status == invalidParameter ? nullptr : function<void*()>("ov_get_last_err_msg")());
-  std::string message = text ? static_cast<const char*>(text.get())
-                             : function<const char*(int)>("ov_get_error_info")(status);
+  std::string message =
+      text ? static_cast<const char*>(text.get()) : function<const char*(int)>("ov_get_error_info")(status);
   message.erase(message.find_last_not_of(" \n") + 1);
   throw Failure(message);
 }

@@ -22,7 +22,8 @@ RunFailure located(const Model& model, Stage stage, std::string message) {
 std::optional<RunFailure> feedAll(CompiledModel& compiled, const Model& model, const NamedData& feeds) {
   for (const ValueId input : model.feedInputs()) {
     const std::string& name = model.value(input).name;
-    if (!feeds.contains(name)) return RunFailure{Stage::Feed, fmt::format("The input {} was not fed.", name), {}, input};
+    if (!feeds.contains(name))
+      return RunFailure{Stage::Feed, fmt::format("The input {} was not fed.", name), {}, input};
   }
   for (const auto& [name, datum] : feeds) {
     const ValueId input = model.findValue(name);
@@ -74,9 +75,8 @@ class OpenVinoProvider : public Provider {
                                      std::span<const Datum> inputs) override {
     const NodeModel single(model, node, opset, inputs, NodeModel::Detail::ShapesAndSettings);
     try {
-      CompiledModel& compiled = nodeModels_.get(single, [&](std::string_view bytes) {
-        return CompiledModel(core_, core_.read(bytes));
-      });
+      CompiledModel& compiled =
+          nodeModels_.get(single, [&](std::string_view bytes) { return CompiledModel(core_, core_.read(bytes)); });
       for (const auto& [name, datum] : single.feeds()) compiled.feed(name, datum);
       compiled.infer();
       return single.bySlot(compiled.outputs());

@@ -64,7 +64,9 @@ struct Stepper::Session {
   void goOn(Remote& remote, const StepCommand& command, const Progress& progress) {
     const int64_t start = position;
     try {
-      const auto advance = [&](wire::Step& step, SharedMemory&) { *step.mutable_advance() = encode(command, *numbering); };
+      const auto advance = [&](wire::Step& step, SharedMemory&) {
+        *step.mutable_advance() = encode(command, *numbering);
+      };
       take(ask(remote, position, advance, progress));
     } catch (const Crash& crash) {
       if (crash.node == 0) throw;
@@ -106,7 +108,8 @@ Result<Datum> Stepper::value(ValueId id, const Progress& progress) {
 }
 
 Result<NamedData> Stepper::outputs(const Progress& progress) {
-  const Result<Reply> reply = session_->query([](wire::Step& step, SharedMemory&) { step.set_outputs(true); }, progress);
+  const Result<Reply> reply =
+      session_->query([](wire::Step& step, SharedMemory&) { step.set_outputs(true); }, progress);
   if (!reply) return fail(reply.error());
   return decodeNamed(reply->message.data(), reply->memory);
 }

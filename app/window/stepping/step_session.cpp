@@ -24,7 +24,9 @@ StepSession::StepSession(Document& document, QObject* parent) : QObject(parent),
   });
 }
 
-bool StepSession::hasBreakpoints() const { return breakOnNonFinite || breakOnShapes || !document_.breakpoints().empty(); }
+bool StepSession::hasBreakpoints() const {
+  return breakOnNonFinite || breakOnShapes || !document_.breakpoints().empty();
+}
 
 void StepSession::go(std::function<StepCommand()> command) {
   waiting_ = std::move(command);

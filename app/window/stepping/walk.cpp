@@ -86,7 +86,8 @@ Result<Datum> Walk::reach(ValueId id, const Progress& progress) {
       const std::string culprit = state.failure->node ? model.displayName(state.failure->node) : "the run";
       return fail("{} is never computed, because {} fails: {}", name, culprit, state.failure->message);
     }
-    if (!state.observed.contains(id)) return fail("{} is never computed: its graph does not run on these inputs.", name);
+    if (!state.observed.contains(id))
+      return fail("{} is never computed: its graph does not run on these inputs.", name);
   }
   return stepper_->value(id, progress);
 }

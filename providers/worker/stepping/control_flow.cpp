@@ -71,9 +71,10 @@ class Pile {
   void add(const Datum& datum) {
     const Tensor& first = slices_.empty() ? datum.tensor : slices_.front();
     if (!datum.isTensor() || datum.tensor.type() != first.type() || datum.tensor.dims() != first.dims()) {
-      throw Fault{fmt::format("The scan output {} must be the same kind of tensor in every iteration, but is {} after {}.",
-                              output_->name, datumText(datum), datumText(first)),
-                  output_->id};
+      throw Fault{
+          fmt::format("The scan output {} must be the same kind of tensor in every iteration, but is {} after {}.",
+                      output_->name, datumText(datum), datumText(first)),
+          output_->id};
     }
     slices_.push_back(datum.tensor);
   }

@@ -51,7 +51,9 @@ Descriptor::~Descriptor() {
 int64_t SharedMemory::append(std::span<const std::byte> bytes) {
   if (size_ == 0) file_ = Descriptor(memfd_create("onnxscope", MFD_CLOEXEC), "Creating shared memory");
   const int64_t offset = (size_ + alignment - 1) / alignment * alignment;
-  const auto write = [&](size_t done) { return pwrite(file_.number(), &bytes[done], bytes.size() - done, offset + done); };
+  const auto write = [&](size_t done) {
+    return pwrite(file_.number(), &bytes[done], bytes.size() - done, offset + done);
+  };
   if (!transferAll(bytes.size(), write)) throwErrno("Filling shared memory");
   size_ = offset + std::ssize(bytes);
   return offset;
@@ -78,8 +80,8 @@ bool Channel::send(const Packet& packet) {
   }
   if (TEMP_FAILURE_RETRY(sendmsg(descriptor(), &header.message, MSG_NOSIGNAL)) != sizeof header.sizes) return false;
   const std::string& bytes = packet.bytes;
-  return transferAll(bytes.size(),
-                     [&](size_t done) { return ::send(descriptor(), &bytes[done], bytes.size() - done, MSG_NOSIGNAL); });
+  return transferAll(
+      bytes.size(), [&](size_t done) { return ::send(descriptor(), &bytes[done], bytes.size() - done, MSG_NOSIGNAL); });
 }
 
 std::optional<Packet> Channel::receive() {

@@ -31,7 +31,8 @@ void encodeDatum(const Datum& datum, wire::Datum& out, SharedMemory& memory) {
   out.set_type(static_cast<int>(tensor.type()));
   assign(out.mutable_dims(), tensor.dims());
   if (tensor.type() == ElementType::String) return assign(out.mutable_strings(), tensor.as<std::string>());
-  encode({reinterpret_cast<const char*>(tensor.bytes().data()), tensor.bytes().size()}, *out.mutable_elements(), memory);
+  encode({reinterpret_cast<const char*>(tensor.bytes().data()), tensor.bytes().size()}, *out.mutable_elements(),
+         memory);
 }
 
 Datum decodeDatum(const wire::Datum& datum, const SharedMemory& memory) {

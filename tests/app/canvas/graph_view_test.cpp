@@ -63,7 +63,9 @@ class GraphViewTest : public QObject {
 
   void aModuleOpensAndClosesInPlace() {
     ShownView shown(layeredModel(12));
-    const auto head = [&] { return shown.canvas.toView(shown.scene().placement->heads[shown.boxTitled("layers 0–11")]); };
+    const auto head = [&] {
+      return shown.canvas.toView(shown.scene().placement->heads[shown.boxTitled("layers 0–11")]);
+    };
     const QPointF before = head();
     shown.doubleClick(shown.onScreen(shown.boxTitled("layers 0–11")).center());
     QVERIFY(shown.boxTitled("layers.3") > 0 && isNear(head(), before));

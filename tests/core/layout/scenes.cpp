@@ -27,7 +27,8 @@ QString overlapOf(const Scene& scene, const Rect& rect, int box, int ownCard, in
     if (tag.item != ownTag && overlap(rect, tag.bounds)) return "overlaps a label";
   }
   for (const auto& frame : placement.frameIndex.find(rect)) {
-    if (!holds(scene, frame.item, box) && overlap(rect, frame.bounds)) return "strays into " + titleOf(scene, frame.item);
+    if (!holds(scene, frame.item, box) && overlap(rect, frame.bounds))
+      return "strays into " + titleOf(scene, frame.item);
   }
   const int parent = scene.diagram.boxes[box].parent;
   const Rect& around = parent == 0 ? placement.bounds : placement.boxes[parent];
@@ -79,7 +80,8 @@ QString wiring(const Scene& scene) {
     if (const QString fault = obstacleOf(scene, wire); !fault.isEmpty()) return name + " " + fault;
     if (wire.link < 0) continue;
     ends[wire.link] = wire.points.back();
-    const bool starts = placement.roles[wire.link] == LinkRole::Stub || placement.boxes[source].contains(wire.points[0]);
+    const bool starts =
+        placement.roles[wire.link] == LinkRole::Stub || placement.boxes[source].contains(wire.points[0]);
     if (!starts || !placement.boxes[scene.diagram.links[wire.link].to].contains(wire.points.back())) {
       return name + " misses its card";
     }

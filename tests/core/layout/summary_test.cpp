@@ -34,11 +34,14 @@ class SummaryTest : public QObject {
                                   << 10 * 6 * 6 * 6 * 2 * 9;
     QTest::newRow("ConvTranspose") << "(float[n,4,8,8] x, float[4,5,2,2] w) => (y) { y = ConvTranspose(x, w) }"
                                    << 10 * 4 * 64 * 5 * 4;
-    QTest::newRow("Gemm") << "(float[7,n] x, float[3,7] w) => (y) { y = Gemm<transA = 1, transB = 1>(x, w) }" << 10 * 7 * 3;
-    QTest::newRow("LSTM") << "(float[n,2,3] x, float[1,20,3] w, float[1,20,5] r) => (y) { y = LSTM<hidden_size = 5>(x, w, r) }"
-                          << 10 * 2 * 20 * 8;
-    QTest::newRow("Einsum") << R"((float[n,2,3] x, float[n,3,7] w) => (y) { y = Einsum<equation = "...ij,...jk->...ik">(x, w) })"
-                            << 10 * 2 * 3 * 7;
+    QTest::newRow("Gemm") << "(float[7,n] x, float[3,7] w) => (y) { y = Gemm<transA = 1, transB = 1>(x, w) }"
+                          << 10 * 7 * 3;
+    QTest::newRow("LSTM")
+        << "(float[n,2,3] x, float[1,20,3] w, float[1,20,5] r) => (y) { y = LSTM<hidden_size = 5>(x, w, r) }"
+        << 10 * 2 * 20 * 8;
+    QTest::newRow("Einsum")
+        << R"((float[n,2,3] x, float[n,3,7] w) => (y) { y = Einsum<equation = "...ij,...jk->...ik">(x, w) })"
+        << 10 * 2 * 3 * 7;
   }
 
   void multiplyAdds() {
@@ -50,7 +53,8 @@ class SummaryTest : public QObject {
   }
 
   void saysWhatItCouldNotCount() {
-    const auto work = summaryOf(modelFromText("g (float[] x, float[2, 2] w) => (y) { y = MatMul(x, w)  z = Conv() }")).multiplyAdds;
+    const auto work =
+        summaryOf(modelFromText("g (float[] x, float[2, 2] w) => (y) { y = MatMul(x, w)  z = Conv() }")).multiplyAdds;
     QCOMPARE(work.uncountedNodes, 2);
     QVERIFY(work.terms.empty());
   }

@@ -88,7 +88,8 @@ class OnnxRuntimeTest : public QObject {
   void carriesTwoBitTypes() {
     for (const char* name : {"int2", "uint2"}) {
       const ModelPtr model = modelFromText(fmt::format(R"(<ir_version: 13, opset_import: ["": 25]>
-        g ({0}[5] x) => ({0}[5] y) {{ f = Cast<to = 1>(x) y = CastLike(f, x) }})", name));
+        g ({0}[5] x) => ({0}[5] y) {{ f = Cast<to = 1>(x) y = CastLike(f, x) }})",
+                                                       name));
       const Datum x = must(floats({0, 1, 1, 0, 1}).tensor.cast(*elementTypeFromName(name)));
       QCOMPARE(succeeded(must(worker_.run(model, {{"x", x}}, {}))).at("y"), x);
     }
@@ -108,7 +109,8 @@ class OnnxRuntimeTest : public QObject {
   }
 
   void locatesAFusedNodeByItsName() {
-    const ModelPtr model = modelFromText(R"(g (float[a, b] x, float[c, 2] w) => (float[a, 2] y) <float[2] bias = {1, 2}> {
+    const ModelPtr model =
+        modelFromText(R"(g (float[a, b] x, float[c, 2] w) => (float[a, 2] y) <float[2] bias = {1, 2}> {
       [product] p = MatMul(x, w)
       [sum] y = Add(p, bias)
     })");
@@ -137,7 +139,8 @@ class OnnxRuntimeTest : public QObject {
       [choose] y = If(c) <then_branch = t () => (float[k] a) { [op] a = Mul(x, z) },
                           else_branch = e () => (float[k] b) { [op] b = Add(x, z) }>
     })");
-    const RunFailure failure = failureOf(model, {{"c", Tensor::of<bool>({}, {false})}, {"x", ones({2})}, {"z", ones({3})}});
+    const RunFailure failure =
+        failureOf(model, {{"c", Tensor::of<bool>({}, {false})}, {"x", ones({2})}, {"z", ones({3})}});
     QCOMPARE(failure.node, model->producer(valueNamed(*model, "b")));
     QVERIFY(failure.exact);
   }
