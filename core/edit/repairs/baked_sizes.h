@@ -28,7 +28,7 @@ struct BakedSite {
 };
 
 // A number that stays as it is, but may have been computed from a traced size. It makes the repair a guess.
-struct Doubt {
+struct DoubtfulConstant {
   NodeId node;
   ValueId holder;                // "None" for an attribute.
   std::optional<double> number;  // Nothing for a list.
@@ -38,7 +38,7 @@ struct Doubt {
 struct Unbaking {
   SymbolSet freed;
   std::vector<BakedSite> sites;  // In the order of the graph.
-  std::vector<Doubt> doubts;
+  std::vector<DoubtfulConstant> doubts;
   bool certain = true;
   ModelPtr model;  // End with mended().
 };

@@ -8,7 +8,7 @@ namespace onnxscope {
 class CompareCommandTest : public QObject {
   Q_OBJECT
 
-  Program program_;
+  ProgramRun program_;
 
   Outcome compare(const QStringList& options) const {
     return program_.call(QStringList{"compare", "reciprocal.onnx", "--feed", "feeds.json"} + options);

@@ -8,7 +8,7 @@ namespace onnxscope {
 class EditCommandTest : public QObject {
   Q_OBJECT
 
-  Program program_;
+  ProgramRun program_;
 
   Outcome edit(const QStringList& options) const {
     QFile::remove(program_.folder.path("out.onnx").c_str());

@@ -75,7 +75,7 @@ class ExportedModelsTest : public QObject {
   void runCleanly() {
     QFETCH(QString, graph);
     QFETCH(QStringList, options);
-    const Program program;
+    const ProgramRun program;
     const std::string header = R"(<ir_version: 10, opset_import: ["": 20, "com.microsoft": 1, "ai.onnx.ml": 3]> g )";
     program.writeModel("model.onnx", header + graph.toStdString());
     const Outcome run = program.call(QStringList{"run", "model.onnx"} + options);

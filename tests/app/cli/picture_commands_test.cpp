@@ -10,7 +10,7 @@ namespace onnxscope {
 class PictureCommandsTest : public QObject {
   Q_OBJECT
 
-  Program program_;
+  ProgramRun program_;
 
   QImage image(const char* name) const { return QImage(program_.folder.path(name).c_str()); }
 

@@ -10,7 +10,7 @@
 
 namespace onnxscope {
 
-Outcome Program::call(const QStringList& arguments) const {
+Outcome ProgramRun::call(const QStringList& arguments) const {
   QProcessEnvironment environment = QProcessEnvironment::systemEnvironment();
   for (const char* name : {"DISPLAY", "WAYLAND_DISPLAY", "QT_QPA_PLATFORM"}) environment.remove(name);
   for (const char* name : {"XDG_CONFIG_HOME", "XDG_DATA_HOME"}) environment.insert(name, folder.path("home").c_str());
@@ -22,13 +22,13 @@ Outcome Program::call(const QStringList& arguments) const {
   return {hasExited ? process.exitCode() : -1, process.readAllStandardOutput(), process.readAllStandardError()};
 }
 
-Outcome Program::callOnExample(const char* command, const char* example, const char* feed,
-                               const QStringList& options) const {
+Outcome ProgramRun::callOnExample(const char* command, const char* example, const char* feed,
+                                  const QStringList& options) const {
   return call(QStringList{command, examplePath(example).c_str(), "--feed", examplePath(example, feed).c_str()} +
               options);
 }
 
-void Program::writeModel(const std::string& name, std::string_view text) const {
+void ProgramRun::writeModel(const std::string& name, std::string_view text) const {
   orThrow(saveModel(*modelFromText(text), folder.path(name)));
 }
 

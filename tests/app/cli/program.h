@@ -17,7 +17,7 @@ struct Outcome {
 };
 
 // The real onnxscope, with no display, working in a scratch folder that also takes its settings.
-class Program {
+class ProgramRun {
  public:
   Outcome call(const QStringList& arguments) const;
   // `feed` is one of the example's, such as "bad.npz".

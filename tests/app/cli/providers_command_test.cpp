@@ -7,7 +7,7 @@ namespace onnxscope {
 class ProvidersCommandTest : public QObject {
   Q_OBJECT
 
-  Program program_;
+  ProgramRun program_;
 
  private slots:
   void listsEachWithItsVersion() {

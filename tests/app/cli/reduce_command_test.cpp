@@ -8,7 +8,7 @@ namespace onnxscope {
 class ReduceCommandTest : public QObject {
   Q_OBJECT
 
-  Program program_;
+  ProgramRun program_;
 
  private slots:
   void writesASmallModelThatFailsTheSameWay() {

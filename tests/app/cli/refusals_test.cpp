@@ -8,7 +8,7 @@ namespace onnxscope {
 class RefusalsTest : public QObject {
   Q_OBJECT
 
-  Program program_;
+  ProgramRun program_;
 
  private slots:
   void initTestCase() {

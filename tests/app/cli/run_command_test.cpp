@@ -9,7 +9,7 @@ namespace onnxscope {
 class RunCommandTest : public QObject {
   Q_OBJECT
 
-  Program program_;
+  ProgramRun program_;
 
  private slots:
   void initTestCase() {

@@ -8,7 +8,7 @@ namespace onnxscope {
 class ShapesCommandTest : public QObject {
   Q_OBJECT
 
-  Program program_;
+  ProgramRun program_;
 
  private slots:
   void writesOneJsonObject() {

@@ -158,7 +158,7 @@ class Follower {
 
   std::map<NodeId, Rewrite> rewrites;
   std::vector<NodeId> order;
-  std::vector<Doubt> doubts;
+  std::vector<DoubtfulConstant> doubts;
 
   // The shapes of the rewritten model; null if the reading does not fit.
   Result<ShapesPtr> run(const Progress& progress) {

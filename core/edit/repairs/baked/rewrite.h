@@ -59,7 +59,7 @@ struct Pass {
   std::unordered_map<ValueId, int> carried;             // Values that have gained an axis, and where.
   std::unordered_map<ValueId, Expr> sums;               // Values that are sums along an axis of that size.
   std::vector<Scale> scales;
-  std::vector<Doubt> doubts;
+  std::vector<DoubtfulConstant> doubts;
   bool failed = false;
 
   // Whether it depends on a symbol that is being freed.
