@@ -1,7 +1,5 @@
 #include "app/panels/callout.h"
 
-#include <QApplication>
-#include <QClipboard>
 #include <QLabel>
 #include <QPainter>
 #include <QPainterPath>
@@ -149,10 +147,7 @@ QWidget* Callout::makeFooter() {
     const ValueId input = model->node(diagnostic_.node).input(0);
     layout->addWidget(linkButton("Input values", [this, input] { emit document_.valuesRequested(input); }));
   }
-  layout->addWidget(linkButton("Copy report", [this, model] {
-    QApplication::clipboard()->setText(qs(markdownReport(*model, {diagnostic_})));
-    emit document_.noticed("The report is on the clipboard, as Markdown.");
-  }));
+  layout->addWidget(linkButton("Copy report", [this] { copyReport(document_, {diagnostic_}); }));
   return footer;
 }
 

@@ -1,5 +1,8 @@
 #include "app/panels/diagnostic_look.h"
 
+#include <QApplication>
+#include <QClipboard>
+
 #include "app/document/document.h"
 #include "core/base/text.h"
 #include "core/model/model.h"
@@ -30,6 +33,11 @@ QString placeText(const Document& document, const Diagnostic& diagnostic) {
   const Model& model = *document.model();
   if (model.contains(diagnostic.node)) return qs(printable(model.displayName(diagnostic.node)));
   return model.contains(diagnostic.value) ? qs(printable(model.value(diagnostic.value).name)) : "The model";
+}
+
+void copyReport(Document& document, const Diagnostics& diagnostics) {
+  QApplication::clipboard()->setText(qs(markdownReport(*document.model(), diagnostics)));
+  emit document.noticed("The report is on the clipboard, as Markdown.");
 }
 
 }  // namespace onnxscope

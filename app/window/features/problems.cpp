@@ -1,12 +1,10 @@
-#include <QApplication>
-#include <QClipboard>
 #include <QMenu>
 
 #include "app/canvas/graph_view.h"
 #include "app/document/document.h"
 #include "app/panels/callout.h"
+#include "app/panels/diagnostic_look.h"
 #include "app/panels/problems_panel.h"
-#include "app/style/text.h"
 #include "app/window/features/features.h"
 #include "app/window/paste_error.h"
 #include "app/window/workbench.h"
@@ -69,11 +67,7 @@ void addProblemActions(Workbench& workbench) {
                       [&workbench] { askForPastedError(workbench.document(), workbench.window()); });
   workbench.addAction(
       tools, "Cop&y Report", QKeySequence("Ctrl+Shift+C"),
-      [&document] {
-        QApplication::clipboard()->setText(qs(markdownReport(*document.model(), document.diagnostics())));
-        emit document.noticed("The report is on the clipboard, as Markdown.");
-      },
-      hasProblems);
+      [&document] { copyReport(document, document.diagnostics()); }, hasProblems);
   tools->addSeparator();
 }
 
