@@ -4,7 +4,7 @@
 #include <QTimer>
 
 #include "app/canvas/graph_view.h"
-#include "app/cli/inputs.h"
+#include "app/cli/feed_options.h"
 #include "app/cli/terminal.h"
 #include "app/document/document.h"
 #include "app/document/jobs.h"

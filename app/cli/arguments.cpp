@@ -5,6 +5,7 @@
 #include <CLI/Formatter.hpp>
 
 #include "app/cli/command_help.h"
+#include "app/cli/reports/failure.h"
 #include "app/cli/terminal.h"
 
 namespace onnxscope {
@@ -124,7 +125,7 @@ void defineCommands(CLI::App& app, Typed& typed) {
                              "  onnxscope run model.onnx --until /Softmax --save scores.npz");
   run.add_flag("--step", options.step, "Run one node at a time");
   addText(run, "--until", options.until, "NODE", "Stop after this node, named by its name or as #ID");
-  addText(run, "--save", options.save, "OUT.npz", "Write the outputs; with --until, that node's");
+  addText(run, "--save", options.output, "OUT.npz", "Write the outputs; with --until, that node's");
   run.add_flag("--profile", options.profile, "Print the time per operator, module and node");
   addReportOptions(run, options);
 
@@ -233,8 +234,8 @@ Result<std::vector<ProviderConfig>> providerConfigs(const Typed& typed) {
   return configs;
 }
 
-tl::unexpected<int> refuse(const Options& options, std::string_view problem) {
-  terminal::log(fmt::format("onnxscope: {}", problem));
+tl::unexpected<int> misused(const Options& options, std::string_view problem) {
+  reportFailure(options, problem);
   terminal::log(fmt::format("See: onnxscope {}{}--help", options.command, options.command.empty() ? "" : " "));
   return tl::unexpected(2);
 }
@@ -264,11 +265,14 @@ tl::expected<Options, int> parseArguments(int argc, char** argv) {
   } catch (const CLI::ParseError& error) {
     problem = error.what();
   }
-  for (const CLI::App* command : app.get_subcommands()) options.command = command->get_name();
-  if (!problem.empty()) return refuse(options, problem);
+  for (const CLI::App* command : app.get_subcommands()) {
+    options.command = command->get_name();
+    options.json = command->count("--json") > 0;  // Even if parsing failed.
+  }
+  if (!problem.empty()) return misused(options, problem);
 
   auto configs = providerConfigs(typed);
-  if (!configs) return refuse(options, configs.error().message);
+  if (!configs) return misused(options, configs.error().message);
   options.providers = std::move(*configs);
   options.choosesProvider = !typed.providers.empty() || options.provider() != ProviderConfig{};
   return options;

@@ -1,12 +1,33 @@
 #pragma once
 
 #include "app/cli/options.h"
-#include "core/feeds/feed_plan.h"
+#include "core/diagnose/analysis.h"
+#include "core/shapes/infer.h"
 
+// What a command works on. Like the commands, these throw an Error when the job cannot be done.
 namespace onnxscope {
 
-Result<ModelPtr> openModel(const Options& options);
-// From --feed, --dim, --shape, --image, --generate, --cast and --seed.
-Result<FeedPlan> feedPlanOf(const Options& options, const Model& model, const Shapes& symbolic);
+class Worker;
+
+ModelPtr openModel(const std::string& path, const Options& options);
+
+struct Inputs {
+  // Opens the model and reads the feeds.
+  explicit Inputs(const Options& options);
+
+  // For the sizes that the user gave, and no others.
+  InferenceOptions givenSizes() const;
+  // Null if no size was given.
+  ShapesPtr concreteShapes() const;
+  // Says on standard error which were generated.
+  Feeds feeds() const;
+
+  ModelPtr model;
+  ShapesPtr symbolic;
+  FeedPlan plan;
+};
+
+// Checks the model and its feeds against the chosen provider, and explains --error if it is given.
+AnalysisPtr analysisOf(const Options& options, Worker& worker);
 
 }  // namespace onnxscope

@@ -12,7 +12,7 @@ namespace onnxscope {
 struct Options {
   std::string command;  // Empty for the window.
   std::string model;
-  std::string output;
+  std::string output;  // The one file that a command writes.
   bool json = false;
   bool followLinks = false;
 
@@ -40,7 +40,6 @@ struct Options {
   // check and run.
   std::string error;
   std::string until;
-  std::string save;
   bool step = false;
   bool profile = false;
   bool markdown = false;

@@ -39,6 +39,8 @@ std::string styled(std::string_view text, Style style) {
 
 void print(std::string_view line) { writeLine(line, stdout); }
 
+bool flush() { return std::fflush(stdout) == 0 && std::ferror(stdout) == 0; }
+
 void log(std::string_view line) { writeLine(printable(line), stderr); }
 
 Progress progress() {

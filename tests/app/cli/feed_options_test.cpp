@@ -1,6 +1,7 @@
+#include "app/cli/feed_options.h"
+
 #include <QImage>
 
-#include "app/cli/inputs.h"
 #include "core/shapes/infer.h"
 #include "core/tensor/npy.h"
 #include "tests/support/models.h"

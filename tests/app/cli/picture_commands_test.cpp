@@ -30,6 +30,11 @@ class PictureCommandsTest : public QObject {
     for (const char* word : {"Relu", "a<b", "batch"}) QVERIFY2(text.contains(word), word);
   }
 
+  void rendersTheSizesThatAreGiven() {
+    QCOMPARE(program_.call({"render", "model.onnx", "-o", "sized.svg", "--dim", "batch=731"}).status, 0);
+    QVERIFY(program_.folder.read("sized.svg").find("731") != std::string::npos);
+  }
+
   void rendersPngInEitherThemeAndDirection() {
     QCOMPARE(program_.call({"render", "model.onnx", "-o", "down.png"}).status, 0);
     QCOMPARE(program_.call({"render", "model.onnx", "-o", "across.png", "--horizontal", "--theme", "dark"}).status, 0);

@@ -10,13 +10,14 @@
 
 namespace onnxscope {
 
-Outcome ProgramRun::call(const QStringList& arguments) const {
+Outcome ProgramRun::call(const QStringList& arguments, const QString& outputFile) const {
   QProcessEnvironment environment = QProcessEnvironment::systemEnvironment();
   for (const char* name : {"DISPLAY", "WAYLAND_DISPLAY", "QT_QPA_PLATFORM"}) environment.remove(name);
   for (const char* name : {"XDG_CONFIG_HOME", "XDG_DATA_HOME"}) environment.insert(name, folder.path("home").c_str());
   QProcess process;
   process.setProcessEnvironment(environment);
   process.setWorkingDirectory(folder.path().c_str());
+  process.setStandardOutputFile(outputFile);
   process.start(QCoreApplication::applicationDirPath() + "/onnxscope", arguments);
   const bool hasExited = process.waitForFinished(120'000) && process.exitStatus() == QProcess::NormalExit;
   return {hasExited ? process.exitCode() : -1, process.readAllStandardOutput(), process.readAllStandardError()};

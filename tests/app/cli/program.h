@@ -19,7 +19,8 @@ struct Outcome {
 // The real onnxscope, with no display, working in a scratch folder that also takes its settings.
 class ProgramRun {
  public:
-  Outcome call(const QStringList& arguments) const;
+  // Standard output goes to the file, if one is named.
+  Outcome call(const QStringList& arguments, const QString& outputFile = {}) const;
   // `feed` is one of the example's, such as "bad.npz".
   Outcome callOnExample(const char* command, const char* example, const char* feed,
                         const QStringList& options = {}) const;

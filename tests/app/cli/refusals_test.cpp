@@ -13,11 +13,12 @@ class RefusalsTest : public QObject {
  private slots:
   void initTestCase() {
     program_.writeModel("model.onnx", "g (float[n] x) => (float[n] y) { y = Relu(x) }");
+    program_.folder.write("x.csv", "1,2,3\n");
     program_.folder.write("cut.onnx", contentsOf(examplePath("shared-symbol")).substr(0, 5000));
     program_.folder.write("cut.npz", contentsOf(examplePath("shared-symbol", "bad.npz")).substr(0, 100));
   }
 
-  void cleanup() { QCOMPARE(program_.folder.names(), (QStringList{"cut.npz", "cut.onnx", "model.onnx"})); }
+  void cleanup() { QCOMPARE(program_.folder.names(), (QStringList{"cut.npz", "cut.onnx", "model.onnx", "x.csv"})); }
 
   void badArguments_data() {
     QTest::addColumn<QString>("message");
@@ -35,6 +36,10 @@ class RefusalsTest : public QObject {
     QTest::newRow("run model.onnx --feed absent.npz") << "absent.npz";
     QTest::newRow("run model.onnx --feed cut.npz") << "cut.npz";
     QTest::newRow("run model.onnx --save absent/out.npz") << "absent/out.npz";
+    QTest::newRow("run model.onnx --save ./model.onnx") << "is an input of this command";
+    QTest::newRow("run model.onnx --feed x=x.csv --save x.csv") << "is an input of this command";
+    QTest::newRow("fix model.onnx --feed x=x.csv -o x.csv") << "is an input of this command";
+    QTest::newRow("compare model.onnx --blame --save-optimized model.onnx") << "is an input of this command";
     QTest::newRow("render model.onnx -o out.gif") << ".svg";
     QTest::newRow("compare model.onnx --against absent.onnx") << "absent.onnx";
     QTest::newRow("compare model.onnx --blame --expected out.npz") << "only one of";
@@ -49,6 +54,16 @@ class RefusalsTest : public QObject {
     const Outcome refused = program_.call(QString(QTest::currentDataTag()).split(' '));
     VERIFY_EXITS(refused, 2, message.toUtf8());
     QCOMPARE(refused.output, "");
+  }
+
+  void badArgumentsAreAnErrorInJsonToo() {
+    const Outcome refused = program_.call({"fix", "model.onnx", "--json"});
+    QCOMPARE(refused.status, 2);
+    QCOMPARE(refused.json()["error"], "--output is required");
+  }
+
+  void aFullDiskUnderStandardOutput() {
+    VERIFY_EXITS(program_.call({"shapes", "model.onnx", "--json"}, "/dev/full"), 2, "cannot write to standard output");
   }
 
   void unreadableModels() {

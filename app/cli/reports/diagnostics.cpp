@@ -1,14 +1,12 @@
-#include "app/cli/diagnostics_report.h"
+#include "app/cli/reports/diagnostics.h"
 
 #include <algorithm>
 
-#include "app/cli/inputs.h"
 #include "app/cli/terminal.h"
 #include "core/base/text.h"
 #include "core/diagnose/runtime_gist.h"
 #include "core/diagnose/wording.h"
-#include "core/shapes/infer.h"
-#include "providers/worker/worker.h"
+#include "core/model/model.h"
 
 namespace onnxscope {
 namespace {
@@ -40,10 +38,6 @@ void printDiagnostic(const Model& model, const Diagnostic& found) {
   print();
 }
 
-Json nameOrNull(const Model& model, NodeId node) {
-  return model.contains(node) ? Json(model.displayName(node)) : Json();
-}
-
 Json causeJson(const Model& model, const Cause& cause) {
   constexpr std::array kinds{"symbol", "input", "tensor", "node", "model"};
   Json json;
@@ -62,7 +56,7 @@ Json diagnosticJson(const Model& model, const Diagnostic& found) {
   json["message"] = found.message;
   json["details"] = found.details;
   json["node"] = nameOrNull(model, found.node);
-  json["node_id"] = found.node ? Json(found.node.index) : Json();
+  json["node_id"] = idOrNull(found.node);
   json["tensor"] = model.contains(found.value) ? Json(model.value(found.value).name) : Json();
   json["causes"] = Json::array();
   for (const Cause& cause : found.causes) json["causes"].push_back(causeJson(model, cause));
@@ -73,26 +67,11 @@ Json diagnosticJson(const Model& model, const Diagnostic& found) {
     json["fixes"].push_back({{"title", fix.edit.title}, {"confidence", confidenceName(fix.confidence)}});
   }
   json["advice"] = found.advice;
-  json["runtime_message"] = found.runtimeMessage.empty() ? Json() : Json(found.runtimeMessage);
+  json["runtime_message"] = textOrNull(found.runtimeMessage);
   return json;
 }
 
 }  // namespace
-
-Result<AnalysisPtr> analysisOf(const Options& options, Worker& worker) {
-  const auto model = openModel(options);
-  if (!model) return fail(model.error());
-  const auto provider = worker.describe(options.provider());
-  if (!provider) return fail(provider.error());
-  if (!provider->unavailable.empty())
-    return fail("{} is not available: {}", options.provider().spec(), provider->unavailable);
-  const auto symbolic = inferShapes(**model, {}, terminal::progress());
-  if (!symbolic) return fail(symbolic.error());
-  auto plan = feedPlanOf(options, **model, **symbolic);
-  if (!plan) return fail(plan.error());
-  const auto analysis = analyse(*model, std::move(*plan), provider->traits, *symbolic, terminal::progress());
-  return analysis && !options.error.empty() ? explainPastedError(**analysis, options.error) : analysis;
-}
 
 void printDiagnostics(const Model& model, const Diagnostics& diagnostics) {
   for (const Diagnostic& found : diagnostics) printDiagnostic(model, found);

@@ -1,5 +1,5 @@
-#include "app/cli/commands.h"
-#include "app/cli/json.h"
+#include "app/cli/commands/commands.h"
+#include "app/cli/reports/json.h"
 #include "app/cli/terminal.h"
 #include "providers/worker/worker.h"
 
@@ -43,7 +43,7 @@ void print(const ProviderInfo& info) {
 
 }  // namespace
 
-Result<Verdict> providersCommand(const Options& options) {
+Verdict providersCommand(const Options& options) {
   const std::vector<ProviderInfo> infos = Worker().describeAll(options.provider());
   if (options.json) {
     Json list = Json::array();

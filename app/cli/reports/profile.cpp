@@ -1,4 +1,4 @@
-#include "app/cli/profile_report.h"
+#include "app/cli/reports/profile.h"
 
 #include "app/cli/terminal.h"
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "app/cli/json.h"
+#include "app/cli/reports/json.h"
 #include "core/edit/changes.h"
 
 namespace onnxscope {

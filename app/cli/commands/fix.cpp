@@ -1,12 +1,14 @@
+#include "providers/debug/fix.h"
+
 #include <algorithm>
 
-#include "app/cli/changes_report.h"
-#include "app/cli/diagnostics_report.h"
+#include "app/cli/inputs.h"
+#include "app/cli/reports/changes.h"
+#include "app/cli/reports/diagnostics.h"
 #include "app/cli/terminal.h"
 #include "core/base/text.h"
 #include "core/diagnose/wording.h"
 #include "core/model/save.h"
-#include "providers/debug/fix.h"
 
 namespace onnxscope {
 namespace {
@@ -72,25 +74,21 @@ Json outcomeJson(const Options& options, const Model& original, const FixOutcome
 
 }  // namespace
 
-Result<Verdict> fixCommand(const Options& options) {
+Verdict fixCommand(const Options& options) {
   Worker worker;
-  const auto analysis = analysisOf(options, worker);
-  if (!analysis) return fail(analysis.error());
-  const auto outcome = fixModel(worker, *analysis, options.provider(), options.guess, terminal::progress());
-  if (!outcome) return fail(outcome.error());
-  const Model& original = *(*analysis)->model;
+  const AnalysisPtr analysis = analysisOf(options, worker);
+  const FixOutcome outcome =
+      orThrow(fixModel(worker, analysis, options.provider(), options.guess, terminal::progress()));
+  const Model& original = *analysis->model;
   // Before saving, which may replace the file that the original's weights are read from.
-  const std::vector<Change> changes = describeChanges(original, *outcome->model);
-  if (outcome->isProven()) {
-    if (auto saved = saveModel(*outcome->model, options.output, terminal::progress()); !saved)
-      return fail(saved.error());
-  }
+  const std::vector<Change> changes = describeChanges(original, *outcome.model);
+  if (outcome.isProven()) orThrow(saveModel(*outcome.model, options.output, terminal::progress()));
   if (options.json) {
-    printJson(outcomeJson(options, original, *outcome, changes));
+    printJson(outcomeJson(options, original, outcome, changes));
   } else {
-    printOutcome(options, original, *outcome, changes);
+    printOutcome(options, original, outcome, changes);
   }
-  return outcome->isProven() ? Verdict::Clean : Verdict::FoundError;
+  return outcome.isProven() ? Verdict::Clean : Verdict::FoundError;
 }
 
 }  // namespace onnxscope

@@ -1,4 +1,4 @@
-#include "app/cli/changes_report.h"
+#include "app/cli/reports/changes.h"
 
 #include "app/cli/terminal.h"
 #include "core/base/result.h"
@@ -24,10 +24,10 @@ void printChanges(const std::vector<Change>& changes) {
 }
 
 Json changesJson(const std::vector<Change>& changes) {
-  const auto orNull = [](const std::string& text) { return text.empty() ? Json() : Json(text); };
   Json list = Json::array();
   for (const Change& change : changes) {
-    list.push_back({{"subject", change.subject}, {"before", orNull(change.before)}, {"after", orNull(change.after)}});
+    list.push_back(
+        {{"subject", change.subject}, {"before", textOrNull(change.before)}, {"after", textOrNull(change.after)}});
   }
   return list;
 }

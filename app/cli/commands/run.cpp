@@ -1,5 +1,6 @@
-#include "app/cli/diagnostics_report.h"
-#include "app/cli/profile_report.h"
+#include "app/cli/inputs.h"
+#include "app/cli/reports/diagnostics.h"
+#include "app/cli/reports/profile.h"
 #include "app/cli/terminal.h"
 #include "core/base/text.h"
 #include "core/model/model.h"
@@ -91,17 +92,14 @@ Json runJson(const DiagnosedRun& run) {
 
 }  // namespace
 
-Result<Verdict> runCommand(const Options& options) {
+Verdict runCommand(const Options& options) {
   Worker worker;
-  const auto ran = analysisOf(options, worker).and_then([&](const AnalysisPtr& analysis) {
-    return execute(options, worker, analysis);
-  });
-  if (!ran) return fail(ran.error());
-  const DiagnosedRun& run = **ran;
-  if (!options.save.empty() && run.result.failure) {
-    terminal::log(fmt::format("The run failed, so {} was not written", options.save));
-  } else if (!options.save.empty()) {
-    if (auto saved = writeNpz(options.save, run.result.outputs); !saved) return fail(saved.error());
+  const DiagnosedRunPtr ran = orThrow(execute(options, worker, analysisOf(options, worker)));
+  const DiagnosedRun& run = *ran;
+  if (!options.output.empty() && run.result.failure) {
+    terminal::log(fmt::format("The run failed, so {} was not written", options.output));
+  } else if (!options.output.empty()) {
+    orThrow(writeNpz(options.output, run.result.outputs));
   }
   if (options.json) {
     printJson(runJson(run));

@@ -1,15 +1,15 @@
-#include "app/cli/diagnostics_report.h"
+#include "app/cli/inputs.h"
+#include "app/cli/reports/diagnostics.h"
 #include "app/cli/terminal.h"
 #include "providers/worker/worker.h"
 
 namespace onnxscope {
 
-Result<Verdict> checkCommand(const Options& options) {
+Verdict checkCommand(const Options& options) {
   Worker worker;
-  const auto analysis = analysisOf(options, worker);
-  if (!analysis) return fail(analysis.error());
-  const Model& model = *(*analysis)->model;
-  const Diagnostics& diagnostics = (*analysis)->diagnostics;
+  const AnalysisPtr analysis = analysisOf(options, worker);
+  const Model& model = *analysis->model;
+  const Diagnostics& diagnostics = analysis->diagnostics;
   if (options.json) {
     printJson({{"diagnostics", diagnosticsJson(model, diagnostics)}});
   } else if (options.markdown) {

@@ -1,0 +1,21 @@
+#pragma once
+
+#include "app/cli/options.h"
+#include "core/base/guarded.h"
+
+namespace onnxscope {
+
+// The process's exit status is 0 or 1, or 2 when the command throws an Error.
+enum class Verdict { Clean = 0, FoundError = 1 };
+
+Verdict shapesCommand(const Options& options);
+Verdict checkCommand(const Options& options);
+Verdict runCommand(const Options& options);
+Verdict fixCommand(const Options& options);
+Verdict editCommand(const Options& options);
+Verdict renderCommand(const Options& options);
+Verdict compareCommand(const Options& options);
+Verdict reduceCommand(const Options& options);
+Verdict providersCommand(const Options& options);
+
+}  // namespace onnxscope

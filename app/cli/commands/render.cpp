@@ -1,0 +1,31 @@
+#include "app/canvas/image_export.h"
+#include "app/canvas/painting/lettering.h"
+#include "app/cli/commands/commands.h"
+#include "app/cli/inputs.h"
+#include "app/cli/reports/json.h"
+#include "app/cli/terminal.h"
+
+namespace onnxscope {
+
+Verdict renderCommand(const Options& options) {
+  orThrow(canvas::checkImagePath(options.output));
+  const Inputs inputs(options);
+  using Opening = layout::ViewState::Opening;
+  const layout::ViewState state{.opening = options.flat ? Opening::All : Opening::Automatic,
+                                .horizontal = options.horizontal};
+  const layout::ScenePtr scene =
+      orThrow(layout::makeScene(layout::findStructure(inputs.model, inputs.symbolic), state, canvas::textMetrics()));
+  const Theme& theme = options.theme == "dark" ? darkTheme() : lightTheme();
+  const std::string notice =
+      orThrow(canvas::exportImage(*scene, {.concrete = inputs.concreteShapes()}, theme, options.output));
+
+  if (!notice.empty()) terminal::log(notice);
+  if (options.json) {
+    printJson({{"output", options.output}, {"notice", textOrNull(notice)}});
+  } else {
+    terminal::print(terminal::styled("Wrote " + options.output));
+  }
+  return Verdict::Clean;
+}
+
+}  // namespace onnxscope

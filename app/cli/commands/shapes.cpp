@@ -1,0 +1,16 @@
+#include "app/cli/reports/shapes.h"
+
+#include "app/cli/commands/commands.h"
+#include "app/cli/inputs.h"
+
+namespace onnxscope {
+
+Verdict shapesCommand(const Options& options) {
+  // Left for the exit to free: taking a large model apart costs an eighth of this command.
+  static const Inputs& inputs = *new Inputs(options);
+  const ShapeListing listing{*inputs.model, *inputs.symbolic, inputs.concreteShapes(), inputs.givenSizes().sizes};
+  options.json ? printShapesAsJson(listing) : printShapes(listing);
+  return Verdict::Clean;
+}
+
+}  // namespace onnxscope

@@ -1,0 +1,11 @@
+#pragma once
+
+#include "app/cli/options.h"
+#include "core/feeds/feed_plan.h"
+
+namespace onnxscope {
+
+// From --feed, --dim, --shape, --image, --generate, --cast and --seed.
+Result<FeedPlan> feedPlanOf(const Options& options, const Model& model, const Shapes& symbolic);
+
+}  // namespace onnxscope

@@ -1,0 +1,18 @@
+#include "app/cli/reports/json.h"
+
+#include "app/cli/terminal.h"
+#include "core/model/model.h"
+
+namespace onnxscope {
+
+void printJson(const Json& report) { terminal::print(report.dump(2, ' ', true, Json::error_handler_t::replace)); }
+
+Json nameOrNull(const Model& model, NodeId node) {
+  return model.contains(node) ? Json(model.displayName(node)) : Json();
+}
+
+Json idOrNull(NodeId node) { return node ? Json(node.index) : Json(); }
+
+Json textOrNull(const std::string& text) { return text.empty() ? Json() : Json(text); }
+
+}  // namespace onnxscope
