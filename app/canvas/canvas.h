@@ -3,7 +3,7 @@
 #include <QVariantAnimation>
 #include <QWidget>
 
-#include "app/canvas/picture.h"
+#include "app/canvas/painting/picture.h"
 
 namespace onnxscope::canvas {
 

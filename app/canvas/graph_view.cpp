@@ -5,11 +5,11 @@
 #include <QDir>
 #include <QToolButton>
 
-#include "app/canvas/breadcrumb.h"
+#include "app/canvas/finding/breadcrumb.h"
+#include "app/canvas/finding/outline.h"
+#include "app/canvas/finding/search_box.h"
 #include "app/canvas/image_export.h"
-#include "app/canvas/outline.h"
-#include "app/canvas/search_box.h"
-#include "app/canvas/view_actions.h"
+#include "app/canvas/navigation/view_actions.h"
 #include "app/style/text.h"
 #include "app/widgets/file_prompt.h"
 

@@ -9,7 +9,7 @@
 
 #include <cmath>
 
-#include "app/canvas/picture.h"
+#include "app/canvas/painting/picture.h"
 #include "app/style/text.h"
 #include "core/base/atomic_file.h"
 

@@ -7,7 +7,7 @@
 
 #include <set>
 
-#include "app/canvas/colours.h"
+#include "app/canvas/painting/colours.h"
 #include "app/style/text.h"
 #include "core/base/text.h"
 #include "core/layout/summary.h"

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "app/canvas/overlay.h"
+#include "app/canvas/painting/overlay.h"
 
 namespace onnxscope::canvas {
 

@@ -1,8 +1,8 @@
-#include "app/canvas/entry_delegate.h"
+#include "app/canvas/finding/entry_delegate.h"
 
 #include <QPainter>
 
-#include "app/canvas/colours.h"
+#include "app/canvas/painting/colours.h"
 
 namespace onnxscope::canvas {
 

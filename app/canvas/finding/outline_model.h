@@ -2,7 +2,7 @@
 
 #include <QAbstractItemModel>
 
-#include "app/canvas/overlay.h"
+#include "app/canvas/painting/overlay.h"
 
 namespace onnxscope::canvas {
 

@@ -1,4 +1,4 @@
-#include "app/canvas/callout_anchor.h"
+#include "app/canvas/navigation/callout_anchor.h"
 
 #include <QEvent>
 

@@ -1,4 +1,4 @@
-#include "app/canvas/brush.h"
+#include "app/canvas/painting/brush.h"
 
 #include <QPaintEngine>
 

@@ -2,7 +2,7 @@
 
 #include <QPainter>
 
-#include "app/canvas/picture.h"
+#include "app/canvas/painting/picture.h"
 
 // The parts of paint().
 namespace onnxscope::canvas {

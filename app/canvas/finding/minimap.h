@@ -3,7 +3,7 @@
 #include <QPixmap>
 
 #include "app/canvas/canvas.h"
-#include "app/canvas/floating.h"
+#include "app/canvas/finding/floating.h"
 
 namespace onnxscope::canvas {
 

@@ -2,9 +2,9 @@
 
 #include <QRectF>
 
-#include "app/canvas/colours.h"
-#include "app/canvas/lettering.h"
-#include "app/canvas/overlay.h"
+#include "app/canvas/painting/colours.h"
+#include "app/canvas/painting/lettering.h"
+#include "app/canvas/painting/overlay.h"
 
 namespace onnxscope::canvas {
 

@@ -1,4 +1,4 @@
-#include "app/canvas/view_actions.h"
+#include "app/canvas/navigation/view_actions.h"
 
 #include <QAction>
 
@@ -55,7 +55,7 @@ ViewActions::ViewActions(Navigator& navigator, Controls& controls, Minimap& mini
       nullptr,
       add("&Open or Close Selection", {key("Alt+Right")}, [&] { controls.openSelection(); }),
       add("Collapse &Module Around Selection", {key("Alt+Left")}, [&] { controls.collapseAroundSelection(); }),
-      add("Unfold or &Fold Inputs", {key("Ctrl+Shift+M")}, [&] { controls.toggleFoldsOfSelection(); }),
+      add("Unfold or Fold &Inputs", {key("Ctrl+Shift+M")}, [&] { controls.toggleFoldsOfSelection(); }),
       leave,
       nullptr,
       addHighlight("Highlight &Upstream", key("Alt+Shift+Up"), &Emphasis::upstream),

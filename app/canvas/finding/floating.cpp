@@ -1,4 +1,4 @@
-#include "app/canvas/floating.h"
+#include "app/canvas/finding/floating.h"
 
 #include <QAction>
 #include <QPainter>

@@ -1,6 +1,6 @@
 #include <algorithm>
 
-#include "app/canvas/brush.h"
+#include "app/canvas/painting/brush.h"
 
 namespace onnxscope::canvas {
 namespace {

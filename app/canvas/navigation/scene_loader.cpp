@@ -1,6 +1,6 @@
-#include "app/canvas/scene_loader.h"
+#include "app/canvas/navigation/scene_loader.h"
 
-#include "app/canvas/lettering.h"
+#include "app/canvas/painting/lettering.h"
 #include "app/style/text.h"
 
 namespace onnxscope::canvas {

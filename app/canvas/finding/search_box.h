@@ -1,7 +1,7 @@
 #pragma once
 
-#include "app/canvas/floating.h"
-#include "app/canvas/navigator.h"
+#include "app/canvas/finding/floating.h"
+#include "app/canvas/navigation/navigator.h"
 
 class QLabel;
 class QLineEdit;

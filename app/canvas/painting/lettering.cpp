@@ -1,4 +1,4 @@
-#include "app/canvas/lettering.h"
+#include "app/canvas/painting/lettering.h"
 
 #include <QFontMetricsF>
 #include <QPaintEngine>

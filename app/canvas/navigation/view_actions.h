@@ -1,7 +1,7 @@
 #pragma once
 
-#include "app/canvas/controls.h"
-#include "app/canvas/minimap.h"
+#include "app/canvas/finding/minimap.h"
+#include "app/canvas/navigation/controls.h"
 
 namespace onnxscope::canvas {
 

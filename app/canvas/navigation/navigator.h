@@ -2,8 +2,8 @@
 
 #include <functional>
 
-#include "app/canvas/callout_anchor.h"
-#include "app/canvas/scene_loader.h"
+#include "app/canvas/navigation/callout_anchor.h"
+#include "app/canvas/navigation/scene_loader.h"
 
 namespace onnxscope::canvas {
 

@@ -1,4 +1,4 @@
-#include "app/canvas/breadcrumb.h"
+#include "app/canvas/finding/breadcrumb.h"
 
 #include <QHBoxLayout>
 #include <QLabel>

@@ -1,4 +1,4 @@
-#include "app/canvas/search_box.h"
+#include "app/canvas/finding/search_box.h"
 
 #include <QAbstractListModel>
 #include <QAction>
@@ -9,7 +9,7 @@
 #include <QListView>
 #include <QToolButton>
 
-#include "app/canvas/entry_delegate.h"
+#include "app/canvas/finding/entry_delegate.h"
 #include "app/style/text.h"
 #include "core/base/text.h"
 #include "core/layout/search.h"

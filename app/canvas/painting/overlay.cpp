@@ -1,4 +1,4 @@
-#include "app/canvas/overlay.h"
+#include "app/canvas/painting/overlay.h"
 
 namespace onnxscope::canvas {
 namespace {

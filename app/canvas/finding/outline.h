@@ -2,8 +2,8 @@
 
 #include <QTreeView>
 
-#include "app/canvas/navigator.h"
-#include "app/canvas/outline_model.h"
+#include "app/canvas/finding/outline_model.h"
+#include "app/canvas/navigation/navigator.h"
 
 namespace onnxscope::canvas {
 

@@ -1,4 +1,4 @@
-#include "app/canvas/navigator.h"
+#include "app/canvas/navigation/navigator.h"
 
 #include <QEvent>
 

@@ -1,6 +1,6 @@
-#include "app/canvas/outline_model.h"
+#include "app/canvas/finding/outline_model.h"
 
-#include "app/canvas/entry_delegate.h"
+#include "app/canvas/finding/entry_delegate.h"
 #include "app/style/text.h"
 #include "core/base/text.h"
 

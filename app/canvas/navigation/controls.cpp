@@ -1,4 +1,4 @@
-#include "app/canvas/controls.h"
+#include "app/canvas/navigation/controls.h"
 
 #include <QKeyEvent>
 

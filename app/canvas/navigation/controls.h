@@ -1,6 +1,6 @@
 #pragma once
 
-#include "app/canvas/navigator.h"
+#include "app/canvas/navigation/navigator.h"
 
 class QKeyEvent;
 

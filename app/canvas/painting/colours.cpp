@@ -1,4 +1,4 @@
-#include "app/canvas/colours.h"
+#include "app/canvas/painting/colours.h"
 
 namespace onnxscope::canvas {
 namespace {

@@ -1,10 +1,10 @@
-#include "app/canvas/outline.h"
+#include "app/canvas/finding/outline.h"
 
 #include <QPainter>
 #include <QScopedValueRollback>
 #include <QScrollBar>
 
-#include "app/canvas/entry_delegate.h"
+#include "app/canvas/finding/entry_delegate.h"
 
 namespace onnxscope::canvas {
 

@@ -1,4 +1,4 @@
-#include "app/canvas/minimap.h"
+#include "app/canvas/finding/minimap.h"
 
 #include <QMouseEvent>
 #include <QPainter>

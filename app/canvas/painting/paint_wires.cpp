@@ -1,6 +1,6 @@
 #include <QPainterPath>
 
-#include "app/canvas/brush.h"
+#include "app/canvas/painting/brush.h"
 
 namespace onnxscope::canvas {
 namespace {
@@ -157,30 +157,33 @@ void paintStub(const Brush& brush, const Tag& tag, const QColor& mark, bool isDi
                  rect.width() - stub - 6, ink);
 }
 
+// More wires than a screen can tell apart are thinned out. A file gets them all.
+void paintThinned(const Brush& brush, const std::vector<const Wire*>& wires) {
+  Trunk trunk;
+  const size_t stride = brush.isInteractive ? wires.size() / mostWires + 1 : 1;
+  for (size_t index = 0; index < wires.size(); index += stride) {
+    Stroke stroke = strokeOf(brush, *wires[index]);
+    if (!stroke.isMarked && brush.zoom < arrowZoom) stroke.colour = mixed(brush.colours.faint, stroke.colour, 0.5);
+    paintWire(brush, *wires[index], stroke, trunk);
+  }
+}
+
 }  // namespace
 
 void paintWires(const Brush& brush) {
   if (brush.zoom < wireZoom) return;
   auto visible = brush.placement.wireIndex.find(brush.area.grown(arrow));
   std::sort(visible.begin(), visible.end(), [](const auto& a, const auto& b) { return a.item < b.item; });
-  Trunk trunk;
-  // More than a screen can tell apart are thinned out. A file gets them all.
-  const size_t stride = brush.isInteractive ? visible.size() / mostWires + 1 : 1;
-  std::vector<std::pair<const Wire*, Stroke>> marked;
-  brush.painter.save();
-
-  brush.painter.setRenderHint(QPainter::Antialiasing, !brush.isInteractive || visible.size() <= mostSmoothWires);
-  for (size_t index = 0; index < visible.size(); index += stride) {
-    const Wire& wire = brush.placement.wires[visible[index].item];
-    Stroke stroke = strokeOf(brush, wire);
-    if (stroke.isMarked) {
-      marked.emplace_back(&wire, stroke);
-    } else {
-      if (brush.zoom < arrowZoom) stroke.colour = mixed(brush.colours.faint, stroke.colour, 0.5);
-      paintWire(brush, wire, stroke, trunk);
-    }
+  std::vector<const Wire*> plain;
+  std::vector<const Wire*> marked;
+  for (const auto& entry : visible) {
+    const Wire& wire = brush.placement.wires[entry.item];
+    (strokeOf(brush, wire).isMarked ? marked : plain).push_back(&wire);
   }
-  for (const auto& [wire, stroke] : marked) paintWire(brush, *wire, stroke, trunk);
+  brush.painter.save();
+  brush.painter.setRenderHint(QPainter::Antialiasing, !brush.isInteractive || visible.size() <= mostSmoothWires);
+  paintThinned(brush, plain);
+  paintThinned(brush, marked);
   brush.painter.restore();
 }
 
