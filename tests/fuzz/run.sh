@@ -6,7 +6,7 @@ set -euo pipefail
 here=$(cd "$(dirname "${BASH_SOURCE[0]}")" && pwd)
 build_dir=$1 node_tests=$2 seconds=$3
 shift 3
-(($#)) || set -- tensor_files loading shapes layout
+(($#)) || set -- tensor_files loading shapes layout repairs
 
 # protobuf and onnx are built without the sanitizer, so their containers cannot be checked.
 export ASAN_OPTIONS=detect_container_overflow=0:allocator_may_return_null=1 UBSAN_OPTIONS=print_stacktrace=1
