@@ -32,6 +32,14 @@ std::string temporaryBeside(const std::string& path) {
   return name;
 }
 
+// So that a rename is on the disk before whatever follows it, such as deleting the replaced model's data.
+void syncFolderOf(const std::string& path) {
+  const int folder = ::open(folderOf(path).c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+  if (folder < 0) return;
+  ::fsync(folder);
+  ::close(folder);
+}
+
 }  // namespace
 
 AtomicFile::AtomicFile(std::string path, std::string temporaryPath, int descriptor)
@@ -86,6 +94,7 @@ Result<> AtomicFile::commit() {
   }
   if (::rename(temporaryPath_.c_str(), path_.c_str()) != 0) return cannotWrite(path_);
   temporaryPath_.clear();
+  syncFolderOf(path_);
   return {};
 }
 

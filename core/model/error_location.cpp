@@ -153,7 +153,7 @@ class Locator {
       if (const NodeId node = finder_.named(word)) return {.node = node, .exact = true};
     }
     for (const std::string_view word : words) {
-      if (const ValueId value = finder_.value(word)) return {model_.producer(value), value};
+      if (const ValueId value = model_.findValue(word)) return {model_.producer(value), value};
     }
     return fromIdentifiers(words);
   }
@@ -204,14 +204,14 @@ class Locator {
     std::string_view name = rest.substr(0, first);
     for (size_t end = rest.find_first_of(after, first + 1); end != npos; end = rest.find_first_of(after, end + 1)) {
       const std::string_view longer = rest.substr(0, end);
-      if (finder_.value(longer) || (!longer.starts_with('#') && finder_.named(longer))) name = longer;
+      if (model_.findValue(longer) || (!longer.starts_with('#') && finder_.named(longer))) name = longer;
     }
     return name;
   }
 
   ErrorLocation resolve(std::string_view text, const Mention& mention, NodeId around) const {
     const std::string_view name = nameAt(text, mention);
-    const ValueId value = finder_.value(name);
+    const ValueId value = model_.findValue(name);
     switch (mention.phrase->names) {
       case Names::Node: {
         const std::string_view opType = operatorBefore(text, mention.at);

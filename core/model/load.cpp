@@ -5,7 +5,6 @@
 #include "core/model/format/decode.h"
 #include "core/model/format/fields.h"
 #include "core/model/format/file_kind.h"
-#include "core/model/links.h"
 
 namespace onnxscope {
 
@@ -43,9 +42,8 @@ ModelPtr decode(std::string_view bytes, LazyBytes* lazy, const std::string& path
   ExternalFiles files(path, options.followLinks);
   PartDecoder decoder(files);
   ModelParts parts = decodeModel(reader, decoder, progress);
-  ModelSource source{path, files.opened(), files.unfollowedLinks()};
-  if (lazy) source.files.push_back(lazy->file());
-  parts.source = std::make_shared<ModelSource>(std::move(source));
+  parts.source = std::make_shared<ModelSource>(
+      ModelSource{path, lazy ? lazy->file() : nullptr, files.opened(), files.unfollowedLinks()});
   return makeModel(std::move(parts), lazy != nullptr);
 }
 
@@ -72,16 +70,6 @@ Result<ModelPtr> parseModel(std::string_view bytes, const std::string& path, con
     return decode(bytes, nullptr, path, options, {});
   });
   return model ? model : fail("cannot read the model: {}", model.error().message);
-}
-
-const std::vector<std::string>& unfollowedLinks(const Model& model) {
-  return model.data().parts.source->unfollowedLinks;
-}
-
-Result<> checkSourceUnchanged(const Model& model) {
-  for (const auto& file : model.data().parts.source->files)
-    if (Result<> unchanged = file->checkUnchanged(); !unchanged) return unchanged;
-  return {};
 }
 
 }  // namespace onnxscope

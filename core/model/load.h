@@ -19,6 +19,9 @@ Result<ModelPtr> parseModel(std::string_view bytes, const std::string& path = {}
 // ONNX's text format.
 Result<ModelPtr> parseModelText(std::string_view text);
 
+// Fails unless every tensor that names a data file may be read from it. A runtime must not be given the model
+// otherwise.
+Result<> checkExternalData(const Model& model);
 // Fails if the model's file or its external data has changed on disk since it was loaded.
 Result<> checkSourceUnchanged(const Model& model);
 

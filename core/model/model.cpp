@@ -1,8 +1,8 @@
 #include "core/model/model.h"
 
 #include <algorithm>
-#include <charconv>
 
+#include "core/base/numbers.h"
 #include "core/model/model_data.h"
 
 namespace onnxscope {
@@ -134,9 +134,8 @@ NodeId Model::findNode(std::string_view name) const {
   indexNames(*this, *data_);
   if (const auto found = data_->nodesByName.find(name); found != data_->nodesByName.end()) return found->second;
   if (!name.starts_with('#')) return {};
-  NodeId id;
-  const char* end = name.data() + name.size();
-  return std::from_chars(name.data() + 1, end, id.index).ptr == end && contains(id) ? id : NodeId{};
+  const NodeId id{numberFrom<int32_t>(name.substr(1)).value_or(-1)};
+  return contains(id) ? id : NodeId{};
 }
 
 ValueId Model::findValue(std::string_view name) const {

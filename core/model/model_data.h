@@ -27,7 +27,8 @@ struct Listing {
 // Where a model came from.
 struct ModelSource {
   std::string path;
-  std::vector<std::shared_ptr<const format::SourceFile>> files;
+  std::shared_ptr<const format::SourceFile> file;  // Null when it was read from memory.
+  std::vector<std::shared_ptr<const format::SourceFile>> dataFiles;
   std::vector<std::string> unfollowedLinks;
 };
 

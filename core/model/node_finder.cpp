@@ -19,13 +19,6 @@ bool consume(std::string_view& text, std::string_view prefix) {
 
 NodeFinder::NodeFinder(const Model& model) : model_(model) {
   for (const NodeId id : model.allNodes()) nodes_[model.node(id).name].push_back(id);
-  for (const ValueId id : model.allValues()) {
-    const Value& value = model.value(id);
-    const auto [entry, added] = values_.emplace(value.name, id);
-    if (!added && value.graph == model.mainGraph().id && model.value(entry->second).graph != value.graph) {
-      entry->second = id;
-    }
-  }
 }
 
 NodeId NodeFinder::named(std::string_view name, std::string_view opType, NodeId around) const {
@@ -39,10 +32,7 @@ NodeId NodeFinder::named(std::string_view name, std::string_view opType, NodeId 
   return *std::ranges::max_element(entry->second, {}, fit);
 }
 
-ValueId NodeFinder::value(std::string_view name) const {
-  const auto entry = values_.find(name);
-  return entry == values_.end() ? ValueId{} : entry->second;
-}
+ValueId NodeFinder::value(std::string_view name) const { return model_.findValue(name); }
 
 // ONNX Runtime writes _inlfunc_FUNCTION_NODE, with token_7_ before NODE from the function's second call on.
 NodeId NodeFinder::inlined(std::string_view name, std::string_view opType) const {
@@ -71,7 +61,8 @@ NodeId NodeFinder::derived(std::string_view name, NodeId around) const {
     const std::string_view stem = name.substr(0, end);
     if (const NodeId node = named(stem, {}, around)) return node;
     if (const NodeId node = inlined(stem, {})) return node;
-    if (const ValueId output = value(stem); output && model_.producer(output)) return model_.producer(output);
+    if (const ValueId output = model_.findValue(stem); output && model_.producer(output))
+      return model_.producer(output);
   }
   return {};
 }

@@ -26,7 +26,6 @@ class NodeFinder {
 
   const Model& model_;
   std::unordered_map<std::string_view, std::vector<NodeId>> nodes_;
-  std::unordered_map<std::string_view, ValueId> values_;
 };
 
 }  // namespace onnxscope

@@ -1,6 +1,5 @@
 #include "core/model/save.h"
 
-#include <algorithm>
 #include <filesystem>
 #include <utility>
 
@@ -10,6 +9,7 @@
 #include "core/model/format/data_names.h"
 #include "core/model/format/encode.h"
 #include "core/model/format/fields.h"
+#include "core/model/load.h"
 
 namespace onnxscope {
 
@@ -18,28 +18,6 @@ using namespace format;
 namespace {
 
 namespace fs = std::filesystem;
-
-// Tensors in fields that are carried along unread could name any file, and could not be moved with the model.
-void refuseUncheckedData(std::string_view extra, std::initializer_list<uint32_t> fields, std::string_view place) {
-  if (extra.starts_with(valueLeftOut)) extra.remove_prefix(1);
-  for (Reader reader(extra); const uint32_t key = reader.next();)
-    if (std::ranges::count(fields, key >> 3) > 0 && reader.bytes().find("location") != std::string_view::npos)
-      refuse("the model has external data in {}, where onnxscope cannot check it", place);
-}
-
-void refuseUncheckedData(const Model& model) {
-  refuseUncheckedData(model.header().extra, {model_field::TrainingInfo}, "its training graphs");
-  const auto check = [](const std::vector<Attribute>& attributes) {
-    namespace field = attribute_field;
-    for (const Attribute& attribute : attributes)
-      refuseUncheckedData(
-          attribute.extra,
-          {field::Tensor, field::Tensors, field::Graph, field::Graphs, field::SparseTensor, field::SparseTensors},
-          "an attribute of the wrong type");
-  };
-  for (const NodeId id : model.allNodes()) check(model.node(id).attributes);
-  for (const GraphId id : model.functions()) check(model.graph(id).function->attributeDefaults);
-}
 
 void checkFits(const Writer& encoded) {
   if (encoded.size() > limits::modelFileBytes)
@@ -109,7 +87,7 @@ class Saver {
       : model_(model), target_(fs::absolute(path)), dataPath_(unusedDataPath(target_)), progress_(progress) {}
 
   void save() {
-    refuseUncheckedData(model_);
+    orThrow(checkExternalData(model_));
     if (readsDataFrom(model_, target_))
       refuse("{} holds the model's weights; save the model under another name", target_.string());
     const std::vector<std::string> superseded = supersededDataPaths(target_, model_);
@@ -185,7 +163,7 @@ class Saver {
 
 Result<std::string> serializeModel(const Model& model) {
   return guarded([&] {
-    refuseUncheckedData(model);
+    orThrow(checkExternalData(model));
     const Writer encoded = encodeModel(model, inPlace);
     checkFits(encoded);
     return encoded.str();

@@ -1,6 +1,7 @@
 #include "core/model/tensor_proto.h"
 
 #include "core/base/limits.h"
+#include "core/model/format/census.h"
 #include "core/model/format/decode.h"
 #include "core/model/format/fields.h"
 #include "core/model/format/file_kind.h"
@@ -11,7 +12,7 @@ using namespace format;
 
 namespace {
 
-NamedDatum decodeDatum(PartDecoder& decoder, Reader reader, ValueKind kind, int depth);
+NamedDatum decodeDatum(PartDecoder& decoder, Reader reader, ValueKind kind);
 
 ValueKind kindOfItem(uint32_t key) {
   switch (key) {
@@ -24,12 +25,22 @@ ValueKind kindOfItem(uint32_t key) {
   }
 }
 
-NamedDatum decodeSequence(PartDecoder& decoder, Reader reader, int depth) {
+Message messageOf(ValueKind kind) {
+  switch (kind) {
+    case ValueKind::Sequence:
+    case ValueKind::Optional: return Message::Container;
+    case ValueKind::Map: return Message::Map;
+    case ValueKind::SparseTensor: return Message::SparseTensor;
+    default: return Message::Tensor;
+  }
+}
+
+NamedDatum decodeSequence(PartDecoder& decoder, Reader reader) {
   NamedDatum sequence{.datum = {Datum::Kind::Sequence, {}}};
   while (const uint32_t key = reader.next()) {
     if (key == tag(container_field::Name, Bytes)) sequence.name = reader.bytes();
     if (const ValueKind kind = kindOfItem(key); kind != ValueKind::Unknown)
-      sequence.datum.items.push_back(decodeDatum(decoder, reader.message(), kind, depth + 1).datum);
+      sequence.datum.items.push_back(decodeDatum(decoder, reader.message(), kind).datum);
   }
   return sequence;
 }
@@ -50,7 +61,7 @@ Tensor stacked(const std::vector<Datum>& items) {
   return all;
 }
 
-NamedDatum decodeMap(PartDecoder& decoder, Reader reader, int depth) {
+NamedDatum decodeMap(PartDecoder& decoder, Reader reader) {
   std::string name;
   std::vector<int64_t> numbers;
   std::vector<std::string> strings;
@@ -64,11 +75,8 @@ NamedDatum decodeMap(PartDecoder& decoder, Reader reader, int depth) {
         break;
       case tag(map_field::Keys, Varint):
       case tag(map_field::Keys, Bytes): reader.append(numbers); break;
-      case tag(map_field::StringKeys, Bytes):
-        decoder.countPart();
-        strings.emplace_back(reader.bytes());
-        break;
-      case tag(map_field::Values, Bytes): values = decodeSequence(decoder, reader.message(), depth).datum.items; break;
+      case tag(map_field::StringKeys, Bytes): strings.emplace_back(reader.bytes()); break;
+      case tag(map_field::Values, Bytes): values = decodeSequence(decoder, reader.message()).datum.items; break;
       default: break;
     }
   }
@@ -78,13 +86,11 @@ NamedDatum decodeMap(PartDecoder& decoder, Reader reader, int depth) {
   return {name, {Datum::Kind::Map, {keys, stacked(values)}}};
 }
 
-NamedDatum decodeDatum(PartDecoder& decoder, Reader reader, ValueKind kind, int depth) {
-  decoder.countPart();
-  if (depth > limits::graphNesting) refuse("it is nested more than {} deep, which is the limit", limits::graphNesting);
-  if (kind == ValueKind::Map) return decodeMap(decoder, reader, depth);
-  if (kind == ValueKind::Sequence) return decodeSequence(decoder, reader, depth);
+NamedDatum decodeDatum(PartDecoder& decoder, Reader reader, ValueKind kind) {
+  if (kind == ValueKind::Map) return decodeMap(decoder, reader);
+  if (kind == ValueKind::Sequence) return decodeSequence(decoder, reader);
   if (kind == ValueKind::Optional) {
-    NamedDatum held = decodeSequence(decoder, reader, depth);
+    NamedDatum held = decodeSequence(decoder, reader);
     return {held.name, held.datum.items.empty() ? Datum() : held.datum.items.back()};
   }
   const WeightPtr weight = kind == ValueKind::SparseTensor ? decoder.sparseTensor(reader) : decoder.tensor(reader);
@@ -103,7 +109,9 @@ Result<NamedDatum> readDatumProto(const std::string& path, ValueKind kind) {
     LazyBytes bytes(*file);
     ExternalFiles files(path, false);
     PartDecoder decoder(files);
-    return decodeDatum(decoder, Reader(bytes.all(), &bytes), kind, 0);
+    const Reader reader(bytes.all(), &bytes);
+    censusOf(reader, messageOf(kind));
+    return decodeDatum(decoder, reader, kind);
   });
   return datum ? datum : fail("cannot read {}: {}", path, datum.error().message);
 }

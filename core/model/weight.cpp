@@ -133,6 +133,9 @@ Tensor readWeight(const Weight& weight) {
   const Weight::Storage& storage = weight.storage();
   if (storage.tensor) return *storage.tensor;
   checkWeight(weight);
+  const int64_t width = weight.type() == ElementType::String ? sizeof(std::string) : elementBytes(weight.type());
+  if (weight.count() > limits::tensorBytes / width)
+    refuse("{} is past the limit of {} for one tensor", description(weight), byteSizeText(limits::tensorBytes));
   if (storage.isSparse) return readSparse(weight);
   if (weight.type() == ElementType::String) {
     std::vector<std::string> strings;
@@ -145,8 +148,6 @@ Tensor readWeight(const Weight& weight) {
     orThrow(storage.file->read(storage.offset, storage.length, tensor.mutableBytes().data()));
     return tensor;
   }
-  if (weight.byteSize() > limits::tensorBytes)
-    refuse("{} is past the limit of {} for one tensor", description(weight), byteSizeText(limits::tensorBytes));
   std::string raw = storedBytes(weight);
   if (holdsVarints(storage.field)) raw = rawFromVarints(weight, raw);
   return orThrow(Tensor::fromPacked(weight.type(), weight.dims(), std::as_bytes(std::span(raw))));
@@ -211,7 +212,8 @@ Result<> Weight::check() const {
 }
 
 std::string Weight::externalFile() const {
-  if (storage_->sparseValues) return storage_->sparseValues->externalFile();
+  for (const WeightPtr& part : {storage_->sparseValues, storage_->sparseIndices})
+    if (part && part->storage().isExternal) return part->externalFile();
   if (!storage_->isExternal) return {};
   const auto entry = std::ranges::find(storage_->externalEntries, "location", &Metadata::value_type::first);
   return entry == storage_->externalEntries.end() ? std::string() : entry->second;

@@ -19,9 +19,8 @@ bool isSameFile(const fs::path& a, const fs::path& b) {
 }  // namespace
 
 bool readsDataFrom(const Model& model, const std::string& path) {
-  return std::ranges::any_of(model.data().parts.source->files, [&](const auto& file) {
-    return file->path() != model.path() && isSameFile(file->path(), path);
-  });
+  return std::ranges::any_of(model.data().parts.source->dataFiles,
+                             [&](const auto& file) { return isSameFile(file->path(), path); });
 }
 
 std::string unusedDataPath(const std::string& modelPath) {
@@ -36,7 +35,7 @@ std::vector<std::string> supersededDataPaths(const std::string& modelPath, const
   std::vector<std::string> paths;
   if (isSameFile(modelPath, replacement.path())) return paths;
   if (const Result<ModelPtr> old = loadModel(modelPath))
-    for (const auto& file : (*old)->data().parts.source->files)
+    for (const auto& file : (*old)->data().parts.source->dataFiles)
       if (file->path().starts_with(modelPath + '.') && file->path().ends_with(".data") &&
           !readsDataFrom(replacement, file->path()))
         paths.push_back(file->path());

@@ -10,7 +10,7 @@ namespace onnxscope::format {
 // Weights that the onnx library was shown only by number (see withPlaceholders), to be put back.
 using Placeholders = std::vector<WeightPtr>;
 
-// Reads the messages that need no knowledge of the graph around them.
+// Reads the messages that need no knowledge of the graph around them. It relies on censusOf() to bound their nesting.
 class PartDecoder {
  public:
   explicit PartDecoder(ExternalFiles& files, const Placeholders* placeholders = nullptr)
@@ -18,22 +18,18 @@ class PartDecoder {
 
   WeightPtr tensor(Reader reader);
   WeightPtr sparseTensor(Reader reader);
-  DeclaredType type(Reader reader, int depth = 0);
+  DeclaredType type(Reader reader);
   Attribute attribute(Reader reader, const std::function<GraphId(Reader)>& subgraph);
   std::pair<std::string, std::string> entry(Reader reader);
 
-  // Counts a part against limits::modelParts: two bytes of a file can ask for hundreds of bytes of memory.
-  void countPart();
-
  private:
-  void typeDetails(Reader reader, DeclaredType& type, std::string& extra, int depth);
+  void typeDetails(Reader reader, DeclaredType& type, std::string& extra);
   std::vector<DeclaredDim> shape(Reader reader, std::string& extra);
   bool attributeValue(uint32_t key, const Reader& reader, Attribute& attribute,
                       const std::function<GraphId(Reader)>& subgraph);
 
   ExternalFiles& files_;
   const Placeholders* placeholders_;
-  int64_t parts_ = 0;
 };
 
 // Leaves the source for the caller to fill.

@@ -1,7 +1,6 @@
 #include <memory_resource>
 
-#include "core/base/limits.h"
-#include "core/base/text.h"
+#include "core/model/format/census.h"
 #include "core/model/format/decode.h"
 #include "core/model/format/fields.h"
 
@@ -24,7 +23,7 @@ struct Scope {
     bool isReached = true;  // False while its producer lies further on in the file.
   };
 
-  Scope(Graph& of, Scope* enclosing) : graph(of), outer(enclosing), depth(enclosing ? enclosing->depth + 1 : 0) {}
+  Scope(Graph& of, Scope* enclosing) : graph(of), outer(enclosing) {}
 
   // The latest definition before this point, or else the next one after it.
   ValueId find(std::string_view name) const {
@@ -40,7 +39,6 @@ struct Scope {
 
   Graph& graph;
   Scope* outer;
-  int depth;
   std::pmr::monotonic_buffer_resource memory;
   std::pmr::unordered_map<std::string_view, Binding> names{&memory};
   std::vector<Listing> listings;
@@ -63,6 +61,7 @@ class ModelDecoder {
   ModelDecoder(PartDecoder& decoder, const Progress& progress) : decoder_(decoder), progress_(progress) {}
 
   ModelParts decode(Reader reader) {
+    nodeCount_ = censusOf(reader, Message::Model).nodes;
     ModelHeader& header = parts_.header;
     std::vector<Reader> graphPieces;
     std::vector<Reader> functions;
@@ -77,8 +76,8 @@ class ModelDecoder {
         case tag(Doc, Bytes): reader.read(header.doc, header.extra); break;
         case tag(model_field::Opset, Bytes): header.opsets.push_back(opset(reader.message())); break;
         case tag(model_field::Metadata, Bytes): header.metadata.push_back(decoder_.entry(reader.message())); break;
-        case tag(model_field::Graph, Bytes): collect(reader, graphPieces); break;
-        case tag(Function, Bytes): collect(reader, functions); break;
+        case tag(model_field::Graph, Bytes): graphPieces.push_back(reader.message()); break;
+        case tag(Function, Bytes): functions.push_back(reader.message()); break;
         default: reader.keep(header.extra);
       }
     }
@@ -90,27 +89,14 @@ class ModelDecoder {
   }
 
  private:
-  void collect(const Reader& reader, std::vector<Reader>& into) {
-    decoder_.countPart();
-    into.push_back(reader.message());
-  }
-
-  void collectNode(const Reader& reader, Body& body) {
-    if (++nodeCount_ > limits::nodes) refuse("it has more than {}, which is the limit", counted(limits::nodes, "node"));
-    body.nodes.push_back(reader.message());
-    tick();
-  }
-
-  // Each node is visited three times.
+  // Each node is visited twice.
   void tick() {
     if (++ticks_ % 8192 != 0) return;
     if (progress_.cancelled()) throw cancelled().value();
-    const bool isCounting = ticks_ == nodeCount_;
-    progress_.report("Reading the model", isCounting ? -1 : static_cast<double>(ticks_) / (3.0 * nodeCount_));
+    progress_.report("Reading the model", static_cast<double>(ticks_) / (2.0 * static_cast<double>(nodeCount_)));
   }
 
   Opset opset(Reader reader) {
-    decoder_.countPart();
     Opset opset;
     std::string spelling;
     while (const uint32_t key = reader.next()) {
@@ -126,14 +112,12 @@ class ModelDecoder {
   }
 
   Graph& addGraph() {
-    decoder_.countPart();
     const auto graph = std::make_shared<Graph>(Graph{.id = {static_cast<int32_t>(parts_.graphs.size())}});
     parts_.graphs.push_back(graph);
     return *graph;
   }
 
   ValueId addValue(const Scope& scope, std::string_view name) {
-    decoder_.countPart();
     const ValueId id{static_cast<int32_t>(values_.size())};
     Value& value = *values_.emplace_back(std::make_shared<Value>());
     value.id = id;
@@ -191,7 +175,8 @@ class ModelDecoder {
   void nodes(Scope& scope, const std::vector<Reader>& readers) {
     std::vector<std::shared_ptr<Node>> made;
     std::vector<Scope::Binding*> bindings;
-    scope.names.reserve(scope.names.size() + readers.size());
+    // A sparse table is much quicker, since each collision is a cache miss.
+    scope.names.reserve(4 * (scope.names.size() + readers.size()));
     for (Reader reader : readers) {
       Node& node = *made.emplace_back(std::make_shared<Node>());
       node.id = {static_cast<int32_t>(parts_.nodes.size())};
@@ -250,12 +235,12 @@ class ModelDecoder {
     while (const uint32_t key = reader.next()) {
       using namespace graph_field;
       switch (key) {
-        case tag(graph_field::Node, Bytes): collectNode(reader, body); break;
+        case tag(graph_field::Node, Bytes): body.nodes.push_back(reader.message()); break;
         case tag(Name, Bytes): reader.read(graph.name, graph.extra); break;
         case tag(Doc, Bytes): reader.read(graph.doc, graph.extra); break;
-        case tag(Input, Bytes): collect(reader, body.inputs); break;
-        case tag(Output, Bytes): collect(reader, body.outputs); break;
-        case tag(graph_field::ValueInfo, Bytes): collect(reader, body.valueInfo); break;
+        case tag(Input, Bytes): body.inputs.push_back(reader.message()); break;
+        case tag(Output, Bytes): body.outputs.push_back(reader.message()); break;
+        case tag(graph_field::ValueInfo, Bytes): body.valueInfo.push_back(reader.message()); break;
         case tag(Initializer, Bytes): body.initializers.push_back(decoder_.tensor(reader.message())); break;
         case tag(SparseInitializer, Bytes): body.initializers.push_back(decoder_.sparseTensor(reader.message())); break;
         default: reader.keep(graph.extra);
@@ -267,8 +252,6 @@ class ModelDecoder {
     Graph& graph = addGraph();
     graph.owner = owner;
     Scope scope(graph, outer);
-    if (scope.depth > limits::graphNesting)
-      refuse("its subgraphs are nested more than {} deep, which is the limit", limits::graphNesting);
     Body body;
     for (const Reader& piece : pieces) graphFields(piece, graph, body);
     for (const Reader& reader : body.inputs) {
@@ -298,7 +281,6 @@ class ModelDecoder {
     };
     while (const uint32_t key = reader.next()) {
       using namespace function_field;
-      decoder_.countPart();
       switch (key) {
         case tag(Name, Bytes): reader.read(graph.name, graph.extra); break;
         case tag(Doc, Bytes): reader.read(graph.doc, graph.extra); break;
@@ -306,8 +288,8 @@ class ModelDecoder {
         case tag(Overload, Bytes): reader.read(header.overload, graph.extra); break;
         case tag(Input, Bytes): graph.inputs.push_back(define(scope, reader.bytes())); break;
         case tag(Output, Bytes): outputs.push_back(reader.bytes()); break;
-        case tag(function_field::Node, Bytes): collectNode(reader, body); break;
-        case tag(function_field::ValueInfo, Bytes): collect(reader, body.valueInfo); break;
+        case tag(function_field::Node, Bytes): body.nodes.push_back(reader.message()); break;
+        case tag(function_field::ValueInfo, Bytes): body.valueInfo.push_back(reader.message()); break;
         case tag(function_field::Opset, Bytes): header.opsets.push_back(opset(reader.message())); break;
         case tag(AttributeName, Bytes): header.attributeNames.emplace_back(reader.bytes()); break;
         case tag(AttributeDefault, Bytes):

@@ -1,7 +1,6 @@
 #include <utility>
 
 #include "core/base/limits.h"
-#include "core/base/text.h"
 #include "core/model/format/decode.h"
 #include "core/model/format/fields.h"
 
@@ -10,6 +9,18 @@ namespace {
 
 void checkRank(size_t rank) {
   if (rank > limits::rank) refuse("a tensor has more than {} axes, which is the limit", limits::rank);
+}
+
+void readDims(const Reader& reader, Dims& dims) {
+  constexpr size_t longestVarint = 10;
+  checkRank(reader.size() / longestVarint);
+  reader.append(dims);
+  checkRank(dims.size());
+}
+
+// Protobuf merges a message that is given twice, so a runtime would read other data than we have checked.
+void refuseSecond(bool hasFirst) {
+  if (hasFirst) throw Malformed();
 }
 
 void readElementType(const Reader& reader, ElementType& type, std::string& extra) {
@@ -102,13 +113,7 @@ void settleSingle(std::vector<T>& values, std::string& extra) {
 
 }  // namespace
 
-void PartDecoder::countPart() {
-  if (++parts_ > limits::modelParts)
-    refuse("it has more than {}, which is the limit", counted(limits::modelParts, "", "tensors, attributes and axes"));
-}
-
 std::pair<std::string, std::string> PartDecoder::entry(Reader reader) {
-  countPart();
   std::pair<std::string, std::string> entry;
   while (const uint32_t key = reader.next()) {
     if (key == tag(entry_field::Key, Bytes)) entry.first = reader.bytes();
@@ -118,7 +123,6 @@ std::pair<std::string, std::string> PartDecoder::entry(Reader reader) {
 }
 
 WeightPtr PartDecoder::tensor(Reader reader) {
-  countPart();
   const Reader start = reader;
   auto storage = std::make_shared<Weight::Storage>();
   ElementType type = ElementType::Undefined;
@@ -127,11 +131,7 @@ WeightPtr PartDecoder::tensor(Reader reader) {
   while (const uint32_t key = reader.next()) {
     switch (key) {
       case tag(tensor_field::Dims, Varint):
-      case tag(tensor_field::Dims, Bytes):
-        checkRank(reader.size() / 10);
-        reader.append(dims);
-        checkRank(dims.size());
-        break;
+      case tag(tensor_field::Dims, Bytes): readDims(reader, dims); break;
       case tag(tensor_field::Type, Varint): readElementType(reader, type, storage->extra); break;
       case tag(tensor_field::Name, Bytes): reader.read(storage->name, storage->extra); break;
       case tag(tensor_field::External, Bytes): storage->externalEntries.push_back(entry(reader.message())); break;
@@ -166,20 +166,20 @@ WeightPtr PartDecoder::tensor(Reader reader) {
 }
 
 WeightPtr PartDecoder::sparseTensor(Reader reader) {
-  countPart();
   auto storage = std::make_shared<Weight::Storage>();
   storage->isSparse = true;
   Dims dims;
   while (const uint32_t key = reader.next()) {
     switch (key) {
-      case tag(sparse_field::Values, Bytes): storage->sparseValues = tensor(reader.message()); break;
-      case tag(sparse_field::Indices, Bytes): storage->sparseIndices = tensor(reader.message()); break;
-      case tag(sparse_field::Dims, Varint):
-      case tag(sparse_field::Dims, Bytes):
-        checkRank(reader.size() / 10);
-        reader.append(dims);
-        checkRank(dims.size());
+      case tag(sparse_field::Values, Bytes):
+      case tag(sparse_field::Indices, Bytes): {
+        WeightPtr& part = key >> 3 == sparse_field::Values ? storage->sparseValues : storage->sparseIndices;
+        refuseSecond(part != nullptr);
+        part = tensor(reader.message());
         break;
+      }
+      case tag(sparse_field::Dims, Varint):
+      case tag(sparse_field::Dims, Bytes): readDims(reader, dims); break;
       default: reader.keep(storage->extra);
     }
   }
@@ -195,7 +195,6 @@ std::vector<DeclaredDim> PartDecoder::shape(Reader reader, std::string& extra) {
       reader.keep(extra);
       continue;
     }
-    countPart();
     DeclaredDim& dim = dims.emplace_back();
     checkRank(dims.size());
     for (Reader fields = reader.message(); const uint32_t dimKey = fields.next();) {
@@ -213,7 +212,7 @@ std::vector<DeclaredDim> PartDecoder::shape(Reader reader, std::string& extra) {
   return dims;
 }
 
-void PartDecoder::typeDetails(Reader reader, DeclaredType& into, std::string& extra, int depth) {
+void PartDecoder::typeDetails(Reader reader, DeclaredType& into, std::string& extra) {
   const bool isTensor = into.kind == ValueKind::Tensor || into.kind == ValueKind::SparseTensor;
   const bool isMap = into.kind == ValueKind::Map;
   const uint32_t containedKey = isMap ? tag(map_type_field::Value, Bytes) : tag(container_type_field::Element, Bytes);
@@ -225,7 +224,7 @@ void PartDecoder::typeDetails(Reader reader, DeclaredType& into, std::string& ex
       into.shape = shape(reader.message(), shapeExtra);
       keepNested(tensor_type_field::Shape, shapeExtra, extra);
     } else if (!isTensor && key == containedKey) {
-      into.contained = {type(reader.message(), depth + 1)};
+      into.contained = {type(reader.message())};
     } else {
       reader.keep(extra);
     }
@@ -233,10 +232,7 @@ void PartDecoder::typeDetails(Reader reader, DeclaredType& into, std::string& ex
   if (!isTensor) into.contained.resize(1);
 }
 
-DeclaredType PartDecoder::type(Reader reader, int depth) {
-  countPart();
-  if (depth > limits::graphNesting)
-    refuse("a type is nested more than {} deep, which is the limit", limits::graphNesting);
+DeclaredType PartDecoder::type(Reader reader) {
   DeclaredType type;
   while (const uint32_t key = reader.next()) {
     const ValueKind kind = kindOfTypeField(key);
@@ -246,7 +242,7 @@ DeclaredType PartDecoder::type(Reader reader, int depth) {
     }
     if (kind != type.kind) type = {.kind = kind, .extra = std::move(type.extra)};
     std::string nested;
-    typeDetails(reader.message(), type, nested, depth);
+    typeDetails(reader.message(), type, nested);
     keepNested(key >> 3, nested, type.extra);
   }
   return type;
@@ -264,17 +260,12 @@ bool PartDecoder::attributeValue(uint32_t key, const Reader& reader, Attribute& 
     case tag(Floats, Fixed32):
     case tag(Floats, Bytes): reader.append(attribute.floats); return true;
     case tag(String, Bytes):
-    case tag(Strings, Bytes):
-      countPart();
-      attribute.strings.emplace_back(reader.bytes());
-      return true;
-    case tag(attribute_field::Tensor, Bytes): attribute.tensors = {tensor(reader.message())}; return true;
+    case tag(Strings, Bytes): attribute.strings.emplace_back(reader.bytes()); return true;
+    case tag(attribute_field::Tensor, Bytes): refuseSecond(!attribute.tensors.empty()); [[fallthrough]];
     case tag(Tensors, Bytes): attribute.tensors.push_back(tensor(reader.message())); return true;
-    case tag(SparseTensor, Bytes): attribute.tensors = {sparseTensor(reader.message())}; return true;
+    case tag(SparseTensor, Bytes): refuseSecond(!attribute.tensors.empty()); [[fallthrough]];
     case tag(SparseTensors, Bytes): attribute.tensors.push_back(sparseTensor(reader.message())); return true;
-    case tag(attribute_field::Graph, Bytes):
-      if (!attribute.graphs.empty()) throw Malformed();
-      [[fallthrough]];
+    case tag(attribute_field::Graph, Bytes): refuseSecond(!attribute.graphs.empty()); [[fallthrough]];
     case tag(Graphs, Bytes): attribute.graphs.push_back(subgraph(reader.message())); return true;
     case tag(Type, Bytes): attribute.types = {type(reader.message())}; return true;
     case tag(Types, Bytes): attribute.types.push_back(type(reader.message())); return true;
@@ -283,7 +274,6 @@ bool PartDecoder::attributeValue(uint32_t key, const Reader& reader, Attribute& 
 }
 
 Attribute PartDecoder::attribute(Reader reader, const std::function<GraphId(Reader)>& subgraph) {
-  countPart();
   Attribute attribute{.kind = attributeKind(reader)};
   while (const uint32_t key = reader.next()) {
     if (key == tag(attribute_field::Name, Bytes))

@@ -8,7 +8,7 @@ namespace onnxscope::format {
 // Says where a dense weight's data goes: the entries of its external data, or nothing to write it inline.
 using Placement = std::function<std::optional<Metadata>(const WeightPtr&)>;
 
-// Leaves data where it is, and refuses external data that a runtime must not or cannot read.
+// Leaves data where it is, and refuses a data file that has changed. The model must have passed checkExternalData().
 std::optional<Metadata> inPlace(const WeightPtr& weight);
 // Gives large weights the location "#NUMBER", which the onnx library takes for data that is held elsewhere.
 Placement withPlaceholders(Placeholders& placeholders);

@@ -54,7 +54,6 @@ bool holdsDefault(const Attribute& attribute) {
 std::optional<Metadata> inPlace(const WeightPtr& weight) {
   const Weight::Storage& storage = weight->storage();
   if (!storage.isExternal) return std::nullopt;
-  orThrow(weight->check());
   orThrow(storage.file->checkUnchanged());
   return storage.externalEntries;
 }

@@ -1,9 +1,8 @@
 #include "core/model/format/external_data.h"
 
 #include <algorithm>
-#include <charconv>
-#include <filesystem>
 
+#include "core/base/numbers.h"
 #include "core/base/text.h"
 #include "core/model/format/file_kind.h"
 
@@ -28,10 +27,8 @@ const std::string* entry(const Metadata& entries, std::string_view key) {
 int64_t numberEntry(const Metadata& entries, std::string_view key) {
   const std::string* text = entry(entries, key);
   if (!text || text->empty()) return 0;
-  int64_t number = 0;
-  const auto [end, error] = std::from_chars(text->data(), text->data() + text->size(), number);
-  if (error != std::errc() || end != text->data() + text->size() || number < 0)
-    refuse("its external data has the {} \"{}\", which is not a number of bytes", key, *text);
+  const int64_t number = numberFrom<int64_t>(*text).value_or(-1);
+  if (number < 0) refuse("its external data has the {} \"{}\", which is not a number of bytes", key, *text);
   return number;
 }
 
@@ -60,18 +57,24 @@ bool isBlobOfSnapshot(const fs::path& target, const fs::path& folder) {
 
 }  // namespace
 
+ExternalFiles::ExternalFiles(const std::string& modelPath, bool followLinks) : followLinks_(followLinks) {
+  if (modelPath.empty()) return;
+  std::error_code error;
+  folder_ = fs::absolute(modelPath, error).parent_path();
+  realFolder_ = fs::canonical(folder_, error);
+}
+
 Result<std::shared_ptr<const SourceFile>> ExternalFiles::open(const std::string& location) {
   if (auto allowed = checkLocation(location); !allowed) return fail(allowed.error());
-  if (modelPath_.empty()) return fail("its data is in \"{}\", but the model has no folder to look in", location);
+  if (realFolder_.empty()) return fail("its data is in \"{}\", but the model has no folder to look in", location);
   std::error_code error;
-  const fs::path named = fs::absolute(modelPath_, error).parent_path() / location;
+  const fs::path named = folder_ / location;
   const fs::path target = fs::canonical(named, error);
   if (error == std::errc::no_such_file_or_directory)
     return fail("its data file \"{}\" is missing; put it at {} and reload", location, named.string());
   if (error) return fail("cannot open its data file \"{}\": {}", location, error.message());
 
-  const fs::path folder = fs::canonical(fs::absolute(modelPath_, error).parent_path(), error);
-  if (!followLinks_ && (error || !(isInside(target, folder) || isBlobOfSnapshot(target, folder)))) {
+  if (!followLinks_ && !isInside(target, realFolder_) && !isBlobOfSnapshot(target, realFolder_)) {
     unfollowedLinks_.push_back(fmt::format("{} → {}", location, target.string()));
     return fail("its data file \"{}\" is a link to {}, outside the model's folder; if you trust it, use --follow-links",
                 location, target.string());

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <filesystem>
 #include <map>
 
 #include "core/model/format/storage.h"
@@ -9,8 +10,7 @@ namespace onnxscope::format {
 // The data files of one model, and the rules on where they may be.
 class ExternalFiles {
  public:
-  ExternalFiles(std::string modelPath, bool followLinks)
-      : modelPath_(std::move(modelPath)), followLinks_(followLinks) {}
+  ExternalFiles(const std::string& modelPath, bool followLinks);
 
   // Sets the file, offset and length from the storage's entries, or else its problem.
   void locate(Weight::Storage& storage, int64_t byteSize);
@@ -22,7 +22,8 @@ class ExternalFiles {
  private:
   Result<std::shared_ptr<const SourceFile>> open(const std::string& location);
 
-  std::string modelPath_;
+  std::filesystem::path folder_;
+  std::filesystem::path realFolder_;  // With its links resolved; empty if there is none.
   bool followLinks_;
   std::map<std::string, Result<std::shared_ptr<const SourceFile>>> files_;
   std::vector<std::string> unfollowedLinks_;

@@ -28,6 +28,7 @@ namespace tensor_field {
 enum : uint32_t { Dims = 1, Type, Floats = 4, Int32s, Strings, Int64s, Name, Raw, Doubles, UInt64s, External = 13,
                   Location };
 }
+namespace training_field { enum : uint32_t { Initialization = 1, Algorithm }; }
 namespace sparse_field { enum : uint32_t { Values = 1, Indices, Dims }; }
 namespace value_info_field { enum : uint32_t { Name = 1, Type }; }
 namespace type_field { enum : uint32_t { Tensor = 1, Sequence = 4, Map, SparseTensor = 8, Optional }; }

@@ -48,10 +48,52 @@ class ExternalDataTest : public QObject {
       VERIFY_OK(model);
       VERIFY_FAILS(weightOf(*model)->check(), cause);
       VERIFY_FAILS(weightOf(*model)->read(), cause);
+      VERIFY_FAILS(checkExternalData(**model), cause);
       VERIFY_FAILS(serializeModel(**model), cause);
       VERIFY_FAILS(saveModel(**model, folder.path("saved.onnx")), cause);
       QCOMPARE(checkerFindings(**model).size(), 1);
     }
+  }
+
+  void findsDataWhereverAModelCanNameIt() {
+    using namespace format;
+    const auto field = [](uint32_t number, const std::string& bytes) {
+      Writer out;
+      out.bytes(number, bytes);
+      return out.str();
+    };
+    const auto attribute = [](AttributeKind kind, const std::string& value) {
+      Writer out(value);
+      out.integer(attribute_field::Kind, static_cast<int>(kind));
+      return out.str();
+    };
+    const auto inNode = [&](const std::string& bytes) {
+      return field(model_field::Graph, field(graph_field::Node, field(node_field::Attribute, bytes)));
+    };
+    const auto inTraining = [&](const std::string& bytes) {
+      return field(model_field::TrainingInfo, field(training_field::Algorithm, field(graph_field::Initializer, bytes)));
+    };
+    const auto check = [&](const std::string& bytes) {
+      return parseModel(field(model_field::Graph, "") + bytes).and_then([](const ModelPtr& model) {
+        return checkExternalData(*model);
+      });
+    };
+    const WeightPtr weight = Weight::of(ramp(2));
+    const std::string inside = encodeTensor(weight, "location", inPlace).str();
+    const std::string outside = encodeTensor(weight, "w", [](auto&) { return Metadata{{"location", "/w"}}; }).str();
+    const std::string value = field(attribute_field::Tensor, outside);
+    const std::string sparse = field(sparse_field::Values, inside) + field(sparse_field::Indices, outside);
+
+    VERIFY_FAILS(check(inNode(attribute(AttributeKind::Tensor, value))), "absolute path");
+    VERIFY_FAILS(check(field(model_field::Graph, field(graph_field::SparseInitializer, sparse))), "absolute path");
+    VERIFY_FAILS(check(field(model_field::Function,
+                             field(function_field::AttributeDefault, attribute(AttributeKind::Tensor, value)))),
+                 "absolute path");
+    VERIFY_FAILS(check(inNode(attribute(AttributeKind::Int, value))), "wrong type");
+    VERIFY_FAILS(check(inNode(attribute(AttributeKind::Tensor, value + field(attribute_field::Tensor, inside)))),
+                 "damaged");
+    VERIFY_FAILS(check(inTraining(outside)), "training graphs");
+    VERIFY_OK(check(inTraining(inside)));
   }
 
   void followsALinkOnlyWhenAsked() {

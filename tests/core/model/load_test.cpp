@@ -17,6 +17,12 @@ std::string modelAround(format::Writer graph) {
   return model.str();
 }
 
+std::string repeated(const std::string& text, int64_t times) {
+  std::string result;
+  for (int64_t i = 0; i < times; ++i) result += text;
+  return result;
+}
+
 std::string order(const Model& model) {
   std::string names;
   for (const NodeId id : model.sortedNodes(model.mainGraph().id)) names += model.node(id).name;
@@ -98,9 +104,16 @@ class LoadTest : public QObject {
 
   void refusesWhatIsPastALimit() {
     using namespace format;
-    std::string nodes;
-    for (int64_t i = 0; i <= limits::nodes; ++i) nodes.append("\x0a\0", 2);
+    const std::string nodes = repeated("\x0a\0"s, limits::nodes + 1);
     VERIFY_FAILS(parseModel(modelAround(Writer(nodes))), "more than 2,000,000 nodes");
+
+    Writer inputs;
+    inputs.bytes(graph_field::Node, repeated("\x0a\0"s, limits::modelParts + 1));
+    VERIFY_FAILS(parseModel(modelAround(inputs)), "more than 20,000,000 parts");
+
+    const std::string type =
+        repeated("seq(", limits::graphNesting + 1) + "float" + repeated(")", limits::graphNesting + 1);
+    VERIFY_FAILS(parseModelText("<ir_version: 10> g (" + type + " x) => (float x) {}"), "types are nested");
 
     Writer graph;
     for (int depth = 0; depth <= limits::graphNesting; ++depth) {
@@ -113,8 +126,7 @@ class LoadTest : public QObject {
     }
     VERIFY_FAILS(parseModel(modelAround(graph)), "nested more than 32 deep");
 
-    std::string axes = "1";
-    for (int i = 0; i < limits::rank; ++i) axes += ",1";
+    const std::string axes = "1" + repeated(",1", limits::rank);
     VERIFY_FAILS(parseModelText("<ir_version: 10> g (float[" + axes + "] x) => (float x) {}"), "more than 64 axes");
 
     const Scratch folder;
@@ -123,8 +135,7 @@ class LoadTest : public QObject {
   }
 
   void reportsProgressAndCanBeCancelled() {
-    std::string nodes;
-    for (int i = 0; i < 20'000; ++i) nodes.append("\x0a\0", 2);
+    const std::string nodes = repeated("\x0a\0"s, 20'000);
     const Scratch folder;
     double reached = 0;
     const Progress progress{[&] { return reached > 0.5; }, [&](std::string_view, double at) { reached = at; }};

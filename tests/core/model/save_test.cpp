@@ -74,6 +74,12 @@ class SaveTest : public QObject {
     QCOMPARE(folder.names(), (QStringList{"a.onnx", "a.onnx.data", "b.onnx"}));
   }
 
+  void doesNotReplaceAModelThatIsItsOwnDataFile() {
+    const Scratch folder;
+    const std::string path = folder.write("m.onnx", externalModel({{"location", "m.onnx"}}));
+    VERIFY_FAILS(saveModel(*loadModel(path).value(), path), "holds the model's weights");
+  }
+
   void replacesAnEarlierExportWithItsData() {
     const Scratch folder;
     withExternalRamp(folder, "out.onnx", 5);
