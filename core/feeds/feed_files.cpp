@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <filesystem>
 
+#include "core/base/guarded.h"
 #include "core/base/text.h"
 #include "core/feeds/adaptations.h"
 #include "core/feeds/input_type.h"
@@ -20,27 +21,28 @@ namespace fs = std::filesystem;
 
 enum class Format { Folder, Npz, Npy, Proto, Json, Csv };
 
-Result<Format> formatOf(const std::string& path) {
+Format formatOf(const std::string& path) {
   std::error_code error;
   if (fs::is_directory(path, error)) return Format::Folder;
-  if (const auto file = inFile(path, InputFile::open(path)); !file) return fail(file.error());
+  orThrow(inFile(path, InputFile::open(path)));
   const std::string extension = joined(wordsOf(fs::path(path).extension().string()), "");
   if (extension == "npz") return Format::Npz;
   if (extension == "npy") return Format::Npy;
   if (extension == "pb") return Format::Proto;
   if (extension == "json") return Format::Json;
   if (extension == "csv" || extension == "tsv" || extension == "txt") return Format::Csv;
-  return fail("{}: feeds are read from npz, npy, pb, json, csv and image files, and this is none of them", path);
+  refuse("{}: feeds are read from npz, npy, pb, json, csv and image files, and this is none of them", path);
 }
 
-Error noMatch(const Model& model, const std::string& path, const std::vector<std::string>& names) {
-  return {fmt::format("{} matches no input: it holds {}, and the model takes {}", path,
-                      names.empty() ? "nothing" : listed(names), inputNames(model))};
+std::string contentsText(const std::vector<std::string>& names) { return names.empty() ? "nothing" : listed(names); }
+
+[[noreturn]] void refuseNoMatch(const Model& model, const std::string& path, const std::vector<std::string>& names) {
+  refuse("{} matches no input: it holds {}, and the model takes {}", path, contentsText(names), inputNames(model));
 }
 
-Error whichInput(const Model& model, const std::string& path) {
-  return {fmt::format("{} does not say which input it is for, and the model takes {}: feed it to one of them by name",
-                      path, inputNames(model))};
+[[noreturn]] void refuseToChoose(const Model& model, const std::string& path) {
+  refuse("{} does not say which input it is for, and the model takes {}: feed it to one of them by name", path,
+         inputNames(model));
 }
 
 // The input that a file of unnamed values is for: the one that it is named after, or the only one.
@@ -65,8 +67,8 @@ Tensor asSaved(const Tensor& tensor, ElementType declared) {
 }
 
 // The reverse of how writeNpz spreads sequences and maps over several arrays.
-std::optional<Datum> gather(const NamedData& arrays, const std::string& name, const DeclaredType& type) {
-  if (const auto whole = arrays.find(name); whole != arrays.end()) return asSaved(whole->second.tensor, type.element);
+std::optional<Datum> gather(const NpzReader& arrays, const std::string& name, const DeclaredType& type) {
+  if (arrays.contains(name)) return asSaved(orThrow(arrays.read(name, type.element)), type.element);
   if (type.contained.empty()) return std::nullopt;
   if (type.kind == ValueKind::Map) {
     const auto keys = gather(arrays, name + "/keys", {});
@@ -80,179 +82,160 @@ std::optional<Datum> gather(const NamedData& arrays, const std::string& name, co
   return items.empty() ? std::nullopt : std::optional(Datum(Datum::Kind::Sequence, items));
 }
 
-std::vector<std::string> namesIn(const NamedData& data) {
-  std::vector<std::string> names;
-  for (const auto& entry : data) names.push_back(entry.first);
-  return names;
-}
-
-Result<NamedData> feedsFromNpz(const Model& model, const std::string& path) {
-  const auto arrays = readNpz(path, [&](std::string_view name) {
-    const ValueId input = findInput(model, name);
-    return input ? fedType(model, input).element : ElementType::UInt8;
-  });
-  if (!arrays) return arrays;
+NamedData feedsFromNpz(const Model& model, const std::string& path) {
+  const NpzReader arrays = orThrow(NpzReader::open(path));
+  // np.savez calls an array that was given no name arr_0.
+  const ValueId unnamed = arrays.names() == std::vector<std::string>{"arr_0"} ? impliedInput(model, path) : ValueId{};
   NamedData feeds;
   for (const ValueId input : model.mainGraph().inputs) {
     const std::string& name = model.value(input).name;
-    // np.savez calls an array that was given no name arr_0.
-    const bool unnamed = arrays->size() == 1 && arrays->contains("arr_0") && input == impliedInput(model, path);
-    if (auto datum = gather(*arrays, unnamed ? "arr_0" : name, fedType(model, input))) feeds[name] = std::move(*datum);
+    if (auto datum = gather(arrays, input == unnamed ? "arr_0" : name, fedType(model, input)))
+      feeds[name] = std::move(*datum);
   }
-  if (feeds.empty()) return fail(noMatch(model, path, namesIn(*arrays)));
+  if (feeds.empty()) refuseNoMatch(model, path, arrays.names());
   return feeds;
 }
 
-Result<NamedData> feedsFromFolder(const Model& model, const std::string& path) {
+Datum feedFromNpz(const Model& model, ValueId input, const std::string& path) {
+  const NpzReader arrays = orThrow(NpzReader::open(path));
+  const std::vector<std::string> names = arrays.names();
+  const std::string& name = model.value(input).name;
+  auto datum = gather(arrays, name, fedType(model, input));
+  if (!datum && names.size() == 1) datum = gather(arrays, names[0], fedType(model, input));
+  if (!datum) refuse("{} has no array named {}: it holds {}", path, name, contentsText(names));
+  return *datum;
+}
+
+// What a .pb file for the input holds.
+ValueKind protoKindFor(const Model& model, ValueId input) {
+  return input && !model.value(input).declared.contained.empty() ? model.value(input).declared.kind : ValueKind::Tensor;
+}
+
+NamedData feedsFromFolder(const Model& model, const std::string& path) {
   std::error_code error;
-  const fs::path folder =
-      fs::is_directory(fs::path(path) / "test_data_set_0", error) ? fs::path(path) / "test_data_set_0" : fs::path(path);
-  const auto inputs = model.feedInputs();
+  const fs::path firstSet = fs::path(path) / "test_data_set_0";
+  const fs::path folder = fs::is_directory(firstSet, error) ? firstSet : fs::path(path);
   NamedData feeds;
   for (size_t i = 0;; ++i) {
-    const std::string file = (folder / fmt::format("input_{}.pb", i)).string();
+    const std::string file = folder / fmt::format("input_{}.pb", i);
     if (!fs::exists(file, error)) break;
-    auto read = readDatumProto(file, i < inputs.size() && !model.value(inputs[i]).declared.contained.empty()
-                                         ? model.value(inputs[i]).declared.kind
-                                         : ValueKind::Tensor);
-    if (!read) return fail(read.error());
-    ValueId input = findInput(model, read->name);
-    if (!input && i < inputs.size()) input = inputs[i];
-    if (!input) return fail("{} matches no input: the model takes {}", file, inputNames(model));
-    if (!feeds.emplace(model.value(input).name, std::move(read->datum)).second) {
-      return fail("{} is the second file for {}", file, model.value(input).name);
-    }
+    const ValueId inOrder = i < model.feedInputs().size() ? model.feedInputs()[i] : ValueId{};
+    NamedDatum read = orThrow(readDatumProto(file, protoKindFor(model, inOrder)));
+    ValueId input = findInput(model, read.name);
+    if (!input) input = inOrder;
+    if (!input) refuse("{} matches no input: the model takes {}", file, inputNames(model));
+    if (!feeds.emplace(model.value(input).name, std::move(read.datum)).second)
+      refuse("{} is the second file for {}", file, model.value(input).name);
   }
-  if (feeds.empty()) return fail("{} is no test_data_set folder: it has no input_0.pb", path);
+  if (feeds.empty()) refuse("{} is no test_data_set folder: it has no input_0.pb", path);
   return feeds;
 }
 
-Result<JsonFeeds> jsonFeeds(const Model& model, ValueId input, const std::string& path) {
-  const auto text = readTextFile(path);
-  return inFile(path, text ? parseJsonFeeds(model, input, *text) : fail(text.error()));
+// Gives the file's text to `parse`, and names the file in its error.
+template <class Parse>
+auto parsedFile(const std::string& path, Parse parse) {
+  return orThrow(inFile(path, readTextFile(path).and_then(parse)));
 }
 
-Result<NamedData> feedsFromJson(const Model& model, const std::string& path) {
-  const auto read = jsonFeeds(model, impliedInput(model, path), path);
-  if (!read) return fail(read.error());
-  if (!read->data.empty()) return read->data;
-  return fail(read->otherNames.empty() ? whichInput(model, path) : noMatch(model, path, read->otherNames));
+JsonFeeds jsonFeeds(const Model& model, ValueId input, const std::string& path) {
+  return parsedFile(path, [&](std::string_view text) { return parseJsonFeeds(model, input, text); });
 }
 
-Result<CsvCells> readCells(const std::string& path) {
-  const auto text = readTextFile(path);
-  return inFile(path, text ? CsvCells::parse(*text) : fail(text.error()));
+NamedData feedsFromJson(const Model& model, const std::string& path) {
+  const JsonFeeds read = jsonFeeds(model, impliedInput(model, path), path);
+  if (!read.data.empty()) return read.data;
+  if (read.otherNames.empty()) refuseToChoose(model, path);
+  refuseNoMatch(model, path, read.otherNames);
 }
 
-// Models of tables often have an input for each column. Empty when no row near the top names an input.
-Result<NamedData> columnsByName(const Model& model, const CsvCells& cells) {
+// The inputs that the row's cells name, perhaps in another style: "Home town" is home_town.
+std::map<size_t, ValueId> inputsByColumn(const Model& model, const CsvCells& cells, size_t row) {
+  std::map<std::vector<std::string>, ValueId> byWords;
+  for (const ValueId input : model.feedInputs()) byWords.emplace(wordsOf(model.value(input).name), input);
+  std::map<size_t, ValueId> inputs;
+  for (size_t column = 0; column < cells.width(row); ++column) {
+    const std::string_view name = cells.cell(row, column);
+    if (name.empty() || parseNumber(name)) continue;
+    ValueId input = findInput(model, name);
+    if (const auto similar = byWords.find(wordsOf(name)); !input && similar != byWords.end()) input = similar->second;
+    if (input) inputs[column] = input;
+  }
+  return inputs;
+}
+
+// Models of tables often have an input for each column, named in a row near the top.
+NamedData feedsFromColumns(const Model& model, const std::string& path) {
   constexpr size_t titleRows = 8;
-  std::map<std::vector<std::string>, ValueId> inputs;
-  for (const ValueId input : model.feedInputs()) inputs.emplace(wordsOf(model.value(input).name), input);
-  NamedData feeds;
-  for (size_t row = 0; row < std::min(titleRows, cells.rows()) && feeds.empty(); ++row) {
-    for (size_t column = 0; column < cells.width(row); ++column) {
-      const std::string_view name = cells.cell(row, column);
-      ValueId input = findInput(model, name);
-      if (const auto similar = inputs.find(wordsOf(name)); !input && similar != inputs.end()) input = similar->second;
-      if (!input || name.empty() || parseNumber(name)) continue;
-      const auto values = csvColumn(cells, row, column, elementTypeFor(fedType(model, input)));
-      if (!values) return fail(values.error());
-      if (!feeds.emplace(model.value(input).name, shapedLike(*values, fedType(model, input))).second) {
-        return fail("two columns are named {}", name);
-      }
+  const CsvCells cells = parsedFile(path, CsvCells::parse);
+  for (size_t row = 0; row < std::min(titleRows, cells.rows()); ++row) {
+    const std::map<size_t, ValueId> inputs = inputsByColumn(model, cells, row);
+    if (inputs.empty()) continue;
+    std::vector<CsvColumn> columns;
+    for (const auto& [index, input] : inputs) columns.push_back({index, elementTypeFor(fedType(model, input))});
+    const std::vector<Tensor> tensors = orThrow(inFile(path, csvColumns(cells, row, columns)));
+    NamedData feeds;
+    for (const auto& [index, input] : inputs) {
+      if (!feeds.emplace(model.value(input).name, shapedLike(tensors[feeds.size()], fedType(model, input))).second)
+        refuse("{}: two columns are named {}", path, cells.cell(row, index));
     }
+    return feeds;
   }
-  return feeds;
+  refuseToChoose(model, path);
 }
 
-Result<Datum> feedFromCsv(const Model& model, ValueId input, const std::string& path) {
-  const auto cells = readCells(path);
-  if (!cells) return fail(cells.error());
+Datum feedFromCsv(const Model& model, ValueId input, const std::string& path) {
   const DeclaredType& type = fedType(model, input);
-  if (!type.contained.empty()) return fail("{}: a table cannot hold a {}; use JSON", path, declaredTypeText(type));
-  const bool isNamed = cells->rows() > 1 && cells->width(0) == 1 && cells->cell(0, 0) == model.value(input).name;
+  if (!type.contained.empty()) refuse("{}: a table cannot hold a {}; use JSON", path, declaredTypeText(type));
+  const CsvCells cells = parsedFile(path, CsvCells::parse);
   // Above strings, a heading can be told from a value only by being the input's name.
-  const auto table =
-      inFile(path, isNamed && type.element == ElementType::String ? csvColumn(*cells, 0, 0, type.element)
-                                                                  : csvTable(*cells, elementTypeFor(type)));
-  if (!table) return fail(table.error());
-  return shapedLike(*table, type);
+  const bool isNamed = cells.rows() > 1 && cells.width(0) == 1 && cells.cell(0, 0) == model.value(input).name;
+  if (isNamed && type.element == ElementType::String)
+    return shapedLike(orThrow(inFile(path, csvColumns(cells, 0, {{0, type.element}})))[0], type);
+  return shapedLike(orThrow(inFile(path, csvTable(cells, elementTypeFor(type)))), type);
 }
 
-Result<NamedData> feedsFromColumns(const Model& model, const std::string& path) {
-  const auto cells = readCells(path);
-  if (!cells) return fail(cells.error());
-  auto feeds = inFile(path, columnsByName(model, *cells));
-  return feeds && feeds->empty() ? fail(whichInput(model, path)) : feeds;
-}
-
-Result<NamedData> feedsFromOneTensor(const Model& model, const std::string& path, Format format) {
-  ValueId input = impliedInput(model, path);
-  if (!input && format == Format::Csv) return feedsFromColumns(model, path);
-  if (!input) {
-    const auto named = [](const Tensor& tensor) { return NamedDatum{{}, tensor}; };
-    const auto read = format == Format::Proto ? readDatumProto(path) : readNpy(path).map(named);
-    if (!read) return fail(read.error());
-    input = findInput(model, read->name);
-    if (!input) input = onlyInputThatFits(model, read->datum);
-    if (!input) return fail(whichInput(model, path));
-    return NamedData{{model.value(input).name, read->datum}};
-  }
-  return readFeed(model, input, path).map([&](const Datum& datum) {
-    return NamedData{{model.value(input).name, datum}};
-  });
-}
-
-Result<Datum> feedFromNpz(const Model& model, ValueId input, const std::string& path) {
-  const DeclaredType& type = fedType(model, input);
+Datum feedFor(const Model& model, ValueId input, const std::string& path) {
   const std::string& name = model.value(input).name;
-  const auto arrays = readNpz(path, [&](std::string_view) { return type.element; });
-  if (!arrays) return fail(arrays.error());
-  auto datum = gather(*arrays, name, type);
-  if (!datum && arrays->size() == 1) datum = gather(*arrays, arrays->begin()->first, type);
-  if (datum) return *datum;
-  return fail("{} has no array named {}: it holds {}", path, name,
-              arrays->empty() ? "nothing" : listed(namesIn(*arrays)));
+  const auto pick = [&](const NamedData& feeds) {
+    if (!feeds.contains(name)) refuse("{} has no values for {}", path, name);
+    return feeds.at(name);
+  };
+  const ElementType element = fedType(model, input).element;
+  switch (formatOf(path)) {
+    case Format::Folder: return pick(feedsFromFolder(model, path));
+    case Format::Npz: return feedFromNpz(model, input, path);
+    case Format::Npy: return asSaved(orThrow(readNpy(path, element)), element);
+    case Format::Proto: return orThrow(readDatumProto(path, protoKindFor(model, input))).datum;
+    case Format::Json: return pick(jsonFeeds(model, input, path).data);
+    case Format::Csv: break;
+  }
+  return feedFromCsv(model, input, path);
 }
 
-Result<Datum> pick(const Result<NamedData>& feeds, const std::string& name, const std::string& path) {
-  if (!feeds) return fail(feeds.error());
-  if (const auto found = feeds->find(name); found != feeds->end()) return found->second;
-  return fail("{} has no values for {}", path, name);
+NamedData feedsIn(const Model& model, const std::string& path) {
+  const Format format = formatOf(path);
+  if (format == Format::Folder) return feedsFromFolder(model, path);
+  if (format == Format::Npz) return feedsFromNpz(model, path);
+  if (format == Format::Json) return feedsFromJson(model, path);
+  if (const ValueId input = impliedInput(model, path)) return {{model.value(input).name, feedFor(model, input, path)}};
+  if (format == Format::Csv) return feedsFromColumns(model, path);
+
+  const NamedDatum read =
+      format == Format::Proto ? orThrow(readDatumProto(path)) : NamedDatum{{}, orThrow(readNpy(path))};
+  ValueId input = findInput(model, read.name);
+  if (!input) input = onlyInputThatFits(model, read.datum);
+  if (!input) refuseToChoose(model, path);
+  return {{model.value(input).name, read.datum}};
 }
 
 }  // namespace
 
 Result<NamedData> readFeeds(const Model& model, const std::string& path) {
-  const auto format = formatOf(path);
-  if (!format) return fail(format.error());
-  switch (*format) {
-    case Format::Folder: return feedsFromFolder(model, path);
-    case Format::Npz: return feedsFromNpz(model, path);
-    case Format::Json: return feedsFromJson(model, path);
-    default: return feedsFromOneTensor(model, path, *format);
-  }
+  return guarded([&] { return feedsIn(model, path); });
 }
 
 Result<Datum> readFeed(const Model& model, ValueId input, const std::string& path) {
-  const auto format = formatOf(path);
-  if (!format) return fail(format.error());
-  const Value& value = model.value(input);
-  const ElementType element = fedType(model, input).element;
-  switch (*format) {
-    case Format::Folder: return pick(feedsFromFolder(model, path), value.name, path);
-    case Format::Npz: return feedFromNpz(model, input, path);
-    case Format::Npy:
-      return readNpy(path, element).map([&](const Tensor& tensor) { return Datum(asSaved(tensor, element)); });
-    case Format::Proto:
-      return readDatumProto(path, value.declared.contained.empty() ? ValueKind::Tensor : value.declared.kind)
-          .map([](const NamedDatum& read) { return read.datum; });
-    case Format::Json:
-      return pick(jsonFeeds(model, input, path).map([](const JsonFeeds& read) { return read.data; }), value.name, path);
-    case Format::Csv: break;
-  }
-  return feedFromCsv(model, input, path);
+  return guarded([&] { return feedFor(model, input, path); });
 }
 
 Result<NamedData> castFeeds(const Model& model, const NamedData& feeds) {

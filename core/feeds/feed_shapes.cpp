@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "core/base/limits.h"
 #include "core/feeds/feed_plan.h"
 #include "core/feeds/generation/operand_needs.h"
 #include "core/feeds/input_type.h"
@@ -74,7 +75,7 @@ std::optional<Dims> dimsWantedBy(const Shapes& symbolic, const Model& model, con
   if (weight && weight->size() == 3 && (node.is("LSTM") || node.is("GRU") || node.is("RNN")))
     return Dims{3, 2, (*weight)[2]};
   if (const auto order = node.intsAttribute("perm")) return Dims(order->size(), 3);
-  if (weight && node.is("Reshape") && model.constant(node.input(1))) {
+  if (weight && node.is("Reshape") && elementCount(*weight) <= limits::rank && model.constant(node.input(1))) {
     Dims dims = model.constant(node.input(1))->read().value_or(Tensor()).integers();
     for (int64_t& size : dims) size = std::max<int64_t>(size, 1);
     return dims;

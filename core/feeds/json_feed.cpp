@@ -2,6 +2,9 @@
 
 #include <nlohmann/json.hpp>
 
+#include <algorithm>
+#include <array>
+
 #include "core/base/limits.h"
 #include "core/base/text.h"
 #include "core/feeds/input_type.h"
@@ -13,31 +16,49 @@ namespace {
 
 using Json = nlohmann::json;
 
-// Python's json module writes these bare, which JSON does not allow.
-std::string withNonFiniteQuoted(std::string_view text) {
+constexpr std::array<std::string_view, 3> nonFinite{"NaN", "Infinity", "-Infinity"};
+
+// Of the string, comment or non-finite number that the text starts with, or else 1.
+size_t tokenLength(std::string_view text) {
+  if (text.starts_with('"')) {
+    size_t end = 1;
+    while (end < text.size() && text[end] != '"') end += text[end] == '\\' ? 2 : 1;
+    return end + 1;
+  }
+  if (text.starts_with("//")) return text.find_first_of("\r\n");
+  if (text.starts_with("/*")) return std::min(text.find("*/", 2), text.size()) + 2;
+  for (const std::string_view word : nonFinite)
+    if (text.starts_with(word)) return word.size();
+  return 1;
+}
+
+// Quotes NaN and Infinity, which Python's json module writes bare. Deep nesting is refused here, since the parser would
+// take a hundred bytes of memory for each bracket.
+Result<std::string> prepared(std::string_view text) {
+  constexpr int deepest = limits::rank + limits::graphNesting + 2;
   std::string result;
   result.reserve(text.size());
-  bool inString = false;
-  for (size_t i = 0; i < text.size();) {
-    std::string_view token = text.substr(i, inString && text[i] == '\\' ? 2 : 1);
-    for (const std::string_view word : {"NaN", "Infinity", "-Infinity"}) {
-      if (!inString && text.substr(i).starts_with(word)) token = word;
-    }
-    inString ^= token == "\"";
-    if (token.size() > 2) {
+  int depth = 0;
+  while (!text.empty()) {
+    const std::string_view token = text.substr(0, tokenLength(text));
+    text.remove_prefix(token.size());
+    depth += int{token == "[" || token == "{"} - int{token == "]" || token == "}"};
+    if (depth > deepest) return fail("it is nested more than {} deep, which is the limit", deepest);
+    if (std::ranges::count(nonFinite, token) > 0) {
       result.append("\"").append(token).append("\"");
     } else {
       result.append(token);
     }
-    i += token.size();
   }
   return result;
 }
 
 Result<Json> parse(std::string_view text) {
   if (text.starts_with("```")) return fail("it is inside a Markdown code fence; delete the ``` lines");
+  const auto strict = prepared(text);
+  if (!strict) return fail(strict.error());
   try {
-    return Json::parse(withNonFiniteQuoted(text), nullptr, true, /*ignore_comments=*/true);
+    return Json::parse(*strict, nullptr, true, /*ignore_comments=*/true);
   } catch (const Json::exception& error) {
     const std::string_view reason = error.what();
     const bool afterComma = reason.find("unexpected ']'; expected '['") != std::string_view::npos ||

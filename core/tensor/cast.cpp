@@ -1,9 +1,9 @@
 // The members of Tensor that convert elements: to other types, and to and from text.
 
 #include <array>
-#include <charconv>
 #include <cmath>
 
+#include "core/base/numbers.h"
 #include "core/base/text.h"
 #include "core/tensor/convert.h"
 #include "core/tensor/small_floats.h"
@@ -12,16 +12,8 @@ namespace onnxscope {
 namespace {
 
 template <class T>
-std::optional<T> parsed(std::string_view text) {
-  if (text.starts_with('+')) text.remove_prefix(1);
-  T value{};
-  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), value);
-  return error == std::errc() && end == text.data() + text.size() ? std::optional(value) : std::nullopt;
-}
-
-template <class T>
 bool storeParsed(std::string_view text, ElementType to, void* out, bool saturate) {
-  const auto value = parsed<T>(text);
+  const auto value = numberFrom<T>(text.substr(text.starts_with('+') ? 1 : 0));
   if (value) convertElements(elementTypeOf<T>, &*value, to, out, 1, saturate);
   return value.has_value();
 }

@@ -5,6 +5,7 @@
 #include <limits>
 
 #include "core/base/text.h"
+#include "core/tensor/transpose.h"
 
 namespace onnxscope {
 namespace {
@@ -30,12 +31,6 @@ double typicalSize(const Tensor& tensor) {
   const auto percentile = sizes.begin() + std::ssize(sizes) * 3 / 4;
   std::ranges::nth_element(sizes, percentile);
   return *percentile;
-}
-
-Dims indexOf(int64_t flat, const Dims& dims) {
-  Dims index(dims.size());
-  for (size_t axis = dims.size(); axis-- > 0; flat /= dims[axis]) index[axis] = flat % dims[axis];
-  return index;
 }
 
 bool sameElement(const Tensor& a, const Tensor& b, int64_t index) {
@@ -73,7 +68,7 @@ void compareElements(const Tensor& expected, const Tensor& actual, Difference& r
     worst = i;
   }
   if (worst < 0) return;
-  result.worstIndex = indexOf(worst, expected.dims());
+  result.worstIndex = positionOf(worst, expected.dims());
   result.expected = expected.text(worst);
   result.actual = actual.text(worst);
 }

@@ -1,20 +1,8 @@
 #include "core/tensor/dims.h"
 
-#include <string_view>
+#include <fmt/format.h>
 
 namespace onnxscope {
-namespace {
-
-std::string separated(const Dims& dims, std::string_view separator) {
-  std::string text;
-  for (const int64_t size : dims) {
-    if (!text.empty()) text += separator;
-    text += std::to_string(size);
-  }
-  return text;
-}
-
-}  // namespace
 
 std::optional<int64_t> elementCount(const Dims& dims) {
   // A zero does not excuse the other sizes, so that the strides of an empty tensor cannot overflow either.
@@ -27,7 +15,9 @@ std::optional<int64_t> elementCount(const Dims& dims) {
   return empty ? 0 : product;
 }
 
-std::string dimsText(const Dims& dims) { return "[" + separated(dims, ", ") + "]"; }
-std::string compactDimsText(const Dims& dims) { return dims.empty() ? "scalar" : separated(dims, "×"); }
+std::string dimsText(const Dims& dims) { return fmt::format("[{}]", fmt::join(dims, ", ")); }
+std::string compactDimsText(const Dims& dims) {
+  return dims.empty() ? "scalar" : fmt::format("{}", fmt::join(dims, "×"));
+}
 
 }  // namespace onnxscope

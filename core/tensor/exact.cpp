@@ -4,10 +4,10 @@
 
 #include <algorithm>
 #include <array>
-#include <charconv>
 #include <cmath>
 
 #include "core/base/limits.h"
+#include "core/base/numbers.h"
 #include "core/base/text.h"
 #include "core/tensor/convert.h"
 #include "core/tensor/files/recode.h"
@@ -33,13 +33,6 @@ bool survives(Wide before, Wide after, bool mayRound) {
   return mayRound && (std::isnan(before) ? std::isnan(after) : std::isfinite(before) && std::isfinite(after));
 }
 
-template <class T>
-std::optional<T> parsed(std::string_view text) {
-  T value{};
-  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), value);
-  return error == std::errc() && end == text.data() + text.size() ? std::optional(value) : std::nullopt;
-}
-
 std::optional<Wide> parseWide(std::string_view text) {
   const auto is = [text](std::string_view word) {
     return text.size() == word.size() && strncasecmp(text.data(), word.data(), word.size()) == 0;
@@ -50,8 +43,10 @@ std::optional<Wide> parseWide(std::string_view text) {
   if (negative || text.starts_with('+'))
     text.remove_prefix(text[0] == '-' || text[0] == '+' ? 1 : typographicMinus.size());
   if (text.starts_with('-')) return std::nullopt;
-  std::optional<Wide> size = parsed<uint64_t>(text);
-  if (!size) size = parsed<double>(text);
+  std::optional<Wide> size = numberFrom<uint64_t>(text);
+  if (!size) size = numberFrom<double>(text);
+  // A double would round 9007199254740993.0 to another whole number.
+  if (size >= 0x1p53L && size <= 0x1p64L) size = numberFrom<Wide>(text);
   return size && negative ? -*size : size;
 }
 
@@ -122,12 +117,13 @@ Result<Dims> parseDims(std::string_view text) {
   if (text == "scalar") return dims;
   for (size_t start = text.find_first_not_of(separators); start != std::string_view::npos;) {
     const size_t end = text.find_first_of(separators, start);
-    const auto size = parsed<int64_t>(text.substr(start, end - start));
+    const auto size = numberFrom<int64_t>(text.substr(start, end - start));
     if (!size || *size < 0) return fail("a shape is written as 1x32x64, with whole numbers from 0 up");
     dims.push_back(*size);
     start = text.find_first_not_of(separators, end);
   }
-  if (!elementCount(dims) || std::ssize(dims) > limits::rank) return fail("no tensor can be that large");
+  if (std::ssize(dims) > limits::rank) return fail("it has {} axes; the limit is {}", dims.size(), limits::rank);
+  if (!elementCount(dims)) return fail("no tensor can be that large");
   return dims;
 }
 

@@ -6,6 +6,7 @@
 #include <deque>
 
 #include "core/base/atomic_file.h"
+#include "core/base/guarded.h"
 #include "core/base/limits.h"
 #include "core/base/text.h"
 #include "core/tensor/files/input_file.h"
@@ -29,19 +30,22 @@ Result<Archive> openArchive(const std::string& path, int flags) {
   return fail("{}", reason);
 }
 
+using Members = std::map<std::string, zip_stat_t, std::less<>>;
+
 // Checks the limit before anything is unpacked.
-Result<std::vector<zip_stat_t>> arraysIn(zip_t* archive) {
-  std::vector<zip_stat_t> members;
+Result<Members> arraysIn(zip_t* archive) {
+  Members members;
   uint64_t room = limits::npzBytes;
   const int64_t count = zip_get_num_entries(archive, 0);
   for (int64_t i = 0; i < count; ++i) {
     zip_stat_t member;
     if (zip_stat_index(archive, i, 0, &member) != 0) return fail("{}", zip_strerror(archive));
-    const std::string_view name = member.name;
+    std::string_view name = member.name;
     if (!name.ends_with(memberSuffix) || name.starts_with("__MACOSX/")) continue;
     if (member.size > room) return fail("it unpacks to more than the limit of {}", byteSizeText(limits::npzBytes));
     room -= member.size;
-    members.push_back(member);
+    name.remove_suffix(memberSuffix.size());
+    if (!members.emplace(name, member).second) return fail("two arrays are named {}", pythonQuoted(name));
   }
   if (members.empty() && count > 0) return fail("it is a zip archive with no numpy arrays in it");
   return members;
@@ -64,22 +68,6 @@ Result<Tensor> readMember(zip_t* archive, const zip_stat_t& member, ElementType 
   // The checksum is compared on reading past the end.
   if (char beyond = 0; tensor && zip_fread(file.get(), &beyond, 1) < 0) return damaged();
   return tensor;
-}
-
-Result<NamedData> readArchive(const std::string& path, const UntypedAs& untyped) {
-  if (const auto file = InputFile::open(path); !file) return fail(file.error());
-  const auto archive = openArchive(path, ZIP_RDONLY);
-  if (!archive) return fail(archive.error());
-  const auto members = arraysIn(archive->get());
-  if (!members) return fail(members.error());
-  NamedData data;
-  for (const zip_stat_t& member : *members) {
-    const std::string name(member.name, std::strlen(member.name) - memberSuffix.size());
-    auto tensor = readMember(archive->get(), member, untyped ? untyped(name) : ElementType::Undefined);
-    if (!tensor) return fail("array {}: {}", pythonQuoted(name), tensor.error().message);
-    if (!data.emplace(name, std::move(*tensor)).second) return fail("two arrays are named {}", pythonQuoted(name));
-  }
-  return data;
 }
 
 // libzip reads a member's bytes only when the archive is closed, so `kept` holds them until then.
@@ -128,8 +116,43 @@ Result<Tensor> readNpy(const std::string& path, ElementType untyped) {
   return inFile(path, file ? decodeNpy(read, file->size(), untyped) : fail(file.error()));
 }
 
-Result<NamedData> readNpz(const std::string& path, const UntypedAs& untyped) {
-  return inFile(path, readArchive(path, untyped));
+struct NpzReader::State {
+  std::string path;
+  Archive archive;
+  Members members;
+};
+
+Result<NpzReader> NpzReader::open(const std::string& path) {
+  auto archive = inFile(path, InputFile::open(path).and_then([&](auto&&) { return openArchive(path, ZIP_RDONLY); }));
+  if (!archive) return fail(archive.error());
+  auto members = inFile(path, arraysIn(archive->get()));
+  if (!members) return fail(members.error());
+  NpzReader reader;
+  reader.state_ = std::make_shared<State>(State{path, std::move(*archive), std::move(*members)});
+  return reader;
+}
+
+std::vector<std::string> NpzReader::names() const {
+  std::vector<std::string> names;
+  for (const auto& entry : state_->members) names.push_back(entry.first);
+  return names;
+}
+
+bool NpzReader::contains(std::string_view name) const { return state_->members.contains(name); }
+
+Result<Tensor> NpzReader::read(const std::string& name, ElementType untyped) const {
+  if (!contains(name)) return fail("{} has no array named {}", state_->path, pythonQuoted(name));
+  auto tensor = readMember(state_->archive.get(), state_->members.at(name), untyped);
+  return tensor ? tensor : fail("{}: array {}: {}", state_->path, pythonQuoted(name), tensor.error().message);
+}
+
+Result<NamedData> readNpz(const std::string& path) {
+  return guarded([&] {
+    const NpzReader reader = orThrow(NpzReader::open(path));
+    NamedData data;
+    for (const std::string& name : reader.names()) data[name] = orThrow(reader.read(name));
+    return data;
+  });
 }
 
 Result<> writeNpy(const std::string& path, const Tensor& tensor) {

@@ -160,10 +160,23 @@ bool holdsOnlyText(const CsvCells& cells, size_t firstRow, size_t column) {
   return cells.rows() - firstRow > 1;
 }
 
-Result<Tensor> readRegion(const CsvCells& cells, Region region, ElementType type) {
+// A spreadsheet saves the empty cell of a lone column as a blank row. One after every row is only double spacing.
+Result<> checkNoneMissing(const CsvCells& cells, size_t firstRow) {
+  const auto gapAbove = [&](size_t row) { return cells.rowNumber(row) - cells.rowNumber(row - 1) - 1; };
+  const bool isDoubleSpaced = cells.rows() > firstRow + 2 && gapAbove(firstRow + 1) == 1 && gapAbove(firstRow + 2) == 1;
+  for (size_t row = firstRow + 1; row < cells.rows(); ++row) {
+    if (gapAbove(row) != (isDoubleSpaced ? 1 : 0)) {
+      const size_t after = gapAbove(row) > 0 ? row - 1 : firstRow;
+      return fail("row {} is blank, which in a single column may be a missing value: delete it, or fill it in",
+                  cells.rowNumber(after) + 1);
+    }
+  }
+  return {};
+}
+
+Result<Tensor> readRegion(const CsvCells& cells, Region region, ElementType type, bool decimalComma) {
   auto tensor =
       Tensor::allocate(type, {static_cast<int64_t>(cells.rows() - region.row), static_cast<int64_t>(region.width)});
-  const bool decimalComma = usesDecimalComma(cells, region.row);
   int64_t index = 0;
   for (size_t row = region.row; tensor && row < cells.rows(); ++row) {
     for (size_t column = region.column; column < region.column + region.width; ++column) {
@@ -196,16 +209,27 @@ Result<Tensor> csvTable(const CsvCells& cells, ElementType type) {
     return fail("column {} has a name but no values", width + 1);
   }
   region->width = width - region->column;
-  return readRegion(cells, *region, type);
+  if (const auto whole = width == 1 ? checkNoneMissing(cells, region->row) : Result<>(); !whole)
+    return fail(whole.error());
+  return readRegion(cells, *region, type, usesDecimalComma(cells, region->row));
 }
 
-Result<Tensor> csvColumn(const CsvCells& cells, size_t heading, size_t column, ElementType type) {
+Result<std::vector<Tensor>> csvColumns(const CsvCells& cells, size_t heading, const std::vector<CsvColumn>& columns) {
   if (heading + 1 >= cells.rows()) return fail("it has column names but no values");
   for (size_t row = heading + 1; row < cells.rows(); ++row) {
     if (cells.width(row) > cells.width(heading))
       return fail("row {} has more values than there are names", cells.rowNumber(row));
   }
-  return readRegion(cells, {.row = heading + 1, .column = column, .width = 1}, type);
+  if (const auto whole = cells.width(heading) == 1 ? checkNoneMissing(cells, heading + 1) : Result<>(); !whole)
+    return fail(whole.error());
+  const bool decimalComma = usesDecimalComma(cells, heading + 1);
+  std::vector<Tensor> tensors;
+  for (const auto& [index, type] : columns) {
+    auto tensor = readRegion(cells, {.row = heading + 1, .column = index, .width = 1}, type, decimalComma);
+    if (!tensor) return fail(tensor.error());
+    tensors.push_back(std::move(*tensor));
+  }
+  return tensors;
 }
 
 std::string csvCell(const Tensor& tensor, int64_t index) {

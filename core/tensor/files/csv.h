@@ -8,8 +8,14 @@ namespace onnxscope {
 // The table as [rows, columns]. Titles and column names above numbers are left out, and so is pandas's index.
 // Whatever could be read in two ways is an error that names the cell.
 Result<Tensor> csvTable(const CsvCells& cells, ElementType type);
-// The cells below row `heading` in one column, as [rows, 1].
-Result<Tensor> csvColumn(const CsvCells& cells, size_t heading, size_t column, ElementType type);
+
+struct CsvColumn {
+  size_t index = 0;
+  ElementType type = ElementType::Undefined;
+};
+
+// The cells below row `heading`, as [rows, 1] for each column.
+Result<std::vector<Tensor>> csvColumns(const CsvCells& cells, size_t heading, const std::vector<CsvColumn>& columns);
 
 // The last axis runs along the rows; a vector is one column.
 Result<> writeCsv(const std::string& path, const Tensor& tensor);

@@ -31,7 +31,7 @@ Result<std::string> readTextFile(const std::string& path) {
   auto file = InputFile::open(path);
   if (!file) return fail(file.error());
   if (file->size() > limits::textFeedBytes) {
-    return fail("it is {}, and the limit for a text file is {}; save it as npy", byteSizeText(file->size()),
+    return fail("it is larger than the limit of {} for a text file; save it as npy",
                 byteSizeText(limits::textFeedBytes));
   }
   std::string text(file->size(), '\0');

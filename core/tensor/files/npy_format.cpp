@@ -131,20 +131,23 @@ Result<std::string> readDictionary(const ReadBytes& read, int64_t& size) {
   return text;
 }
 
-Result<Tensor> readStrings(const ReadBytes& read, const Header& header) {
-  auto tensor = Tensor::allocate(ElementType::String, header.dims);
-  if (!tensor || tensor->count() == 0) return tensor;
-  const auto item = Tensor::allocate(ElementType::UInt8, {header.itemBytes});
+// Memory is taken as the strings arrive, since an archive may claim more of them than it has.
+Result<Tensor> readStrings(const ReadBytes& read, const Header& header, int64_t count) {
+  if (count > limits::tensorBytes / int64_t{sizeof(std::string)})
+    return fail("its strings are past the limit of {} for one tensor", byteSizeText(limits::tensorBytes));
+  auto item = Tensor::allocate(ElementType::UInt8, {count > 0 ? header.itemBytes : 0});
   if (!item) return item;
-  const std::string_view raw(reinterpret_cast<const char*>(item->bytes().data()), header.itemBytes);
-  for (std::string& text : tensor->mutableAs<std::string>()) {
-    if (const auto done = read(Tensor(*item).mutableBytes()); !done) return fail(done.error());
-    const auto padded =
-        header.unicode ? recoded(raw, header.bigEndian ? "UCS-4BE" : "UCS-4LE", "UTF-8") : std::string(raw);
-    if (!padded) return fail("one of its strings is not valid Unicode");
-    text = padded->substr(0, padded->find_last_not_of('\0') + 1);
+  const size_t unit = header.unicode ? 4 : 1;
+  std::vector<std::string> strings;
+  while (std::ssize(strings) < count) {
+    if (const auto done = read(item->mutableBytes()); !done) return fail(done.error());
+    const std::string_view padded(item->as<char>().data(), header.itemBytes);
+    const std::string_view raw = padded.substr(0, (padded.find_last_not_of('\0') + unit) / unit * unit);
+    auto text = header.unicode ? recoded(raw, header.bigEndian ? "UCS-4BE" : "UCS-4LE", "UTF-8") : std::string(raw);
+    if (!text) return fail("one of its strings is not valid Unicode");
+    strings.push_back(std::move(*text));
   }
-  return tensor;
+  return Tensor::ofStrings(header.dims, std::move(strings));
 }
 
 Result<Tensor> readNumeric(const ReadBytes& read, const Header& header) {
@@ -206,7 +209,7 @@ Result<Tensor> decodeNpy(const ReadBytes& read, int64_t size, ElementType untype
   }
 
   if (header->fortranOrder) std::ranges::reverse(header->dims);
-  auto tensor = header->type == ElementType::String ? readStrings(read, *header) : readNumeric(read, *header);
+  auto tensor = header->type == ElementType::String ? readStrings(read, *header, *count) : readNumeric(read, *header);
   if (!tensor || !header->fortranOrder) return tensor;
   std::vector<int> reversed(tensor->rank());
   std::iota(reversed.rbegin(), reversed.rend(), 0);

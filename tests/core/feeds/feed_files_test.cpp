@@ -62,6 +62,16 @@ class FeedFilesTest : public QObject {
     VERIFY_FAILS(castFeeds(*taking("int64[1] x"), *feeds), "x cannot be cast");
   }
 
+  void arraysThatFeedNothingAreNotUnpacked() {
+    const Tensor one = Tensor::of<float>({1}, {1});
+    VERIFY_OK(writeNpz(scratch_.path("two.npz"), {{"notes", Tensor::of<int16_t>({1}, {1})}, {"x", one}}));
+    std::string bytes = scratch_.read("two.npz");
+    bytes.replace(bytes.find("<i2"), 3, "|O8");
+    const std::string path = scratch_.write("pickled.npz", bytes);
+    QVERIFY(readFeeds(*taking("float[1] x"), path) == (NamedData{{"x", one}}));
+    VERIFY_FAILS(readFeeds(*taking("float[1] notes"), path), "pickled Python objects");
+  }
+
   void savedFeedsLoadAgainWhateverTheirType() {
     const ModelPtr model = taking("bfloat16[2] a, int4[2] b, seq(float[2]) c, map(string, float) d");
     const Tensor values = Tensor::of<float>({2}, {-3, 7});
@@ -123,7 +133,7 @@ class FeedFilesTest : public QObject {
 
   void readsPythonsNonFiniteNumbers() {
     const auto feeds = readFeeds(*taking("float[2] x, string s"),
-                                 scratch_.write("f.json", R"({"s": "\"NaN", "x": [NaN, -Infinity]})"));
+                                 scratch_.write("f.json", R"({"s": "\"NaN", /* 5" */ "x": [NaN, -Infinity]})"));
     VERIFY_OK(feeds);
     QVERIFY(std::isnan(feeds->at("x").tensor.number(0)) && feeds->at("x").tensor.number(1) == -INFINITY);
     QCOMPARE(feeds->at("s").tensor.text(0), "\"NaN");
@@ -135,7 +145,7 @@ class FeedFilesTest : public QObject {
     QCOMPARE(fed("int64[B,S]", "f.json", "[[1, 2.5]]"), "f.json: x: at [0, 1]: int64 cannot hold \"2.5\"");
     QVERIFY(fed("float[N]", "f.json", "[1, null]").contains("null"));
     QVERIFY(fed("float[N]", "f.json", "[1,\n2,]").contains("line 2"));
-    QVERIFY(fed("float[N]", "f.json", std::string(100000, '[') + std::string(100000, ']')).contains("nested"));
+    QVERIFY(fed("float[N]", "f.json", std::string(100000, '[')).contains("nested"));
     QVERIFY(fed("float[N]", "f.json", std::string("\xff\xfe[\0", 4)).contains("UTF-8"));
   }
 };

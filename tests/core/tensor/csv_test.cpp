@@ -54,14 +54,21 @@ class CsvTest : public QObject {
     VERIFY_FAILS(table(",a\n7,1\n3,2\n"), "row labels");
     VERIFY_FAILS(table("a,b,c\n1,2,\n"), "column 3 has a name but no values");
     VERIFY_FAILS(table("a\n\"\"\n1\n"), "row 2, column 1: the value is missing");
+    VERIFY_FAILS(table("a\n1\n2\n\n4\n"), "row 4 is blank");
+    VERIFY_FAILS(table("a\n\nb\n", ElementType::String), "row 2 is blank");
     VERIFY_FAILS(table("1,cat\n2,dog\n"), "column 2 holds text");
     VERIFY_FAILS(table("a,b\n"), "no rows of numbers");
     VERIFY_FAILS(table("1,\"2\n"), "quotation mark");
   }
 
+  void blankRowsAroundAColumnOrAfterEachValueAreLeftOut() {
+    for (const char* text : {"\nsize\n\n1\n2\n3\n\n\n", "size\r\r\n1\r\r\n2\r\r\n3\r\r\n"})
+      QVERIFY(table(text) == Tensor::of<float>({3, 1}, {1, 2, 3}));
+  }
+
   void takesTheTypeWithoutChangingAValue() {
-    QVERIFY(table("9007199254740993,2.0,1e3", ElementType::Int64) ==
-            Tensor::of<int64_t>({1, 3}, {9007199254740993, 2, 1000}));
+    QVERIFY(table("9007199254740993,9007199254740993.0,1e3", ElementType::Int64) ==
+            Tensor::of<int64_t>({1, 3}, {9007199254740993, 9007199254740993, 1000}));
     QVERIFY(table("TRUE,false,1", ElementType::Bool) == Tensor::of<bool>({1, 3}, {true, false, true}));
     VERIFY_FAILS(table("1.5", ElementType::Int64), "int64 cannot hold \"1.5\"");
     VERIFY_FAILS(table("256", ElementType::UInt8), "uint8 cannot hold");

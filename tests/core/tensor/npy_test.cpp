@@ -29,6 +29,7 @@ class NpyTest : public QObject {
   void readsStrings() {
     QVERIFY(read("'<U2'", "(2,)", "\xe9\0\0\0\0\0\0\0a\0\0\0b\0\0\0"s) == Tensor::ofStrings({2}, {"é", "ab"}));
     QVERIFY(read("'>U1'", "(1,)", "\0\0\0z"s) == Tensor::ofStrings({1}, {"z"}));
+    QVERIFY(read("'>U2'", "(2,)", "\0\0\1\0"s + std::string(12, '\0')) == Tensor::ofStrings({2}, {"Ā", ""}));
     QVERIFY(read("'|S3'", "(1,)", "ab\0"s) == Tensor::ofStrings({1}, {"ab"}));
   }
 
