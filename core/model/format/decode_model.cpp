@@ -1,8 +1,7 @@
-#include <memory_resource>
-
 #include "core/model/format/census.h"
 #include "core/model/format/decode.h"
 #include "core/model/format/fields.h"
+#include "core/model/format/name_table.h"
 
 namespace onnxscope::format {
 namespace {
@@ -29,18 +28,16 @@ struct Scope {
   ValueId find(std::string_view name) const {
     ValueId later;
     for (const Scope* scope = this; scope; scope = scope->outer) {
-      const auto found = scope->names.find(name);
-      if (found == scope->names.end()) continue;
-      if (found->second.isReached) return found->second.value;
-      if (!later) later = found->second.value;
+      const Binding* found = scope->names.find(name);
+      if (found && found->isReached) return found->value;
+      if (found && !later) later = found->value;
     }
     return later;
   }
 
   Graph& graph;
   Scope* outer;
-  std::pmr::monotonic_buffer_resource memory;
-  std::pmr::unordered_map<std::string_view, Binding> names{&memory};
+  NameTable<Binding> names;
   std::vector<Listing> listings;
 };
 
@@ -56,12 +53,25 @@ void readDomain(const Reader& reader, std::string& domain, std::string& extra) {
   if (domain.empty()) reader.keep(extra);
 }
 
+// The parts share one allocation, which is quicker to make, to walk and to free than one each.
+template <class Part>
+std::vector<std::shared_ptr<const Part>> sharedTable(std::vector<Part> parts) {
+  const auto owner = std::make_shared<const std::vector<Part>>(std::move(parts));
+  std::vector<std::shared_ptr<const Part>> table;
+  table.reserve(owner->size());
+  for (const Part& part : *owner) table.emplace_back(owner, &part);
+  return table;
+}
+
 class ModelDecoder {
  public:
   ModelDecoder(PartDecoder& decoder, const Progress& progress) : decoder_(decoder), progress_(progress) {}
 
   ModelParts decode(Reader reader) {
     nodeCount_ = censusOf(reader, Message::Model).nodes;
+    // Nodes are filled while those of their subgraphs are added, so they must never move.
+    nodes_.reserve(nodeCount_);
+    values_.reserve(2 * nodeCount_);
     ModelHeader& header = parts_.header;
     std::vector<Reader> graphPieces;
     std::vector<Reader> functions;
@@ -84,7 +94,8 @@ class ModelDecoder {
     if (graphPieces.empty()) refuse("it is not an ONNX model, or is cut short: it has no graph");
     graph(graphPieces, nullptr, {});
     for (const Reader& each : functions) function(each);
-    parts_.values.assign(std::make_move_iterator(values_.begin()), std::make_move_iterator(values_.end()));
+    parts_.nodes = sharedTable(std::move(nodes_));
+    parts_.values = sharedTable(std::move(values_));
     return std::move(parts_);
   }
 
@@ -119,17 +130,14 @@ class ModelDecoder {
 
   ValueId addValue(const Scope& scope, std::string_view name) {
     const ValueId id{static_cast<int32_t>(values_.size())};
-    Value& value = *values_.emplace_back(std::make_shared<Value>());
-    value.id = id;
-    value.graph = scope.graph.id;
-    value.name = name;
+    values_.push_back({.id = id, .graph = scope.graph.id, .name = std::string(name)});
     isListed_.push_back(false);
     return id;
   }
 
   ValueId define(Scope& scope, std::string_view name) {
     const ValueId id = addValue(scope, name);
-    scope.names[name] = {id};
+    scope.names[scope.names.add(name, {})] = {id};
     return id;
   }
 
@@ -152,50 +160,47 @@ class ModelDecoder {
   }
 
   void list(Scope& scope, Listing::Place place, ValueId id, ValueInfo info) {
-    if (!id || isListed_[id.index] || values_[id.index]->graph != scope.graph.id) {
+    if (!id || isListed_[id.index] || values_[id.index].graph != scope.graph.id) {
       scope.listings.push_back({place, id, false, std::string(info.name), std::move(info.type), std::move(info.extra)});
       return;
     }
     isListed_[id.index] = true;
-    values_[id.index]->declared = std::move(info.type);
-    values_[id.index]->extra = std::move(info.extra);
+    values_[id.index].declared = std::move(info.type);
+    values_[id.index].extra = std::move(info.extra);
     if (place == Listing::Place::ValueInfo) scope.listings.push_back({place, id, true});
   }
 
   void initializer(Scope& scope, WeightPtr weight) {
     const std::string& name = weight->storage().name;
-    const auto input = scope.names.find(name);
-    const bool isInput = input != scope.names.end() && !values_[input->second.value.index]->weight;
-    const ValueId id = isInput ? input->second.value : define(scope, name);
-    values_[id.index]->weight = std::move(weight);
+    const Scope::Binding* input = scope.names.find(name);
+    const bool isInput = input && !values_[input->value.index].weight;
+    const ValueId id = isInput ? input->value : define(scope, name);
+    values_[id.index].weight = std::move(weight);
     scope.graph.initializers.push_back(id);
   }
 
   // Outputs are made known first, so that a node that comes too early in the file finds its inputs.
   void nodes(Scope& scope, const std::vector<Reader>& readers) {
-    std::vector<std::shared_ptr<Node>> made;
-    std::vector<Scope::Binding*> bindings;
-    // A sparse table is much quicker, since each collision is a cache miss.
-    scope.names.reserve(4 * (scope.names.size() + readers.size()));
+    const size_t first = nodes_.size();
+    std::vector<int32_t> bindings;
     for (Reader reader : readers) {
-      Node& node = *made.emplace_back(std::make_shared<Node>());
-      node.id = {static_cast<int32_t>(parts_.nodes.size())};
+      Node& node = nodes_.emplace_back();
+      node.id = {static_cast<int32_t>(nodes_.size() - 1)};
       node.graph = scope.graph.id;
-      parts_.nodes.push_back(made.back());
       scope.graph.nodes.push_back(node.id);
       while (const uint32_t key = reader.next()) {
         if (key != tag(node_field::Output, Bytes)) continue;
         const ValueId id = reader.size() == 0 ? ValueId{} : addValue(scope, reader.bytes());
         node.outputs.push_back(id);
-        if (id) bindings.push_back(&scope.names.try_emplace(reader.bytes(), Scope::Binding{id, false}).first->second);
+        if (id) bindings.push_back(scope.names.add(reader.bytes(), {id, false}));
       }
       tick();
     }
     auto binding = bindings.begin();
     for (size_t i = 0; i < readers.size(); ++i) {
-      node(scope, readers[i], *made[i]);
-      for (const ValueId output : made[i]->outputs)
-        if (output) **binding++ = {output};
+      node(scope, readers[i], nodes_[first + i]);
+      for (const ValueId output : nodes_[first + i].outputs)
+        if (output) scope.names[*binding++] = {output};
       tick();
     }
   }
@@ -306,7 +311,8 @@ class ModelDecoder {
   PartDecoder& decoder_;
   const Progress& progress_;
   ModelParts parts_;
-  std::vector<std::shared_ptr<Value>> values_;
+  std::vector<Node> nodes_;
+  std::vector<Value> values_;
   std::vector<bool> isListed_;
   int64_t nodeCount_ = 0;
   int64_t ticks_ = 0;

@@ -14,6 +14,11 @@ static_assert(std::endian::native == std::endian::little, "numbers are copied as
 constexpr size_t blockBytes = 16 << 10;
 constexpr size_t longestFieldHead = 20;
 
+void appendVarint(std::string& out, uint64_t value) {
+  for (; value >= 0x80; value >>= 7) out += static_cast<char>(value | 0x80);
+  out += static_cast<char>(value);
+}
+
 }  // namespace
 
 LazyBytes::LazyBytes(std::shared_ptr<const SourceFile> file)
@@ -46,20 +51,14 @@ uint64_t takeVarint(std::string_view& bytes) {
   throw Malformed();
 }
 
-void appendVarint(std::string& out, uint64_t value) {
-  for (; value >= 0x80; value >>= 7) out += static_cast<char>(value | 0x80);
-  out += static_cast<char>(value);
-}
-
 uint32_t Reader::next() {
   if (rest_.empty()) return 0;
   fetched(rest_.substr(0, longestFieldHead));
   const char* begin = rest_.data();
   const uint64_t key = takeVarint(rest_);
   if (key < 8 || key > UINT32_MAX) throw Malformed();
-  tag_ = static_cast<uint32_t>(key);
   uint64_t length = 0;
-  switch (tag_ & 7) {
+  switch (key & 7) {
     case Varint: {
       std::string_view after = rest_;
       number_ = takeVarint(after);
@@ -75,7 +74,7 @@ uint32_t Reader::next() {
   payload_ = rest_.substr(0, length);
   rest_.remove_prefix(length);
   field_ = {begin, rest_.data()};
-  return tag_;
+  return static_cast<uint32_t>(key);
 }
 
 std::string_view Reader::fetched(std::string_view part) const {

@@ -44,7 +44,6 @@ constexpr uint32_t tag(uint32_t field, WireType type) { return field << 3 | type
 
 // Takes one varint off the front.
 uint64_t takeVarint(std::string_view& bytes);
-void appendVarint(std::string& out, uint64_t value);
 
 // Walks the fields of one message.
 class Reader {
@@ -80,7 +79,6 @@ class Reader {
   std::string_view field_;
   std::string_view payload_;
   uint64_t number_ = 0;
-  uint32_t tag_ = 0;
 };
 
 using Sink = std::function<void(std::string_view)>;
