@@ -7,12 +7,15 @@
 #include <cmath>
 
 #include "app/style/text.h"
+#include "core/base/text.h"
 #include "core/feeds/input_type.h"
 #include "core/tensor/exact.h"
 #include "core/tensor/files/input_file.h"
 
 namespace onnxscope {
 namespace {
+
+constexpr int64_t mostPixels = int64_t{ImageOptions::longestSide} * ImageOptions::longestSide;
 
 bool isChannelCount(int64_t size) { return size == 1 || size == 3 || size == 4; }
 
@@ -97,14 +100,19 @@ void writePixels(const QImage& fitted, const ImageOptions& options, bool rounded
 
 }  // namespace
 
-bool isImageFile(const std::string& path) {
-  static const QStringList suffixes{"png", "jpg", "jpeg", "bmp", "gif", "webp", "tif", "tiff", "ppm", "pgm", "pbm"};
-  return suffixes.contains(QFileInfo(qs(path)).suffix().toLower());
-}
+QStringList imageSuffixes() { return {"png", "jpg", "jpeg", "bmp", "gif", "webp", "tif", "tiff", "ppm", "pgm", "pbm"}; }
+
+bool isImageFile(const std::string& path) { return imageSuffixes().contains(QFileInfo(qs(path)).suffix().toLower()); }
 
 Result<QImage> readImage(const std::string& path) {
   if (const auto file = inFile(path, InputFile::open(path)); !file) return fail(file.error());
   QImageReader reader(qs(path));
+  if (const QSize size = reader.size(); int64_t{size.width()} * size.height() > mostPixels) {
+    return fail("{} has {}×{} pixels, and the limit is {}", path, size.width(), size.height(),
+                counted(mostPixels, "pixel"));
+  }
+  // Qt's own limit would refuse a photograph. A pixel takes up to 8 bytes.
+  QImageReader::setAllocationLimit(mostPixels * 8 >> 20);
   reader.setAutoTransform(true);
   const QImage image = reader.read();
   if (image.isNull()) return fail("{} cannot be read as an image: {}", path, reader.errorString().toStdString());

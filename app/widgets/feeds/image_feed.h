@@ -1,5 +1,7 @@
 #pragma once
 
+#include <QStringList>
+
 #include <array>
 #include <string>
 
@@ -25,6 +27,7 @@ struct ImageOptions {
   std::array<double, 3> deviation{1, 1, 1};
 };
 
+QStringList imageSuffixes();
 bool isImageFile(const std::string& path);
 // Turned the way that its camera says.
 Result<QImage> readImage(const std::string& path);

@@ -1,9 +1,8 @@
-
-
 #include <QImage>
 
 #include "app/widgets/feeds/image_feed.h"
 #include "tests/support/models.h"
+#include "tests/support/scratch.h"
 #include "tests/support/test.h"
 
 using namespace onnxscope;
@@ -53,6 +52,11 @@ class ImagesTest : public QObject {
   void appliesOrderScaleMeanAndDeviation() {
     const Settings settings{{"order", "BGR"}, {"layout", "nhwc"}, {"scale", "2/1"}, {"mean", "10, 2, 0"}, {"std", "2"}};
     QCOMPARE(fed("float[]", settings)->integers(), (Dims{-5, 50, 255, 250, 101, 0}));
+  }
+
+  void refusesAnImagePastTheLimitByItsHeader() {
+    const Scratch scratch;
+    VERIFY_FAILS(readImage(scratch.write("huge.pgm", "P5 20000 20000 255 ")), "268,435,456 pixels");
   }
 
   void namesWhatIsWrong() {
