@@ -1,62 +1,43 @@
 #include "app/document/document.h"
 
 #include <QFileInfo>
-#include <QTimer>
-#include <QUndoStack>
+#include <QPointer>
 
 #include <algorithm>
-#include <deque>
 
+#include "app/document/history.h"
 #include "app/document/jobs.h"
 #include "app/document/plan_edits.h"
+#include "app/document/provider_list.h"
 #include "app/style/text.h"
 #include "core/base/text.h"
 #include "core/feeds/feed_files.h"
 #include "core/model/load.h"
 #include "core/model/model.h"
-#include "core/shapes/infer.h"
 
 namespace onnxscope {
 namespace {
 
 const QString opening = "Opening";
-const QString editing = "Editing";
 const QString checking = "Checking";
 const QString running = "Running";
 const QString startingRuntime = "Starting the runtime";
 
-struct Snapshot {
-  ModelPtr model;
-  ShapesPtr shapes;
-  bool editedByHand = false;
-};
-
-Result<Snapshot> withShapes(const Result<ModelPtr>& model, bool editedByHand, const Progress& progress) {
-  if (!model) return fail(model.error());
-  return inferShapes(**model, {}, progress).map([&](ShapesPtr shapes) {
-    return Snapshot{*model, std::move(shapes), editedByHand};
-  });
+// The same node or value in another snapshot. Ids do not last when a model is rebuilt or read again, so the name
+// decides; an id whose name has gone counts only if an edit may have renamed it.
+template <class Id>
+Id counterpart(Id id, const Model& before, const Model& after, bool mayBeRenamed) {
+  constexpr bool isNode = std::is_same_v<Id, NodeId>;
+  const auto nameIn = [id](const Model& model) {
+    if constexpr (isNode) return model.node(id).name;
+    if constexpr (!isNode) return model.value(id).name;
+  };
+  if (!before.contains(id)) return {};
+  const std::string name = nameIn(before);
+  if (after.contains(id) && nameIn(after) == name) return id;
+  const Id named{name.empty() ? Id{}.index : isNode ? after.findNode(name).index : after.findValue(name).index};
+  return !named && mayBeRenamed && after.contains(id) ? id : named;
 }
-
-class SwapSnapshot : public QUndoCommand {
- public:
-  SwapSnapshot(const QString& title, Snapshot before, Snapshot after, std::function<void(const Snapshot&)> adopt)
-      : QUndoCommand(title), before_(std::move(before)), after_(std::move(after)), adopt_(std::move(adopt)) {}
-
-  void undo() override { adopt_(before_); }
-  void redo() override { adopt_(after_); }
-
- private:
-  Snapshot before_;
-  Snapshot after_;
-  std::function<void(const Snapshot&)> adopt_;
-};
-
-struct PendingEdit {
-  Edit edit;
-  Document::EditOrigin origin;
-  std::function<void()> then;
-};
 
 }  // namespace
 
@@ -65,20 +46,20 @@ struct Document::State {
 
   Document& document;
   std::shared_ptr<Worker> worker = std::make_shared<Worker>();
-  QUndoStack undoStack;
+  Jobs jobs;
+  History history{jobs};
+  ProviderList providerList;
 
   QString path;
   bool followLinks = false;
-  Snapshot current;
-  ModelPtr original;
   ModelPtr exported;
-  std::deque<PendingEdit> pendingEdits;
+  QString exportPath;
 
   FeedPlan plan;
   std::set<QString> feedJobs;
   ProviderConfig config;
+  std::optional<ProviderConfig> ownConfig;  // While another is borrowed.
   std::optional<RuntimeTraits> traits;
-  std::vector<ProviderInfo> providers;
 
   AnalysisPtr analysis;
   bool analysisIsCurrent = false;
@@ -90,43 +71,36 @@ struct Document::State {
   std::set<NodeId> breakpoints;
   Selection selection;
 
-  // Last, so that they stop before the rest goes. Nobody waits for the idle ones.
-  Jobs idleJobs;
-  Jobs jobs;
-
   void load(const QString& file, bool follow, std::function<void(Snapshot)> loaded) {
     jobs.start<Snapshot>(
         opening, &document,
         [file = file.toStdString(), follow](const Progress& progress) {
-          return withShapes(loadModel(file, {.followLinks = follow}, progress), false, progress);
+          return snapshotOf(loadModel(file, {.followLinks = follow}, progress), false, progress);
         },
         [this, follow, loaded = std::move(loaded)](Result<Snapshot> snapshot) {
           if (!snapshot) return emit document.failed(qs(snapshot.error().message));
-          dropPendingEdits();
           followLinks = follow;
-          original = snapshot->model;
           exported = nullptr;
-          undoStack.clear();
           loaded(std::move(*snapshot));
         });
   }
 
-  void dropPendingEdits() {
-    pendingEdits.clear();
-    jobs.cancel(editing);
+  void carrySelectionAndBreakpoints(const Model& before, bool mayBeRenamed) {
+    const auto same = [&](auto id) { return counterpart(id, before, *history.current().model, mayBeRenamed); };
+    selection = {same(selection.node), same(selection.value)};
+    for (const NodeId node : std::exchange(breakpoints, {})) breakpoints.insert(same(node));
+    breakpoints.erase(NodeId{});
   }
 
-  // Ids mean nothing in the new model when it was read from a file again.
-  void adopt(const Snapshot& next, bool idsSurvive) {
-    if (idsSurvive) plan = carriedOver(std::move(plan), *current.model, *current.shapes, *next.model, *next.shapes);
-    if (!idsSurvive || !(next.model->contains(selection.node) || next.model->contains(selection.value))) selection = {};
-    std::set<NodeId> kept;
-    for (const NodeId node : breakpoints) {
-      const NodeId same = idsSurvive ? node : next.model->findNode(current.model->displayName(node));
-      if (next.model->contains(same)) kept.insert(same);
-    }
-    breakpoints = std::move(kept);
-    current = next;
+  void followEdit(const Snapshot& previous) {
+    const Snapshot& current = history.current();
+    plan = carriedOver(std::move(plan), *previous.model, *previous.shapes, *current.model, *current.shapes);
+    carrySelectionAndBreakpoints(*previous.model, true);
+    forgetResults();
+    announceModel();
+  }
+
+  void forgetResults() {
     analysis = nullptr;
     diagnostics.clear();
     focused = -1;
@@ -143,33 +117,19 @@ struct Document::State {
     emit document.selectionChanged();
   }
 
-  void applyNextEdit() {
-    if (pendingEdits.empty() || jobs.isRunning(editing)) return;
-    PendingEdit next = std::move(pendingEdits.front());
-    pendingEdits.pop_front();
-    const bool byHand = current.editedByHand || next.origin == EditOrigin::Hand;
-    jobs.start<Snapshot>(
-        editing, &document,
-        [model = current.model, apply = next.edit.apply, byHand](const Progress& progress) {
-          return withShapes(apply(model), byHand, progress);
-        },
-        [this, next](const Result<Snapshot>& edited) {
-          if (!edited) {
-            pendingEdits.clear();
-            return emit document.failed(qs(edited.error().message));
-          }
-          // Undo cancels the edits that are under way, and pushing must not.
-          auto later = std::move(pendingEdits);
-          undoStack.push(new SwapSnapshot(withoutMnemonics(qs(printable(next.edit.title))), current, *edited,
-                                          [this](const Snapshot& snapshot) {
-                                            dropPendingEdits();
-                                            adopt(snapshot, true);
-                                            announceModel();
-                                          }));
-          pendingEdits = std::move(later);
-          if (next.then) next.then();
-          applyNextEdit();
-        });
+  void usePlan(FeedPlan next) {
+    plan = std::move(next);
+    invalidateResults();
+    emit document.feedsChanged();
+  }
+
+  void useProvider(ProviderConfig next) {
+    if (next == config) return;
+    config = std::move(next);
+    traits.reset();
+    jobs.cancel(startingRuntime);
+    invalidateResults();
+    emit document.providerChanged();
   }
 
   void invalidateResults() {
@@ -180,6 +140,7 @@ struct Document::State {
   }
 
   void startAnalysis() {
+    const Snapshot& current = history.current();
     if (!current.model) return;
     if (!traits) {
       jobs.cancel(checking);
@@ -187,10 +148,14 @@ struct Document::State {
     }
     jobs.start<AnalysisPtr>(
         checking, &document,
-        [snapshot = current, plan = restrictedTo(plan, *current.model, *current.shapes), runtime = *traits](
-            const Progress& progress) { return analyse(snapshot.model, plan, runtime, snapshot.shapes, progress); },
+        [current, plan = restrictedTo(plan, *current.model, *current.shapes), runtime = *traits](
+            const Progress& progress) { return analyse(current.model, plan, runtime, current.shapes, progress); },
         [this](const Result<AnalysisPtr>& result) {
-          if (!result) return emit document.failed(qs(result.error().message));
+          if (!result) {
+            dropAwaiting();
+            emit document.stopped();
+            return emit document.failed(qs(result.error().message));
+          }
           analysis = *result;
           analysisIsCurrent = true;
           emit document.analysisChanged();
@@ -202,13 +167,19 @@ struct Document::State {
   // A job of the user's that is still on its way would make the analysis stale at once.
   bool isSettled() const {
     const auto isRunning = [this](const QString& job) { return jobs.isRunning(job); };
-    return analysisIsCurrent && !isRunning(editing) && !isRunning(opening) && std::ranges::none_of(feedJobs, isRunning);
+    return analysisIsCurrent && !history.isEditing() && !isRunning(opening) &&
+           std::ranges::none_of(feedJobs, isRunning);
   }
 
   void serveAwaiting() {
     if (!isSettled()) return;
     const AnalysisPtr ready = analysis;
     for (const auto& action : std::exchange(awaitingAnalysis, {})) action(ready);
+  }
+
+  void dropAwaiting() {
+    awaitingAnalysis.clear();
+    runIsWaiting = false;
   }
 
   // An open callout stays open while its fault remains.
@@ -236,17 +207,6 @@ struct Document::State {
         });
   }
 
-  // In a worker of its own, since loading every runtime takes long enough to delay a run.
-  void listProviders() {
-    idleJobs.start<std::vector<ProviderInfo>>(
-        "Listing providers", &document,
-        [config = config](const Progress& progress) { return Worker().describeAll(config, progress); },
-        [this](Result<std::vector<ProviderInfo>> list) {
-          providers = std::move(list).value_or(providers);
-          emit document.providersListed();
-        });
-  }
-
   void startRun(const AnalysisPtr& ready, RunOptions options) {
     jobs.start<DiagnosedRunPtr>(
         running, &document,
@@ -263,7 +223,8 @@ struct Document::State {
 };
 
 Document::Document(QObject* parent) : QObject(parent), state_(std::make_unique<State>(*this)) {
-  QTimer::singleShot(1000, this, [this] { state_->listProviders(); });
+  connect(&state_->history, &History::moved, this, [this](const Snapshot& previous) { state_->followEdit(previous); });
+  connect(&state_->history, &History::failed, this, &Document::failed);
   connect(&state_->jobs, &Jobs::changed, this, [this] { state_->serveAwaiting(); }, Qt::QueuedConnection);
 }
 
@@ -272,15 +233,16 @@ Document::~Document() = default;
 Jobs& Document::jobs() { return state_->jobs; }
 std::shared_ptr<Worker> Document::worker() const { return state_->worker; }
 QString Document::path() const { return state_->path; }
-ModelPtr Document::model() const { return state_->current.model; }
-ShapesPtr Document::symbolicShapes() const { return state_->current.shapes; }
-ModelPtr Document::originalModel() const { return state_->original; }
-QUndoStack* Document::undoStack() const { return &state_->undoStack; }
-bool Document::isModified() const { return model() != state_->original && model() != state_->exported; }
-bool Document::isEditedByHand() const { return state_->current.editedByHand; }
+bool Document::followsLinks() const { return state_->followLinks; }
+ModelPtr Document::model() const { return state_->history.current().model; }
+ShapesPtr Document::symbolicShapes() const { return state_->history.current().shapes; }
+ModelPtr Document::originalModel() const { return state_->history.original(); }
+QUndoStack* Document::undoStack() const { return &state_->history.undoStack(); }
+bool Document::isEditedByHand() const { return state_->history.current().editedByHand; }
+QString Document::exportPath() const { return state_->exportPath; }
 const FeedPlan& Document::feedPlan() const { return state_->plan; }
 const ProviderConfig& Document::providerConfig() const { return state_->config; }
-const std::vector<ProviderInfo>& Document::providers() const { return state_->providers; }
+ProviderList& Document::providerList() { return state_->providerList; }
 AnalysisPtr Document::analysis() const { return state_->analysis; }
 bool Document::isRunning() const { return state_->runIsWaiting || state_->jobs.isRunning(running); }
 DiagnosedRunPtr Document::lastRun() const { return state_->lastRun; }
@@ -292,89 +254,95 @@ Selection Document::selection() const { return state_->selection; }
 void Document::open(const QString& path, std::function<void()> then, bool followLinks) {
   const QString absolute = QFileInfo(path).absoluteFilePath();
   if (!state_->traits) state_->describeProvider();
-  state_->load(absolute, followLinks, [this, absolute, then = std::move(then)](const Snapshot& snapshot) {
+  state_->load(absolute, followLinks, [this, absolute, then = std::move(then)](Snapshot snapshot) {
     stop();
+    state_->history.restart(std::move(snapshot));
     state_->path = absolute;
+    state_->exportPath.clear();
     state_->plan = {};
+    state_->selection = {};
     state_->breakpoints.clear();
-    state_->adopt(snapshot, false);
+    state_->forgetResults();
     emit opened();
     state_->announceModel();
     emit feedsChanged();
+    if (auto own = std::exchange(state_->ownConfig, {})) state_->useProvider(std::move(*own));
     if (then) then();
   });
 }
 
 void Document::reload(bool followLinks) {
-  state_->load(state_->path, followLinks || state_->followLinks, [this](const Snapshot& snapshot) {
-    state_->adopt(snapshot, false);
+  state_->load(state_->path, followLinks || state_->followLinks, [this](Snapshot snapshot) {
+    const Snapshot previous = state_->history.restart(std::move(snapshot));
+    state_->carrySelectionAndBreakpoints(*previous.model, false);
+    state_->forgetResults();
     state_->announceModel();
     emit reloaded();
   });
 }
 
-void Document::apply(Edit edit, EditOrigin origin, std::function<void()> then) {
-  state_->pendingEdits.push_back({std::move(edit), origin, std::move(then)});
-  state_->applyNextEdit();
+void Document::apply(Edit edit, EditOrigin origin) {
+  // It would be thrown away with this model, and nobody would be asked.
+  if (state_->jobs.isRunning(opening)) return emit failed("The edit was not made, because a model is being opened.");
+  if (origin == EditOrigin::Repair && state_->history.isEditing()) return;
+  state_->history.apply(std::move(edit), origin == EditOrigin::Hand);
+}
+
+bool Document::isModified() const {
+  return state_->history.isEditing() || (model() != originalModel() && model() != state_->exported);
 }
 
 void Document::markExported(const ModelPtr& exported, const QString& exportPath) {
   state_->exported = exported;
-  emit this->exported();
+  state_->exportPath = exportPath;
   // The snapshots read their weights from the file that was just replaced.
   if (QFileInfo(exportPath) == QFileInfo(state_->path)) reload();
+  emit this->exported();
 }
 
 void Document::setFeedPlan(FeedPlan plan) {
-  state_->plan = std::move(plan);
-  state_->invalidateResults();
-  emit feedsChanged();
+  // Feeds that are still being read would land on top of these newer ones.
+  if (plan.origins != state_->plan.origins) {
+    for (const QString& job : std::exchange(state_->feedJobs, {})) state_->jobs.cancel(job);
+  }
+  state_->usePlan(std::move(plan));
 }
 
-void Document::loadFeeds(const QString& feedPath, ValueId input) {
-  const std::string file = feedPath.toStdString();
-  // A job of its own for each file, so that several dropped at once are all read.
-  const QString job = "Reading " + feedPath;
+void Document::feed(const QString& job, const std::string& origin, std::function<Result<NamedData>()> make) {
   state_->feedJobs.insert(job);
   state_->jobs.start<NamedData>(
-      job, this,
-      [model = model(), file, input](const Progress&) -> Result<NamedData> {
-        if (!input) return readFeeds(*model, file);
-        return readFeed(*model, input, file).map([&](Datum datum) {
-          return NamedData{{model->value(input).name, std::move(datum)}};
-        });
-      },
-      [this, file](Result<NamedData> feeds) {
+      job, this, [make = std::move(make)](const Progress&) { return make(); },
+      [this, origin](Result<NamedData> feeds) {
         if (!feeds) return emit failed(qs(feeds.error().message));
-        FeedPlan plan = state_->plan;
-        for (auto& [name, datum] : *feeds) {
-          plan.given[name] = std::move(datum);
-          plan.origins[name] = file;
-          plan.shapes.erase(name);
-        }
-        // The feeds now say what their symbols' sizes are.
-        for (const Symbol& symbol : symbolicShapes()->symbols()) {
-          for (const Place& axis : symbol.axes) {
-            if (feeds->contains(model()->value(axis.value).name)) plan.sizes.erase(symbol.identifier);
-          }
-        }
-        setFeedPlan(std::move(plan));
+        state_->usePlan(withFeeds(state_->plan, *model(), *symbolicShapes(), std::move(*feeds), origin));
       });
 }
 
-void Document::setProviderConfig(ProviderConfig config) {
-  if (config == state_->config) return;
-  const bool libraryChanged = config.runtimeLibrary != state_->config.runtimeLibrary;
-  state_->config = std::move(config);
-  state_->traits.reset();
-  state_->jobs.cancel(startingRuntime);
-  state_->invalidateResults();
-  if (libraryChanged) state_->listProviders();
-  emit providerChanged();
+// Each file and input has a job of its own, so that several at once are all read.
+void Document::loadFeeds(const QString& feedPath, ValueId input) {
+  const std::string file = feedPath.toStdString();
+  if (!input) return feed("Reading " + feedPath, file, [model = model(), file] { return readFeeds(*model, file); });
+  const std::string name = model()->value(input).name;
+  feed("Reading " + qs(printable(name)) + " from " + feedPath, file, [model = model(), file, input, name] {
+    return readFeed(*model, input, file).map([&](Datum datum) { return NamedData{{name, std::move(datum)}}; });
+  });
 }
 
-void Document::whenAnalysed(std::function<void(const AnalysisPtr&)> action) {
-  state_->awaitingAnalysis.push_back(std::move(action));
+void Document::setProviderConfig(ProviderConfig config) {
+  state_->ownConfig.reset();
+  state_->useProvider(std::move(config));
+  emit providerChosen();
+}
+
+void Document::borrowProvider(ProviderConfig config) {
+  if (!state_->ownConfig) state_->ownConfig = state_->config;
+  state_->useProvider(std::move(config));
+}
+
+void Document::whenAnalysed(QObject* context, std::function<void(const AnalysisPtr&)> action) {
+  state_->awaitingAnalysis.emplace_back([alive = QPointer(context), action = std::move(action)](const auto& analysis) {
+    if (alive) action(analysis);
+  });
   // The user may have cancelled the last one.
   if (!state_->analysisIsCurrent && !state_->jobs.isRunning(checking)) state_->startAnalysis();
   state_->serveAwaiting();
@@ -382,16 +350,15 @@ void Document::whenAnalysed(std::function<void(const AnalysisPtr&)> action) {
 
 void Document::run(RunOptions options) {
   if (!model() || std::exchange(state_->runIsWaiting, true)) return;
-  whenAnalysed([this, options](const AnalysisPtr& ready) {
+  whenAnalysed(this, [this, options](const AnalysisPtr& ready) {
     state_->runIsWaiting = false;
     state_->startRun(ready, options);
   });
 }
 
 void Document::stop() {
-  state_->awaitingAnalysis.clear();
-  state_->pendingEdits.clear();
-  state_->runIsWaiting = false;
+  state_->dropAwaiting();
+  state_->history.dropPendingEdits();
   state_->jobs.cancelAll();
   emit stopped();
 }

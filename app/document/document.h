@@ -10,6 +10,7 @@ class QUndoStack;
 namespace onnxscope {
 
 class Jobs;
+class ProviderList;
 
 // The open model with its undo stack, feeds, provider and results. Panels observe it and never each other.
 class Document : public QObject {
@@ -30,33 +31,41 @@ class Document : public QObject {
   // Keeps the feeds and the view.
   void reload(bool followLinks = false);
   QString path() const;
+  bool followsLinks() const;
   // Null while nothing is open. It changes together with symbolicShapes().
   ModelPtr model() const;
   ShapesPtr symbolicShapes() const;
   ModelPtr originalModel() const;
 
-  // Edits are applied in the background, in the order given. `then` is called if it succeeds.
-  void apply(Edit edit, EditOrigin origin = EditOrigin::Hand, std::function<void()> then = {});
+  // Edits are applied in the background, in the order given. A repair is ignored while another edit is under way,
+  // since it was found for a model that is about to go.
+  void apply(Edit edit, EditOrigin origin = EditOrigin::Hand);
   QUndoStack* undoStack() const;
+  // It has edits that were not exported, counting those under way.
   bool isModified() const;
   bool isEditedByHand() const;
   // Tells it that `exported` was written to a file.
   void markExported(const ModelPtr& exported, const QString& exportPath);
+  // Empty until this model has been exported.
+  QString exportPath() const;
 
   const FeedPlan& feedPlan() const;
   void setFeedPlan(FeedPlan plan);
+  // Feeds what `make` gives, by input name. It is a job of that name, which a run waits for.
+  void feed(const QString& job, const std::string& origin, std::function<Result<NamedData>()> make);
   // Feeds what the file holds, to one input or by name.
   void loadFeeds(const QString& feedPath, ValueId input = {});
 
   const ProviderConfig& providerConfig() const;
   void setProviderConfig(ProviderConfig config);
-  // Empty until providersListed.
-  const std::vector<ProviderInfo>& providers() const;
+  // For this model only: the user's own provider comes back when another is opened.
+  void borrowProvider(ProviderConfig config);
+  ProviderList& providerList();
 
   // Of the current model; null until the first is done. After a change of feeds it lags for a moment.
   AnalysisPtr analysis() const;
-  // Calls `action` once analysis() is up to date.
-  void whenAnalysed(std::function<void(const AnalysisPtr&)> action);
+  // Calls `action` once analysis() is up to date, unless `context` has gone or `stopped` comes first.
+  void whenAnalysed(QObject* context, std::function<void(const AnalysisPtr&)> action);
 
   void run(RunOptions options = {});
   bool isRunning() const;
@@ -89,7 +98,9 @@ class Document : public QObject {
   void exported();
   void feedsChanged();
   void providerChanged();
-  void providersListed();
+  // By setProviderConfig, as opposed to borrowed or given back.
+  void providerChosen();
+  // Whatever was waiting for an analysis has been dropped.
   void stopped();
   void analysisChanged();
   void runChanged();

@@ -30,11 +30,11 @@ void Jobs::launch(const QString& name, QObject* context, std::function<void(cons
   const auto job = std::make_shared<Job>();
   if (const auto previous = std::exchange(running_[name], job)) previous->cancelled = true;
 
-  const auto report = [this, job](std::string_view stage, double fraction) {
+  const auto report = [this, job, name](std::string_view stage, double fraction) {
     if (job->sinceReport.isValid() && job->sinceReport.elapsed() < 40) return;
     job->sinceReport.start();
-    QMetaObject::invokeMethod(this, [this, job, stage = qs(stage), fraction] {
-      if (!job->cancelled) emit progressed(stage, fraction);
+    QMetaObject::invokeMethod(this, [this, job, name, stage = qs(stage), fraction] {
+      if (!job->cancelled) emit progressed(stage, fraction, name);
     });
   };
   auto finish = [this, job, name, context = QPointer(context), done = std::move(done)] {
@@ -53,7 +53,7 @@ void Jobs::launch(const QString& name, QObject* context, std::function<void(cons
     }
     QMetaObject::invokeMethod(this, finish);
   });
-  emit progressed(name, -1);
+  emit progressed(name, -1, name);
   emit changed();
 }
 

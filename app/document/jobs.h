@@ -43,7 +43,7 @@ class Jobs : public QObject {
   // A job started, finished or was cancelled.
   void changed();
   // The fraction is negative when the length of the stage is unknown.
-  void progressed(QString stage, double fraction);
+  void progressed(QString stage, double fraction, QString job);
 
  private:
   struct Job;

@@ -47,6 +47,12 @@ FeedPlan withAxisSize(FeedPlan plan, const Model& model, const Shapes& symbolic,
   return plan;
 }
 
+FeedPlan withoutAxisSize(FeedPlan plan, const Model& model, const Shapes& symbolic, Place axis) {
+  const Symbol* symbol = symbolAt(symbolic, axis);
+  if (plan.shapes.erase(model.value(axis.value).name) == 0 && symbol != nullptr) plan.sizes.erase(symbol->identifier);
+  return plan;
+}
+
 FeedPlan withSizes(FeedPlan plan, const Model& model, const Shapes& symbolic, const Sizes& sizes) {
   for (const auto& [identifier, size] : sizes) {
     const Symbol* symbol = symbolic.findSymbol(identifier);
@@ -62,6 +68,20 @@ FeedPlan withSizes(FeedPlan plan, const Model& model, const Shapes& symbolic, co
       plan.generateMissing = true;
     }
     plan = withSymbolSize(std::move(plan), model, *symbol, size);
+  }
+  return plan;
+}
+
+FeedPlan withFeeds(FeedPlan plan, const Model& model, const Shapes& symbolic, NamedData feeds,
+                   const std::string& origin) {
+  for (const Symbol& symbol : symbolic.symbols()) {
+    const auto isFed = [&](Place axis) { return feeds.contains(model.value(axis.value).name); };
+    if (std::ranges::any_of(symbol.axes, isFed)) plan.sizes.erase(symbol.identifier);
+  }
+  for (auto& [name, datum] : feeds) {
+    plan.given[name] = std::move(datum);
+    plan.origins[name] = origin;
+    plan.shapes.erase(name);
   }
   return plan;
 }

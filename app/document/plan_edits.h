@@ -12,8 +12,15 @@ FeedPlan withSymbolSize(FeedPlan plan, const Model& model, const Symbol& symbol,
 // someone who has only an error message gives one name two sizes.
 FeedPlan withAxisSize(FeedPlan plan, const Model& model, const Shapes& symbolic, Place axis, int64_t size);
 
+// Undoes that: the input's own shape goes if it has one, and otherwise the size of the axis's symbol.
+FeedPlan withoutAxisSize(FeedPlan plan, const Model& model, const Shapes& symbolic, Place axis);
+
 // Inputs that are fed with other sizes become generated.
 FeedPlan withSizes(FeedPlan plan, const Model& model, const Shapes& symbolic, const Sizes& sizes);
+
+// The feeds take the place of what the plan said of those inputs and of their symbols.
+FeedPlan withFeeds(FeedPlan plan, const Model& model, const Shapes& symbolic, NamedData feeds,
+                   const std::string& origin);
 
 // Keeps feeds and sizes with their inputs and axes when an edit renames those.
 FeedPlan carriedOver(FeedPlan plan, const Model& before, const Shapes& shapesBefore, const Model& after,

@@ -13,7 +13,7 @@
 #include "app/document/jobs.h"
 #include "app/panels/changes_view.h"
 #include "app/panels/diagnostic_look.h"
-#include "app/panels/feed_actions.h"
+#include "app/panels/inputs/feed_actions.h"
 #include "app/style/controls.h"
 #include "core/base/text.h"
 #include "core/diagnose/runtime_gist.h"
@@ -79,6 +79,7 @@ Callout::Callout(Document& document, Diagnostic diagnostic, QWidget* parent)
 
   paintAsSurface(body_->parentWidget());
   scroller_->setWidget(body_->parentWidget());
+  scroller_->setAccessibleName("Text of the explanation");
   scroller_->setWidgetResizable(true);
   scroller_->setHorizontalScrollBarPolicy(Qt::ScrollBarAlwaysOff);
   auto* layout = new QVBoxLayout(this);
@@ -139,7 +140,6 @@ QWidget* Callout::makeFooter() {
     QPushButton* apply = primaryButton(
         "Apply the Fix", [this] { document_.apply(diagnostic_.fixes.front().edit, Document::EditOrigin::Repair); });
     apply->setObjectName("Apply the Fix");
-    connect(apply, &QPushButton::clicked, apply, [apply] { apply->setEnabled(false); });
     layout->addWidget(apply);
   }
   layout->addStretch();
@@ -191,6 +191,7 @@ void Callout::addFix(const Fix& fix) {
           return edit.apply(model).map([&](const ModelPtr& edited) { return describeChanges(*model, *edited); });
         },
         [this, preview, changes](Result<std::vector<Change>> found) {
+          preview->setEnabled(true);
           if (!found) return emit document_.failed(qs(found.error().message));
           changes->setChanges(std::move(*found));
           changes->show();

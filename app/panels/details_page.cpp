@@ -15,6 +15,17 @@ namespace {
 constexpr size_t mostRows = 60;
 constexpr int64_t mostElements = 12;
 
+// A model's text can be of any length, and laying it out would hold up the window.
+QString brief(std::string_view text) {
+  constexpr size_t longest = 4000;
+  return html(text.substr(0, longest)) + (text.size() > longest ? "…" : "");
+}
+
+template <class Items>
+auto firstRows(const Items& items) {
+  return std::span(items).first(std::min(items.size(), mostRows));
+}
+
 QString section(const QString& title) { return "<p class='section'>" + title + "</p>"; }
 QString paragraph(const QString& content) { return "<p>" + content + "</p>"; }
 QString muted(const QString& content) { return PageView::styled("muted", content); }
@@ -101,11 +112,11 @@ QString DetailsPage::write() {
 }
 
 QString DetailsPage::nodeLink(NodeId node) {
-  return link(html(document_.model()->displayName(node)), [this, node] { document_.reveal({node}); });
+  return link(brief(document_.model()->displayName(node)), [this, node] { document_.reveal({node}); });
 }
 
 QString DetailsPage::valueLink(ValueId value) {
-  return link(html(document_.model()->value(value).name), [this, value] { document_.reveal({.value = value}); });
+  return link(brief(document_.model()->value(value).name), [this, value] { document_.reveal({.value = value}); });
 }
 
 QString DetailsPage::problems(NodeId node, ValueId value) {
@@ -132,34 +143,33 @@ QString DetailsPage::nodePage(const Node& node) {
     return roles;
   };
   QString page =
-      "<p class='title'>" + html(node.opType) + "</p>" + paragraph(html(node.name)) +
+      "<p class='title'>" + brief(node.opType) + "</p>" + paragraph(brief(node.name)) +
       paragraph(muted(QString("#%1 · ").arg(node.id.index) + html(node.domain.empty() ? "ai.onnx" : node.domain) +
                       QString(" %1").arg(model.opsetOf(node)))) +
       problems(node.id, {}) + attributes(node, schema) +
       ports("Inputs", node.inputs, rolesOf(node.inputs.size(), &OperatorSchema::input)) +
       ports("Outputs", node.outputs, rolesOf(node.outputs.size(), &OperatorSchema::output));
   page += schema != nullptr ? operatorHelp(*schema)
-                            : section("About " + html(node.opType)) +
+                            : section("About " + brief(node.opType)) +
                                   paragraph(muted(model.functionOf(node) ? "A function that this model defines."
                                                                          : "The ONNX standard does not describe it."));
-  if (!node.doc.empty() || !node.metadata.empty())
-    page += section("Metadata") + paragraph(html(node.doc.substr(0, 4000)));
-  for (const auto& [key, text] : node.metadata)
-    page += paragraph(muted(html(key)) + "<br>" + html(text.substr(0, 4000)));
-  return page;
+  if (!node.doc.empty() || !node.metadata.empty()) page += section("Metadata") + paragraph(brief(node.doc));
+  for (const auto& [key, text] : firstRows(node.metadata)) page += paragraph(muted(brief(key)) + "<br>" + brief(text));
+  return page + more(node.metadata.size());
 }
 
 QString DetailsPage::attributes(const Node& node, const OperatorSchema* schema) {
   const auto entry = [](const std::string& name, const QString& text) {
-    return "<tr><td class='muted' width='45%'>" + html(name) + "</td><td>" + text + "</td></tr>";
+    return "<tr><td class='muted' width='45%'>" + brief(name) + "</td><td>" + text + "</td></tr>";
   };
   QString rows;
-  for (const Attribute& attribute : node.attributes) rows += entry(attribute.name, html(attributeText(attribute)));
+  for (const Attribute& attribute : firstRows(node.attributes))
+    rows += entry(attribute.name, brief(attributeText(attribute)));
   for (const FormalAttribute& formal : schema != nullptr ? schema->attributes : std::vector<FormalAttribute>{}) {
     if (!formal.defaultValue || node.attribute(formal.name) != nullptr) continue;
     rows += entry(formal.name, muted(html(attributeText(*formal.defaultValue)) + " (default)"));
   }
-  return rows.isEmpty() ? rows : section("Attributes") + table(rows);
+  return rows.isEmpty() ? rows : section("Attributes") + table(rows) + more(node.attributes.size());
 }
 
 QString DetailsPage::ports(const QString& title, const std::vector<ValueId>& values, const QStringList& roles) {
@@ -247,16 +257,16 @@ QString DetailsPage::valuePage(const Value& value) {
   rows += row("values", small + " " + link("show", [this, id] { emit document_.valuesRequested(id); }));
   if (value.weight && !value.weight->externalFile().empty()) rows += row("file", html(value.weight->externalFile()));
 
-  QString page = "<p class='title'>" + html(value.name) + "</p>" + paragraph(muted(roleText(model, value))) +
+  QString page = "<p class='title'>" + brief(value.name) + "</p>" + paragraph(muted(roleText(model, value))) +
                  problems({}, id) + section("Shape") + table(rows) + trail(id);
   if (!axis_) page += paragraph(muted("Click a size to see where it comes from."));
   const auto nodeLine = [&](NodeId node) {
-    return paragraph(html(model.node(node).opType) + "&nbsp; " + nodeLink(node));
+    return paragraph(brief(model.node(node).opType) + "&nbsp; " + nodeLink(node));
   };
   if (const NodeId producer = model.producer(id)) page += section("Made by") + nodeLine(producer);
   const auto uses = model.uses(id);
   if (!uses.empty()) page += section("Read by");
-  for (const Use& use : uses.first(std::min(uses.size(), mostRows))) page += nodeLine(use.node);
+  for (const Use& use : firstRows(uses)) page += nodeLine(use.node);
   return page + more(uses.size());
 }
 

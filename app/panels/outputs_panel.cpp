@@ -38,7 +38,6 @@ void OutputsPanel::buildViewer() {
   splitter->addWidget(list_);
   splitter->addWidget(viewer_);
   splitter->setStretchFactor(1, 1);
-  splitter->setSizes({210, 500});
   addWidget(splitter);
   connect(list_, &QTreeWidget::currentItemChanged, this, &OutputsPanel::showCurrent);
 }
@@ -54,7 +53,7 @@ void OutputsPanel::refresh() {
   if (viewer_ == nullptr) buildViewer();
   const int row = list_->currentIndex().row();
   list_->clear();
-  names_.clear();
+  const std::vector<std::string> oldNames = std::exchange(names_, {});
   const Model& model = *document_.model();
   for (const ValueId id : model.mainGraph().outputs) {
     const auto output = run->result.outputs.find(model.value(id).name);
@@ -68,6 +67,17 @@ void OutputsPanel::refresh() {
   list_->setVisible(names_.size() > 1);
   list_->setCurrentItem(list_->topLevelItem(row >= 0 && row < list_->topLevelItemCount() ? row : 0));
   setCurrentIndex(1);
+  if (names_ != oldNames) fitList();
+}
+
+// Outputs often differ only in the middle of their names, which is what eliding hides.
+void OutputsPanel::fitList() {
+  constexpr int padding = 32;
+  // A tab that has never been in front has no size of its own yet.
+  const int room = parentWidget()->width();
+  const QAbstractItemView& view = *list_;
+  const int wanted = std::min(view.sizeHintForColumn(0) + view.sizeHintForColumn(1) + padding, room * 2 / 5);
+  static_cast<QSplitter*>(currentWidget())->setSizes({wanted, room - wanted});
 }
 
 void OutputsPanel::showCurrent() {

@@ -20,6 +20,7 @@ class OutputsPanel : public QStackedWidget {
  private:
   void buildViewer();
   void refresh();
+  void fitList();
   void showCurrent();
 
   Document& document_;

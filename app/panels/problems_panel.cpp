@@ -38,6 +38,9 @@ ProblemsPanel::ProblemsPanel(Document& document, QWidget* parent)
   connect(list_, &QTreeWidget::itemActivated, this, focus);
   connect(&document, &Document::diagnosticsChanged, this, &ProblemsPanel::refresh);
   connect(&document, &Document::focusChanged, this, &ProblemsPanel::followFocus);
+  connect(&document, &Document::stopped, this, [this] {
+    if (!document_.analysis()) empty_->setText("The check did not finish. Press F5 to check the model and run it.");
+  });
 }
 
 void ProblemsPanel::refresh() {

@@ -314,7 +314,6 @@ void Plot::setBars(Series bars, double width, Describe describe) {
   parts_->show({std::move(bars)}, width, {}, std::move(describe));
 }
 void Plot::setHeatMap(HeatMap map, Describe describe) { parts_->show({}, 0, std::move(map), std::move(describe)); }
-void Plot::clear() { setLines({}); }
 
 void Plot::setAxisTitles(const QString& x, const QString& y) {
   parts_->plot->xAxis->setLabel(x);

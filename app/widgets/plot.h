@@ -40,7 +40,6 @@ class Plot : public QWidget {
   void setLines(std::vector<Series> lines, Describe describe = {});
   void setBars(Series bars, double width, Describe describe = {});
   void setHeatMap(HeatMap map, Describe describe = {});
-  void clear();
 
   void setAxisTitles(const QString& x, const QString& y);
   // Values that are not positive are then drawn at the bottom.

@@ -12,6 +12,7 @@
 
 #include <cmath>
 
+#include "app/style/controls.h"
 #include "app/style/text.h"
 #include "app/style/theme.h"
 #include "app/widgets/file_prompt.h"
@@ -217,8 +218,7 @@ struct TensorViewer::Parts : QWidget {
 
 TensorViewer::TensorViewer(QWidget* parent) : QWidget(parent), parts_(std::make_unique<Parts>()) {
   setAccessibleName(tr("Tensor viewer"));
-  setProperty("role", "surface");
-  setAttribute(Qt::WA_StyledBackground);
+  paintAsSurface(this);
   setMinimumSize(200, 80);
   parts_->message->setAlignment(Qt::AlignCenter);
   parts_->message->setMargin(12);

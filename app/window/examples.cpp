@@ -12,6 +12,8 @@
 namespace onnxscope {
 namespace {
 
+QString examplesFolder() { return QStandardPaths::writableLocation(QStandardPaths::AppDataLocation) + "/examples/"; }
+
 QByteArray contentsOf(const QString& path) {
   QFile file(path);
   return file.open(QIODevice::ReadOnly) ? file.readAll() : QByteArray();
@@ -47,9 +49,11 @@ Result<const Example*> findExample(const QString& name) {
   return fail("There is no example \"{}\". There are {}.", name.toStdString(), listed(names));
 }
 
+bool isExample(const QString& modelPath) { return modelPath.startsWith(examplesFolder()); }
+
 Result<ExampleFiles> unpackExample(const Example& example) {
   const QString name = example.name;
-  const QDir folder(QStandardPaths::writableLocation(QStandardPaths::AppDataLocation) + "/examples/" + name);
+  const QDir folder(examplesFolder() + name);
   folder.mkpath(".");
   const ExampleFiles files{folder.filePath(name + ".onnx"), folder.filePath("bad.npz")};
   return unpack(":/examples/" + name + "/model.onnx", files.model)

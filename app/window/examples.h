@@ -23,6 +23,7 @@ struct ExampleFiles {
 
 std::span<const Example> examples();
 Result<const Example*> findExample(const QString& name);
+bool isExample(const QString& modelPath);
 // Runtimes need real files, so it is written to the user's data folder.
 Result<ExampleFiles> unpackExample(const Example& example);
 

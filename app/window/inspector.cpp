@@ -11,7 +11,7 @@
 
 namespace onnxscope {
 
-QWidget* makeInspector(Document& document, GraphView& graphView) {
+QTabWidget* makeInspector(Document& document, GraphView& graphView) {
   auto* details = new DetailsPage(document, [&graphView](ValueId value) {
     const auto& observed = graphView.marks().observedShapes;
     return observed.contains(value) ? observed.at(value) : std::string();
@@ -26,6 +26,7 @@ QWidget* makeInspector(Document& document, GraphView& graphView) {
   paintAsSurface(summary);
   summary->setContentsMargins(12, 12, 12, 12);
   auto* scroller = new QScrollArea;
+  scroller->setAccessibleName("Summary of the model");
   scroller->setWidget(summary);
   scroller->setWidgetResizable(true);
   scroller->setHorizontalScrollBarPolicy(Qt::ScrollBarAlwaysOff);

@@ -1,6 +1,6 @@
 #pragma once
 
-class QWidget;
+class QTabWidget;
 
 namespace onnxscope {
 
@@ -8,6 +8,6 @@ class Document;
 class GraphView;
 
 // The details of the selection or, with nothing selected, the summary of the model.
-QWidget* makeInspector(Document& document, GraphView& graphView);
+QTabWidget* makeInspector(Document& document, GraphView& graphView);
 
 }  // namespace onnxscope

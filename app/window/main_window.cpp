@@ -3,9 +3,10 @@
 #include <QCloseEvent>
 #include <QFileInfo>
 #include <QMenuBar>
-#include <QSplitter>
+#include <QScreen>
 #include <QStackedWidget>
 #include <QTabWidget>
+#include <QThreadPool>
 #include <QToolBar>
 #include <QVBoxLayout>
 
@@ -14,11 +15,12 @@
 #include "app/canvas/graph_view.h"
 #include "app/document/document.h"
 #include "app/document/jobs.h"
-#include "app/panels/inputs_panel.h"
+#include "app/panels/inputs/inputs_panel.h"
 #include "app/window/features/features.h"
 #include "app/window/inspector.h"
 #include "app/window/notice_bar.h"
 #include "app/window/opener.h"
+#include "app/window/panes.h"
 #include "app/window/start_screen.h"
 #include "app/window/status_line.h"
 #include "app/window/storage/keeper.h"
@@ -45,15 +47,15 @@ MainWindow::MainWindow(Document& document, bool remembers)
   resize(1366, 740);
   buildBars();
   opener_ = new Opener(*this);
-  buildPages();
+  buildPages(remembers);
   addFeatures();
   followDocument();
   updateActions();
   if (!remembers) return;
-  keeper_ = std::make_unique<Keeper>(*this, *opener_);
-  restoreGeometry(preferences::layout("window"));
-  columns_->restoreState(preferences::layout("columns"));
-  rows_->restoreState(preferences::layout("rows"));
+  keeper_ = std::make_unique<Keeper>(document_, *notices_);
+  constexpr QSize titleBar(0, 40);
+  if (!restoreGeometry(preferences::layout("window"))) resize(size().boundedTo(screen()->availableSize() - titleBar));
+  panes_->restoreLayout();
 }
 
 // The document outlives the window, and must not call into the parts that are going.
@@ -78,7 +80,7 @@ void MainWindow::buildBars() {
   setStatusBar(new StatusLine(document_, *graphView_));
 }
 
-QWidget* MainWindow::makeSidebar() {
+QTabWidget* MainWindow::makeSidebar() {
   auto* inputs = new InputsPanel(document_);
   connect(inputs, &InputsPanel::loadRequested, this, [this] { findChild<QAction*>("Load Feeds")->trigger(); });
   auto* sidebar = new QTabWidget;
@@ -88,27 +90,9 @@ QWidget* MainWindow::makeSidebar() {
   return sidebar;
 }
 
-void MainWindow::buildPages() {
-  panels_ = new QTabWidget;
-  panels_->setAccessibleName("Results");
-  // A tab's content must not decide how much of the window is left for the graph.
-  panels_->setMinimumSize(300, 70);
-  rows_ = new QSplitter(Qt::Vertical);
-  rows_->addWidget(graphView_);
-  rows_->addWidget(panels_);
-  rows_->setStretchFactor(0, 1);
-  rows_->setSizes({540, 100});
-  columns_ = new QSplitter;
-  columns_->addWidget(makeSidebar());
-  columns_->addWidget(rows_);
-  columns_->addWidget(makeInspector(document_, *graphView_));
-  columns_->setStretchFactor(1, 1);
-  columns_->setSizes({280, 790, 290});
-  for (QSplitter* splitter : {rows_, columns_}) splitter->setHandleWidth(1);
-  rows_->setCollapsible(0, false);
-  columns_->setCollapsible(1, false);
-
-  auto* start = new StartScreen;
+void MainWindow::buildPages(bool remembers) {
+  panes_ = new Panes(makeSidebar(), graphView_, makeInspector(document_, *graphView_));
+  auto* start = new StartScreen(remembers ? preferences::recentFiles() : QStringList());
   connect(start, &StartScreen::openRequested, opener_, &Opener::chooseFile);
   connect(start, &StartScreen::fileChosen, this, [this](const QString& path) { opener_->open(path); });
   connect(start, &StartScreen::exampleChosen, this,
@@ -116,7 +100,7 @@ void MainWindow::buildPages() {
   pages_ = new QStackedWidget;
   pages_->insertWidget(Blank, new QWidget);
   pages_->insertWidget(Start, start);
-  pages_->insertWidget(Work, columns_);
+  pages_->insertWidget(Work, panes_);
 
   setCentralWidget(new QWidget);
   auto* layout = new QVBoxLayout(centralWidget());
@@ -139,20 +123,18 @@ void MainWindow::addFeatures() {
   addEditing(*this);
 
   onnxscope::addActions(menu(Menu::View), graphView_->viewActions());
-  addPanelSwitches();
-  addViewing(*this);
   menu(Menu::Go)->addAction(graphView_->findAction());
   onnxscope::addActions(menu(Menu::Go), graphView_->navigationActions());
   addProblems(*this);
+  addPaneActions();
+  addViewing(*this);
 
   toolBar_->addSeparator();
   addProviderChoice(*this);
   toolBar_->addSeparator();
   addRunning(*this);
   addStepping(*this);
-  addComparing(*this);
-  addProfiling(*this);
-  addReducing(*this);
+  addInvestigating(*this);
   addLog(*this);
   addHelp(*this);
 
@@ -162,19 +144,21 @@ void MainWindow::addFeatures() {
   toolBar_->addAction(graphView_->findAction());
 }
 
-void MainWindow::addPanelSwitches() {
-  menu(Menu::View)->addSeparator();
-  const auto add = [this](const QString& text, const char* shortcut, QWidget* panel) {
-    QAction* action = addAction(menu(Menu::View), text, QKeySequence(shortcut), [panel] {
-      panel->setVisible(panel->isHidden());
-      panel->setFocus();
-    });
+void MainWindow::addPaneActions() {
+  QMenu* view = menu(Menu::View);
+  view->addSeparator();
+  const auto add = [this, view](const QString& text, const char* shortcut, Panes::Side side) {
+    QAction* action = addAction(view, text, QKeySequence(shortcut), [this, side] { panes_->toggle(side); });
     action->setCheckable(true);
-    connect(menu(Menu::View), &QMenu::aboutToShow, action, [action, panel] { action->setChecked(!panel->isHidden()); });
+    connect(view, &QMenu::aboutToShow, action, [this, action, side] { action->setChecked(panes_->isShown(side)); });
   };
-  add("Inputs and Outline", "Alt+1", columns_->widget(0));
-  add("Results", "Alt+2", panels_);
-  add("Inspector", "Alt+3", columns_->widget(2));
+  add("Inputs and O&utline", "Alt+1", Panes::Left);
+  add("&Results", "Alt+2", Panes::Bottom);
+  add("Ins&pector", "Alt+3", Panes::Right);
+  QMenu* go = menu(Menu::Go);
+  go->addSeparator();
+  addAction(go, "Ne&xt Pane", Qt::Key_F6, [this] { panes_->moveFocus(1); });
+  addAction(go, "P&revious Pane", Qt::SHIFT | Qt::Key_F6, [this] { panes_->moveFocus(-1); });
 }
 
 void MainWindow::followDocument() {
@@ -249,18 +233,9 @@ void MainWindow::updateActions() {
   setWindowModified(document_.isModified());
 }
 
-void MainWindow::addPanel(QWidget* panel, const QString& title) {
-  panels_->addTab(panel, title);
-  connect(panel, &QWidget::windowTitleChanged, this,
-          [this, panel](const QString& text) { panels_->setTabText(panels_->indexOf(panel), text); });
-}
+void MainWindow::addPanel(QWidget* panel, const QString& title) { panes_->addPanel(panel, title); }
 
-void MainWindow::showPanel(QWidget* panel) {
-  panels_->show();
-  panels_->setCurrentWidget(panel);
-  const int wanted = std::min(panel->sizeHint().height() + 30, rows_->height() * 2 / 5);
-  if (panels_->height() < wanted) rows_->setSizes({rows_->height() - wanted, wanted});
-}
+void MainWindow::showPanel(QWidget* panel) { panes_->showPanel(panel); }
 
 void MainWindow::closeEvent(QCloseEvent* event) {
   if (document_.isModified() && !mayClose_) {
@@ -271,10 +246,9 @@ void MainWindow::closeEvent(QCloseEvent* event) {
     });
   }
   if (!keeper_) return;
+  keeper_->forgetEdits();
   preferences::setLayout("window", saveGeometry());
-  if (!document_.model()) return;
-  preferences::setLayout("columns", columns_->saveState());
-  preferences::setLayout("rows", rows_->saveState());
+  if (document_.model()) panes_->saveLayout();
 }
 
 }  // namespace onnxscope

@@ -8,7 +8,6 @@
 
 #include "app/window/workbench.h"
 
-class QSplitter;
 class QStackedWidget;
 class QTabWidget;
 
@@ -16,6 +15,7 @@ namespace onnxscope {
 
 class Keeper;
 class Opener;
+class Panes;
 
 // Arranges the canvas and the panels, and lends its menus to the features. What they do is theirs.
 class MainWindow : public QMainWindow, public Workbench {
@@ -48,10 +48,10 @@ class MainWindow : public QMainWindow, public Workbench {
 
  private:
   void buildBars();
-  void buildPages();
-  QWidget* makeSidebar();
+  void buildPages(bool remembers);
+  QTabWidget* makeSidebar();
   void addFeatures();
-  void addPanelSwitches();
+  void addPaneActions();
   void followDocument();
   void showContextMenu(QPoint position);
 
@@ -62,9 +62,7 @@ class MainWindow : public QMainWindow, public Workbench {
   QMenu* contextMenu_ = nullptr;
   std::map<Menu, QMenu*> menus_;
   QStackedWidget* pages_ = nullptr;
-  QSplitter* columns_ = nullptr;
-  QSplitter* rows_ = nullptr;
-  QTabWidget* panels_ = nullptr;
+  Panes* panes_ = nullptr;
   Opener* opener_ = nullptr;
   std::unique_ptr<Keeper> keeper_;
   std::vector<std::pair<QAction*, std::function<bool()>>> actions_;

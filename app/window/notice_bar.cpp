@@ -1,63 +1,75 @@
 #include "app/window/notice_bar.h"
 
-#include <QHBoxLayout>
+#include <QBoxLayout>
 #include <QLabel>
 #include <QPushButton>
-#include <QStyle>
+#include <QTimer>
 #include <QToolButton>
 
 #include "app/panels/diagnostic_look.h"
 #include "app/style/controls.h"
 
 namespace onnxscope {
+namespace {
 
-NoticeBar::NoticeBar(QWidget* parent)
-    : QFrame(parent), icon_(new QLabel), label_(plainLabel({})), button_(primaryButton({}, [this] {
-        hide();
-        std::exchange(accepted_, {})();
-      })) {
-  setAccessibleName("Notice");
-  label_->setMinimumWidth(1);
-  auto* layout = new QHBoxLayout(this);
-  layout->setContentsMargins(12, 4, 6, 5);
-  layout->addWidget(icon_);
-  layout->addWidget(label_, 1);
-  layout->addWidget(button_);
-  layout->addWidget(iconButton("close", "Close the notice", [this] { hide(); }));
-  expiry_.setSingleShot(true);
-  connect(&expiry_, &QTimer::timeout, this, &QWidget::hide);
-  hide();
+constexpr int longestText = 1500;
+constexpr int newsMilliseconds = 10'000;
+
+void dismiss(QWidget* line) {
+  if (line == nullptr) return;
+  line->hide();
+  line->deleteLater();
+}
+
+}  // namespace
+
+NoticeBar::NoticeBar() {
+  setAccessibleName("Notices");
+  auto* lines = new QVBoxLayout(this);
+  lines->setContentsMargins({});
+  lines->setSpacing(0);
 }
 
 void NoticeBar::inform(const QString& text) {
-  present(text, false);
-  expiry_.start(10'000);
+  for (QWidget* line : {news_, failure_}) dismiss(line);
+  QWidget* line = news_ = addLine(text, false);
+  QTimer::singleShot(newsMilliseconds, line, [line] { dismiss(line); });
 }
 
-void NoticeBar::reportFailure(const QString& text) { present(text, true); }
+void NoticeBar::reportFailure(const QString& text) {
+  for (QWidget* line : {news_, failure_}) dismiss(line);
+  failure_ = addLine(text, true);
+}
+
+void NoticeBar::clearFailure() { dismiss(failure_); }
 
 void NoticeBar::offer(const QString& text, const QString& choice, std::function<void()> accepted) {
-  present(text, false);
-  accepted_ = std::move(accepted);
-  button_->setText(choice);
-  button_->show();
+  withdraw(choice);
+  offers_[choice] = addLine(text, false, primaryButton(choice, [this, choice, accepted = std::move(accepted)] {
+                              withdraw(choice);
+                              accepted();
+                            }));
 }
 
-void NoticeBar::clearFailure() {
-  if (property("role") == "failure-notice") hide();
-}
+void NoticeBar::withdraw(const QString& choice) { dismiss(offers_[choice]); }
 
-QString NoticeBar::text() const { return isHidden() ? QString() : label_->text(); }
-
-void NoticeBar::present(const QString& text, bool isFailure) {
-  expiry_.stop();
-  button_->hide();
-  icon_->setPixmap(statusIcon(isFailure ? "error" : "note").pixmap(QSize(16, 16), devicePixelRatioF()));
-  label_->setText(text.left(1500));
-  setProperty("role", isFailure ? "failure-notice" : "notice");
-  style()->unpolish(this);
-  style()->polish(this);
-  show();
+QWidget* NoticeBar::addLine(const QString& text, bool isFailure, QPushButton* choice) {
+  auto* line = new QFrame;
+  line->setProperty("role", isFailure ? "failure-notice" : "notice");
+  auto* mark = new QLabel;
+  mark->setPixmap(statusIcon(isFailure ? "error" : "note").pixmap(QSize(16, 16), devicePixelRatioF()));
+  QLabel* label = plainLabel(text.left(longestText));
+  label->setMinimumWidth(1);
+  auto* row = new QHBoxLayout(line);
+  row->setContentsMargins(12, 4, 6, 5);
+  row->setSpacing(8);
+  row->addWidget(mark);
+  row->addWidget(label, 1);
+  if (choice != nullptr) row->addWidget(choice);
+  row->addWidget(iconButton("close", "Close the notice", [line] { dismiss(line); }));
+  layout()->addWidget(line);
+  line->show();
+  return line;
 }
 
 }  // namespace onnxscope

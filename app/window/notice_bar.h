@@ -1,36 +1,36 @@
 #pragma once
 
-#include <QFrame>
-#include <QTimer>
+#include <QPointer>
+#include <QWidget>
 
 #include <functional>
+#include <map>
 
-class QLabel;
 class QPushButton;
 
 namespace onnxscope {
 
-// A line across the top of the window for what went wrong or needs a decision. It never blocks.
-class NoticeBar : public QFrame {
+// Lines across the top of the window for what went wrong or needs a decision. They never block, and their text is
+// plain.
+class NoticeBar : public QWidget {
  public:
-  explicit NoticeBar(QWidget* parent = nullptr);
+  NoticeBar();
 
-  // All text is plain. A failure or an offer stays until it is closed or replaced; other notices go by themselves.
+  // Each replaces the last of either. A failure stays until it is closed; other news goes by itself.
   void inform(const QString& text);
   void reportFailure(const QString& text);
-  void offer(const QString& text, const QString& choice, std::function<void()> accepted);
   void clearFailure();
-  // Empty while it is hidden.
-  QString text() const;
+
+  // An offer has a line of its own until it is taken, closed or withdrawn. It is known by the text of its button.
+  void offer(const QString& text, const QString& choice, std::function<void()> accepted);
+  void withdraw(const QString& choice);
 
  private:
-  void present(const QString& text, bool isFailure);
+  QWidget* addLine(const QString& text, bool isFailure, QPushButton* choice = nullptr);
 
-  QLabel* icon_;
-  QLabel* label_;
-  QPushButton* button_;
-  QTimer expiry_;
-  std::function<void()> accepted_;
+  QPointer<QWidget> news_;
+  QPointer<QWidget> failure_;
+  std::map<QString, QPointer<QWidget>> offers_;
 };
 
 }  // namespace onnxscope

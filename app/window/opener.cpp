@@ -1,10 +1,8 @@
 #include "app/window/opener.h"
 
 #include <QAction>
-#include <QDateTime>
 #include <QDropEvent>
 #include <QFileInfo>
-#include <QFileSystemWatcher>
 #include <QMenu>
 #include <QMessageBox>
 #include <QMimeData>
@@ -13,18 +11,26 @@
 #include <QToolBar>
 
 #include "app/document/document.h"
-#include "app/panels/feed_actions.h"
+#include "app/panels/inputs/feed_actions.h"
 #include "app/style/text.h"
 #include "app/style/theme.h"
 #include "app/widgets/file_prompt.h"
+#include "app/window/editing/export_dialog.h"
 #include "app/window/examples.h"
 #include "app/window/notice_bar.h"
+#include "app/window/source_watch.h"
 #include "app/window/storage/preferences.h"
 #include "app/window/workbench.h"
 #include "core/base/text.h"
 #include "core/model/links.h"
 
 namespace onnxscope {
+namespace {
+
+const QString reloadChoice = "Reload";
+const QString linksChoice = "Follow the Links";
+
+}  // namespace
 
 Opener::Opener(Workbench& workbench) : QObject(workbench.window()), workbench_(workbench) {
   QMenu* file = workbench.menu(Workbench::Menu::File);
@@ -42,8 +48,13 @@ Opener::Opener(Workbench& workbench) : QObject(workbench.window()), workbench_(w
   file->addSeparator();
   workbench.window()->setAcceptDrops(true);
   workbench.window()->installEventFilter(this);
-  watchFile();
-  connect(&workbench.document(), &Document::opened, this, &Opener::offerToFollowLinks);
+  Document& document = workbench.document();
+  connect(new SourceWatch(document, this), &SourceWatch::changed, this, [this, &document] {
+    const QString name = QFileInfo(document.path()).fileName();
+    workbench_.notices().offer(name + " has changed on disk.", reloadChoice, [this] { reload(); });
+  });
+  for (const auto signal : {&Document::opened, &Document::reloaded})
+    connect(&document, signal, this, &Opener::renewOffers);
 }
 
 void Opener::addRecentMenu() {
@@ -76,7 +87,7 @@ void Opener::openExample(const QString& name, std::function<void()> then) {
   const auto files = example.and_then([](const Example* found) { return unpackExample(*found); });
   if (!files) return emit document.failed(qs(files.error().message));
   open(files->model, [&document, provider = (*example)->provider, feeds = files->feeds, then = std::move(then)] {
-    if (document.providerConfig().provider != provider) document.setProviderConfig({.provider = provider});
+    if (document.providerConfig().provider != provider) document.borrowProvider({.provider = provider});
     document.setFeedPlan({});
     document.loadFeeds(feeds);
     if (then) then();
@@ -98,48 +109,24 @@ void Opener::whenEditsAreSafe(std::function<void()> proceed) {
   question->setStandardButtons(QMessageBox::Save | QMessageBox::Discard | QMessageBox::Cancel);
   question->button(QMessageBox::Save)->setText("Export…");
   question->button(QMessageBox::Discard)->setText("Discard the Edits");
-  connect(question, &QMessageBox::finished, this, [this, proceed = std::move(proceed)](int answer) {
-    if (answer == QMessageBox::Save) workbench_.window()->findChild<QAction*>("Export Model")->trigger();
-    if (answer != QMessageBox::Discard) return;
-    emit editsDiscarded();
-    proceed();
+  connect(question, &QMessageBox::finished, this, [this, &document, proceed = std::move(proceed)](int answer) {
+    if (answer == QMessageBox::Discard) proceed();
+    if (answer != QMessageBox::Save) return;
+    auto* dialog = new ExportDialog(document, workbench_.window());
+    connect(&document, &Document::exported, dialog, proceed);
+    dialog->open();
   });
   question->open();
 }
 
-void Opener::watchFile() {
-  Document& document = workbench_.document();
-  auto* watcher = new QFileSystemWatcher(this);
-  auto* settled = new QTimer(this);
-  settled->setSingleShot(true);
-  settled->setInterval(500);
-  auto loaded = std::make_shared<QDateTime>();
-  // The folder too, since a file that is replaced drops out of the watch.
-  const auto watch = [&document, watcher, loaded] {
-    const QStringList watched = watcher->files() + watcher->directories();
-    if (!watched.empty()) watcher->removePaths(watched);
-    const QFileInfo file(document.path());
-    watcher->addPaths({file.filePath(), file.path()});
-    *loaded = file.lastModified();
-  };
-  connect(&document, &Document::opened, this, watch);
-  connect(&document, &Document::reloaded, this, watch);
-  connect(watcher, &QFileSystemWatcher::fileChanged, settled, qOverload<>(&QTimer::start));
-  connect(watcher, &QFileSystemWatcher::directoryChanged, settled, qOverload<>(&QTimer::start));
-  connect(settled, &QTimer::timeout, this, [this, &document, loaded, watch] {
-    const QFileInfo file(document.path());
-    if (!file.exists() || file.lastModified() == *loaded) return;
-    watch();
-    workbench_.notices().offer(file.fileName() + " has changed on disk.", "Reload", [this] { reload(); });
-  });
-}
-
-void Opener::offerToFollowLinks() {
+// What was offered for the file before does not apply to this one.
+void Opener::renewOffers() {
+  for (const QString& choice : {reloadChoice, linksChoice}) workbench_.notices().withdraw(choice);
   const std::vector<std::string> links = unfollowedLinks(*workbench_.document().model());
   if (links.empty()) return;
   workbench_.notices().offer("Weights were not read, because they are behind links that leave the model's folder: " +
                                  qs(printable(listed(links, "and", 3))),
-                             "Follow the Links", [this] { reload(true); });
+                             linksChoice, [this] { reload(true); });
 }
 
 bool Opener::eventFilter(QObject*, QEvent* event) {
@@ -164,5 +151,3 @@ bool Opener::eventFilter(QObject*, QEvent* event) {
 }
 
 }  // namespace onnxscope
-
-#include "moc_opener.cpp"

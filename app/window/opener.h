@@ -11,8 +11,6 @@ class Workbench;
 
 // Every way into a model: the dialog, recent files, examples, drops and reloading. Unsaved edits are asked about first.
 class Opener : public QObject {
-  Q_OBJECT
-
  public:
   // Adds its actions to the File menu and the toolbar.
   explicit Opener(Workbench& workbench);
@@ -25,16 +23,12 @@ class Opener : public QObject {
   // Calls `proceed` at once, or when the user has exported the edits or given them up.
   void whenEditsAreSafe(std::function<void()> proceed);
 
- signals:
-  void editsDiscarded();
-
  protected:
   bool eventFilter(QObject* watched, QEvent* event) override;
 
  private:
   void addRecentMenu();
-  void watchFile();
-  void offerToFollowLinks();
+  void renewOffers();
 
   Workbench& workbench_;
 };

@@ -1,21 +1,17 @@
 #include "app/window/provider_dialog.h"
 
 #include <QCheckBox>
-#include <QDialog>
-#include <QDialogButtonBox>
 #include <QDir>
-#include <QFormLayout>
-#include <QLabel>
 #include <QLineEdit>
 #include <QPlainTextEdit>
-#include <QPushButton>
 #include <QSpinBox>
 
 #include "app/document/document.h"
 #include "app/document/jobs.h"
 #include "app/style/text.h"
 #include "app/style/theme.h"
-#include "app/window/editing/path_field.h"
+#include "app/widgets/form_dialog.h"
+#include "app/widgets/path_field.h"
 #include "core/base/text.h"
 
 namespace onnxscope {
@@ -23,32 +19,23 @@ namespace {
 
 const QString trying = "Trying the settings";
 
-class ProviderDialog : public QDialog {
+class ProviderDialog : public FormDialog {
  public:
   ProviderDialog(Document& document, QWidget* parent)
-      : QDialog(parent), document_(document), config_(document.providerConfig()), form_(new QFormLayout(this)) {
-    setAttribute(Qt::WA_DeleteOnClose);
-    setObjectName("Provider Settings");
-    setWindowTitle("Settings for " + qs(printable(config_.spec())));
+      : FormDialog(parent, "Provider Settings", "Settings for " + qs(printable(document.providerConfig().spec())),
+                   "Apply"),
+        document_(document),
+        config_(document.providerConfig()) {
     addFields();
-    problem_->setObjectName("Problem");
-    problem_->hide();
-    form_->addRow(problem_);
-    auto* buttons = new QDialogButtonBox(QDialogButtonBox::Ok | QDialogButtonBox::Cancel);
-    buttons->button(QDialogButtonBox::Ok)->setProperty("role", "primary");
-    form_->addRow(buttons);
-    connect(buttons, &QDialogButtonBox::accepted, this, &ProviderDialog::tryOut);
-    connect(buttons, &QDialogButtonBox::rejected, this, &QDialog::reject);
+    threads_->setFocus();
     connect(this, &QDialog::rejected, this, [this] { document_.jobs().cancel(trying); });
-    resize(600, sizeHint().height());
   }
 
  private:
   template <class Widget>
-  Widget* addRow(const QString& label, Widget* widget, bool applies = true) {
-    widget->setAccessibleName(label);
-    form_->addRow(label, widget);
-    form_->setRowVisible(widget, applies);
+  Widget* addField(const QString& label, Widget* widget, bool applies = true) {
+    addRow(label, widget);
+    setRowVisible(widget, applies);
     return widget;
   }
 
@@ -56,19 +43,18 @@ class ProviderDialog : public QDialog {
     auto* field = new PathField(label, PathField::Purpose::Open, QDir::currentPath(), "Shared libraries (*.so *.so.*)");
     field->line()->setText(qs(path));
     field->line()->setPlaceholderText(placeholder);
-    form_->addRow(label, field);
-    return field;
+    return addField(label, field);
   }
 
   void addFields() {
     const bool isOpenVino = config_.provider == "openvino";
     const bool isEigen = config_.provider == "eigen";
-    threads_ = addRow("Threads", new QSpinBox);
+    threads_ = addField("Threads", new QSpinBox);
     threads_->setRange(0, 1024);
     threads_->setSpecialValueText("The runtime's choice");
     threads_->setValue(config_.threads);
 
-    options_ = addRow("Options", new QPlainTextEdit, !isEigen);
+    options_ = addField("Options", new QPlainTextEdit, !isEigen);
     options_->setFont(monospaceFont());
     options_->setTabChangesFocus(true);
     options_->setFixedHeight(options_->fontMetrics().lineSpacing() * 6);
@@ -76,13 +62,13 @@ class ProviderDialog : public QDialog {
                                  (isOpenVino ? "PERFORMANCE_HINT=LATENCY" : "session.disable_prepacking=1"));
     for (const auto& [key, value] : config_.options) options_->appendPlainText(qs(key + '=' + value));
 
-    passes_ = addRow("Passes to turn off", new QLineEdit(qs(joined(config_.disabledPasses))), !isEigen && !isOpenVino);
+    passes_ =
+        addField("Passes to turn off", new QLineEdit(qs(joined(config_.disabledPasses))), !isEigen && !isOpenVino);
     passes_->setPlaceholderText("None; for example ConstantFolding, MatMulAddFusion");
-    runtime_ =
-        addLibrary("Runtime library", config_.runtimeLibrary,
-                   QString("The bundled one; or your own ") + (isOpenVino ? "libopenvino_c.so" : "libonnxruntime.so"));
+    runtime_ = addLibrary("Runtime library", config_.runtimeLibrary,
+                          QString("Bundled; or your own ") + (isOpenVino ? "libopenvino_c.so" : "libonnxruntime.so"));
     operators_ = addLibrary("Custom operators", config_.customOpLibrary, "None; or a library that you trust");
-    fallback_ = addRow("Fallback", new QCheckBox("Run the operators that Eigen lacks on ONNX Runtime"), isEigen);
+    fallback_ = addField("Fallback", new QCheckBox("Run what Eigen lacks on ONNX Runtime"), isEigen);
     fallback_->setChecked(config_.fallback);
   }
 
@@ -106,35 +92,27 @@ class ProviderDialog : public QDialog {
     return config;
   }
 
-  void complain(const Error& error) {
-    problem_->setText(qs(error.message).left(1000));
-    problem_->show();
-    resize(width(), std::max(height(), heightForWidth(width())));
-  }
-
   // In a worker of its own, so that a library which is then not used does not stay loaded.
-  void tryOut() {
+  void accept() override {
     const Result<ProviderConfig> config = typed();
-    if (!config) return complain(config.error());
+    if (!config) return showProblem(config.error());
     document_.jobs().start<ProviderInfo>(
         trying, this, [config](const Progress& progress) { return Worker().describe(*config, progress); },
         [this, config](const Result<ProviderInfo>& info) {
-          if (!info) return complain(info.error());
+          if (!info) return showProblem(info.error());
           document_.setProviderConfig(*config);
-          accept();
+          FormDialog::accept();
         });
   }
 
   Document& document_;
   ProviderConfig config_;
-  QFormLayout* form_;
   QSpinBox* threads_ = nullptr;
   QPlainTextEdit* options_ = nullptr;
   QLineEdit* passes_ = nullptr;
   PathField* runtime_ = nullptr;
   PathField* operators_ = nullptr;
   QCheckBox* fallback_ = nullptr;
-  QLabel* problem_ = plainLabel({}, TextRole::Failure);
 };
 
 }  // namespace

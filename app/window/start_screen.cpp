@@ -8,7 +8,6 @@
 #include "app/style/controls.h"
 #include "app/style/text.h"
 #include "app/window/examples.h"
-#include "app/window/storage/preferences.h"
 
 namespace onnxscope {
 namespace {
@@ -44,7 +43,7 @@ QVBoxLayout* column(const QString& title) {
 
 }  // namespace
 
-StartScreen::StartScreen(QWidget* parent) : QWidget(parent) { setAccessibleName("Start"); }
+StartScreen::StartScreen(QStringList recentFiles) : recentFiles_(std::move(recentFiles)) { setAccessibleName("Start"); }
 
 // Built when first shown, since a window that was given a model never needs it.
 void StartScreen::showEvent(QShowEvent*) {
@@ -84,7 +83,7 @@ void StartScreen::build() {
 
 QVBoxLayout* StartScreen::makeRecentColumn() {
   QVBoxLayout* layout = column("Recent");
-  const QStringList paths = preferences::recentFiles().mid(0, std::ssize(examples()));
+  const QStringList paths = recentFiles_.mid(0, std::ssize(examples()));
   for (const QString& path : paths) {
     QPushButton* button = card(QFileInfo(path).fileName(), QFileInfo(path).path(), recentWidth);
     connect(button, &QPushButton::clicked, this, [this, path] { emit fileChosen(path); });

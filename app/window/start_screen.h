@@ -11,7 +11,7 @@ class StartScreen : public QWidget {
   Q_OBJECT
 
  public:
-  explicit StartScreen(QWidget* parent = nullptr);
+  explicit StartScreen(QStringList recentFiles);
 
  signals:
   void openRequested();
@@ -25,6 +25,8 @@ class StartScreen : public QWidget {
   void build();
   QVBoxLayout* makeRecentColumn();
   QVBoxLayout* makeExampleColumn();
+
+  QStringList recentFiles_;
 };
 
 }  // namespace onnxscope

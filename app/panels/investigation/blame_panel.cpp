@@ -50,11 +50,11 @@ class BlamePage : public FindingPage {
 
 }  // namespace
 
-BlamePanel::BlamePanel(Document& document, std::function<void()> begin)
+BlamePanel::BlamePanel(Document& document)
     : JobPanel(document, "Blaming the optimiser",
                "If the model fails or changes its results only with optimisation on, this finds the pass of ONNX "
                "Runtime that does it.",
-               "Blame the optimiser", std::move(begin)) {}
+               "Blame the optimiser", [this] { blame(); }) {}
 
 void BlamePanel::blame() {
   start([this, config = document().providerConfig()](const auto& worker, const Analysis& analysis,

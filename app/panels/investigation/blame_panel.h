@@ -7,7 +7,7 @@ namespace onnxscope {
 // Which pass of ONNX Runtime's optimiser harms the run, and how to turn it off.
 class BlamePanel : public JobPanel {
  public:
-  BlamePanel(Document& document, std::function<void()> begin);
+  explicit BlamePanel(Document& document);
 
   void blame();
 };

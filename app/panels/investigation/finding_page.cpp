@@ -3,27 +3,15 @@
 #include <QClipboard>
 #include <QDir>
 #include <QGuiApplication>
-#include <QProcess>
-#include <QTemporaryDir>
 
 #include "app/document/document.h"
 #include "app/document/jobs.h"
+#include "app/panels/investigation/new_window.h"
 #include "app/style/text.h"
 #include "app/widgets/file_prompt.h"
 #include "core/base/text.h"
-#include "core/model/save.h"
-#include "core/tensor/npy.h"
 
 namespace onnxscope {
-namespace {
-
-// The new window may outlive this one and needs its files to run, so a shell deletes the folder once it has closed.
-void startWindow(const QStringList& arguments, QTemporaryDir& folder) {
-  const QStringList shell{"-c", R"("$@"; rm -rf -- "$0")", folder.path(), QCoreApplication::applicationFilePath()};
-  folder.setAutoRemove(!QProcess::startDetached("/bin/sh", shell + arguments));
-}
-
-}  // namespace
 
 FindingPage::FindingPage(Document& document, const QString& name) : document_(document) { setAccessibleName(name); }
 
@@ -52,13 +40,13 @@ QString FindingPage::nameWith(const QString& suffix) const {
   return QFileInfo(document_.path()).completeBaseName() + suffix + ".onnx";
 }
 
-void FindingPage::saveTo(const QString& path, const Saver& save, std::function<void()> then) {
+void FindingPage::saveTo(const QString& path, const Saver& save) {
   Document* document = &document_;
   document->jobs().start<void>(
       "Saving " + QFileInfo(path).fileName(), document,
       [save, path](const Progress& progress) { return save(path.toStdString(), progress); },
-      [document, then = std::move(then)](const Result<>& saved) {
-        saved ? then() : emit document->failed(qs(saved.error().message));
+      [document, path](const Result<>& saved) {
+        saved ? emit document->noticed("Saved " + path) : emit document->failed(qs(saved.error().message));
       });
 }
 
@@ -66,24 +54,12 @@ QString FindingPage::saveLink(const QString& text, const QString& suffix, Saver 
   return link(text, [=, this] {
     const QString suggestion = QFileInfo(document_.path()).dir().filePath(nameWith(suffix));
     askWhereToSave(this, QString(text).remove(u'…'), "ONNX models (*.onnx)", suggestion,
-                   [=, this](const QString& path) {
-                     saveTo(path, save, [document = &document_, path] { emit document->noticed("Saved " + path); });
-                   });
+                   [=, this](const QString& path) { saveTo(path, save); });
   });
 }
 
 QString FindingPage::openLink(const QString& text, const QString& suffix, ModelPtr model, NamedData feeds) {
-  return link(text, [=, this] {
-    const auto folder = std::make_shared<QTemporaryDir>();
-    if (!folder->isValid()) return emit document_.failed(folder->errorString());
-    const QString path = folder->filePath(nameWith(suffix));
-    const Saver save = [model, feeds](const std::string& to, const Progress& progress) {
-      return saveModel(*model, to, progress).and_then([&] { return writeNpz(to + ".npz", feeds); });
-    };
-    QStringList arguments{path};
-    if (!feeds.empty()) arguments << "--feed" << path + ".npz";
-    saveTo(path, save, [folder, arguments] { startWindow(arguments, *folder); });
-  });
+  return link(text, [=, this] { openInNewWindow(document_, nameWith(suffix), model, feeds); });
 }
 
 }  // namespace onnxscope

@@ -33,7 +33,7 @@ class FindingPage : public PageView {
 
  private:
   QString nameWith(const QString& suffix) const;
-  void saveTo(const QString& path, const Saver& save, std::function<void()> then);
+  void saveTo(const QString& path, const Saver& save);
 
   Document& document_;
 };

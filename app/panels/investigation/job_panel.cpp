@@ -53,21 +53,20 @@ JobPanel::JobPanel(Document& document, QString job, QString invitation, const QS
   insertWidget(Busy, centred(stage_, {bar_, cancel}));
 
   connect(&document.jobs(), &Jobs::changed, this, &JobPanel::choosePage);
-  connect(&document.jobs(), &Jobs::progressed, this, [this](const QString& stage, double fraction) {
-    if (currentIndex() != Busy) return;
-    stage_->setText(stage + "…");
-    bar_->setMaximum(fraction < 0 ? 0 : barSteps);
-    bar_->setValue(static_cast<int>(fraction * barSteps));
-  });
+  connect(&document.jobs(), &Jobs::progressed, this,
+          [this](const QString& stage, double fraction, const QString& name) {
+            if (name != job_) return;
+            stage_->setText(stage + "…");
+            bar_->setMaximum(fraction < 0 ? 0 : barSteps);
+            bar_->setValue(static_cast<int>(fraction * barSteps));
+          });
   for (const auto signal : {&Document::modelChanged, &Document::feedsChanged, &Document::providerChanged})
     connect(&document, signal, this, &JobPanel::clear);
 }
 
 void JobPanel::start(Work work) {
-  document_.whenAnalysed([this, work = std::move(work)](const AnalysisPtr& analysis) {
+  document_.whenAnalysed(this, [this, work = std::move(work)](const AnalysisPtr& analysis) {
     clear();
-    stage_->setText(job_ + "…");
-    bar_->setMaximum(0);
     const auto fed = [work, analysis, worker = document_.worker()](const Progress& progress) {
       return makeFeeds(*analysis->model, *analysis->symbolic, analysis->plan).and_then([&](const Feeds& feeds) {
         return work(worker, *analysis, feeds.data, progress);

@@ -95,9 +95,9 @@ class ProfileView : public QWidget {
 
 }  // namespace
 
-ProfilePanel::ProfilePanel(Document& document, std::function<void()> begin)
+ProfilePanel::ProfilePanel(Document& document)
     : JobPanel(document, "Profiling", "A profile shows where a run's time goes, here and as heat on the graph.",
-               "Profile a run", std::move(begin)) {}
+               "Profile a run", [this] { profile(); }) {}
 
 void ProfilePanel::profile() {
   start([this, config = document().providerConfig()](const auto& worker, const Analysis& analysis,

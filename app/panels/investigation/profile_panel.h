@@ -7,7 +7,7 @@ namespace onnxscope {
 // Time by node, operator and module: a table, a plot and heat on the graph.
 class ProfilePanel : public JobPanel {
  public:
-  ProfilePanel(Document& document, std::function<void()> begin);
+  explicit ProfilePanel(Document& document);
 
   void profile();
 };

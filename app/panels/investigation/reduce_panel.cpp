@@ -73,10 +73,10 @@ class ReductionPage : public FindingPage {
 
 }  // namespace
 
-ReducePanel::ReducePanel(Document& document, std::function<void()> begin)
+ReducePanel::ReducePanel(Document& document)
     : JobPanel(document, "Reducing",
                "Cut a failing model down to a few nodes that fail the same way, for a bug report.", "Reduce the model",
-               std::move(begin)) {}
+               [this] { reduce(false); }) {}
 
 void ReducePanel::reduce(bool randomWeights) {
   start([=, this, config = document().providerConfig()](const auto& worker, const Analysis& analysis,

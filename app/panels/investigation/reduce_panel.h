@@ -7,7 +7,7 @@ namespace onnxscope {
 // The smallest model that fails as the open one does, ready to be saved for a bug report.
 class ReducePanel : public JobPanel {
  public:
-  ReducePanel(Document& document, std::function<void()> begin);
+  explicit ReducePanel(Document& document);
 
   void reduce(bool randomWeights);
 };

@@ -148,9 +148,7 @@ Result<Tensor> ValuesDialog::parsePasted(const QString& text) const {
   QString json = text;
   if (values_.type() != ElementType::String)
     json = json.toLower().replace("nan", "NaN").replace("infinity", "inf").replace("inf", "Infinity");
-  return parseJsonFeeds(*model_, input_, json.toStdString()).map([](const JsonFeeds& read) {
-    return read.data.begin()->second.tensor;
-  });
+  return parseJsonTensor(json.toStdString(), values_.type());
 }
 
 bool ValuesDialog::pasteAtCursor(const Tensor& block) {

@@ -25,7 +25,8 @@ void LatestTask::startWaiting() {
   connect(watcher, &QFutureWatcherBase::finished, this, [this, watcher] {
     watcher->deleteLater();
     busy_ = false;
-    if (std::exchange(wanted_, false)) watcher->result()();
+    // Work that threw, for want of memory, counts as cancelled.
+    if (std::exchange(wanted_, false) && !watcher->isCanceled()) watcher->result()();
     startWaiting();
   });
   watcher->setFuture(QtConcurrent::run(std::exchange(waiting_, {})));

@@ -15,7 +15,6 @@ class LatestTask : public QObject {
   // Work on few elements is done at once, so that nothing flickers.
   void start(int64_t elements, Work work);
   void cancel();
-  bool isRunning() const { return wanted_ || waiting_; }
 
  private:
   void startWaiting();

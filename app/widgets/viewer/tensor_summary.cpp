@@ -55,7 +55,7 @@ void TensorSummary::setStatistics(const Tensor& tensor, const std::optional<Stat
 }
 
 void TensorSummary::fit(QSize room) {
-  const int perRow = room.width() >= 540 ? 6 : 2;
+  const int perRow = room.width() >= 500 ? 6 : 2;
   const int rows = room.height() / (fontMetrics().height() + 2);
   auto* grid = static_cast<QGridLayout*>(layout());
   for (int figure = 0; figure < FigureCount; ++figure) {

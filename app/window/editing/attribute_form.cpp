@@ -7,7 +7,7 @@
 #include <algorithm>
 
 #include "app/style/text.h"
-#include "app/window/editing/edit_dialog.h"
+#include "app/widgets/form_dialog.h"
 #include "core/edit/by_hand/literals.h"
 
 namespace onnxscope {

@@ -14,9 +14,11 @@
 #include "app/document/document.h"
 #include "app/document/jobs.h"
 #include "app/panels/changes_view.h"
+#include "app/panels/investigation/new_window.h"
 #include "app/style/text.h"
-#include "app/window/editing/path_field.h"
+#include "app/widgets/path_field.h"
 #include "app/window/editing/proof_view.h"
+#include "app/window/examples.h"
 #include "core/base/text.h"
 #include "core/edit/stored_shapes.h"
 #include "core/model/model.h"
@@ -33,6 +35,18 @@ struct Prepared {
   std::vector<Change> changes;
 };
 
+QString suggestedPath(const Document& document) {
+  if (!document.exportPath().isEmpty()) return document.exportPath();
+  const QFileInfo model(document.path());
+  QString stem = model.completeBaseName();
+  // A model that was itself exported stays under its name, rather than gaining another ".fixed".
+  if (!stem.endsWith(".fixed")) stem += ".fixed";
+  // An example's folder is hidden, and a temporary model's is deleted when the window closes.
+  const bool isOurs = isExample(document.path()) || isTemporaryModel(document.path());
+  const QDir folder = !isOurs && QFileInfo(model.absolutePath()).isWritable() ? model.absoluteDir() : QDir::home();
+  return folder.filePath(stem + ".onnx");
+}
+
 QTextBrowser* framed(QTextBrowser* view) {
   view->setProperty("role", "box");
   view->document()->setDocumentMargin(10);
@@ -43,7 +57,7 @@ QTextBrowser* framed(QTextBrowser* view) {
 
 }  // namespace
 
-ExportDialog::ExportDialog(Document& document, const QString& suggestedPath, QWidget* parent)
+ExportDialog::ExportDialog(Document& document, QWidget* parent)
     : QDialog(parent),
       document_(document),
       changesTitle_(plainLabel("Changes", TextRole::Heading)),
@@ -53,14 +67,14 @@ ExportDialog::ExportDialog(Document& document, const QString& suggestedPath, QWi
       stopOrRetry_(new QPushButton),
       progress_(new QProgressBar),
       storeShapes_(new QCheckBox("Store inferred &shapes")),
-      path_(new PathField("Save as", PathField::Purpose::Save, QFileInfo(suggestedPath).absolutePath(),
+      path_(new PathField("Save as", PathField::Purpose::Save, QFileInfo(suggestedPath(document)).absolutePath(),
                           "ONNX models (*.onnx)")),
       problem_(plainLabel({}, TextRole::Failure)),
       export_(new QPushButton) {
   setWindowTitle("Export Model");
   setObjectName("Export Model");
   setAttribute(Qt::WA_DeleteOnClose);
-  path_->line()->setText(suggestedPath);
+  path_->line()->setText(suggestedPath(document));
   layOut();
 
   connect(storeShapes_, &QCheckBox::toggled, this, &ExportDialog::prepare);
@@ -74,11 +88,13 @@ ExportDialog::ExportDialog(Document& document, const QString& suggestedPath, QWi
     document_.jobs().cancel(job);
     setPhase(Phase::Unproven, "The proof was stopped");
   });
-  connect(&document.jobs(), &Jobs::progressed, this, [this](const QString& stage, double fraction) {
-    if (phase_ == Phase::Proving) status_->setText(stage + "…");
-    progress_->setRange(0, fraction < 0 ? 0 : 100);
-    progress_->setValue(qRound(fraction * 100));
-  });
+  connect(&document.jobs(), &Jobs::progressed, this,
+          [this](const QString& stage, double fraction, const QString& name) {
+            if (name != job) return;
+            if (phase_ == Phase::Proving) status_->setText(stage + "…");
+            progress_->setRange(0, fraction < 0 ? 0 : 100);
+            progress_->setValue(qRound(fraction * 100));
+          });
   prepare();
 }
 

@@ -12,21 +12,20 @@ namespace onnxscope {
 
 class ChangesView;
 class Document;
-class Jobs;
 class PathField;
 class ProofView;
 
 // Shows what was changed, proves the result and saves it.
 class ExportDialog : public QDialog {
  public:
-  ExportDialog(Document& document, const QString& suggestedPath, QWidget* parent);
+  ExportDialog(Document& document, QWidget* parent);
 
-  QString path() const;
   void reject() override;
 
  private:
   enum class Phase { Preparing, Proving, Proven, Unproven, Saving };
 
+  QString path() const;
   void layOut();
   void prepare();
   void startProof();

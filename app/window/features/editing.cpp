@@ -66,35 +66,6 @@ Handler outputEdit(bool remove) {
   };
 }
 
-// Feeds are given by name, so they follow an input that is renamed, by an edit or by its undo.
-void keepFeedsWithTheirInputs(Document& document, QObject* context) {
-  const auto previous = std::make_shared<ModelPtr>();
-  QObject::connect(&document, &Document::opened, context, [previous] { previous->reset(); });
-  QObject::connect(&document, &Document::modelChanged, context, [&document, previous] {
-    const ModelPtr model = document.model();
-    const ModelPtr old = std::exchange(*previous, model);
-    if (!old || !model) return;
-    FeedPlan plan = document.feedPlan();
-    bool moved = false;
-    for (const ValueId id : model->feedInputs()) {
-      if (!old->contains(id) || !old->isGraphInput(id)) continue;
-      const std::string& was = old->value(id).name;
-      const std::string& is = model->value(id).name;
-      if (was == is || model->findValue(was)) continue;
-      const auto move = [&](auto& byName) {
-        auto entry = byName.extract(was);
-        if (entry) entry.key() = is;
-        moved |= byName.insert(std::move(entry)).inserted;
-      };
-      move(plan.given);
-      move(plan.origins);
-      move(plan.shapes);
-      move(plan.fills);
-    }
-    if (moved) document.setFeedPlan(std::move(plan));
-  });
-}
-
 }  // namespace
 
 void addEditing(Workbench& workbench) {
@@ -134,7 +105,6 @@ void addEditing(Workbench& workbench) {
   add("Edit Input A&xes…", {}, askForAxes, hasInputAxes);
   add("Edit &Metadata…", {}, askForMetadata);
   add("Refresh Stored S&hapes", {}, [](Document& edited, QWidget*) { edited.apply(refreshStoredShapes()); });
-  keepFeedsWithTheirInputs(document, workbench.window());
 }
 
 }  // namespace onnxscope

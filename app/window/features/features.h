@@ -16,8 +16,6 @@ void addExporting(Workbench& workbench);
 void addEditing(Workbench& workbench);
 void addProviderChoice(Workbench& workbench);
 void addStepping(Workbench& workbench);
-void addComparing(Workbench& workbench);
-void addProfiling(Workbench& workbench);
-void addReducing(Workbench& workbench);
+void addInvestigating(Workbench& workbench);
 
 }  // namespace onnxscope

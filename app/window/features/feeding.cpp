@@ -1,13 +1,15 @@
 #include <QDir>
 #include <QFileInfo>
-#include <QInputDialog>
 #include <QMenu>
+#include <QSpinBox>
 
 #include "app/document/document.h"
 #include "app/document/jobs.h"
-#include "app/panels/feed_actions.h"
+#include "app/document/plan_edits.h"
+#include "app/panels/inputs/feed_actions.h"
 #include "app/style/text.h"
 #include "app/widgets/file_prompt.h"
+#include "app/widgets/form_dialog.h"
 #include "app/window/features/features.h"
 #include "app/window/workbench.h"
 #include "core/base/text.h"
@@ -23,7 +25,7 @@ void saveFeeds(Document& document, const QString& path) {
       "Saving " + path, &document,
       [model = document.model(), symbolic = document.symbolicShapes(), plan = document.feedPlan(),
        file = path.toStdString()](const Progress&) {
-        return makeFeeds(*model, *symbolic, plan).and_then([&](const Feeds& feeds) {
+        return makeFeeds(*model, *symbolic, restrictedTo(plan, *model, *symbolic)).and_then([&](const Feeds& feeds) {
           return writeNpz(file, feeds.data).map([&] { return std::ssize(feeds.data); });
         });
       },
@@ -53,15 +55,17 @@ void feedOutputsBack(Document& document) {
 
 void askForSeed(Workbench& workbench) {
   Document& document = workbench.document();
-  auto* dialog = new QInputDialog(workbench.window());
-  dialog->setAttribute(Qt::WA_DeleteOnClose);
-  dialog->setWindowTitle("New Seed");
-  dialog->setLabelText(QString("Inputs are generated from seed %1. Generate them from:").arg(document.feedPlan().seed));
-  dialog->setIntRange(0, INT_MAX);
-  dialog->setIntValue(static_cast<int>((document.feedPlan().seed + 1) % INT_MAX));
-  QObject::connect(dialog, &QInputDialog::intValueSelected, &document, [&document](int seed) {
+  const uint64_t current = document.feedPlan().seed;
+  auto* dialog = new FormDialog(workbench.window(), "New Seed",
+                                QString("Inputs are generated from seed %1").arg(current), "Generate");
+  auto* seed = new QSpinBox;
+  seed->setRange(0, INT_MAX);
+  seed->setValue(static_cast<int>((current + 1) % INT_MAX));
+  dialog->addRow("New seed", seed);
+  seed->setFocus();
+  QObject::connect(dialog, &QDialog::accepted, &document, [&document, seed] {
     FeedPlan plan = document.feedPlan();
-    plan.seed = seed;
+    plan.seed = seed->value();
     document.setFeedPlan(std::move(plan));
   });
   dialog->open();
@@ -76,7 +80,7 @@ ValueId selectedInput(const Document& document) {
 
 void addSelectedInputMenu(Workbench& workbench) {
   Document& document = workbench.document();
-  QMenu* menu = workbench.menu(Workbench::Menu::File)->addMenu("Feed the Selected &Input");
+  QMenu* menu = workbench.menu(Workbench::Menu::File)->addMenu("Feed the &Selected Input");
   workbench.contextMenu()->addMenu(menu);
   QObject::connect(menu, &QMenu::aboutToShow, menu, [&workbench, &document, menu] {
     menu->clear();
@@ -95,7 +99,7 @@ void addFeeding(Workbench& workbench) {
   QMenu* file = workbench.menu(Workbench::Menu::File);
   const auto hasInputs = [&document] { return !document.model()->feedInputs().empty(); };
   file->addSeparator();
-  workbench.addAction(file, "&Load Feeds…", QKeySequence("Ctrl+L"),
+  workbench.addAction(file, "Lo&ad Feeds…", QKeySequence("Ctrl+L"),
                       [&document, window] { feedFromChosenFile(document, {}, window); });
   workbench.addAction(
       file, "Save &Feeds…", {},

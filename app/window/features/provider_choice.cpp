@@ -1,18 +1,19 @@
-
+#include <QAbstractItemView>
 #include <QComboBox>
+#include <QEvent>
 #include <QMenu>
 #include <QStandardItemModel>
 #include <QToolBar>
 
 #include "app/canvas/graph_view.h"
 #include "app/document/document.h"
+#include "app/document/provider_list.h"
 #include "app/style/text.h"
 #include "app/style/theme.h"
 #include "app/window/features/features.h"
 #include "app/window/provider_dialog.h"
 #include "app/window/workbench.h"
 #include "core/base/text.h"
-#include "providers/api/known_providers.h"
 
 namespace onnxscope {
 namespace {
@@ -26,32 +27,70 @@ void addChoice(QComboBox* box, const std::string& text, const std::string& spec,
   item->setToolTip(plainToolTip(qs(item->isEnabled() ? info.library : info.unavailable)));
 }
 
-void showProviders(QComboBox* box, const Document& document) {
-  const ProviderConfig& config = document.providerConfig();
-  box->clear();
-  for (const ProviderInfo& info : document.providers().empty() ? knownProviders() : document.providers()) {
+// It has the providers listed once the user reaches for it.
+class ProviderBox : public QComboBox {
+ public:
+  explicit ProviderBox(Document& document) : document_(document) {
+    setToolTip("The runtime that runs the model");
+    connect(&document.providerList(), &ProviderList::changed, this, &ProviderBox::refresh);
+    connect(&document, &Document::providerChanged, this, &ProviderBox::refresh);
+    connect(this, &QComboBox::activated, this, &ProviderBox::choose);
+    refresh();
+  }
+
+  void requestList() { document_.providerList().request(document_.providerConfig()); }
+
+ protected:
+  bool event(QEvent* event) override {
+    if (event->type() == QEvent::Enter || event->type() == QEvent::KeyPress) requestList();
+    return QComboBox::event(event);
+  }
+
+ private:
+  void refresh();
+  void choose(int row);
+
+  Document& document_;
+  // One runtime's libraries and options mean nothing to another, so each keeps its own.
+  std::map<std::string, ProviderConfig> settings_;
+};
+
+void ProviderBox::choose(int row) {
+  const std::string spec = itemData(row).toString().toStdString();
+  const auto config = withProviderSpec(settings_[spec.substr(0, spec.find(':'))], spec);
+  if (config) document_.setProviderConfig(*config);
+}
+
+void ProviderBox::refresh() {
+  const ProviderConfig& config = document_.providerConfig();
+  settings_[config.provider] = config;
+  if (!config.runtimeLibrary.empty()) requestList();
+  clear();
+  for (const ProviderInfo& info : document_.providerList().entries()) {
     // The version tells the user's own build from ours.
     const bool isOwn = info.provider == config.provider && !config.runtimeLibrary.empty();
     const std::string note = !info.unavailable.empty() ? " (unavailable)" : isOwn ? " " + info.traits.version : "";
-    addChoice(box, info.traits.name + note, info.provider, info);
+    addChoice(this, info.traits.name + note, info.provider, info);
     for (const std::string& device : info.devices) {
-      addChoice(box, info.traits.name + ": " + device, info.provider + ':' + device, info);
+      addChoice(this, info.traits.name + ": " + device, info.provider + ':' + device, info);
     }
   }
-  const auto current = [&] { return box->findData(qs(config.spec()), Qt::UserRole, Qt::MatchFixedString); };
-  if (current() < 0) addChoice(box, config.spec(), config.spec(), {});
-  box->setCurrentIndex(current());
+  const auto current = [&] { return findData(qs(config.spec()), Qt::UserRole, Qt::MatchFixedString); };
+  if (current() < 0) addChoice(this, config.spec(), config.spec(), {});
+  setCurrentIndex(current());
+  // An open list keeps the height that it had.
+  if (view()->isVisible()) showPopup();
 }
 
 // The box's choices as a menu, too.
-void addBox(Workbench& workbench, QComboBox* box, const QString& title) {
+QMenu* addBox(Workbench& workbench, QComboBox* box, const QString& title) {
   box->setAccessibleName(QString(title).remove('&'));
   box->setSizeAdjustPolicy(QComboBox::AdjustToContents);
   box->setFocusPolicy(Qt::TabFocus);
   workbench.toolBar()->addWidget(box);
   QMenu* menu = workbench.menu(Workbench::Menu::Run)->addMenu(title);
   menu->setToolTipsVisible(true);
-  QObject::connect(menu, &QMenu::aboutToShow, box, [menu, box] {
+  const auto fill = [menu, box] {
     menu->clear();
     for (int row = 0; row < box->count(); ++row) {
       QAction* action = menu->addAction(withoutMnemonics(box->itemText(row)), [box, row] { emit box->activated(row); });
@@ -60,26 +99,15 @@ void addBox(Workbench& workbench, QComboBox* box, const QString& title) {
       action->setEnabled(box->isEnabled() && itemOf(box, row)->isEnabled());
       action->setToolTip(itemOf(box, row)->toolTip());
     }
-  });
+  };
+  QObject::connect(menu, &QMenu::aboutToShow, box, fill);
+  QObject::connect(&workbench.document().providerList(), &ProviderList::changed, box, fill);
+  return menu;
 }
 
 void addProviderBox(Workbench& workbench) {
-  Document& document = workbench.document();
-  auto* box = new QComboBox;
-  box->setToolTip("The runtime that runs the model");
-  addBox(workbench, box, "&Provider");
-  const auto refresh = [box, &document] { showProviders(box, document); };
-  QObject::connect(&document, &Document::providersListed, box, refresh);
-  QObject::connect(&document, &Document::providerChanged, box, refresh);
-  refresh();
-  // One runtime's libraries and options mean nothing to another, so each keeps its own.
-  QObject::connect(box, &QComboBox::activated, box,
-                   [box, &document, settings = std::map<std::string, ProviderConfig>()](int row) mutable {
-                     settings[document.providerConfig().provider] = document.providerConfig();
-                     const std::string spec = box->itemData(row).toString().toStdString();
-                     const auto config = withProviderSpec(settings[spec.substr(0, spec.find(':'))], spec);
-                     if (config) document.setProviderConfig(*config);
-                   });
+  auto* box = new ProviderBox(workbench.document());
+  QObject::connect(addBox(workbench, box, "&Provider"), &QMenu::aboutToShow, box, &ProviderBox::requestList);
 }
 
 void addOptimizationBox(Workbench& workbench) {

@@ -33,8 +33,9 @@ void showMarks(GraphView& view, const Document& document, const Pause* pause) {
   view.setMarks(std::move(marks));
 }
 
-Selection placeOf(const Model& model, const StepState& state) {
-  if (state.reason == Reason::NonFinite || state.reason == Reason::ShapeDiffers) return {state.last};
+Selection placeOf(const Model& model, const Pause& pause) {
+  const StepState& state = pause.state;
+  if (pause.isAfterNode()) return {state.last};
   if (state.next || model.mainGraph().outputs.empty()) return {state.next};
   return {.value = model.mainGraph().outputs.front()};
 }
@@ -48,9 +49,9 @@ class StepActions : public QObject {
         document_(workbench.document()),
         session_(session),
         menu_(workbench.menu(Workbench::Menu::Run)) {
-    addContinue();
+    QAction* goOn = add("&Continue", {}, [this] { step(Kind::Continue); }, [this] { return canGoOn(); });
     addSteps();
-    addStop();
+    shareKeyWithRun(goOn, addStop());
     addBreakpoints();
   }
 
@@ -98,12 +99,16 @@ class StepActions : public QObject {
   }
 
   // F5 goes on from a pause and heeds breakpoints, as in any debugger. Run itself is always the whole model.
-  void addContinue() {
+  // Continue comes to the toolbar only then, and after the steps, so that they do not move from under the mouse.
+  void shareKeyWithRun(QAction* goOn, QAction* stop) {
     QAction* run = workbench_.window()->findChild<QAction*>("Run");
-    QAction* goOn = add("&Continue", {}, [this] { step(Kind::Continue); }, [this] { return canGoOn(); });
-    addToToolBar(goOn, "media-seek-forward", QAction::NormalPriority);
-    const auto assignKeys = [this, run, goOn] {
-      const bool debugging = canGoOn() && (session_.isActive() || session_.hasBreakpoints());
+    goOn->setIcon(icon("media-seek-forward"));
+    const auto assignKeys = [this, run, goOn, stop] {
+      const bool isWanted = session_.isActive() || session_.hasBreakpoints();
+      QToolBar* bar = workbench_.toolBar();
+      if (!isWanted) bar->removeAction(goOn);
+      if (isWanted && !bar->actions().contains(goOn)) bar->insertAction(stop, goOn);
+      const bool debugging = isWanted && canGoOn();
       run->setShortcuts(debugging ? QList<QKeySequence>{Qt::CTRL | Qt::Key_F5}
                                   : QList<QKeySequence>{Qt::Key_F5, Qt::CTRL | Qt::Key_F5});
       run->setToolTip("Run the whole model, as your program would (" + run->shortcut().toString() + ")");
@@ -141,11 +146,12 @@ class StepActions : public QObject {
     add("R&estart", Qt::CTRL | Qt::SHIFT | Qt::Key_F5, restart, isPaused);
   }
 
-  void addStop() {
-    addToToolBar(add(
-                     "S&top", Qt::SHIFT | Qt::Key_F5, [this] { document_.stop(); },
-                     [this] { return document_.jobs().isBusy() || session_.isActive(); }),
-                 "media-playback-stop", QAction::NormalPriority);
+  QAction* addStop() {
+    QAction* stop = add(
+        "S&top", Qt::SHIFT | Qt::Key_F5, [this] { document_.stop(); },
+        [this] { return document_.jobs().isBusy() || session_.isActive(); });
+    addToToolBar(stop, "media-playback-stop", QAction::NormalPriority);
+    return stop;
   }
 
   void addBreakpoints() {
@@ -208,7 +214,7 @@ void addStepping(Workbench& workbench) {
     workbench.updateActions();
   });
   QObject::connect(session, &StepSession::paused, &view,
-                   [&document, session] { document.reveal(placeOf(*document.model(), session->pause()->state)); });
+                   [&document, session] { document.reveal(placeOf(*document.model(), *session->pause())); });
 
   auto* panel = new ValuesPanel(document, *session);
   addValues(workbench, panel);

@@ -28,7 +28,7 @@ void bindGraphView(Document& document, GraphView& view) {
 }
 
 void addThemeMenu(QMenu* viewMenu) {
-  QMenu* menu = viewMenu->addMenu("T&heme");
+  QMenu* menu = viewMenu->addMenu("Th&eme");
   auto* group = new QActionGroup(menu);
   for (const auto& [text, choice] : {std::pair("&System", ThemeChoice::System), std::pair("&Light", ThemeChoice::Light),
                                      std::pair("&Dark", ThemeChoice::Dark)}) {

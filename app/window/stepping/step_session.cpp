@@ -1,7 +1,5 @@
 #include "app/window/stepping/step_session.h"
 
-#include <QPointer>
-
 #include "app/document/document.h"
 #include "app/document/jobs.h"
 #include "app/style/text.h"
@@ -32,8 +30,8 @@ void StepSession::go(std::function<StepCommand()> command) {
   waiting_ = std::move(command);
   active_ = true;
   if (walk_) return startWaiting();
-  document_.whenAnalysed([this, alive = QPointer(this)](const AnalysisPtr& analysis) {
-    if (!alive || !active_ || walk_) return;
+  document_.whenAnalysed(this, [this](const AnalysisPtr& analysis) {
+    if (!active_ || walk_) return;
     walk_ = std::make_shared<Walk>(document_.worker(), analysis, document_.providerConfig());
     startWaiting();
   });

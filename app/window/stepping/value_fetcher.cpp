@@ -1,7 +1,5 @@
 #include "app/window/stepping/value_fetcher.h"
 
-#include <QPointer>
-
 #include "app/document/document.h"
 #include "app/document/jobs.h"
 #include "app/window/stepping/step_session.h"
@@ -55,15 +53,16 @@ void ValueFetcher::startWanted() {
     return start(id, "Stored in the model", [weight](const Progress&) -> Result<Datum> { return weight->read(); });
   }
   if (pause && pause->state.observed.contains(id)) {
-    return start(id, isInput ? "Generated" : "As stepped",
+    const std::optional<int64_t> iteration = iterationOf(*model, pause->state, id);
+    const QString stepped = iteration ? QString("From iteration %1").arg(*iteration) : "As stepped";
+    return start(id, isInput ? "Generated" : stepped,
                  [walk = session_.walk(), id](const Progress& progress) { return walk->value(id, progress); });
   }
   if (!pause && isMain && run && run->result.outputs.contains(name)) {
     return fetched_(std::exchange(wanted_, {}), run->result.outputs.at(name), "From the last run");
   }
   if (!ahead_) {
-    return document_.whenAnalysed([this, alive = QPointer(this)](const AnalysisPtr& analysis) {
-      if (!alive) return;
+    return document_.whenAnalysed(this, [this](const AnalysisPtr& analysis) {
       if (!ahead_) ahead_ = std::make_shared<Walk>(document_.worker(), analysis, document_.providerConfig());
       startWanted();
     });

@@ -50,7 +50,7 @@ std::string headline(const Model& model, const Pause& pause) {
 
 QString statusText(const Model& model, const Pause& pause) {
   std::vector<std::string> parts{headline(model, pause)};
-  const std::vector<StepFrame>& frames = pause.state.frames;
+  const std::vector<StepFrame> frames = framesOfPause(model, pause);
   for (auto frame = frames.rbegin(); frame != frames.rend(); ++frame) parts.push_back(frameText(model, *frame));
   parts.push_back(counted(std::ssize(pause.state.done), "node") + " done");
   return qs(printable(joined(parts, "  ·  ")));
@@ -199,7 +199,7 @@ ValueId ValuesPanel::mostTelling(const Node& node) const {
     const auto failsHere = [&](const Diagnostic& it) { return it.node == node.id && it.severity == Severity::Error; };
     return std::ranges::any_of(document_.diagnostics(), failsHere) ? node.input(0) : node.output(0);
   }
-  if (pause->state.next != node.id) return node.output(0);
+  if (pause->state.next != node.id || pause->isAfterNode()) return node.output(0);
   const auto isFresh = [&](ValueId id) { return id && document_.model()->producer(id) == pause->state.last; };
   const auto fresh = std::ranges::find_if(node.inputs, isFresh);
   return fresh != node.inputs.end() ? *fresh : node.input(0);

@@ -1,5 +1,7 @@
 #include "app/window/stepping/walk.h"
 
+#include <algorithm>
+
 #include "core/model/model.h"
 #include "core/shapes/infer.h"
 
@@ -14,6 +16,25 @@ bool isInFunction(const Model& model, GraphId graph) {
 }
 
 }  // namespace
+
+std::vector<StepFrame> framesOfPause(const Model& model, const Pause& pause) {
+  std::vector<StepFrame> frames = pause.state.frames;
+  if (!pause.isAfterNode() || frames.empty() || frames.back().iteration == 0) return frames;
+  if (pause.state.next == model.sortedNodes(frames.back().graph).front()) --frames.back().iteration;
+  return frames;
+}
+
+std::optional<int64_t> iterationOf(const Model& model, const StepState& state, ValueId id) {
+  const auto frame = std::ranges::find(state.frames, model.value(id).graph, &StepFrame::graph);
+  if (frame == state.frames.end()) return {};
+  if (const Node& loop = model.node(frame->node); !loop.is("Loop") && !loop.is("Scan")) return {};
+  const NodeId current = frame + 1 == state.frames.end() ? state.next : frame[1].node;
+  const auto nodes = model.sortedNodes(frame->graph);
+  const bool isStillToRun =
+      std::find(std::ranges::find(nodes, current), nodes.end(), model.producer(id)) != nodes.end();
+  if (isStillToRun && frame->iteration == 0) return {};
+  return frame->iteration - (isStillToRun ? 1 : 0);
+}
 
 Result<> Walk::start() {
   if (stepper_) return {};

@@ -11,7 +11,18 @@ namespace onnxscope {
 struct Pause {
   StepState state;
   std::string disagreement;  // When a shape differs: which, and how.
+
+  // It is about the node that ran last, and not the next.
+  bool isAfterNode() const {
+    return state.reason == StepState::Reason::NonFinite || state.reason == StepState::Reason::ShapeDiffers;
+  }
 };
+
+// The frames that the pause is about. One after the last node of a loop's body is about the pass that has just ended,
+// though execution has begun the next.
+std::vector<StepFrame> framesOfPause(const Model& model, const Pause& pause);
+// Which pass gave a value in the body of a running loop what it holds now; nothing for any other value.
+std::optional<int64_t> iterationOf(const Model& model, const StepState& state, ValueId id);
 
 // A Stepper on an analysis's feeds, for jobs: its calls block, and take turns.
 class Walk {

@@ -5,12 +5,10 @@
 #include <QFileInfo>
 
 #include "app/document/document.h"
+#include "app/panels/investigation/new_window.h"
 #include "app/style/text.h"
 #include "app/window/notice_bar.h"
-#include "app/window/opener.h"
-#include "app/window/storage/model_memory.h"
 #include "app/window/storage/preferences.h"
-#include "app/window/workbench.h"
 #include "core/base/atomic_file.h"
 #include "core/model/load.h"
 #include "core/model/model.h"
@@ -19,45 +17,63 @@
 namespace onnxscope {
 namespace {
 
+const QString recoverChoice = "Recover Them";
+
 // The file is a plain ONNX model whose external data lies beside the original; its name holds the format version.
 QString editsFile(const QString& modelPath) { return preferences::modelFile(modelPath, "edits-1.onnx"); }
 
-Edit recoveredEdits(const QString& file, const std::string& modelPath) {
-  return {"Recover unsaved edits", [file, modelPath](const ModelPtr&) -> Result<ModelPtr> {
+Edit recoveredEdits(const QString& file, const std::string& modelPath, LoadOptions options) {
+  return {"Recover unsaved edits", [=](const ModelPtr&) -> Result<ModelPtr> {
             QFile edits(file);
             if (!edits.open(QIODevice::ReadOnly)) return fail("Cannot read {}.", file.toStdString());
             const QByteArray bytes = edits.readAll();
-            return parseModel({bytes.constData(), static_cast<size_t>(bytes.size())}, modelPath);
+            return parseModel({bytes.constData(), static_cast<size_t>(bytes.size())}, modelPath, options);
           }};
 }
 
 }  // namespace
 
-Keeper::Keeper(Workbench& workbench, Opener& opener) : workbench_(workbench), document_(workbench.document()) {
-  writer_.setMaxThreadCount(1);
-  connect(&document_, &Document::providerChanged, this,
-          [this] { preferences::setProvider(document_.providerConfig()); });
-  connect(&document_, &Document::opened, this, [this] {
-    writer_.waitForDone();
-    path_.clear();
-    hasSavedEdits_ = false;
-    preferences::addRecentFile(document_.path());
-    restoreFeeds();
-    path_ = document_.path();
-    offerRecovery();
+void Keeper::Writer::replace(std::function<void()> write) {
+  if (isObsolete_) *isObsolete_ = true;
+  isObsolete_ = std::make_shared<std::atomic<bool>>();
+  thread_.start([isObsolete = isObsolete_, write = std::move(write)] {
+    if (!*isObsolete) write();
   });
+}
+
+void Keeper::Writer::then(std::function<void()> work) {
+  isObsolete_.reset();
+  thread_.start(std::move(work));
+}
+
+Keeper::Keeper(Document& document, NoticeBar& notices) : document_(document), notices_(notices) {
+  connect(&document_, &Document::providerChosen, this,
+          [this] { preferences::setProvider(document_.providerConfig()); });
+  connect(&document_, &Document::opened, this, &Keeper::followOpenedModel);
   connect(&document_, &Document::feedsChanged, this, &Keeper::saveFeeds);
   connect(&document_, &Document::breakpointsChanged, this, &Keeper::saveFeeds);
   connect(&document_, &Document::modelChanged, this, &Keeper::saveEdits);
   connect(&document_, &Document::exported, this, &Keeper::saveEdits);
-  connect(&opener, &Opener::editsDiscarded, this, &Keeper::forgetEdits);
 }
 
-Keeper::~Keeper() { writer_.waitForDone(); }
+void Keeper::followOpenedModel() {
+  // Only now, since the edits stay in the window if the other file cannot be read.
+  forgetEdits();
+  notices_.withdraw(recoverChoice);
+  path_.clear();
+  const QString path = document_.path();
+  if (isTemporaryModel(path)) return;
+  feedsWriter_.wait();
+  preferences::addRecentFile(path);
+  restoreFeeds(path);
+  path_ = path;
+  editsWriter_.then([this] { QMetaObject::invokeMethod(this, &Keeper::offerRecovery); });
+}
 
-void Keeper::restoreFeeds() {
-  auto memory = readModelMemory(preferences::modelFile(document_.path(), "feeds").toStdString());
-  if (!memory) return emit document_.failed(qs(memory.error().message));
+void Keeper::restoreFeeds(const QString& path) {
+  auto memory = readModelMemory(preferences::modelFile(path, "feeds").toStdString());
+  stored_ = memory.value_or(ModelMemory{});
+  if (!memory) return emit document_.noticed(qs(memory.error().message));
   const Model& model = *document_.model();
   std::set<NodeId> breakpoints;
   for (const std::string& name : memory->breakpoints) {
@@ -81,7 +97,8 @@ void Keeper::saveFeeds() {
   if (path_.isEmpty()) return;
   ModelMemory memory{document_.feedPlan()};
   for (const NodeId node : document_.breakpoints()) memory.breakpoints.push_back(document_.model()->displayName(node));
-  writer_.start([memory = std::move(memory), file = preferences::modelFile(path_, "feeds")] {
+  feedsWriter_.replace([this, memory = std::move(memory), file = preferences::modelFile(path_, "feeds")] {
+    if (std::exchange(stored_, memory) == memory) return;
     // Losing this costs a few clicks, which is not worth an interruption.
     if (memory == ModelMemory{} || !writeModelMemory(file.toStdString(), memory)) QFile::remove(file);
   });
@@ -89,20 +106,19 @@ void Keeper::saveFeeds() {
 
 void Keeper::offerRecovery() {
   const QString file = editsFile(path_);
-  if (!QFileInfo::exists(file)) return;
+  if (path_.isEmpty() || hasSavedEdits_ || !QFileInfo::exists(file)) return;
   const bool isOlder = QFileInfo(file).lastModified() < QFileInfo(path_).lastModified();
-  workbench_.notices().offer(QString("Edits to this model were never exported.") +
-                                 (isOlder ? " They were made to an older version of it." : ""),
-                             "Recover Them",
-                             [this, file] { document_.apply(recoveredEdits(file, path_.toStdString())); });
+  const QString remark = isOlder ? " They were made to an older version of it." : "";
+  notices_.offer("Edits to this model were never exported." + remark, recoverChoice, [this, file] {
+    document_.apply(recoveredEdits(file, path_.toStdString(), {.followLinks = document_.followsLinks()}));
+  });
 }
 
 void Keeper::saveEdits() {
-  if (!document_.isModified()) return forgetEdits();
+  if (path_.isEmpty() || !document_.isModified()) return forgetEdits();
   hasSavedEdits_ = true;
-  writer_.start([this, turn = ++newestEdits_, model = document_.model(), file = editsFile(path_).toStdString()] {
-    // A large model takes longer to write than to edit.
-    if (turn != newestEdits_) return;
+  notices_.withdraw(recoverChoice);
+  editsWriter_.replace([this, model = document_.model(), file = editsFile(path_).toStdString()] {
     const auto saved =
         serializeModel(*model).and_then([&](const std::string& bytes) { return writeFile(file, bytes); });
     if (saved) return;
@@ -114,7 +130,7 @@ void Keeper::saveEdits() {
 
 // Edits from before a crash stay until new ones replace them.
 void Keeper::forgetEdits() {
-  if (std::exchange(hasSavedEdits_, false)) writer_.start([file = editsFile(path_)] { QFile::remove(file); });
+  if (std::exchange(hasSavedEdits_, false)) editsWriter_.replace([file = editsFile(path_)] { QFile::remove(file); });
 }
 
 }  // namespace onnxscope

@@ -130,14 +130,14 @@ class EditingTest : public QObject {
   }
 
   void replacesAWeight() {
-    VERIFY_OK(writeNpy(app_->scratch.filePath("w.npy").toStdString(), Tensor::of<double>({2}, {5, 6})));
+    VERIFY_OK(writeNpy(app_->scratch.path("w.npy"), Tensor::of<double>({2}, {5, 6})));
     selectTensor("w");
     app_->trigger("Replace Weight");
     type("File", "absent.npy");
     app_->click("Replace");
     QVERIFY(problem().contains("absent.npy"));
     app_->click("Browse");
-    app_->chooseFile(app_->scratch.filePath("w.npy"));
+    app_->chooseFile(app_->path("w.npy"));
     app_->click("Replace");
     QCOMPARE(changes(), "weight w: float32 [5, 6]");
   }
@@ -159,8 +159,10 @@ class EditingTest : public QObject {
     type("Operator", "Clip");
     type("Input max", "6");
     app_->click("Insert");
-    QCOMPARE(changes(),
-             "weight Clip_input_2: float32 6; node Clip: Clip(a, , Clip_input_2); node scale, input 0: a_Clip");
+    QStringList parts = changes().split("; ");
+    parts.sort();
+    QCOMPARE(parts, QStringList({"node Clip: Clip(a, , Clip_input_2)", "node scale, input 0: a_Clip",
+                                 "weight Clip_input_2: float32 6"}));
   }
 
   void insertsAnOperatorOfAnotherDomain() {

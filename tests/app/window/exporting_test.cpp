@@ -7,6 +7,7 @@
 #include "app/document/jobs.h"
 #include "app/panels/changes_view.h"
 #include "core/edit/axes.h"
+#include "core/edit/by_hand/outputs.h"
 #include "core/edit/by_hand/wiring.h"
 #include "core/model/load.h"
 #include "tests/app/window/window_fixture.h"
@@ -21,7 +22,7 @@ class ExportingTest : public QObject {
   std::unique_ptr<WindowFixture> app_;
 
   QString shown(const QString& view) const { return app_->find<QTextBrowser>(view)->toPlainText(); }
-  QString fixedPath() const { return app_->scratch.filePath("model.fixed.onnx"); }
+  QString fixedPath() const { return app_->path("model.fixed.onnx"); }
 
   static QString typeIn(const QString& path, std::string_view name) {
     const ModelPtr model = loadModel(path.toStdString()).value();
@@ -57,6 +58,15 @@ class ExportingTest : public QObject {
     QVERIFY(shown("Proof").contains("Its outputs differ from the original's"));
     app_->click("Export");
     QVERIFY(QFile::exists(fixedPath()));
+  }
+
+  void provesAPartThatHasLostAFedInput() {
+    app_->document.setFeedPlan({.given = {{"x", Tensor::of<float>({1, 2}, {1, 2})}}});
+    const Model& model = *app_->document.model();
+    app_->document.apply(extractPart({valueNamed(model, "a")}, model.mainGraph().outputs));
+    app_->settle();
+    app_->trigger("Export Model");
+    QVERIFY2(app_->find<QPushButton>("Export")->text() == "&Export", qPrintable(shown("Proof")));
   }
 
   void aFailedProofTakesAClickToOverrule() {

@@ -1,19 +1,17 @@
 #include <QApplication>
 #include <QClipboard>
 #include <QComboBox>
-#include <QInputDialog>
 #include <QLabel>
 #include <QLineEdit>
 #include <QMenu>
 #include <QTableView>
 
-#include "app/panels/feed_actions.h"
+#include "app/panels/inputs/feed_actions.h"
 #include "app/widgets/feeds/image_dialog.h"
 #include "app/widgets/feeds/values_dialog.h"
 #include "core/tensor/npy.h"
 #include "tests/app/window/window_fixture.h"
 #include "tests/support/models.h"
-#include "tests/support/scratch.h"
 #include "tests/support/test.h"
 
 using namespace onnxscope;
@@ -25,8 +23,6 @@ class FeedingFixture : public WindowFixture {
   explicit FeedingFixture(const std::string& inputs = "float[N,2] x") {
     openText("g (" + inputs + ") => (float[] y) { y = Identity(x) }");
   }
-
-  Scratch files;
 
   Tensor fed(const std::string& name = "x") const { return document.feedPlan().given.at(name).tensor; }
 
@@ -61,9 +57,9 @@ class FeedingTest : public QObject {
   void loadsFeedsFromTheMenuAndByADrop() {
     FeedingFixture fixture;
     fixture.trigger("Load Feeds");
-    fixture.chooseFile(fixture.files.write("a.json", "[[1, 2]]").c_str());
+    fixture.chooseFile(fixture.scratch.write("a.json", "[[1, 2]]").c_str());
     QVERIFY(fixture.output() == Tensor::of<float>({1, 2}, {1, 2}));
-    fixture.drop({fixture.files.write("b.csv", "3;4\n5;6\n").c_str()});
+    fixture.drop({fixture.scratch.write("b.csv", "3;4\n5;6\n").c_str()});
     QVERIFY(fixture.fed() == Tensor::of<float>({2, 2}, {3, 4, 5, 6}));
     fixture.trigger("Clear Feeds");
     QVERIFY(fixture.document.feedPlan().given.empty());
@@ -71,8 +67,8 @@ class FeedingTest : public QObject {
 
   void aFeedThatMatchesNoInputChangesNothing() {
     FeedingFixture fixture;
-    fixture.drop({fixture.files.write("a.json", "[[1, 2]]").c_str()});
-    fixture.drop({fixture.files.write("b.json", "{\"other\": 1}").c_str()});
+    fixture.drop({fixture.scratch.write("a.json", "[[1, 2]]").c_str()});
+    fixture.drop({fixture.scratch.write("b.json", "{\"other\": 1}").c_str()});
     QVERIFY2(fixture.notice().contains("it holds other, and the model takes x"), qPrintable(fixture.notice()));
     QCOMPARE(fixture.fed().count(), 2);
   }
@@ -81,19 +77,18 @@ class FeedingTest : public QObject {
     FeedingFixture fixture;
     const Tensor first = fixture.output();
     fixture.trigger("New Seed");
-    fixture.find<QInputDialog>()->accept();
-    fixture.settle();
+    fixture.click("Generate");
     fixture.trigger("Save Feeds");
-    fixture.chooseFile(fixture.files.path("saved").c_str());
+    fixture.chooseFile(fixture.scratch.path("saved").c_str());
     fixture.waitUntil([&] { return fixture.notice().contains("Saved 1 feed"); });
-    const Tensor saved = readNpz(fixture.files.path("saved.npz"))->at("x").tensor;
+    const Tensor saved = readNpz(fixture.scratch.path("saved.npz"))->at("x").tensor;
     QVERIFY(saved == fixture.output());
     QVERIFY(saved != first);
   }
 
   void generatesAsAskedInTheShapeThatWasFed() {
     FeedingFixture fixture;
-    fixture.drop({fixture.files.write("a.json", "[[9, 9]]").c_str()});
+    fixture.drop({fixture.scratch.write("a.json", "[[9, 9]]").c_str()});
     fixture.chooseForInput("Generate 0, 1, 2");
     QVERIFY(fixture.output() == Tensor::of<float>({1, 2}, {0, 1}));
     fixture.chooseForInput("Clear");
@@ -102,8 +97,8 @@ class FeedingTest : public QObject {
 
   void adaptsAFeedThatDoesNotFit() {
     FeedingFixture fixture;
-    VERIFY_OK(writeNpy(fixture.files.path("a.npy"), Tensor::of<double>({2}, {1, 2})));
-    fixture.drop({fixture.files.path("a.npy").c_str()});
+    VERIFY_OK(writeNpy(fixture.scratch.path("a.npy"), Tensor::of<double>({2}, {1, 2})));
+    fixture.drop({fixture.scratch.path("a.npy").c_str()});
     fixture.chooseForInput("Add the batch axis to x and cast it to float32");
     QVERIFY(fixture.output() == Tensor::of<float>({1, 2}, {1, 2}));
   }
@@ -124,8 +119,8 @@ class FeedingTest : public QObject {
     FeedingFixture fixture("float[N,3,4,4] x");
     QImage image(16, 8, QImage::Format_RGB32);
     image.fill(Qt::red);
-    QVERIFY(image.save(fixture.files.path("red.png").c_str()));
-    fixture.drop({fixture.files.path("red.png").c_str()});
+    QVERIFY(image.save(fixture.scratch.path("red.png").c_str()));
+    fixture.drop({fixture.scratch.path("red.png").c_str()});
     QTest::keyClicks(fixture.find<QComboBox>("Channels"), "BGR");
     QTest::keyClick(fixture.find<QComboBox>("Range"), Qt::Key_Down);
     QVERIFY(WindowFixture::textOf(fixture.find<ImageDialog>()).contains("float32 [1, 3, 4, 4], from 0 to 255"));
@@ -156,7 +151,7 @@ class FeedingTest : public QObject {
 
   void cancellingTheTableLeavesTheFeed() {
     FeedingFixture fixture;
-    fixture.drop({fixture.files.write("a.json", "[[1, 2]]").c_str()});
+    fixture.drop({fixture.scratch.write("a.json", "[[1, 2]]").c_str()});
     fixture.chooseForInput("Type or Paste");
     fixture.paste("5");
     fixture.click("Cancel");

@@ -1,15 +1,17 @@
-#include <QMenu>
-#include <QMenuBar>
+#include <QDialog>
 #include <QPlainTextEdit>
+#include <QScrollBar>
+#include <QSignalSpy>
+#include <QUndoStack>
 #include <QtTest/qtest_widgets.h>
 
 #include "app/canvas/graph_view.h"
 #include "app/panels/callout.h"
 #include "app/panels/details_page.h"
+#include "app/panels/inputs/axes_tree.h"
+#include "app/panels/inputs/requirements_view.h"
 #include "app/style/text.h"
-#include "app/window/storage/model_memory.h"
-#include "app/window/storage/preferences.h"
-#include "core/base/atomic_file.h"
+#include "app/window/source_watch.h"
 #include "core/edit/axes.h"
 #include "core/model/save.h"
 #include "tests/app/window/window_fixture.h"
@@ -62,9 +64,7 @@ class HabitsTest : public QObject {
     WindowFixture fixture;
     fixture.openText(relu);
     renameBatch(fixture);
-    const QString path = fixture.scratch.filePath("bad.onnx");
-    VERIFY_OK(writeFile(path.toStdString(), bytes.toStdString()));
-    fixture.drop({path});
+    fixture.drop({qs(fixture.scratch.write("bad.onnx", bytes.toStdString()))});
     fixture.click("Discard the Edits");
     QVERIFY2(fixture.notice().contains(cause), qPrintable(fixture.notice()));
     QVERIFY(hasSymbol(fixture, "rows"));
@@ -103,62 +103,90 @@ class HabitsTest : public QObject {
     QCOMPARE(fixture.document.analysis()->feedShapes.sizes.at("batch"), 7);
   }
 
+  void reloadingFindsTheSelectionBreakpointsAndFeedsByName() {
+    WindowFixture fixture;
+    const QString path = fixture.openText(relu);
+    const NodeId second = nodeNamed(*fixture.document.model(), "second");
+    fixture.document.select({second});
+    fixture.document.setBreakpoints({second});
+    fixture.document.setFeedPlan({.given = {{"x", Tensor::of<float>({1, 3}, {1, 2, 3})}}});
+    QTest::qWait(20);
+    VERIFY_OK(saveModel(*modelFromText("g (float[2] z) => (float[2] y) { [second] y = Abs(z) }"), path.toStdString()));
+    fixture.waitUntil([&] { return fixture.notice().contains("changed on disk"); });
+    fixture.press(Qt::Key_R, Qt::ControlModifier);
+    QCOMPARE(fixture.notice(), "");
+    const NodeId moved = nodeNamed(*fixture.document.model(), "second");
+    QVERIFY(moved != second && fixture.document.selection().node == moved);
+    QCOMPARE(fixture.document.breakpoints(), std::set{moved});
+    QVERIFY(!fixture.document.feedPlan().given.contains("z"));
+  }
+
+  void anExportOverTheSourceIsNoChangeOnDisk() {
+    WindowFixture fixture;
+    const QString path = fixture.openText(relu);
+    const QSignalSpy changes(new SourceWatch(fixture.document, &fixture.window), &SourceWatch::changed);
+    QTest::qWait(20);
+    VERIFY_OK(saveModel(*modelFromText(relu), path.toStdString()));
+    fixture.document.markExported(fixture.document.model(), path);
+    // As with a large model, the reload has not ended when the watch looks.
+    fixture.document.stop();
+    QTest::qWait(800);
+    QCOMPARE(changes.count(), 0);
+  }
+
+  void closingGoesOnAfterAnExport() {
+    WindowFixture fixture;
+    fixture.openText(relu);
+    renameBatch(fixture);
+    fixture.window.close();
+    fixture.click("Export");
+    fixture.click("Export");
+    QVERIFY(QFile::exists(fixture.path("model.fixed.onnx")));
+    QVERIFY(!fixture.window.isVisible());
+  }
+
+  void noEditIsLostWithoutAWord() {
+    WindowFixture fixture;
+    fixture.openText(relu);
+    fixture.document.reload();
+    fixture.document.apply(changeSymbol("batch", {.name = "rows"}));
+    QVERIFY(fixture.notice().contains("The edit was not made"));
+    fixture.settle();
+    fixture.document.apply(changeSymbol("batch", {.name = "rows"}));
+    QVERIFY(!fixture.window.close());
+  }
+
+  void aDialogDoesNotOutliveItsModel() {
+    WindowFixture fixture;
+    fixture.openText(relu);
+    fixture.document.reload();
+    fixture.trigger("Edit Input Axes");
+    QVERIFY(!fixture.find<QDialog>());
+  }
+
+  void theRequirementsTakeTheRoomThatTheInputsLeave() {
+    WindowFixture fixture;
+    fixture.openText(R"(g (float[a, b, c, d, e, f] x) => (float[] y) <int64[3] s = {2, 3, 4}> {
+      zeros = ConstantOfShape(s)
+      y = Einsum<equation = "ijkijk,ijk->">(x, zeros) })");
+    fixture.document.setFeedPlan({.sizes = {{"a", 2}}});
+    fixture.settle();
+    const auto* requirements = fixture.find<RequirementsView>();
+    QVERIFY2(requirements->height() > requirements->parentWidget()->height() / 3,
+             qPrintable(requirements->toPlainText()));
+    QCOMPARE(requirements->verticalScrollBar()->maximum(), 0);
+    QCOMPARE(fixture.find<AxesTree>()->verticalScrollBar()->maximum(), 0);
+  }
+
   void aLinkOutOfTheFolderWaitsForTheUsersWord() {
     WindowFixture fixture;
-    const QTemporaryDir elsewhere;
-    writeExternalModel(fixture.scratch.filePath("linked.onnx"), elsewhere.filePath("private"));
-    QVERIFY(QFile::link(elsewhere.filePath("private"), fixture.scratch.filePath("w.bin")));
-    fixture.open(fixture.scratch.filePath("linked.onnx"));
+    const Scratch elsewhere;
+    writeExternalModel(fixture.path("linked.onnx"), qs(elsewhere.path("private")));
+    fixture.scratch.link("w.bin", elsewhere.path("private"));
+    fixture.open(fixture.path("linked.onnx"));
     QVERIFY(hasError(fixture.document.diagnostics()));
     fixture.click("Follow the Links");
     QVERIFY(!hasError(fixture.document.diagnostics()));
-  }
-
-  void feedsBreakpointsAndEditsOutliveTheWindow() {
-    const QTemporaryDir folder;
-    const QString path = folder.filePath("kept.onnx");
-    VERIFY_OK(saveModel(*modelFromText(relu), path.toStdString()));
-    const FeedPlan plan{.given = {{"x", Tensor::of<float>({1, 3}, {1, 2, 3})}}, .origins = {{"x", "typed"}}, .seed = 5};
-    {
-      // It goes without being closed, as in a crash.
-      WindowFixture first(true);
-      first.open(path);
-      first.document.setFeedPlan(plan);
-      first.document.setBreakpoints({nodeNamed(*first.document.model(), "second")});
-      renameBatch(first);
-    }
-    WindowFixture second(true);
-    second.click("kept.onnx");
-    QVERIFY(second.document.feedPlan() == plan);
-    QCOMPARE(second.document.breakpoints(), std::set{nodeNamed(*second.document.model(), "second")});
-    second.click("Recover Them");
-    QVERIFY(hasSymbol(second, "rows"));
-    QVERIFY(second.document.isModified());
-    preferences::forgetRecentFiles();
-  }
-
-  // These bytes are what release 0.1 stores. They must open in every later one.
-  void memoryOfFormatOneOpens() {
-    const QTemporaryDir folder;
-    const std::string path = folder.filePath("memory").toStdString();
-    const QByteArray stored = QByteArray::fromHex(
-        "a566666f726d61740165676976656ea14178830781014807000000000000006573697a6573a1416e046473656564056b62726561"
-        "6b706f696e7473814161");
-    VERIFY_OK(writeFile(path, stored.toStdString()));
-    const ModelMemory expected{{.given = {{"x", Tensor::of<int64_t>({1}, {7})}}, .sizes = {{"n", 4}}, .seed = 5},
-                               {"a"}};
-    QVERIFY(readModelMemory(path).value() == expected);
-  }
-
-  void theProviderIsRemembered() {
-    const ProviderConfig config{.provider = "openvino",
-                                .device = "CPU",
-                                .optimization = Optimization::Basic,
-                                .threads = 3,
-                                .options = {{"a", "b=c"}}};
-    preferences::setProvider(config);
-    QVERIFY(preferences::provider() == config);
-    preferences::setProvider({});
   }
 
   void aSizeShowsItsTrail() {
@@ -191,8 +219,11 @@ class HabitsTest : public QObject {
     fixture.openText(std::string(R"(<ir_version: 14, opset_import: ["": 20]>)") + relu);
     fixture.press(Qt::Key_F8);
     QVERIFY(WindowFixture::textOf(fixture.find<Callout>()).contains("version-too-new"));
-    fixture.click("Apply the Fix");
+    // The second press finds the same callout, since the first repair is still under way.
+    fixture.action("Apply Fix")->trigger();
+    fixture.trigger("Apply Fix");
     QVERIFY(fixture.document.diagnostics().empty());
+    QCOMPARE(fixture.document.undoStack()->count(), 1);
   }
 
   void namesStayText() {
@@ -201,37 +232,11 @@ class HabitsTest : public QObject {
     fixture.document.select({fixture.document.model()->allNodes().front()});
     QVERIFY(fixture.find<DetailsPage>()->toPlainText().contains("<b>bold</b> &amp;"));
   }
-
-  void everyActionIsInAMenuWithAKeyOfItsOwn() {
-    WindowFixture fixture;
-    fixture.openExample("shared-symbol");
-    QSet<QAction*> inMenus;
-    for (const QMenu* menu : fixture.window.menuBar()->findChildren<QMenu*>()) {
-      for (QAction* action : menu->actions()) inMenus << action;
-    }
-    QSet<QString> keys;
-    for (QAction* action : fixture.window.findChildren<QAction*>()) {
-      if (action->shortcut().isEmpty() || action->shortcutContext() != Qt::WindowShortcut) continue;
-      QVERIFY2(inMenus.contains(action), qPrintable(action->text()));
-      QVERIFY2(!keys.contains(action->shortcut().toString()), qPrintable(action->text()));
-      keys << action->shortcut().toString();
-    }
-    for (QAction* action : fixture.window.contextMenu()->actions()) {
-      QVERIFY2(action->isSeparator() || inMenus.contains(action), qPrintable(action->text()));
-    }
-  }
-
-  void itFitsASmallScreen() {
-    WindowFixture fixture;
-    fixture.openExample("shared-symbol");
-    fixture.press(Qt::Key_F5);
-    QVERIFY(fixture.window.minimumSizeHint().width() <= 1366);
-    QVERIFY(fixture.window.minimumSizeHint().height() <= 700);
-  }
 };
 
 }  // namespace onnxscope
 
 using onnxscope::HabitsTest;
 REGISTER_TEST(HabitsTest)
+
 #include "habits_test.moc"

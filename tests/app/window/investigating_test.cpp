@@ -10,8 +10,8 @@
 #include "app/canvas/graph_view.h"
 #include "app/document/jobs.h"
 #include "app/panels/investigation/node_table.h"
+#include "app/widgets/path_field.h"
 #include "app/widgets/tensor_viewer.h"
-#include "app/window/editing/path_field.h"
 #include "core/model/editor.h"
 #include "core/model/load.h"
 #include "tests/app/window/window_fixture.h"
@@ -93,8 +93,8 @@ class InvestigatingTest : public QObject {
     QVERIFY(pageText(app, "Blame").contains("ConstantFolding makes the model fail"));
     QVERIFY(pageText(app, "Blame").contains("The model misled the optimiser"));
     clickLink(app, "Blame", "Save the optimised graph");
-    app.chooseFile(app.scratch.filePath("optimised.onnx"));
-    QVERIFY(loadModel(app.scratch.filePath("optimised.onnx").toStdString()).value()->allNodes().size() < 3);
+    app.chooseFile(app.path("optimised.onnx"));
+    QVERIFY(loadModel(app.scratch.path("optimised.onnx")).value()->allNodes().size() < 3);
     clickLink(app, "Blame", "Turn it off and run");
     QVERIFY(app.document.lastRun() && !app.document.lastRun()->result.failure);
   }
@@ -133,9 +133,8 @@ class InvestigatingTest : public QObject {
     clickLink(app, "Reduced model", "Use random numbers");
     QVERIFY(pageText(app, "Reduced model").contains("Its weights and feeds are random"));
     clickLink(app, "Reduced model", "Save with its feeds");
-    app.chooseFile(app.scratch.filePath("small.onnx"));
-    for (const char* name : {"small.onnx", "small.npz", "small_repro.py"})
-      QVERIFY(QFileInfo::exists(app.scratch.filePath(name)));
+    app.chooseFile(app.path("small.onnx"));
+    for (const char* name : {"small.onnx", "small.npz", "small_repro.py"}) QVERIFY(QFileInfo::exists(app.path(name)));
   }
 };
 

@@ -4,6 +4,7 @@
 #include <QPlainTextEdit>
 #include <QStandardItemModel>
 #include <QTableView>
+#include <QToolBar>
 #include <QTreeWidget>
 #include <QtTest/qtest_widgets.h>
 
@@ -11,6 +12,7 @@
 
 #include "app/canvas/graph_view.h"
 #include "app/document/jobs.h"
+#include "app/document/provider_list.h"
 #include "tests/app/window/window_fixture.h"
 #include "tests/support/models.h"
 #include "tests/support/paths.h"
@@ -164,6 +166,44 @@ class SteppingTest : public QObject {
     QCOMPARE(shown(), 4);
   }
 
+  void saysWhichIterationAValueIsFrom() {
+    openLoop(3);
+    for (int step = 0; step < 5; ++step) app_->press(Qt::Key_F11);
+    QVERIFY2(status().contains("before grow") && status().contains("iteration 1 of"), qPrintable(status()));
+    QCOMPARE(origin(), "From iteration 1");
+    clickRow(2);
+    QCOMPARE(origin(), "From iteration 0");
+  }
+
+  void blamesTheIterationThatHasJustEnded() {
+    open(R"(g (float[2] x) => (float[2] y) <int64 n = {5}> {
+      [loop] y = Loop(n, , x) <body = b (int64 i, bool go, float[2] v) => (bool go, float[2] w) {
+        [log] w = Log(v)
+      }>
+    })",
+         {{"x", Tensor::of<float>({2}, {0.5, 9})}});
+    app_->trigger("Break on NaN or Inf");
+    app_->press(Qt::Key_F5);
+    QVERIFY2(status().contains("made NaN") && status().contains("iteration 1 of loop"), qPrintable(status()));
+    QCOMPARE(origin(), "From iteration 1");
+    QVERIFY(std::isnan(shown()));
+    clickRow(0);
+    QCOMPARE(origin(), "From iteration 2");
+  }
+
+  void continueComesToTheToolbarWithoutMovingTheSteps() {
+    openChain();
+    const QToolBar& bar = *app_->window.toolBar();
+    const QPoint step = bar.widgetForAction(app_->action("Step"))->pos();
+    QVERIFY(!bar.actions().contains(app_->action("Continue")));
+    app_->click("Step");
+    QCOMPARE(bar.widgetForAction(app_->action("Step"))->pos(), step);
+    app_->click("Continue");
+    QVERIFY(status().startsWith("Finished"));
+    app_->click("Stop");
+    QVERIFY(!bar.actions().contains(app_->action("Continue")));
+  }
+
   void showsAnyValueWithoutMovingTheSession() {
     openChain();
     select("/block/negate");
@@ -244,6 +284,14 @@ class SteppingTest : public QObject {
     QCOMPARE(app_->document.providerConfig().optimization, Optimization::Basic);
   }
 
+  void listsTheProvidersWhenTheUserReachesForThem() {
+    openChain();
+    const auto isListed = [&] { return !app_->document.providerList().entries().front().traits.version.empty(); };
+    QVERIFY(!isListed());
+    QTest::keyClick(app_->find<QComboBox>("Provider"), Qt::Key_Home);
+    app_->waitUntil(isListed);
+  }
+
   void greysAMissingRuntime() {
     openChain();
     app_->document.setProviderConfig({.provider = "openvino", .runtimeLibrary = "/no/such/libopenvino_c.so"});
@@ -257,12 +305,12 @@ class SteppingTest : public QObject {
     app_->click("Provider Settings");
     app_->find<QPlainTextEdit>("Options")->setPlainText("execution_mode = parallel\n");
     app_->find<QLineEdit>("Runtime library")->setText("/no/such/library.so");
-    app_->click("OK");
+    app_->click("Apply");
     QVERIFY(app_->find<QLabel>("Problem")->text().contains("/no/such/library.so"));
     QVERIFY(app_->document.providerConfig() == ProviderConfig());
 
     app_->find<QLineEdit>("Runtime library")->setText(QString::fromStdString(olderOnnxRuntimePath()));
-    app_->click("OK");
+    app_->click("Apply");
     QCOMPARE(app_->document.providerConfig().options.at("execution_mode"), "parallel");
     QCOMPARE(app_->document.analysis()->runtime.version, "1.20.1");
   }
@@ -278,4 +326,5 @@ class SteppingTest : public QObject {
 };
 
 REGISTER_TEST(SteppingTest)
+
 #include "stepping_test.moc"

@@ -5,10 +5,10 @@
 
 #include "app/canvas/canvas.h"
 #include "app/canvas/graph_view.h"
-#include "app/panels/axes_tree.h"
 #include "app/panels/callout.h"
 #include "app/panels/details_page.h"
-#include "app/panels/requirements_view.h"
+#include "app/panels/inputs/axes_tree.h"
+#include "app/panels/inputs/requirements_view.h"
 #include "app/style/text.h"
 #include "app/widgets/tensor_viewer.h"
 #include "core/edit/stored_shapes.h"
@@ -47,7 +47,7 @@ QPoint positionOf(WindowFixture& fixture, NodeId node) {
 }
 
 QString exportModel(WindowFixture& fixture) {
-  const QString path = fixture.scratch.filePath("exported.onnx");
+  const QString path = fixture.path("exported.onnx");
   fixture.press(Qt::Key_S, Qt::ControlModifier);
   fixture.find<QLineEdit>("Save as")->setText(path);
   fixture.click("Export");
@@ -87,7 +87,7 @@ class StoryTest : public QObject {
     Document& document = fixture.document;
     QString path = qs(examplePath("shared-symbol"));
     if (storesShapes) {
-      path = fixture.scratch.filePath("stored.onnx");
+      path = fixture.path("stored.onnx");
       VERIFY_OK(saveModel(**storeInferredShapes().apply(exampleModel("shared-symbol")), path.toStdString()));
     }
 

@@ -43,11 +43,10 @@ void WindowFixture::openExample(const QString& name) {
   settle();
 }
 
-QString WindowFixture::openText(std::string_view text) {
-  const QString path = scratch.filePath("model.onnx");
-  require(saveModel(*modelFromText(text), path.toStdString()).has_value(), "the fixture could not be saved");
-  open(path);
-  return path;
+QString WindowFixture::openText(std::string_view text, const std::string& name) {
+  require(saveModel(*modelFromText(text), scratch.path(name)).has_value(), "the fixture could not be saved");
+  open(path(name));
+  return path(name);
 }
 
 void WindowFixture::settle() {
@@ -129,6 +128,6 @@ QString WindowFixture::textOf(const QWidget* widget) {
   return lines.join('\n');
 }
 
-QString WindowFixture::notice() { return window.notices().text(); }
+QString WindowFixture::notice() { return textOf(&window.notices()); }
 
 }  // namespace onnxscope

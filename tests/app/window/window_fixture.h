@@ -1,14 +1,12 @@
 #pragma once
 
 #include <QAction>
-#include <QTemporaryDir>
 
 #include <functional>
 
 #include "app/document/document.h"
 #include "app/window/main_window.h"
-
-class QAbstractButton;
+#include "tests/support/scratch.h"
 
 namespace onnxscope {
 
@@ -20,13 +18,15 @@ class WindowFixture {
 
   Document document;
   MainWindow window;
-  QTemporaryDir scratch;
+  Scratch scratch;
 
+  // In the scratch folder.
+  QString path(const std::string& name) const { return QString::fromStdString(scratch.path(name)); }
   void open(const QString& path);
   // With its failing feeds.
   void openExample(const QString& name);
   // Saves ONNX text, as for modelFromText, in the scratch folder and opens it. Returns its path.
-  QString openText(std::string_view text);
+  QString openText(std::string_view text, const std::string& name = "model.onnx");
 
   // Until no job or layout is under way.
   void settle();

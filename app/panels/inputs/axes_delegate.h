@@ -10,7 +10,9 @@ class AxesTree;
 class AxesDelegate : public QStyledItemDelegate {
  public:
   // The right end of an input's header, where a click opens its menu.
-  static constexpr int menuWidth = 96;
+  static constexpr int menuWidth = 36;
+  static constexpr int headerHeight = 32;
+  static constexpr int fieldHeight = 25;
 
   explicit AxesDelegate(AxesTree& tree);
 

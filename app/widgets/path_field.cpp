@@ -1,4 +1,4 @@
-#include "app/window/editing/path_field.h"
+#include "app/widgets/path_field.h"
 
 #include <QDir>
 #include <QHBoxLayout>

@@ -4,6 +4,7 @@
 
 namespace onnxscope {
 
+class AxesTree;
 class Document;
 class RequirementsView;
 
@@ -21,10 +22,14 @@ class InputsPanel : public QWidget {
   void resizeEvent(QResizeEvent* event) override;
 
  private:
-  QWidget* makeFeedHint();
-  void fitRequirements();
+  QWidget* makeLongHint();
+  QWidget* makeShortHint();
+  void shareHeight();
 
   Document& document_;
+  AxesTree* axes_;
+  QWidget* longHint_;
+  QWidget* shortHint_;
   RequirementsView* requirements_;
 };
 

@@ -1,33 +1,23 @@
-#include "app/window/investigation/compare_dialog.h"
+#include "app/panels/investigation/compare_dialog.h"
 
 #include <QComboBox>
-#include <QDialogButtonBox>
 #include <QFileInfo>
-#include <QFormLayout>
-#include <QLabel>
 #include <QLineEdit>
-#include <QPushButton>
 
 #include "app/document/document.h"
+#include "app/document/provider_list.h"
 #include "app/style/text.h"
-#include "app/window/editing/edit_dialog.h"
-#include "app/window/editing/path_field.h"
+#include "app/widgets/path_field.h"
 
 namespace onnxscope {
 
 CompareDialog::CompareDialog(Document& document, QWidget* parent, Chosen chosen)
-    : QDialog(parent),
+    : FormDialog(parent, "Compare Runs", "Find the first node where two runs differ", "Compare"),
       document_(document),
       chosen_(std::move(chosen)),
-      form_(new QFormLayout(this)),
-      against_(new QComboBox),
-      provider_(new QComboBox),
-      optimization_(new QComboBox),
-      tolerance_(new QLineEdit),
-      problem_(plainLabel({}, TextRole::Failure)) {
-  setObjectName("Compare Runs");
-  setWindowTitle(objectName());
-  setAttribute(Qt::WA_DeleteOnClose);
+      against_(addChoice("Compare with", {})),
+      provider_(addChoice("Provider", {})),
+      optimization_(addChoice("Optimise", {"The runtime's default", "None", "Basic", "Extended", "All"})) {
   const QString folder = QFileInfo(document.path()).path();
   library_ = new PathField("Runtime library", PathField::Purpose::Open, folder, "Libraries (*.so *.so.*)");
   model_ = new PathField("Model", PathField::Purpose::Open, folder, "ONNX models (*.onnx)");
@@ -37,27 +27,19 @@ CompareDialog::CompareDialog(Document& document, QWidget* parent, Chosen chosen)
   against_->addItem("Another provider, version or optimisation level", Configuration);
   against_->addItem("Another model", OtherModel);
   against_->addItem("Saved outputs", SavedOutputs);
-  against_->setMinimumWidth(360);
-  addProviders();
-  optimization_->addItems({"The runtime's default", "None", "Basic", "Extended", "All"});
+  addRow("Runtime library", library_);
+  addRow("Model", model_);
+  addRow("Outputs", outputs_);
+  tolerance_ = addLine("Tolerance");
   library_->line()->setPlaceholderText("The one that comes with onnxscope");
   tolerance_->setPlaceholderText("That of the element type");
+  against_->setFocus();
 
-  auto* buttons = new QDialogButtonBox(QDialogButtonBox::Cancel);
-  buttons->addButton("Compare", QDialogButtonBox::AcceptRole)->setProperty("role", "primary");
-  form_->setContentsMargins(16, 16, 16, 16);
-  form_->setSizeConstraint(QLayout::SetFixedSize);
-  addLabelledRow(form_, "Compare with", against_);
-  addLabelledRow(form_, "Provider", provider_);
-  addLabelledRow(form_, "Optimise", optimization_);
-  addLabelledRow(form_, "Runtime library", library_);
-  addLabelledRow(form_, "Model", model_);
-  addLabelledRow(form_, "Outputs", outputs_);
-  addLabelledRow(form_, "Tolerance", tolerance_);
-  form_->addRow(problem_);
-  form_->addRow(buttons);
-  connect(buttons, &QDialogButtonBox::accepted, this, &CompareDialog::accept);
-  connect(buttons, &QDialogButtonBox::rejected, this, &CompareDialog::reject);
+  addProviders();
+  provider_->setCurrentIndex(
+      provider_->findData(document.providerConfig().provider == "eigen" ? "onnxruntime" : "eigen"));
+  connect(&document.providerList(), &ProviderList::changed, this, &CompareDialog::addProviders);
+  document.providerList().request(document.providerConfig());
   connect(against_, &QComboBox::currentIndexChanged, this, &CompareDialog::showFields);
   connect(provider_, &QComboBox::currentIndexChanged, this, &CompareDialog::showFields);
   showFields();
@@ -65,26 +47,25 @@ CompareDialog::CompareDialog(Document& document, QWidget* parent, Chosen chosen)
 
 // One that is missing says why when it is tried.
 void CompareDialog::addProviders() {
-  provider_->addItem("ONNX Runtime", "onnxruntime");
-  provider_->addItem("OpenVINO", "openvino");
-  provider_->addItem("Eigen", "eigen");
-  for (const ProviderInfo& info : document_.providers())
-    for (const std::string& device : info.devices)
-      provider_->addItem(qs(info.traits.name + " on " + device), qs(info.provider + ':' + device));
-  provider_->setCurrentIndex(
-      provider_->findData(document_.providerConfig().provider == "eigen" ? "onnxruntime" : "eigen"));
+  const auto add = [this](const std::string& text, const std::string& spec) {
+    if (provider_->findData(qs(spec)) < 0) provider_->addItem(qs(text), qs(spec));
+  };
+  for (const ProviderInfo& info : document_.providerList().entries()) {
+    add(info.traits.name, info.provider);
+    for (const std::string& device : info.devices) add(info.traits.name + ": " + device, info.provider + ':' + device);
+  }
 }
 
 CompareDialog::Against CompareDialog::against() const { return static_cast<Against>(against_->currentData().toInt()); }
 
 void CompareDialog::showFields() {
   const QString spec = provider_->currentData().toString();
-  form_->setRowVisible(provider_, against() == Configuration);
-  form_->setRowVisible(optimization_, against() == Configuration && spec.startsWith("onnxruntime"));
-  form_->setRowVisible(library_, against() == Configuration && spec != "eigen");
-  form_->setRowVisible(model_, against() == OtherModel);
-  form_->setRowVisible(outputs_, against() == SavedOutputs);
-  form_->setRowVisible(problem_, false);
+  setRowVisible(provider_, against() == Configuration);
+  setRowVisible(optimization_, against() == Configuration && spec.startsWith("onnxruntime"));
+  setRowVisible(library_, against() == Configuration && spec != "eigen");
+  setRowVisible(model_, against() == OtherModel);
+  setRowVisible(outputs_, against() == SavedOutputs);
+  clearProblem();
 }
 
 Result<CompareRequest> CompareDialog::request() const {
@@ -118,10 +99,7 @@ Result<CompareRequest> CompareDialog::request() const {
 
 void CompareDialog::accept() {
   const Result<CompareRequest> wanted = request();
-  if (!wanted) {
-    problem_->setText(qs(wanted.error().message));
-    return form_->setRowVisible(problem_, true);
-  }
+  if (!wanted) return showProblem(wanted.error());
   chosen_(*wanted, against() == OtherModel ? model_->path().toStdString() : "");
   QDialog::accept();
 }

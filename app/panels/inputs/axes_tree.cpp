@@ -1,4 +1,4 @@
-#include "app/panels/axes_tree.h"
+#include "app/panels/inputs/axes_tree.h"
 
 #include <QDropEvent>
 #include <QFileInfo>
@@ -10,8 +10,8 @@
 
 #include "app/document/document.h"
 #include "app/document/plan_edits.h"
-#include "app/panels/axes_delegate.h"
-#include "app/panels/feed_actions.h"
+#include "app/panels/inputs/axes_delegate.h"
+#include "app/panels/inputs/feed_actions.h"
 #include "app/style/text.h"
 #include "core/base/text.h"
 #include "core/edit/axes.h"
@@ -38,7 +38,7 @@ void setCell(QTreeWidgetItem& row, int column, const QString& text, Tone tone, b
   row.setText(column, text);
   row.setData(column, AxesTree::ToneRole, static_cast<int>(tone));
   row.setData(column, AxesTree::EditableRole, editable);
-  row.setToolTip(column, plainToolTip(tip));
+  row.setToolTip(column, plainToolTip(column == AxesTree::Name ? text + "\n" + tip : tip));
   row.setData(column, Qt::AccessibleDescriptionRole, tip);
 }
 
@@ -67,9 +67,15 @@ QStringList sizesOf(const Analysis* analysis, const Symbol& symbol) {
 }
 
 QString originText(const FeedPlan& plan, const std::string& input) {
+  // While all are generated, the panel says so once.
+  if (plan.given.empty() && plan.generateMissing) return {};
   if (!plan.given.contains(input)) return plan.generateMissing ? "generated" : "not fed";
   const auto origin = plan.origins.find(input);
   return origin == plan.origins.end() ? "fed" : QFileInfo(qs(origin->second)).fileName();
+}
+
+std::string originLine(const FeedPlan& plan, const std::string& input) {
+  return plan.origins.contains(input) ? "\n" + plan.origins.at(input) : "";
 }
 
 }  // namespace
@@ -90,7 +96,6 @@ AxesTree::AxesTree(Document& document, QWidget* parent) : QTreeWidget(parent), d
   header()->setStretchLastSection(false);
   header()->setSectionResizeMode(Name, QHeaderView::Stretch);
   header()->resizeSection(Label, 28);
-  header()->resizeSection(Size, 76);
 
   connect(&document, &Document::opened, this, &QTreeWidget::clear);
   connect(&document, &Document::modelChanged, this, &AxesTree::refresh);
@@ -109,6 +114,16 @@ void AxesTree::refresh() {
     topLevelItem(row)->setFirstColumnSpanned(true);
     topLevelItem(row)->setExpanded(row <= 2 || rows <= manyInputs + 1);
   }
+  if (document_.analysis() || kept == 0) fitSizeColumn();
+}
+
+// The names need all the room that the sizes can spare.
+void AxesTree::fitSizeColumn() {
+  constexpr int padding = 30;
+  int widest = fontMetrics().horizontalAdvance("0000");
+  for (QTreeWidgetItemIterator row(this); *row != nullptr; ++row)
+    widest = std::max(widest, fontMetrics().horizontalAdvance((*row)->text(Size)));
+  header()->resizeSection(Size, std::min(widest, 80) + padding);
 }
 
 void AxesTree::refreshSymbols() {
@@ -147,8 +162,10 @@ void AxesTree::refreshInput(QTreeWidgetItem& row, ValueId input) {
   row.setData(Label, InputRole, input.index);
   row.setData(Label, TypeRole, qs(shortTypeName(value.declared.element)));
   row.setData(Label, OriginRole, originText(plan, value.name));
-  row.setToolTip(Label, plainToolTip(qs(value.name + "\n" + declaredTypeText(value.declared) +
-                                        (isGiven ? "\nfed with " + datumText(given->second) : ""))));
+  row.setToolTip(
+      Label,
+      plainToolTip(qs(value.name + "\n" + declaredTypeText(value.declared) +
+                      (isGiven ? "\nfed with " + datumText(given->second) + originLine(plan, value.name) : ""))));
 
   const auto declared = value.declared.shape.value_or(std::vector<DeclaredDim>{});
   const auto inferred = shapes.of(input).shape.value_or(std::vector<Dim>{});
@@ -170,6 +187,16 @@ void AxesTree::refreshInput(QTreeWidgetItem& row, ValueId input) {
     setCell(item, Size, size ? QString::number(*size) : "", tone, !isGiven,
             isGiven ? "From the feed. Clear it, in the input's menu, to type a size" : "Type a size to generate");
   }
+}
+
+int AxesTree::contentHeight() const {
+  int height = 0;
+  for (int row = 0; row < topLevelItemCount(); ++row) {
+    const QTreeWidgetItem& group = *topLevelItem(row);
+    if (group.isHidden()) continue;
+    height += AxesDelegate::headerHeight + (group.isExpanded() ? group.childCount() * AxesDelegate::fieldHeight : 0);
+  }
+  return height;
 }
 
 QModelIndex AxesTree::axisCell(ValueId input, int axis, Column column) const {
@@ -207,8 +234,10 @@ void AxesTree::enterSize(const QModelIndex& cell, const QString& text) {
   FeedPlan plan = document_.feedPlan();
   bool isNumber = false;
   const int64_t size = text.toLongLong(&isNumber);
-  if (text.isEmpty()) {
-    input ? plan.shapes.erase(model.value(input).name) : plan.sizes.erase(symbol);
+  if (text.isEmpty() && input) {
+    plan = withoutAxisSize(std::move(plan), model, shapes, {input, cell.row()});
+  } else if (text.isEmpty()) {
+    plan.sizes.erase(symbol);
   } else if (!isNumber || size < 0) {
     return emit document_.failed("A size is a whole number from 0 up, not \"" + text + "\".");
   } else {
@@ -224,6 +253,14 @@ void AxesTree::showFeedMenu(ValueId input, QPoint globalPosition) {
   menu->setAttribute(Qt::WA_DeleteOnClose);
   fillFeedMenu(*menu, document_, input, window());
   menu->popup(globalPosition);
+}
+
+// These keys are for the current cell here, and not for the node that is selected on the canvas.
+bool AxesTree::event(QEvent* event) {
+  if (event->type() != QEvent::ShortcutOverride) return QTreeWidget::event(event);
+  const int key = static_cast<QKeyEvent*>(event)->key();
+  if (key == Qt::Key_F2 || key == Qt::Key_Delete || key == Qt::Key_Backspace) event->accept();
+  return true;
 }
 
 void AxesTree::mousePressEvent(QMouseEvent* event) {
@@ -244,6 +281,8 @@ void AxesTree::mousePressEvent(QMouseEvent* event) {
 
 void AxesTree::keyPressEvent(QKeyEvent* event) {
   const QModelIndex cell = currentIndex();
+  const bool erases = event->key() == Qt::Key_Delete || event->key() == Qt::Key_Backspace;
+  if (erases && cell.column() == Size && cell.data(EditableRole).toBool()) return enterSize(cell, {});
   const bool isEnter = event->key() == Qt::Key_Return || event->key() == Qt::Key_Enter;
   if (!isEnter || state() == EditingState || !cell.isValid()) return QTreeWidget::keyPressEvent(event);
   if (cell.parent().isValid()) return edit(cell);

@@ -1,4 +1,4 @@
-#include "app/panels/feed_actions.h"
+#include "app/panels/inputs/feed_actions.h"
 
 #include <QActionGroup>
 #include <QFileInfo>
@@ -18,24 +18,19 @@
 namespace onnxscope {
 namespace {
 
-const QString imagePatterns = "*.png *.jpg *.jpeg *.bmp *.gif *.webp *.tif *.tiff *.ppm *.pgm";
 const QString tensorPatterns = "*.npz *.npy *.pb *.json *.csv *.tsv *.txt";
+
+QString imagePatterns() { return "*." + imageSuffixes().join(" *."); }
 
 // Makes an input's values in the background, and then feeds them. The input is known by name, since the model may be
 // edited or reloaded meanwhile.
 void feedWhenMade(Document& document, const std::string& name, const std::string& origin,
                   std::function<Result<Tensor>()> make) {
-  document.jobs().start<Tensor>(
-      "Feeding " + qs(printable(name)), &document, [make = std::move(make)](const Progress&) { return make(); },
-      [&document, name, origin, path = document.path()](Result<Tensor> tensor) {
-        if (!tensor) return emit document.failed(qs(fmt::format("{} was not fed: {}", name, tensor.error().message)));
-        if (document.path() != path) return;
-        FeedPlan plan = document.feedPlan();
-        plan.given[name] = std::move(*tensor);
-        plan.origins[name] = origin;
-        plan.shapes.erase(name);
-        document.setFeedPlan(std::move(plan));
-      });
+  document.feed("Feeding " + qs(printable(name)), origin, [name, make = std::move(make)]() -> Result<NamedData> {
+    Result<Tensor> tensor = make();
+    if (!tensor) return fail("{} was not fed: {}", name, tensor.error().message);
+    return NamedData{{name, std::move(*tensor)}};
+  });
 }
 
 void feedFromImage(Document& document, const QString& path, ValueId input, QWidget* parent) {
@@ -164,8 +159,9 @@ void fillFeedMenu(QMenu& menu, Document& document, ValueId input, QWidget* paren
   menu.addSeparator();
   menu.addAction("Load a &File…", &document,
                  [&document, input, parent] { feedFromChosenFile(document, input, parent); });
-  menu.addAction("Load an &Image…", &document,
-                 [&document, input, parent] { chooseFile(document, input, parent, "Images (" + imagePatterns + ")"); })
+  menu.addAction(
+          "Load an &Image…", &document,
+          [&document, input, parent] { chooseFile(document, input, parent, "Images (" + imagePatterns() + ")"); })
       ->setEnabled(imageDims(1, 1, {}, *document.model(), input).has_value());
   menu.addAction("&Type or Paste Values…", &document,
                  [&document, input, parent] { typeValues(document, input, parent); })
@@ -183,7 +179,7 @@ void feedFromFile(Document& document, const QString& path, ValueId input, QWidge
 }
 
 void feedFromChosenFile(Document& document, ValueId input, QWidget* parent) {
-  chooseFile(document, input, parent, "Feeds (" + tensorPatterns + " " + imagePatterns + ")");
+  chooseFile(document, input, parent, "Feeds (" + tensorPatterns + " " + imagePatterns() + ")");
 }
 
 void adaptFeed(Document& document, ValueId input, const Adaptation& adaptation) {

@@ -1,13 +1,7 @@
 #pragma once
 
-#include <QDialog>
-
+#include "app/widgets/form_dialog.h"
 #include "providers/debug/compare.h"
-
-class QComboBox;
-class QFormLayout;
-class QLabel;
-class QLineEdit;
 
 namespace onnxscope {
 
@@ -15,7 +9,7 @@ class Document;
 class PathField;
 
 // Asks what to hold the current run against.
-class CompareDialog : public QDialog {
+class CompareDialog : public FormDialog {
  public:
   // The request has the reference's side only. A reference model that is a file is named by the second argument.
   using Chosen = std::function<void(CompareRequest, std::string otherModel)>;
@@ -34,7 +28,6 @@ class CompareDialog : public QDialog {
 
   Document& document_;
   Chosen chosen_;
-  QFormLayout* form_;
   QComboBox* against_;
   QComboBox* provider_;
   QComboBox* optimization_;
@@ -42,7 +35,6 @@ class CompareDialog : public QDialog {
   PathField* model_;
   PathField* outputs_;
   QLineEdit* tolerance_;
-  QLabel* problem_;
 };
 
 }  // namespace onnxscope

@@ -12,6 +12,8 @@ class RequirementsView : public PageView {
  public:
   explicit RequirementsView(Document& document, QWidget* parent = nullptr);
 
+  bool isAnyBroken() const;
+
  protected:
   QString write() override;
 

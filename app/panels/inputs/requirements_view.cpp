@@ -1,4 +1,4 @@
-#include "app/panels/requirements_view.h"
+#include "app/panels/inputs/requirements_view.h"
 
 #include <algorithm>
 
@@ -27,8 +27,7 @@ void RequirementsView::update() {
   nearest_.clear();
   refresh();
   document_.jobs().cancel(searching);
-  const auto isBroken = [this](const Requirement& requirement) { return holds(requirement) == Truth::No; };
-  if (std::ranges::none_of(document_.symbolicShapes()->requirements(), isBroken)) return;
+  if (!isAnyBroken()) return;
   document_.jobs().start<std::vector<Sizes>>(
       searching, this,
       [analysis = document_.analysis()](const Progress&) {
@@ -40,6 +39,11 @@ void RequirementsView::update() {
       });
 }
 
+bool RequirementsView::isAnyBroken() const {
+  const auto isBroken = [this](const Requirement& requirement) { return holds(requirement) == Truth::No; };
+  return document_.analysis() && std::ranges::any_of(document_.symbolicShapes()->requirements(), isBroken);
+}
+
 Truth RequirementsView::holds(const Requirement& requirement) const {
   const AnalysisPtr analysis = document_.analysis();
   return analysis ? requirement.condition.evaluate(analysis->feedShapes.sizes) : Truth::Unknown;
@@ -49,7 +53,8 @@ QString RequirementsView::row(const Requirement& requirement, bool inBranch) {
   const Truth truth = holds(requirement);
   const QString status = truth == Truth::Yes ? "ok" : truth == Truth::Unknown ? "open" : inBranch ? "warning" : "error";
   const NodeId node = requirement.node;
-  const QString name = fontMetrics().elidedText(qs(document_.model()->displayName(node)), Qt::ElideLeft, 180);
+  const QString name =
+      fontMetrics().elidedText(qs(document_.model()->displayName(node)), Qt::ElideLeft, inBranch ? 140 : 200);
   const QString place = link(name.toHtmlEscaped(), [this, node] { document_.reveal({node}); });
   return "<tr><td>" + statusImage(status) + "</td><td width='100%'>" + html(requirement.condition.sentence()) + "<br>" +
          styled("muted", inBranch ? "if it runs, at " : "at ") + place + "</td></tr>";

@@ -21,10 +21,13 @@ class AxesTree : public QTreeWidget {
   explicit AxesTree(Document& document, QWidget* parent = nullptr);
 
   QModelIndex axisCell(ValueId input, int axis, Column column) const;
+  // Of the rows that are not folded away.
+  int contentHeight() const;
   // Applies what the user typed into a cell.
   void enter(const QModelIndex& cell, const QString& text);
 
  protected:
+  bool event(QEvent* event) override;
   void mousePressEvent(QMouseEvent* event) override;
   void keyPressEvent(QKeyEvent* event) override;
   void contextMenuEvent(QContextMenuEvent* event) override;
@@ -35,6 +38,7 @@ class AxesTree : public QTreeWidget {
 
  private:
   void refresh();
+  void fitSizeColumn();
   void refreshSymbols();
   void refreshInput(QTreeWidgetItem& row, ValueId input);
   void enterName(const QModelIndex& cell, const QString& text);

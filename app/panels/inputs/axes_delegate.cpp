@@ -1,13 +1,15 @@
-#include "app/panels/axes_delegate.h"
+#include "app/panels/inputs/axes_delegate.h"
 
 #include <QLineEdit>
 #include <QPainter>
 
-#include "app/panels/axes_tree.h"
+#include "app/panels/inputs/axes_tree.h"
 #include "app/style/theme.h"
 
 namespace onnxscope {
 namespace {
+
+constexpr int shortestOrigin = 52;
 
 QRect fieldRect(const QRect& cell, int column) { return cell.adjusted(0, 1, column == AxesTree::Size ? -10 : -4, -2); }
 
@@ -73,19 +75,21 @@ void AxesDelegate::paintHeader(QPainter& painter, const QStyleOptionViewItem& op
     drawIcon(tree_.isExpanded(cell) ? "chevron-down" : "chevron-right", rest.left(), 10);
   rest.setLeft(option.rect.left() + 28);
 
-  const QString origin = cell.data(AxesTree::OriginRole).toString();
-  if (!origin.isEmpty()) {
-    drawIcon("chevron-down", rest.right() - 11, 10);
-    const int width = std::min(option.fontMetrics.horizontalAdvance(origin) + 2, menuWidth - 26);
-    drawElided(painter, QRect(rest.right() - 15 - width, rest.top(), width, rest.height()), Qt::AlignRight, origin,
-               theme.accent);
-    rest.setRight(rest.right() - width - 22);
-  }
   QFont bold = option.font;
   bold.setWeight(QFont::DemiBold);
   const QString name = cell.data().toString();
-  const QString type = cell.data(AxesTree::TypeRole).toString();
   const int nameWidth = QFontMetrics(bold).horizontalAdvance(name) + 6;
+  if (ValueId{cell.data(AxesTree::InputRole).toInt()}) {
+    drawIcon("overflow-menu", rest.right() - 15, 16);
+    rest.setRight(rest.right() - 18);
+    // The name comes first, since inputs often differ in a few letters.
+    const QString origin = cell.data(AxesTree::OriginRole).toString();
+    const int room = std::max(rest.width() - nameWidth - 4, shortestOrigin);
+    const int width = origin.isEmpty() ? 0 : std::min(option.fontMetrics.horizontalAdvance(origin) + 2, room);
+    drawElided(painter, rest.adjusted(rest.width() - width, 0, 0, 0), Qt::AlignRight, origin, theme.muted);
+    rest.setRight(rest.right() - width - 4);
+  }
+  const QString type = cell.data(AxesTree::TypeRole).toString();
   if (nameWidth + option.fontMetrics.horizontalAdvance(type) < rest.width()) {
     drawElided(painter, rest.adjusted(nameWidth, 0, 0, 0), Qt::AlignLeft, type, theme.muted);
   }
@@ -94,7 +98,7 @@ void AxesDelegate::paintHeader(QPainter& painter, const QStyleOptionViewItem& op
 }
 
 QSize AxesDelegate::sizeHint(const QStyleOptionViewItem&, const QModelIndex& cell) const {
-  return {1, cell.parent().isValid() ? 25 : 32};
+  return {1, cell.parent().isValid() ? fieldHeight : headerHeight};
 }
 
 QWidget* AxesDelegate::createEditor(QWidget* parent, const QStyleOptionViewItem&, const QModelIndex& cell) const {

@@ -1,0 +1,77 @@
+#include "app/document/history.h"
+
+#include "app/document/jobs.h"
+#include "app/style/text.h"
+#include "core/base/text.h"
+#include "core/shapes/infer.h"
+
+namespace onnxscope {
+namespace {
+
+const QString editing = "Editing";
+
+}  // namespace
+
+Result<Snapshot> snapshotOf(const Result<ModelPtr>& model, bool editedByHand, const Progress& progress) {
+  if (!model) return fail(model.error());
+  return inferShapes(**model, {}, progress).map([&](ShapesPtr shapes) {
+    return Snapshot{*model, std::move(shapes), editedByHand};
+  });
+}
+
+// Holds whichever of its two snapshots is not the current one.
+class History::Move : public QUndoCommand {
+ public:
+  Move(History& history, const QString& title, Snapshot after)
+      : QUndoCommand(title), history_(history), other_(std::move(after)) {}
+
+  void undo() override { redo(); }
+  void redo() override {
+    // They were meant for the snapshot that is being left.
+    history_.dropPendingEdits();
+    std::swap(history_.current_, other_);
+    emit history_.moved(other_);
+  }
+
+ private:
+  History& history_;
+  Snapshot other_;
+};
+
+Snapshot History::restart(Snapshot loaded) {
+  dropPendingEdits();
+  undoStack_.clear();
+  original_ = loaded.model;
+  return std::exchange(current_, std::move(loaded));
+}
+
+void History::apply(Edit edit, bool byHand) {
+  pending_.push_back({std::move(edit), byHand});
+  if (pending_.size() == 1) startFirstPending();
+}
+
+void History::dropPendingEdits() {
+  pending_.clear();
+  jobs_.cancel(editing);
+}
+
+void History::startFirstPending() {
+  jobs_.start<Snapshot>(
+      editing, this,
+      [from = current_, next = pending_.front()](const Progress& progress) {
+        return snapshotOf(next.edit.apply(from.model), from.editedByHand || next.byHand, progress);
+      },
+      std::bind_front(&History::finishFirstPending, this));
+}
+
+void History::finishFirstPending(const Result<Snapshot>& edited) {
+  std::deque<PendingEdit> queue = std::exchange(pending_, {});
+  if (!edited) return emit failed(qs(edited.error().message));
+  undoStack_.push(new Move(*this, withoutMnemonics(qs(printable(queue.front().edit.title))), *edited));
+  queue.pop_front();
+  for (PendingEdit& later : queue) apply(std::move(later.edit), later.byHand);
+}
+
+}  // namespace onnxscope
+
+#include "moc_history.cpp"

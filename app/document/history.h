@@ -1,0 +1,63 @@
+#pragma once
+
+#include <QUndoStack>
+
+#include <deque>
+
+#include "core/base/progress.h"
+#include "core/edit/edit.h"
+#include "core/shapes/shapes.h"
+
+namespace onnxscope {
+
+class Jobs;
+
+struct Snapshot {
+  ModelPtr model;
+  ShapesPtr shapes;
+  bool editedByHand = false;
+};
+
+// Infers the shapes.
+Result<Snapshot> snapshotOf(const Result<ModelPtr>& model, bool editedByHand, const Progress& progress);
+
+// The snapshots of one model. Edits are made in the background, in the order given, and can be undone.
+class History : public QObject {
+  Q_OBJECT
+
+ public:
+  explicit History(Jobs& jobs) : jobs_(jobs) {}
+
+  // Forgets all edits, silently, and returns what was current.
+  Snapshot restart(Snapshot loaded);
+  void apply(Edit edit, bool byHand);
+  void dropPendingEdits();
+
+  bool isEditing() const { return !pending_.empty(); }
+  const Snapshot& current() const { return current_; }
+  const ModelPtr& original() const { return original_; }
+  QUndoStack& undoStack() { return undoStack_; }
+
+ signals:
+  // By an edit, an undo or a redo.
+  void moved(const onnxscope::Snapshot& previous);
+  void failed(QString message);
+
+ private:
+  class Move;
+  struct PendingEdit {
+    Edit edit;
+    bool byHand;
+  };
+
+  void startFirstPending();
+  void finishFirstPending(const Result<Snapshot>& edited);
+
+  Jobs& jobs_;
+  Snapshot current_;
+  ModelPtr original_;
+  std::deque<PendingEdit> pending_;  // The first is under way.
+  QUndoStack undoStack_;
+};
+
+}  // namespace onnxscope

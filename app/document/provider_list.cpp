@@ -1,0 +1,25 @@
+#include "app/document/provider_list.h"
+
+#include "providers/api/known_providers.h"
+#include "providers/worker/worker.h"
+
+namespace onnxscope {
+
+const std::vector<ProviderInfo>& ProviderList::entries() const {
+  return entries_.empty() ? knownProviders() : entries_;
+}
+
+// In a worker of its own, so that it delays no run.
+void ProviderList::request(const ProviderConfig& config) {
+  if (std::exchange(requestedLibrary_, config.runtimeLibrary) == config.runtimeLibrary) return;
+  jobs_.start<std::vector<ProviderInfo>>(
+      "Listing providers", this, [config](const Progress& progress) { return Worker().describeAll(config, progress); },
+      [this](Result<std::vector<ProviderInfo>> list) {
+        entries_ = std::move(list).value_or(entries_);
+        emit changed();
+      });
+}
+
+}  // namespace onnxscope
+
+#include "moc_provider_list.cpp"

@@ -1,0 +1,29 @@
+#pragma once
+
+#include <optional>
+
+#include "app/document/jobs.h"
+#include "providers/api/config.h"
+
+namespace onnxscope {
+
+// The providers with their devices and versions. Finding those out loads every runtime, so it waits for request().
+class ProviderList : public QObject {
+  Q_OBJECT
+
+ public:
+  // Only their names, until `changed`.
+  const std::vector<ProviderInfo>& entries() const;
+  // Does nothing if it has been asked already for this runtime library.
+  void request(const ProviderConfig& config);
+
+ signals:
+  void changed();
+
+ private:
+  std::vector<ProviderInfo> entries_;
+  std::optional<std::string> requestedLibrary_;
+  Jobs jobs_;  // Its own, since nobody waits for it and Stop leaves it alone.
+};
+
+}  // namespace onnxscope

@@ -1,0 +1,64 @@
+#include "app/canvas/graph_view.h"
+#include "app/panels/investigation/blame_panel.h"
+#include "app/panels/investigation/compare_dialog.h"
+#include "app/panels/investigation/compare_panel.h"
+#include "app/panels/investigation/profile_panel.h"
+#include "app/panels/investigation/reduce_panel.h"
+#include "app/window/features/features.h"
+#include "app/window/workbench.h"
+
+namespace onnxscope {
+namespace {
+
+// Gives the panel a tab, and lets it colour the graph.
+void addJobPanel(Workbench& workbench, JobPanel* panel, const QString& title) {
+  panel->setObjectName(title);
+  workbench.addPanel(panel, title);
+  // Other features have badges too, so it takes away only its own.
+  panel->setPainter([view = &workbench.graphView(), shown = Marks()](const Marks& readings) mutable {
+    Marks marks = view->marks();
+    for (const auto& [node, badge] : shown.badges) marks.badges.erase(node);
+    for (const auto& [node, badge] : readings.badges) marks.badges[node] = badge;
+    marks.heat = readings.heat;
+    shown = readings;
+    view->setMarks(std::move(marks));
+  });
+}
+
+// Shows the panel of that title. It is made from the arguments, and gets its tab, when it is first wanted.
+template <class Panel, class... Arguments>
+Panel& showJobPanel(Workbench& workbench, const QString& title, Arguments... arguments) {
+  auto* panel = static_cast<Panel*>(workbench.window()->findChild<QStackedWidget*>(title));
+  if (panel == nullptr) addJobPanel(workbench, panel = new Panel(workbench.document(), arguments...), title);
+  workbench.showPanel(panel);
+  return *panel;
+}
+
+void blame(Workbench& workbench) { showJobPanel<BlamePanel>(workbench, "Blame").blame(); }
+void profile(Workbench& workbench) { showJobPanel<ProfilePanel>(workbench, "Profile").profile(); }
+void reduce(Workbench& workbench) { showJobPanel<ReducePanel>(workbench, "Reduce").reduce(false); }
+
+void compare(Workbench& workbench) {
+  const auto chosen = [&](CompareRequest request, std::string otherModel) {
+    showJobPanel<ComparePanel>(
+        workbench, "Compare", [&] { compare(workbench); }, [&] { blame(workbench); })
+        .compare(std::move(request), std::move(otherModel));
+  };
+  (new CompareDialog(workbench.document(), workbench.window(), chosen))->open();
+}
+
+}  // namespace
+
+void addInvestigating(Workbench& workbench) {
+  addJobPanel(workbench, new ProfilePanel(workbench.document()), "Profile");
+  const auto add = [&](const QString& text, const char* shortcut, void (*start)(Workbench&)) {
+    workbench.addAction(workbench.menu(Workbench::Menu::Tools), text, QKeySequence(shortcut),
+                        [&workbench, start] { start(workbench); });
+  };
+  add("&Compare…", "Ctrl+Alt+C", compare);
+  add("&Blame the Optimiser", "Ctrl+Alt+B", blame);
+  add("&Profile", "Ctrl+Alt+P", profile);
+  add("&Reduce for a Bug Report", "Ctrl+Alt+R", reduce);
+}
+
+}  // namespace onnxscope

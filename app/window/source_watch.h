@@ -1,0 +1,31 @@
+#pragma once
+
+#include <QDateTime>
+#include <QFileSystemWatcher>
+#include <QTimer>
+
+namespace onnxscope {
+
+class Document;
+
+// Notices when another program has written the document's file.
+class SourceWatch : public QObject {
+  Q_OBJECT
+
+ public:
+  SourceWatch(Document& document, QObject* parent);
+
+ signals:
+  void changed();
+
+ private:
+  void takeAsSeen();
+  void check();
+
+  Document& document_;
+  QFileSystemWatcher watcher_;
+  QTimer settled_;
+  QDateTime seen_;
+};
+
+}  // namespace onnxscope
