@@ -30,6 +30,7 @@ inline constexpr const char* feedSize = "feed-size";
 inline constexpr const char* fixedAxis = "fixed-axis";
 
 inline constexpr const char* sharedSymbol = "shared-symbol";
+inline constexpr const char* statedSize = "stated-size";
 inline constexpr const char* bakedSize = "baked-size";
 inline constexpr const char* foldedBatch = "folded-batch";
 inline constexpr const char* onlyOneSize = "only-one-size";

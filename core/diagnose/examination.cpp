@@ -14,14 +14,21 @@ constexpr int64_t smallFeedElements = 16;
 }  // namespace
 
 void Examination::report(Diagnostic diagnostic) {
-  if (++counts[diagnostic.code] > mostOfOneCode) return;
-  fillPath(model, diagnostic);
-  found.push_back(std::move(diagnostic));
+  report(diagnostic.code, diagnostic.severity, [&] { return diagnostic; });
 }
 
-bool Examination::wantsMore(std::string_view code) const {
-  const auto count = counts.find(code);
-  return count == counts.end() || count->second < mostOfOneCode;
+void Examination::report(const std::string& code, Severity severity, const std::function<Diagnostic()>& make) {
+  if (++counts[{code, severity}] > mostOfOneCode) return;
+  Diagnostic& diagnostic = found.emplace_back(make());
+  diagnostic.code = code;
+  diagnostic.severity = severity;
+  fillPath(model, diagnostic);
+}
+
+int Examination::countOf(const std::string& code) const {
+  int total = 0;
+  for (const auto& [kind, count] : counts) total += kind.first == code ? count : 0;
+  return total;
 }
 
 ShapesPtr Examination::infer(const Model& other, const InferenceOptions& options) const {
@@ -52,6 +59,14 @@ std::vector<const Conflict*> Examination::explainConflictsGoneFrom(const Shapes&
   return gone;
 }
 
+void Examination::describe(const Conflict& conflict, Diagnostic& diagnostic) const {
+  diagnostic.node = conflict.node;
+  diagnostic.message = conflict.message;
+  if (conflict.certain || conflict.node == focus) return;
+  diagnostic.severity = Severity::Warning;
+  diagnostic.details.emplace_back("it fails if the branch or the loop that it is in runs");
+}
+
 InferenceOptions feedFacts(const Model& model, const FeedPlan& plan, const FeedShapes& feedShapes) {
   InferenceOptions options;
   for (const auto& [input, dims] : feedShapes.inputs) {
@@ -77,7 +92,7 @@ Result<Diagnostics> examine(const Analysis& analysis, NodeId focus, const Progre
   }
   Diagnostics found = std::move(examination.found);
   for (auto last = found.rbegin(); last != found.rend(); ++last) {
-    const int unlisted = std::exchange(examination.counts[last->code], 0) - mostOfOneCode;
+    const int unlisted = std::exchange(examination.counts[{last->code, last->severity}], 0) - mostOfOneCode;
     if (unlisted > 0) last->details.push_back(counted(unlisted, "more like it is", "more like it are") + " not listed");
   }
   std::ranges::stable_sort(found, {}, &Diagnostic::severity);

@@ -30,9 +30,12 @@ struct Examination {
   std::unordered_set<ValueId> explainedOutputs;
   std::set<std::string> explainedSymbols;
 
-  // Counts what goes beyond a few dozen of one code, instead of listing it.
+  // Counts what goes beyond a few dozen of one code and severity, instead of listing it.
   void report(Diagnostic diagnostic);
-  bool wantsMore(std::string_view code) const;
+  // For one that is costly to make: it is made only if it is listed.
+  void report(const std::string& code, Severity severity, const std::function<Diagnostic()>& make);
+  // How many have been reported, listed or not.
+  int countOf(const std::string& code) const;
 
   ShapesPtr infer(const Model& other, const InferenceOptions& options = {}) const;
   // The shapes of the model, or of one edited from it, on the feeds; the symbolic ones when there are none.
@@ -43,7 +46,10 @@ struct Examination {
   // Marks the conflicts that a repaired model no longer has, and returns them.
   std::vector<const Conflict*> explainConflictsGoneFrom(const Shapes& repaired);
 
-  std::map<std::string, int, std::less<>> counts;
+  // Gives a diagnostic the conflict's node and words, and makes it a warning if that node may not run.
+  void describe(const Conflict& conflict, Diagnostic& diagnostic) const;
+
+  std::map<std::pair<std::string, Severity>, int> counts;
 };
 
 // What is really fed, for inference.

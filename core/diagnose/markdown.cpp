@@ -6,7 +6,7 @@
 namespace onnxscope {
 namespace {
 
-// '@' and '#' would also call on people and link to issues in a bug tracker.
+// A bug tracker would also call on people at '@', link to issues at '#', and make a link of an address.
 std::string escaped(std::string_view text) {
   std::string result;
   for (const char c : printable(text)) {
@@ -14,6 +14,7 @@ std::string escaped(std::string_view text) {
       result += fmt::format("\\{}&#8203;", c);
       continue;
     }
+    if ((c == '/' && result.ends_with(':')) || (c == '.' && result.ends_with("www"))) result += "&#8203;";
     if (std::string_view("\\`*_[]<>|~&!$").find(c) != std::string_view::npos) result += '\\';
     result += c;
   }

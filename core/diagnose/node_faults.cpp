@@ -1,12 +1,13 @@
 #include "core/diagnose/node_faults.h"
 
 #include <algorithm>
-#include <charconv>
 
 #include "core/base/text.h"
 #include "core/diagnose/codes.h"
+#include "core/diagnose/quotes.h"
 #include "core/diagnose/wording.h"
 #include "core/edit/repairs/repairs.h"
+#include "core/model/operator_kinds.h"
 #include "core/shapes/equations.h"
 #include "core/shapes/stored.h"
 #include "core/symbolic/algebra.h"
@@ -16,16 +17,42 @@ namespace {
 
 bool takesTuples(const Node& node) { return node.is("GatherND") || node.is("ScatterND"); }
 
-// "1,32,64", "1, 32, 64" or "1x32x64".
-std::optional<Dims> parseDims(std::string_view text) {
-  Dims dims;
-  while (!text.empty()) {
-    const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), dims.emplace_back());
-    if (error != std::errc()) return {};
-    text.remove_prefix(end - text.data());
-    text.remove_prefix(std::min(text.find_first_not_of(", x"), text.size()));
+struct StrayIndices {
+  int64_t count = 0;
+  int64_t first = 0;
+  int64_t axis = 0;  // That the first looks up in.
+  int64_t largest = 0;
+};
+
+StrayIndices strayIndices(const Node& node, const Dims& table, const Tensor& indices) {
+  const auto start = indexedAxis(node, static_cast<int>(table.size()));
+  const int64_t tuple = takesTuples(node) && indices.rank() > 0 ? indices.dims().back() : 1;
+  if (!start || !isInteger(indices.type()) || tuple > std::ssize(table) - *start) return {};
+  StrayIndices stray;
+  for (int64_t i = 0; i < indices.count(); ++i) {
+    const int64_t index = indices.integer(i);
+    const int64_t axis = *start + i % tuple;
+    if (index < table[axis] && index >= -table[axis]) continue;
+    if (stray.count++ == 0) stray = {1, index, axis};
+    stray.largest = std::max(stray.largest, index);
   }
-  return dims.empty() ? std::nullopt : std::optional(dims);
+  return stray;
+}
+
+// Whether a Range or a CumSum counts them, with a few steps of arithmetic after it.
+bool arePositions(const Model& model, ValueId indices, int steps = 6) {
+  if (!indices || !model.producer(indices) || steps == 0) return false;
+  const Node& node = model.node(model.producer(indices));
+  if (isAmong(node, " CumSum Range ")) return true;
+  if (!onlyMoves(node) && !isAmong(node, " Add Cast Expand Mul Sub ")) return false;
+  return arePositions(model, node.input(0), steps - 1) ||
+         (isElementwise(node) && arePositions(model, node.input(1), steps - 1));
+}
+
+std::string tooLongText(const Dims& positions, int64_t excess) {
+  const std::string text = "the indices are positions, so the input is too long";
+  if (positions.empty() || positions.back() <= excess) return text;
+  return fmt::format("{}: a length of {} works", text, positions.back() - excess);
 }
 
 // Under some providers a runtime cuts the graph, and the tensor at the cut needs a stored rank.
@@ -52,29 +79,23 @@ std::optional<int> indexedAxis(const Node& node, int rank) {
   return axis >= -rank && axis < rank ? std::optional(static_cast<int>(axis < 0 ? axis + rank : axis)) : std::nullopt;
 }
 
+bool indicesFit(const Node& node, const Dims& table, const Tensor& indices) {
+  return strayIndices(node, table, indices).count == 0;
+}
+
 std::optional<Diagnostic> indexFault(const Model& model, NodeId id, const Dims& table, const Tensor& indices) {
   const Node& node = model.node(id);
-  const auto first = indexedAxis(node, static_cast<int>(table.size()));
-  const int64_t tuple = takesTuples(node) && indices.rank() > 0 ? indices.dims().back() : 1;
-  if (!first || !isInteger(indices.type()) || *first + tuple > std::ssize(table)) return {};
-  int64_t count = 0;
-  int64_t at = 0;
-  const auto sizeFor = [&](int64_t i) { return table[*first + i % tuple]; };
-  for (int64_t i = 0; i < indices.count(); ++i) {
-    const int64_t index = indices.integer(i);
-    if ((index >= sizeFor(i) || index < -sizeFor(i)) && count++ == 0) at = i;
-  }
+  const auto [count, index, axis, largest] = strayIndices(node, table, indices);
   if (count == 0) return {};
 
-  const int64_t size = sizeFor(at);
+  const int64_t size = table[axis];
   const std::string& tableName = model.value(node.input(0)).name;
   Diagnostic found{
       .code = codes::indexOutOfRange,
-      .message =
-          fmt::format("index {} is outside {}, which has {}", indices.integer(at), tableName,
-                      *first == 0 ? counted(size, "row")
-                                  : fmt::format("{} along axis {}", counted(size, "position"), *first + at % tuple)),
-      .details = {fmt::format("{} of {} out of range", count, counted(indices.count(), "index is", "indices are"))},
+      .message = fmt::format(
+          "index {} is outside {}, which has {}", index, tableName,
+          axis == 0 ? counted(size, "row") : fmt::format("{} along axis {}", counted(size, "position"), axis)),
+      .details = {fmt::format("out of range: {} of {}", count, counted(indices.count(), "index", "indices"))},
       .node = id};
   const std::vector<ValueId> feeds = feedsBehind(model, node.input(1));
   const ValueId source = feeds.empty() ? node.input(1) : feeds.front();
@@ -83,10 +104,15 @@ std::optional<Diagnostic> indexFault(const Model& model, NodeId id, const Dims& 
   if (const auto computed = computingNode(model, node.input(1))) {
     found.causes.push_back(nodeCause(model, computed, nodeText(model, computed) + " computes them"));
   }
+  const bool isPastEmbedding = node.is("Gather") && model.constant(node.input(0)) && index > 0 && size > 0;
+  if (isPastEmbedding && arePositions(model, node.input(1))) {
+    found.advice.push_back(tooLongText(indices.dims(), largest - size + 1));
+    return found;
+  }
   if (size > 0) found.advice.push_back(fmt::format("indices from 0 to {} work", size - 1));
-  if (indices.integer(at) == -100) {
+  if (index == -100) {
     found.advice.emplace_back("-100 is PyTorch's ignore_index, which this node does not know: mask those labels first");
-  } else if (node.is("Gather") && model.constant(node.input(0)) && indices.integer(at) > 0) {
+  } else if (isPastEmbedding && !computingNode(model, node.input(1))) {
     found.advice.emplace_back("if they are tokens, check that the tokenizer is this model's");
   }
   return found;
@@ -138,20 +164,6 @@ Diagnostic emptyAxisFault(const Model& model, const Shapes& symbolic, NodeId id,
                                     fmt::format("element {} of {} is that 0", element, model.value(entry.value).name)));
   found.fixes.push_back({allowEmptyAxes(std::move(reshapes)), Fix::Confidence::Certain});
   return found;
-}
-
-std::vector<Dims> quotedShapes(std::string_view message) {
-  std::vector<Dims> shapes;
-  constexpr std::string_view opening = "{[(";
-  for (size_t at = message.find_first_of(opening); at != std::string_view::npos;
-       at = message.find_first_of(opening, at + 1)) {
-    const size_t end = message.find_first_not_of("0123456789-, x", at + 1);
-    if (end == std::string_view::npos || message[end] != "}])"[opening.find(message[at])]) continue;
-    const auto dims = parseDims(message.substr(at + 1, end - at - 1));
-    // One number in round or square brackets is more often a version or an error's number.
-    if (dims && (dims->size() > 1 || message[at] == '{')) shapes.push_back(*dims);
-  }
-  return shapes;
 }
 
 void placeAtFailure(Diagnostic& fault, const Analysis& analysis, NodeId node, std::string_view message) {

@@ -8,7 +8,9 @@ namespace onnxscope {
 
 // The axis of its first input that a Gather or one of its kin looks up in; nothing for other nodes.
 std::optional<int> indexedAxis(const Node& node, int rank);
-// Nothing if the indices lie within the node's first input, which has the shape `table`.
+// Whether the indices lie within the node's first input, which has the shape `table`.
+bool indicesFit(const Node& node, const Dims& table, const Tensor& indices);
+// Nothing if they do.
 std::optional<Diagnostic> indexFault(const Model& model, NodeId node, const Dims& table, const Tensor& indices);
 
 // For a Reshape whose computed target holds a 0 that it reads as "copy". The repair covers all `reshapes`.
@@ -17,8 +19,6 @@ Diagnostic emptyAxisFault(const Model& model, const Shapes& symbolic, NodeId nod
 // The Reshape nodes that go wrong when one of the symbols is 0, with the element of the target that is 0 then.
 std::map<NodeId, int> reshapesOfEmpty(const Model& model, const Shapes& symbolic, const Sizes& zeros);
 
-// The shapes that a message quotes, in any of the usual notations.
-std::vector<Dims> quotedShapes(std::string_view message);
 // Rewords a fault of stored shapes or symbols for the node at which a runtime that believed them failed.
 void placeAtFailure(Diagnostic& fault, const Analysis& analysis, NodeId node, std::string_view message);
 // All that can be said of a failure that no check explains: the node, its inputs, and a rank that nobody knows.

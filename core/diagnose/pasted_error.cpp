@@ -2,14 +2,13 @@
 // solved for the input symbols; the usual checks then explain the failure as if those inputs had been fed.
 
 #include <algorithm>
-#include <cctype>
-#include <charconv>
 
 #include "core/base/text.h"
-#include "core/diagnose/axis_links.h"
+#include "core/diagnose/evidence/axis_links.h"
 #include "core/diagnose/examination.h"
 #include "core/diagnose/node_faults.h"
-#include "core/edit/by_hand/surgery.h"
+#include "core/diagnose/quotes.h"
+#include "core/edit/surgery.h"
 #include "core/feeds/input_type.h"
 #include "core/model/error_location.h"
 #include "core/shapes/equations.h"
@@ -18,31 +17,10 @@
 namespace onnxscope {
 namespace {
 
-constexpr size_t mostQuotes = 12;
+constexpr size_t mostInputsCompared = 12;
 constexpr size_t mostReadings = 8;
 
 using Equations = std::vector<Equation>;
-
-// The numbers that stand alone, which leaves out those of names, versions and source lines. The last come first.
-std::vector<int64_t> quotedNumbers(std::string_view message) {
-  std::vector<int64_t> numbers;
-  const auto isWordPart = [](unsigned char c) { return std::isalnum(c) != 0 || c == '_' || c == '/'; };
-  for (size_t at = 0; at < message.size(); ++at) {
-    int64_t number = 0;
-    const auto [end, error] = std::from_chars(message.data() + at, message.data() + message.size(), number);
-    if (error != std::errc()) continue;
-    const size_t after = end - message.data();
-    const bool isLine = at > 1 && (message[at - 1] == ':' || message[at - 1] == '.') && isWordPart(message[at - 2]) &&
-                        message.substr(0, at).find_last_of('.') + 5 > at;
-    if (!isLine && (at == 0 || !isWordPart(message[at - 1])) &&
-        (after == message.size() || !isWordPart(message[after]))) {
-      numbers.insert(numbers.begin(), number);
-      numbers.resize(std::min(numbers.size(), mostQuotes));
-    }
-    at = after;
-  }
-  return numbers;
-}
 
 std::optional<Equations> match(const std::optional<std::vector<Dim>>& sizes, const Dims& quoted) {
   if (!sizes || sizes->size() != quoted.size()) return {};
@@ -82,7 +60,7 @@ std::vector<Equations> shapeReadings(const Shapes& shapes, const Node& node, std
 std::vector<std::pair<Expr, Expr>> comparedSizes(const Shapes& shapes, const Node& node,
                                                  const std::vector<int64_t>& numbers) {
   std::vector<std::pair<Expr, Expr>> pairs;
-  for (size_t slot = 1; slot < std::min(node.inputs.size(), mostQuotes) && node.input(0); ++slot) {
+  for (size_t slot = 1; slot < std::min(node.inputs.size(), mostInputsCompared) && node.input(0); ++slot) {
     const auto a = shapes.of(node.input(0)).shape.value_or(std::vector<Dim>{});
     const auto b = shapes.of(node.input(slot)).shape.value_or(std::vector<Dim>{});
     for (size_t i = 1; i <= std::min(a.size(), b.size()); ++i) {
@@ -118,34 +96,6 @@ std::vector<Equations> numberReadings(const Shapes& shapes, const Node& node, co
   return both;
 }
 
-// The runtime that wrote the message may be older or stricter than ours.
-RuntimeTraits traitsOf(std::string_view message) {
-  const auto limitAfter = [&](std::string_view phrase) {
-    int64_t limit = 0;
-    const size_t at = message.find(phrase);
-    if (at != std::string_view::npos)
-      std::from_chars(message.data() + at + phrase.size(), message.data() + message.size(), limit);
-    return limit;
-  };
-  return {.name = "that runtime",
-          .newestIrVersion = limitAfter("max supported IR version: "),
-          .newestOpset = limitAfter("ai.onnx is till opset "),
-          .needsInputRanks = message.find("dynamic rank") != std::string_view::npos,
-          .needsUniqueNodeNames = message.find("same node name") != std::string_view::npos,
-          .trustsStoredShapes = true};
-}
-
-// "Actual: (tensor(double)) , expected: (tensor(float))".
-std::vector<ElementType> quotedTypes(std::string_view message) {
-  constexpr std::string_view lead = "tensor(";
-  std::vector<ElementType> types;
-  for (size_t at = message.find(lead); at != std::string_view::npos; at = message.find(lead, at + 1)) {
-    const std::string_view rest = message.substr(at + lead.size(), 32);
-    if (const auto type = elementTypeFromName(rest.substr(0, rest.find(')')))) types.push_back(*type);
-  }
-  return types;
-}
-
 // With no sizes quoted: ordinary ones that the node refuses.
 std::optional<Sizes> failingExample(const Analysis& analysis, NodeId node) {
   for (const Requirement& requirement : analysis.symbolic->requirements()) {
@@ -163,10 +113,11 @@ std::optional<Sizes> failingExample(const Analysis& analysis, NodeId node) {
 class Paste {
  public:
   Paste(const Analysis& analysis, std::string_view message)
-      : analysis_(analysis), model_(*analysis.model), message_(message), location_(locateError(model_, message)) {
-    shapes_ = quotedShapes(message);
-    if (shapes_.size() > mostQuotes) shapes_.erase(shapes_.begin(), shapes_.end() - mostQuotes);
-  }
+      : analysis_(analysis),
+        model_(*analysis.model),
+        message_(message),
+        location_(locateError(model_, message)),
+        shapes_(quotedShapes(message)) {}
 
   Analysis explain() {
     if (location_.node) {

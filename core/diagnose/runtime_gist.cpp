@@ -29,8 +29,12 @@ std::string runtimeGist(std::string_view message) {
   };
   std::string_view rest = trimmed(message);
   const size_t whole = rest.size();
+  constexpr std::string_view loadFailed = " failed:";
+  if (const size_t end = rest.find(loadFailed); rest.starts_with("Load model from ") && end != std::string_view::npos) {
+    rest = trimmed(rest.substr(end + loadFailed.size()));
+  }
   // A preamble ends at one of these, in ONNX Runtime's messages and in OpenVINO's.
-  for (const std::string_view end : {"Status Message:", " was false.", "Exception from "}) {
+  for (const std::string_view end : {"Status Message:", " was false.", "Exception from ", "' failed at "}) {
     size_t cut = rest.rfind(end);
     if (cut != std::string_view::npos) cut = end.ends_with(' ') ? rest.find('\n', cut) : cut + end.size();
     if (cut < rest.size() && !trimmed(rest.substr(cut)).empty()) rest = trimmed(rest.substr(cut));

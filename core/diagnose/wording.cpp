@@ -5,15 +5,11 @@
 #include <unordered_map>
 
 #include "core/base/text.h"
+#include "core/edit/surgery.h"
 #include "core/model/operator_kinds.h"
 
 namespace onnxscope {
 namespace {
-
-bool isFed(const Model& model, ValueId id) {
-  const Value& value = model.value(id);
-  return value.graph == model.mainGraph().id && !value.weight && model.isGraphInput(id);
-}
 
 // Breadth first against the flow. Each value maps to the one that it leads to; the starts map to none.
 struct Ancestry {
@@ -51,14 +47,17 @@ std::string nodeText(const Model& model, NodeId node) {
   return fmt::format("{} ({})", model.displayName(node), model.node(node).opType);
 }
 
-std::string placeText(const Model& model, const Diagnostic& diagnostic) {
-  if (model.contains(diagnostic.node)) {
-    const Graph& graph = model.graph(model.node(diagnostic.node).graph);
-    const std::string node = nodeText(model, diagnostic.node);
-    if (graph.function) return node + " in the function " + graph.name;
-    return graph.owner ? node + " in " + nodeText(model, graph.owner) : node;
-  }
+std::string placeName(const Model& model, const Diagnostic& diagnostic) {
+  if (model.contains(diagnostic.node)) return model.displayName(diagnostic.node);
   return model.contains(diagnostic.value) ? model.value(diagnostic.value).name : "";
+}
+
+std::string placeText(const Model& model, const Diagnostic& diagnostic) {
+  if (!model.contains(diagnostic.node)) return placeName(model, diagnostic);
+  const Graph& graph = model.graph(model.node(diagnostic.node).graph);
+  const std::string node = nodeText(model, diagnostic.node);
+  if (graph.function) return node + " in the function " + graph.name;
+  return graph.owner ? node + " in " + nodeText(model, graph.owner) : node;
 }
 
 std::string axisText(const Model& model, Place axis) {

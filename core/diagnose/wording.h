@@ -12,7 +12,9 @@ inline Fix::Confidence certainIf(bool certain) { return certain ? Fix::Confidenc
 
 // "/MatMul_7 (MatMul)".
 std::string nodeText(const Model& model, NodeId node);
-// The diagnostic's node, or else its value; empty when it concerns the whole model.
+// The name of the diagnostic's node, or else of its value; empty when it concerns the whole model.
+std::string placeName(const Model& model, const Diagnostic& diagnostic);
+// The same, with a node's operator and what it lies in.
 std::string placeText(const Model& model, const Diagnostic& diagnostic);
 // "axis 1 of image".
 std::string axisText(const Model& model, Place axis);

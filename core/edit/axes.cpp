@@ -6,6 +6,7 @@
 #include "core/base/text.h"
 #include "core/edit/impact.h"
 #include "core/edit/stored_shapes.h"
+#include "core/edit/surgery.h"
 #include "core/model/editor.h"
 #include "core/shapes/infer.h"
 
@@ -18,8 +19,7 @@ std::string dimText(const DeclaredDim& dim) {
 }
 
 Result<> applyChange(ModelEditor& editor, const AxisChange& change) {
-  const auto inputs = editor.base().feedInputs();
-  if (std::ranges::find(inputs, change.input) == inputs.end()) return fail("Only the axes of an input can be changed");
+  if (!isFed(editor.base(), change.input)) return fail("Only the axes of an input can be changed");
   Value& input = editor.value(change.input);
   DeclaredType& type = tensorPart(input.declared);
   if (!type.shape) return fail("The input {} has no declared rank, so it has no axis {}", input.name, change.axis);

@@ -24,7 +24,7 @@ class DoubtSpreader {
       : before_(before),
         after_(after),
         model_(*after.model),
-        inFunction_(graphsInFunctions(model_)),
+
         values_(model_.valueSlots()),
         nodes_(model_.nodeSlots()),
         graphs_(model_.graphSlots()) {
@@ -95,7 +95,7 @@ class DoubtSpreader {
   }
 
   bool isAsBefore(ValueId id) const {
-    if (!before_.model || !before_.model->contains(id) || inFunction_[model_.value(id).graph.index]) return false;
+    if (!before_.model || !before_.model->contains(id) || isInFunction(model_, model_.value(id).graph)) return false;
     const ValueShape& was = before_.shapes->of(id);
     const ValueShape& is = after_.shapes->of(id);
     if (is.declared || is.element != was.element || !sameDims(was.shape, is.shape)) return false;
@@ -106,7 +106,6 @@ class DoubtSpreader {
   const InferredModel& before_;
   const InferredModel& after_;
   const Model& model_;
-  std::vector<bool> inFunction_;
   std::unordered_map<GraphId, std::vector<NodeId>> callers_;
   std::unordered_map<ValueId, std::vector<GraphId>> returnedBy_;
   std::vector<Doubt> values_;
@@ -164,14 +163,9 @@ std::vector<Doubt> spreadDoubt(const InferredModel& before, const InferredModel&
   return spreader.spread();
 }
 
-std::vector<bool> graphsInFunctions(const Model& model) {
-  std::vector<bool> inside(model.graphSlots());
-  for (const GraphId id : model.allGraphs()) {
-    const Graph* root = &model.graph(id);
-    while (root->owner) root = &model.graph(model.node(root->owner).graph);
-    inside[id.index] = root->function.has_value();
-  }
-  return inside;
+bool isInFunction(const Model& model, GraphId graph) {
+  while (const NodeId owner = model.graph(graph).owner) graph = model.node(owner).graph;
+  return model.graph(graph).function.has_value();
 }
 
 const DeclaredType& tensorPart(const DeclaredType& type) {

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <set>
 
+#include "core/edit/axis_role.h"
 #include "core/model/operator_kinds.h"
 
 namespace onnxscope {
@@ -21,10 +22,7 @@ constexpr std::string_view resizing = " ArgMax ArgMin Einsum Pad Resize Tile Ups
 class MixingFinder {
  public:
   MixingFinder(const Model& model, const Shapes& shapes, const Symbol& symbol)
-      : model_(model),
-        shapes_(shapes),
-        symbol_(symbol.identifier),
-        leads_(std::ranges::all_of(symbol.axes, [](Place place) { return place.index == 0; })) {
+      : model_(model), shapes_(shapes), symbol_(symbol.identifier), leads_(leads(symbol)) {
     for (const NodeId id : model.allNodes()) {
       if (countsRows(model.node(id))) noteIfRowsAddressThemselves(model.node(id));
     }

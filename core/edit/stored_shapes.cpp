@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <set>
 
+#include "core/edit/axis_role.h"
 #include "core/edit/impact.h"
 #include "core/model/editor.h"
 #include "core/shapes/infer.h"
@@ -68,10 +69,7 @@ std::vector<ValueId> claimingValues(const Model& model, const ModelPtr& before) 
 class Refresh {
  public:
   Refresh(ModelPtr edited, InferredModel before)
-      : edited_(std::move(edited)),
-        before_(std::move(before)),
-        claiming_(claimingValues(*edited_, before_.model)),
-        inFunction_(graphsInFunctions(*edited_)) {}
+      : edited_(std::move(edited)), before_(std::move(before)), claiming_(claimingValues(*edited_, before_.model)) {}
 
   Result<ModelPtr> run() {
     const InputChange inputs = before_.model ? compareInputs(before_, *edited_) : InputChange{};
@@ -108,7 +106,7 @@ class Refresh {
 
   const ValueShape& shapeOf(ValueId id) const {
     static const ValueShape unknown;
-    return inFunction_[edited_->value(id).graph.index] ? unknown : after_.shapes->of(id);
+    return isInFunction(*edited_, edited_->value(id).graph) ? unknown : after_.shapes->of(id);
   }
 
   static Expr axisOf(const ValueShape& shape, size_t rank, size_t axis) {
@@ -246,7 +244,6 @@ class Refresh {
   InferredModel before_;
   InferredModel after_;
   std::vector<ValueId> claiming_;
-  std::vector<bool> inFunction_;
   std::vector<Doubt> doubts_;
   Names brokenLabels_;
 };
@@ -267,13 +264,27 @@ Result<ModelPtr> withAllShapes(const ModelPtr& original) {
   const auto refreshed = withRefreshedShapes(original, original).and_then(inferred);
   if (!refreshed) return fail(refreshed.error());
   const auto& [model, shapes] = *refreshed;
-  const std::vector<bool> inFunction = graphsInFunctions(*model);
   ModelEditor editor(model);
   for (const ValueId id : model->allValues()) {
     const ValueShape& shape = shapes->of(id);
-    if (!model->producer(id) || inFunction[model->value(id).graph.index]) continue;
+    if (!model->producer(id) || isInFunction(*model, model->value(id).graph)) continue;
     if (shape.element == ElementType::Undefined || shape.kind == ValueKind::Map) continue;
     fillIn(editor.value(id).declared, toDeclared(shape, *shapes));
+  }
+  return editor.finish();
+}
+
+ModelPtr withPromisesOf(const Model& original, const ModelPtr& refreshed, const std::set<Place>& relabelled) {
+  const Names symbols = inputAxisNames(original);
+  ModelEditor editor(refreshed);
+  for (const ValueId id : original.mainGraph().outputs) {
+    const auto promised = axesOf(original.value(id));
+    if (promised.size() != axesOf(refreshed->value(id)).size()) continue;
+    for (int axis = 0; axis < std::ssize(promised); ++axis) {
+      const std::string& name = promised[axis].name;
+      if (!isWord(name) || !symbols.contains(name) || relabelled.contains({id, axis})) continue;
+      (*tensorPart(editor.value(id).declared).shape)[axis] = promised[axis];
+    }
   }
   return editor.finish();
 }
@@ -286,6 +297,13 @@ Result<ModelPtr> withRefreshedShapes(const ModelPtr& model, const ModelPtr& befo
 
 Edit refreshStoredShapes() {
   return {"Refresh the stored shapes", [](const ModelPtr& model) { return withRefreshedShapes(model); }};
+}
+
+Edit correctStoredShapes(std::set<Place> relabelled) {
+  return {"Refresh the stored shapes", [relabelled = std::move(relabelled)](const ModelPtr& model) {
+            return withRefreshedShapes(model).map(
+                [&](const ModelPtr& refreshed) { return withPromisesOf(*model, refreshed, relabelled); });
+          }};
 }
 
 Edit storeInferredShapes() { return {"Store the inferred shapes", withAllShapes}; }

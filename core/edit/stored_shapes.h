@@ -1,6 +1,9 @@
 #pragma once
 
+#include <set>
+
 #include "core/edit/edit.h"
+#include "core/shapes/value_shape.h"
 
 namespace onnxscope {
 
@@ -9,6 +12,9 @@ namespace onnxscope {
 Result<ModelPtr> withRefreshedShapes(const ModelPtr& model, const ModelPtr& before = {});
 
 Edit refreshStoredShapes();
+// The same as a repair: an input's symbol stays on the axes of outputs, except `relabelled`. Where it is untrue it may
+// be the only sign of a fault in the graph, which mending something else must not hide.
+Edit correctStoredShapes(std::set<Place> relabelled = {});
 // Stores the inferred shape of every tensor.
 Edit storeInferredShapes();
 

@@ -4,9 +4,8 @@
 
 #include "core/base/text.h"
 #include "core/diagnose/checks/checks.h"
-#include "core/diagnose/doubts.h"
-#include "core/edit/by_hand/surgery.h"
-#include "core/edit/repairs/repairs.h"
+#include "core/diagnose/evidence/doubts.h"
+#include "core/edit/surgery.h"
 #include "core/model/operator_kinds.h"
 #include "core/shapes/equations.h"
 #include "core/shapes/size_search.h"
@@ -84,14 +83,15 @@ Cause siteCause(const Examination& exam, const BakedSite& site) {
   }
   const ValueId constant = constantOf(exam, site);
   if (!constant) {
-    return nodeCause(model, site.node,
-                     fmt::format("{} has {} where {} belongs", nodeText(model, site.node), site.number, meaning));
+    return nodeCause(
+        model, site.node,
+        fmt::format("{} has a fixed {} where {} belongs", nodeText(model, site.node), site.number, meaning));
   }
   const std::string& name = model.value(constant).name;
   Cause cause = valueCause(
       model, constant,
-      site.isAxis ? fmt::format("axis {} of {} is {} where {} belongs", site.index, name, site.number, meaning)
-                  : fmt::format("{} holds {} where {} belongs", name, site.number, meaning));
+      site.isAxis ? fmt::format("axis {} of {} is a fixed {} where {} belongs", site.index, name, site.number, meaning)
+                  : fmt::format("{} has a fixed {} where {} belongs", name, site.number, meaning));
   std::vector<std::string> sizes;
   for (const Dim& size : exam.symbolic.of(site.holder).elements.value_or(std::vector<Dim>{})) {
     sizes.push_back(exam.symbolic.shortText(size.expr));
@@ -118,7 +118,8 @@ class Report {
           fmt::format("the model works only when {}", sizesText(model_, exam_.symbolic, freed_, tracing_.sizes));
     }
     addCauses();
-    std::ranges::copy(doubtLines(model_, unbaking_), std::back_inserter(found_.details));
+    const std::vector<std::string> doubts = doubtsAbout(exam_, unbaking_, tracing_, NamedBy::File);
+    std::ranges::copy(doubts, std::back_inserter(found_.details));
     std::vector<std::string> names;
     for (const std::string& identifier : freed_)
       names.push_back(symbolText(model_, *exam_.symbolic.findSymbol(identifier)));
@@ -126,7 +127,7 @@ class Report {
     std::string title =
         fmt::format("Make {} follow {}", count == 1 ? "the baked size" : counted(count, "baked size"), listed(names));
     found_.fixes.push_back(
-        {preparedEdit(std::move(title), exam_.snapshot, unbaking_.model), certainIf(unbaking_.certain)});
+        {preparedEdit(std::move(title), exam_.snapshot, unbaking_.model), certainIf(doubts.empty())});
     found_.advice.emplace_back(
         "in the model's code, take the size from x.shape, with no int(), len() or loop over the axis");
     return found_;
@@ -138,13 +139,7 @@ class Report {
     repaired_ = exam_.inferOnFeeds(*unbaking_.model);
     const auto gone = exam_.explainConflictsGoneFrom(*repaired_);
     if (gone.empty()) return false;
-    const Conflict& first = *gone.front();
-    found_.node = first.node;
-    found_.message = first.message;
-    if (!first.certain && first.node != exam_.focus) {
-      found_.severity = Severity::Warning;
-      found_.details.emplace_back("it fails if the branch or the loop that it is in runs");
-    }
+    exam_.describe(*gone.front(), found_);
     return true;
   }
 
@@ -177,9 +172,9 @@ class Report {
                                    dimsText(*input), dimsText(*dims));
       return true;
     }
-    for (const std::string& identifier : freed_) {
-      const NodeId mixing = nodeMixingFoldedRows(model_, exam_.symbolic, *exam_.symbolic.findSymbol(identifier));
-      if (!mixing || exam_.feedShapes.sizes.at(identifier) < 2) continue;
+    for (const auto& [identifier, mixing] : nodesMixingFoldedRows(model_, exam_.symbolic)) {
+      if (!unbaking_.freed.contains(identifier) || Expr::symbol(identifier).evaluate(exam_.feedShapes.sizes) < 2)
+        continue;
       found_.message =
           fmt::format("the rows of the batch are mixed in {}, which gives wrong values", nodeText(model_, mixing));
       return true;

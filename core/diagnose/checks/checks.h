@@ -14,6 +14,7 @@ void checkOperators(Examination& exam);
 void checkTypes(Examination& exam);
 void checkInputRanks(Examination& exam);
 void checkFeeds(Examination& exam);
+void checkStatedSizes(Examination& exam);
 void checkIndices(Examination& exam);
 void checkEmptyAxes(Examination& exam);
 void checkLooseSqueezes(Examination& exam);
@@ -25,9 +26,9 @@ void checkStoredShapes(Examination& exam);
 
 // As a runtime meets them: the file, the feeds, the sizes. Among the sizes, the faults that have a repair come first.
 inline constexpr std::array allChecks{
-    checkVersions,      checkNames,     checkWiring,    checkWeights,      checkOperators,     checkTypes,
-    checkInputRanks,    checkFeeds,     checkIndices,   checkEmptyAxes,    checkLooseSqueezes, checkBakedSizes,
-    checkSharedSymbols, checkConflicts, checkOnlySizes, checkStoredShapes,
+    checkVersions,   checkNames,         checkWiring,      checkWeights,   checkOperators,    checkTypes,
+    checkInputRanks, checkFeeds,         checkStatedSizes, checkIndices,   checkEmptyAxes,    checkLooseSqueezes,
+    checkBakedSizes, checkSharedSymbols, checkConflicts,   checkOnlySizes, checkStoredShapes,
 };
 
 }  // namespace onnxscope

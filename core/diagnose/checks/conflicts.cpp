@@ -2,7 +2,7 @@
 
 #include "core/base/text.h"
 #include "core/diagnose/checks/checks.h"
-#include "core/diagnose/working_sizes.h"
+#include "core/diagnose/evidence/working_sizes.h"
 #include "core/model/operator_kinds.h"
 #include "core/shapes/equations.h"
 #include "core/shapes/size_search.h"
@@ -25,17 +25,20 @@ ValueId originOf(const Model& model, ValueId value) {
   return value;
 }
 
-// For stored positions, the embedding that they are looked up in; otherwise the constant itself.
-ValueId tableFor(const Model& model, ValueId constant) {
-  ValueId value = constant;
+// For stored positions, the embedding of as many rows that they are looked up in; otherwise the constant itself.
+ValueId tableFor(const Model& model, const Shapes& shapes, Place limit) {
+  ValueId value = limit.value;
   for (int steps = 0; steps < mostSteps && value && model.uses(value).size() == 1; ++steps) {
     const auto [reader, slot] = model.uses(value).front();
     const Node& node = model.node(reader);
-    if (node.is("Gather") && slot == 1 && node.input(0) && model.constant(node.input(0))) return node.input(0);
+    if (node.is("Gather") && slot == 1 && node.input(0) && model.constant(node.input(0)) &&
+        sizeAt(shapes, {node.input(0), 0}) == sizeAt(shapes, limit)) {
+      return node.input(0);
+    }
     if (slot != 0 || !(keepsValues(node) || isAmong(node, " Expand Slice "))) break;
     value = node.output(0);
   }
-  return constant;
+  return limit.value;
 }
 
 // Where the sizes of a conflict come from.
@@ -76,8 +79,7 @@ class Sources {
     if (model_.constant(source.value)) {
       const bool countsElements = conflict_.demand == Demand::ElementCount || conflict_.demand == Demand::SplitSum;
       const bool isTheNumber = operand.value && sizeAt(exam_.shapes(), source) == sizeAt(exam_.shapes(), operand);
-      if (!isTheNumber || (countsElements && isAxis) || std::ranges::count(constants, source.value, &Place::value) > 0)
-        return;
+      if (!isTheNumber || (countsElements && isAxis) || !seen_.insert({source.value, -1}).second) return;
       constants.push_back(source);
       isClamped |= isAxis && !sizeAt(exam_.symbolic, operand).constant();
     } else if (!isAxis && !model_.producer(source.value)) {
@@ -85,33 +87,30 @@ class Sources {
     } else if (!model_.producer(source.value)) {
       const auto identifier = sizeAt(exam_.symbolic, source).asSymbol();
       std::vector<Place>& axes = identifier ? axesOfSymbol[*identifier] : fixedAxes;
-      if (std::ranges::count(axes, source) == 0) axes.push_back(source);
+      if (seen_.insert(source).second) axes.push_back(source);
     }
   }
 
   const Examination& exam_;
   const Model& model_;
   const Conflict& conflict_;
+  std::set<Place> seen_;  // A constant counts once, whichever its place.
 };
 
 class Explanation {
  public:
-  Explanation(const Examination& exam, const Conflict& conflict, const Sources& sources)
-      : exam_(exam), model_(exam.model), conflict_(conflict), sources_(sources) {}
+  // `working` are the sizes nearest to the feeds' that meet all requirements.
+  Explanation(const Examination& exam, const Conflict& conflict, const Sources& sources,
+              const std::vector<Sizes>& working)
+      : exam_(exam), model_(exam.model), conflict_(conflict), sources_(sources), working_(working) {}
 
   Diagnostic make() {
     const bool isLookup = conflict_.demand == Demand::Index;
     const bool hasTable = std::ranges::count(sources_.constants, Place::Part::Axis, &Place::part) > 0;
     const bool bySize = !sources_.axesOfSymbol.empty() && sources_.fedNumbers.empty();
-    found_ = {.code = bySize && (isLookup || sources_.isClamped) && hasTable ? codes::tableTooShort
-                      : isLookup                                             ? codes::indexOutOfRange
-                                                                             : codes::sizeMismatch,
-              .message = conflict_.message,
-              .node = conflict_.node};
-    if (!conflict_.certain && conflict_.node != exam_.focus) {
-      found_.severity = Severity::Warning;
-      found_.details.emplace_back("it fails if the branch or the loop that it is in runs");
-    }
+    found_.code = isLookup ? codes::indexOutOfRange : codes::sizeMismatch;
+    if (bySize && hasTable && (isLookup || sources_.isClamped)) found_.code = codes::tableTooShort;
+    exam_.describe(conflict_, found_);
     for (const ValueId input : sources_.fedNumbers) {
       found_.causes.push_back(valueCause(
           model_, input,
@@ -166,7 +165,7 @@ class Explanation {
     const Sizes& sizes = exam_.feedShapes.sizes;
     const Requirement* broken = brokenRequirement();
     for (const auto& [identifier, axes] : sources_.axesOfSymbol) symbols_.push_back(identifier);
-    const std::vector<Sizes> working = broken ? nearestWorkingSizes(exam_.symbolic, sizes) : std::vector<Sizes>{};
+    const std::vector<Sizes> working = broken ? working_ : std::vector<Sizes>{};
     std::vector<std::string> offers;
     for (const Sizes& offer : working) {
       std::string text = workingSizesText(model_, exam_.symbolic, *broken, sizes, offer);
@@ -180,7 +179,8 @@ class Explanation {
     if (symbols_.empty()) return;
     // The symbol that has to change is the most telling.
     std::ranges::stable_partition(symbols_, [&](const std::string& symbol) {
-      return !working.empty() && working.front().contains(symbol) && working.front().at(symbol) != sizes.at(symbol);
+      return !working.empty() && working.front().contains(symbol) && sizes.contains(symbol) &&
+             working.front().at(symbol) != sizes.at(symbol);
     });
     Cause cause =
         symbolCause(*exam_.symbolic.findSymbol(symbols_.front()), sizesText(model_, exam_.symbolic, symbols_, sizes));
@@ -223,7 +223,7 @@ class Explanation {
   std::string constantText(Place source) const {
     const std::string& name = model_.value(source.value).name;
     if (source.part == Place::Part::Axis) {
-      return fmt::format("{} is stored with {} along axis {}", name, sizeText(source), source.index);
+      return fmt::format("axis {} of the constant {} is fixed at {}", source.index, name, sizeText(source));
     }
     return fmt::format("{} is the constant {}", name, shapeText({.shape = exam_.shapes().of(source.value).elements}));
   }
@@ -234,12 +234,16 @@ class Explanation {
       const std::string& name = model_.value(source.value).name;
       found_.causes.push_back(valueCause(model_, source.value, constantText(source)));
       if (found_.code == codes::tableTooShort) {
-        found_.advice.push_back("cut longer inputs into pieces, or export with a longer " +
-                                model_.value(tableFor(model_, source.value)).name);
+        const ValueId table = tableFor(model_, exam_.symbolic, source);
+        // A list of indices is as long as the model's positions, but is not what limits them.
+        const bool isLearned = isFloating(exam_.symbolic.of(table).element);
+        found_.advice.push_back(
+            "cut longer inputs into pieces, or export " +
+            (isLearned ? "with a longer " + model_.value(table).name : "a model that has more positions"));
       } else if (!symbols_.empty() &&
                  (conflict_.demand == Demand::Broadcast || conflict_.demand == Demand::ElementCount)) {
         found_.advice.push_back(
-            fmt::format("for other sizes, export with code that fits {} to the input's shape", name));
+            fmt::format("for other sizes, export again with code that computes {} from the input's shape", name));
       }
     }
   }
@@ -291,8 +295,8 @@ class Explanation {
         const int64_t stride = (*strides)[place->index - 2];
         if (!before || stride < 2 || *before % stride == 0) continue;
         found_.causes.push_back(nodeCause(model_, id,
-                                          fmt::format("{} rounds: with a stride of {} it makes {} of {}",
-                                                      nodeText(model_, id), stride, sizeText(*place), *before)));
+                                          fmt::format("{} rounds: its stride of {} turns {} into {}",
+                                                      nodeText(model_, id), stride, *before, sizeText(*place))));
         return;
       }
     }
@@ -310,6 +314,7 @@ class Explanation {
   const Model& model_;
   const Conflict& conflict_;
   const Sources& sources_;
+  const std::vector<Sizes>& working_;
   std::vector<std::string> symbols_;
   Diagnostic found_;
 };
@@ -318,13 +323,15 @@ class Explanation {
 
 void checkConflicts(Examination& exam) {
   std::vector<const Conflict*> conflicts = exam.openConflicts();
+  if (conflicts.empty()) return;
   conflicts.resize(std::min(conflicts.size(), mostExamined));
+  const auto working = exam.concrete ? nearestWorkingSizes(exam.symbolic, exam.feedShapes.sizes) : std::vector<Sizes>{};
   Diagnostics faults;
   std::map<std::string, std::pair<size_t, int>> faultOfKey;
   for (const Conflict* conflict : conflicts) {
     const Sources sources(exam, *conflict);
     const auto [fault, isNew] = faultOfKey.try_emplace(sources.key(), faults.size(), 0);
-    if (isNew) faults.push_back(Explanation(exam, *conflict, sources).make());
+    if (isNew) faults.push_back(Explanation(exam, *conflict, sources, working).make());
     if (!isNew) ++fault->second.second;
     for (const auto& [identifier, axes] : sources.axesOfSymbol) exam.explainedSymbols.insert(identifier);
   }

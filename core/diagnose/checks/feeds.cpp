@@ -3,10 +3,10 @@
 
 #include "core/base/text.h"
 #include "core/diagnose/checks/checks.h"
-#include "core/diagnose/doubts.h"
-#include "core/edit/mixing.h"
+#include "core/diagnose/evidence/doubts.h"
 #include "core/edit/repairs/baked_sizes.h"
 #include "core/edit/repairs/repairs.h"
+#include "core/edit/surgery.h"
 #include "core/feeds/adaptations.h"
 #include "core/feeds/input_type.h"
 #include "core/shapes/size_search.h"
@@ -67,13 +67,6 @@ Diagnostic misfit(const Model& model, const Value& input, const Tensor& fed) {
   return found;
 }
 
-bool returnsRows(const Model& model, const Shapes& shapes, const Symbol& rows) {
-  return !nodeMixingAlong(model, shapes, rows) && std::ranges::all_of(model.mainGraph().outputs, [&](ValueId id) {
-    const auto axes = shapes.of(id).shape.value_or(std::vector<Dim>{});
-    return std::ranges::count(axes, Expr::symbol(rows.identifier), &Dim::expr) == 1;
-  });
-}
-
 // Tries the model with the axes dynamic, and with whatever had baked their sizes in following them.
 std::optional<Fix> tryFreeing(const Examination& exam, const std::map<Place, int64_t>& wanted, Diagnostic& found) {
   const std::vector<AxisChange> changes = freeAxes(exam.model, wanted);
@@ -106,16 +99,13 @@ std::optional<Fix> tryFreeing(const Examination& exam, const std::map<Place, int
   }
   if (!isFree) return {};
 
-  const ShapesPtr after = exam.infer(*repaired);
-  const bool onlyRows = std::ranges::all_of(changes, [&](const AxisChange& change) {
-    return change.axis == 0 && returnsRows(*repaired, *after, *after->findSymbol(change.to.name));
-  });
   const size_t sites = (*unbaking)->sites.size();
-  std::ranges::copy(doubtLines(exam.model, **unbaking), std::back_inserter(found.details));
+  const std::vector<std::string> doubts = doubtsAbout(exam, **unbaking, tracing, NamedBy::Repair);
+  std::ranges::copy(doubts, std::back_inserter(found.details));
   found.advice.push_back(dynamicAxesAdvice(*repaired, inputs));
   std::string title = "Free " + listed(axes, "and", 3);
   if (sites > 0) title += fmt::format(", and make {} follow", counted(static_cast<int64_t>(sites), "baked size"));
-  return Fix{preparedEdit(std::move(title), exam.snapshot, repaired), certainIf(onlyRows && (*unbaking)->certain)};
+  return Fix{preparedEdit(std::move(title), exam.snapshot, repaired), certainIf(doubts.empty())};
 }
 
 // Inputs that differ only in fixed sizes are one fault, since a batch comes through all of them.

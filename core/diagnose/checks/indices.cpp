@@ -7,11 +7,11 @@ namespace {
 
 void checkLookup(Examination& exam, const Node& node, const Tensor& indices) {
   const auto table = node.input(0) ? exam.shapes().of(node.input(0)).dims() : std::nullopt;
-  if (!table || node.graph != exam.model.mainGraph().id) return;
-  auto fault = indexFault(exam.model, node.id, *table, indices);
-  if (!fault) return;
+  if (!table) return;
+  if (indicesFit(node, *table, indices)) return;
   exam.explainedNodes.insert(node.id);
-  exam.report(std::move(*fault));
+  exam.report(codes::indexOutOfRange, Severity::Error,
+              [&] { return *indexFault(exam.model, node.id, *table, indices); });
 }
 
 }  // namespace
@@ -35,7 +35,9 @@ void checkIndices(Examination& exam) {
         if (slot == 0 && (onlyMoves(node) || widens) && node.output(0) && seen.insert(node.output(0)).second) {
           pending.push_back(node.output(0));
         }
-        const bool looksUp = slot == 1 && node.input(0) && (node.is("Gather") || node.is("GatherElements"));
+        // In a subgraph it may never run.
+        const bool looksUp = slot == 1 && node.input(0) && node.graph == model.mainGraph().id &&
+                             (node.is("Gather") || node.is("GatherElements"));
         if (looksUp && tables.emplace(exam.shapes().of(node.input(0)).dims(), node.intAttribute("axis")).second) {
           checkLookup(exam, node, indices);
         }

@@ -18,6 +18,7 @@ void checkLooseSqueezes(Examination& exam) {
   if (!exam.concrete) return;
   const Model& model = exam.model;
   std::map<NodeId, std::vector<int64_t>> fixedOnes;
+  bool areKnown = true;
   Diagnostic found{.code = codes::looseSqueeze};
   for (const NodeId id : model.allNodes()) {
     const Node& node = model.node(id);
@@ -25,6 +26,7 @@ void checkLooseSqueezes(Examination& exam) {
     const auto& axes = exam.symbolic.of(node.input(0)).shape;
     const auto dims = exam.concrete->of(node.input(0)).dims();
     if (!axes || !dims || axes->size() != dims->size()) continue;
+    areKnown &= exam.symbolic.of(node.input(0)).isComplete();
     std::vector<int64_t>& ones = fixedOnes[id];
     for (int axis = 0; axis < std::ssize(*dims); ++axis) {
       const Expr& size = (*axes)[axis].expr;
@@ -47,8 +49,7 @@ void checkLooseSqueezes(Examination& exam) {
   const ShapesPtr after = exam.inferOnFeeds(**repaired);
   if (after->conflicts().size() > exam.concrete->conflicts().size()) return;
   if (const auto gone = exam.explainConflictsGoneFrom(*after); !gone.empty()) {
-    found.node = gone.front()->node;
-    found.message = gone.front()->message;
+    exam.describe(*gone.front(), found);
   } else if (output != outputs.end() && !hasWrongRank(model, *after, *output)) {
     found.node = found.causes.front().node;
     found.value = *output;
@@ -59,7 +60,9 @@ void checkLooseSqueezes(Examination& exam) {
   }
   exam.explainedOutputs.insert(outputs.begin(), outputs.end());
   found.advice.emplace_back("in the model's code, name the axes: x.squeeze(-1) or x.flatten(1)");
-  found.fixes.push_back({edit, certainIf(after->conflicts().empty())});
+  // Another Squeeze may have been meant to drop its dynamic axis.
+  const bool keepsRanks = std::ranges::none_of(outputs, [&](ValueId id) { return hasWrongRank(model, *after, id); });
+  found.fixes.push_back({edit, certainIf(areKnown && keepsRanks && after->conflicts().empty())});
   exam.report(std::move(found));
 }
 

@@ -4,6 +4,7 @@
 #include "core/diagnose/checks/checks.h"
 #include "core/edit/by_hand/wiring.h"
 #include "core/edit/repairs/repairs.h"
+#include "core/model/operator_kinds.h"
 
 namespace onnxscope {
 namespace {
@@ -18,7 +19,8 @@ void checkNodeNames(Examination& exam) {
     std::unordered_map<std::string_view, NodeId> seen;
     for (const NodeId id : model.graph(graph).nodes) {
       const std::string& name = model.node(id).name;
-      if (name.empty() || seen.emplace(name, id).second) continue;
+      // Runtimes turn a Constant into a weight before they look at names.
+      if (name.empty() || model.node(id).is("Constant") || seen.emplace(name, id).second) continue;
       if (repeats.empty()) first = seen[name];
       repeats.push_back(id);
     }
@@ -47,8 +49,9 @@ bool areTwins(const Model& model, ValueId a, ValueId b) {
   if (!model.producer(a) || !model.producer(b)) return false;
   const Node& first = model.node(model.producer(a));
   const Node& second = model.node(model.producer(b));
-  return first.opType == second.opType && first.inputs == second.inputs && first.attributes == second.attributes &&
-         first.outputs.size() == 1;
+  const bool isRandom = first.opType.starts_with("Random") || isAmong(first, " Bernoulli Dropout Multinomial ");
+  return !isRandom && first.domain == second.domain && first.opType == second.opType && first.inputs == second.inputs &&
+         first.attributes == second.attributes && first.outputs.size() == 1;
 }
 
 // Add(h, h) after two definitions of h, of which the first has no reader, meant one of each.

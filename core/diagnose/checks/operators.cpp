@@ -2,7 +2,7 @@
 
 #include "core/base/text.h"
 #include "core/diagnose/checks/checks.h"
-#include "core/edit/by_hand/literals.h"
+#include "core/edit/by_hand/values.h"
 #include "core/edit/repairs/repairs.h"
 #include "core/model/operator_kinds.h"
 #include "core/model/schema.h"
@@ -38,31 +38,10 @@ std::string parameterFault(const std::vector<ValueId>& values, const std::vector
   return {};
 }
 
-std::string attributeFault(const Node& node, const OperatorSchema& schema) {
-  // The standard lets these two carry attributes of a runtime's own.
-  const bool isOpen = node.is("LayerNormalization") || node.is("RMSNormalization");
-  for (const Attribute& attribute : node.attributes) {
-    const auto formal = std::ranges::find(schema.attributes, attribute.name, &FormalAttribute::name);
-    if (formal == schema.attributes.end()) {
-      if (isOpen || attribute.name.starts_with("__")) continue;
-      return fmt::format("{} has no attribute {}", schema.name, attribute.name);
-    }
-    if (attribute.kind != formal->kind && attribute.reference.empty()) {
-      return fmt::format("its attribute {} is {}, but must be {}", attribute.name, attributeKindText(attribute.kind),
-                         attributeKindText(formal->kind));
-    }
-  }
-  for (const FormalAttribute& formal : schema.attributes) {
-    if (formal.required && !node.attribute(formal.name)) return fmt::format("its attribute {} is missing", formal.name);
-  }
-  return {};
-}
-
 std::string faultOf(const Node& node, const OperatorSchema& schema) {
-  std::string fault = attributeFault(node, schema);
-  if (fault.empty()) fault = parameterFault(node.inputs, schema.inputs, "input");
-  if (fault.empty()) fault = parameterFault(node.outputs, schema.outputs, "output");
-  return fault;
+  if (const auto checked = checkAttributes(schema, node.attributes); !checked) return checked.error().message;
+  const std::string fault = parameterFault(node.inputs, schema.inputs, "input");
+  return fault.empty() ? parameterFault(node.outputs, schema.outputs, "output") : fault;
 }
 
 bool fitsOpset(const Node& node, int64_t opset) {
@@ -118,13 +97,13 @@ void reportExtensions(Examination& exam, const std::vector<NodeId>& nodes) {
 
 Diagnostic unknownOperator(const Node& node, const OperatorSchema* retired) {
   const std::string name = operatorName(node);
-  Diagnostic found{codes::unknownOperator, Severity::Error, name + " is no operator of the model's opset"};
+  Diagnostic found{codes::unknownOperator, Severity::Error, name + " is not an operator of the model's opset"};
   if (retired) {
     found.severity = Severity::Warning;
     found.message = fmt::format("{} was retired in opset {}", name, retired->sinceVersion);
   } else if (!node.domain.empty()) {
     found.severity = Severity::Warning;
-    found.message = name + " is a custom operator, which a runtime has only if it is given it";
+    found.message = name + " is a custom operator, which runs only with its own library";
     found.advice.emplace_back("load its library with --custom-op-library, or export it as standard operators");
   }
   return found;
@@ -156,8 +135,10 @@ void checkOperators(Examination& exam) {
                                           : Diagnostic{codes::invalidNode, Severity::Error, key.second};
     found.node = node.id;
     if (nodes.size() > 1) found.details.push_back(counted(std::ssize(nodes), "node") + " are like this one");
-    if (exam.wantsMore(found.code)) suggestOpset(exam, node, found);
-    exam.report(std::move(found));
+    exam.report(found.code, found.severity, [&] {
+      suggestOpset(exam, node, found);
+      return found;
+    });
   }
   if (!extensions.empty()) reportExtensions(exam, extensions);
 }

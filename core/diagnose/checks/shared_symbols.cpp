@@ -1,9 +1,9 @@
 #include <algorithm>
 
 #include "core/base/text.h"
-#include "core/diagnose/axis_links.h"
-#include "core/diagnose/buffer_reuse.h"
 #include "core/diagnose/checks/checks.h"
+#include "core/diagnose/evidence/axis_links.h"
+#include "core/diagnose/evidence/buffer_reuse.h"
 #include "core/edit/repairs/baked_sizes.h"
 #include "core/edit/repairs/repairs.h"
 #include "core/model/editor.h"
@@ -82,23 +82,23 @@ Diagnostic splitting(const Examination& exam, const Name& name, const Groups& gr
                    : fmt::format("Split {} into {} names", pythonQuoted(name.text), groups.size());
   ModelEditor renamed(exam.snapshot);
   std::vector<ValueId> inputs;
+  std::set<ValueId> named;
   for (const auto& [input, axis, to] : changes) {
     if (auto& shape = renamed.value(input).declared.shape) shape->at(axis) = to;
-    if (std::ranges::count(inputs, input) == 0) inputs.push_back(input);
+    if (named.insert(input).second) inputs.push_back(input);
   }
   const Symbol symbol{.name = name.text, .axes = name.axes};
-  return {.code = codes::sharedSymbol,
-          .value = groups[1].front().value,
+  return {.value = groups[1].front().value,
           .causes = {symbolCause(symbol, "")},
           .advice = {dynamicAxesAdvice(*renamed.finish(), inputs)},
           .fixes = {{std::move(edit), Fix::Confidence::Certain}}};
 }
 
-void reportTwoSizes(Examination& exam, const Name& name, const Groups& groups, const Groups& bySize) {
+Diagnostic twoSizes(const Examination& exam, const Name& name, const Groups& groups, const Groups& bySize) {
   Diagnostic found = splitting(exam, name, groups);
   const std::string quoted = pythonQuoted(name.text);
-  found.message = fmt::format("the feeds give {} {} sizes, but a runtime takes it to be one", quoted, bySize.size());
-  if (const auto clash = findBufferClash(exam)) found.details.push_back(clashText(exam, *clash));
+  found.message =
+      fmt::format("the axes named {} are fed different sizes, but runtimes assume that they are equal", quoted);
   Cause& cause = found.causes.front();
   cause.message =
       fmt::format("{} names {} different lengths", quoted, bySize.size() == 2 ? "two" : std::to_string(bySize.size()));
@@ -107,54 +107,74 @@ void reportTwoSizes(Examination& exam, const Name& name, const Groups& groups, c
         fmt::format("{} is {}", axisText(exam.model, group.front()), sizeAt(*exam.concrete, group.front()).text()));
   }
   cause.details = shortened(cause.details);
-  exam.explainedSymbols.insert(name.identifiers.begin(), name.identifiers.end());
-  exam.report(std::move(found));
+  return found;
 }
 
 // Axes that are held to one size are equal, whatever their names.
-bool mayDiffer(const Examination& exam, const std::string& identifier) {
-  const auto working = chooseSizes(exam.symbolic);
-  return working && !rigidSymbols(exam.symbolic, *working).contains(identifier) &&
-         !exam.explainedSymbols.contains(identifier);
+SymbolSet symbolsThatMayVary(const Shapes& shapes) {
+  const auto working = chooseSizes(shapes);
+  if (!working) return {};
+  const SymbolSet rigid = rigidSymbols(shapes, *working);
+  SymbolSet free;
+  for (const Symbol& symbol : shapes.symbols()) {
+    if (!rigid.contains(symbol.identifier)) free.insert(symbol.identifier);
+  }
+  return free;
 }
 
 // Scores of [batch, length, length], or an image of [batch, 3, size, size], are meant to be square.
 bool isSquareInput(const Shapes& shapes, const Groups& groups) {
-  return groups.size() == 2 && std::ranges::any_of(groups[0], [&](Place a) {
-           const auto rank = std::ssize(shapes.of(a.value).shape.value_or(std::vector<Dim>{}));
-           const Place other{a.value, static_cast<int>(a.index == rank - 1 ? rank - 2 : rank - 1)};
-           return rank > 2 && a.index >= rank - 2 && std::ranges::count(groups[1], other) > 0;
-         });
+  if (groups.size() != 2) return false;
+  const std::set<Place> others(groups[1].begin(), groups[1].end());
+  return std::ranges::any_of(groups[0], [&](Place a) {
+    const auto rank = std::ssize(shapes.of(a.value).shape.value_or(std::vector<Dim>{}));
+    const Place other{a.value, static_cast<int>(a.index == rank - 1 ? rank - 2 : rank - 1)};
+    return rank > 2 && a.index >= rank - 2 && others.contains(other);
+  });
 }
 
-void reportAccident(Examination& exam, const Name& name, const Groups& groups) {
+Diagnostic accident(const Examination& exam, const Name& name, const Groups& groups) {
   Diagnostic found = splitting(exam, name, groups);
-  found.severity = Severity::Warning;
   found.message = fmt::format("{} names axes that need not be equal", pythonQuoted(name.text));
-  found.details = {"a runtime takes them to be, and may fail once they differ"};
+  found.details = {"runtimes assume that axes of one name are equal, and may fail once they differ"};
   Cause& cause = found.causes.front();
   cause.message = fmt::format("the graph treats them as {} separate sizes", groups.size());
   for (const std::vector<Place>& group : groups) cause.details.push_back(groupText(exam.model, group));
   cause.details = shortened(cause.details);
-  exam.report(std::move(found));
+  return found;
 }
 
 }  // namespace
 
 void checkSharedSymbols(Examination& exam) {
+  // Each is costly, and most models need none.
   std::optional<AxisLinks> links;
+  std::optional<std::optional<BufferClash>> clash;
+  std::optional<SymbolSet> varying;
   for (const Name& name : sharedNames(exam.symbolic)) {
     const Groups bySize = exam.concrete ? splitBySize(*exam.concrete, {name.axes}) : Groups{name.axes};
-    if (bySize.size() > 1 && sizesMeetInConflict(exam, name)) continue;
-    if (name.isPlaceholder && (bySize.size() == 1 || !findBufferClash(exam))) continue;
+    const bool hasTwoSizes = bySize.size() > 1;
+    if (hasTwoSizes && sizesMeetInConflict(exam, name)) continue;
+    if (hasTwoSizes && !clash) clash.emplace(findBufferClash(exam));
+    if (name.isPlaceholder && !(hasTwoSizes && *clash)) continue;
     if (!links) links.emplace(exam.model, *exam.infer(exam.model, {InferenceOptions::Symbols::FreshPerDynamicAxis}));
     const Groups needed = links->isComplete() ? links->groupsOf(name.axes) : Groups{name.axes};
-    if (bySize.size() > 1) {
-      reportTwoSizes(exam, name, splitBySize(*exam.concrete, needed), bySize);
-    } else if (needed.size() > 1 && !isSquareInput(exam.symbolic, needed) &&
-               mayDiffer(exam, name.identifiers.front())) {
-      reportAccident(exam, name, needed);
+    if (hasTwoSizes) {
+      exam.explainedSymbols.insert(name.identifiers.begin(), name.identifiers.end());
+      exam.report(codes::sharedSymbol, Severity::Error, [&] {
+        Diagnostic found = twoSizes(exam, name, splitBySize(*exam.concrete, needed), bySize);
+        found.details = {*clash ? clashText(exam, **clash)
+                                : "one version of a runtime may survive that, and another fail or give wrong values"};
+        return found;
+      });
+      continue;
     }
+    const std::string& identifier = name.identifiers.front();
+    if (needed.size() == 1 || isSquareInput(exam.symbolic, needed) || exam.explainedSymbols.contains(identifier))
+      continue;
+    if (!varying) varying = symbolsThatMayVary(exam.symbolic);
+    if (varying->contains(identifier))
+      exam.report(codes::sharedSymbol, Severity::Warning, [&] { return accident(exam, name, needed); });
   }
 }
 

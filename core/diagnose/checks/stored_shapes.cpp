@@ -3,8 +3,10 @@
 #include <algorithm>
 
 #include "core/base/text.h"
-#include "core/diagnose/buffer_reuse.h"
 #include "core/diagnose/checks/checks.h"
+#include "core/diagnose/evidence/buffer_reuse.h"
+#include "core/diagnose/evidence/promises.h"
+#include "core/edit/axis_role.h"
 #include "core/edit/impact.h"
 #include "core/shapes/equations.h"
 #include "core/shapes/stored.h"
@@ -21,15 +23,19 @@ class StoredShapes {
   explicit StoredShapes(Examination& exam) : exam_(exam), model_(exam.model), lies_(model_.valueSlots()) {}
 
   void check() {
-    const std::vector<bool> inFunction = graphsInFunctions(model_);
     for (const ValueId id : model_.allValues()) {
       const Value& value = model_.value(id);
-      if (value.declared.kind != ValueKind::Tensor || !value.declared.shape || inFunction[value.graph.index]) continue;
+      if (value.declared.kind != ValueKind::Tensor || !value.declared.shape || isInFunction(model_, value.graph))
+        continue;
       if (!describesResult(value) || exam_.explainedOutputs.contains(id)) continue;
       lies_[id.index] = judge(value);
       if (lies_[id.index] != Lie::None) stale_.push_back(id);
     }
-    if (!stale_.empty()) reportStale();
+    if (!mislabelled_.empty()) exam_.report(mislabelledOutputs(exam_, mislabelled_));
+    if (stale_.empty()) return;
+    // The repair of the labels refreshes the other shapes too.
+    if (Diagnostic found = staleShapes(); found.severity != Severity::Note || mislabelled_.empty())
+      exam_.report(std::move(found));
   }
 
  private:
@@ -37,8 +43,8 @@ class StoredShapes {
   bool describesResult(const Value& value) const {
     const Graph& graph = model_.graph(value.graph);
     if (model_.producer(value.id) || !graph.owner) return bool(model_.producer(value.id));
-    const auto position = std::ranges::find(graph.inputs, value.id) - graph.inputs.begin();
-    return !value.weight && (position >= 2 || !model_.node(graph.owner).is("Loop"));
+    const auto controls = std::span(graph.inputs).first(std::min<size_t>(graph.inputs.size(), 2));
+    return !value.weight && (std::ranges::count(controls, value.id) == 0 || !model_.node(graph.owner).is("Loop"));
   }
 
   bool isExplained(const Expr& size) const {
@@ -59,8 +65,27 @@ class StoredShapes {
     return axis.value == model_.node(producer).output(1) || axis.value == model_.node(producer).output(2);
   }
 
+  // The branches of an If share one declaration. It is the caller who sees to it that the cache is empty in one of
+  // them,
+  // and a branch returns an empty tensor for what it does not compute.
+  bool isUpToCaller(const Expr& claim, ValueId id) const {
+    const NodeId owner = model_.isGraphOutput(id) ? model_.graph(model_.value(id).graph).owner : NodeId{};
+    const auto isIf = [&](NodeId node) { return node && model_.node(node).is("If"); };
+    if (!isIf(owner) && !isIf(model_.producer(id))) return false;
+    const auto dims = exam_.shapes().of(id).dims();
+    return (dims && elementCount(*dims) == 0) || (!claim.constant() && !claim.asSymbol());
+  }
+
+  // An input's axis may itself be named "past + length". On a result, that name still means the sum.
+  Expr claimAt(const DeclaredDim& stored, Place axis) const {
+    const Expr claim = claimOf(stored, exam_.symbolic);
+    if (!claim.asSymbol() || claim == sizeAt(exam_.symbolic, axis)) return claim;
+    const Expr stated = statedSize(exam_.symbolic, *exam_.symbolic.findSymbol(*claim.asSymbol()));
+    return stated.isKnown() ? stated : claim;
+  }
+
   Lie compare(const Expr& claim, Place axis) {
-    if (!claim.constant() && isCacheLength(axis)) return Lie::None;
+    if ((!claim.constant() && isCacheLength(axis)) || isUpToCaller(claim, axis.value)) return Lie::None;
     const Expr actual = sizeAt(exam_.symbolic, axis);
     if (claim == actual || isExplained(claim) || isExplained(actual)) return Lie::None;
     const auto differ = [](std::optional<int64_t> a, std::optional<int64_t> b) { return a && b && a != b; };
@@ -90,13 +115,13 @@ class StoredShapes {
     if (actual.shape->size() != stored.size()) return Lie::Now;
     Lie worst = Lie::None;
     for (int axis = 0; axis < std::ssize(stored); ++axis) {
-      const Expr claim = claimOf(stored[axis], exam_.symbolic);
+      const Expr claim = claimAt(stored[axis], {value.id, axis});
       if (!claim.isKnown() && stored[axis].name.empty()) continue;
       const Lie lie =
           claim.isKnown() ? compare(claim, {value.id, axis}) : compareLabel(stored[axis].name, {value.id, axis});
       if (lie != Lie::None && claim.asSymbol() && value.graph == model_.mainGraph().id &&
           model_.isGraphOutput(value.id)) {
-        reportPromise({value.id, axis}, *claim.asSymbol(), lie);
+        notePromise({{value.id, axis}, exam_.symbolic.findSymbol(*claim.asSymbol()), lie == Lie::Now});
       } else {
         worst = std::max(worst, lie);
       }
@@ -104,40 +129,9 @@ class StoredShapes {
     return worst;
   }
 
-  void reportPromise(Place axis, const std::string& identifier, Lie lie) {
-    if (!exam_.explainedSymbols.insert(identifier).second) return;
-    const Symbol& symbol = *exam_.symbolic.findSymbol(identifier);
-    const std::string actual = exam_.symbolic.shortText(sizeAt(exam_.symbolic, axis));
-    Diagnostic found{
-        .code = codes::outputShape,
-        .severity = lie == Lie::Now ? Severity::Error : Severity::Warning,
-        .message = fmt::format("{} is declared {}, but is {}", axisText(model_, axis), symbol.name, actual),
-        .value = axis.value};
-    if (lie == Lie::Now) {
-      found.details.push_back(fmt::format("{} is {}, although {}", model_.value(axis.value).name,
-                                          shapeText(exam_.shapes().of(axis.value)),
-                                          sizesText(model_, exam_.symbolic, {identifier}, exam_.feedShapes.sizes)));
-    }
-    // The last node along the trail that changes the size.
-    for (const Place place : exam_.symbolic.trail(axis)) {
-      if (sizeAt(exam_.symbolic, place) != sizeAt(exam_.symbolic, axis)) break;
-      if (place.part == Place::Part::Axis && model_.producer(place.value)) found.node = model_.producer(place.value);
-    }
-    if (found.node) {
-      const Node& node = model_.node(found.node);
-      found.causes.push_back(
-          nodeCause(model_, node.id, fmt::format("{} gives it that size", nodeText(model_, node.id))));
-      if (node.input(1) && model_.constant(node.input(1)) && exam_.symbolic.of(node.input(1)).elements) {
-        found.causes.push_back(
-            valueCause(model_, node.input(1), model_.value(node.input(1)).name + " holds its numbers"));
-      }
-    }
-    found.causes.push_back(
-        symbolCause(symbol, fmt::format("{} is the size of {}", symbol.name, axisText(model_, symbol.axes.front()))));
-    found.advice.emplace_back("if the output is meant to be so, give its axis a name of its own in dynamic_axes");
-    // The graph may be what is wrong.
-    found.fixes.push_back({refreshStoredShapes(), Fix::Confidence::Guess});
-    exam_.report(std::move(found));
+  void notePromise(const BrokenPromise& promise) {
+    if (isOnlyMislabelled(exam_, promise, otherSizes())) return mislabelled_.push_back(promise);
+    if (exam_.explainedSymbols.insert(promise.symbol->identifier).second) exam_.report(wrongOutputSize(exam_, promise));
   }
 
   // A Shape node of which only the sizes that never change are used does no harm.
@@ -199,20 +193,20 @@ class StoredShapes {
                     shapeText((showsFeeds ? exam_.shapes() : exam_.symbolic).of(id))));
   }
 
-  void reportStale() {
+  Diagnostic staleShapes() {
     std::ranges::stable_sort(stale_, std::greater(), [&](ValueId id) { return lies_[id.index]; });
     Diagnostic found{.code = codes::staleShape,
                      .severity = Severity::Note,
                      .message = counted(std::ssize(stale_), "stored shape is", "stored shapes are") + " out of date",
                      .value = stale_.front(),
-                     .fixes = {{refreshStoredShapes(), Fix::Confidence::Certain}}};
+                     .fixes = {{correctStoredShapes(), Fix::Confidence::Certain}}};
     const bool liesNow = lies_[stale_.front().index] == Lie::Now;
     const auto [reader, origin] = findFoldedShape();
     if (reader) {
       const bool harms = exam_.runtime.trustsStoredShapes && lies_[origin.index] == Lie::Now;
       found.severity = harms ? Severity::Error : Severity::Warning;
       found.details = {
-          std::exchange(found.message, "a runtime that trusts the file freezes its result on an old size")};
+          std::exchange(found.message, "a runtime that trusts the file replaces it with an out-of-date constant")};
       found.node = reader;
       found.value = origin;
     } else if (const auto clash = liesNow ? findBufferClash(exam_) : std::nullopt) {
@@ -228,15 +222,17 @@ class StoredShapes {
     if (labelNotes_.contains(found.value)) found.causes.back().details = {labelNotes_.at(found.value)};
     if (found.value != stale_.front()) found.causes.push_back(staleCause(stale_.front()));
     if (reader)
-      found.causes.push_back(nodeCause(model_, reader, nodeText(model_, reader) + " is replaced by the stored size"));
+      found.causes.push_back(
+          nodeCause(model_, reader, nodeText(model_, reader) + " takes its result from the stored shape"));
     found.advice.emplace_back("after changing an input's shape, clear graph.value_info before inferring shapes again");
-    exam_.report(std::move(found));
+    return found;
   }
 
   Examination& exam_;
   const Model& model_;
   std::vector<Lie> lies_;
   std::vector<ValueId> stale_;
+  std::vector<BrokenPromise> mislabelled_;
   std::map<std::string, Place> labels_;
   std::map<ValueId, std::string> labelNotes_;
   std::optional<Sizes> otherSizes_;

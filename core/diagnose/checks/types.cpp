@@ -3,8 +3,8 @@
 #include "core/base/text.h"
 #include "core/diagnose/checks/checks.h"
 #include "core/edit/repairs/mixed_types.h"
-#include "core/edit/repairs/repairs.h"
 #include "core/edit/stored_shapes.h"
+#include "core/edit/surgery.h"
 #include "core/model/schema.h"
 
 namespace onnxscope {
@@ -12,12 +12,11 @@ namespace {
 
 // A constant that keeps its meaning, or a wider type of the same kind, leaves nothing to decide.
 bool isHarmless(const Model& model, const Conversion& conversion) {
-  if (isFloating(conversion.from) != isFloating(conversion.to) || !conversion.reader.node) return false;
-  const WeightPtr weight = model.constant(conversion.value);
-  if (!weight) return !conversion.partner && bitWidth(conversion.to) > bitWidth(conversion.from);
-  const auto data = weight->count() <= 64 ? weight->read() : fail("too large to look at");
-  return data &&
-         data->cast(conversion.to).and_then([&](const Tensor& cast) { return cast.cast(conversion.from); }) == *data;
+  const auto& [value, reader, partner, from, to] = conversion;
+  if (!reader.node || isFloating(from) != isFloating(to)) return false;
+  if (model.constant(value)) return isConstantThatFits(model, value, to);
+  const bool areNumbers = isFloating(from) || (isInteger(from) && isInteger(to));
+  return !partner && areNumbers && bitWidth(to) > bitWidth(from);
 }
 
 std::string messageOf(const Model& model, const Conversion& first) {
@@ -89,7 +88,7 @@ void checkStoredTypes(Examination& exam) {
                    .node = model.producer(first.id),
                    .value = first.id,
                    .causes = {valueCause(model, first.id, "its stored type is " + declaredTypeText(first.declared))},
-                   .fixes = {{refreshStoredShapes(), Fix::Confidence::Certain}}};
+                   .fixes = {{correctStoredShapes(), Fix::Confidence::Certain}}};
   if (stale.size() > 1) found.details.push_back(counted(std::ssize(stale), "stored type") + " are out of date");
   exam.report(std::move(found));
 }
@@ -98,7 +97,7 @@ void checkStoredTypes(Examination& exam) {
 
 void checkTypes(Examination& exam) {
   checkOperands(exam);
-  if (!exam.counts.contains(codes::mixedTypes)) checkStoredTypes(exam);
+  if (exam.countOf(codes::mixedTypes) == 0) checkStoredTypes(exam);
 }
 
 }  // namespace onnxscope

@@ -57,8 +57,10 @@ void checkMachineLearningVersion(Examination& exam) {
   const int64_t imported = exam.model.opset(domain);
   if (imported == 0 || exam.runtime.newestIrVersion == 0) return;
   int64_t newest = 0;
-  for (const std::string& name : operatorNames(domain, imported))
-    newest = std::max<int64_t>(newest, findSchema(domain, name, imported)->sinceVersion);
+  for (const std::string& name : operatorNames(domain, imported)) {
+    if (const OperatorSchema* schema = findSchema(domain, name, imported))
+      newest = std::max<int64_t>(newest, schema->sinceVersion);
+  }
   if (newest == 0 || imported <= newest) return;
   exam.report({.code = codes::versionTooNew,
                .message = "the model is too new for " + exam.runtime.name,

@@ -2,7 +2,7 @@
 
 #include "core/base/text.h"
 #include "core/diagnose/checks/checks.h"
-#include "core/edit/by_hand/surgery.h"
+#include "core/edit/surgery.h"
 #include "core/model/links.h"
 
 namespace onnxscope {
@@ -89,7 +89,7 @@ void checkUse(Examination& exam) {
     if (__builtin_add_overflow(bytes, value.weight->byteSize(), &bytes)) bytes = std::numeric_limits<int64_t>::max();
   }
   // Beside broken wiring, an unused weight is a clue and not clutter.
-  if (unused.empty() || exam.counts.contains(codes::danglingName) || exam.counts.contains(codes::duplicateName)) return;
+  if (unused.empty() || exam.countOf(codes::danglingName) + exam.countOf(codes::duplicateName) > 0) return;
   const Edit removal{
       "Remove " + counted(std::ssize(unused), "unused weight"),
       [unused](const ModelPtr& current) -> Result<ModelPtr> { return withoutUnreadConstants(current, unused); }};

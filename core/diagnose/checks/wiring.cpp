@@ -5,9 +5,9 @@
 
 #include "core/base/text.h"
 #include "core/diagnose/checks/checks.h"
-#include "core/edit/by_hand/surgery.h"
 #include "core/edit/repairs/mixed_types.h"
 #include "core/edit/repairs/repairs.h"
+#include "core/edit/surgery.h"
 #include "core/model/library/calls.h"
 
 namespace onnxscope {
@@ -17,10 +17,17 @@ namespace {
 constexpr int mostMended = 3;
 constexpr size_t mostCandidates = 3;
 
+// Without case and punctuation, but for that between digits: layer1.1 is not layer11.
 std::string spelling(std::string_view name) {
   std::string letters;
+  bool isParted = false;
   for (const unsigned char c : name) {
-    if (std::isalnum(c) != 0 || c >= 0x80) letters += static_cast<char>(std::tolower(c));
+    if (std::isalnum(c) == 0 && c < 0x80) {
+      isParted = !letters.empty() && std::isdigit(static_cast<unsigned char>(letters.back())) != 0;
+      continue;
+    }
+    if (std::exchange(isParted, false) && std::isdigit(c) != 0) letters += '.';
+    letters += static_cast<char>(std::tolower(c));
   }
   return letters;
 }
@@ -78,6 +85,13 @@ ValueId likeliestFor(const Examination& exam, const Value& wrong, std::span<cons
   return {};
 }
 
+bool isOnlyRespelling(const Model& model, ValueId candidate, const Value& missing) {
+  const std::string wanted = spelling(missing.name);
+  return std::ranges::all_of(model.allValues(), [&](ValueId id) {
+    return model.isDangling(id) || (spelling(model.value(id).name) == wanted) == (id == candidate);
+  });
+}
+
 Cause candidateCause(const Model& model, ValueId candidate) {
   const std::string& name = model.value(candidate).name;
   return valueCause(model, candidate,
@@ -90,9 +104,8 @@ void reportDangling(Examination& exam, const Value& missing, bool mend) {
   const auto readers = model.uses(missing.id);
   Diagnostic found{
       .code = codes::danglingName,
-      .message = fmt::format(
-          fmt::runtime(readers.empty() ? "the output {} is never computed" : "it reads {}, which does not exist"),
-          missing.name),
+      .message = readers.empty() ? fmt::format("the output {} is never computed", missing.name)
+                                 : fmt::format("it reads {}, which does not exist", missing.name),
       .node = readers.empty() ? NodeId{} : readers.front().node,
       .value = missing.id,
       .causes = {valueCause(model, missing.id, fmt::format("no node, weight or input defines {}", missing.name))}};
@@ -100,9 +113,8 @@ void reportDangling(Examination& exam, const Value& missing, bool mend) {
   if (const ValueId candidate = mend ? likeliestFor(exam, missing, readers) : ValueId{}) {
     found.causes.push_back(candidateCause(model, candidate));
     // Otherwise a node in between may have been lost.
-    const bool isRespelled = spelling(model.value(candidate).name) == spelling(missing.name);
-    found.fixes.push_back(
-        {reconnectReaders(model, missing.id, candidate), certainIf(isRespelled && isUnread(model, candidate))});
+    const bool isCertain = isUnread(model, candidate) && isOnlyRespelling(model, candidate, missing);
+    found.fixes.push_back({reconnectReaders(model, missing.id, candidate), certainIf(isCertain)});
   } else {
     found.advice.emplace_back(
         "a tool that edited the model removed or renamed it: restore it, or reconnect its readers");
@@ -170,7 +182,7 @@ void reportCycle(Examination& exam, const Graph& graph, const std::vector<Edge>&
   for (const Edge edge : cycle) found.path.push_back(edge.reader);
   const auto& inputs = model.node(reader).inputs;
   const Use use{reader, static_cast<int>(std::ranges::find(inputs, value) - inputs.begin())};
-  const bool mend = use.slot < std::ssize(inputs) && exam.counts[codes::cycle] < mostMended;
+  const bool mend = use.slot < std::ssize(inputs) && exam.countOf(codes::cycle) < mostMended;
   if (const ValueId candidate = mend ? likeliestFor(exam, model.value(value), {&use, 1}) : ValueId{}) {
     found.causes.push_back(candidateCause(model, candidate));
     Edit edit = reconnectInput(use, candidate);

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "core/edit/by_hand/surgery.h"
 #include "core/edit/by_hand/values.h"
+#include "core/edit/surgery.h"
 
 namespace onnxscope {
 namespace {

@@ -2,7 +2,7 @@
 
 #include <set>
 
-#include "core/edit/by_hand/surgery.h"
+#include "core/edit/surgery.h"
 
 namespace onnxscope {
 

@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <set>
 
-#include "core/edit/by_hand/surgery.h"
 #include "core/edit/stored_shapes.h"
+#include "core/edit/surgery.h"
 #include "core/shapes/infer.h"
 #include "core/shapes/stored.h"
 
@@ -28,9 +28,7 @@ std::vector<bool> valuesRead(const Model& model, const std::vector<bool>& nodes,
   };
   mark(outputs);
   for (const NodeId id : model.mainGraph().nodes) {
-    if (!nodes[id.index]) continue;
-    mark(model.node(id).inputs);
-    mark(model.captures(id));
+    if (nodes[id.index]) mark(valuesReadBy(model, id));
   }
   return read;
 }
@@ -61,9 +59,11 @@ Result<ModelPtr> withoutOutput(const ModelPtr& model, const Value& value) {
   std::vector<ValueId> wanted = outputs;
   std::vector<ValueId> released{value.id};
   for (const NodeId id : model->mainGraph().nodes) {
-    const Node& node = model->node(id);
-    std::ranges::copy(served[id.index] ? node.inputs : node.outputs,
-                      std::back_inserter(served[id.index] ? released : wanted));
+    if (served[id.index]) {
+      std::ranges::copy(valuesReadBy(*model, id), std::back_inserter(released));
+    } else {
+      std::ranges::copy(model->node(id).outputs, std::back_inserter(wanted));
+    }
   }
   removeNodesExcept(editor, nodesNeededFor(*model, wanted));
   return withRefreshedShapes(withoutUnreadConstants(editor.finish(), released), model);

@@ -5,8 +5,8 @@
 
 #include "core/base/text.h"
 #include "core/edit/by_hand/literals.h"
-#include "core/edit/by_hand/surgery.h"
 #include "core/edit/stored_shapes.h"
+#include "core/edit/surgery.h"
 #include "core/model/tensor_proto.h"
 #include "core/tensor/exact.h"
 #include "core/tensor/npy.h"
@@ -17,19 +17,14 @@ namespace {
 Result<ModelPtr> withConstant(const ModelPtr& model, const Value& value, Tensor tensor) {
   if (!model->constant(value.id)) return fail("{} is not a weight or a constant", value.name);
   ModelEditor editor(model);
-  if (value.weight) {
-    editor.value(value.id).weight = Weight::of(std::move(tensor));
-  } else {
-    editor.node(model->producer(value.id)).attributes = {Attribute::ofTensor("value", std::move(tensor))};
-  }
+  replaceConstant(editor, value.id, std::move(tensor));
   return withRefreshedShapes(editor.finish(), model);
 }
 
-Result<Tensor> arrayFor(const std::string& name, const NamedData& arrays, const std::string& path) {
-  if (arrays.size() == 1) return arrays.begin()->second.tensor;
-  if (const auto found = arrays.find(name); found != arrays.end()) return found->second.tensor;
-  std::vector<std::string> names;
-  for (const auto& entry : arrays) names.push_back(entry.first);
+Result<Tensor> arrayFor(const std::string& name, const NpzReader& arrays, const std::string& path) {
+  const std::vector<std::string> names = arrays.names();
+  if (names.size() == 1) return arrays.read(names.front());
+  if (arrays.contains(name)) return arrays.read(name);
   return fail("{} has no array named {}: it holds {}", path, name, names.empty() ? "none" : listed(names));
 }
 
@@ -38,7 +33,7 @@ Result<Tensor> readWeight(const std::string& path, const std::string& name) {
   for (char& c : extension) c = static_cast<char>(std::tolower(static_cast<unsigned char>(c)));
   if (extension == ".npy") return readNpy(path);
   if (extension == ".npz")
-    return readNpz(path).and_then([&](const NamedData& all) { return arrayFor(name, all, path); });
+    return NpzReader::open(path).and_then([&](const NpzReader& all) { return arrayFor(name, all, path); });
   if (extension == ".pb") return readDatumProto(path).map([](const NamedDatum& read) { return read.datum.tensor; });
   return fail("{}: a weight is read from an .npy, .npz or .pb file", path);
 }
@@ -46,11 +41,16 @@ Result<Tensor> readWeight(const std::string& path, const std::string& name) {
 }  // namespace
 
 Result<> checkAttributes(const OperatorSchema& schema, std::span<const Attribute> attributes) {
+  // The standard lets these two carry attributes of a runtime's own.
+  const bool isOpen = schema.name == "LayerNormalization" || schema.name == "RMSNormalization";
   for (const Attribute& attribute : attributes) {
     const auto formal = std::ranges::find(schema.attributes, attribute.name, &FormalAttribute::name);
-    if (formal == schema.attributes.end()) return fail("{} has no attribute {}", schema.name, attribute.name);
-    if (formal->kind != attribute.kind) {
-      return fail("The attribute {} of {} must be {}", attribute.name, schema.name, attributeKindText(formal->kind));
+    if (formal == schema.attributes.end()) {
+      if (isOpen || attribute.name.starts_with("__")) continue;
+      return fail("{} has no attribute {}", schema.name, attribute.name);
+    }
+    if (formal->kind != attribute.kind && attribute.reference.empty()) {
+      return fail("{}'s attribute {} must be {}", schema.name, attribute.name, attributeKindText(formal->kind));
     }
   }
   for (const FormalAttribute& formal : schema.attributes) {

@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "core/edit/by_hand/outputs.h"
-#include "core/edit/by_hand/surgery.h"
+#include "core/edit/surgery.h"
 #include "core/model/schema.h"
 
 namespace onnxscope {
@@ -57,7 +57,7 @@ Result<ModelPtr> withoutNode(const ModelPtr& model, const Node& node) {
     if (auto declared = declarePorts(editor, heirs); !declared) return fail(declared.error());
   }
   editor.removeNode(node.id);
-  return mended(withoutUnreadConstants(editor.finish(), node.inputs), model);
+  return mended(withoutUnreadConstants(editor.finish(), valuesReadBy(*model, node.id)), model);
 }
 
 Result<ValueId> inputToPassOn(const Model& model, const Node& node) {
@@ -98,7 +98,7 @@ Result<ModelPtr> bypass(const ModelPtr& model, const Node& node) {
         node.id);
     editor.removeNode(node.id);
   }
-  return mended(withoutUnreadConstants(editor.finish(), node.inputs), model);
+  return mended(withoutUnreadConstants(editor.finish(), valuesReadBy(*model, node.id)), model);
 }
 
 }  // namespace

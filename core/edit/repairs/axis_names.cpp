@@ -2,6 +2,7 @@
 #include <cctype>
 #include <set>
 
+#include "core/edit/axis_role.h"
 #include "core/edit/repairs/repairs.h"
 
 namespace onnxscope {
@@ -28,10 +29,6 @@ class AxisNames {
  private:
   std::set<std::string> taken_;
 };
-
-bool isWord(std::string_view name) {
-  return name != "None" && std::ranges::any_of(name, [](unsigned char c) { return std::isalpha(c) != 0; });
-}
 
 // The name that other inputs give their first axis, if they agree on one.
 std::string batchName(const Model& model) {
@@ -61,6 +58,7 @@ std::vector<AxisChange> splitSymbol(const Model& model, std::string_view name,
 
 std::vector<AxisChange> freeAxes(const Model& model, const std::map<Place, int64_t>& wantedSizes) {
   AxisNames names(model);
+  const std::string batch = batchName(model);
   // The size before and after, and how many earlier axes of the same input changed in that way.
   using Change = std::tuple<int64_t, int64_t, int>;
   std::map<Change, DeclaredDim> nameOfChange;
@@ -70,7 +68,7 @@ std::vector<AxisChange> freeAxes(const Model& model, const std::map<Place, int64
     const Value& input = model.value(axis.value);
     const int64_t before = input.declared.shape->at(axis.index).size.value_or(0);
     DeclaredDim& to = nameOfChange[{before, size, repeats[{axis.value, before, size}]++}];
-    if (to.name.empty() && axis.index == 0) to.name = batchName(model);
+    if (to.name.empty() && axis.index == 0) to.name = batch;
     if (to.name.empty())
       to = names.fresh(axis.index == 0 ? "batch" : fmt::format("{}_axis_{}", input.name, axis.index));
     changes.push_back({axis.value, axis.index, to});

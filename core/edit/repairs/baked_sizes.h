@@ -39,7 +39,7 @@ struct Unbaking {
   SymbolSet freed;
   std::vector<BakedSite> sites;  // In the order of the graph.
   std::vector<DoubtfulConstant> doubts;
-  bool certain = true;
+  bool hasOneReading = true;
   ModelPtr model;  // End with mended().
 };
 
@@ -47,8 +47,9 @@ struct Unbaking {
 SymbolSet rigidSymbols(const Shapes& shapes, const Sizes& working);
 // Those, the symbols that an output declares but does not follow, and those whose rows a fold mixes.
 SymbolSet suspectSymbols(const Model& model, const Shapes& shapes, const Sizes& working);
-// A node that works along an axis into which a Reshape has folded the rows that the model promises to keep apart.
-NodeId nodeMixingFoldedRows(const Model& model, const Shapes& shapes, const Symbol& rows);
+// By the symbol of the rows that the model promises to keep apart: a node that works along an axis into which a Reshape
+// has folded them.
+std::map<std::string, NodeId> nodesMixingFoldedRows(const Model& model, const Shapes& shapes);
 // Sizes that work, with the suspects as the numbers in the graph say that they were.
 std::optional<Sizes> tracedSizes(const Model& model, const Shapes& shapes, const SymbolSet& suspects);
 

@@ -1,9 +1,10 @@
 #include <algorithm>
 #include <set>
 
-#include "core/edit/by_hand/surgery.h"
 #include "core/edit/repairs/node_writer.h"
 #include "core/edit/repairs/repairs.h"
+#include "core/edit/surgery.h"
+#include "core/shapes/equations.h"
 #include "core/shapes/infer.h"
 #include "core/symbolic/algebra.h"
 
@@ -13,7 +14,8 @@ namespace {
 constexpr int64_t firstOpsetWithAllowZero = 14;
 
 // A size of the output as a product of the input's axes and a number; "none" if it is no such product.
-ValueId productOfAxes(NodeWriter& writer, ValueId inputShape, const std::vector<Dim>& axes, Expr size) {
+ValueId productOfAxes(NodeWriter& writer, const std::function<ValueId(int)>& axisSize, const std::vector<Dim>& axes,
+                      Expr size) {
   std::vector<int> factors;
   for (int axis = 0; axis < std::ssize(axes); ++axis) {
     const Expr rest = exactQuotient(size, axes[axis].expr);
@@ -24,7 +26,7 @@ ValueId productOfAxes(NodeWriter& writer, ValueId inputShape, const std::vector<
   if (!size.constant()) return {};
   ValueId product = factors.empty() || size.constant() != 1 ? writer.list({*size.constant()}) : ValueId{};
   for (const int axis : factors) {
-    const ValueId factor = writer.element(inputShape, axis);
+    const ValueId factor = axisSize(axis);
     product = product ? writer.add("Mul", {product, factor}) : factor;
   }
   return product;
@@ -32,26 +34,25 @@ ValueId productOfAxes(NodeWriter& writer, ValueId inputShape, const std::vector<
 
 // With allowzero a written 0 no longer copies, and a -1 cannot be worked out beside a 0: both are spelled out.
 void spellOutTarget(ModelEditor& editor, const Node& node, const Shapes& shapes) {
-  const auto& target = shapes.of(node.input(1)).elements;
-  const auto& input = shapes.of(node.input(0)).shape;
-  const auto& output = shapes.of(node.output(0)).shape;
+  const std::vector<Dim>& target = *shapes.of(node.input(1)).elements;
+  const std::vector<Dim> input = shapes.of(node.input(0)).shape.value_or(std::vector<Dim>{});
   const bool copies = node.intAttribute("allowzero").value_or(0) == 0;
   const auto isSpecial = [&](const Dim& size) {
     return size.expr.constant() == -1 || (copies && size.expr.constant() == 0);
   };
-  if (!target || !input || !output || output->size() != target->size() || std::ranges::none_of(*target, isSpecial)) {
-    return;
-  }
+  if (std::ranges::none_of(target, isSpecial)) return;
+
   NodeWriter writer(editor, node);
+  ValueId inputShape;
+  const auto axisSize = [&](int axis) {
+    if (!inputShape) inputShape = writer.add("Shape", {node.input(0)});
+    return writer.element(inputShape, axis);
+  };
   std::vector<ValueId> sizes;
-  const bool needsShape = std::ranges::any_of(*target, [&](const Dim& size) {
-    return isSpecial(size) && (size.expr.constant() == 0 || !(*output)[&size - target->data()].expr.constant());
-  });
-  const ValueId inputShape = needsShape ? writer.add("Shape", {node.input(0)}) : ValueId{};
-  for (int i = 0; i < std::ssize(*target); ++i) {
+  for (int i = 0; i < std::ssize(target); ++i) {
     ValueId size;
-    if ((*target)[i].expr.constant() == -1) size = productOfAxes(writer, inputShape, *input, (*output)[i].expr);
-    if (copies && (*target)[i].expr.constant() == 0) size = writer.element(inputShape, i);
+    if (target[i].expr == -1) size = productOfAxes(writer, axisSize, input, sizeAt(shapes, {node.output(0), i}));
+    if (target[i].expr == 0 && copies) size = axisSize(i);
     sizes.push_back(size ? size : writer.element(node.input(1), i));
   }
   editor.node(node.id).inputs[1] = writer.concat(std::move(sizes));
@@ -64,7 +65,7 @@ Result<ModelPtr> withEmptyAxesAllowed(const ModelPtr& model, const std::set<std:
   ModelEditor editor(model);
   for (const NodeId id : model->allNodes()) {
     const Node& node = model->node(id);
-    if (!node.is("Reshape") || !node.input(1) || !node.output(0)) continue;
+    if (!node.is("Reshape") || !node.input(0) || !node.output(0) || !(*shapes)->of(node.input(1)).elements) continue;
     if (!outputs.contains(model->value(node.output(0)).name)) continue;
     spellOutTarget(editor, node, **shapes);
     editor.node(id).setAttribute(Attribute::ofInt("allowzero", 1));

@@ -2,11 +2,13 @@
 
 #include <algorithm>
 #include <map>
+#include <set>
 
-#include "core/edit/by_hand/surgery.h"
 #include "core/edit/repairs/node_writer.h"
+#include "core/edit/surgery.h"
 #include "core/model/schema.h"
 #include "core/shapes/infer.h"
+#include "core/tensor/exact.h"
 
 namespace onnxscope {
 namespace {
@@ -30,8 +32,7 @@ std::optional<Tensor> smallData(const Model& model, ValueId id) {
 // Floats may round, but nothing may lose its fraction or become a truth value.
 bool survives(const Model& model, ValueId id, ElementType from, ElementType to) {
   if (isFloating(to) || from == to || (isInteger(to) && !isFloating(from))) return true;
-  const auto data = smallData(model, id);
-  return data && data->cast(to).and_then([&](const Tensor& cast) { return cast.cast(from); }) == *data;
+  return isConstantThatFits(model, id, to);
 }
 
 ElementType nearestTaken(const FormalParameter& formal, ElementType type) {
@@ -50,7 +51,8 @@ void addConversions(const Model& model, const Node& node, const FormalParameter&
   if (keep == Keep::Stored) std::ranges::reverse(candidates);
   std::ranges::stable_partition(
       candidates, [&](int slot) { return (model.constant(node.inputs[slot]) != nullptr) == (keep == Keep::Stored); });
-  std::erase_if(candidates, [&](int slot) { return !takes(formal, types[slot]); });
+  std::set<ElementType> seen;
+  std::erase_if(candidates, [&](int slot) { return !takes(formal, types[slot]) || !seen.insert(types[slot]).second; });
   auto kept = std::ranges::find_if(candidates, [&](int candidate) {
     return std::ranges::all_of(slots,
                                [&](int s) { return survives(model, node.inputs[s], types[s], types[candidate]); });
@@ -170,6 +172,13 @@ Result<std::vector<Conversion>> conversionsKeeping(const Model& model, Keep keep
 
 }  // namespace
 
+bool isConstantThatFits(const Model& model, ValueId value, ElementType type) {
+  const auto data = smallData(model, value);
+  // The way back shows rounding, but not a -1 that has wrapped around.
+  return data &&
+         castExactly(*data, type).and_then([&](const Tensor& cast) { return cast.cast(data->type()); }) == *data;
+}
+
 Result<std::vector<Conversion>> planConversions(const Model& model, const Shapes& shapes, const Progress& progress) {
   if (!needsConversions(model, shapes)) return {};
   auto computed = conversionsKeeping(model, Keep::Computed, progress);
@@ -194,8 +203,9 @@ ModelPtr withConversions(const ModelPtr& model, const std::vector<Conversion>& c
     editor.node(node.id).inputs[reader.slot] = cast;
   }
   // The output's name and declared type move to a new value behind a Cast, so that the model's readers keep theirs.
+  std::set<ValueId> moved;
   for (const auto& [value, reader, partner, from, to] : conversions) {
-    if (reader.node) continue;
+    if (reader.node || !moved.insert(value).second) continue;
     const Value& old = model->value(value);
     const ValueId output = editor.addValue(old.graph, old.name, old.declared);
     editor.value(output).declared.element = to;

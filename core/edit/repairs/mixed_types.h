@@ -16,6 +16,9 @@ struct Conversion {
   ElementType to = ElementType::Undefined;
 };
 
+// Whether the value is a small constant whose every number that type holds exactly.
+bool isConstantThatFits(const Model& model, ValueId value, ElementType type);
+
 // The fewest conversions that we find after which every operator gets types that it takes. Infers again only if the
 // shapes show that one does not.
 Result<std::vector<Conversion>> planConversions(const Model& model, const Shapes& shapes, const Progress& progress);

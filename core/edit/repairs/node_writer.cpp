@@ -2,8 +2,7 @@
 
 #include <algorithm>
 
-#include "core/edit/by_hand/surgery.h"
-#include "core/edit/repairs/repairs.h"
+#include "core/edit/surgery.h"
 #include "core/model/schema.h"
 
 namespace onnxscope {
@@ -38,7 +37,10 @@ ValueId NodeWriter::cast(ValueId value, ElementType to, ValueId output) {
   return add("Cast", {value}, {Attribute::ofInt("to", static_cast<int64_t>(to))}, output);
 }
 
-ValueId NodeWriter::element(ValueId list, int index) { return add("Gather", {list, this->list({index})}); }
+ValueId NodeWriter::element(ValueId list, int index) {
+  const ValueId position = addConstant(editor_, graph_, prefix_ + "_index", Tensor::of<int64_t>({1}, {index}));
+  return add("Gather", {list, position});
+}
 
 ValueId NodeWriter::concat(std::vector<ValueId> lists) {
   return lists.size() == 1 ? lists.front() : add("Concat", std::move(lists), {Attribute::ofInt("axis", 0)});
@@ -53,10 +55,8 @@ void setConstantInput(ModelEditor& editor, Use reader, Tensor tensor) {
     std::vector<ValueId>& inputs = editor.node(reader.node).inputs;
     inputs.resize(std::max<size_t>(inputs.size(), reader.slot + 1));
     inputs[reader.slot] = own;
-  } else if (base.value(old).weight) {
-    editor.value(old).weight = Weight::of(std::move(tensor));
   } else {
-    editor.node(base.producer(old)).attributes = {Attribute::ofTensor("value", std::move(tensor))};
+    replaceConstant(editor, old, std::move(tensor));
   }
 }
 
@@ -70,12 +70,6 @@ ModelPtr withoutOrphans(const ModelPtr& edited, const Model& before) {
   std::ranges::copy_if(before.allValues(), std::back_inserter(read),
                        [&](ValueId id) { return !before.uses(id).empty(); });
   return withoutUnreadConstants(edited, read);
-}
-
-Edit preparedEdit(std::string title, ModelPtr before, ModelPtr edited) {
-  return {std::move(title), [before = std::move(before), edited = std::move(edited)](const ModelPtr& model) {
-            return model == before ? mended(edited, before) : fail("The model has changed since this repair was found");
-          }};
 }
 
 }  // namespace onnxscope

@@ -1,9 +1,9 @@
 #include <algorithm>
 #include <set>
 
-#include "core/edit/by_hand/surgery.h"
 #include "core/edit/repairs/node_writer.h"
 #include "core/edit/repairs/repairs.h"
+#include "core/edit/surgery.h"
 #include "core/model/schema.h"
 #include "core/shapes/infer.h"
 

@@ -39,7 +39,4 @@ Edit declareOpset(int64_t opset);
 // The nodes of ai.onnx whose operator is another, or none, in that opset.
 std::vector<NodeId> nodesChangedByOpset(const Model& model, int64_t opset);
 
-// For a repair that was worked out while diagnosing: it fits only the snapshot that it was made for.
-Edit preparedEdit(std::string title, ModelPtr before, ModelPtr edited);
-
 }  // namespace onnxscope

@@ -1,6 +1,6 @@
-#include "core/edit/by_hand/surgery.h"
 #include "core/edit/repairs/node_writer.h"
 #include "core/edit/repairs/repairs.h"
+#include "core/edit/surgery.h"
 
 namespace onnxscope {
 

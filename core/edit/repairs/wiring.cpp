@@ -1,9 +1,9 @@
 #include <algorithm>
 
 #include "core/base/text.h"
-#include "core/edit/by_hand/surgery.h"
 #include "core/edit/repairs/node_writer.h"
 #include "core/edit/repairs/repairs.h"
+#include "core/edit/surgery.h"
 
 namespace onnxscope {
 

@@ -1,6 +1,7 @@
 #include <QFile>
 
 #include "core/diagnose/codes.h"
+#include "core/diagnose/node_faults.h"
 #include "core/diagnose/wording.h"
 #include "core/model/editor.h"
 #include "core/tensor/npy.h"
@@ -57,6 +58,39 @@ class ChecksTest : public QObject {
         R"(g (float[p] a, float[p] b, float[s] x, float[t] m) => (float[?] y, float[?] z) {
       c = Concat<axis = 0>(a, x)  d = Concat<axis = 0>(b, x)  y = Add(c, m)  z = Add(d, m) })",
         "", "");
+    row("the caches of two layers",
+        "g (float[p] past0, float[p] past1) => (float[p] y, float[p] z) { y = Relu(past0)  z = Relu(past1) }", "", "");
+    row("two images",
+        "g (float[p] image0, float[p] image1) => (float[p] y, float[p] z) { y = Relu(image0)  z = Relu(image1) }", "",
+        "warning shared-symbol", "p");
+    row("a batch that is only looked up in",
+        "g (int64[batch] i, float[batch] m) => (float[batch] y) { y = Gather(m, i) }", "", "");
+    row("two batches",
+        "g (float[batch] a, float[batch] b) => (float[batch] y, float[batch] z) { y = Relu(a)  z = Relu(b) }", "",
+        "warning shared-symbol", "batch");
+    row("inputs of different branches", R"(g (float[n] a, float[n] b, bool c) => (float y) { y = If(c) <
+      then_branch = t () => (float r) { r = ReduceMax<keepdims = 0>(a) },
+      else_branch = e () => (float q) { q = ReduceMin<keepdims = 0>(b) }> })",
+        "", "");
+    const char* merged = R"(g (float[p] past, float[s] x, bool c) => (float["p + s"] y, float[s] z) { y, z = If(c) <
+      then_branch = t () => (float["p + s"] r, float[s] k) { r = Concat<axis = 0>(past, x)  k = Constant<value = float[0] {}>() },
+      else_branch = e () => (float["p + s"] q, float[s] l) { q = Relu(x)  l = Neg(x) }> })";
+    row("a decoder with and without a cache", merged, "", "");
+    row("the same, fed", merged, "past=4 x=3 c=", "");
+    row("constants of one name", R"(g (float[2] x) => (float[2] y) {
+      [n] a = Constant<value_float = 1.0>()  [n] b = Constant<value_float = 2.0>()  y = Sum(x, a, b) })",
+        "", "");
+
+    const char* masked =
+        R"(g (float[p] past, float[s] x, float["p + s"] mask) => (float["p + s"] all, float["p + s"] y) {
+      all = Concat<axis = 0>(past, x)  n = Shape(all)  zero = Constant<value_ints = [0]>()  m = Slice(mask, zero, n)  y = Add(all, m) })";
+    row("a mask of past and new", masked, "past=4 x=3 mask=7", "");
+    row("a mask that is too short", masked, "past=4 x=3 mask=5", "error stated-size at y", "mask");
+    row("a mask that is too long", masked, "past=4 x=3 mask=9", "error stated-size", "mask");
+    row("a name that holds for one token", R"(g (float[p] past, float[s] x, float["p + 1"] mask) => (float[?] y) {
+      all = Concat<axis = 0>(past, x)  y = Add(all, mask) })",
+        "past=4 x=3 mask=7", "");
+
     const char* baked = "g (float[b, 4] x) => (float[b, 2, 2] y) <int64[3] s = {1, 2, 2}> { y = Reshape(x, s) }";
     row("baked, unfed", baked, "", "warning baked-size at y", "s");
     row("baked, fed as traced", baked, "x=1x4", "warning baked-size at y", "s");
@@ -140,46 +174,6 @@ class ChecksTest : public QObject {
     QCOMPARE(summary(analysed(analysis->model, exampleFeeds("cache-mask", "good.npz"))), "");
   }
 
-  void aNumberComputedFromTheTracedSizeMakesTheRepairAGuess_data() {
-    QTest::addColumn<QString>("sizes");
-    QTest::addColumn<QString>("constant");
-    QTest::addColumn<QString>("nodes");
-    QTest::addColumn<QString>("form");
-    const auto add = [](const char* sizes, const char* constant, const char* nodes, const char* form) {
-      QTest::addRow("%s, %s: %s", sizes, constant, nodes) << sizes << constant << nodes << form;
-    };
-    add("1, 5, 7", "float k = {2.236068}", "y = Div(r, k)", "sqrt(h)");
-    add("1, 5, 7", "float k = {0.4472136}", "y = Mul(k, r)", "1/sqrt(h)");
-    add("1, 5, 7", "float k = {0.14285714}", "y = Mul(r, k)", "1/w");
-    add("1, 5, 7", "float k = {4}", "y = Div(r, k)", "h - 1");
-    add("1, 5, 7", "float k = {35}", "y = Div(r, k)", "h * w");
-    add("1, 5, 7", "float k = {5}", "q = Sqrt(k)  y = Div(r, q)", "h");
-    add("1, 5, 7", "int64 k = {7}", "q = Cast<to = 1>(k)  y = Div(r, q)", "w");
-    add("1, 64, 7", "float k = {0.125}", "y = Mul(r, k)", "1/sqrt(h)");
-    add("1, 5, 7", "float k = {0.125}", "y = Mul(r, k)", "");
-    add("1, 5, 7", "float k = {5}", "y = Pow(r, k)", "");
-    add("2, 5, 7", "float k = {0.5}", "y = Mul(r, k)", "");
-    add("2, 4, 7", "float k = {1.4142135}, float one = {1}, float half = {0.5}",
-        "d = Div(r, k)  e = Erf(d)  a = Add(e, one)  m = Mul(r, a)  y = Mul(m, half)", "");
-  }
-
-  void aNumberComputedFromTheTracedSizeMakesTheRepairAGuess() {
-    QFETCH(QString, sizes);
-    QFETCH(QString, constant);
-    QFETCH(QString, nodes);
-    QFETCH(QString, form);
-    const QString text(
-        "g (float[b, h, w, 64] x) => (float[b, h, w, 2, 32] y) <int64[5] s = {%1, 2, 32}, %2> { r = Reshape(x, s)  %3 "
-        "}");
-    const AnalysisPtr analysis = analysed(modelFromText(text.arg(sizes, constant, nodes).toStdString()));
-    QCOMPARE(summary(analysis), "warning baked-size at r");
-    const Diagnostic& found = analysis->diagnostics[0];
-    const QString details = joined(found.details).c_str();
-    QCOMPARE(found.fixes.at(0).confidence, certainIf(form.isEmpty()));
-    QVERIFY2(form.isEmpty() || (details.contains("k = ") && details.contains("from " + form + ",")),
-             qPrintable(details));
-  }
-
   void aRuntimesOwnOperatorsShareOneNoteOrGetNone() {
     const ModelPtr model = modelFromText(R"(<ir_version: 10, opset_import: ["": 20, "com.microsoft": 1]>
       g (float[2] x) => (float[2] y) { a = com.microsoft.FastGelu(x)  b = com.microsoft.QuickGelu(a)  y = SimplifiedLayerNormalization(b, x) })");
@@ -199,6 +193,10 @@ class ChecksTest : public QObject {
       n = Shape(x)  p = Slice(ids, zero, n)  e = Gather(embedding, p)  y = Add(x, e) })";
     row("upper bound", positions, "x=5", "t is at most 3");
     row("the table behind positions", positions, "x=5", "a longer embedding");
+    row("a table that is not the limit", R"(g (float[t] x) => (float[t] y)
+      <int64[3] ids = {0, 0, 0}, float[2] embedding = {5, 1}, int64[1] zero = {0}> {
+      n = Shape(x)  p = Slice(ids, zero, n)  e = Gather(embedding, p)  y = Add(x, e) })",
+        "x=5", "has more positions");
     row("lower bound", "g (float[n] x) => (float[5] y) <int64[1] k = {5}> { y, i = TopK(x, k) }", "x=3",
         "n is at least 5");
     row("whole patches", R"(g (float[1, 1, w] x) => (float[1, 1, 3] y) <float[3] p = {5, 1, 7}> {
@@ -225,6 +223,14 @@ class ChecksTest : public QObject {
     QVERIFY2(report.contains(expected), qPrintable(report));
   }
 
+  void saysThatCountedPositionsAreTooMany() {
+    const ModelPtr model = modelFromText(R"(g (int64[n] x) => (float[n] y) <float[4] t = {1, 2, 3, 4}, int64 a = {0}> {
+      c = CumSum(x, a)  p = Add(c, a)  y = Gather(t, p) })");
+    const auto found =
+        indexFault(*model, model->producer(valueNamed(*model, "y")), {4}, Tensor::of<int64_t>({5}, {1, 2, 3, 4, 5}));
+    QCOMPARE(joined(found.value().advice), "the indices are positions, so the input is too long: a length of 3 works");
+  }
+
   void saysWhichFunctionANodeIsIn() {
     const AnalysisPtr analysis = analysed(modelFromText(R"(<ir_version: 10, opset_import: ["": 20, "f": 1]>
       g (float[b, 4] x) => (float[b, 2, 2] y) <int64[3] s = {1, 2, 2}> { y = f.Heads(x, s) }
@@ -243,6 +249,20 @@ class ChecksTest : public QObject {
     const AnalysisPtr analysis = analysed(modelFromText(text + "}"));
     QCOMPARE(analysis->diagnostics.size(), 32);
     QCOMPARE(analysis->diagnostics.back().details.back(), "468 more like it are not listed");
+  }
+
+  void warningsDoNotCrowdOutAnError() {
+    std::string inputs;
+    std::string nodes;
+    QString feeds;
+    for (int i = 0; i < 40; ++i) {
+      inputs += fmt::format("float[n{0}] a{0}, float[n{0}] b{0}, ", i);
+      nodes += fmt::format("c{0} = Relu(a{0})  d{0} = Relu(b{0}) ", i);
+      feeds += QString("a%1=2 b%1=%2 ").arg(i).arg(i < 39 ? 2 : 3);
+    }
+    const ModelPtr model =
+        modelFromText(fmt::format("g ({}float[1] x) => (float[1] y) {{ {} y = Neg(x) }}", inputs, nodes));
+    QCOMPARE(summary(analysed(model, feedsOfShapes(*model, feeds))).section(';', 0, 0), "error shared-symbol");
   }
 
   void explainsAPastedError_data() {
@@ -294,11 +314,12 @@ class ChecksTest : public QObject {
 
   void keepsNamesAsTextInMarkdown() {
     ModelEditor editor(modelFromText("g (float[2] x) => (float[2] y) { y = Add(x, w) }"));
-    editor.value(valueNamed(editor.base(), "w")).name = "<b>[a](b)\n# @all";
+    editor.value(valueNamed(editor.base(), "w")).name = "<b>[a](b)\n# @all http://a www.b";
     const AnalysisPtr analysis = analysed(editor.finish());
     const QString report = QString::fromStdString(markdownReport(*analysis->model, analysis->diagnostics));
     QVERIFY(report.contains("`dangling-name`"));
-    for (const char* markup : {"<b>", "[a](b)", "\n# ", "@all"}) QVERIFY2(!report.contains(markup), markup);
+    for (const char* markup : {"<b>", "[a](b)", "\n# ", "@all", "://", "www."})
+      QVERIFY2(!report.contains(markup), markup);
   }
 
   void documentsEveryCode() {

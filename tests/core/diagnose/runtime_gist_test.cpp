@@ -15,6 +15,10 @@ class RuntimeGistTest : public QObject {
         "… Attempting to broadcast 9 by 505");
     QCOMPARE(runtimeGist("Exception from src/core.cpp:1:\nException from src/node.cpp:2:\nNo dynamic rank.\nName: x\n"),
              "… No dynamic rank. Name: x");
+    QCOMPARE(runtimeGist("Check 'rank.is_static()' failed at src/node.cpp:108:\nNo dynamic rank."),
+             "… No dynamic rank.");
+    QCOMPARE(runtimeGist("Load model from /a/b.onnx failed:Type Error: T is bound twice"),
+             "… Type Error: T is bound twice");
   }
 
   void dropsTheSignature() {

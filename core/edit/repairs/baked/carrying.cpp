@@ -116,8 +116,9 @@ class Carrier {
 
  private:
   int64_t opset() const { return visit_.pass.model.opsetOf(node_); }
+  // An axis that is out of range stays so.
   int64_t shifted(int64_t axis) const {
-    if (axis < 0) axis += rank_;
+    axis = axis < 0 ? axis + rank_ : std::min(axis, rank_);
     return axis >= position_ ? axis + 1 : axis;
   }
 
@@ -185,9 +186,9 @@ class Carrier {
   // Adding an axis where the row's was ends the carrying.
   bool throughUnsqueeze() {
     auto axes = visit_.numbers("axes", 1);
-    if (!axes) return false;
+    if (!axes || axes->empty() || std::ranges::max(*axes) >= rank_ + std::ssize(*axes)) return false;
     for (int64_t& axis : *axes) axis += axis < 0 ? rank_ + std::ssize(*axes) : 0;
-    const bool ends = std::ranges::min(axes->empty() ? std::vector<int64_t>{-1} : *axes) == position_;
+    const bool ends = std::ranges::min(*axes) == position_;
     if (!ends && position_ != 0) return false;
     if (ends) {
       std::erase(*axes, position_);

@@ -1,7 +1,8 @@
 #include <algorithm>
 
-#include "core/edit/by_hand/surgery.h"
+#include "core/edit/impact.h"
 #include "core/edit/repairs/baked/rewrite.h"
+#include "core/edit/surgery.h"
 #include "core/model/operator_kinds.h"
 #include "core/shapes/equations.h"
 #include "core/shapes/infer.h"
@@ -13,6 +14,8 @@ namespace {
 
 constexpr int mostPasses = 4;
 constexpr int64_t largestStretched = 1 << 24;
+// Of the places on all the trails that one reading walks. A long chain could have each of its nodes walk all of it.
+constexpr size_t mostSteps = 1 << 20;
 
 // Parts that are the sizes of earlier axes, if those add up to the whole: a Split that undoes a Concat.
 std::optional<std::vector<Size>> partsSeenBefore(const Visit& visit, const Expr& whole, std::vector<Size> parts) {
@@ -33,7 +36,8 @@ void followInSplit(Visit& visit) {
   const auto* shape = visit.axesOf(0);
   int64_t axis = visit.node.intAttribute("axis").value_or(0);
   if (shape && axis < 0) axis += std::ssize(*shape);
-  if (!parts || !shape || axis < 0 || axis >= std::ssize(*shape)) return;
+  if (!parts || parts->empty() || std::ranges::min(*parts) < 0) return;
+  if (!shape || axis < 0 || axis >= std::ssize(*shape)) return;
   const Expr whole = (*shape)[axis].expr;
   Expr sum = 0;
   for (const int64_t part : *parts) sum = sum + part;
@@ -71,7 +75,9 @@ void followOwnAxes(Visit& visit, size_t slot) {
     if (axis < 0 || !number || (expands && number == 1)) continue;
     const Expr size = (*shape)[axis].expr;
     if (!visit.pass.follows(size) || visit.pass.traced(size) != number || (!expands && axis > 1)) continue;
-    (*target)[i] = expands ? Size{1} : *visit.productOf({size});
+    const auto own = expands ? Size{1} : visit.productOf({size});
+    if (!own) continue;
+    (*target)[i] = *own;
     visit.addSite(slot, i, *number, size);
     visit.setSizes({}, slot, *target);
   }
@@ -111,7 +117,7 @@ struct InputAxis {
 std::vector<std::vector<InputAxis>> agreeingAxes(const Visit& visit) {
   const Node& node = visit.node;
   if (node.is("LSTM") || node.is("GRU") || node.is("RNN")) {
-    const int64_t batch = 1 - node.intAttribute("layout").value_or(0);
+    const int64_t batch = node.intAttribute("layout") == 1 ? 0 : 1;
     return {{{0, batch}, {4, 0}, {5, batch}, {6, batch}}};
   }
   const bool isProduct = node.is("MatMul");
@@ -137,13 +143,12 @@ std::optional<std::pair<int, int>> sizeInputOf(const Node& node, int axis, const
   if (node.is("ConstantOfShape")) return std::pair{0, axis};
   if (node.is("Resize") && !node.attribute("axes")) return std::pair{3, axis};
   if (node.is("Tile") || node.is("Range")) return std::pair{1, axis};
-  if (node.is("Expand")) {
-    return std::pair{1,
-                     axis + static_cast<int>(std::ssize(elements(1)) - std::ssize(*shapes.of(node.output(0)).shape))};
-  }
+  const auto& output = shapes.of(node.output(0)).shape;
+  if (!output) return {};
+  const auto rank = std::ssize(*output);
+  if (node.is("Expand")) return std::pair{1, axis + static_cast<int>(std::ssize(elements(1)) - rank)};
   if (!node.is("Slice")) return {};
   const std::vector<Dim> axes = node.input(3) ? elements(3) : std::vector<Dim>{{0}};
-  const auto rank = std::ssize(*shapes.of(node.output(0)).shape);
   const auto found = std::ranges::find_if(
       axes, [&](const Dim& named) { return named.expr.constant() == axis || named.expr.constant() == axis - rank; });
   return found == axes.end() ? std::nullopt : std::optional(std::pair{2, static_cast<int>(found - axes.begin())});
@@ -167,12 +172,13 @@ class Follower {
       for (const ValueId input : model_.feedInputs()) noteAxes(pass, input, original_.of(input));
       rewrites.clear();
       order.clear();
+      firstCalls_.clear();
       hasNewDemands_ = false;
       InferenceOptions options;
       options.rewrite = [&](Node& node, std::vector<ValueShape>& inputs) { meet(Visit(pass, node, inputs)); };
       auto shapes = inferShapes(model_, options, progress);
       if (!shapes) return shapes;
-      if (pass.failed) break;
+      if (pass.failed || steps_ > mostSteps) break;
       demandOfOutputs(pass, **shapes);
       if (hasNewDemands_) continue;
       doubtScales(pass, **shapes);
@@ -209,12 +215,30 @@ class Follower {
     }
     noteScales(visit);
     for (const auto& axes : agreeingAxes(visit)) demandAgreement(visit, axes);
+    if (visit.changed) visit.rewrite.node = node;
+    if (isInFunction(model_, node.graph)) visit.pass.failed |= !servesEveryCall(visit);
     if (!visit.changed) return void(rewrites.erase(node.id));
-    visit.rewrite.node = node;
     if (rewrites.insert_or_assign(node.id, std::move(visit.rewrite)).second) order.push_back(node.id);
   }
 
-  void meetDemands(Visit& visit) const {
+  // A function has one body, whatever sizes and attributes each call brings.
+  bool servesEveryCall(const Visit& visit) {
+    const auto isReference = [](const Attribute& attribute) { return !attribute.reference.empty(); };
+    if (visit.changed && std::ranges::any_of(model_.node(visit.node.id).attributes, isReference)) return false;
+    return writesTheSame(firstCalls_.try_emplace(visit.node.id, visit.rewrite).first->second, visit.rewrite);
+  }
+
+  // A mask that every layer reads is looked through once.
+  bool stretches(ValueId constant, const SizesByIndex& axes) {
+    const auto [known, isNew] = stretchable_.try_emplace({constant, textOf(axes)});
+    if (isNew) {
+      const auto data = model_.constant(constant)->read();
+      known->second = data && canStretch(*data, axes);
+    }
+    return known->second;
+  }
+
+  void meetDemands(Visit& visit) {
     const NodeId id = visit.node.id;
     for (auto at = elements_.lower_bound({id, 0}); at != elements_.end() && at->first.first == id; ++at) {
       const int slot = at->first.second;
@@ -229,10 +253,10 @@ class Follower {
     }
     for (auto at = stretches_.lower_bound({id, 0}); at != stretches_.end() && at->first.first == id; ++at) {
       const int slot = at->first.second;
-      const auto data = model_.constant(visit.node.inputs[slot])->read();
-      if (!data || !canStretch(*data, at->second)) continue;
+      if (!visit.axesOf(slot) || !stretches(visit.node.inputs[slot], at->second)) continue;
+      const Dims dims = model_.constant(visit.node.inputs[slot])->dims();
       for (const auto& [axis, size] : at->second) {
-        visit.addSite(slot, axis, data->dims()[axis], size.expr, data->dims()[axis] == 1);
+        visit.addSite(slot, axis, dims[axis], size.expr, dims[axis] == 1);
         visit.rewrite.sites.back().isAxis = true;
         (*visit.inputs[slot].shape)[axis] = {size.expr};
       }
@@ -274,12 +298,14 @@ class Follower {
   // Walks back along the trail of an axis to where its number was made up. True if that is a new demand.
   bool demand(const Pass& pass, Place axis, const Expr& wanted, Use reader) {
     const auto source = pass.axes.find(wanted);
-    if (source == pass.axes.end()) return false;
+    if (source == pass.axes.end() || steps_ > mostSteps) return false;
     const Size size{wanted, Formula{{source->second}}};
     const Expr number = *pass.traced(wanted);
     bool isNew = false;
     std::vector<Use> readers{reader};
-    for (const Place place : original_.trail(axis)) {
+    const std::vector<Place> trail = original_.trail(axis);
+    steps_ += trail.size();
+    for (const Place place : trail) {
       if (place.part != Place::Part::Axis || sizeAt(original_, place) != number) continue;
       if (const WeightPtr weight = model_.constant(place.value)) {
         for (const Use use : readers) {
@@ -316,7 +342,10 @@ class Follower {
   Reading reading_;
   std::map<Slot, SizesByIndex> elements_;
   std::map<Slot, SizesByIndex> stretches_;
+  std::map<std::pair<ValueId, std::string>, bool> stretchable_;
+  std::map<NodeId, Rewrite> firstCalls_;
   bool hasNewDemands_ = false;
+  size_t steps_ = 0;
 };
 
 bool hasNewConflict(const Shapes& before, const Shapes& after) {
@@ -333,13 +362,13 @@ Result<Unbaking> tryReading(const ModelPtr& model, const Shapes& symbolic, const
   const auto shapes = follower.run(progress);
   if (!shapes) return fail(shapes.error());
   if (!*shapes || hasNewConflict(symbolic, **shapes)) return Unbaking{};
-  Unbaking result{.freed = tracing.symbols, .doubts = follower.doubts, .certain = follower.doubts.empty()};
+  Unbaking result{.freed = tracing.symbols, .doubts = follower.doubts};
   for (const std::string& still : suspectSymbols(*model, **shapes, tracing.sizes)) result.freed.erase(still);
   for (const NodeId id : follower.order) {
     const auto rewrite = follower.rewrites.find(id);
     if (rewrite == follower.rewrites.end()) continue;
     std::ranges::copy(rewrite->second.sites, std::back_inserter(result.sites));
-    result.certain &= rewrite->second.certain;
+    result.hasOneReading &= rewrite->second.isSure;
   }
   if (result.freed == tracing.symbols) result.model = withRewrites(model, follower.rewrites);
   return result;
@@ -361,7 +390,7 @@ Result<std::optional<Unbaking>> unbake(const ModelPtr& model, const Shapes& symb
       auto result = baked::tryReading(model, symbolic, wanted, reading, progress);
       if (!result) return fail(result.error());
       if (result->model) {
-        result->certain &= reading.eager;
+        result->hasOneReading &= reading.eager;
         return std::move(*result);
       }
       if (result->freed.size() > most.size()) most = result->freed;

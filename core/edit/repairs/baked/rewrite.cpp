@@ -3,11 +3,29 @@
 #include <algorithm>
 #include <numeric>
 
-#include "core/edit/by_hand/surgery.h"
 #include "core/edit/repairs/node_writer.h"
+#include "core/edit/surgery.h"
 #include "core/symbolic/algebra.h"
 
 namespace onnxscope::baked {
+
+std::string textOf(const SizesByIndex& axes) {
+  std::string text;
+  for (const auto& [axis, size] : axes) text += fmt::format("{}: {}, ", axis, size.expr.text());
+  return text;
+}
+
+bool writesTheSame(const Rewrite& a, const Rewrite& b) {
+  const auto sameSize = [](const Size& x, const Size& y) {
+    return x.expr.constant() == y.expr.constant() && x.formula == y.formula;
+  };
+  const auto sameList = [&](const auto& x, const auto& y) {
+    return x.first == y.first && std::ranges::equal(x.second, y.second, sameSize);
+  };
+  return a.node.opType == b.node.opType && a.node.attributes == b.node.attributes &&
+         std::ranges::equal(a.lists, b.lists, sameList) &&
+         sameSize(a.divisor.value_or(Size{}), b.divisor.value_or(Size{}));
+}
 
 bool Pass::follows(const Expr& size) const {
   if (size.constant()) return false;
@@ -20,7 +38,7 @@ const std::vector<Dim>* Visit::axesOf(size_t slot) const {
 
 std::optional<std::vector<Size>> Visit::sizes(std::string_view attribute, size_t slot) const {
   std::vector<Size> list;
-  if (const auto values = node.intsAttribute(attribute)) {
+  if (const auto values = attribute.empty() ? std::nullopt : node.intsAttribute(attribute)) {
     for (const int64_t value : *values) list.push_back({value});
   } else if (node.input(slot) && inputs[slot].elements) {
     for (const Dim& element : *inputs[slot].elements) list.push_back({element.expr});
@@ -110,9 +128,9 @@ void Visit::becomeIdentity() {
   rewrite.lists.clear();
 }
 
-void Visit::addSite(size_t slot, int index, int64_t number, const Expr& meaning, bool certain) {
+void Visit::addSite(size_t slot, int index, int64_t number, const Expr& meaning, bool isSure) {
   rewrite.sites.push_back({node.id, pass.model.node(node.id).input(slot), index, number, meaning});
-  rewrite.certain &= certain;
+  rewrite.isSure &= isSure;
 }
 
 }  // namespace onnxscope::baked

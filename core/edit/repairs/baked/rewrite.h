@@ -15,6 +15,8 @@ struct Formula {
   int64_t times = 1;
   int64_t over = 1;
   int64_t plus = 0;
+
+  bool operator==(const Formula&) const = default;
 };
 
 // An element of a list of sizes. With no formula it is a number, or stays what it was.
@@ -24,6 +26,8 @@ struct Size {
 };
 
 using SizesByIndex = std::map<int, Size>;
+// Tells one stretch of a constant from another.
+std::string textOf(const SizesByIndex& axes);
 
 // What becomes of one node.
 struct Rewrite {
@@ -32,8 +36,11 @@ struct Rewrite {
   std::map<int, SizesByIndex> stretches;   // By slot: constants whose axes are to get other sizes.
   std::optional<Size> divisor;             // In place of the second input.
   std::vector<BakedSite> sites;
-  bool certain = true;
+  bool isSure = true;
 };
+
+// Whether the two put the same nodes and numbers in the file.
+bool writesTheSame(const Rewrite& a, const Rewrite& b);
 
 // Where the graph allows several readings, each is tried in turn.
 struct Reading {
@@ -92,7 +99,7 @@ class Visit {
   void setNumbers(std::string_view attribute, size_t slot, const std::vector<int64_t>& list);
   void setAttribute(std::string name, int64_t value);
   void becomeIdentity();
-  void addSite(size_t slot, int index, int64_t number, const Expr& meaning, bool certain = true);
+  void addSite(size_t slot, int index, int64_t number, const Expr& meaning, bool isSure = true);
 };
 
 // A node whose inputs have gained an axis, or that drops one: see carrying.cpp. False if it is neither.

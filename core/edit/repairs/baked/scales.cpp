@@ -1,5 +1,5 @@
 // The program may have computed with the traced size: x / sqrt(length), variance / (length - 1), sum / (h * w). The
-// file cannot tell such a number from one that only happens to match, so it stays, and the repair is a guess.
+// file cannot tell such a number from one that only happens to match, so it stays, and is shown to the user.
 
 #include <algorithm>
 #include <cmath>

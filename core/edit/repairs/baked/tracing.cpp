@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <unordered_map>
 
+#include "core/edit/axis_role.h"
 #include "core/edit/repairs/baked_sizes.h"
 #include "core/model/operator_kinds.h"
 #include "core/shapes/equations.h"
@@ -15,26 +16,64 @@ constexpr int64_t farFactor = 6;
 
 bool breaks(const Condition& condition, const Sizes& sizes) { return condition.evaluate(sizes) == Truth::No; }
 
+// Stops short of overflow, at sizes that no tensor has.
+int64_t grown(int64_t size, int64_t factor) { return std::clamp<int64_t>(size, 1, int64_t{1} << 56) * factor; }
+
+std::map<std::string, std::vector<Condition>> conditionsBySymbol(const Shapes& shapes) {
+  std::map<std::string, std::vector<Condition>> conditionsOn;
+  for (const auto requirements : {shapes.requirements(), shapes.branchRequirements()}) {
+    for (const Requirement& requirement : requirements) {
+      for (const std::string& symbol : requirement.condition.symbols()) {
+        conditionsOn[symbol].push_back(requirement.condition);
+      }
+    }
+  }
+  return conditionsOn;
+}
+
+bool breaksAny(const std::vector<Condition>& conditions, const Sizes& sizes) {
+  return std::ranges::any_of(conditions, [&](const Condition& condition) { return breaks(condition, sizes); });
+}
+
 // Whether the condition could hold with the symbol far larger, if one other symbol went along.
-bool letsGrow(const Condition& condition, const std::string& symbol, Sizes sizes) {
-  const int64_t step = std::max<int64_t>(sizes[symbol], 1) * (farFactor - 1);
+bool letsGrow(const Condition& condition, const std::string& symbol, const Sizes& working) {
+  Sizes sizes;
+  for (const std::string& own : condition.symbols()) {
+    if (const auto size = working.find(own); size != working.end())
+      sizes[own] = std::min(size->second, grown(size->second, 1));
+  }
+  const int64_t step = grown(sizes[symbol], farFactor - 1);
   sizes[symbol] += step;
   if (!breaks(condition, sizes)) return true;
-  for (const std::string& other : condition.symbols()) {
-    if (other == symbol || !sizes.contains(other)) continue;
-    const int64_t was = sizes[other];
-    for (const int64_t size : {was + step, was * farFactor}) {
-      sizes[other] = size;
+  for (auto& [other, size] : sizes) {
+    if (other == symbol) continue;
+    const int64_t was = size;
+    for (const int64_t larger : {was + step, was * farFactor}) {
+      size = larger;
       if (!breaks(condition, sizes)) return true;
     }
-    sizes[other] = was;
+    size = was;
   }
   return false;
 }
 
 Sizes scaled(Sizes sizes, int64_t factor) {
-  for (auto& [symbol, size] : sizes) size = std::max<int64_t>(size, 1) * factor;
+  for (auto& [symbol, size] : sizes) size = grown(size, factor);
   return sizes;
+}
+
+// The smallest input that works often leaves a strided axis at 1, where it cannot be told from a batch of one.
+void enlargeOthers(Sizes& sizes, const SymbolSet& suspects,
+                   std::map<std::string, std::vector<Condition>>& conditionsOn) {
+  for (auto& [symbol, size] : sizes) {
+    if (suspects.contains(symbol)) continue;
+    const int64_t was = size;
+    for (const int64_t factor : {16, 4, 2}) {
+      size = grown(was, factor);
+      if (!breaksAny(conditionsOn[symbol], sizes)) break;
+      size = was;
+    }
+  }
 }
 
 // An output's axis with what the file declares for it.
@@ -56,17 +95,19 @@ std::vector<Promise> promisesOf(const Model& model, const Shapes& shapes) {
   return promises;
 }
 
-bool leads(const Symbol& symbol) {
-  return !symbol.axes.empty() && std::ranges::all_of(symbol.axes, [](Place axis) { return axis.index == 0; });
-}
-
-// [1, 8 * batch] is what a baked size makes of [batch, 8].
-bool isFolded(const ValueShape& shape, int64_t axis, const Symbol& rows) {
-  if (!shape.shape) return false;
-  if (axis < 0) axis += std::ssize(*shape.shape);
-  if (axis < 1 || axis >= std::ssize(*shape.shape) || shape.shape->front().expr.constant() != 1) return false;
-  const Expr& size = (*shape.shape)[axis].expr;
-  return !size.constant() && !size.asSymbol() && exactQuotient(size, Expr::symbol(rows.identifier)).isKnown();
+// The leading symbols that are folded into that axis: [1, 8 * batch] is what a baked size makes of [batch, 8].
+std::vector<std::string> rowsFoldedInto(const Shapes& shapes, ValueId value, int64_t axis) {
+  const auto& shape = shapes.of(value).shape;
+  if (!shape) return {};
+  if (axis < 0) axis += std::ssize(*shape);
+  if (axis < 1 || axis >= std::ssize(*shape) || shape->front().expr.constant() != 1) return {};
+  const Expr& size = (*shape)[axis].expr;
+  std::vector<std::string> rows = size.symbols();
+  std::erase_if(rows, [&](const std::string& identifier) {
+    return size.asSymbol() || !exactQuotient(size, Expr::symbol(identifier)).isKnown() ||
+           !leads(*shapes.findSymbol(identifier));
+  });
+  return rows;
 }
 
 std::vector<int64_t> axesWorkedAlong(const Model& model, const Node& node, const Shapes& shapes) {
@@ -83,14 +124,14 @@ std::vector<int64_t> axesWorkedAlong(const Model& model, const Node& node, const
 }
 
 // The output has the size that it was traced with in the file, and the folded rows in truth.
-bool returnsFoldedRows(const Model& model, const Shapes& shapes, const Symbol& rows) {
-  return std::ranges::any_of(model.mainGraph().outputs, [&](ValueId id) {
-    const auto stored = model.value(id).declared.shape.value_or(std::vector<DeclaredDim>{});
-    for (int64_t axis = 1; axis < std::ssize(stored); ++axis) {
-      if (stored[axis].size && isFolded(shapes.of(id), axis, rows)) return true;
+void addRowsReturnedFolded(const Model& model, const Shapes& shapes, SymbolSet& symbols) {
+  for (const ValueId id : model.mainGraph().outputs) {
+    const auto& stored = model.value(id).declared.shape;
+    for (int64_t axis = 1; stored && axis < std::ssize(*stored); ++axis) {
+      if ((*stored)[axis].size)
+        std::ranges::copy(rowsFoldedInto(shapes, id, axis), std::inserter(symbols, symbols.end()));
     }
-    return false;
-  });
+  }
 }
 
 void addEquation(const Expr& a, const Expr& b, std::vector<Equation>& equations) {
@@ -164,46 +205,41 @@ class ReshapeClues {
 }  // namespace
 
 SymbolSet rigidSymbols(const Shapes& shapes, const Sizes& working) {
-  std::map<std::string, std::vector<Condition>> conditionsOn;
-  for (const auto requirements : {shapes.requirements(), shapes.branchRequirements()}) {
-    for (const Requirement& requirement : requirements) {
-      for (const std::string& symbol : requirement.condition.symbols()) {
-        if (working.contains(symbol)) conditionsOn[symbol].push_back(requirement.condition);
-      }
-    }
-  }
   SymbolSet rigid;
   Sizes sizes = working;
-  for (const auto& [symbol, conditions] : conditionsOn) {
+  for (const auto& [symbol, conditions] : conditionsBySymbol(shapes)) {
+    if (!working.contains(symbol)) continue;
     const int64_t was = sizes[symbol];
     const auto works = [&](int64_t size) {
       sizes[symbol] = size;
-      const bool broken = std::ranges::any_of(conditions, [&](const Condition& c) { return breaks(c, sizes); });
+      const bool broken = breaksAny(conditions, sizes);
       sizes[symbol] = was;
       return !broken;
     };
-    if (was > 1 ? works(was * 2) || (was >= 4 && works(was / 2)) : works(farFactor)) continue;
-    if (!std::ranges::all_of(conditions, [&](const Condition& c) { return letsGrow(c, symbol, sizes); })) {
+    if (was > 1 ? works(grown(was, 2)) || (was >= 4 && works(was / 2)) : works(farFactor)) continue;
+    if (!std::ranges::all_of(conditions, [&](const Condition& c) { return letsGrow(c, symbol, working); })) {
       rigid.insert(symbol);
     }
   }
   return rigid;
 }
 
-NodeId nodeMixingFoldedRows(const Model& model, const Shapes& shapes, const Symbol& rows) {
-  const auto promises = promisesOf(model, shapes);
-  if (!leads(rows) ||
-      std::ranges::none_of(promises, [&](const Promise& p) { return p.claim.asSymbol() == rows.identifier; })) {
-    return {};
+std::map<std::string, NodeId> nodesMixingFoldedRows(const Model& model, const Shapes& shapes) {
+  SymbolSet promised;
+  for (const Promise& promise : promisesOf(model, shapes)) {
+    if (const auto symbol = promise.claim.asSymbol()) promised.insert(*symbol);
   }
+  std::map<std::string, NodeId> nodes;
   for (const NodeId id : model.allNodes()) {
     const Node& node = model.node(id);
     if (!node.input(0)) continue;
     for (const int64_t axis : axesWorkedAlong(model, node, shapes)) {
-      if (isFolded(shapes.of(node.input(0)), axis, rows)) return id;
+      for (const std::string& rows : rowsFoldedInto(shapes, node.input(0), axis)) {
+        if (promised.contains(rows)) nodes.emplace(rows, id);
+      }
     }
   }
-  return {};
+  return nodes;
 }
 
 SymbolSet suspectSymbols(const Model& model, const Shapes& shapes, const Sizes& working) {
@@ -214,11 +250,8 @@ SymbolSet suspectSymbols(const Model& model, const Shapes& shapes, const Sizes& 
     const auto size = actual.evaluate(large);
     if (claim.asSymbol() && size && size == actual.evaluate(larger)) suspects.insert(*claim.asSymbol());
   }
-  for (const Symbol& symbol : shapes.symbols()) {
-    if (leads(symbol) && (returnsFoldedRows(model, shapes, symbol) || nodeMixingFoldedRows(model, shapes, symbol))) {
-      suspects.insert(symbol.identifier);
-    }
-  }
+  addRowsReturnedFolded(model, shapes, suspects);
+  for (const auto& [rows, node] : nodesMixingFoldedRows(model, shapes)) suspects.insert(rows);
   return suspects;
 }
 
@@ -244,6 +277,7 @@ std::optional<Sizes> tracedSizes(const Model& model, const Shapes& shapes, const
   }
 
   Sizes traced;
+  auto conditionsOn = conditionsBySymbol(shapes);
   std::set<std::pair<std::string, int64_t>> tried;
   for (const Equation& equation : equations) {
     const Expr rest = substitute(equation.size, traced);
@@ -251,17 +285,15 @@ std::optional<Sizes> tracedSizes(const Model& model, const Shapes& shapes, const
     if (open.size() != 1 || !suspects.contains(open.front())) continue;
     if (!tried.emplace(rest.text(), equation.value).second) continue;
     for (const int64_t size : solutionsOf({rest, equation.value})) {
-      Sizes attempt = traced;
-      attempt[open.front()] = size;
-      const auto isBroken = [&](const Requirement& requirement) { return breaks(requirement.condition, attempt); };
-      if (std::ranges::any_of(shapes.requirements(), isBroken)) continue;
-      if (std::ranges::any_of(shapes.branchRequirements(), isBroken)) continue;
-      traced = std::move(attempt);
-      break;
+      traced[open.front()] = size;
+      if (!breaksAny(conditionsOn[open.front()], traced)) break;
+      traced.erase(open.front());
     }
   }
-  const auto completed = chooseSizes(shapes, traced);
-  return completed ? completed : chooseSizes(shapes);
+  auto completed = chooseSizes(shapes, traced);
+  if (!completed) completed = chooseSizes(shapes);
+  if (completed) enlargeOthers(*completed, suspects, conditionsOn);
+  return completed;
 }
 
 }  // namespace onnxscope

@@ -26,7 +26,7 @@ void followLastIndex(Visit& visit) {
   const auto size = followingAxis(visit, visit.node.intAttribute("axis").value_or(0));
   if (!size || !visit.pass.model.constant(visit.node.input(1))) return;
   const auto indices = visit.numbers({}, 1);
-  if (indices && indices->size() == 1 && indices->front() > 0 && indices->front() + 1 == visit.pass.traced(*size)) {
+  if (indices && indices->size() == 1 && indices->front() > 0 && indices->front() == visit.pass.traced(*size - 1)) {
     visit.addSite(1, 0, indices->front(), *size - 1, false);
     visit.setNumbers({}, 1, {-1});
   } else if (!indices || indices->size() != 1 || indices->front() > 0) {
@@ -49,7 +49,7 @@ void doubtSliceBounds(Visit& visit) {
 void noteSum(Visit& visit) {
   const auto axes = visit.numbers("axes", 1);
   const auto size = axes && axes->size() == 1 ? followingAxis(visit, axes->front()) : std::nullopt;
-  if (size) visit.pass.sums[visit.node.output(0)] = *size;
+  if (size && visit.node.output(0)) visit.pass.sums[visit.node.output(0)] = *size;
 }
 
 std::optional<double> scalarAt(const Visit& visit, size_t slot) {

@@ -2,6 +2,8 @@
 
 #include "core/edit/repairs/baked/rewrite.h"
 #include "core/edit/repairs/node_writer.h"
+#include "core/edit/surgery.h"
+#include "core/model/operator_kinds.h"
 #include "core/tensor/transpose.h"
 
 namespace onnxscope::baked {
@@ -67,7 +69,7 @@ class Writer {
         writeSlices(rewrite.node, rewrite.lists.at(1));
         continue;
       }
-      writeNode(rewrite.node);
+      editor_.node(id) = rewrite.node;
       for (const auto& [slot, list] : rewrite.lists) writeList({id, slot}, list);
       for (const auto& [slot, axes] : rewrite.stretches) writeStretch({id, slot}, axes);
       if (rewrite.divisor) writeDivisor(model_.node(id), *rewrite.divisor);
@@ -76,18 +78,6 @@ class Writer {
   }
 
  private:
-  // In a function, inference saw the caller's attributes in place of the references, which must stay.
-  void writeNode(const Node& rewritten) {
-    Node& node = editor_.node(rewritten.id);
-    if (node.opType != rewritten.opType) node.attributes.clear();
-    node.opType = rewritten.opType;
-    node.inputs = rewritten.inputs;
-    for (const Attribute& attribute : rewritten.attributes) {
-      const Attribute* old = node.attribute(attribute.name);
-      if (!old || old->reference.empty()) node.setAttribute(attribute);
-    }
-  }
-
   // Each axis is measured once, in the graph of its tensor.
   ValueId sizeOf(Place axis) {
     ValueId& size = axisSizes_[axis];
@@ -129,7 +119,30 @@ class Writer {
     return writer.concat(std::move(pieces));
   }
 
+  // Empty if the list keeps an element of the one that it replaces.
+  static std::string keyOf(const std::vector<Size>& list) {
+    std::string key;
+    for (const auto& [expr, formula] : list) {
+      if (!expr.constant() && !formula) return {};
+      key += expr.text() + ";";
+      for (const Place axis : formula.value_or(Formula{}).axes)
+        key += fmt::format("{}.{},", axis.value.index, axis.index);
+    }
+    return key;
+  }
+
+  // The layers of a model need the same few lists, and share them.
   void writeList(Use reader, const std::vector<Size>& list) {
+    const Node& node = model_.node(reader.node);
+    const std::string key = keyOf(list);
+    const bool isShared = !key.empty() && !isAmong(node, " Gather Range ");
+    const auto known = lists_.find({node.graph, key});
+    if (isShared && known != lists_.end()) return redirect(editor_, {&reader, 1}, known->second);
+    writeOwnList(reader, list);
+    if (isShared) lists_[{node.graph, key}] = editor_.node(node.id).inputs[reader.slot];
+  }
+
+  void writeOwnList(Use reader, const std::vector<Size>& list) {
     std::vector<int64_t> numbers;
     for (const Size& size : list) {
       if (size.expr.constant()) numbers.push_back(*size.expr.constant());
@@ -196,15 +209,13 @@ class Writer {
   void writeStretch(Use reader, const SizesByIndex& axes) {
     const Node& node = model_.node(reader.node);
     const ValueId constant = node.inputs[reader.slot];
-    const auto data = model_.constant(constant)->read();
-    if (!data) return;
-    std::vector<Size> shape;
-    std::string key;
-    for (int axis = 0; axis < data->rank(); ++axis) {
-      key += shape.emplace_back(axes.contains(axis) ? axes.at(axis) : Size{data->dims()[axis]}).expr.text() + ",";
-    }
-    ValueId& stretched = stretched_[{constant, node.graph, key}];
+    ValueId& stretched = stretched_[{constant, node.graph, textOf(axes)}];
     if (!stretched) {
+      const auto data = model_.constant(constant)->read();
+      if (!data) return;
+      std::vector<Size> shape;
+      for (int axis = 0; axis < data->rank(); ++axis)
+        shape.push_back(axes.contains(axis) ? axes.at(axis) : Size{data->dims()[axis]});
       NodeWriter writer(editor_, node.graph, model_.value(constant).name);
       stretched = writer.add("Expand", {seedOf(writer, constant, *data, axes), computeList(writer, shape, {})});
     }
@@ -213,6 +224,7 @@ class Writer {
 
   const Model& model_;
   ModelEditor editor_;
+  std::map<std::pair<GraphId, std::string>, ValueId> lists_;
   std::map<ValueId, ValueId> shapes_;
   std::map<Place, ValueId> axisSizes_;
   std::map<std::tuple<ValueId, GraphId, std::string>, ValueId> stretched_;

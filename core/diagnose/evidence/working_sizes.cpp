@@ -1,4 +1,4 @@
-#include "core/diagnose/working_sizes.h"
+#include "core/diagnose/evidence/working_sizes.h"
 
 #include <algorithm>
 
@@ -10,6 +10,8 @@ namespace {
 
 constexpr int64_t widestStride = 64;
 constexpr int64_t neighbours = 8;
+// Beyond it, the samples would overflow.
+constexpr int64_t largestSampled = int64_t{1} << 40;
 
 bool worksWith(const Shapes& shapes, Sizes sizes, const std::string& symbol, int64_t size) {
   sizes[symbol] = size;
@@ -55,6 +57,9 @@ std::string workingSizesText(const Model& model, const Shapes& shapes, const Req
   std::vector<std::string> changed;
   for (const auto& [symbol, size] : working) {
     if (fed.contains(symbol) && fed.at(symbol) != size) changed.push_back(symbol);
+  }
+  if (std::ranges::any_of(changed, [&](const std::string& symbol) { return working.at(symbol) > largestSampled; })) {
+    return sizesText(model, shapes, changed, working);
   }
   if (changed.size() == 1) {
     const std::string& symbol = changed.front();

@@ -5,7 +5,7 @@
 
 namespace onnxscope {
 
-// The axes of one name, in sets that the graph needs equal or broadcasts together, in the order of the axes.
+// The axes of one name, in sets that the graph needs equal, or that every caller keeps so, in the order of the axes.
 // `fresh` is inferred with a symbol of its own for each dynamic axis.
 class AxisLinks {
  public:

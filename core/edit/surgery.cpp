@@ -1,4 +1,4 @@
-#include "core/edit/by_hand/surgery.h"
+#include "core/edit/surgery.h"
 
 #include <algorithm>
 #include <map>
@@ -28,6 +28,17 @@ Edit editOfValue(std::string title, ValueId id, std::function<Result<ModelPtr>(c
           }};
 }
 
+Edit preparedEdit(std::string title, ModelPtr before, ModelPtr edited) {
+  return {std::move(title), [before = std::move(before), edited = std::move(edited)](const ModelPtr& model) {
+            return model == before ? mended(edited, before) : fail("The model has changed since this repair was found");
+          }};
+}
+
+bool isFed(const Model& model, ValueId value) {
+  return model.contains(value) && model.isGraphInput(value) && model.value(value).graph == model.mainGraph().id &&
+         !model.value(value).weight;
+}
+
 bool isInScope(const Model& model, ValueId value, GraphId graph) {
   while (graph && graph != model.value(value).graph) graph = parentOf(model, graph);
   return static_cast<bool>(graph);
@@ -42,6 +53,12 @@ ValueId findInScope(const Model& model, std::string_view name, GraphId graph) {
   return {};
 }
 
+std::vector<ValueId> valuesReadBy(const Model& model, NodeId node) {
+  std::vector<ValueId> read = model.node(node).inputs;
+  std::ranges::copy(model.captures(node), std::back_inserter(read));
+  return read;
+}
+
 std::vector<bool> nodesNeededFor(const Model& model, std::span<const ValueId> values, std::span<const ValueId> given) {
   std::vector<bool> isGiven(model.valueSlots());
   for (const ValueId id : given) isGiven[id.index] = true;
@@ -53,8 +70,7 @@ std::vector<bool> nodesNeededFor(const Model& model, std::span<const ValueId> va
     const NodeId producer = value && !isGiven[value.index] ? model.producer(value) : NodeId{};
     if (!producer || needed[producer.index]) continue;
     needed[producer.index] = true;
-    std::ranges::copy(model.node(producer).inputs, std::back_inserter(pending));
-    std::ranges::copy(model.captures(producer), std::back_inserter(pending));
+    std::ranges::copy(valuesReadBy(model, producer), std::back_inserter(pending));
   }
   return needed;
 }
@@ -86,7 +102,7 @@ ValueId addConstant(ModelEditor& editor, GraphId graph, std::string_view wantedN
   const std::string name = editor.freshValueName(wantedName);
   // Before IR version 4 an initializer had to be an input too, which only the main graph can afford.
   const bool mustBeInput = base.header().irVersion < 4;
-  if (graphsInFunctions(base)[graph.index] || (mustBeInput && graph != base.mainGraph().id)) {
+  if (isInFunction(base, graph) || (mustBeInput && graph != base.mainGraph().id)) {
     const ValueId output = editor.addValue(graph, name);
     editor.addNode(graph, {.name = editor.freshNodeName(name),
                            .opType = "Constant",
@@ -102,6 +118,14 @@ ValueId addConstant(ModelEditor& editor, GraphId graph, std::string_view wantedN
     editor.mainGraph().inputs.push_back(id);
   }
   return id;
+}
+
+void replaceConstant(ModelEditor& editor, ValueId constant, Tensor tensor) {
+  if (editor.base().value(constant).weight) {
+    editor.value(constant).weight = Weight::of(std::move(tensor));
+  } else {
+    editor.node(editor.base().producer(constant)).attributes = {Attribute::ofTensor("value", std::move(tensor))};
+  }
 }
 
 void removeInitializers(ModelEditor& editor, GraphId graph, std::vector<ValueId> values) {

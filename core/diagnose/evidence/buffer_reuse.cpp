@@ -1,4 +1,4 @@
-#include "core/diagnose/buffer_reuse.h"
+#include "core/diagnose/evidence/buffer_reuse.h"
 
 #include <unordered_map>
 

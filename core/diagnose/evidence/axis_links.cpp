@@ -1,11 +1,15 @@
 // Sizes that meet at a node are put in one set. Two sizes of a set link their axes if the file's names make them the
 // same size: past_a + new and past_b + new do, but a mask's length and past + length do not.
 
-#include "core/diagnose/axis_links.h"
+#include "core/diagnose/evidence/axis_links.h"
 
 #include <algorithm>
+#include <cctype>
+#include <set>
 #include <unordered_map>
 
+#include "core/edit/axis_role.h"
+#include "core/feeds/input_type.h"
 #include "core/model/operator_kinds.h"
 #include "core/symbolic/algebra.h"
 
@@ -82,7 +86,7 @@ class Linker {
 
   void meetAt(const Node& node) {
     const auto output = axesOf(node.output(0));
-    if (node.opType == "GroupQueryAttention") meetCaches(node);
+
     if (isElementwise(node) || node.is("Slice")) {
       for (const ValueId input : node.inputs) meetAxes(axesOf(input), output);
     } else if (node.is("Expand")) {
@@ -100,16 +104,6 @@ class Linker {
         for (const size_t earlier : {size_t{0}, slot - 1})
           linkDifference(symbolsOf(node.inputs[earlier]), symbolsOf(node.inputs[slot]));
       }
-    }
-  }
-
-  // The caches of all layers hold the same tokens, although no node needs them equal.
-  void meetCaches(const Node& node) {
-    for (const int slot : {3, 4}) {
-      const auto cache = axesOf(node.input(slot));
-      if (cache.size() != 4) continue;
-      if (!firstCache_.term()) firstCache_ = cache[2].expr;
-      meet(firstCache_, cache[2]);
     }
   }
 
@@ -159,14 +153,98 @@ class Linker {
 
   const Shapes& fresh_;
   Sizes sample_;
-  Expr firstCache_;
+
   DisjointSets<Expr> sizes_;
+};
+
+// Links that no node needs, but that every caller keeps to.
+class Habits {
+ public:
+  Habits(const Model& model, const Shapes& fresh, DisjointSets<std::string>& sets)
+      : model_(model), fresh_(fresh), sets_(sets) {
+    for (const Symbol& symbol : fresh.symbols()) {
+      if (!symbol.axes.empty()) namesakes_[symbol.name].push_back(&symbol);
+    }
+  }
+
+  void link() {
+    std::set<std::string> returned;
+    for (const ValueId id : model_.mainGraph().outputs) {
+      for (const Dim& axis : fresh_.of(id).shape.value_or(std::vector<Dim>{})) {
+        std::ranges::copy(axis.expr.symbols(), std::inserter(returned, returned.end()));
+      }
+    }
+    for (const auto& [name, symbols] : namesakes_) {
+      linkLayers(symbols);
+      linkAlternatives(symbols);
+      if (roleOf(*symbols.front()) == AxisRole::Batch) linkBatches(symbols, returned);
+    }
+  }
+
+ private:
+  using Namesakes = std::vector<const Symbol*>;
+
+  // past.0.key, past.1.key and so on hold the same tokens. Two images, image0 and image1, need not be alike.
+  void linkLayers(const Namesakes& symbols) {
+    std::map<std::pair<std::string, int>, Namesakes> families;
+    for (const Symbol* symbol : symbols) {
+      std::string stem = model_.value(symbol->axes.front().value).name;
+      std::erase_if(stem, [](unsigned char c) { return std::isdigit(c) != 0; });
+      families[{stem, symbol->axes.front().index}].push_back(symbol);
+    }
+    for (const auto& [key, family] : families) {
+      if (family.size() < 3 && !hasWord(key.first, {"cache", "past", "state"})) continue;
+      for (const Symbol* symbol : family) sets_.join(symbol->identifier, family.front()->identifier);
+    }
+  }
+
+  // The one branch of an If that reads the symbol's input, if nothing else does.
+  GraphId branchReading(const Symbol& symbol) const {
+    const auto uses = model_.uses(symbol.axes.front().value);
+    if (uses.empty()) return {};
+    const Graph& graph = model_.graph(model_.node(uses.front().node).graph);
+    const auto isThere = [&](Use use) { return model_.node(use.node).graph == graph.id; };
+    return graph.owner && model_.node(graph.owner).is("If") && std::ranges::all_of(uses, isThere) ? graph.id
+                                                                                                  : GraphId{};
+  }
+
+  // No run reads both the encoder's output, in one branch, and its cache, in the other.
+  void linkAlternatives(const Namesakes& symbols) {
+    const GraphId first = branchReading(*symbols.front());
+    if (!first) return;
+    for (const Symbol* symbol : symbols) {
+      const GraphId branch = branchReading(*symbol);
+      if (branch && branch != first && model_.graph(branch).owner == model_.graph(first).owner) {
+        sets_.join(symbol->identifier, symbols.front()->identifier);
+      }
+    }
+  }
+
+  // Two batches, as of texts and of images, each give an output its rows. Rows that give none serve the other's.
+  void linkBatches(const Namesakes& symbols, const std::set<std::string>& returned) {
+    const Symbol* main = symbols.front();
+    std::set<size_t> ownRows;
+    for (const Symbol* symbol : symbols) {
+      if (!returned.contains(symbol->identifier)) continue;
+      if (ownRows.empty()) main = symbol;
+      ownRows.insert(sets_.setOf(symbol->identifier));
+    }
+    for (const Symbol* symbol : symbols) {
+      if (!ownRows.contains(sets_.setOf(symbol->identifier))) sets_.join(symbol->identifier, main->identifier);
+    }
+  }
+
+  const Model& model_;
+  const Shapes& fresh_;
+  DisjointSets<std::string>& sets_;
+  std::map<std::string, Namesakes> namesakes_;
 };
 
 }  // namespace
 
 AxisLinks::AxisLinks(const Model& model, const Shapes& fresh) {
   Linker linker(model, fresh);
+  Habits(model, fresh, linker.symbols).link();
   for (const Symbol& symbol : fresh.symbols()) {
     if (!symbol.axes.empty()) groupOfAxis_[symbol.axes.front()] = linker.symbols.setOf(symbol.identifier);
   }

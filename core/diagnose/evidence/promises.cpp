@@ -1,0 +1,113 @@
+#include "core/diagnose/evidence/promises.h"
+
+#include <algorithm>
+
+#include "core/edit/axis_role.h"
+#include "core/edit/stored_shapes.h"
+#include "core/shapes/equations.h"
+#include "core/symbolic/algebra.h"
+
+namespace onnxscope {
+namespace {
+
+// Unlike a size that is cut off at some length.
+bool keepsGrowing(const Expr& size, const std::string& symbol, const Sizes& sizes) {
+  const auto at = [&](int64_t length) { return substitute(size, Sizes{{symbol, length}}).evaluate(sizes); };
+  const auto large = at(int64_t{1} << 16);
+  return large && at(int64_t{1} << 24) > large;
+}
+
+// The number of features or classes, which a weight or a fixed axis of an input gives.
+bool isWidthOfLayer(const Examination& exam, Place axis) {
+  return sizeAt(exam.symbolic, axis).constant() > 1 &&
+         std::ranges::all_of(exam.symbolic.sources(axis), [&](Place source) {
+           return source.part == Place::Part::Axis &&
+                  (exam.model.constant(source.value) || exam.model.isGraphInput(source.value));
+         });
+}
+
+// The nearest node along the trail that no input gives that size to.
+NodeId nodeThatSizes(const Examination& exam, Place axis) {
+  const Expr size = sizeAt(exam.symbolic, axis);
+  const auto hasSize = [&](ValueId id) {
+    const auto& shape = exam.symbolic.of(id).shape;
+    return shape && !exam.model.constant(id) && std::ranges::count(*shape, size, &Dim::expr) > 0;
+  };
+  for (const Place place : exam.symbolic.trail(axis)) {
+    const NodeId node = exam.model.producer(place.value);
+    if (!node || place.part != Place::Part::Axis || sizeAt(exam.symbolic, place) != size) continue;
+    if (std::ranges::none_of(exam.model.node(node).inputs, hasSize)) return node;
+  }
+  return {};
+}
+
+std::string promiseText(const Examination& exam, const BrokenPromise& promise) {
+  return fmt::format("{} is declared {}, but is {}", axisText(exam.model, promise.axis), promise.symbol->name,
+                     exam.symbolic.shortText(sizeAt(exam.symbolic, promise.axis)));
+}
+
+Diagnostic described(const Examination& exam, const BrokenPromise& promise) {
+  const Model& model = exam.model;
+  const Symbol& symbol = *promise.symbol;
+  Diagnostic found{.code = codes::outputShape,
+                   .severity = Severity::Warning,
+                   .message = promiseText(exam, promise),
+                   .node = nodeThatSizes(exam, promise.axis),
+                   .value = promise.axis.value};
+  if (found.node) {
+    found.causes.push_back(nodeCause(model, found.node, nodeText(model, found.node) + " gives it that size"));
+    const ValueId sizes = model.node(found.node).input(1);
+    if (sizes && model.constant(sizes) && isInteger(exam.symbolic.of(sizes).element) &&
+        exam.symbolic.of(sizes).elements) {
+      found.causes.push_back(valueCause(model, sizes, model.value(sizes).name + " holds its numbers"));
+    }
+  }
+  found.causes.push_back(
+      symbolCause(symbol, fmt::format("{} is the size of {}", symbol.name, axisText(model, symbol.axes.front()))));
+  return found;
+}
+
+Fix relabelling(std::set<Place> axes, Fix::Confidence confidence) {
+  const char* title = axes.size() == 1 ? "Declare the size that the axis has" : "Declare the sizes that the axes have";
+  return {{title, correctStoredShapes(std::move(axes)).apply}, confidence};
+}
+
+}  // namespace
+
+bool isOnlyMislabelled(const Examination& exam, const BrokenPromise& promise, const Sizes& sizes) {
+  const Expr size = sizeAt(exam.symbolic, promise.axis);
+  const std::string& identifier = promise.symbol->identifier;
+  const bool mayBeRows = promise.axis.index == 0 && roleOf(*promise.symbol) != AxisRole::Other;
+  if (!mayBeRows) return keepsGrowing(size, identifier, sizes) || isWidthOfLayer(exam, promise.axis);
+  // Several rows for each one are what x.view(-1, n) makes of an input that is larger than its layer expects.
+  return !exactQuotient(size, Expr::symbol(identifier)).isKnown() && keepsGrowing(size, identifier, sizes);
+}
+
+Diagnostic mislabelledOutputs(const Examination& exam, const std::vector<BrokenPromise>& promises) {
+  Diagnostic found = described(exam, promises.front());
+  std::set<Place> axes;
+  for (const BrokenPromise& promise : promises) {
+    if (!axes.empty()) found.details.push_back(promiseText(exam, promise));
+    axes.insert(promise.axis);
+  }
+  found.details = shortened(std::move(found.details), 3);
+  found.details.emplace_back("only the name is wrong, but code that sizes a buffer by it goes wrong too");
+  found.advice.emplace_back("in dynamic_axes, give an output's axis an input's name only if the two are equal");
+  found.fixes.push_back(relabelling(std::move(axes), Fix::Confidence::Certain));
+  return found;
+}
+
+Diagnostic wrongOutputSize(const Examination& exam, const BrokenPromise& promise) {
+  Diagnostic found = described(exam, promise);
+  if (promise.showsOnFeeds) {
+    found.severity = Severity::Error;
+    found.details.push_back(fmt::format(
+        "{} is {}, although {}", exam.model.value(found.value).name, shapeText(exam.shapes().of(found.value)),
+        sizesText(exam.model, exam.symbolic, {promise.symbol->identifier}, exam.feedShapes.sizes)));
+  }
+  found.advice.emplace_back("if the output is meant to be so, give its axis a name of its own in dynamic_axes");
+  found.fixes.push_back(relabelling({promise.axis}, Fix::Confidence::Guess));
+  return found;
+}
+
+}  // namespace onnxscope

@@ -1,0 +1,38 @@
+#include "core/edit/axis_role.h"
+
+#include <algorithm>
+#include <cctype>
+
+#include "core/feeds/input_type.h"
+#include "core/symbolic/algebra.h"
+
+namespace onnxscope {
+
+AxisRole roleOf(const Symbol& symbol) {
+  const std::string& name = symbol.name;
+  if (hasWord(name, {"frames", "height", "len", "length", "samples", "seq", "seqlen", "sequence", "steps", "t", "time",
+                     "tokens", "width"})) {
+    return AxisRole::Other;
+  }
+  if (name == "b" || name == "B" || hasWord(name, {"batch", "batchsize", "bs", "bsz"})) return AxisRole::Batch;
+  return leads(symbol) ? AxisRole::Leading : AxisRole::Other;
+}
+
+bool leads(const Symbol& symbol) {
+  return !symbol.axes.empty() && std::ranges::all_of(symbol.axes, [](Place axis) { return axis.index == 0; });
+}
+
+Expr statedSize(const Shapes& shapes, const Symbol& symbol) {
+  const Expr stated = parseExpr(symbol.name, [&](std::string_view name) {
+    const Symbol* other = shapes.findSymbol(name);
+    return other && other != &symbol && !other->axes.empty() && !other->isPlaceholder ? Expr::symbol(other->identifier)
+                                                                                      : Expr();
+  });
+  return stated.constant() || stated.asSymbol() ? Expr() : stated;
+}
+
+bool isWord(std::string_view name) {
+  return name != "None" && std::ranges::any_of(name, [](unsigned char c) { return std::isalpha(c) != 0 || c >= 0x80; });
+}
+
+}  // namespace onnxscope
