@@ -144,6 +144,14 @@ Tensor mapped(const Tensor& x, ElementType type, FunctionRef<double(double)> fun
   return realCarrierOf(type) == realCarrierOf(x.type()) ? withRealCarrier(type, apply) : apply(0.);
 }
 
+Tensor mapped(UnaryOp op, const Tensor& x) {
+  Tensor y = reuseOrAllocate(x);
+  parallelFor(x.count(), 2, [&](int64_t begin, int64_t end) {
+    simd().map(op, x.as<float>().data() + begin, y.mutableAs<float>().data() + begin, end - begin);
+  });
+  return y;
+}
+
 Tensor zipRows(const Tensor& a, const Tensor& b, ElementType type, RowFunction function, bool reuse) {
   const Dims dims = broadcastDims(a.dims(), b.dims());
   Tensor result = reuse && dims == a.dims() ? a : allocate(type, dims);

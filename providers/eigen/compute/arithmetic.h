@@ -45,6 +45,9 @@ Tensor integerList(const Dims& values);
 // A function of each element, computed in double and converted to `type`.
 Tensor mapped(const Tensor& x, ElementType type, FunctionRef<double(double)> function);
 
+// Of a float32 tensor, whose buffer it takes if nothing else holds that.
+Tensor mapped(UnaryOp op, const Tensor& x);
+
 using RowFunction = FunctionRef<void(const void* a, const void* b, void* out, const Row& row)>;
 // Broadcasts `a` and `b`, and has `function` fill the result a row at a time. It may overwrite `a` if `reuse` is set.
 Tensor zipRows(const Tensor& a, const Tensor& b, ElementType type, RowFunction function, bool reuse = false);

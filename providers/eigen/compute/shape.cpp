@@ -127,12 +127,6 @@ Dims broadcastStrides(const Dims& dims, size_t rank) {
   return strides;
 }
 
-Dims positionOf(int64_t flatIndex, const Dims& dims) {
-  Dims position(dims.size());
-  for (size_t i = dims.size(); i-- > 0; flatIndex /= dims[i]) position[i] = flatIndex % dims[i];
-  return position;
-}
-
 void forEachRow(const Dims& dims, std::initializer_list<Dims> strides, FunctionRef<void(const Row&)> visit,
                 int64_t costPerElement) {
   if (std::ranges::count(dims, 0) > 0) return;

@@ -35,7 +35,6 @@ Dims broadcastDims(const Dims& a, const Dims& b);
 bool broadcastsTo(const Dims& dims, const Dims& target);
 // For reading a tensor as if it had been broadcast to `rank` axes.
 Dims broadcastStrides(const Dims& dims, size_t rank);
-Dims positionOf(int64_t flatIndex, const Dims& dims);
 
 // Elements that lie at even steps in each of up to four operands.
 struct Row {

@@ -22,9 +22,24 @@ struct Product {
   bool bTransposed = false;  // Only for float.
 };
 
+// Element i of row r of `out` is made of image[rowStarts[r] + offset + i] for each tap's offset: their weighted sum
+// plus `start`, or with no weights the largest of them and `start`. Up to `overrun` elements past those are read too.
+template <class T>
+struct Sweep {
+  static constexpr int64_t overrun = 16;
+  int64_t rows, columns, taps;
+  const int64_t* rowStarts;
+  const int64_t* offsets;
+  const T* image;
+  const T* weights;
+  T start;
+  T* out;
+};
+
 template <class T>
 struct Routines {
   void (*multiply)(const Product<T>& product);
+  void (*sweep)(const Sweep<T>& sweep);
   // A step is the distance between two elements; 0 repeats one.
   void (*combine)(BinaryOp op, const T* a, int64_t aStep, const T* b, int64_t bStep, T* out, int64_t count);
   double (*sum)(const T* x, int64_t count);

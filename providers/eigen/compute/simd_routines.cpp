@@ -79,6 +79,11 @@ P keepingNan(P x, P result) {
   return pselect(pcmp_eq(x, x), result, x);
 }
 
+template <class P>
+P larger(P x, P y) {
+  return keepingNan(y, pselect(pcmp_lt(x, y), y, x));
+}
+
 // Eigen's exp stops at a subnormal number, which is slow to compute with and is not the 0 that a mask expects.
 template <class T>
 EIGEN_ALWAYS_INLINE Packet<T> exponential(Packet<T> x) {
@@ -103,6 +108,31 @@ void multiply(const Product<T>& p) {
 }
 
 template <class T>
+void sweep(const Sweep<T>& given) {
+  const auto apply = [s = given](auto add) {
+    T* out = s.out;
+    const T* const end = out + s.rows * s.columns;
+    for (int64_t row = 0; row < s.rows; ++row, out += s.columns) {
+      for (int64_t i = 0; i < s.columns; i += lanes<T>) {
+        const T* x = s.image + s.rowStarts[row] + i;
+        Packet<T> result = splat(s.start);
+        for (int64_t tap = 0; tap < s.taps; ++tap) result = add(result, load(x + s.offsets[tap]), tap);
+        // What spills into the next row is overwritten in its turn.
+        if (end - (out + i) >= lanes<T>) {
+          pstoreu(out + i, result);
+        } else {
+          memcpy(out + i, &result, (end - (out + i)) * sizeof(T));
+        }
+      }
+    }
+  };
+  using P = Packet<T>;
+  const T* weights = given.weights;
+  if (weights) return apply([=](P sum, P x, int64_t tap) { return pmadd(x, splat(weights[tap]), sum); });
+  apply([](P best, P x, int64_t) { return larger(best, x); });
+}
+
+template <class T>
 void combine(BinaryOp op, const T* a, int64_t aStep, const T* b, int64_t bStep, T* out, int64_t count) {
   const auto apply = [=](auto function) {
     int64_t i = 0;
@@ -117,7 +147,7 @@ void combine(BinaryOp op, const T* a, int64_t aStep, const T* b, int64_t bStep, 
     case BinaryOp::Sub: return apply([](P x, P y) { return psub(x, y); });
     case BinaryOp::Mul: return apply([](P x, P y) { return pmul(x, y); });
     case BinaryOp::Div: return apply([](P x, P y) { return pdiv(x, y); });
-    case BinaryOp::Max: return apply([](P x, P y) { return keepingNan(y, pselect(pcmp_lt(x, y), y, x)); });
+    case BinaryOp::Max: return apply([](P x, P y) { return larger(x, y); });
     case BinaryOp::Min: return apply([](P x, P y) { return keepingNan(y, pselect(pcmp_lt(y, x), y, x)); });
     case BinaryOp::Leak: return apply([](P x, P y) { return pselect(pcmp_lt(x, pzero(x)), pmul(x, y), x); });
   }
@@ -198,8 +228,8 @@ void transpose(const float* from, int64_t fromStride, float* to, int64_t toStrid
 }
 
 template <class T>
-constexpr Routines<T> routinesOf = {multiply<T>, combine<T>,      sum<T>,    squaredDistance<T>,
-                                    largest<T>,  exponentials<T>, rescale<T>};
+constexpr Routines<T> routinesOf = {multiply<T>,        sweep<T>,   combine<T>,      sum<T>,
+                                    squaredDistance<T>, largest<T>, exponentials<T>, rescale<T>};
 
 }  // namespace
 

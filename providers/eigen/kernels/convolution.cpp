@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "providers/eigen/compute/thread_pool.h"
+#include "providers/eigen/kernels/sweep.h"
 
 namespace onnxscope::eigen {
 namespace {
@@ -213,6 +214,8 @@ Tensor biasOf(const Call& call, size_t slot, int64_t channels) {
 }
 
 Tensor convolved(const Tensor& x, const Tensor& weights, const Tensor& bias, const Window& window, int64_t groups) {
+  const bool isDepthwise = groups == x.dims()[1] && groups == weights.dims()[0];
+  if (isDepthwise) return weightedSums(x, window, weights, bias);
   Tensor y = startFromBias(x, bias, window.positions);
   if (x.count() == 0 || y.count() == 0) return y;
   withRealCarrier(x.type(),

@@ -3,17 +3,13 @@
 
 #include "providers/eigen/compute/thread_pool.h"
 #include "providers/eigen/kernels/reduction.h"
-#include "providers/eigen/kernels/window.h"
+#include "providers/eigen/kernels/sweep.h"
 
 namespace onnxscope::eigen {
 namespace {
 
 Window poolWindow(const Call& call) {
   return Window::over(call, part(call.inputOfLeastRank(0, 3).dims(), 2), call.integers("kernel_shape"));
-}
-
-Tensor filled(const Tensor& x, const Window& window, double value, ElementType type) {
-  return broadcastTo(scalarOf(value, type), part(x.dims(), 0, 2) + window.positions);
 }
 
 // Visits every pixel under every position, with flat indices into the input and the result.
@@ -36,17 +32,8 @@ void forEachRun(const Tensor& x, const Window& window,
   }
 }
 
-// The sum or the maximum under each position, in the real carrier type.
-Tensor pooled(BinaryOp op, const Tensor& input, const Window& window) {
-  return withRealCarrier(input.type(), [&]<class T>(T) {
-    const Tensor x = converted<T>(input);
-    Tensor y = filled(x, window, op == BinaryOp::Max ? -INFINITY : 0, x.type());
-    forEachRun(x, window, [&, combine = routines<T>().combine](int64_t from, int64_t to, int64_t count) {
-      T* results = &y.mutableAs<T>()[to];
-      combine(op, results, 1, &x.as<T>()[from], window.step(), results, count);
-    });
-    return y;
-  });
+Tensor sumsOf(const Tensor& x, const Window& window) {
+  return weightedSums(x, window, broadcastTo(scalarOf(1), window.kernel), scalarOf(0));
 }
 
 // How many taps count towards the average at each position of an axis.
@@ -66,7 +53,7 @@ Tensor tapsCounted(const Window& window, size_t axis, bool withPadding) {
 
 void averagePool(Call& call) {
   const Window window = poolWindow(call);
-  Tensor sums = pooled(BinaryOp::Add, call.input(0), window);
+  Tensor sums = sumsOf(call.input(0), window);
   if (sums.count() == 0) return call.output(sums, call.input(0).type());
   Tensor counts = integerTensor({1}, {});
   for (size_t axis = 0; axis < window.image.size(); ++axis) {
@@ -82,7 +69,7 @@ void pNorm(Call& call, FunctionRef<Tensor(const Tensor&)> addUp) {
 }
 
 void lpPool(Call& call) {
-  pNorm(call, [window = poolWindow(call)](const Tensor& powers) { return pooled(BinaryOp::Add, powers, window); });
+  pNorm(call, [window = poolWindow(call)](const Tensor& powers) { return sumsOf(powers, window); });
 }
 
 void toColumnMajor(Tensor& indices, const Dims& image) {
@@ -97,10 +84,10 @@ void toColumnMajor(Tensor& indices, const Dims& image) {
 }
 
 // The first pixel under each position that holds its maximum.
-Tensor indicesOfMaxima(const Tensor& input, const Window& window, const Tensor& maxima) {
+Tensor indicesOfMaxima(const Tensor& input, const Window& window, const Tensor& largest) {
   const Tensor x = converted<double>(input);
-  const Tensor y = converted<double>(maxima);
-  Tensor indices = filled(x, window, -1, ElementType::Int64);
+  const Tensor y = converted<double>(largest);
+  Tensor indices = broadcastTo(integerTensor({-1}, {}), y.dims());
   forEachRun(x, window, [&](int64_t from, int64_t to, int64_t count) {
     for (; count > 0; --count, ++to, from += window.step()) {
       const double value = x.as<double>()[from];
@@ -113,10 +100,10 @@ Tensor indicesOfMaxima(const Tensor& input, const Window& window, const Tensor& 
 
 void maxPool(Call& call) {
   const Window window = poolWindow(call);
-  const Tensor maxima = pooled(BinaryOp::Max, call.input(0), window);
-  call.output(maxima, call.input(0).type());
+  const Tensor largest = maxima(call.input(0), window);
+  call.output(largest, call.input(0).type());
   if (!call.wants(1)) return;
-  Tensor indices = indicesOfMaxima(call.input(0), window, maxima);
+  Tensor indices = indicesOfMaxima(call.input(0), window, largest);
   if (call.flag("storage_order")) toColumnMajor(indices, window.image);
   call.output(1, indices);
 }

@@ -1,4 +1,4 @@
-// RNN, GRU and LSTM, in double. They differ only in what one step does with its gates.
+// RNN, GRU and LSTM. They differ only in what one step does with its gates.
 #include <algorithm>
 #include <cctype>
 #include <cmath>
@@ -16,15 +16,26 @@ struct Activation {
   int parameters = 0;
   double alpha = 0;
   double beta = 0;
+  std::optional<UnaryOp> vectorised;
   double clip = INFINITY;
 
-  double operator()(double x) const { return function(std::clamp(x, -clip, clip), alpha, beta); }
+  Tensor unclipped(Tensor x) const {
+    if (vectorised && x.type() == ElementType::Float32) return mapped(*vectorised, x);
+    return mapped(x, x.type(), [this](double value) { return function(value, alpha, beta); });
+  }
+
+  Tensor operator()(Tensor x) const {
+    if (std::isfinite(clip)) x = mapped(x, x.type(), [this](double value) { return std::clamp(value, -clip, clip); });
+    return unclipped(std::move(x));
+  }
 };
 
 constexpr Activation knownActivations[] = {
     {"relu", [](double x, double, double) { return std::max(x, 0.); }},
-    {"tanh", [](double x, double, double) { return std::tanh(x); }},
-    {"sigmoid", [](double x, double, double) { return 1 / (1 + std::exp(-x)); }},
+    {.name = "tanh", .function = [](double x, double, double) { return std::tanh(x); }, .vectorised = UnaryOp::Tanh},
+    {.name = "sigmoid",
+     .function = [](double x, double, double) { return 1 / (1 + std::exp(-x)); },
+     .vectorised = UnaryOp::Sigmoid},
     {"affine", [](double x, double a, double b) { return a * x + b; }, 2, 1},
     {"leakyrelu", [](double x, double a, double) { return x < 0 ? a * x : x; }, 1, 0.01},
     {"thresholdedrelu", [](double x, double a, double) { return x >= a ? x : 0; }, 1, 1},
@@ -34,6 +45,9 @@ constexpr Activation knownActivations[] = {
     {"softsign", [](double x, double, double) { return x / (1 + std::abs(x)); }},
     {"softplus", [](double x, double, double) { return std::max(x, 0.) + std::log1p(std::exp(-std::abs(x))); }},
 };
+
+Tensor sum(Tensor a, const Tensor& b) { return combined(BinaryOp::Add, std::move(a), b); }
+Tensor times(Tensor a, const Tensor& b) { return combined(BinaryOp::Mul, std::move(a), b); }
 
 // One direction of a layer, and its state.
 struct Cell {
@@ -46,9 +60,8 @@ struct Cell {
   Tensor hidden;  // [batch, size], as is `memory`.
   Tensor memory;
 
-  Tensor recurrentGates(const Tensor& state) const {
-    return combined(BinaryOp::Add, matrixProduct(state, recurrence), recurrenceBias);
-  }
+  Tensor recurrentGates(const Tensor& state) const { return sum(matrixProduct(state, recurrence), recurrenceBias); }
+  Tensor gate(const Tensor& gates, int index) const { return sliced(gates, gates.rank() - 1, index * size, size); }
 };
 
 // `inputGates` is the step's input times W, with its bias. A step replaces the state's tensors and never writes to
@@ -56,45 +69,35 @@ struct Cell {
 using Step = void (*)(Cell& cell, const Tensor& inputGates);
 
 void rnnStep(Cell& cell, const Tensor& inputGates) {
-  cell.hidden = mapped(combined(BinaryOp::Add, cell.recurrentGates(cell.hidden), inputGates), ElementType::Float64,
-                       cell.activations[0]);
+  cell.hidden = cell.activations[0](sum(cell.recurrentGates(cell.hidden), inputGates));
 }
 
 void gruStep(Cell& cell, const Tensor& inputGates) {
   const Tensor recurrent = cell.recurrentGates(cell.hidden);
-  const auto gate = [&](const Tensor& gates, int index) { return sliced(gates, 1, index * cell.size, cell.size); };
-  const auto activated = [&](int index, const Tensor& recurrentPart, const Activation& activation) {
-    return mapped(combined(BinaryOp::Add, gate(inputGates, index), recurrentPart), ElementType::Float64, activation);
+  const auto opened = [&](int index) {
+    return cell.activations[0](sum(cell.gate(inputGates, index), cell.gate(recurrent, index)));
   };
-  const Tensor update = activated(0, gate(recurrent, 0), cell.activations[0]);
-  const Tensor reset = activated(1, gate(recurrent, 1), cell.activations[0]);
   const Tensor remembered = cell.call.flag("linear_before_reset")
-                                ? combined(BinaryOp::Mul, reset, gate(recurrent, 2))
-                                : gate(cell.recurrentGates(combined(BinaryOp::Mul, reset, cell.hidden)), 2);
-  const Tensor candidate = activated(2, remembered, cell.activations[1]);
-  cell.hidden = combined(BinaryOp::Add,
-                         combined(BinaryOp::Mul, combined(BinaryOp::Sub, cell.hidden, candidate), update), candidate);
+                                ? times(opened(1), cell.gate(recurrent, 2))
+                                : cell.gate(cell.recurrentGates(times(opened(1), cell.hidden)), 2);
+  const Tensor candidate = cell.activations[1](sum(cell.gate(inputGates, 2), remembered));
+  cell.hidden = sum(times(combined(BinaryOp::Sub, cell.hidden, candidate), opened(0)), candidate);
 }
 
 void lstmStep(Cell& cell, const Tensor& inputGates) {
-  const Tensor gates = combined(BinaryOp::Add, cell.recurrentGates(cell.hidden), inputGates);
-  const bool coupled = cell.call.flag("input_forget");
-  const int64_t size = cell.size;
-  const Activation& squash = cell.activations[0];
-  cell.hidden = allocate<double>(cell.hidden.dims());
-  cell.memory = cell.memory.clone();
-  for (int64_t at = 0; at < cell.hidden.count(); ++at) {
-    // Both are in the order input, output, forget.
-    const double* gate = &gates.as<double>()[at / size * 4 * size + at % size];
-    const double* peephole = &cell.peepholes.as<double>()[at % size];
-    double& memory = cell.memory.mutableAs<double>()[at];
-    const double input = squash(gate[0] + peephole[0] * memory);
-    const double forget = coupled ? 1 - input : squash(gate[2 * size] + peephole[2 * size] * memory);
-    memory = forget * memory + input * cell.activations[1](gate[3 * size]);
-    const Activation& last = cell.activations[2];
-    cell.hidden.mutableAs<double>()[at] =
-        squash(gate[size] + peephole[size] * memory) * last.function(memory, last.alpha, last.beta);
-  }
+  enum Gate { Input, Output, Forget, Candidate };
+  const Tensor gates = sum(cell.recurrentGates(cell.hidden), inputGates);
+  const auto opened = [&](Gate index) {
+    Tensor gate = cell.gate(gates, index);
+    if (cell.call.has(Peepholes)) gate = sum(std::move(gate), times(cell.memory, cell.gate(cell.peepholes, index)));
+    return cell.activations[0](std::move(gate));
+  };
+  const Tensor input = opened(Input);
+  Tensor forget =
+      cell.call.flag("input_forget") ? combined(BinaryOp::Sub, scalarOf(1, input.type()), input) : opened(Forget);
+  cell.memory =
+      sum(times(std::move(forget), cell.memory), times(cell.activations[1](cell.gate(gates, Candidate)), input));
+  cell.hidden = times(opened(Output), cell.activations[2].unclipped(cell.memory));
 }
 
 std::vector<Activation> activationsOf(const Call& call, const std::vector<std::string>& defaults, int64_t directions) {
@@ -119,13 +122,14 @@ std::vector<Activation> activationsOf(const Call& call, const std::vector<std::s
 }
 
 Tensor inputOrZeros(const Call& call, size_t slot, const Dims& dims) {
-  return call.has(slot) ? converted<double>(call.inputOfShape(slot, dims)) : zeros(ElementType::Float64, dims);
+  const ElementType type = realCarrierOf(call.input(X).type());
+  return call.has(slot) ? converted(call.inputOfShape(slot, dims), type) : zeros(type, dims);
 }
 
 // Runs one direction and returns its hidden states, [steps, batch, size], which are 0 past the end of a sequence.
 Tensor runDirection(Cell& cell, Step step, const Tensor& inputGates, const Dims& lengths, bool reverse) {
   const int64_t steps = inputGates.dims()[0];
-  Tensor states = zeros(ElementType::Float64, Dims{steps} + cell.hidden.dims());
+  Tensor states = zeros(inputGates.type(), Dims{steps} + cell.hidden.dims());
   for (int64_t i = 0; i < steps && states.count() > 0; ++i) {
     const int64_t time = reverse ? steps - 1 - i : i;
     const Tensor hidden = cell.hidden;
@@ -147,7 +151,8 @@ Tensor runDirection(Cell& cell, Step step, const Tensor& inputGates, const Dims&
 void recurrent(Call& call, Step step, int64_t gates, const std::vector<std::string>& defaultActivations) {
   const bool batchFirst = call.flag("layout");
   const auto relaid = [&](const Tensor& t) { return batchFirst ? axisMoved(t, 0, 1) : t; };
-  const Tensor x = relaid(converted<double>(call.inputOfRank(X, 3)));
+  const ElementType type = call.inputOfRank(X, 3).type();
+  const Tensor x = relaid(converted(call.input(X), realCarrierOf(type)));
   const int64_t batch = x.dims()[1];
   const std::string_view direction = call.choice("direction", {"forward", "reverse", "bidirectional"});
   const int64_t directions = direction == "bidirectional" ? 2 : 1;
@@ -177,12 +182,11 @@ void recurrent(Call& call, Step step, int64_t gates, const std::vector<std::stri
               picked(peepholes, 0, d),
               picked(hidden, 0, d),
               picked(memory, 0, d)};
-    const Tensor inputGates = combined(BinaryOp::Add, matrixProduct(x, picked(w, 0, d), true), biases[0]);
+    const Tensor inputGates = sum(matrixProduct(x, picked(w, 0, d), true), biases[0]);
     results[0].push_back(runDirection(cell, step, inputGates, lengths, d == 1 || direction == "reverse"));
     results[1].push_back(cell.hidden);
     results[2].push_back(cell.memory);
   }
-  const ElementType type = call.input(X).type();
   const Tensor y = stacked(results[0], 1);
   call.output(batchFirst ? axisMoved(y, 2, 0) : y, type);
   for (const size_t slot : {1, 2}) call.output(slot, converted(relaid(stacked(results[slot], 0)), type));

@@ -22,15 +22,21 @@ class Sample {
     const int reach = mode == Mode::Cubic ? 2 : 1;
     std::swap(terms_, previous_);
     terms_.clear();
+    // Taps that land on one position are merged, so that there are never more terms than pixels.
+    std::array<Term, 4> taps{};
+    auto* end = taps.begin();
     for (int tap = 1 - reach; tap <= reach; ++tap) {
       const double whole = std::floor(coordinate) + tap;
       const double distance = std::abs(whole - coordinate);
       const double weight = mode == Mode::Cubic ? cubicWeight(distance, -0.75) : linearWeight(distance);
       const double position = inside(whole);
       if (weight == 0 || !(position >= 0 && position < static_cast<double>(length))) continue;
-      for (const Term& term : previous_) {
-        terms_.push_back({term.pixel * length + static_cast<int64_t>(position), term.weight * weight});
-      }
+      auto* same = std::ranges::find(taps.begin(), end, static_cast<int64_t>(position), &Term::pixel);
+      if (same == end) *end++ = {static_cast<int64_t>(position), 0};
+      same->weight += weight;
+    }
+    for (const Term& tap : std::span(taps.begin(), end)) {
+      for (const Term& term : previous_) terms_.push_back({term.pixel * length + tap.pixel, term.weight * tap.weight});
     }
   }
 

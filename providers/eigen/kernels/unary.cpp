@@ -1,6 +1,5 @@
 #include <cmath>
 
-#include "providers/eigen/compute/thread_pool.h"
 #include "providers/eigen/kernels/call.h"
 
 namespace onnxscope::eigen {
@@ -20,11 +19,7 @@ void vectorised(Call& call) {
   const ElementType type = call.input(0).type();
   if (carrierOf(type) != ElementType::Float32) return plain<Function>(call);
   const Tensor x = converted<float>(call.takeInput(0));
-  Tensor y = reuseOrAllocate(x);
-  parallelFor(x.count(), 2, [&](int64_t begin, int64_t end) {
-    simd().map(Op, x.as<float>().data() + begin, y.mutableAs<float>().data() + begin, end - begin);
-  });
-  call.output(y, type);
+  call.output(mapped(Op, x), type);
 }
 
 double sigmoid(double x) { return 1 / (1 + std::exp(-x)); }

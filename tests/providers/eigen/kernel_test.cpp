@@ -58,6 +58,11 @@ class KernelTest : public QObject {
     row("a reverse RNN ends at each length", 14,
         "float[2, 2, 1] x = {1, 2, 3, 4}, float[1, 1, 1] w = {1}, int32[2] n = {2, 1}",
         R"(y = RNN<hidden_size = 1, direction = "reverse", activations = ["Relu"]>(x, w, w, "", n))", "4 2 3 0");
+    row("a cubic sample of many axes", 20, "int64[1] rank = {40}, int64[1] axes = {38}, int64[1] last = {39}",
+        "s = ConstantOfShape<value = int64[1] {1}>(rank) x = ConstantOfShape<value = float[1] {3}>(s) "
+        "f = ConstantOfShape<value = int64[1] {1}>(last) t = Concat<axis = 0>(f, axes) "
+        R"(g = ConstantOfShape<value = float[1] {0.5}>(t) y = GridSample<mode = "cubic", padding_mode = "border">(x, g))",
+        "3");
     row("Affine", 7, "float[2] a = {1, 2}", "y = Affine<alpha = 2.0, beta = 1.0>(a)", "3 5");
     row("ImageScaler", 7, "float[1, 2, 1, 1] a = {1, 2}", "y = ImageScaler<scale = 2.0, bias = [10.0, 20.0]>(a)",
         "12 24");

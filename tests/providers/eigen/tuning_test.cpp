@@ -60,6 +60,24 @@ class TuningTest : public QObject {
     }
   }
 
+  // A depthwise Conv and the pools take a path of their own, which DeformConv and MaxPool's indices do not.
+  void sweepsSingleChannels() {
+    const Tensor x = noise({2, 3, 19, 37});
+    const Tensor w = noise({3, 1, 3, 2});
+    for (const std::string geometry :
+         {"pads = [2, 1, 0, 1]", "strides = [2, 3], dilations = [2, 2], pads = [1, 1, 2, 1]", "strides = [7, 50]"}) {
+      const Tensor y = outputOf(fmt::format("y = Conv<group = 3, {}>(a, b)", geometry), x, w, 2);
+      const std::string deformed = fmt::format(
+          "s = Constant<value_ints = [2, 12, {}, {}]>() o = ConstantOfShape(s) y = DeformConv<group = 3, {}>(a, b, o)",
+          y.dims()[2], y.dims()[3], geometry);
+      QVERIFY2(differenceBetween(outputOf(deformed, x, w, 1), y, 1e-9).agrees(), geometry.c_str());
+
+      const std::string pool = fmt::format("MaxPool<kernel_shape = [3, 2], {}>(a)", geometry);
+      const std::string lookUp = " s = Constant<value_ints = [-1]>() f = Reshape(a, s) y = Gather(f, i)";
+      QVERIFY2(outputOf("y = " + pool, x, w, 2) == outputOf("m, i = " + pool + lookUp, x, w, 1), geometry.c_str());
+    }
+  }
+
   void threadsChangeNoResult() {
     const Tensor a = noise({3, 130, 101});
     const Tensor b = noise({101, 413});
