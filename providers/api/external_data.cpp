@@ -1,8 +1,10 @@
 #include "providers/api/external_data.h"
 
+#include <algorithm>
 #include <filesystem>
 
-#include "core/model/model.h"
+#include "core/base/guarded.h"
+#include "core/model/editor.h"
 #include "core/model/save.h"
 
 namespace onnxscope {
@@ -10,24 +12,27 @@ namespace {
 
 namespace fs = std::filesystem;
 
-// An initializer, or a node's attribute.
+// An initializer, a node's attribute, or the default of a function's attribute.
 struct ExternalWeight {
   WeightPtr weight;
   NodeId node;
   ValueId value;
 };
 
+// Sparse weights count, since their indices may be external where their values are not.
 std::vector<ExternalWeight> externalWeights(const Model& model) {
   std::vector<ExternalWeight> weights;
   const auto add = [&](const WeightPtr& weight, NodeId node, ValueId value) {
-    if (weight && !weight->externalFile().empty()) weights.push_back({weight, node, value});
+    if (weight && (weight->isSparse() || !weight->externalFile().empty())) weights.push_back({weight, node, value});
+  };
+  const auto addAll = [&](const std::vector<Attribute>& attributes, NodeId node) {
+    for (const Attribute& attribute : attributes) {
+      for (const WeightPtr& weight : attribute.tensors) add(weight, node, {});
+    }
   };
   for (const ValueId id : model.allValues()) add(model.value(id).weight, {}, id);
-  for (const NodeId id : model.allNodes()) {
-    for (const Attribute& attribute : model.node(id).attributes) {
-      for (const WeightPtr& weight : attribute.tensors) add(weight, id, {});
-    }
-  }
+  for (const NodeId id : model.allNodes()) addAll(model.node(id).attributes, id);
+  for (const GraphId id : model.functions()) addAll(model.graph(id).function->attributeDefaults, {});
   return weights;
 }
 
@@ -44,6 +49,7 @@ std::optional<RunFailure> externalDataFailure(const Model& model) {
 ExternalData externalDataOf(const Model& model) {
   ExternalData data{fs::path(model.path()).parent_path()};
   for (const auto& [weight, node, value] : externalWeights(model)) {
+    if (weight->externalFile().empty()) continue;
     data.files.insert(weight->externalFile());
     data.onlyMainGraph &= value && model.value(value).graph == model.mainGraph().id;
   }
@@ -52,6 +58,20 @@ ExternalData externalDataOf(const Model& model) {
     data.hasLinks |= fs::weakly_canonical(direct) != direct;
   }
   return data;
+}
+
+Result<ModelPtr> withAttributeDataInside(const ModelPtr& model) {
+  return guarded([&] {
+    std::optional<ModelEditor> editor;
+    for (const auto& [weight, node, value] : externalWeights(*model)) {
+      if (!node || weight->isSparse()) continue;
+      if (!editor) editor.emplace(model);
+      const WeightPtr inside = Weight::of(orThrow(weight->read()));
+      for (Attribute& attribute : editor->node(node).attributes)
+        std::ranges::replace(attribute.tensors, weight, inside);
+    }
+    return editor ? editor->finish() : model;
+  });
 }
 
 SavedCopy::SavedCopy(const Model& model) : folder_(fs::temp_directory_path() / "copy") {

@@ -2,6 +2,7 @@
 
 #include <set>
 
+#include "core/base/result.h"
 #include "providers/api/run.h"
 
 // Getting a model's weight files to a runtime.
@@ -18,6 +19,9 @@ struct ExternalData {
 };
 
 ExternalData externalDataOf(const Model& model);
+
+// For a model that a runtime gets with no folder, and would look for in the current one.
+Result<ModelPtr> withAttributeDataInside(const ModelPtr& model);
 
 // The last resort: the model and its data, written to the temporary folder for as long as this lives.
 class SavedCopy {

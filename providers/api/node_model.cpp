@@ -5,6 +5,7 @@
 #include "core/model/editor.h"
 #include "core/model/save.h"
 #include "core/model/schema.h"
+#include "providers/api/external_data.h"
 #include "providers/api/runtime_copy.h"
 
 namespace onnxscope {
@@ -180,7 +181,9 @@ Result<std::string> NodeModel::serialized() const {
     if (node.outputs.back()) editor.mainGraph().outputs.push_back(node.outputs.back());
   }
   editor.addNode(graph, std::move(node));
-  return serializeModel(*editor.finish());
+  return withAttributeDataInside(editor.finish()).and_then([](const ModelPtr& model) {
+    return serializeModel(*model);
+  });
 }
 
 NamedData NodeModel::feeds() const {

@@ -1,21 +1,16 @@
 #pragma once
 
-#include <ctime>
+#include <chrono>
 
 namespace onnxscope {
 
 class Stopwatch {
  public:
-  double seconds() const { return now() - start_; }
+  double seconds() const { return std::chrono::duration<double>(Clock::now() - start_).count(); }
 
  private:
-  static double now() {
-    timespec time{};
-    clock_gettime(CLOCK_MONOTONIC, &time);
-    return static_cast<double>(time.tv_sec) + static_cast<double>(time.tv_nsec) * 1e-9;
-  }
-
-  double start_ = now();
+  using Clock = std::chrono::steady_clock;
+  Clock::time_point start_ = Clock::now();
 };
 
 }  // namespace onnxscope

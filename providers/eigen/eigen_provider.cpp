@@ -1,6 +1,6 @@
 #include "providers/eigen/eigen_provider.h"
 
-#include <sys/random.h>
+#include <random>
 
 #include "core/model/library/calls.h"
 #include "providers/eigen/compute/thread_pool.h"
@@ -12,11 +12,6 @@ namespace onnxscope {
 namespace {
 
 using namespace eigen;
-
-uint32_t freshSeed() {
-  uint32_t seed = 0;
-  return getrandom(&seed, sizeof seed, 0) > 0 ? seed : 0;
-}
 
 class EigenProvider final : public Provider {
  public:
@@ -74,8 +69,8 @@ class EigenProvider final : public Provider {
 
   void runOnce(const NamedData& feeds, const RunOptions& options, RunResult& result) {
     const auto borrowFrom = [this] { return lender(); };
-    Interpreter interpreter(*program_, expansions_, borrowFrom, options.seedRandomOperators ? 0 : freshSeed(),
-                            options.profile);
+    Interpreter interpreter(*program_, expansions_, borrowFrom,
+                            options.seedRandomOperators ? 0 : std::random_device()(), options.profile);
     result.outputs.clear();
     const Stopwatch clock;
     try {

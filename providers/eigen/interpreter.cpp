@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "providers/api/references.h"
 #include "providers/eigen/contract.h"
 #include "providers/eigen/kernels/registry.h"
 
@@ -20,20 +21,6 @@ std::string labelOf(const Node& node) {
 
 RunFailure failureAt(const Node& node, const std::string& why, RunFailure::Stage stage, ValueId value = {}) {
   return {stage, fmt::format("{}: {}", labelOf(node), why), node.id, value, true};
-}
-
-Node withReferencesBound(Node node, const Node* caller, const FunctionHeader* function) {
-  std::vector<Attribute> attributes = std::exchange(node.attributes, {});
-  for (const Attribute& attribute : attributes) {
-    const Attribute* source = &attribute;
-    if (!attribute.reference.empty()) source = caller ? caller->attribute(attribute.reference) : nullptr;
-    if (!source && function) {
-      const auto fallback = std::ranges::find(function->attributeDefaults, attribute.reference, &Attribute::name);
-      if (fallback != function->attributeDefaults.end()) source = &*fallback;
-    }
-    if (source) node.attributes.emplace_back(*source).name = attribute.name;
-  }
-  return node;
 }
 
 Implementation implementationOf(const Model& model, const Node& node, int64_t opset) {

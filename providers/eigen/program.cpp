@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <unordered_set>
 
+#include "providers/api/references.h"
 #include "providers/api/run.h"
 
 namespace onnxscope::eigen {
@@ -22,7 +23,7 @@ std::vector<Step> stepsOf(const Model& model, const Graph& graph) {
       return last;
     };
     step.node = &node;
-    step.hasReferences = std::ranges::any_of(node.attributes, [](const Attribute& a) { return !a.reference.empty(); });
+    step.hasReferences = hasReferences(node);
     std::ranges::for_each(node.outputs, release);
     std::ranges::for_each(model.captures(node.id), release);
     step.takesInput.resize(node.inputs.size());

@@ -1,5 +1,7 @@
 #include "providers/onnxruntime/onnxruntime_provider.h"
 
+#include <algorithm>
+
 #include "core/model/load.h"
 #include "providers/api/node_model.h"
 #include "providers/onnxruntime/model_runner.h"
@@ -7,6 +9,17 @@
 
 namespace onnxscope {
 namespace {
+
+// An execution provider would load what such a node holds or names, which can be machine code or a plug-in.
+bool isPrecompiled(const Node& node) { return node.domain == "com.microsoft" && node.opType == "EPContext"; }
+
+constexpr std::string_view precompiledRefusal =
+    "An EPContext node holds compiled code, which onnxscope does not load. Open the model that it was compiled from.";
+
+NodeId precompiledNodeIn(const Model& model) {
+  const auto found = std::ranges::find_if(model.allNodes(), [&](NodeId id) { return isPrecompiled(model.node(id)); });
+  return found == model.allNodes().end() ? NodeId{} : *found;
+}
 
 class OnnxRuntimeProvider : public Provider {
  public:
@@ -20,16 +33,20 @@ class OnnxRuntimeProvider : public Provider {
   ProviderInfo info() const override {
     std::vector<std::string> devices = library_.executionProviders();
     std::erase(devices, "CPU");
-    const RuntimeTraits traits{.name = "ONNX Runtime",
-                               .version = library_.version(),
-                               .newestIrVersion = limitQuotedFor(9999, 13, "max supported IR version: "),
-                               .newestOpset = limitQuotedFor(7, 9999, "is till opset "),
-                               .needsUniqueNodeNames = true,
-                               .trustsStoredShapes = true};
-    return {"onnxruntime", traits, std::move(devices), library_.path()};
+    if (!traits_) {
+      traits_ = {.name = "ONNX Runtime",
+                 .version = library_.version(),
+                 .newestIrVersion = limitQuotedFor(9999, 13, "max supported IR version: "),
+                 .newestOpset = limitQuotedFor(7, 9999, "is till opset "),
+                 .needsUniqueNodeNames = true,
+                 .trustsStoredShapes = true};
+    }
+    return {"onnxruntime", *traits_, std::move(devices), library_.path()};
   }
 
   Result<RunResult> run(const ModelPtr& model, const NamedData& feeds, const RunOptions& options) override try {
+    if (const NodeId node = precompiledNodeIn(*model))
+      return RunResult{.failure = RunFailure{RunFailure::Stage::Load, std::string(precompiledRefusal), node, {}, true}};
     return runner_.run(model, feeds, options);
   } catch (const std::exception& error) {
     return fail("{}", error.what());
@@ -37,6 +54,8 @@ class OnnxRuntimeProvider : public Provider {
 
   Result<std::vector<Datum>> runNode(const Model& model, const Node& node, int64_t opset,
                                      std::span<const Datum> inputs) override {
+    if (isPrecompiled(node) || (model.functionOf(node) && precompiledNodeIn(model)))
+      return fail("{}", precompiledRefusal);
     const NodeModel single(model, node, opset, inputs, nodeDetail_);
     try {
       ort::Session& session = nodeSessions_.get(
@@ -63,6 +82,7 @@ class OnnxRuntimeProvider : public Provider {
   NodeModel::Detail nodeDetail_;
   ort::ModelRunner runner_;
   NodeModelCache<ort::Session> nodeSessions_;
+  mutable std::optional<RuntimeTraits> traits_;  // Finding them takes two sessions.
 };
 
 }  // namespace

@@ -2,6 +2,7 @@
 
 #include <thread>
 
+#include "core/base/guarded.h"
 #include "core/model/load.h"
 #include "providers/api/runtime_copy.h"
 #include "providers/api/stopwatch.h"
@@ -11,12 +12,6 @@
 
 namespace onnxscope {
 namespace {
-
-template <class T>
-T valueOf(Result<T> result) {
-  if (!result) throw std::runtime_error(result.error().message);
-  return *std::move(result);
-}
 
 struct HeldModel {
   ModelPtr model;
@@ -53,6 +48,8 @@ class Server {
       if (message.has_describe()) *reply.message.mutable_info() = encode(describe(decode(message.config())));
       if (message.has_run()) run(request, reply);
       if (message.has_step()) step(request, reply);
+    } catch (const Error& error) {
+      reply.message.set_error(error.message);
     } catch (const std::bad_alloc&) {
       reply.message.set_error("There is not enough memory to run this model.");
     } catch (const std::exception& error) {
@@ -69,7 +66,7 @@ class Server {
     const wire::Model& source = message.model();
     if (!models_.contains(source.key())) {
       const LoadOptions options{.followLinks = source.follow_links()};
-      const ModelPtr model = valueOf(
+      const ModelPtr model = orThrow(
           source.has_serialized() ? parseModel(decode(source.serialized(), request.memory), source.path(), options)
                                   : loadModel(source.path(), options));
       models_[source.key()] = {model, std::make_shared<Numbering>(*model)};
@@ -97,11 +94,11 @@ class Server {
       if (stepper.provider.config == config) return latest_ = stepper.provider;
     }
     latest_ = {};
-    return latest_ = {config, valueOf(makeProvider_(config))};
+    return latest_ = {config, orThrow(makeProvider_(config))};
   }
 
   ProviderInfo describe(const ProviderConfig& config) {
-    if (latest_.provider && latest_.config != config) return valueOf(makeProvider_(config))->info();
+    if (latest_.provider && latest_.config != config) return orThrow(makeProvider_(config))->info();
     return providerFor(config).provider->info();
   }
 
@@ -112,10 +109,10 @@ class Server {
     Provider& provider = *providerFor(decode(request.message.config())).provider;
     const ModelPtr toRun = options.seedRandomOperators ? withSeeds(model) : model;
     const Stopwatch stopwatch;
-    RunResult result = valueOf(provider.run(toRun, feeds, options));
+    RunResult result = orThrow(provider.run(toRun, feeds, options));
     // A pause of the machine counts for whichever kernel was running, so a profile is the fastest of a few.
     for (int tries = 1; options.profile && !result.failure && tries < 5 && stopwatch.seconds() < 2; ++tries) {
-      RunResult again = valueOf(provider.run(toRun, feeds, options));
+      RunResult again = orThrow(provider.run(toRun, feeds, options));
       if (again.runSeconds < result.runSeconds && !again.failure) result = std::move(again);
     }
     encode(result, *numbering, reply);
@@ -129,12 +126,12 @@ class Server {
     WireData& data = *reply.message.mutable_data();
     debugger.seek(step.position());
     if (step.has_value()) {
-      encode(std::vector{valueOf(debugger.value(numbering.id<Value>(step.value())))}, data, reply.memory);
+      encode(std::vector{orThrow(debugger.value(numbering.id<Value>(step.value())))}, data, reply.memory);
     } else if (step.has_outputs()) {
-      encode(valueOf(debugger.outputs()), data, reply.memory);
+      encode(orThrow(debugger.outputs()), data, reply.memory);
     } else if (step.has_try_node()) {
       const std::vector<Datum> inputs = decode(step.inputs(), request.memory);
-      encode(valueOf(debugger.tryNode(numbering.id<Node>(step.try_node()), inputs)), data, reply.memory);
+      encode(orThrow(debugger.tryNode(numbering.id<Node>(step.try_node()), inputs)), data, reply.memory);
     } else {
       if (step.has_advance()) debugger.advance(decode(step.advance(), numbering));
       const StateChange change = debugger.takeChange();

@@ -4,6 +4,7 @@
 #include <limits>
 
 #include "core/base/text.h"
+#include "providers/api/tensor_parts.h"
 #include "providers/worker/stepping/fault.h"
 
 namespace onnxscope {
@@ -35,32 +36,10 @@ size_t axisOf(const std::vector<int64_t>& axes, size_t index, size_t rank) {
   return axis < 0 ? axis + signedRank : axis;
 }
 
-// Calls copy(offset in the whole, offset in the slice, count) for each stretch of the slice `index` along an axis.
-template <class Copy>
-void forStretches(const Tensor& whole, size_t axis, int64_t index, Copy copy) {
-  if (whole.count() == 0) return;
-  const Dims& dims = whole.dims();
-  const int64_t inner = *elementCount({dims.begin() + axis + 1, dims.end()});
-  const int64_t outer = whole.count() / inner / dims[axis];
-  for (int64_t i = 0; i < outer; ++i) copy((i * dims[axis] + index) * inner, i * inner, inner);
-}
-
-void copyElements(const Tensor& from, int64_t source, Tensor& to, int64_t target, int64_t count) {
-  if (from.type() == ElementType::String) {
-    std::copy_n(&from.as<std::string>()[source], count, &to.mutableAs<std::string>()[target]);
-    return;
-  }
-  const int64_t width = elementBytes(from.type());
-  std::memcpy(&to.mutableBytes()[target * width], &from.bytes()[source * width], count * width);
-}
-
 Tensor sliceOf(const Tensor& whole, size_t axis, int64_t index) {
   Dims dims = whole.dims();
   dims.erase(dims.begin() + axis);
-  Tensor slice = orFault(Tensor::allocate(whole.type(), dims));
-  forStretches(whole, axis, index,
-               [&](int64_t inWhole, int64_t inSlice, int64_t n) { copyElements(whole, inWhole, slice, inSlice, n); });
-  return slice;
+  return orFault(partOf(whole, axis, index, 1)).reshaped(std::move(dims));
 }
 
 // The values that one output of a body takes on each pass.
@@ -85,11 +64,8 @@ class Pile {
     const size_t axis = axisOf(axes, which, dims.size() + 1);
     dims.insert(dims.begin() + axis, std::ssize(slices_));
     Tensor whole = orFault(Tensor::allocate(slices_.empty() ? declaredType() : slices_.front().type(), dims));
-    for (int64_t i = 0; i < std::ssize(slices_); ++i) {
-      forStretches(whole, axis, i, [&](int64_t inWhole, int64_t inSlice, int64_t n) {
-        copyElements(slices_[i], inSlice, whole, inWhole, n);
-      });
-    }
+    dims[axis] = 1;
+    for (int64_t i = 0; i < std::ssize(slices_); ++i) placePart(slices_[i].reshaped(dims), whole, axis, i);
     return whole;
   }
 

@@ -5,7 +5,9 @@
 
 #include "core/base/text.h"
 #include "core/model/editor.h"
+#include "core/model/library/calls.h"
 #include "providers/api/node_model.h"
+#include "providers/api/references.h"
 #include "providers/api/runtime_copy.h"
 #include "providers/worker/stepping/fault.h"
 
@@ -33,7 +35,7 @@ Interpreter::Interpreter(const Program& program, int64_t budget)
       values_(model_.valueSlots(), budget),
       lastUsedBy_(model_.nodeSlots()),
       isDone_(model_.nodeSlots()),
-      isEntered_(model_.graphSlots()) {
+      callsEnd_(checkCalls(model_)) {
   for (const GraphId graph : model_.allGraphs()) planReleases(model_.graph(graph));
   for (const ValueId input : model_.mainGraph().inputs) {
     const auto feed = input ? program.feeds.find(model_.value(input).name) : program.feeds.end();
@@ -115,7 +117,6 @@ bool Interpreter::rewind(int64_t position) {
   frames_.front().cursor = checkpoints_.size() - 1;
   for (size_t i = target.done; i < done_.size(); ++i) isDone_[done_[i].index] = false;
   done_.resize(target.done);
-  isEntered_.assign(isEntered_.size(), false);
   position_ = target.position;
   last_ = target.last;
   failure_.reset();
@@ -146,17 +147,8 @@ Datum Interpreter::read(ValueId id) {
 
 // Fills in the attributes of the calling node, and seeds a random node differently for each pass and call.
 const Node& Interpreter::bind(const Node& node) {
-  const auto isReference = [](const Attribute& attribute) { return !attribute.reference.empty(); };
-  if (!isRandom(node) && std::ranges::none_of(node.attributes, isReference)) return node;
-  Node& copy = boundNodes_[node.id] = node;
-  std::erase_if(copy.attributes, isReference);
-  if (const auto& arguments = frames_.back().arguments) {
-    for (const Attribute& attribute : node.attributes) {
-      const auto argument = std::ranges::find(*arguments, attribute.reference, &Attribute::name);
-      if (!isReference(attribute) || argument == arguments->end()) continue;
-      copy.attributes.emplace_back(*argument).name = attribute.name;
-    }
-  }
+  if (!isRandom(node) && !hasReferences(node)) return node;
+  Node& copy = boundNodes_[node.id] = withReferencesBound(node, frames_.back().caller, frames_.back().function);
   if (isRandom(copy) && (depth() > 0 || !copy.attribute("seed"))) {
     constexpr int64_t exactInFloat = 1 << 23;
     setSeed(copy, seedOf(model_, copy) + (depth() > 0 ? position_ % exactInFloat : 0));
@@ -207,16 +199,11 @@ std::vector<Datum> Interpreter::computeWithBodies(const Node& node) {
 
 void Interpreter::enter(const Node& node, std::unique_ptr<ControlFlow> flow) {
   const Graph& body = flow->body();
-  if (isEntered_[body.id.index]) throw Fault{fmt::format("The function {} calls itself.", body.name), {}, Stage::Load};
-  auto arguments = frames_.back().arguments;
-  if (body.function) {
-    std::vector<Attribute> given = node.attributes;
-    given.insert(given.end(), body.function->attributeDefaults.begin(), body.function->attributeDefaults.end());
-    arguments = std::make_shared<const std::vector<Attribute>>(std::move(given));
-  }
+  if (body.function && !callsEnd_) throw Fault{callsEnd_.error().message, {}, Stage::Load};
   const auto nodes = model_.sortedNodes(body.id);
-  isEntered_[body.id.index] = true;
-  frames_.push_back({nodes, nodes.size(), std::move(flow), std::move(arguments)});
+  const Frame& outer = frames_.back();
+  frames_.push_back({nodes, nodes.size(), std::move(flow), body.function ? &node : outer.caller,
+                     body.function ? &*body.function : outer.function});
   beginPass();
 }
 
@@ -237,7 +224,6 @@ void Interpreter::beginPass() {
       if (value && model_.value(value).graph == body.id) values_.release(value, position_);
     }
   }
-  isEntered_[body.id.index] = false;
   frames_.pop_back();
   complete(std::move(results));
 }

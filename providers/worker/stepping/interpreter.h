@@ -48,8 +48,9 @@ class Interpreter {
   struct Frame {
     std::span<const NodeId> nodes;
     size_t cursor = 0;
-    std::unique_ptr<ControlFlow> flow;                        // Null for the main graph.
-    std::shared_ptr<const std::vector<Attribute>> arguments;  // Of the function that it is in.
+    std::unique_ptr<ControlFlow> flow;  // Null for the main graph.
+    const Node* caller = nullptr;       // Of the function that it is in.
+    const FunctionHeader* function = nullptr;
   };
 
   // The main graph between two nodes.
@@ -84,7 +85,7 @@ class Interpreter {
   std::map<NodeId, Node> boundNodes_;             // As they last ran, with the caller's attributes and a seed.
   std::vector<std::vector<ValueId>> lastUsedBy_;  // By node.
   std::vector<bool> isDone_;                      // By node.
-  std::vector<bool> isEntered_;                   // By graph.
+  Result<> callsEnd_;                             // Its functions neither recurse nor expand past the limit.
 };
 
 }  // namespace onnxscope

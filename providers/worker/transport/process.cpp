@@ -6,6 +6,7 @@
 #include <spawn.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
+#include <sys/signalfd.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -79,6 +80,22 @@ int spawn(std::vector<std::string> arguments, const std::vector<int>& descriptor
   posix_spawnattr_destroy(&attributes);
   if (error) throw std::system_error(error, std::generic_category(), "Starting " + arguments[0]);
   return id;
+}
+
+// PR_SET_PDEATHSIG would fire when the thread that started us ends. The socket closes only with the process.
+// A signal may have reached the parent too, as at a logout, so the worker cleans up before it gives way to one.
+void endWithParent(const std::string& scratchFolder) {
+  std::signal(SIGPIPE, SIG_IGN);
+  sigset_t endings;
+  sigemptyset(&endings);
+  for (const int number : {SIGHUP, SIGINT, SIGQUIT, SIGTERM}) sigaddset(&endings, number);
+  pthread_sigmask(SIG_BLOCK, &endings, nullptr);
+  std::thread([scratchFolder, endings] {
+    pollfd sources[] = {{socketNumber, POLLRDHUP}, {signalfd(-1, &endings, SFD_CLOEXEC), POLLIN}};
+    TEMP_FAILURE_RETRY(poll(sources, 2, -1));
+    removeFolder(scratchFolder);
+    raise(SIGKILL);
+  }).detach();
 }
 
 }  // namespace
@@ -158,13 +175,7 @@ std::optional<ParentProcess> connectToParent(int argc, char** argv) {
   setvbuf(stdout, nullptr, _IOLBF, 0);
   fcntl(socketNumber, F_SETFD, FD_CLOEXEC);
 
-  // PR_SET_PDEATHSIG would fire when the thread that started us ends. The socket closes only with the process.
-  std::thread([scratchFolder] {
-    pollfd socket{socketNumber, POLLRDHUP};
-    TEMP_FAILURE_RETRY(poll(&socket, 1, -1));
-    removeFolder(scratchFolder);
-    _exit(0);
-  }).detach();
+  endWithParent(scratchFolder);
   return ParentProcess{Channel(Descriptor(socketNumber, "")), mapBeacon(beaconNumber)};
 }
 

@@ -39,16 +39,22 @@ inline ModelPtr edited(const ModelPtr& model) {
   return editor.finish();
 }
 
+// The text format has no external data, so it is appended to a model as protobuf fields, which merge into the graph.
+inline std::string protobufField(char number, const std::string& bytes) {
+  return std::string{static_cast<char>(number << 3 | 2), static_cast<char>(bytes.size())} + bytes;
+}
+
+// A TensorProto called w, of that many floats in w.bin.
+inline std::string externalFloats(char count) {
+  return std::string{'\x08', count} + "\x10\x01\x70\x01" + protobufField(8, "w") +
+         protobufField(13, protobufField(1, "location") + protobufField(2, "w.bin"));
+}
+
 // y = x + w, where w = [10, 20] lies in a file that the model calls w.bin.
 inline void writeExternalModel(const QString& modelPath, const QString& dataPath) {
-  // The text format has no external data, so the weight is appended as protobuf fields, which merge into the graph.
-  const auto field = [](char number, const std::string& bytes) {
-    return std::string{static_cast<char>(number << 3 | 2), static_cast<char>(bytes.size())} + bytes;
-  };
-  const std::string externalFloatPair = "\x08\x02\x10\x01\x70\x01";
-  const std::string weight = externalFloatPair + field(8, "w") + field(13, field(1, "location") + field(2, "w.bin"));
   const ModelPtr model = modelFromText("g (float[2] x) => (float[2] y) { [add] y = Add(x, w) }");
-  must(writeFile(modelPath.toStdString(), must(serializeModel(*model)) + field(7, field(5, weight))));
+  const std::string weight = protobufField(7, protobufField(5, externalFloats(2)));
+  must(writeFile(modelPath.toStdString(), must(serializeModel(*model)) + weight));
   must(writeFile(dataPath.toStdString(), floats({10, 20}).tensor.packed()));
 }
 

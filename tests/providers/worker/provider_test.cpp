@@ -9,6 +9,7 @@
 #include "providers/api/known_providers.h"
 #include "tests/providers/worker/fixtures.h"
 #include "tests/support/paths.h"
+#include "tests/support/scratch.h"
 
 using namespace onnxscope;
 
@@ -224,6 +225,17 @@ class ProviderTest : public QObject {
     for (const ModelPtr& version : {model, edited(model)}) {
       verifyBothWays(version, {{"x", floats({1, 2})}}, {{"y", floats({11, 22})}});
     }
+  }
+
+  void stepsANodeWhoseAttributeIsExternal() {
+    const std::string value = protobufField(1, "value") + protobufField(5, externalFloats(1)) + "\xa0\x01\x04";
+    const std::string node =
+        protobufField(1, "s") + protobufField(2, "y") + protobufField(4, "ConstantOfShape") + protobufField(5, value);
+    const std::string rest = must(serializeModel(*modelFromText("g (int64[1] s) => (float[n] y) {}")));
+    const Scratch folder;
+    folder.write("w.bin", floats({7}).tensor.packed());
+    const ModelPtr model = must(loadModel(folder.write("model.onnx", rest + protobufField(7, protobufField(1, node)))));
+    QCOMPARE(step(model, {{"s", integers({2})}}).at("y"), floats({7, 7}));
   }
 
   // As Hugging Face's cache holds a model: links from a snapshot to a folder of blobs.

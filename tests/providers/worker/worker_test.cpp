@@ -6,6 +6,7 @@
 
 #include "core/model/load.h"
 #include "tests/providers/worker/fixtures.h"
+#include "tests/support/scratch.h"
 
 using namespace onnxscope;
 
@@ -89,6 +90,20 @@ class WorkerTest : public QObject {
     qputenv("TMPDIR", previous);
     QVERIFY(!exists(process));
     QVERIFY(QDir(temporary.path()).isEmpty());
+  }
+
+  // A signal that ends the program may reach the worker too, and then only the worker can clean up.
+  void cleansUpWhenTerminated() {
+    const Scratch temporary;
+    const QByteArray previous = qEnvironmentVariable("TMPDIR", "/tmp").toUtf8();
+    qputenv("TMPDIR", temporary.path().c_str());
+    Worker worker;
+    const bool started = stillWorks(worker);
+    qputenv("TMPDIR", previous);
+    const QDir folder(QString::fromStdString(temporary.path()));
+    QVERIFY(started && !folder.isEmpty());
+    kill(worker.processId(), SIGTERM);
+    QTRY_VERIFY(folder.isEmpty());
   }
 
   void eigenBorrowsFromOnnxRuntime() {
