@@ -1,8 +1,8 @@
 #include "providers/debug/blame.h"
 
 #include "providers/debug/blame/untruths.h"
-#include "providers/debug/experiment.h"
-#include "providers/debug/minimize.h"
+#include "providers/debug/common/experiment.h"
+#include "providers/debug/common/minimize.h"
 
 namespace onnxscope {
 namespace {

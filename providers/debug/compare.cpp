@@ -85,6 +85,21 @@ std::vector<bool> onTheWay(const Comparison& comparison, std::span<const NodeId>
   return reached;
 }
 
+// Each makes the error many times as large as it has been so far. None unless every node that differs is cleared.
+std::vector<NodeId> magnifiersOf(const Comparison& comparison, const std::vector<bool>& reached) {
+  constexpr double leap = 10;
+  if (comparison.maker || comparison.referenceFailure || comparison.actualFailure) return {};
+  std::vector<NodeId> magnifiers;
+  double largest = 0;
+  for (const NodeDifference& node : comparison.nodes) {
+    if (!reached[node.node.index] || !differs(node)) continue;
+    if (!node.own) return {};
+    if (magnifiers.empty() || node.total.worstRelative > leap * largest) magnifiers.push_back(node.node);
+    largest = std::max(largest, node.total.worstRelative);
+  }
+  return magnifiers;
+}
+
 void findFirst(Comparison& comparison, std::span<const NodeId> order) {
   const Model& model = *comparison.model;
   const std::vector<bool> reached = onTheWay(comparison, order);
@@ -97,6 +112,15 @@ void findFirst(Comparison& comparison, std::span<const NodeId> order) {
   // Only a loop's last round is compared, in which every node has inherited from the round before.
   if (comparison.first && comparison.maker && isInner(comparison.first) && isInner(comparison.maker))
     comparison.first = comparison.maker;
+  comparison.magnifiers = magnifiersOf(comparison, reached);
+}
+
+// A node that is past the tolerance on the way to such outputs does not explain why the whole runs differ in them.
+bool outputsAgreeWhenStepped(const Comparison& comparison) {
+  return !comparison.outputs.empty() && std::ranges::all_of(comparison.outputs, [&](const OutputDifference& output) {
+    const NodeDifference* node = comparison.find(comparison.model->producer(output.value));
+    return output.difference.agrees() || (node && !differs(*node));
+  });
 }
 
 void compareNodes(Sides& sides, const Experiment& experiment, Comparison& comparison) {
@@ -108,7 +132,7 @@ void compareNodes(Sides& sides, const Experiment& experiment, Comparison& compar
   comparison.nodes = traceNodes(sides, experiment);
   if (comparison.agrees()) return;
   const std::vector<NodeId>& order = sides.actual->state().done;
-  findFirst(comparison, order);
+  if (!outputsAgreeWhenStepped(comparison)) findFirst(comparison, order);
   if (comparison.first) return;
 
   const auto finished = [](const auto& stepper) {

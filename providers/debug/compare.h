@@ -57,6 +57,9 @@ struct Comparison {
   NodeId maker;                       // The first node on that way whose own error is past the tolerance.
   bool onlyWhenWhole = false;         // Node by node, the sides agree.
 
+  // If every node on that way agrees on the same inputs: those at which small differences become large, `first` first.
+  std::vector<NodeId> magnifiers;
+
   // Thread-safe. It uses the worker, which must outlive it.
   std::function<Result<ValuePair>(ValueId, const Progress&)> valuesOf;
 

@@ -3,37 +3,9 @@
 #include <algorithm>
 
 #include "core/diagnose/codes.h"
-#include "core/model/model.h"
-#include "core/tensor/difference.h"
 #include "providers/debug/explain/investigation.h"
 
 namespace onnxscope {
-namespace explain {
-
-std::unique_ptr<Stepper> Investigation::newStepper(ModelPtr stepped) const {
-  return std::make_unique<Stepper>(worker, std::move(stepped), run.feeds.data, run.config);
-}
-
-const StepState& Investigation::stepThrough() {
-  if (!stepper) {
-    stepper = newStepper(analysis().model);
-    need(stepper->advance({}, progress));
-  }
-  return stepper->state();
-}
-
-std::optional<RunResult> Investigation::runWith(const Edit& edit, const RunOptions& options) {
-  const auto edited = edit.apply(analysis().model);
-  if (!edited) return {};
-  return need(worker.run(*edited, run.feeds.data, run.config, options, progress));
-}
-
-bool hasCode(const Diagnostic& found, std::initializer_list<const char*> among) {
-  return std::ranges::count(among, found.code) > 0;
-}
-
-}  // namespace explain
-
 namespace {
 
 using explain::Investigation;
@@ -82,10 +54,12 @@ void reviseAfterSuccess(Investigation& investigation) {
 
 Result<DiagnosedRunPtr> diagnosed(Worker& worker, const AnalysisPtr& analysis, const ProviderConfig& config,
                                   const Progress& progress, const std::function<void(Investigation&)>& execute) {
-  auto feeds = makeFeeds(*analysis->model, *analysis->symbolic, analysis->plan);
-  if (!feeds) return fail(feeds.error());
-  DiagnosedRun run{analysis, config, std::move(*feeds), {}, analysis->diagnostics};
-  try {
+  return guarded([&] {
+    DiagnosedRun run{analysis,
+                     config,
+                     orThrow(makeFeeds(*analysis->model, *analysis->symbolic, analysis->plan)),
+                     {},
+                     analysis->diagnostics};
     Investigation investigation{worker, run, progress};
     execute(investigation);
     if (run.result.failure) {
@@ -93,11 +67,9 @@ Result<DiagnosedRunPtr> diagnosed(Worker& worker, const AnalysisPtr& analysis, c
     } else if (auto found = explain::explainNonFinite(investigation)) {
       run.diagnostics.push_back(std::move(*found));
     }
-  } catch (const Investigation::Stopped& stopped) {
-    return fail(stopped.error);
-  }
-  std::ranges::stable_sort(run.diagnostics, {}, &Diagnostic::severity);
-  return std::make_shared<const DiagnosedRun>(std::move(run));
+    std::ranges::stable_sort(run.diagnostics, {}, &Diagnostic::severity);
+    return std::make_shared<const DiagnosedRun>(std::move(run));
+  });
 }
 
 // What is wrong with a model that cannot even be handed to a runtime is known already.
@@ -117,7 +89,7 @@ Result<DiagnosedRunPtr> runAndDiagnose(Worker& worker, const AnalysisPtr& analys
     if (!result && !result.error().cancelled && cannotBeHandedOver(run.diagnostics)) {
       result = RunResult{.failure = RunFailure{RunFailure::Stage::Load}};
     }
-    run.result = Investigation::need(std::move(result));
+    run.result = orThrow(std::move(result));
     if (!run.result.failure) reviseAfterSuccess(investigation);
   });
 }
@@ -133,18 +105,17 @@ Result<DiagnosedRunPtr> stepAndDiagnose(Worker& worker, const AnalysisPtr& analy
       result.failure = RunFailure{RunFailure::Stage::Load};
       return;
     }
-    Investigation::need(advanced);
+    orThrow(advanced);
     result.failure = stepper.state().failure;
     if (result.failure) return;
     if (!until) {
-      result.outputs = Investigation::need(stepper.outputs(progress));
+      result.outputs = orThrow(stepper.outputs(progress));
       return;
     }
-    if (std::ranges::count(stepper.state().done, until) == 0) {
-      Investigation::need<void>(fail("{} did not run on these feeds", analysis->model->displayName(until)));
-    }
+    if (std::ranges::count(stepper.state().done, until) == 0)
+      refuse("{} did not run on these feeds", analysis->model->displayName(until));
     for (const ValueId id : analysis->model->node(until).outputs) {
-      if (id) result.outputs[analysis->model->value(id).name] = Investigation::need(stepper.value(id, progress));
+      if (id) result.outputs[analysis->model->value(id).name] = orThrow(stepper.value(id, progress));
     }
   });
 }

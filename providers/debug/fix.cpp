@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "core/base/guarded.h"
+
 namespace onnxscope {
 namespace {
 
@@ -12,51 +14,45 @@ class Fixer {
   Fixer(Worker& worker, AnalysisPtr analysis, const ProviderConfig& config, bool guess, const Progress& progress)
       : worker_(worker), analysis_(std::move(analysis)), config_(config), guess_(guess), progress_(progress) {}
 
-  Result<FixOutcome> run() {
+  FixOutcome run() {
     const ModelPtr original = analysis_->model;
-    for (bool isFirst = true;; isFirst = false) {
-      const auto ran = runAndDiagnose(worker_, analysis_, config_, {}, progress_);
-      if (!ran) return fail(ran.error());
-      outcome_.remaining = (*ran)->diagnostics;
-      if (isFirst) outcome_.found = outcome_.remaining;
+    outcome_.found = outcome_.remaining = diagnose();
+    while (applyOne(outcome_.remaining)) {
       // What the analysis finds by itself needs no run in between.
-      auto applied = applyOne(outcome_.remaining);
-      if (applied == false) break;
-      while (applied == true) applied = applyOne(analysis_->diagnostics);
-      if (!applied) return fail(applied.error());
+      while (applyOne(analysis_->diagnostics)) continue;
+      outcome_.remaining = diagnose();
     }
     outcome_.model = analysis_->model;
-    if (hasError(outcome_.remaining)) return outcome_;
-    auto proof = prove(worker_, {original, outcome_.model, analysis_->plan, config_}, progress_);
-    if (!proof) return fail(proof.error());
-    outcome_.proof = std::move(*proof);
+    if (!hasError(outcome_.remaining))
+      outcome_.proof = orThrow(prove(worker_, {original, outcome_.model, analysis_->plan, config_}, progress_));
     return outcome_;
   }
 
  private:
+  Diagnostics diagnose() { return orThrow(runAndDiagnose(worker_, analysis_, config_, {}, progress_))->diagnostics; }
+
   // A copy of the diagnostics, since the analysis that holds them is replaced. False if none has a repair left to try.
-  Result<bool> applyOne(Diagnostics diagnostics) {
+  bool applyOne(Diagnostics diagnostics) {
     for (const Diagnostic& found : diagnostics) {
       if (found.severity == Severity::Note) continue;
       for (const Fix& fix : found.fixes) {
         if (fix.confidence == Fix::Confidence::Guess && !guess_) continue;
         if (tried_.size() == mostAttempts || !tried_.emplace(fix.edit.title, found.node, found.value).second) continue;
-        if (auto applied = apply(found, fix); applied != false) return applied;
+        if (apply(found, fix)) return true;
       }
     }
     return false;
   }
 
-  Result<bool> apply(const Diagnostic& found, const Fix& fix) {
+  bool apply(const Diagnostic& found, const Fix& fix) {
     progress_.report(fix.edit.title);
     const auto edited = fix.edit.apply(analysis_->model);
     if (!edited) return false;
-    auto next = analyse(*edited, analysis_->plan, analysis_->runtime, {}, progress_);
-    if (!next) return fail(next.error());
+    const AnalysisPtr next = orThrow(analyse(*edited, analysis_->plan, analysis_->runtime, {}, progress_));
     // Mending an error may uncover the next one, but mending a warning must not make one.
-    if (found.severity != Severity::Error && errorsIn(**next) > errorsIn(*analysis_)) return false;
+    if (found.severity != Severity::Error && errorsIn(*next) > errorsIn(*analysis_)) return false;
     outcome_.applied.push_back({found.code, fix.edit.title, fix.confidence});
-    analysis_ = *next;
+    analysis_ = next;
     return true;
   }
 
@@ -77,7 +73,7 @@ class Fixer {
 
 Result<FixOutcome> fixModel(Worker& worker, const AnalysisPtr& analysis, const ProviderConfig& config, bool guess,
                             const Progress& progress) {
-  return Fixer(worker, analysis, config, guess, progress).run();
+  return guarded([&] { return Fixer(worker, analysis, config, guess, progress).run(); });
 }
 
 }  // namespace onnxscope

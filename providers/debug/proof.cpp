@@ -7,6 +7,7 @@
 #include "core/model/editor.h"
 #include "core/model/onnx_library.h"
 #include "core/shapes/infer.h"
+#include "providers/debug/common/nan.h"
 #include "providers/debug/proof/trial.h"
 
 namespace onnxscope {
@@ -62,28 +63,22 @@ ProofStep proveWithChecker(const Trial& trial) {
   return {"Fails the onnx checker", Outcome::Failed, findings.front() + more};
 }
 
-Result<ProofStep> proveItRuns(Trial& trial) {
+ProofStep proveItRuns(Trial& trial) {
   const std::string title = "Runs on the current feeds";
   trial.currentShapes = planShapes(trial.edited(), *trial.editedShapes, trial.request.plan);
-  auto feeds = makeFeeds(trial.edited(), *trial.editedShapes, trial.request.plan);
-  if (!feeds) return fail(feeds.error());
-  auto result = trial.run(trial.request.edited, feeds->data, trial.request.config);
-  if (!result) return fail(result.error());
-  trial.currentFeeds = std::move(*feeds);
-  trial.currentRun = std::move(*result);
-
+  trial.currentFeeds = orThrow(makeFeeds(trial.edited(), *trial.editedShapes, trial.request.plan));
+  trial.currentRun = trial.runEdited(trial.currentFeeds.data);
   if (const auto& failure = trial.currentRun.failure) {
-    return ProofStep{"Does not run on the current feeds", Outcome::Failed,
-                     "It " + failureText(trial.edited(), *failure)};
+    return {"Does not run on the current feeds", Outcome::Failed, "It " + failureText(trial.edited(), *failure)};
   }
   const bool generated = !trial.currentFeeds.generated.empty();
   const std::string sizes = feedSizesText(trial.currentFeeds.data) + (generated ? ", with generated values" : "");
   const auto nan = firstWithNan(trial.currentRun.outputs);
-  if (!nan) return ProofStep{title, Outcome::Passed, sizes};
+  if (!nan) return {title, Outcome::Passed, sizes};
   const bool feedsToBlame = generated || firstWithNan(trial.currentFeeds.data);
   const std::string detail = fmt::format("The output {} holds NaN, for {}", *nan, sizes);
-  if (feedsToBlame) return ProofStep{title, Outcome::Passed, detail};
-  return ProofStep{"Gives NaN on the current feeds", Outcome::Failed, detail};
+  if (feedsToBlame) return {title, Outcome::Passed, detail};
+  return {"Gives NaN on the current feeds", Outcome::Failed, detail};
 }
 
 }  // namespace
@@ -93,31 +88,28 @@ bool Proof::holds() const {
 }
 
 Result<Proof> prove(Worker& worker, const ProofRequest& request, const Progress& progress) {
-  const Progress quiet{.isCancelled = progress.isCancelled};
-  progress.report("Running the onnx checker", 0);
-  const auto originalShapes = inferShapes(*request.original, {}, quiet);
-  const auto editedShapes = inferShapes(*request.edited, {}, quiet);
-  if (!originalShapes || !editedShapes) return cancelled();
-  Trial trial{worker,          request,      progress, Counterparts(*request.original, *request.edited),
-              *originalShapes, *editedShapes};
-  Proof proof{{proveWithChecker(trial)}};
+  return guarded([&] {
+    const Experiment experiment(worker, progress);
+    experiment.report("Running the onnx checker", 0);
+    Trial trial{worker,
+                request,
+                experiment,
+                Counterparts(*request.original, *request.edited),
+                orThrow(inferShapes(*request.original, {}, experiment.quiet())),
+                orThrow(inferShapes(*request.edited, {}, experiment.quiet()))};
+    Proof proof{{proveWithChecker(trial)}};
 
-  progress.report("Running on the current feeds", 0.2);
-  const auto runs = proveItRuns(trial);
-  if (!runs) return fail(runs.error());
-  proof.steps.push_back(*runs);
-  if (request.edited == request.original || trial.currentRun.failure) return proof;
+    experiment.report("Running on the current feeds", 0.2);
+    proof.steps.push_back(proveItRuns(trial));
+    if (request.edited == request.original || trial.currentRun.failure) return proof;
 
-  progress.report("Comparing with the original", 0.4);
-  const auto same = proveSameOutputs(trial);
-  if (!same) return fail(same.error());
-  proof.steps.push_back(*same);
+    experiment.report("Comparing with the original", 0.4);
+    proof.steps.push_back(proveSameOutputs(trial));
 
-  progress.report("Running a batch row by row", 0.7);
-  const auto rows = proveRows(trial);
-  if (!rows) return fail(rows.error());
-  proof.steps.insert(proof.steps.end(), rows->begin(), rows->end());
-  return proof;
+    experiment.report("Running part by part", 0.7);
+    for (ProofStep& step : proveParts(trial)) proof.steps.push_back(std::move(step));
+    return proof;
+  });
 }
 
 }  // namespace onnxscope

@@ -4,8 +4,8 @@
 #include "core/tensor/statistics.h"
 #include "providers/api/external_data.h"
 #include "providers/api/runtime_copy.h"
-#include "providers/debug/minimize.h"
-#include "providers/debug/proof/trial.h"
+#include "providers/debug/common/minimize.h"
+#include "providers/debug/common/nan.h"
 #include "providers/debug/reduce/disguise.h"
 
 namespace onnxscope {
@@ -179,8 +179,7 @@ class Reducer {
     };
     if (request_.randomWeights) kept = survives({}) ? std::vector<Secret>() : minimize(all, survives);
     for (const Secret& secret : all)
-      (std::ranges::count(kept, secret.value, &Secret::value) > 0 ? reduction.kept : reduction.randomised)
-          .push_back(secret.name);
+      (std::ranges::count(kept, secret) > 0 ? reduction.kept : reduction.randomised).push_back(secret.name);
   }
 
   const ReduceRequest& request_;

@@ -1,7 +1,7 @@
 #include "core/base/text.h"
 #include "core/diagnose/runtime_gist.h"
 #include "providers/debug/blame.h"
-#include "providers/debug/python_text.h"
+#include "providers/debug/common/python_text.h"
 
 namespace onnxscope {
 

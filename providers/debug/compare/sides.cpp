@@ -97,9 +97,7 @@ std::map<ValueId, ValuePair> Sides::pairOutputs(const Model& ran, const NamedDat
 
 void nameSides(const CompareRequest& request, Worker& worker, const Progress& progress, Comparison& comparison) {
   const auto text = [&](const ProviderConfig& config, const ProviderConfig& other) {
-    const ProviderInfo info = orThrow(worker.describe(config, progress));
-    if (!info.unavailable.empty()) refuse("{}", info.unavailable);
-    return distinctText(config, other, info.traits);
+    return distinctText(config, other, orThrow(worker.describe(config, progress)).traits);
   };
   std::string& reference = comparison.referenceName;
   std::string& actual = comparison.actualName;

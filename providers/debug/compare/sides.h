@@ -1,8 +1,8 @@
 #pragma once
 
 #include "core/edit/counterparts.h"
+#include "providers/debug/common/experiment.h"
 #include "providers/debug/compare.h"
-#include "providers/debug/experiment.h"
 
 namespace onnxscope {
 

@@ -1,6 +1,7 @@
 #include "core/diagnose/wording.h"
 
 #include <algorithm>
+#include <cmath>
 
 #include "core/base/text.h"
 #include "core/diagnose/runtime_gist.h"
@@ -28,6 +29,27 @@ void explainFirst(const Comparison& comparison, const NodeDifference& first, std
     lines.push_back(fmt::format("The first node that makes an error itself is {}.", nodeText(model, comparison.maker)));
 }
 
+void explainDrift(const Comparison& comparison, std::vector<std::string>& lines) {
+  const Model& model = *comparison.model;
+  double largestOwn = 0;
+  for (const NodeDifference& node : comparison.nodes)
+    if (node.own && node.own->agrees()) largestOwn = std::max(largestOwn, node.own->worstRelative);
+  lines.push_back(fmt::format(
+      "On the same inputs the nodes on the way agree within {:.1g}. The model magnifies such small differences.",
+      largestOwn));
+
+  const NodeDifference& first = *comparison.find(comparison.magnifiers.front());
+  lines.push_back(
+      fmt::format("They first pass the tolerance at {}: {}.", nodeText(model, first.node), first.total.text()));
+  std::vector<std::string> leaps;
+  for (const NodeId id : std::span(comparison.magnifiers).subspan(1)) {
+    const double error = comparison.find(id)->total.worstRelative;
+    leaps.push_back(
+        fmt::format("at {}{}", nodeText(model, id), std::isfinite(error) ? fmt::format(" to {:.2g}", error) : ""));
+  }
+  if (!leaps.empty()) lines.push_back(fmt::format("The relative error then leaps {}.", listed(leaps)));
+}
+
 }  // namespace
 
 std::string_view NodeDifference::verdict() const {
@@ -40,6 +62,7 @@ std::string Comparison::headline() const {
   const std::string sides = fmt::format("{} and {}", referenceName, actualName);
   if (agrees()) return fmt::format("No difference between {}", sides);
   if (referenceFailure && actualFailure) return fmt::format("Both {} fail", sides);
+  if (!magnifiers.empty()) return fmt::format("The runs of {} drift apart, though no node makes the error", sides);
   if (!first) return fmt::format("The runs of {} differ", sides);
   return fmt::format("The runs of {} first differ at {}", sides, nodeText(*model, first));
 }
@@ -57,13 +80,17 @@ std::vector<std::string> Comparison::explanation() const {
           fmt::format("{} past it, with no effect on the outputs.", counted(inner, "node is", "nodes are")));
     return lines;
   }
-  if (const NodeDifference* node = find(first); node && !node->total.agrees()) explainFirst(*this, *node, lines);
+  if (!magnifiers.empty()) {
+    explainDrift(*this, lines);
+  } else if (const NodeDifference* node = find(first); node && !node->total.agrees()) {
+    explainFirst(*this, *node, lines);
+  }
   if (referenceFailure) lines.push_back(failureLine(*model, referenceName, *referenceFailure));
   if (actualFailure) lines.push_back(failureLine(*model, actualName, *actualFailure));
   if (onlyWhenWhole)
     lines.push_back(
-        "Node by node they agree, so this comes from running the model as a whole: from the optimiser, or "
-        "from the re-use of buffers.");
+        "Node by node they agree, so this comes from running the model as a whole: from the optimiser, whose "
+        "fused nodes also round differently, or from the re-use of buffers.");
   return lines;
 }
 

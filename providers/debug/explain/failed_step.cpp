@@ -16,11 +16,7 @@ class FailedStep {
  public:
   FailedStep(Investigation& investigation, const Analysis& analysis, NodeId id)
       : investigation_(investigation), analysis_(analysis), model_(*analysis.model), node_(model_.node(id)) {
-    for (const ValueId input : node_.inputs) {
-      auto value = input ? investigation.stepper->value(input, investigation.progress) : Datum{};
-      if (!value && value.error().cancelled) Investigation::need(value);
-      inputs_.push_back(value.value_or(Datum{}));
-    }
+    for (const ValueId input : node_.inputs) inputs_.push_back(investigation.valueOf(input));
   }
 
   std::optional<Diagnostic> badIndex() const {
@@ -123,7 +119,8 @@ class FailedStep {
         continue;
       converted[slot] = converted[slot].tensor.cast(to).value_or(Tensor{});
     }
-    return converted != inputs_ && investigation_.stepper->tryNode(node_.id, converted, investigation_.progress);
+    return converted != inputs_ &&
+           Experiment::optional(investigation_.stepper->tryNode(node_.id, converted, investigation_.progress));
   }
 
   Diagnostic refusedType(ValueId input, ElementType from, ElementType to) const {

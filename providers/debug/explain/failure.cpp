@@ -34,6 +34,8 @@ bool isOfPlanning(const Diagnostic& found) {
 
 bool isError(const Diagnostic& found) { return found.severity == Severity::Error; }
 
+bool isErrorOfFile(const Diagnostic& found) { return isOfFile(found) && isError(found); }
+
 class Search {
  public:
   Search(Investigation& investigation, const RunFailure& failure)
@@ -54,7 +56,8 @@ class Search {
     if (isOfPlanning(first) && failure_.node && !failure_.exact && failure_.stage == Stage::Run)
       first.details.emplace_back("the runtime's message is about a node that its optimiser made at this place");
     first.runtimeName = analysis_->runtime.name;
-    first.runtimeMessage = failure_.message;
+    // Such a model never reaches the runtime, so the words are our own.
+    if (!hasCode(first, {codes::unreadableWeight, codes::recursiveFunction})) first.runtimeMessage = failure_.message;
     fillPath(*analysis_->model, first);
   }
 
@@ -74,7 +77,7 @@ class Search {
   void focusOn(NodeId node) {
     if (node == focus_) return;
     focus_ = node;
-    analysis_ = Investigation::need(reanalyseAt(*analysis_, node, investigation_.progress));
+    analysis_ = orThrow(reanalyseAt(*analysis_, node, investigation_.progress));
     found_ = analysis_->diagnostics;
   }
 
@@ -94,8 +97,7 @@ class Search {
     if (failure_.stage == Stage::Load && std::ranges::any_of(found_, isOfFile)) {
       const auto isNamed = [&](const Diagnostic& found) { return isOfFile(found) && isAtFailure(found); };
       if (failure_.node && std::ranges::none_of(found_, isNamed)) focusOn(failure_.node);
-      if (leadWith(isNamed) || leadWith([](const Diagnostic& found) { return isOfFile(found) && isError(found); }))
-        return true;
+      if (leadWith(isNamed) || leadWith(isErrorOfFile)) return true;
     }
     return leadWith([&](const Diagnostic& found) { return isOfFeeds(found) && isAtFailure(found); }) ||
            leadWith(isOfFeeds);
@@ -118,13 +120,12 @@ class Search {
     if (!steps.failure || survivesAlone) return byPlanning() || byOptimizer() || byWarning();
     const NodeId node = steps.failure->node;
     if (!node) return leadWith(isError);
-    if (atNode(node) || leadWith([](const Diagnostic& found) { return isOfFile(found) && isError(found); }))
-      return true;
-    if (leadWith([&](const Diagnostic& found) {  // A note is for an operator that the runtime may well have, and that
-                                                 // then failed on its values.
-          return found.code == codes::unknownOperator && found.node == node && found.severity != Severity::Note;
-        }))
-      return true;
+    if (atNode(node) || leadWith(isErrorOfFile)) return true;
+    // A note is for an operator that the runtime may well have, and that then failed on its values.
+    const auto isUnknownHere = [&](const Diagnostic& found) {
+      return found.code == codes::unknownOperator && found.node == node && found.severity != Severity::Note;
+    };
+    if (leadWith(isUnknownHere)) return true;
     // The runtime refuses the model as a whole, and so also its first node.
     const auto ending = [](const std::string& text) {
       return text.substr(text.size() - std::min<size_t>(text.size(), 60));
@@ -143,12 +144,13 @@ class Search {
     return result && !result->failure;
   }
 
+  bool cures(const Diagnostic& found) { return !found.fixes.empty() && cures(found.fixes.front().edit); }
+
   // A fault that was foreseen further up, and whose repair makes the model run, is this failure too.
   bool byEarlierFault(NodeId node) {
     int trials = 4;
     if (!leadWith([&](const Diagnostic& found) {
-          return found.severity != Severity::Note && !found.fixes.empty() && trials-- > 0 &&
-                 cures(found.fixes.front().edit);
+          return found.severity != Severity::Note && !found.fixes.empty() && trials-- > 0 && cures(found);
         })) {
       return false;
     }
@@ -163,10 +165,9 @@ class Search {
   bool byPlanning() {
     const bool isClear = std::ranges::count_if(found_, isOfPlanning) == 1;
     const auto isForeseen = [](const Diagnostic& found) { return isOfPlanning(found) && isError(found); };
-    const bool explained =
-        (isClear && leadWith(isForeseen)) ||
-        leadWith([&](const Diagnostic& found) { return isOfPlanning(found) && cures(found.fixes.front().edit); }) ||
-        leadWith(isForeseen) || byPlaceholders() || byUnconfirmedShapes();
+    const bool explained = (isClear && leadWith(isForeseen)) ||
+                           leadWith([&](const Diagnostic& found) { return isOfPlanning(found) && cures(found); }) ||
+                           leadWith(isForeseen) || byPlaceholders() || byUnconfirmedShapes();
     if (explained) placeAtFailure(found_.front(), *analysis_, failure_.node, failure_.message);
     return explained;
   }
@@ -211,7 +212,7 @@ class Search {
                                                     declaredTypeText(value.declared), dimsText(seen->second.dims))));
     }
     found.fixes = {{declareTypes("Remove the stored shapes of inner tensors", blank), Fix::Confidence::Certain}};
-    return !blank.empty() && cures(found.fixes.front().edit) && lead(std::move(found));
+    return !blank.empty() && cures(found) && lead(std::move(found));
   }
 
   bool byOptimizer() {
@@ -220,7 +221,7 @@ class Search {
     ProviderConfig plain = run.config;
     plain.optimization = Optimization::None;
     const auto result = investigation_.worker.run(analysis_->model, run.feeds.data, plain, {}, investigation_.progress);
-    if (Investigation::need(result).failure) return false;
+    if (orThrow(result).failure) return false;
     Diagnostic found = unexplainedFailure(*analysis_, failure_.node, failure_.value, {});
     found.code = codes::optimizerFault;
     found.message = fmt::format("{}'s optimiser breaks the model, which runs without it", analysis_->runtime.name);
@@ -230,9 +231,8 @@ class Search {
 
   // Of what other runtimes put up with, such as the order of the nodes.
   bool byWarning() {
-    return failure_.stage == Stage::Load && leadWith([&](const Diagnostic& found) {
-             return isOfFile(found) && !found.fixes.empty() && cures(found.fixes.front().edit);
-           });
+    return failure_.stage == Stage::Load &&
+           leadWith([&](const Diagnostic& found) { return isOfFile(found) && cures(found); });
   }
 
   Investigation& investigation_;

@@ -1,17 +1,13 @@
 #pragma once
 
+#include "providers/debug/common/experiment.h"
 #include "providers/debug/diagnosed_run.h"
-#include "providers/worker/stepper.h"
 
 // Explaining what a run showed, by experiments: stepping, and running a repaired model.
 namespace onnxscope::explain {
 
+// An experiment that cannot be tried, or is cancelled, throws its Error.
 struct Investigation {
-  // Thrown when the worker cannot do its job or is cancelled, and caught by runAndDiagnose and stepAndDiagnose.
-  struct Stopped {
-    Error error;
-  };
-
   Worker& worker;
   DiagnosedRun& run;
   const Progress& progress;
@@ -20,15 +16,11 @@ struct Investigation {
   const Analysis& analysis() const { return *run.analysis; }
   const Model& model() const { return *run.analysis->model; }
 
-  template <class T>
-  static T need(Result<T> result) {
-    if (!result) throw Stopped{result.error()};
-    if constexpr (!std::is_void_v<T>) return std::move(*result);
-  }
-
   std::unique_ptr<Stepper> newStepper(ModelPtr model) const;
   // Steps to the end or to a failure, once.
   const StepState& stepThrough();
+  // As the steps left it; None if there is no such value.
+  Datum valueOf(ValueId id) const;
   // Runs the model with a repair applied; nothing if it cannot be applied.
   std::optional<RunResult> runWith(const Edit& edit, const RunOptions& options = {});
 };

@@ -3,39 +3,21 @@
 
 #include <algorithm>
 #include <cmath>
-#include <unordered_set>
 
 #include "core/base/text.h"
 #include "core/diagnose/codes.h"
 #include "core/diagnose/wording.h"
-#include "core/edit/repairs/repairs.h"
 #include "core/model/operator_kinds.h"
 #include "core/tensor/statistics.h"
 #include "core/tensor/transpose.h"
-#include "providers/debug/explain/investigation.h"
+#include "providers/debug/common/nan.h"
+#include "providers/debug/explain/half_overflow.h"
 
 namespace onnxscope::explain {
 namespace {
 
-constexpr double largestHalf = 65504;
-// Below this, a value leaves room for inputs several times as large.
-constexpr double safeInHalf = largestHalf / 16;
-
 Statistics statisticsOfFloats(const Datum& value) {
   return value.isTensor() && isFloating(value.tensor.type()) ? statisticsOf(value.tensor) : Statistics{};
-}
-
-bool isFinite(const Datum& value) {
-  return value.isTensor() ? allFinite(value.tensor) : std::ranges::all_of(value.items, isFinite);
-}
-
-bool hasNan(const Datum& value) {
-  return value.isTensor() ? !isFinite(value) && statisticsOf(value.tensor).nans > 0
-                          : std::ranges::any_of(value.items, hasNan);
-}
-
-double magnitudeOf(const Statistics& statistics) {
-  return std::max(std::abs(statistics.min), std::abs(statistics.max));
 }
 
 // The first NaN, or else the first Inf.
@@ -65,7 +47,7 @@ class Tracer {
       : investigation_(investigation),
         model_(investigation.model()),
         outputName_(output),
-        outputHasNan_(hasNan(investigation.run.result.outputs.at(output))),
+        outputHasNan_(holdsNan(investigation.run.result.outputs.at(output))),
         output_(model_.findValue(output)) {}
 
   std::optional<Diagnostic> explain() {
@@ -89,9 +71,7 @@ class Tracer {
  private:
   Datum valueAt(ValueId id) {
     if (const auto kept = keptInputs_.find(id); kept != keptInputs_.end()) return kept->second;
-    const auto value = id ? investigation_.stepper->value(id, investigation_.progress) : Datum{};
-    if (!value && value.error().cancelled) Investigation::need(value);
-    return value.value_or(Datum{});
+    return investigation_.valueOf(id);
   }
 
   Statistics statisticsAt(ValueId id) {
@@ -153,7 +133,7 @@ class Tracer {
     statistics_.clear();
     Stepper& stepper = *investigation_.stepper;
     for (int stops = 0; stops < 1000; ++stops) {
-      Investigation::need(stepper.advance({.breakOnNonFinite = true}, investigation_.progress));
+      orThrow(stepper.advance({.breakOnNonFinite = true}, investigation_.progress));
       if (stepper.state().reason != StepState::Reason::NonFinite) break;
       const NodeId last = stepper.state().last;
       if (model_.node(last).graph == model_.mainGraph().id || !runsFor(stepper.state(), owner)) continue;
@@ -167,7 +147,7 @@ class Tracer {
   void keepInputsOf(NodeId last) {
     Stepper& stepper = *investigation_.stepper;
     const auto advance = [&](const StepCommand& command) {
-      Investigation::need(stepper.advance(command, investigation_.progress));
+      orThrow(stepper.advance(command, investigation_.progress));
       return stepper.state().reason;
     };
     advance({.kind = StepCommand::Kind::Back});
@@ -197,20 +177,17 @@ class Tracer {
     return bad == outputs.end() ? model_.node(id).output(0) : *bad;
   }
 
-  bool isHalf(ValueId id) const {
-    return id && investigation_.analysis().symbolic->of(id).element == ElementType::Float16;
-  }
-
   bool overflows(NodeId id) {
     const Node& node = model_.node(id);
-    return isHalf(badOutputOf(id)) && countsAt(badOutputOf(id)).second > 0 && !node.is("Log") && !node.is("Where");
+    return isHalf(investigation_, badOutputOf(id)) && countsAt(badOutputOf(id)).second > 0 && !node.is("Log") &&
+           !node.is("Where");
   }
 
   static std::string contentText(const Datum& value) {
     const Statistics statistics = statisticsOfFloats(value);
     if (statistics.nans > 0)
       return fmt::format("NaN in {} of {}", statistics.nans, counted(value.tensor.count(), "element"));
-    return hasNan(value) ? "NaN" : "Inf";
+    return holdsNan(value) ? "NaN" : "Inf";
   }
 
   // "the first is at [1, 0], in iteration 2: Div(0, 0)".
@@ -264,7 +241,7 @@ class Tracer {
     if (nanMaker && nanMaker != id && countsAt(result).first == 0) {
       found_.details.push_back(nodeText(model_, nanMaker) + " turns that Inf into NaN");
     }
-    if (isHalf(result)) offerFloat32(id);
+    if (isHalf(investigation_, result)) offerFloat32(investigation_, id, outputName_, found_);
     if (found_.fixes.empty())
       found_.advice.emplace_back(
           "keep its input in range in the model's code, with a clamp or an epsilon, or check how the feeds are scaled");
@@ -273,16 +250,13 @@ class Tracer {
   // A feed or a weight is non-finite from the start.
   void blameSource(ValueId source) {
     const std::string& name = model_.value(source).name;
-    const bool holdsNan = countsAt(source).first > 0;
-    const NodeId nanMaker = holdsNan ? NodeId{} : findNanMaker(source);
+    const bool isNan = countsAt(source).first > 0;
+    const NodeId nanMaker = isNan ? NodeId{} : findNanMaker(source);
     found_.node = nanMaker || !next_[source] ? nanMaker : model_.producer(next_[source]);
     found_.message =
-        nanMaker ? "it turns Inf into NaN" : fmt::format("it reads {} from {}", holdsNan ? "NaN" : "Inf", name);
-    found_.causes.push_back(valueCause(model_, source,
-                                       fmt::format("{} holds {}", name,
-                                                   holdsNan                                      ? "NaN"
-                                                   : statisticsAt(source).positiveInfinities > 0 ? "Inf"
-                                                                                                 : "-Inf")));
+        nanMaker ? "it turns Inf into NaN" : fmt::format("it reads {} from {}", isNan ? "NaN" : "Inf", name);
+    const char* held = isNan ? "NaN" : statisticsAt(source).positiveInfinities > 0 ? "Inf" : "-Inf";
+    found_.causes.push_back(valueCause(model_, source, fmt::format("{} holds {}", name, held)));
     if (!nanMaker) return;
     describeFirstElement(nanMaker);
     for (const ValueId feed : next_[source] ? feedsBehind(model_, next_[source]) : std::vector<ValueId>{}) {
@@ -292,60 +266,6 @@ class Tracer {
     }
     found_.advice.emplace_back(
         "if it is a mask: leave one position of each row open, or use a large finite number for -Inf");
-  }
-
-  bool touchesHalf(const Node& node) const {
-    const auto half = [this](ValueId id) { return isHalf(id); };
-    return std::ranges::any_of(node.inputs, half) || std::ranges::any_of(node.outputs, half);
-  }
-
-  // From the overflow onwards, for as long as the values do not fit float16 with room to spare.
-  std::vector<NodeId> overflowingPart(NodeId first, const ModelPtr& wide) {
-    const std::unique_ptr<Stepper> stepper = investigation_.newStepper(wide);
-    Investigation::need(stepper->advance({}, investigation_.progress));
-    std::vector<NodeId> part{first};
-    std::unordered_set<NodeId> seen{first};
-    for (size_t i = 0; i < part.size(); ++i) {
-      const Node& node = model_.node(part[i]);
-      for (size_t slot = 0; slot < node.outputs.size(); ++slot) {
-        if (!isHalf(node.outputs[slot])) continue;
-        const auto value = stepper->value(wide->node(node.id).outputs[slot], investigation_.progress);
-        if (value && magnitudeOf(statisticsOfFloats(*value)) < safeInHalf) continue;
-        for (const Use reader : model_.uses(node.outputs[slot])) {
-          if (seen.insert(reader.node).second) part.push_back(reader.node);
-        }
-      }
-    }
-    return part;
-  }
-
-  bool cures(const Edit& edit) {
-    const auto result = investigation_.runWith(edit);
-    return result && !result->failure && result->outputs.contains(outputName_) &&
-           (outputHasNan_ ? !hasNan(result->outputs.at(outputName_)) : isFinite(result->outputs.at(outputName_)));
-  }
-
-  void offerFloat32(NodeId first) {
-    const auto widening = [](const std::vector<NodeId>& nodes) {
-      return computeIn(fmt::format("Keep {} in float32", counted(std::ssize(nodes), "node")), nodes,
-                       ElementType::Float16, ElementType::Float32);
-    };
-    std::vector<NodeId> all;
-    std::ranges::copy_if(model_.allNodes(), std::back_inserter(all),
-                         [&](NodeId id) { return touchesHalf(model_.node(id)); });
-    const auto wide = widening(all).apply(investigation_.analysis().model);
-    if (!wide) return;
-    for (const std::vector<NodeId>& nodes : {overflowingPart(first, *wide), all}) {
-      const Edit edit = widening(nodes);
-      if (!cures(edit)) continue;
-      // It changes the rounding for every input.
-      found_.fixes.push_back({edit, Fix::Confidence::Guess});
-      std::vector<std::string> names;
-      for (const NodeId id : nodes) names.push_back(model_.displayName(id));
-      found_.advice.push_back(
-          fmt::format("when converting to float16, leave out {} (node_block_list)", listed(names, "and", 4)));
-      return;
-    }
   }
 
   std::optional<Diagnostic> onlyInRun() {
@@ -360,9 +280,9 @@ class Tracer {
   // The model is at fault only if the user's own finite feeds do this to it.
   void weigh(bool overflowed) {
     const Feeds& feeds = investigation_.run.feeds;
-    const bool areFinite = std::ranges::all_of(feeds.data, [](const auto& feed) { return !hasNan(feed.second); }) &&
-                           (found_.causes.empty() || found_.causes.front().kind != Cause::Kind::Input ||
-                            !isBad(found_.causes.front().values.front()));
+    const bool areFinite =
+        !firstWithNan(feeds.data) && (found_.causes.empty() || found_.causes.front().kind != Cause::Kind::Input ||
+                                      !isBad(found_.causes.front().values.front()));
     if (!feeds.generated.empty())
       found_.details.emplace_back("the feeds were generated, and real ones may not do this");
     found_.severity =
@@ -386,7 +306,7 @@ class Tracer {
 
 std::optional<Diagnostic> explainNonFinite(Investigation& investigation) {
   const NamedData& outputs = investigation.run.result.outputs;
-  auto output = std::ranges::find_if(outputs, [](const auto& named) { return hasNan(named.second); });
+  auto output = std::ranges::find_if(outputs, [](const auto& named) { return holdsNan(named.second); });
   if (output == outputs.end())
     output = std::ranges::find_if(outputs, [](const auto& named) { return !isFinite(named.second); });
   return output == outputs.end() ? std::nullopt : Tracer(investigation, output->first).explain();

@@ -4,8 +4,8 @@
 #include "core/feeds/feed_files.h"
 #include "core/model/editor.h"
 #include "core/shapes/stored.h"
-#include "core/tensor/difference.h"
 #include "core/tensor/statistics.h"
+#include "providers/debug/common/nan.h"
 #include "providers/debug/proof/accepted_feeds.h"
 
 namespace onnxscope {
@@ -40,18 +40,18 @@ bool overflowsOnlyIn(const Datum& original, const Datum& edited) {
   return original.isTensor() && edited.isTensor() && !allFinite(original.tensor) && allFinite(edited.tensor);
 }
 
-class Comparison {
+class OutputTest {
  public:
-  Comparison(const Trial& trial, ProviderConfig config, RuntimeTraits traits)
+  OutputTest(const Trial& trial, ProviderConfig config, RuntimeTraits traits)
       : trial_(trial), config_(std::move(config)), traits_(std::move(traits)), reference_(referenceModel(trial)) {}
 
   // Compares on the current feeds and on one other set, where the original has no error on them.
-  Result<ProofStep> run() {
-    if (auto tried = attempt(currentPlanForOriginal(trial_)); !tried) return fail(tried.error());
+  ProofStep run() {
+    attempt(currentPlanForOriginal(trial_));
     const size_t wanted = agreed_.size() + 1;
     for (const FeedPlan& plan : otherPlansForOriginal(trial_, agreed_.empty())) {
       if (verdict_ || refused_ || agreed_.size() == wanted) break;
-      if (auto tried = attempt(plan); !tried) return fail(tried.error());
+      attempt(plan);
     }
     if (verdict_) return *verdict_;
     if (agreed_.empty()) return step(Outcome::Skipped, "No input was found on which the original has no error");
@@ -76,18 +76,16 @@ class Comparison {
   }
 
   // The analysis finds the errors that do not stop a run, such as a stale shape folded into values.
-  Result<std::optional<Baseline>> baselineOf(const FeedPlan& plan) {
-    const Progress quiet{.isCancelled = trial_.progress.isCancelled};
-    const auto analysis = analyse(trial_.request.original, plan, traits_, trial_.originalShapes, quiet);
-    if (!analysis) return fail(analysis.error());
-    if (hasError((*analysis)->diagnostics)) return std::nullopt;
+  std::optional<Baseline> baselineOf(const FeedPlan& plan) {
+    const AnalysisPtr analysis =
+        orThrow(analyse(trial_.request.original, plan, traits_, trial_.originalShapes, trial_.experiment.quiet()));
+    if (hasError(analysis->diagnostics)) return std::nullopt;
     auto feeds = makeFeeds(trial_.original(), *trial_.originalShapes, plan);
     if (!feeds) return std::nullopt;
-    auto result = trial_.run(reference_, feeds->data, config_);
-    if (!result) return fail(result.error());
-    refused_ = result->failure && result->failure->stage == RunFailure::Stage::Load;
-    if (result->failure || firstWithNan(result->outputs)) return std::nullopt;
-    return Baseline{std::move(feeds->data), std::move(result->outputs)};
+    RunResult result = trial_.experiment.run(reference_, feeds->data, config_);
+    refused_ = result.failure && result.failure->stage == RunFailure::Stage::Load;
+    if (result.failure || firstWithNan(result.outputs)) return std::nullopt;
+    return Baseline{std::move(feeds->data), std::move(result.outputs)};
   }
 
   NamedData editedFeeds(const Baseline& baseline) const {
@@ -103,31 +101,23 @@ class Comparison {
     return castFeeds(trial_.edited(), feeds).value_or(feeds);
   }
 
-  Result<> attempt(const FeedPlan& plan) {
-    const auto baseline = baselineOf(plan);
-    if (!baseline) return fail(baseline.error());
-    if (!*baseline) return {};
-    const NamedData feeds = editedFeeds(**baseline);
+  void attempt(const FeedPlan& plan) {
+    const std::optional<Baseline> baseline = baselineOf(plan);
+    if (!baseline) return;
+    const NamedData feeds = editedFeeds(*baseline);
     const bool hasRun = config_ == trial_.request.config && feeds == trial_.currentFeeds.data;
-    const auto result = hasRun ? trial_.currentRun : trial_.run(trial_.request.edited, feeds, config_);
-    if (!result) return fail(result.error());
+    const RunResult result = hasRun ? trial_.currentRun : trial_.experiment.run(trial_.request.edited, feeds, config_);
     const std::string sizes = feedSizesText(feeds);
-    if (result->failure) {
-      disagree(
-          fmt::format("The original runs for {}, but this {}", sizes, failureText(trial_.edited(), *result->failure)));
-      return {};
+    if (result.failure) {
+      return disagree(
+          fmt::format("The original runs for {}, but this {}", sizes, failureText(trial_.edited(), *result.failure)));
     }
-    const auto differences = differencesOf((*baseline)->outputs, result->outputs);
-    if (!differences) return {};
-    if (differences->empty()) {
-      if (std::ranges::find(agreed_, sizes) == agreed_.end())
-        agreed_.push_back(sizes);
-      else
-        agreed_.emplace_back("other values");
-      return {};
-    }
+    const auto differences = differencesOf(baseline->outputs, result.outputs);
+    if (!differences) return;
+    if (differences->empty())
+      return agreed_.push_back(std::ranges::count(agreed_, sizes) == 0 ? sizes : "other values");
     disagree(fmt::format("{}; for {}", listed(*differences, "and", 3), sizes));
-    return excuseIfUnrepeatable(**baseline);
+    excuseIfUnrepeatable(*baseline);
   }
 
   // Nothing when the outputs cannot be compared.
@@ -153,15 +143,13 @@ class Comparison {
     return differences;
   }
 
-  Result<> excuseIfUnrepeatable(const Baseline& baseline) {
-    const auto again = trial_.run(reference_, baseline.feeds, config_);
-    if (!again) return fail(again.error());
-    for (const auto& [name, datum] : again->outputs) {
+  void excuseIfUnrepeatable(const Baseline& baseline) {
+    const RunResult again = trial_.experiment.run(reference_, baseline.feeds, config_);
+    for (const auto& [name, datum] : again.outputs) {
       const auto first = baseline.outputs.find(name);
       if (first == baseline.outputs.end() || differenceBetween(first->second, datum).agrees()) continue;
       verdict_ = step(Outcome::Skipped, fmt::format("The original's own output {} changes from run to run", name));
     }
-    return {};
   }
 
   const Trial& trial_;
@@ -176,25 +164,22 @@ class Comparison {
 
 }  // namespace
 
-Result<ProofStep> proveSameOutputs(const Trial& trial) {
-  const Progress quiet{.isCancelled = trial.progress.isCancelled};
-  // An original that the chosen provider refuses, for its version or an unknown rank, may run on another.
-  std::vector<ProviderConfig> configs{trial.request.config};
-  for (const char* other : {"onnxruntime", "eigen"}) {
-    if (trial.request.config.provider != other) configs.push_back({.provider = other});
+ProofStep proveSameOutputs(const Trial& trial) {
+  const auto testOn = [&](const ProviderConfig& config) {
+    return OutputTest(trial, config, orThrow(trial.worker.describe(config, trial.experiment.quiet())).traits);
+  };
+  OutputTest chosen = testOn(trial.request.config);
+  ProofStep step = chosen.run();
+  if (!chosen.comparedNothing()) return step;
+  // An original that the chosen provider refuses, for its version or an unknown rank, may run on another. What is
+  // promised holds for the chosen one, so another can only confirm.
+  for (const char* provider : {"onnxruntime", "eigen"}) {
+    if (provider == trial.request.config.provider) continue;
+    const auto other = Experiment::optional(guarded([&] { return testOn({.provider = provider}).run(); }));
+    if (other && other->outcome == Outcome::Passed) return *other;
+    if (other && other->outcome != Outcome::Skipped) break;
   }
-  Result<ProofStep> step = fail("The provider is not available");
-  for (const ProviderConfig& config : configs) {
-    const auto info = trial.worker.describe(config, quiet);
-    if (trial.progress.cancelled()) return cancelled();
-    if (!info || !info->unavailable.empty()) continue;
-    Comparison comparison(trial, config, info->traits);
-    auto result = comparison.run();
-    // What is promised holds for the chosen provider, so another one can only confirm.
-    if (config == configs.front() || (result && result->outcome == Outcome::Passed)) step = std::move(result);
-    if (!step || !comparison.comparedNothing()) break;
-  }
-  return trial.progress.cancelled() ? cancelled() : step;
+  return step;
 }
 
 }  // namespace onnxscope

@@ -1,16 +1,16 @@
 #pragma once
 
 #include "core/edit/counterparts.h"
-#include "core/model/model.h"
+#include "providers/debug/common/experiment.h"
 #include "providers/debug/proof.h"
 
 namespace onnxscope {
 
-// What the steps of a proof share.
+// What the steps of a proof share. A step that cannot be tried throws its Error.
 struct Trial {
   Worker& worker;
   const ProofRequest& request;
-  const Progress& progress;
+  Experiment experiment;
   Counterparts pairs;
   ShapesPtr originalShapes;
   ShapesPtr editedShapes;
@@ -20,8 +20,7 @@ struct Trial {
 
   const Model& original() const { return *request.original; }
   const Model& edited() const { return *request.edited; }
-  // Random operators are seeded, and the stage that the proof reported stays on show.
-  Result<RunResult> run(const ModelPtr& model, const NamedData& feeds, const ProviderConfig& config) const;
+  RunResult runEdited(const NamedData& feeds) const { return experiment.run(request.edited, feeds, request.config); }
   // The value of the original that an input or an output of the edited model stands for, if any.
   ValueId originalOf(ValueId port) const;
   // That of the narrowest floating type that either model computes in.
@@ -29,15 +28,13 @@ struct Trial {
 };
 
 // Where the original had no error, the edited model gives its outputs.
-Result<ProofStep> proveSameOutputs(const Trial& trial);
-// A batch along each freed axis equals its rows run one by one.
-Result<std::vector<ProofStep>> proveRows(const Trial& trial);
+ProofStep proveSameOutputs(const Trial& trial);
+// Along each freed axis, the whole gives what its parts give one by one.
+std::vector<ProofStep> proveParts(const Trial& trial);
 
 // "x 1×3, mask 1×8".
 std::string feedSizesText(const NamedData& feeds);
 // "fails at /MatMul_7: " and the runtime's words.
 std::string failureText(const Model& model, const RunFailure& failure);
-// The name of the first that holds a NaN.
-std::optional<std::string> firstWithNan(const NamedData& data);
 
 }  // namespace onnxscope

@@ -2,7 +2,7 @@
 
 #include "core/model/editor.h"
 #include "core/shapes/shapes.h"
-#include "providers/debug/experiment.h"
+#include "providers/debug/common/experiment.h"
 
 namespace onnxscope {
 

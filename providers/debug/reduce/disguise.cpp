@@ -4,15 +4,54 @@
 #include <cmath>
 #include <random>
 
-#include "core/base/limits.h"
 #include "core/tensor/statistics.h"
 
 namespace onnxscope {
 namespace {
 
+constexpr int64_t longestSetting = 16;
+
 bool isSecret(ElementType type, int64_t count) {
   const bool isIndexType = type == ElementType::Int64 || type == ElementType::Int32;
-  return count > (type == ElementType::String ? 0 : isIndexType ? limits::rank / 4 : 1);
+  return count > (type == ElementType::String ? 0 : isIndexType ? longestSetting : 1);
+}
+
+bool isSecret(const Datum& datum) {
+  return isSecret(datum.tensor.type(), datum.tensor.count()) ||
+         std::ranges::any_of(datum.items, [](const Datum& item) { return isSecret(item); });
+}
+
+// Empty for one that is not a list or a tensor.
+Tensor contentsOf(const Attribute& attribute) {
+  switch (attribute.kind) {
+    case AttributeKind::Floats: return Tensor::of({std::ssize(attribute.floats)}, attribute.floats);
+    case AttributeKind::Ints: return Tensor::of({std::ssize(attribute.ints)}, attribute.ints);
+    case AttributeKind::Strings: return Tensor::ofStrings({std::ssize(attribute.strings)}, attribute.strings);
+    case AttributeKind::Tensor:
+      return attribute.tensors.empty() ? Tensor() : orThrow(attribute.tensors.front()->read());
+    default: return {};
+  }
+}
+
+void setContents(Attribute& attribute, const Tensor& tensor) {
+  const auto assign = [&]<class T>(std::vector<T>& list) { list.assign(tensor.as<T>().begin(), tensor.as<T>().end()); };
+  switch (attribute.kind) {
+    case AttributeKind::Floats: return assign(attribute.floats);
+    case AttributeKind::Ints: return assign(attribute.ints);
+    case AttributeKind::Strings: return assign(attribute.strings);
+    default: attribute.tensors = {Weight::of(tensor)};
+  }
+}
+
+void addSecretAttributes(const Model& model, const Node& node, std::vector<Secret>& secrets) {
+  if (node.is("Constant")) return;
+  for (size_t i = 0; i < node.attributes.size(); ++i) {
+    const Tensor contents = contentsOf(node.attributes[i]);
+    // The standard operators' short lists are scales, activations and the like.
+    if (!isSecret(contents) || (node.domain.empty() && contents.count() <= longestSetting)) continue;
+    const std::string name = fmt::format("{} of {}", node.attributes[i].name, model.displayName(node.id));
+    secrets.push_back({.name = name, .node = node.id, .attribute = i});
+  }
 }
 
 Tensor randomLike(const Tensor& tensor, uint64_t seed) {
@@ -37,6 +76,11 @@ Tensor randomLike(const Tensor& tensor, uint64_t seed) {
   return orThrow(numbers.cast(tensor.type()));
 }
 
+void randomise(Datum& datum, uint64_t seed) {
+  if (datum.isTensor()) datum.tensor = randomLike(datum.tensor, seed);
+  for (Datum& item : datum.items) randomise(item, ++seed);
+}
+
 }  // namespace
 
 ModelPtr withoutNotes(const ModelPtr& model) {
@@ -48,6 +92,7 @@ ModelPtr withoutNotes(const ModelPtr& model) {
   for (const NodeId id : model->allNodes()) {
     editor.node(id).doc.clear();
     editor.node(id).metadata.clear();
+    for (Attribute& attribute : editor.node(id).attributes) attribute.extra.clear();
   }
   return editor.finish();
 }
@@ -59,10 +104,10 @@ std::vector<Secret> secretsOf(const Piece& piece) {
     const WeightPtr weight = piece.model->constant(id);
     if (weight && isSecret(weight->type(), weight->count())) secrets.push_back({name, id});
     const auto feed = piece.feeds.find(name);
-    if (feed != piece.feeds.end() && piece.model->findValue(name) == id &&
-        isSecret(feed->second.tensor.type(), feed->second.tensor.count()))
+    if (feed != piece.feeds.end() && piece.model->findValue(name) == id && isSecret(feed->second))
       secrets.push_back({name, id, true});
   }
+  for (const NodeId id : piece.model->allNodes()) addSecretAttributes(*piece.model, piece.model->node(id), secrets);
   return secrets;
 }
 
@@ -70,15 +115,21 @@ Piece withRandomNumbers(const Piece& piece, const std::vector<Secret>& kept) {
   const Model& model = *piece.model;
   ModelEditor editor(piece.model);
   NamedData feeds = piece.feeds;
-  for (const auto& [name, id, isFeed] : secretsOf(piece)) {
-    if (std::ranges::count(kept, id, &Secret::value) > 0) continue;
-    const Tensor tensor = randomLike(isFeed ? feeds[name].tensor : orThrow(model.constant(id)->read()), id.index);
-    if (isFeed)
-      feeds[name] = tensor;
-    else if (const NodeId constant = model.producer(id))
-      editor.node(constant).attributes = {Attribute::ofTensor("value", tensor)};
-    else
-      editor.value(id).weight = Weight::of(tensor);
+  uint64_t seed = 0;
+  for (const Secret& secret : secretsOf(piece)) {
+    ++seed;
+    if (std::ranges::count(kept, secret) > 0) continue;
+    if (secret.isFeed) {
+      randomise(feeds[secret.name], seed);
+    } else if (secret.node) {
+      Attribute& attribute = editor.node(secret.node).attributes[secret.attribute];
+      setContents(attribute, randomLike(contentsOf(attribute), seed));
+    } else {
+      const Tensor tensor = randomLike(orThrow(model.constant(secret.value)->read()), seed);
+      const NodeId constant = model.producer(secret.value);
+      if (constant) editor.node(constant).attributes = {Attribute::ofTensor("value", tensor)};
+      if (!constant) editor.value(secret.value).weight = Weight::of(tensor);
+    }
   }
   return {editor.finish(), std::move(feeds)};
 }

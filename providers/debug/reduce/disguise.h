@@ -8,12 +8,16 @@ namespace onnxscope {
 // Doc strings and metadata hold source paths and stack traces.
 ModelPtr withoutNotes(const ModelPtr& model);
 
-// A weight, a Constant node's tensor or a feed that may hold private numbers. Scalars and short lists of integers are
+// A weight, a feed or an attribute that may hold private numbers or words. Scalars and short lists of integers are
 // settings, such as an epsilon or a shape, and do not count.
 struct Secret {
   std::string name;
   ValueId value;
   bool isFeed = false;
+  NodeId node;  // For an attribute, as in the trees and linear models of ai.onnx.ml.
+  size_t attribute = 0;
+
+  bool operator==(const Secret&) const = default;
 };
 
 std::vector<Secret> secretsOf(const Piece& piece);

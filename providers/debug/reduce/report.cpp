@@ -5,7 +5,7 @@
 #include "core/model/model.h"
 #include "core/model/save.h"
 #include "core/tensor/npy.h"
-#include "providers/debug/python_text.h"
+#include "providers/debug/common/python_text.h"
 #include "providers/debug/reduce.h"
 
 namespace onnxscope {
@@ -18,6 +18,22 @@ std::string pythonDict(const std::map<std::string, std::string>& entries) {
   for (const auto& [key, value] : entries) items.push_back(pythonQuoted(key) + ": " + pythonQuoted(value));
   return '{' + joined(items) + '}';
 }
+
+// Both packages report their use to their makers unless they are kept from it before the import.
+constexpr std::string_view onnxRuntimeImport = R"(import os
+
+os.environ["ORT_DISABLE_TELEMETRY"] = "1"
+
+import numpy as np
+import onnxruntime as ort
+)";
+constexpr std::string_view openVinoImport = R"(import sys
+
+sys.modules["openvino_telemetry"] = None  # Without this package, OpenVINO sends no telemetry.
+
+import numpy as np
+import openvino as ov
+)";
 
 // Each of these leaves a list in `outputs`.
 
@@ -52,9 +68,14 @@ std::string onnxRuntimeLines(const ProviderConfig& config, const std::string& mo
 
 std::string openVinoLines(const ProviderConfig& config, const std::string& model) {
   std::map<std::string, std::string> properties = config.options;
-  properties.try_emplace("INFERENCE_PRECISION_HINT", "f32");
-  return fmt::format("model = ov.Core().compile_model({}, {}, {})\noutputs = model(feeds).to_tuple()\n", model,
-                     pythonQuoted(config.device.empty() ? "CPU" : config.device), pythonDict(properties));
+  const std::string device = config.device.empty() ? "CPU" : config.device;
+  if (device == "CPU") properties.try_emplace("INFERENCE_PRECISION_HINT", "f32");
+  if (config.threads > 0) properties.try_emplace("INFERENCE_NUM_THREADS", std::to_string(config.threads));
+  std::string text = "core = ov.Core()\n";
+  if (!config.customOpLibrary.empty())
+    text += fmt::format("core.add_extension({})\n", pythonQuoted(config.customOpLibrary));
+  return text + fmt::format("model = core.compile_model({}, {}, {})\noutputs = model(feeds).to_tuple()\n", model,
+                            pythonQuoted(device), pythonDict(properties));
 }
 
 }  // namespace
@@ -79,8 +100,8 @@ std::string Reduction::python(const std::string& modelFile, const std::string& f
     return fmt::format("import subprocess\n\nsubprocess.run({}, check=True)\n", pythonList(command));
   }
   const bool isOpenVino = config.provider == "openvino";
-  std::string text = fmt::format("import numpy as np\nimport {}\n\nfeeds = dict(np.load({}))\n",
-                                 isOpenVino ? "openvino as ov" : "onnxruntime as ort", pythonQuoted(feedsFile));
+  std::string text = fmt::format("{}\nfeeds = dict(np.load({}))\n", isOpenVino ? openVinoImport : onnxRuntimeImport,
+                                 pythonQuoted(feedsFile));
   text += (isOpenVino ? openVinoLines : onnxRuntimeLines)(config, pythonQuoted(modelFile));
   if (symptom.kind == Symptom::Kind::Nan)
     text += "assert not any(np.isnan(output).any() for output in outputs), \"an output holds NaN\"\n";

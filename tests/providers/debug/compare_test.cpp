@@ -97,6 +97,21 @@ class CompareTest : public QObject {
     QVERIFY(lenient.value().agrees());
   }
 
+  void blamesNoNodeForRoundingThatTheModelMagnifies() {
+    const auto model = [](std::string_view factor) {
+      return modelFromText(fmt::format(R"(g (float[4] x) => (float[4] y) <float k = {{{}}}> {{
+        [scale] a = Mul(x, k)
+        [wave] b = Sin(a)
+        [after] y = Neg(b) }})",
+                                       factor));
+    };
+    const auto result = compareRuns(worker_, {model("1000.01"), {}, ramp, {}, model("1000.0")});
+    VERIFY_OK(result);
+    QVERIFY(!result->agrees() && result->headline().ends_with("drift apart, though no node makes the error"));
+    QCOMPARE(result->magnifiers, std::vector{nodeNamed(*result->model, "wave")});
+    QVERIFY(compareRuns(worker_, {model("1100.0"), {}, ramp, {}, model("1000.0")}).value().magnifiers.empty());
+  }
+
   void passesOverADifferenceThatDiesOut() {
     const auto model = [](int floor, int factor) {
       return modelFromText(fmt::format(R"(g (float[4] x) => (float[4] y) <float floor = {{{}}}, float k = {{{}}}> {{
@@ -141,6 +156,24 @@ class CompareTest : public QObject {
     VERIFY_OK(result);
     QVERIFY(result->onlyWhenWhole);
     QCOMPARE(name(*result, result->first), "multiply");
+  }
+
+  // The mask is past the tolerance, but only a trace of that reaches the output.
+  void aSmallDifferenceDoesNotHideTheOptimiser() {
+    const auto model = [](int floor) {
+      return modelFromText(
+          fmt::format(R"(g (int64[2] x, int64[2] y) => (float[2] out) <int64 one = {{1}}, float k = {{{}}}> {{
+        [divide] b = Div(one, x)
+        [multiply] c = Mul(b, y)
+        [cast] d = Cast<to = 1>(c)
+        [mask] m = Neg(k)
+        [fade] e = Sigmoid(m)
+        [add] out = Add(d, e) }})",
+                      floor));
+    };
+    const auto result = compareRuns(worker_, {model(-12), {}, integers, unoptimised, model(-13)});
+    VERIFY_OK(result);
+    QVERIFY(result->onlyWhenWhole);
   }
 
   void aFailureOnOneSideIsADifference() {

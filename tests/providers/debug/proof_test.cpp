@@ -87,7 +87,7 @@ class ProofTest : public QObject {
     const ModelPtr model = modelFromText(R"(
       g (float[batch, 4] x) => (float[batch, 4] y) <int64[2] s = {4, 1}> { r = Reshape(x, s)  y = Transpose(r) })");
     QCOMPARE(outcomes({model, withConstant(model, "s", "4, -1"), {.sizes = {{"batch", 2}}}}), "pass pass pass FAIL");
-    QVERIFY(details_.contains("differs from row 0 run alone"));
+    QVERIFY(details_.contains("differs from part 0 run alone"));
   }
 
   void asksForEqualRowsOnlyWhereNothingMixesThem() {

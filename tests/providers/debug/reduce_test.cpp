@@ -81,6 +81,24 @@ class ReduceTest : public QObject {
     QVERIFY(table(*reduction.model) != table(*model));
   }
 
+  void coefficientsInAttributesAreWeightsToo() {
+    const ModelPtr model = modelFromText(R"(<ir_version: 10, opset_import: ["": 20, "ai.onnx.ml": 1]>
+      g (float[n, m] x) => (float[n, m] y) { [scale] y = ai.onnx.ml.Scaler<scale = [0.3, 0.7], offset = [1.5, 2.5]>(x) })");
+    const NamedData feeds{{"x", Tensor::of<float>({1, 3}, {1, 2, 3})}};
+    QCOMPARE(reduceModel(worker_, {model, {}, feeds}).value().privacyText(),
+             "It holds your own numbers in x, scale of scale and offset of scale.");
+    const Reduction reduction = reduceModel(worker_, {model, {}, feeds, true}).value();
+    const auto scales = [](const Model& of) { return of.node(nodeNamed(of, "scale")).attribute("scale")->floats; };
+    QVERIFY(reduction.kept.empty() && scales(*reduction.model) != scales(*model));
+  }
+
+  void theScriptTurnsTelemetryOffBeforeTheImport() {
+    const std::string ort = Reduction().python("m.onnx", "m.npz");
+    QVERIFY(ort.find("ORT_DISABLE_TELEMETRY") < ort.find("import onnxruntime"));
+    const std::string openVino = Reduction{.config = {.provider = "openvino"}}.python("m.onnx", "m.npz");
+    QVERIFY(openVino.find("openvino_telemetry") < openVino.find("import openvino"));
+  }
+
   void reducesAFailureToLoad() {
     const ModelPtr model = modelFromText(R"(g (float[4] x) => (float[4] y) {
       [before] a = Relu(x)

@@ -1,4 +1,4 @@
-#include "providers/debug/python_text.h"
+#include "providers/debug/common/python_text.h"
 
 #include "core/base/text.h"
 

@@ -1,8 +1,6 @@
-#include "providers/debug/experiment.h"
+#include "providers/debug/common/experiment.h"
 
 #include "core/shapes/infer.h"
-#include "providers/debug/tolerance.h"
-
 namespace onnxscope {
 
 void Experiment::report(std::string_view stage, double fraction) const {
@@ -25,8 +23,17 @@ std::unique_ptr<Stepper> Experiment::step(const ModelPtr& model, const NamedData
 }
 
 double Experiment::toleranceFor(const Model& model) const {
-  const double widest = widestTolerance(model, *orThrow(inferShapes(model, {}, quiet())));
-  return widest > 0 ? widest : toleranceOf(ElementType::Float32);
+  return toleranceOf(model, *orThrow(inferShapes(model, {}, quiet())));
+}
+
+double toleranceOf(const Model& model, const Shapes& shapes) {
+  double tolerance = 0;
+  for (const ValueId id : model.allValues()) {
+    // Narrower types only store values, which both sides round alike.
+    const ElementType type = shapes.of(id).element;
+    if (bitWidth(type) >= 16 && !model.value(id).weight) tolerance = std::max(tolerance, toleranceOf(type));
+  }
+  return tolerance > 0 ? tolerance : toleranceOf(ElementType::Float32);
 }
 
 std::string firstDifference(const NamedData& expected, const NamedData& actual, double tolerance) {
