@@ -5,6 +5,7 @@
 
 #include "core/base/guarded.h"
 #include "core/model/editor.h"
+#include "core/model/load.h"
 #include "core/model/save.h"
 
 namespace onnxscope {
@@ -19,11 +20,10 @@ struct ExternalWeight {
   ValueId value;
 };
 
-// Sparse weights count, since their indices may be external where their values are not.
 std::vector<ExternalWeight> externalWeights(const Model& model) {
   std::vector<ExternalWeight> weights;
   const auto add = [&](const WeightPtr& weight, NodeId node, ValueId value) {
-    if (weight && (weight->isSparse() || !weight->externalFile().empty())) weights.push_back({weight, node, value});
+    if (weight && !weight->externalFile().empty()) weights.push_back({weight, node, value});
   };
   const auto addAll = [&](const std::vector<Attribute>& attributes, NodeId node) {
     for (const Attribute& attribute : attributes) {
@@ -43,13 +43,14 @@ std::optional<RunFailure> externalDataFailure(const Model& model) {
     const Result<> readable = weight->check();
     if (!readable) return RunFailure{RunFailure::Stage::Load, readable.error().message, node, value, bool(node)};
   }
+  if (const Result<> rest = checkExternalData(model); !rest)
+    return RunFailure{RunFailure::Stage::Load, rest.error().message};
   return {};
 }
 
 ExternalData externalDataOf(const Model& model) {
   ExternalData data{fs::path(model.path()).parent_path()};
   for (const auto& [weight, node, value] : externalWeights(model)) {
-    if (weight->externalFile().empty()) continue;
     data.files.insert(weight->externalFile());
     data.onlyMainGraph &= value && model.value(value).graph == model.mainGraph().id;
   }

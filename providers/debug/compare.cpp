@@ -175,11 +175,12 @@ Result<Comparison> compareRuns(Worker& worker, const CompareRequest& request, co
   return guarded([&] {
     const Experiment experiment(worker, progress);
     const auto sides = std::make_shared<Sides>(request);
-    sides->tolerance = request.tolerance ? *request.tolerance : experiment.toleranceFor(sides->model());
-    if (!request.tolerance && sides->request.referenceModel != request.model)
-      sides->tolerance = std::max(sides->tolerance, experiment.toleranceFor(sides->referenceModel()));
+    double rounding = experiment.toleranceFor(sides->model());
+    if (sides->request.referenceModel != request.model)
+      rounding = std::max(rounding, experiment.toleranceFor(sides->referenceModel()));
+    sides->tolerance = request.tolerance.value_or(rounding);
 
-    Comparison comparison{.model = request.model, .tolerance = sides->tolerance};
+    Comparison comparison{.model = request.model, .tolerance = sides->tolerance, .rounding = rounding};
     nameSides(sides->request, worker, experiment.quiet(), comparison);
     compareWholeRuns(*sides, experiment, comparison);
     compareNodes(*sides, experiment, comparison);

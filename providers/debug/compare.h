@@ -45,6 +45,7 @@ struct Comparison {
   std::string referenceName;
   std::string actualName;
   double tolerance = 0;
+  double rounding = 0;  // The tolerance of the models' types, which is the default.
 
   // Of the untouched whole runs, which decide whether the sides agree.
   std::optional<RunFailure> referenceFailure;  // Its node is the counterpart in `model`, if there is one.

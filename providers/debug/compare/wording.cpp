@@ -34,18 +34,19 @@ void explainDrift(const Comparison& comparison, std::vector<std::string>& lines)
   double largestOwn = 0;
   for (const NodeDifference& node : comparison.nodes)
     if (node.own && node.own->agrees()) largestOwn = std::max(largestOwn, node.own->worstRelative);
-  lines.push_back(fmt::format(
-      "On the same inputs the nodes on the way agree within {:.1g}. The model magnifies such small differences.",
-      largestOwn));
+  lines.push_back(fmt::format("On the same inputs the nodes on the way agree within {:.2g}{}.", largestOwn,
+                              largestOwn <= comparison.rounding
+                                  ? ". That is rounding, which the model magnifies, and no fault of either side"
+                                  : ", and the model magnifies that"));
 
   const NodeDifference& first = *comparison.find(comparison.magnifiers.front());
   lines.push_back(
-      fmt::format("They first pass the tolerance at {}: {}.", nodeText(model, first.node), first.total.text()));
+      fmt::format("It first passes the tolerance at {}: {}.", nodeText(model, first.node), first.total.text()));
   std::vector<std::string> leaps;
   for (const NodeId id : std::span(comparison.magnifiers).subspan(1)) {
     const double error = comparison.find(id)->total.worstRelative;
     leaps.push_back(
-        fmt::format("at {}{}", nodeText(model, id), std::isfinite(error) ? fmt::format(" to {:.2g}", error) : ""));
+        fmt::format("at {}{}", nodeText(model, id), std::isfinite(error) ? fmt::format(" to {:.3g}", error) : ""));
   }
   if (!leaps.empty()) lines.push_back(fmt::format("The relative error then leaps {}.", listed(leaps)));
 }

@@ -7,6 +7,7 @@
 #include "core/edit/repairs/repairs.h"
 #include "core/model/schema.h"
 #include "core/shapes/equations.h"
+#include "providers/api/exhaustion.h"
 #include "providers/debug/explain/investigation.h"
 
 namespace onnxscope::explain {
@@ -68,7 +69,7 @@ class FailedStep {
                                           : "it fails on the values that reach it",
                      .node = node_.id};
     for (size_t slot = 0; slot < inputs_.size(); ++slot) {
-      if (node_.inputs[slot])
+      if (inputs_[slot].kind != Datum::Kind::None)
         found.details.push_back(
             fmt::format("{} is {}", model_.value(node_.inputs[slot]).name, valueText(inputs_[slot])));
     }
@@ -158,8 +159,10 @@ Diagnostic explainStep(Investigation& investigation, const Analysis& analysis, N
   const FailedStep step(investigation, analysis, node);
   std::optional<Diagnostic> found = step.badIndex();
   if (!found) found = step.emptyAxis();
-  // A division by zero also goes away in floats, so a failure in mid-run is no refusal.
-  if (!found && (isRefusal || !analysis.model->node(node).is("Div"))) found = step.missingKernel();
+  // A division by zero also goes away in floats, and a lack of memory in a narrower type.
+  const bool mayLackKernel =
+      (isRefusal || !analysis.model->node(node).is("Div")) && !ranOutOfMemory(*investigation.run.result.failure);
+  if (!found && mayLackKernel) found = step.missingKernel();
   return found ? *found : step.unexplained(isRefusal);
 }
 

@@ -7,7 +7,7 @@
 #include "core/diagnose/node_faults.h"
 #include "core/edit/repairs/repairs.h"
 #include "core/feeds/input_type.h"
-#include "providers/api/killed.h"
+#include "providers/api/exhaustion.h"
 #include "providers/debug/explain/investigation.h"
 
 namespace onnxscope::explain {
@@ -45,10 +45,11 @@ class Search {
         found_(investigation.run.diagnostics) {}
 
   void run() {
-    if (wasKilled(failure_) || (!byFileOrFeeds() && !(failure_.exact && atNode(failure_.node)) && !byExperiment())) {
+    if (!explain()) {
       Diagnostic found = unexplainedFailure(*analysis_, failure_.node, failure_.value, failure_.message);
       if (failure_.stage == Stage::Crash)
         found.message = analysis_->runtime.name + (wasKilled(failure_) ? " was killed" : " crashed");
+      if (ranOutOfMemory(failure_)) found.message = analysis_->runtime.name + " ran out of memory";
       lead(std::move(found));
     }
     Diagnostic& first = found_.front();
@@ -62,6 +63,13 @@ class Search {
   }
 
  private:
+  bool explain() {
+    if (wasKilled(failure_)) return false;
+    if (byFileOrFeeds() || (failure_.exact && atNode(failure_.node))) return true;
+    // Memory that runs out in mid-run may be a node's doing, but a model that is too large to load has no culprit.
+    return !(failure_.stage == Stage::Load && ranOutOfMemory(failure_)) && byExperiment();
+  }
+
   bool lead(Diagnostic found) {
     found_.insert(found_.begin(), std::move(found));
     return true;
@@ -135,6 +143,7 @@ class Search {
       return false;
     Diagnostic found = explainStep(investigation_, *analysis_, node, failure_.stage == Stage::Load);
     if (found.causes.empty() && byEarlierFault(node)) return true;
+    if (ranOutOfMemory(failure_)) found.message = analysis_->runtime.name + " ran out of memory in this node";
     if (steps.failure->stage == Stage::Crash) found.message = analysis_->runtime.name + " crashed in this node";
     return lead(std::move(found));
   }

@@ -17,7 +17,7 @@
 #include <thread>
 #include <vector>
 
-#include "providers/api/killed.h"
+#include "providers/api/exhaustion.h"
 
 namespace onnxscope {
 namespace {

@@ -68,6 +68,14 @@ class FixTest : public QObject {
   }
 
  private slots:
+  void aLackOfMemoryIsNoRefusal() {
+    const ModelPtr model = modelFromText(R"(g (float[1] x) => (float[n] y) {
+      e = Exp(x) s = Cast<to = 7>(e) [fill] y = ConstantOfShape(s) })");
+    const auto run = runAndDiagnose(worker_, analysed(model, {.given = {{"x", Tensor::of<float>({1}, {36})}}}), {});
+    VERIFY_OK(run);
+    QCOMPARE((*run)->diagnostics.front().message, "ONNX Runtime ran out of memory in this node");
+  }
+
   void repairs_data() {
     QTest::addColumn<QString>("text");
     QTest::addColumn<QString>("feeds");

@@ -11,4 +11,12 @@ inline bool wasKilled(const RunFailure& failure) {
   return failure.stage == RunFailure::Stage::Crash && failure.message.find(killedPhrase) != std::string::npos;
 }
 
+// By the words of the C++ library, of ONNX Runtime and OpenVINO, or our own.
+inline bool ranOutOfMemory(const RunFailure& failure) {
+  for (const char* phrase : {"std::bad_alloc", "Failed to allocate", "not enough memory"}) {
+    if (failure.message.find(phrase) != std::string::npos) return true;
+  }
+  return false;
+}
+
 }  // namespace onnxscope
