@@ -49,4 +49,15 @@ std::vector<int> topologicalOrder(const Digraph& graph);
 // Vertices that lie on a cycle together get the same number.
 std::vector<int> strongComponents(const Digraph& graph);
 
+// In any tree whose elements have a parent and a depth. -1 stands for "none yet" and gives the other.
+template <class Tree>
+int commonAncestor(const Tree& tree, int a, int b) {
+  if (a < 0 || b < 0) return a < 0 ? b : a;
+  while (a != b) {
+    int& deeper = tree[a].depth >= tree[b].depth ? a : b;
+    deeper = tree[deeper].parent;
+  }
+  return a;
+}
+
 }  // namespace onnxscope::layout

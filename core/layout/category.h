@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <initializer_list>
 #include <string_view>
 
 namespace onnxscope::layout {
@@ -21,5 +22,7 @@ inline constexpr int categoryCount = static_cast<int>(Category::Other) + 1;
 
 // By name alone, so that a vendor's Gelu looks like the standard's.
 Category categoryOf(std::string_view opType);
+
+bool isOneOf(std::string_view opType, std::initializer_list<std::string_view> opTypes);
 
 }  // namespace onnxscope::layout

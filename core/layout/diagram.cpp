@@ -6,13 +6,13 @@
 #include <unordered_set>
 
 #include "core/base/text.h"
-#include "core/layout/scopes.h"
+#include "core/layout/adjacency.h"
+#include "core/layout/cancelling.h"
 
 namespace onnxscope::layout {
 namespace {
 
 constexpr size_t mostLinksBetweenModules = 5;
-constexpr size_t fewestInBundle = 2;
 
 // "past.12.key" gives "past.*.key".
 std::string namePattern(std::string_view name) {
@@ -28,8 +28,12 @@ std::string namePattern(std::string_view name) {
 
 class DiagramBuilder {
  public:
-  DiagramBuilder(const Structure& structure, const ViewState& state)
-      : structure_(structure), model_(*structure.model), state_(state), graph_(model_.graph(state.graphIn(model_))) {
+  DiagramBuilder(const Structure& structure, const ViewState& state, const Progress& progress)
+      : structure_(structure),
+        model_(*structure.model),
+        state_(state),
+        progress_(progress),
+        graph_(model_.graph(state.graphIn(model_))) {
     diagram_.graph = graph_.id;
     diagram_.boxOfNode.resize(model_.nodeSlots(), -1);
     diagram_.boxOfModule.resize(structure.modules.size(), -1);
@@ -57,6 +61,7 @@ class DiagramBuilder {
 
  private:
   int add(Box box, int parent) {
+    throwIfCancelled(progress_);
     box.parent = parent;
     box.depth = parent < 0 ? 0 : diagram_.boxes[parent].depth + 1;
     diagram_.boxes.push_back(std::move(box));
@@ -126,7 +131,7 @@ class DiagramBuilder {
     return around;
   }
 
-  int addTerminal(BoxKind kind, std::vector<ValueId> values, int frame, std::string caption = {}) {
+  int addTerminal(BoxKind kind, const std::vector<ValueId>& values, int frame, std::string caption = {}) {
     const ValueId first = values.front();
     const std::string& name = model_.value(first).name;
     const int box = add({.kind = kind,
@@ -149,13 +154,16 @@ class DiagramBuilder {
 
   // Numbered ones, such as a cache per layer, sit beside their layers, and are one pill while those are collapsed.
   void addTerminals(BoxKind kind, std::vector<ValueId> values) {
-    std::erase_if(values,
-                  [&](ValueId value) { return !value || (kind == BoxKind::Input && model_.value(value).weight); });
+    std::unordered_set<ValueId> listed;
+    std::erase_if(values, [&](ValueId value) {
+      return !value || !listed.insert(value).second || (kind == BoxKind::Input && model_.value(value).weight);
+    });
     using BundleKey = std::tuple<std::string, int, std::string>;
     std::vector<BundleKey> keys;
     std::map<BundleKey, std::vector<ValueId>> bundles;
     std::map<std::string, int> familySizes;
     for (const ValueId value : values) {
+      throwIfCancelled(progress_);
       keys.emplace_back(namePattern(model_.value(value).name), boxAroundNeighbours(kind, value),
                         typeAndShapeText(*structure_.shapes, value));
       bundles[keys.back()].push_back(value);
@@ -165,11 +173,10 @@ class DiagramBuilder {
       const auto& [pattern, around, label] = keys[index];
       int frame = familySizes[pattern] > 1 ? std::max(around, 0) : 0;
       if (diagram_.boxes[frame].kind != BoxKind::Frame) frame = diagram_.boxes[frame].parent;
-      const std::vector<ValueId>& bundle = bundles[keys[index]];
-      if (!isCollapsed(around) || bundle.size() < fewestInBundle) {
+      if (!isCollapsed(around)) {
         addTerminal(kind, {values[index]}, frame);
-      } else if (bundle.front() == values[index]) {
-        addTerminal(kind, bundle, frame);
+      } else if (auto bundle = bundles.extract(keys[index])) {
+        addTerminal(kind, bundle.mapped(), frame);
       }
     }
   }
@@ -195,6 +202,7 @@ class DiagramBuilder {
   }
 
   void addLinksInto(NodeId node) {
+    throwIfCancelled(progress_);
     const int box = diagram_.boxOfNode[node.index];
     forEachOperand(model_, node, [&](ValueId value) {
       const int from = producerBox(value);
@@ -237,6 +245,7 @@ class DiagramBuilder {
   const Structure& structure_;
   const Model& model_;
   const ViewState& state_;
+  const Progress& progress_;
   const Graph& graph_;
   Diagram diagram_;
   std::unordered_set<int64_t> linksIntoModules_;
@@ -245,8 +254,8 @@ class DiagramBuilder {
 
 }  // namespace
 
-Diagram drawDiagram(const Structure& structure, const ViewState& state) {
-  return DiagramBuilder(structure, state).run();
+Diagram drawDiagram(const Structure& structure, const ViewState& state, const Progress& progress) {
+  return DiagramBuilder(structure, state, progress).run();
 }
 
 bool haveSameForm(const Diagram& a, const Diagram& b) {

@@ -60,7 +60,7 @@ struct Diagram {
   std::vector<int> terminalOfValue;
 };
 
-Diagram drawDiagram(const Structure& structure, const ViewState& state);
+Diagram drawDiagram(const Structure& structure, const ViewState& state, const Progress& progress);
 
 // `b` differs from `a` in its words at most, and can take its places.
 bool haveSameForm(const Diagram& a, const Diagram& b);

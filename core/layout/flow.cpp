@@ -5,7 +5,7 @@
 #include <unordered_map>
 
 #include "core/layout/adjacency.h"
-#include "core/layout/scopes.h"
+#include "core/layout/cancelling.h"
 
 namespace onnxscope::layout {
 namespace {
@@ -51,9 +51,10 @@ std::vector<int> rankVertices(const Digraph& graph) {
 
 class FlowFinder {
  public:
-  FlowFinder(const Structure& structure, const Diagram& diagram)
+  FlowFinder(const Structure& structure, const Diagram& diagram, const Progress& progress)
       : structure_(structure),
         diagram_(diagram),
+        progress_(progress),
         boxes_(diagram.boxes),
         children_(boxes_.size() + 1, boxes_.size(), [&](size_t box) { return boxes_[box].parent + 1; }),
         row_(boxes_.size()) {
@@ -84,6 +85,7 @@ class FlowFinder {
     std::unordered_map<int64_t, int> sources;
     std::vector<Arc> siblings;  // By link.
     for (const Link& link : diagram_.links) {
+      throwIfCancelled(progress_);
       siblings.push_back({link.from, link.to});
       if (link.from == link.to) continue;
       const int shared = commonAncestor(boxes_, link.from, link.to);
@@ -97,6 +99,7 @@ class FlowFinder {
       arcs[shared].push_back({place[from], place[to]});
     }
     for (int frame = 0; frame < std::ssize(boxes_); ++frame) {
+      throwIfCancelled(progress_);
       if (vertices[frame] > 0) setRanks(frame, rankVertices({vertices[frame], std::move(arcs[frame])}));
     }
     for (size_t link = 0; link < siblings.size(); ++link) {
@@ -133,6 +136,7 @@ class FlowFinder {
 
   // A value that is read again and again down the page, as a mask is by every layer, keeps only its nearest edges.
   void cutFan(const Outlet& outlet) {
+    throwIfCancelled(progress_);
     if (outlet.links.size() < 2) return;
     std::vector<int> farSpans;
     std::set<int> moduleSpans;
@@ -205,6 +209,7 @@ class FlowFinder {
     std::vector<double> weight(boxes_.size());
     Paths paths{.primary = std::vector(boxes_.size(), -1)};
     for (const int box : order) {
+      throwIfCancelled(progress_);
       if (boxes_[box].kind == BoxKind::Frame) continue;
       for (const int link : boxes_[box].inputs) {
         if (flow_.roles[link] == LinkRole::Stub) continue;
@@ -247,6 +252,7 @@ class FlowFinder {
 
   const Structure& structure_;
   const Diagram& diagram_;
+  const Progress& progress_;
   const std::vector<Box>& boxes_;
   Buckets children_;
   std::vector<int> row_;
@@ -255,6 +261,8 @@ class FlowFinder {
 
 }  // namespace
 
-Flow findFlow(const Structure& structure, const Diagram& diagram) { return FlowFinder(structure, diagram).run(); }
+Flow findFlow(const Structure& structure, const Diagram& diagram, const Progress& progress) {
+  return FlowFinder(structure, diagram, progress).run();
+}
 
 }  // namespace onnxscope::layout

@@ -19,6 +19,6 @@ struct Flow {
   int end = 0;
 };
 
-Flow findFlow(const Structure& structure, const Diagram& diagram);
+Flow findFlow(const Structure& structure, const Diagram& diagram, const Progress& progress);
 
 }  // namespace onnxscope::layout

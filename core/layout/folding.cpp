@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <unordered_set>
 
+#include "core/layout/cancelling.h"
 #include "core/layout/category.h"
 
 namespace onnxscope::layout {
@@ -15,10 +16,6 @@ bool isSmall(const Dims& dims) {
   return dims.size() <= 2 && elementCount(dims).value_or(mostSizeElements + 1) <= mostSizeElements;
 }
 
-bool isOneOf(const Node& node, std::initializer_list<std::string_view> opTypes) {
-  return std::find(opTypes.begin(), opTypes.end(), node.opType) != opTypes.end();
-}
-
 class Folder {
  public:
   Folder(const Model& model, const Shapes& shapes) : model_(model), shapes_(shapes), small_(model.valueSlots()) {
@@ -27,13 +24,14 @@ class Folder {
     folding_.hosts.resize(model.nodeSlots());
   }
 
-  Folding run() {
+  Folding run(const Progress& progress) {
     std::vector<GraphId> outerFirst(model_.functions().begin(), model_.functions().end());
     outerFirst.push_back(model_.mainGraph().id);
     for (size_t next = 0; next < outerFirst.size(); ++next) {
       const GraphId graph = outerFirst[next];
       for (const ValueId value : model_.graph(graph).initializers) markConstant(value);
       for (const NodeId node : model_.sortedNodes(graph)) {
+        throwIfCancelled(progress);
         classify(model_.node(node));
         for (const GraphId body : model_.node(node).subgraphs()) outerFirst.push_back(body);
       }
@@ -60,7 +58,7 @@ class Folder {
       if (!value) return true;
       if (const auto dims = shapes_.of(value).dims()) return isSmall(*dims);
       // Past a fault sizes are unknown, and the operator has to tell.
-      return !isOneOf(node, {"ConstantOfShape", "Expand", "OneHot", "Pad", "Range", "Tile"});
+      return !isOneOf(node.opType, {"ConstantOfShape", "Expand", "OneHot", "Pad", "Range", "Tile"});
     });
   }
 
@@ -72,8 +70,8 @@ class Folder {
                               category == Category::Layout || category == Category::Reduction;
     if (!isArithmetic) return Fold::None;
     if (allInputs(node, [&](ValueId value) { return small_[value.index]; }) && staysSmall(node)) return Fold::FromSizes;
-    const bool prepares = isOneOf(node, {"Cast", "DequantizeLinear", "Flatten", "QuantizeLinear", "Reshape", "Squeeze",
-                                         "Transpose", "Unsqueeze"});
+    const bool prepares = isOneOf(node.opType, {"Cast", "DequantizeLinear", "Flatten", "QuantizeLinear", "Reshape",
+                                                "Squeeze", "Transpose", "Unsqueeze"});
     const bool onWeights = allInputs(node, [&](ValueId value) {
       return folding_.of(value) == Fold::Constant || folding_.of(value) == Fold::FromWeights;
     });
@@ -126,7 +124,9 @@ class Folder {
 
 }  // namespace
 
-Folding findFolding(const Model& model, const Shapes& shapes) { return Folder(model, shapes).run(); }
+Folding findFolding(const Model& model, const Shapes& shapes, const Progress& progress) {
+  return Folder(model, shapes).run(progress);
+}
 
 std::vector<NodeId> foldedBehind(const Model& model, const Folding& folding, ValueId value, GraphId graph) {
   std::vector<NodeId> found;

@@ -2,6 +2,7 @@
 
 #include <vector>
 
+#include "core/base/progress.h"
 #include "core/model/model.h"
 #include "core/shapes/shapes.h"
 
@@ -26,7 +27,7 @@ struct Folding {
   bool isComputed(NodeId node) const { return of(node) == Fold::FromWeights || of(node) == Fold::FromSizes; }
 };
 
-Folding findFolding(const Model& model, const Shapes& shapes);
+Folding findFolding(const Model& model, const Shapes& shapes, const Progress& progress);
 
 // The computed, folded nodes behind a value, within `graph`.
 std::vector<NodeId> foldedBehind(const Model& model, const Folding& folding, ValueId value, GraphId graph);

@@ -26,8 +26,9 @@
 #include <cmath>
 #include <unordered_map>
 
-#include "core/layout/layered.h"
-#include "core/layout/scopes.h"
+#include "core/layout/adjacency.h"
+#include "core/layout/cancelling.h"
+#include "core/layout/layered/layered.h"
 
 namespace onnxscope::layout {
 namespace {
@@ -40,7 +41,9 @@ constexpr int lastRank = -1;  // Of an exit gate, until the ranks of its frame a
 struct GraphHash {
   size_t operator()(const LayeredGraph& graph) const {
     size_t hash = graph.vertices.size();
-    for (const auto& vertex : graph.vertices) hash = hash * 31 + static_cast<size_t>(vertex.extent.width());
+    for (const auto& vertex : graph.vertices)
+      hash =
+          (hash * 31 + static_cast<size_t>(vertex.extent.width())) * 31 + static_cast<size_t>(vertex.extent.height());
     for (const auto& edge : graph.edges) hash = (hash * 31 + edge.from) * 31 + edge.to;
     return hash;
   }
@@ -66,8 +69,9 @@ struct Hop {
 
 class Placer {
  public:
-  explicit Placer(const BlockContext& context)
+  Placer(const BlockContext& context, const Progress& progress)
       : context_(context),
+        progress_(progress),
         diagram_(context.diagram),
         boxes_(diagram_.boxes),
         roles_(context.flow.roles),
@@ -77,19 +81,19 @@ class Placer {
         inputOfLink_(diagram_.links.size()),
         outputOfOutlet_(diagram_.outlets.size()) {}
 
-  Result<Placement> run(const Progress& progress) {
+  Placement run() {
     addBoxes();
     for (int link = 0; link < std::ssize(diagram_.links); ++link) addHops(link);
     for (int frame = static_cast<int>(levels_.size()) - 1; frame >= 0; --frame) {
-      if (progress.cancelled()) return cancelled();
-      if (boxes_[frame].kind == BoxKind::Frame) layOut(frame);
+      throwIfCancelled(progress_);
+      if (isFrame(frame)) layOut(frame);
     }
     placeBoxes();
     for (int outlet = 0; outlet < std::ssize(diagram_.outlets); ++outlet) {
+      throwIfCancelled(progress_);
       placeOutlet(outlet);
       for (const int link : diagram_.outlets[outlet].links) placeLink(link);
     }
-    if (progress.cancelled()) return cancelled();
     if (context_.horizontal) transpose();
     index();
     return std::move(placement_);
@@ -104,6 +108,7 @@ class Placer {
 
   void addBoxes() {
     for (int index = 0; index < std::ssize(boxes_); ++index) {
+      throwIfCancelled(progress_);
       const Box& box = boxes_[index];
       if (isFrame(index)) {
         levels_.resize(index + 1);
@@ -144,6 +149,7 @@ class Placer {
 
   // Out through the frames around its source, across the one around both ends, and in through those around its target.
   void addHops(int link) {
+    throwIfCancelled(progress_);
     firstHop_.push_back(hops_.size());
     if (roles_[link] == LinkRole::Stub) return;
     auto [outlet, from, to] = diagram_.links[link];
@@ -184,7 +190,7 @@ class Placer {
       edge.toOffset = offsetAt(level, edge.to, outlet, inputPort(link));
     }
     const auto [solved, isNew] = drawings_.try_emplace(std::move(level.graph));
-    if (isNew) solved->second = drawLayered(solved->first);
+    if (isNew) solved->second = drawLayered(solved->first, progress_);
     level.drawing = &solved->second;
     enclose(frame, solved->first);
   }
@@ -304,13 +310,14 @@ class Placer {
       for (const Point point : wire.points) bounds = bounds.united(Rect::around(point));
       wires.push_back({bounds, static_cast<int>(wires.size())});
     }
-    placement_.cardIndex = SpatialIndex(std::move(cards));
-    placement_.frameIndex = SpatialIndex(std::move(frames));
-    placement_.wireIndex = SpatialIndex(std::move(wires));
-    placement_.tagIndex = SpatialIndex(std::move(tags));
+    placement_.cardIndex = SpatialIndex(std::move(cards), progress_);
+    placement_.frameIndex = SpatialIndex(std::move(frames), progress_);
+    placement_.wireIndex = SpatialIndex(std::move(wires), progress_);
+    placement_.tagIndex = SpatialIndex(std::move(tags), progress_);
   }
 
   const BlockContext& context_;
+  const Progress& progress_;
   const Diagram& diagram_;
   const std::vector<Box>& boxes_;
   const std::vector<LinkRole>& roles_;
@@ -328,6 +335,6 @@ class Placer {
 
 }  // namespace
 
-Result<Placement> place(const BlockContext& context, const Progress& progress) { return Placer(context).run(progress); }
+Placement place(const BlockContext& context, const Progress& progress) { return Placer(context, progress).run(); }
 
 }  // namespace onnxscope::layout

@@ -1,7 +1,5 @@
 #pragma once
 
-#include "core/base/progress.h"
-#include "core/base/result.h"
 #include "core/layout/blocks.h"
 #include "core/layout/spatial_index.h"
 
@@ -43,7 +41,6 @@ struct Placement {
   SpatialIndex tagIndex;
 };
 
-// Fails only when cancelled.
-Result<Placement> place(const BlockContext& context, const Progress& progress);
+Placement place(const BlockContext& context, const Progress& progress);
 
 }  // namespace onnxscope::layout

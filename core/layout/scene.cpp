@@ -2,6 +2,8 @@
 
 #include <cmath>
 
+#include "core/base/guarded.h"
+
 namespace onnxscope::layout {
 namespace {
 
@@ -109,20 +111,18 @@ Hit Scene::hit(Point point, double reach) const {
 
 Result<ScenePtr> makeScene(StructurePtr structure, ViewState state, const TextMetrics& metrics,
                            const ScenePtr& previous, const Progress& progress) {
-  auto scene = std::make_shared<Scene>();
-  scene->diagram = drawDiagram(*structure, state);
-  if (progress.cancelled()) return cancelled();
-  if (previous && previous->state == state && haveSameForm(previous->diagram, scene->diagram)) {
-    scene->placement = previous->placement;
-  } else {
-    const Flow flow = findFlow(*structure, scene->diagram);
-    Result<Placement> placement = place({*structure, scene->diagram, flow, metrics, state.horizontal}, progress);
-    if (!placement) return fail(placement.error());
-    scene->placement = std::make_shared<Placement>(std::move(*placement));
-  }
-  scene->structure = std::move(structure);
-  scene->state = std::move(state);
-  return scene;
+  return guarded([&]() -> ScenePtr {
+    Scene scene{std::move(structure), std::move(state)};
+    scene.diagram = drawDiagram(*scene.structure, scene.state, progress);
+    if (previous && previous->state == scene.state && haveSameForm(previous->diagram, scene.diagram)) {
+      scene.placement = previous->placement;
+    } else {
+      const Flow flow = findFlow(*scene.structure, scene.diagram, progress);
+      scene.placement = std::make_shared<Placement>(
+          place({*scene.structure, scene.diagram, flow, metrics, scene.state.horizontal}, progress));
+    }
+    return std::make_shared<const Scene>(std::move(scene));
+  });
 }
 
 Point alongWire(Point from, Point to, double t, bool horizontal) {

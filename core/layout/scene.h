@@ -44,7 +44,7 @@ struct Scene {
 
 using ScenePtr = std::shared_ptr<const Scene>;
 
-// Keeps the placement of `previous` if an edit changed nothing but words. Fails only when cancelled.
+// Keeps the placement of `previous` if an edit changed nothing but words. Fails when cancelled or out of memory.
 Result<ScenePtr> makeScene(StructurePtr structure, ViewState state, const TextMetrics& metrics,
                            const ScenePtr& previous = nullptr, const Progress& progress = {});
 

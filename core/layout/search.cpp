@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <unordered_map>
+#include <unordered_set>
 
 namespace onnxscope::layout {
 namespace {
@@ -32,7 +33,7 @@ class Query {
     if (words_.empty()) return;
     whole_ = {words_.front().begin(), words_.back().end()};
     for (const Symbol& symbol : shapes.symbols()) {
-      if (allOccur(symbol.identifier, symbol.name)) symbols_.push_back(symbol.identifier);
+      if (allOccur(symbol.identifier, symbol.name)) symbols_.insert(symbol.identifier);
     }
   }
 
@@ -65,17 +66,15 @@ class Query {
   bool mentions(const Expr& expr) {
     if (expr.term() == nullptr) return false;
     const auto [entry, isNew] = mentions_.try_emplace(expr.term());
-    if (isNew) {
-      const std::vector<std::string> own = expr.symbols();
-      entry->second = std::find_first_of(own.begin(), own.end(), symbols_.begin(), symbols_.end()) != own.end();
-    }
+    if (isNew)
+      entry->second = std::ranges::any_of(expr.symbols(), [&](const auto& own) { return symbols_.contains(own); });
     return entry->second;
   }
 
   const Shapes& shapes_;
   std::string_view whole_;
   std::vector<std::string_view> words_;
-  std::vector<std::string> symbols_;
+  std::unordered_set<std::string> symbols_;
   std::unordered_map<const Expr::Term*, bool> mentions_;
 };
 

@@ -2,6 +2,8 @@
 
 #include <bit>
 
+#include "core/layout/cancelling.h"
+
 namespace onnxscope::layout {
 namespace {
 
@@ -9,17 +11,18 @@ constexpr size_t leafSize = 4;
 
 }  // namespace
 
-SpatialIndex::SpatialIndex(std::vector<Entry> entries)
+SpatialIndex::SpatialIndex(std::vector<Entry> entries, const Progress& progress)
     : entries_(std::move(entries)), tree_(2 * std::bit_ceil(entries_.size() / leafSize + 1)) {
-  if (!entries_.empty()) build(0, 0, entries_.size());
+  if (!entries_.empty()) build(0, 0, entries_.size(), progress);
 }
 
-Rect SpatialIndex::build(size_t node, size_t first, size_t end) {
+Rect SpatialIndex::build(size_t node, size_t first, size_t end, const Progress& progress) {
   if (end - first <= leafSize) {
     tree_[node] = entries_[first].bounds;
     for (size_t entry = first; entry < end; ++entry) tree_[node] = tree_[node].united(entries_[entry].bounds);
     return tree_[node];
   }
+  throwIfCancelled(progress);
   Rect centres = Rect::around(entries_[first].bounds.centre());
   for (size_t entry = first; entry < end; ++entry) {
     centres = centres.united(Rect::around(entries_[entry].bounds.centre()));
@@ -29,7 +32,7 @@ Rect SpatialIndex::build(size_t node, size_t first, size_t end) {
   std::nth_element(
       entries_.data() + first, entries_.data() + middle, entries_.data() + end,
       [along](const Entry& a, const Entry& b) { return a.bounds.centre().*along < b.bounds.centre().*along; });
-  tree_[node] = build(2 * node + 1, first, middle).united(build(2 * node + 2, middle, end));
+  tree_[node] = build(2 * node + 1, first, middle, progress).united(build(2 * node + 2, middle, end, progress));
   return tree_[node];
 }
 

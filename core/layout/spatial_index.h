@@ -2,6 +2,7 @@
 
 #include <vector>
 
+#include "core/base/progress.h"
 #include "core/layout/geometry.h"
 
 namespace onnxscope::layout {
@@ -15,13 +16,13 @@ class SpatialIndex {
   };
 
   SpatialIndex() = default;
-  explicit SpatialIndex(std::vector<Entry> entries);
+  explicit SpatialIndex(std::vector<Entry> entries, const Progress& progress = {});
 
   // What touches the area. Items that together are smaller than `grain` come as one of them, with the bounds of all.
   std::vector<Entry> find(const Rect& area, double grain = 0) const;
 
  private:
-  Rect build(size_t node, size_t first, size_t end);
+  Rect build(size_t node, size_t first, size_t end, const Progress& progress);
   void collect(size_t node, size_t first, size_t end, const Rect& area, double grain, std::vector<Entry>& found) const;
 
   std::vector<Entry> entries_;

@@ -6,7 +6,9 @@
 #include <unordered_map>
 #include <unordered_set>
 
-#include "core/layout/grouping.h"
+#include "core/layout/adjacency.h"
+#include "core/layout/cancelling.h"
+#include "core/layout/modules/grouping.h"
 
 namespace onnxscope::layout {
 namespace {
@@ -17,25 +19,35 @@ constexpr double wrapperShare = 0.75;
 
 class StructureFinder {
  public:
-  explicit StructureFinder(Structure& structure)
-      : structure_(structure),
-        model_(*structure.model),
-        modules_(structure.modules),
-        scopes_(readScopes(model_, structure.folding)),
+  StructureFinder(ModelPtr model, ShapesPtr shapes, const Progress& progress)
+      : structure_{std::move(model), std::move(shapes)},
+        model_(*structure_.model),
+        progress_(progress),
+        modules_(structure_.modules),
         position_(model_.nodeSlots()) {}
 
+  StructurePtr run() {
+    structure_.folding = findFolding(model_, *structure_.shapes, progress_);
+    structure_.rootOfGraph.resize(model_.graphSlots(), -1);
+    structure_.moduleOfNode.resize(model_.nodeSlots(), -1);
+    structure_.shortNames.resize(model_.nodeSlots());
+    scopes_ = readScopes(model_, structure_.folding, progress_);
+    for (const GraphId graph : model_.allGraphs()) addGraph(graph);
+    return std::make_shared<const Structure>(std::move(structure_));
+  }
+
+ private:
   void addGraph(GraphId graph) {
     int position = 0;
     for (const NodeId node : model_.sortedNodes(graph)) position_[node.index] = position++;
     const int root = static_cast<int>(modules_.size());
     structure_.rootOfGraph[graph.index] = root;
-    add(groupNodes(model_, *structure_.shapes, structure_.folding, scopes_, graph), graph, -1);
+    add(groupNodes(model_, *structure_.shapes, structure_.folding, scopes_, graph, progress_), graph, -1);
     homeFoldedNodes(graph);
     count(graph);
     chooseOpening(root);
   }
 
- private:
   std::string uniqueKey(const std::string& path) { return path + "#" + std::to_string(keyUses_[path]++); }
 
   std::string shortName(const Node& node, int outerScope) const {
@@ -66,6 +78,7 @@ class StructureFinder {
     });
     std::vector<std::pair<int, Member>> members;
     for (const NodeId node : group.nodes) {
+      throwIfCancelled(progress_);
       structure_.moduleOfNode[node.index] = index;
       structure_.shortNames[node.index] = shortName(model_.node(node), group.scope);
       members.emplace_back(position_[node.index], Member{.node = node});
@@ -109,6 +122,7 @@ class StructureFinder {
 
   void count(GraphId graph) {
     for (const NodeId id : model_.sortedNodes(graph)) {
+      throwIfCancelled(progress_);
       const Node& node = model_.node(id);
       const double parameters = parametersOf(node);
       const bool isCard = structure_.folding.of(id) == Fold::None;
@@ -148,8 +162,9 @@ class StructureFinder {
     }
   }
 
-  Structure& structure_;
+  Structure structure_;
   const Model& model_;
+  const Progress& progress_;
   std::vector<Module>& modules_;
   Scopes scopes_;
   std::vector<int> position_;
@@ -166,16 +181,11 @@ int Structure::moduleWithKey(std::string_view key) const {
 }
 
 StructurePtr findStructure(ModelPtr model, ShapesPtr shapes) {
-  auto structure = std::make_shared<Structure>();
-  structure->folding = findFolding(*model, *shapes);
-  structure->rootOfGraph.resize(model->graphSlots(), -1);
-  structure->moduleOfNode.resize(model->nodeSlots(), -1);
-  structure->shortNames.resize(model->nodeSlots());
-  structure->model = std::move(model);
-  structure->shapes = std::move(shapes);
-  StructureFinder finder(*structure);
-  for (const GraphId graph : structure->model->allGraphs()) finder.addGraph(graph);
-  return structure;
+  return StructureFinder(std::move(model), std::move(shapes), {}).run();
+}
+
+Result<StructurePtr> findStructure(ModelPtr model, ShapesPtr shapes, const Progress& progress) {
+  return guarded([&] { return StructureFinder(std::move(model), std::move(shapes), progress).run(); });
 }
 
 }  // namespace onnxscope::layout

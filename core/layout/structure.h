@@ -2,6 +2,7 @@
 
 #include <array>
 
+#include "core/base/result.h"
 #include "core/layout/category.h"
 #include "core/layout/folding.h"
 
@@ -53,5 +54,7 @@ struct Structure {
 using StructurePtr = std::shared_ptr<const Structure>;
 
 StructurePtr findStructure(ModelPtr model, ShapesPtr shapes);
+// Fails when cancelled or out of memory.
+Result<StructurePtr> findStructure(ModelPtr model, ShapesPtr shapes, const Progress& progress);
 
 }  // namespace onnxscope::layout

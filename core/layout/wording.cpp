@@ -18,7 +18,7 @@ std::string listText(const Shapes& shapes, const std::vector<Dim>& dims) {
   std::string text = "[";
   for (const Dim& dim : dims) {
     if (text.size() > 1) text += ", ";
-    text += dim.expr.constant() ? std::to_string(*dim.expr.constant()) : shapes.shortText(dim.expr);
+    text += shapes.shortText(dim.expr);
   }
   return text + "]";
 }
@@ -225,7 +225,10 @@ std::string graphTitle(const Model& model, GraphId id) {
 }
 
 std::string cardText(std::string_view text) {
-  return text.size() > mostBytes ? printable(text.substr(0, mostBytes)) + "…" : printable(text);
+  if (text.size() <= mostBytes) return printable(text);
+  size_t end = mostBytes;
+  while (end > mostBytes - 3 && (text[end] & 0xc0) == 0x80) --end;  // Not inside a character.
+  return printable(text.substr(0, end)) + "…";
 }
 
 }  // namespace onnxscope::layout

@@ -179,9 +179,28 @@ class PlacementTest : public QObject {
 
   void anEmptyGraphHasAnEmptyScene() { QCOMPARE(sceneOf(modelFromText("g () => () {}"))->diagram.boxes.size(), 1U); }
 
-  void canBeCancelled() {
-    const auto scene = makeScene(structureOf(layeredModel(2)), flat, {}, nullptr, {.isCancelled = [] { return true; }});
-    QVERIFY(!scene && scene.error().cancelled);
+  void stopsAtOnceWhereverItIsCancelled() {
+    const StructurePtr known = structureOf(layeredModel(2));
+    for (int patience = 0;; patience += 7) {
+      int asked = 0;
+      const Progress progress{.isCancelled = [&] { return asked++ >= patience; }};
+      const auto scene = findStructure(known->model, known->shapes, progress).and_then([&](const StructurePtr& found) {
+        return makeScene(found, flat, {}, nullptr, progress);
+      });
+      if (scene) {
+        QVERIFY(asked <= patience && asked > 10 * known->modules[0].cardCount);
+        return;
+      }
+      QVERIFY(scene.error().cancelled);
+      QCOMPARE(asked, patience + 1);
+    }
+  }
+
+  void anOutputListedTwiceIsOnePill() {
+    const ScenePtr scene = sceneOf(modelFromText(R"(g (float[2] x) => (y, y, z) {
+      ["/a/1"] p = Cos(x)  ["/a/2"] q = Relu(p)  ["/a/3"] y = Neg(q)  ["/other"] z = Sin(x) })"),
+                                   collapsed);
+    QCOMPARE(titlesOf(*scene, BoxKind::Output), QStringList({"y", "z"}));
   }
 
   void indexFindsWhatAScanFinds() {

@@ -42,6 +42,22 @@ class SummaryTest : public QObject {
     QTest::newRow("Einsum")
         << R"((float[n,2,3] x, float[n,3,7] w) => (y) { y = Einsum<equation = "...ij,...jk->...ik">(x, w) })"
         << 10 * 2 * 3 * 7;
+    QTest::newRow("quantised MatMul")
+        << "(float[n,4] x, int8[4,3] w, float s) => (y) { y = com.microsoft.DynamicQuantizeMatMul(x, w, s) }"
+        << 10 * 4 * 3;
+    QTest::newRow("FusedMatMul")
+        << "(float[2,4,n] x, float[4,3] w) => (y) { y = com.microsoft.FusedMatMul<transA = 1>(x, w) }"
+        << 2 * 10 * 4 * 3;
+    QTest::newRow("projecting Attention")
+        << "(float[1,n,4] x, float[4,24] w) => (y) { y = com.microsoft.Attention<num_heads = 2>(x, w) }"
+        << 10 * 4 * 24 + 2 * 10 * 10 * 8;
+    QTest::newRow("MultiHeadAttention") << "(float[1,n,8] q, float[1,2,5,4] p) => (y) {"
+                                           " y = com.microsoft.MultiHeadAttention<num_heads = 2>(q, q, q, , , , p, p) }"
+                                        << 2 * 10 * 15 * 8;
+    QTest::newRow("GroupQueryAttention")
+        << "(float[1,n,32] q, int32[1] last) => (y, k, v) <int32 total = {10}> {"
+           " y, k, v = com.microsoft.GroupQueryAttention<num_heads = 2, kv_num_heads = 1>(q, , , , , last, total) }"
+        << 2 * 10 * 10 * 16;
   }
 
   void multiplyAdds() {

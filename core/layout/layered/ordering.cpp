@@ -1,7 +1,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "core/layout/layers.h"
+#include "core/layout/layered/layers.h"
 
 namespace onnxscope::layout {
 namespace {
@@ -22,7 +22,7 @@ int64_t countInversions(std::span<double> keys) {
 
 class Orderer {
  public:
-  explicit Orderer(Layers& layers) : layers_(layers) {}
+  Orderer(Layers& layers, const Progress& progress) : layers_(layers), progress_(progress) {}
 
   void run() {
     orderByInputs();
@@ -68,6 +68,7 @@ class Orderer {
       const int slot = stack.back();
       stack.pop_back();
       if (position[slot] >= 0) continue;
+      throwIfCancelled(progress_);
       position[slot] = filled[layers_.slots[slot].rank]++;
       const auto inputs = layers_.above[slot];
       std::sort(inputs.begin(), inputs.end(), [&](int a, int b) {
@@ -82,6 +83,7 @@ class Orderer {
   void sortRank(int rank, bool byUpper) {
     const auto slots = layers_.ranks[rank];
     if (slots.size() < 2) return;
+    throwIfCancelled(progress_);
     const Buckets& neighbours = byUpper ? layers_.above : layers_.below;
     keyed_.clear();
     for (const int slot : slots) {
@@ -107,6 +109,7 @@ class Orderer {
     std::vector<std::pair<double, double>> ends;
     std::vector<double> lowerEnds;
     for (int rank = 0; rank < layers_.ranks.size(); ++rank) {
+      throwIfCancelled(progress_);
       ends.clear();
       lowerEnds.clear();
       for (const int slot : layers_.ranks[rank]) {
@@ -122,11 +125,12 @@ class Orderer {
   }
 
   Layers& layers_;
+  const Progress& progress_;
   std::vector<std::pair<double, int>> keyed_;
 };
 
 }  // namespace
 
-void orderRanks(Layers& layers) { Orderer(layers).run(); }
+void orderRanks(Layers& layers, const Progress& progress) { Orderer(layers, progress).run(); }
 
 }  // namespace onnxscope::layout

@@ -21,17 +21,6 @@ struct Scopes {
 };
 
 // A node with no scope of its own, such as one that an optimiser added, gets the one around its readers.
-Scopes readScopes(const Model& model, const Folding& folding);
-
-// In any tree whose elements have a parent and a depth. -1 stands for "none yet" and gives the other.
-template <class Tree>
-int commonAncestor(const Tree& tree, int a, int b) {
-  if (a < 0 || b < 0) return a < 0 ? b : a;
-  while (a != b) {
-    int& deeper = tree[a].depth >= tree[b].depth ? a : b;
-    deeper = tree[deeper].parent;
-  }
-  return a;
-}
+Scopes readScopes(const Model& model, const Folding& folding, const Progress& progress);
 
 }  // namespace onnxscope::layout

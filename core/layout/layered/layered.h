@@ -2,6 +2,7 @@
 
 #include <vector>
 
+#include "core/base/progress.h"
 #include "core/layout/geometry.h"
 
 namespace onnxscope::layout {
@@ -40,7 +41,7 @@ struct LayeredDrawing {
   Rect bounds;
 };
 
-LayeredDrawing drawLayered(const LayeredGraph& graph);
+LayeredDrawing drawLayered(const LayeredGraph& graph, const Progress& progress);
 
 // Leaves out points in the middle of a straight line.
 void extendRoute(std::vector<Point>& route, Point next);

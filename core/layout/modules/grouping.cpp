@@ -4,7 +4,7 @@
 // - numbered siblings that do alike become a stack;
 // - a long preparation that lies loose among modules, such as that of an attention mask, gets a box of its own.
 
-#include "core/layout/grouping.h"
+#include "core/layout/modules/grouping.h"
 
 #include <algorithm>
 #include <map>
@@ -13,12 +13,13 @@
 
 #include "core/base/text.h"
 #include "core/layout/adjacency.h"
+#include "core/layout/cancelling.h"
+#include "core/layout/wording.h"
 
 namespace onnxscope::layout {
 namespace {
 
 constexpr size_t fewestInModule = 3;
-
 constexpr size_t fewestInSideChain = 4;
 constexpr size_t wrapperRatio = 8;
 constexpr double leastLikeness = 0.55;
@@ -71,14 +72,18 @@ void unwrap(Group& root) {
 
 class Grouper {
  public:
-  Grouper(const Model& model, const Shapes& shapes, const Scopes& scopes)
-      : model_(model), shapes_(shapes), scopes_(scopes) {}
+  Grouper(const Model& model, const Shapes& shapes, const Scopes& scopes, const Progress& progress)
+      : model_(model), shapes_(shapes), scopes_(scopes), progress_(progress) {}
 
   // `nodes` are sorted, and all lie within `scope`.
   Group group(const std::vector<NodeId>& nodes, int scope) const {
+    Group result{.name = scopes_.all[scope].name, .scope = scope};
+    if (std::ranges::all_of(nodes, [&](NodeId node) { return scopes_.ofNode[node.index] == scope; })) {
+      result.nodes = nodes;
+      return result;
+    }
     const Digraph flow = flowAmong(nodes);
     const std::vector<Part> parts = partsOf(nodes, scope, flow);
-    Group result{.name = scopes_.all[scope].name, .scope = scope};
     std::vector<bool> taken(nodes.size());
     for (const Part& part : parts) {
       for (const int member : part.members) taken[member] = true;
@@ -97,6 +102,7 @@ class Grouper {
     std::unordered_map<NodeId, int> earlier(nodes.size());
     std::vector<Arc> arcs;
     for (int member = 0; member < std::ssize(nodes); ++member) {
+      throwIfCancelled(progress_);
       forEachOperand(model_, nodes[member], [&](ValueId value) {
         const auto source = earlier.find(model_.producer(value));
         if (source != earlier.end()) arcs.push_back({source->second, member});
@@ -120,13 +126,12 @@ class Grouper {
       const int inner = childScope(nodes[member], scope);
       groupOf[member] = inner == scope ? member : firstOfScope.try_emplace(inner, member).first->second;
     }
-    if (firstOfScope.empty()) return {};
-
     const std::vector<int> cycle = strongComponents(contracted(flow, groupOf));
     std::vector<int> stage(nodes.size());
     std::vector<Part> parts;
     std::map<std::pair<int, int>, size_t> partAt;
     for (int member = 0; member < flow.size(); ++member) {
+      throwIfCancelled(progress_);
       const int own = groupOf[member];
       for (const int arc : flow.in[member]) {
         const int source = flow.arcs[arc].from;
@@ -186,7 +191,6 @@ class Grouper {
   std::vector<int> findStacks(const std::vector<Part>& parts, const std::vector<NodeId>& nodes,
                               const Digraph& flow) const {
     std::vector<int> head(parts.size());
-
     for (int part = 0; part < std::ssize(parts); ++part) {
       head[part] = part > 0 && repeats(parts[part - 1], parts[part], nodes) ? head[part - 1] : part;
     }
@@ -222,15 +226,16 @@ class Grouper {
   }
 
   std::string sideChainName(const std::vector<NodeId>& chain) const {
-    std::vector<std::string> inputs;
+    std::vector<ValueId> inputs;
     for (const NodeId node : chain) {
       forEachOperand(model_, node, [&](ValueId value) {
-        const Value& input = model_.value(value);
-        if (!model_.isGraphInput(value) || input.weight || inputs.size() > 2) return;
-        if (std::find(inputs.begin(), inputs.end(), input.name) == inputs.end()) inputs.push_back(input.name);
+        if (!model_.isGraphInput(value) || model_.value(value).weight || inputs.size() > 2) return;
+        if (std::find(inputs.begin(), inputs.end(), value) == inputs.end()) inputs.push_back(value);
       });
     }
-    if (!inputs.empty() && inputs.size() <= 2) return "from " + listed(inputs);
+    std::vector<std::string> names;
+    for (const ValueId input : inputs) names.push_back(cardText(model_.value(input).name));
+    if (!names.empty() && names.size() <= 2) return "from " + listed(names);
     return model_.node(chain.front()).opType + " … " + model_.node(chain.back()).opType;
   }
 
@@ -263,17 +268,18 @@ class Grouper {
   const Model& model_;
   const Shapes& shapes_;
   const Scopes& scopes_;
+  const Progress& progress_;
 };
 
 }  // namespace
 
-Group groupNodes(const Model& model, const Shapes& shapes, const Folding& folding, const Scopes& scopes,
-                 GraphId graph) {
+Group groupNodes(const Model& model, const Shapes& shapes, const Folding& folding, const Scopes& scopes, GraphId graph,
+                 const Progress& progress) {
   std::vector<NodeId> nodes;
   for (const NodeId node : model.sortedNodes(graph)) {
     if (folding.of(node) == Fold::None) nodes.push_back(node);
   }
-  Group root = Grouper(model, shapes, scopes).group(nodes, 0);
+  Group root = Grouper(model, shapes, scopes, progress).group(nodes, 0);
   while (isWrapped(root)) unwrap(root);
   return root;
 }

@@ -3,7 +3,7 @@
 #include <limits>
 #include <map>
 
-#include "core/layout/layers.h"
+#include "core/layout/layered/layers.h"
 
 namespace onnxscope::layout {
 namespace {
@@ -24,11 +24,12 @@ struct Columns {
 };
 
 // Between two ranks, straightens segments in order of priority, as long as no two share a slot or cross.
-Columns formColumns(const Layers& layers) {
+Columns formColumns(const Layers& layers, const Progress& progress) {
   Columns columns{.ofSlot = std::vector(layers.slots.size(), -1), .offset = std::vector(layers.slots.size(), 0.0)};
   std::vector<int> candidates;
   std::map<int, int> straight;  // Upper position to lower position.
   for (int rank = 0; rank < layers.ranks.size(); ++rank) {
+    throwIfCancelled(progress);
     candidates.clear();
     straight.clear();
     for (const int slot : layers.ranks[rank]) {
@@ -99,8 +100,9 @@ Spacings pullsOf(const Layers& layers, const Columns& columns) {
 
 class ColumnPlacer {
  public:
-  ColumnPlacer(const Layers& layers, const Columns& columns)
-      : separations_(separationsOf(layers, columns)),
+  ColumnPlacer(const Layers& layers, const Columns& columns, const Progress& progress)
+      : progress_(progress),
+        separations_(separationsOf(layers, columns)),
         pulls_(pullsOf(layers, columns)),
         leftToRight_(topologicalOrder(separations_.graph)),
         x_(columns.count) {}
@@ -109,6 +111,7 @@ class ColumnPlacer {
     for (int round = 0; round < relaxations; ++round) relax();
     for (double& x : x_) x = std::round(x);
     for (int round = 0; round < tightenings; ++round) {
+      throwIfCancelled(progress_);
       for (const int column : leftToRight_) tighten(column);
       std::for_each(leftToRight_.rbegin(), leftToRight_.rend(), [&](int column) { tighten(column); });
     }
@@ -146,6 +149,7 @@ class ColumnPlacer {
 
   // Pushing all overlaps to the right is a valid placement, and so is pushing them to the left; so then is their mean.
   void relax() {
+    throwIfCancelled(progress_);
     std::vector<double> pushedRight(x_.size());
     for (const int column : leftToRight_) pushedRight[column] = (x_[column] + wanted(column)) / 2;
     std::vector<double> pushedLeft = pushedRight;
@@ -171,6 +175,7 @@ class ColumnPlacer {
     x_[column] = std::min(std::max(x, leftmost(column, x_)), rightmost(column, x_));
   }
 
+  const Progress& progress_;
   Spacings separations_;
   Spacings pulls_;
   std::vector<int> leftToRight_;
@@ -179,9 +184,9 @@ class ColumnPlacer {
 
 }  // namespace
 
-std::vector<double> alignSlots(const Layers& layers) {
-  const Columns columns = formColumns(layers);
-  const std::vector<double> columnX = ColumnPlacer(layers, columns).run();
+std::vector<double> alignSlots(const Layers& layers, const Progress& progress) {
+  const Columns columns = formColumns(layers, progress);
+  const std::vector<double> columnX = ColumnPlacer(layers, columns, progress).run();
   std::vector<double> x(layers.slots.size());
   for (size_t slot = 0; slot < x.size(); ++slot) {
     x[slot] = columnX[columns.ofSlot[slot]] + columns.offset[slot];

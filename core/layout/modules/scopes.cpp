@@ -1,6 +1,9 @@
-#include "core/layout/scopes.h"
+#include "core/layout/modules/scopes.h"
 
 #include <unordered_map>
+
+#include "core/layout/adjacency.h"
+#include "core/layout/cancelling.h"
 
 namespace onnxscope::layout {
 namespace {
@@ -34,12 +37,11 @@ class ScopeReader {
     scopes_.ofNode.resize(model.nodeSlots(), noScope);
   }
 
-  Scopes run() {
+  Scopes run(const Progress& progress) {
     for (const NodeId id : model_.allNodes()) {
-      if (folding_.of(id) != Fold::None) continue;
-      scopes_.ofNode[id.index] = writtenScope(model_.node(id));
+      throwIfCancelled(progress);
+      if (folding_.of(id) == Fold::None) scopes_.ofNode[id.index] = writtenScope(model_.node(id));
     }
-
     for (const GraphId graph : model_.allGraphs()) adoptStrays(graph);
     return std::move(scopes_);
   }
@@ -121,6 +123,8 @@ class ScopeReader {
 
 }  // namespace
 
-Scopes readScopes(const Model& model, const Folding& folding) { return ScopeReader(model, folding).run(); }
+Scopes readScopes(const Model& model, const Folding& folding, const Progress& progress) {
+  return ScopeReader(model, folding).run(progress);
+}
 
 }  // namespace onnxscope::layout

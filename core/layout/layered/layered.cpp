@@ -1,9 +1,9 @@
-#include "core/layout/layered.h"
+#include "core/layout/layered/layered.h"
 
 #include <cmath>
 #include <numeric>
 
-#include "core/layout/layers.h"
+#include "core/layout/layered/layers.h"
 
 namespace onnxscope::layout {
 namespace {
@@ -14,12 +14,13 @@ constexpr int lanePriority = 5;  // Added to an edge's own, which keeps long edg
 
 class LayeredDrawer {
  public:
-  explicit LayeredDrawer(const LayeredGraph& graph) : graph_(graph), firstLane_(graph.edges.size()) {}
+  LayeredDrawer(const LayeredGraph& graph, const Progress& progress)
+      : graph_(graph), progress_(progress), firstLane_(graph.edges.size()) {}
 
   LayeredDrawing run() {
     addSlots();
-    orderRanks(layers_);
-    x_ = alignSlots(layers_);
+    orderRanks(layers_, progress_);
+    x_ = alignSlots(layers_, progress_);
     stackRanks();
     for (size_t edge = 0; edge < graph_.edges.size(); ++edge) drawing_.routes.push_back(routeOf(edge));
     return std::move(drawing_);
@@ -52,6 +53,7 @@ class LayeredDrawer {
   }
 
   void addTrunk(std::span<const int> edges) {
+    throwIfCancelled(progress_);
     const auto& source = graph_.edges[edges.front()];
     const int firstLane = static_cast<int>(layers_.slots.size());
     const auto segmentAfter = [&](int lanes, int lower, double lowerOffset, int priority) {
@@ -94,6 +96,7 @@ class LayeredDrawer {
   void stackRanks() {
     drawing_.origins.resize(graph_.vertices.size());
     for (int rank = 0; rank < layers_.ranks.size(); ++rank) {
+      throwIfCancelled(progress_);
       Rect all;
       for (const int slot : layers_.ranks[rank]) {
         if (slot < std::ssize(graph_.vertices)) all = all.united(graph_.vertices[slot].extent);
@@ -117,6 +120,7 @@ class LayeredDrawer {
   }
 
   std::vector<Point> routeOf(size_t index) const {
+    throwIfCancelled(progress_);
     const auto& edge = graph_.edges[index];
     const Point start = drawing_.origins[edge.from] + Point{edge.fromOffset, graph_.vertices[edge.from].extent.bottom};
     const Point end = drawing_.origins[edge.to] + Point{edge.toOffset, graph_.vertices[edge.to].extent.top};
@@ -131,6 +135,7 @@ class LayeredDrawer {
   }
 
   const LayeredGraph& graph_;
+  const Progress& progress_;
   Layers layers_;
   std::vector<int> firstLane_;  // By edge.
   std::vector<double> x_;
@@ -141,7 +146,9 @@ class LayeredDrawer {
 
 }  // namespace
 
-LayeredDrawing drawLayered(const LayeredGraph& graph) { return LayeredDrawer(graph).run(); }
+LayeredDrawing drawLayered(const LayeredGraph& graph, const Progress& progress) {
+  return LayeredDrawer(graph, progress).run();
+}
 
 void extendRoute(std::vector<Point>& route, Point next) {
   const size_t count = route.size();

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "core/layout/adjacency.h"
+#include "core/layout/cancelling.h"
 
 // The working form of a layered graph, shared by the steps of drawLayered().
 namespace onnxscope::layout {
@@ -33,8 +34,8 @@ struct Layers {
 };
 
 // Sets the order within each rank, for few crossings.
-void orderRanks(Layers& layers);
+void orderRanks(Layers& layers, const Progress& progress);
 // The x of each slot.
-std::vector<double> alignSlots(const Layers& layers);
+std::vector<double> alignSlots(const Layers& layers, const Progress& progress);
 
 }  // namespace onnxscope::layout

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/layout/scopes.h"
+#include "core/layout/modules/scopes.h"
 
 namespace onnxscope::layout {
 
@@ -17,6 +17,7 @@ struct Group {
 };
 
 // Groups the unfolded nodes of a graph so that collapsing any group leaves no cycle.
-Group groupNodes(const Model& model, const Shapes& shapes, const Folding& folding, const Scopes& scopes, GraphId graph);
+Group groupNodes(const Model& model, const Shapes& shapes, const Folding& folding, const Scopes& scopes, GraphId graph,
+                 const Progress& progress);
 
 }  // namespace onnxscope::layout
