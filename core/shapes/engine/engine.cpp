@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <utility>
 
-#include "core/base/limits.h"
 #include "core/shapes/rules/rules.h"
 
 namespace onnxscope::shapes {
@@ -11,16 +10,16 @@ namespace {
 
 // Subgraphs and calls together.
 constexpr int deepestNesting = 4 * limits::graphNesting;
-constexpr size_t mostTrailSteps = 32'000'000;
+constexpr size_t mostTrailSteps = 32'000'000;  // Each size that is stored has one, so this bounds memory.
 constexpr int64_t nodesPerReport = 4096;
 
 // Sets a variable until the end of the block.
 template <class T>
 class Override {
  public:
-  Override(T& variable, T value) : variable_(variable), previous_(std::exchange(variable, value)) {}
+  Override(T& variable, T value) : variable_(variable), previous_(std::exchange(variable, std::move(value))) {}
   Override(const Override&) = delete;
-  ~Override() { variable_ = previous_; }
+  ~Override() { variable_ = std::move(previous_); }
 
  private:
   T& variable_;
@@ -46,6 +45,20 @@ void dropWhatCannotBe(Known& known) {
   if (!std::all_of(known.shape->begin(), known.shape->end(), isNumber) ||
       productOf(*known.shape) != std::ssize(*known.elements))
     known.elements.reset();
+}
+
+int64_t bulkOf(const Attribute& attribute) {
+  size_t bulk = 1 + attribute.ints.size() + attribute.floats.size() + attribute.tensors.size() +
+                attribute.graphs.size() + attribute.types.size() + (attribute.name.size() + attribute.extra.size()) / 8;
+  for (const std::string& text : attribute.strings) bulk += 1 + text.size() / 8;
+  return static_cast<int64_t>(bulk);
+}
+
+int64_t bulkOf(const Node& node) {
+  auto bulk =
+      static_cast<int64_t>(node.inputs.size() + node.outputs.size() + (node.name.size() + node.opType.size()) / 32);
+  for (const Attribute& attribute : node.attributes) bulk += bulkOf(attribute);
+  return bulk;
 }
 
 bool sameSizes(const ValueShape& a, const ValueShape& b) {
@@ -84,13 +97,16 @@ const Known& Engine::value(ValueId id) const {
   return id ? data_->values[id.index] : absent;
 }
 
+// Calls and passes over loops multiply, so a small file can ask for endless work. A first visit is free.
+void Engine::repeat(int64_t work) {
+  if (isRepeating_ && (repeatedWork_ += work) > mostRepeatedWork) throw Undecided{"repeats too much to follow"};
+}
+
 std::vector<Known> Engine::inferGraph(const Graph& graph, std::vector<Known> inputs) {
-  // Calls and passes over loops multiply, so a small file can ask for endless work.
-  if (nesting_ >= deepestNesting || nodesVisited_ > limits::expandedFunctionNodes + model_.nodeSlots() ||
-      trails().size() > mostTrailSteps) {
-    throw Undecided{"nests or repeats too much to follow"};
-  }
+  if (nesting_ >= deepestNesting) throw Undecided{"nests too deeply to follow"};
   const Override nested(nesting_, nesting_ + 1);
+  const Override repeating(isRepeating_, !visited_.insert(graph.id).second || isRepeating_);
+  repeat(workPerNode * (std::ssize(graph.initializers) + std::ssize(graph.outputs)));
   for (const ValueId id : graph.initializers) {
     const WeightPtr& weight = model_.value(id).weight;
     if (weight && !options_.inputs.contains(id)) define(id, knownOf(*weight));
@@ -98,12 +114,12 @@ std::vector<Known> Engine::inferGraph(const Graph& graph, std::vector<Known> inp
   for (size_t i = 0; i < std::min(inputs.size(), graph.inputs.size()); ++i)
     define(graph.inputs[i], std::move(inputs[i]));
   for (const NodeId id : model_.sortedNodes(graph.id)) {
-    if (nodesVisited_++ % nodesPerReport == 0) {
-      if (progress_.cancelled()) throw Cancelled();
+    if (progress_.cancelled()) throw Cancelled();
+    if (nodesVisited_++ % nodesPerReport == 0)
       progress_.report("Inferring shapes", std::min(1.0, static_cast<double>(nodesVisited_) / model_.nodeSlots()));
-    }
     effort_ += effortPerNode;
     const Node& node = model_.node(id);
+    repeat(workPerNode + bulkOf(node));
     calls_.empty() ? inferNode(node) : inferNode(withAttributesBound(node));
   }
   std::vector<Known> outputs;
@@ -174,7 +190,9 @@ void Engine::inferOutputs(const Node& node, Inputs inputs) {
 }
 
 void Engine::applyRule(const Node& node, Inputs inputs, std::span<Known> outputs) {
+  if (trails().size() > mostTrailSteps) throw Undecided{"comes after more sizes than can be kept"};
   if (const GraphId function = model_.functionOf(node)) return callFunction(node, function, inputs, outputs);
+  if (!node.domain.empty()) showSubgraphs(node);
   if (const Rule rule = findRule(node.domain, node.opType)) {
     Op op(*this, node, inputs, outputs);
     return rule(op);
@@ -189,24 +207,42 @@ void Engine::callFunction(const Node& node, GraphId function, Inputs inputs, std
     throw Undecided{"calls a function from inside itself"};
   }
   const Graph& body = model_.graph(function);
+  const Override repeating(isRepeating_, true);
+  repeat(std::ssize(body.inputs));
   std::vector<Known> arguments;
   for (size_t i = 0; i < body.inputs.size(); ++i) arguments.push_back(i < inputs.size() ? *inputs[i] : value({}));
   std::vector<Call> calls = calls_;
-  calls.push_back({&node, function, called_.insert(function).second});
+  calls.push_back({&node, function, !visited_.contains(function)});
   const Override inCall(calls_, std::move(calls));
   std::vector<Known> results = inferGraph(body, std::move(arguments));
   results.resize(outputs.size());
   std::move(results.begin(), results.end(), outputs.begin());
 }
 
-Node Engine::withAttributesBound(const Node& node) const {
+// Only the operator knows what it feeds them, as BeamSearch does its decoder. Their names for sizes are their own.
+void Engine::showSubgraphs(const Node& node) {
+  for (const GraphId graph : node.subgraphs()) {
+    const Override ownNames(namedSizes_, {});
+    std::vector<Known> inputs;
+    for (const ValueId id : model_.graph(graph).inputs) {
+      const Value& input = model_.value(id);
+      inputs.push_back(input.weight ? knownOf(*input.weight) : storedOf(node, input.declared));
+    }
+    visit(graph, std::move(inputs), conditionOf(Truth::No));
+  }
+}
+
+Node Engine::withAttributesBound(const Node& node) {
   Node bound{node.id, node.graph, {}, node.opType, node.domain, node.overload, node.inputs, node.outputs};
+  const Node& caller = *calls_.back().caller;
   const std::vector<Attribute>& defaults = model_.graph(calls_.back().function).function->attributeDefaults;
   for (const Attribute& attribute : node.attributes) {
-    const Attribute* source =
-        attribute.reference.empty() ? &attribute : calls_.back().caller->attribute(attribute.reference);
-    for (const Attribute& fallback : defaults) {
-      if (!source && fallback.name == attribute.reference) source = &fallback;
+    const Attribute* source = &attribute;
+    if (!attribute.reference.empty()) {
+      source = caller.attribute(attribute.reference);
+      const auto fallback = std::ranges::find(defaults, attribute.reference, &Attribute::name);
+      if (!source && fallback != defaults.end()) source = &*fallback;
+      repeat(std::ssize(caller.attributes) + std::ssize(defaults) + (source ? bulkOf(*source) : 0));
     }
     if (source) bound.attributes.emplace_back(*source).name = attribute.name;
   }
@@ -215,6 +251,7 @@ Node Engine::withAttributesBound(const Node& node) const {
 
 Visit Engine::visit(GraphId graph, std::vector<Known> inputs, const Condition& when, const Condition& given) {
   if (!graph) throw Undecided{"lacks its subgraph"};
+  repeat(8 * workPerNode);
   Scope& outer = *scope_;
   const Truth runs = outer.facts.decide(when);
   Scope scope{Facts(&outer.facts), outer.guard, outer.sure, outer.reached && runs != Truth::No};

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/base/limits.h"
 #include "core/model/model.h"
 #include "core/shapes/engine/data.h"
 #include "core/shapes/engine/real.h"
@@ -40,6 +41,8 @@ class Engine {
   Trails& trails() { return data_->trails; }
   SymbolTable& symbols() { return symbols_; }
   std::vector<Place> placesOf(Axes operands) const;
+  // Whether input sizes alone decide that the current graph runs.
+  bool runsBySizes() const { return scope_->sure; }
 
   // Records what the node needs, and from then on takes it as a fact. False when it cannot be met.
   bool demand(const Node& node, const Condition& condition, Demand kind, Axes operands);
@@ -64,6 +67,9 @@ class Engine {
   // See Facts. Real models use a small part of this.
   static constexpr int64_t effortPerStage = 120'000;
   static constexpr int64_t effortPerNode = 10;
+  // See repeat(). A node's operands and attributes come on top.
+  static constexpr int64_t workPerNode = 24;
+  static constexpr int64_t mostRepeatedWork = 48 * limits::expandedFunctionNodes;
 
   // One visit to a graph.
   struct Scope {
@@ -82,12 +88,14 @@ class Engine {
   };
 
   std::vector<Known> inferGraph(const Graph& graph, std::vector<Known> inputs);
+  void repeat(int64_t work);
   void inferNode(const Node& node);
   void inferRewritten(Node node, Inputs inputs);
   void inferOutputs(const Node& node, Inputs inputs);
   void applyRule(const Node& node, Inputs inputs, std::span<Known> outputs);
   void callFunction(const Node& node, GraphId function, Inputs inputs, std::span<Known> outputs);
-  Node withAttributesBound(const Node& node) const;
+  void showSubgraphs(const Node& node);
+  Node withAttributesBound(const Node& node);
   void record(Requirement requirement);
   void recordFailure(const Node& node, Failure failure, bool restsOnDeclared);
   int32_t addReason(const Node& node, std::string_view why);
@@ -118,9 +126,11 @@ class Engine {
   Scope* scope_ = &top_;
   int nesting_ = 0;
   int64_t nodesVisited_ = 0;
+  bool isRepeating_ = false;
+  int64_t repeatedWork_ = 0;
   bool lastDemandWasOfData_ = false;
   std::vector<Call> calls_;
-  std::unordered_set<GraphId> called_;
+  std::unordered_set<GraphId> visited_;
   std::unordered_map<ValueId, Known> atFirstCall_;
 };
 

@@ -13,7 +13,8 @@ void assumeAll(Facts& facts, std::span<const Requirement> requirements) {
 
 // Simplifies each under all the others, in n log n steps. The later half goes first, so that of two that say the same
 // the earlier one stays. Each step keeps the meaning of the whole list.
-void simplifyTogether(std::span<Requirement> requirements, const Facts& others) {
+void simplifyTogether(std::span<Requirement> requirements, const Facts& others, const Progress& progress) {
+  if (progress.cancelled()) throw Cancelled();
   if (requirements.size() == 1) {
     const Condition simple = others.simplify(requirements[0].condition);
     if (truthOf(whenNotEmpty(simple)) != Truth::No) requirements[0].condition = simple;
@@ -24,7 +25,7 @@ void simplifyTogether(std::span<Requirement> requirements, const Facts& others) 
   for (const auto& [half, rest] : {std::pair(later, earlier), std::pair(earlier, later)}) {
     Facts facts(&others);
     assumeAll(facts, rest);
-    simplifyTogether(half, facts);
+    simplifyTogether(half, facts, progress);
   }
 }
 
@@ -39,11 +40,11 @@ std::vector<Requirement> distinctClauses(const std::vector<Requirement>& require
   return distinct;
 }
 
-void minimise(std::vector<Requirement>& requirements, const Facts& given) {
+void minimise(std::vector<Requirement>& requirements, const Facts& given, const Progress& progress) {
   // What the first round makes plain, such as that no tensor is empty, helps the second.
   for (int round = 0; round < 2; ++round) {
     requirements = distinctClauses(requirements);
-    simplifyTogether(requirements, given);
+    simplifyTogether(requirements, given, progress);
   }
   requirements = distinctClauses(requirements);
 }
@@ -80,10 +81,10 @@ void forEachDim(Known& known, Change change) {
 void Engine::simplifyValues() {
   effort_ = effortPerStage;
   for (auto& [id, known] : atFirstCall_) data_->values[id.index] = std::move(known);
-  for (const Requirement& requirement : data_->requirements) facts().assume(requirement.condition);
-  facts().propagate();
+  assumeAll(facts(), data_->requirements);
   std::unordered_map<Expr, Expr> simplified;
   for (Known& known : data_->values) {
+    if (progress_.cancelled()) throw Cancelled();
     forEachDim(known, [&](Dim& dim) {
       if (!dim.expr.term()) return;
       const auto [entry, isNew] = simplified.try_emplace(dim.expr);
@@ -123,10 +124,10 @@ void Engine::finish() {
   effort_ = effortPerStage;
   Facts required(effort_);
   const std::vector<Requirement> recorded = data_->requirements;
-  minimise(data_->requirements, required);
+  minimise(data_->requirements, required, progress_);
   assumeAll(required, data_->requirements);
   // Two branches need not both run, so neither's requirements may simplify the other's.
-  for (Requirement& requirement : data_->branchRequirements) simplifyTogether({&requirement, 1}, required);
+  for (Requirement& requirement : data_->branchRequirements) simplifyTogether({&requirement, 1}, required, progress_);
   data_->branchRequirements = distinctClauses(data_->branchRequirements);
 
   std::unordered_set<NodeId> failing;
@@ -138,6 +139,7 @@ void Engine::finish() {
   listSymbols();
   const std::function isTaken = [&](const std::string& name) { return data_->symbolIndex.contains(name); };
   for (const Known& known : data_->values) {
+    if (progress_.cancelled()) throw Cancelled();
     for (size_t axis = 0; known.shape && axis < known.shape->size(); ++axis) {
       data_->abbreviations.add((*known.shape)[axis], isTaken);
     }

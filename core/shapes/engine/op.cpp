@@ -4,7 +4,6 @@
 #include <array>
 #include <cctype>
 
-#include "core/base/limits.h"
 #include "core/shapes/engine/engine.h"
 
 namespace onnxscope::shapes {
@@ -22,7 +21,7 @@ int64_t Op::opset() const { return engine_.model().opsetOf(node_); }
 const Known& Op::in(int input) const { return input < inputCount() ? *inputs_[input] : engine_.value({}); }
 
 std::string Op::inputName(int input) const {
-  return node_.input(input) ? fmt::format("\"{}\"", engine_.model().value(node_.input(input)).name)
+  return node_.input(input) ? fmt::format("\"{:.200}\"", engine_.model().value(node_.input(input)).name)
                             : fmt::format("input {}", input);
 }
 
@@ -92,6 +91,7 @@ int Op::axis(int64_t index, int rank) const {
 }
 
 std::vector<int> Op::axes(Axes indices, int rank) const {
+  if (indices.size() > limits::rank) giveUp("names more axes than a tensor can have");
   std::vector<int> result;
   for (const Dim& index : indices) {
     if (!index.expr.constant()) giveUp("takes its axes from data");

@@ -8,6 +8,9 @@
 namespace onnxscope::shapes {
 namespace {
 
+// It is repeated on every edge.
+constexpr size_t longestIdentifier = 100;
+
 bool isReserved(std::string_view word) {
   static const std::unordered_set<std::string_view> words = {
       "False",    "None",   "True",  "and",  "as",     "assert",   "async",   "await",    "break", "class",
@@ -23,7 +26,7 @@ std::string identifierFrom(std::string_view name) {
   const auto separate = [&] {
     if (!identifier.empty() && identifier.back() != '_') identifier += '_';
   };
-  for (const char c : name) {
+  for (const char c : name.substr(0, longestIdentifier)) {
     if (std::isalnum(static_cast<unsigned char>(c)) || c == '_') {
       identifier += c;
       continue;

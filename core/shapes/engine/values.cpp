@@ -1,6 +1,5 @@
 #include <algorithm>
 
-#include "core/base/limits.h"
 #include "core/shapes/engine/engine.h"
 
 // Where inference starts from: inputs, constants, and stored shapes after an operator that has no rule.
@@ -65,6 +64,7 @@ Known Engine::knownOf(const Tensor& tensor) {
 Known Engine::knownOf(const Weight& weight) {
   const int64_t count = weight.count();
   if (isWorthListing(weight.type(), weight.dims(), count) || (holdsIndices(weight.type()) && count <= mostIndices)) {
+    repeat(count);
     if (const auto tensor = weight.read()) return knownOf(*tensor);
   }
   Known known = tensorOf(weight.type(), weight.dims());
@@ -143,6 +143,7 @@ Known Engine::storedOf(const Node& node, const DeclaredType& type) {
 }
 
 Dim Engine::storedAxis(const Node& node, const DeclaredDim& stored) {
+  repeat(1 + std::ssize(stored.name) / 8);
   if (stored.size >= 0 || isPlaceholderName(stored.name)) return fixedOrUnknown(stored);
   Dim& named = namedSizes_[stored.name];
   if (named.expr.isKnown()) return named;

@@ -2,6 +2,7 @@
 #include <cmath>
 #include <numeric>
 
+#include "core/shapes/engine/engine.h"
 #include "core/shapes/rules/rules.h"
 
 // Elementwise operators that exporters compute sizes with. A truth is the element 0 or 1.
@@ -33,13 +34,15 @@ Dim truth(Op& op, const Condition& condition, Axes from) {
 
 // Whether the output's elements follow from the inputs'.
 bool broadcastAll(Op& op) {
+  // Before opset 7, the second operand is aligned by an attribute.
+  if (op.node().attribute("broadcast")) {
+    op.copyShape(0);
+    return false;
+  }
   std::vector<int> inputs(op.inputCount());
   std::iota(inputs.begin(), inputs.end(), 0);
-  // Before opset 7, the second operand is aligned by an attribute.
-  op.node().attribute("broadcast") ? op.copyShape(0) : broadcastInputs(op, inputs);
-  return !op.node().attribute("broadcast") && std::all_of(inputs.begin(), inputs.end(), [&](int input) {
-    return op.in(input).elements && holdsSizes(op.type(input));
-  });
+  broadcastInputs(op, inputs);
+  return std::ranges::all_of(inputs, [&](int input) { return op.in(input).elements && holdsSizes(op.type(input)); });
 }
 
 template <Unary compute, bool fromAnyType = false>
@@ -90,7 +93,11 @@ Dim remainder(Op& op, const Dim& a, const Dim& b) {
 Dim power(Op& op, const Dim& base, const Dim& exponent) {
   const auto x = op.real(base).number;
   const auto y = op.real(exponent).number;
-  if (x && y) return op.element(Real::of(std::pow(*x, *y), onFloats(op) ? op.type(0) : Float64), {base, exponent});
+  if (x && y) {
+    const double result = std::pow(*x, *y);
+    return op.element(onFloats(op) ? Real::of(result, op.type(0)) : Real::of(std::trunc(result), Float64),
+                      {base, exponent});
+  }
   return op.derive(y == 1 ? base.expr : y == 2 ? base * base : Expr(), {base, exponent});
 }
 
@@ -196,13 +203,20 @@ bool pairsAll(Axes a, Axes b) {
   return true;
 }
 
+// From one iteration of a loop to the next.
+bool mayVary(Op& op, const Extremes& extremes) {
+  const SymbolTable& symbols = op.engine().symbols();
+  return extremes.overIterations || symbols.anyFromData(extremes.least.expr.symbols()) ||
+         symbols.anyFromData(extremes.greatest.expr.symbols());
+}
+
 template <bool adds>
 void shifting(Op& op) {
   folding<adds ? plus : minus>(op);
   if ((!op.in(0).extremes && !op.in(1).extremes) || !pairsAll(op.shape(0), op.shape(1))) return;
   const auto a = extremesOf(op, 0);
   const auto b = extremesOf(op, 1);
-  if (!a || !b || (a->overIterations && b->overIterations)) return;
+  if (!a || !b || (a->overIterations && mayVary(op, *b)) || (b->overIterations && mayVary(op, *a))) return;
   const Dim least = adds ? plus(op, a->least, b->least) : minus(op, a->least, b->greatest);
   const Dim greatest = adds ? plus(op, a->greatest, b->greatest) : minus(op, a->greatest, b->least);
   const bool consecutive = a->consecutive && productOf(op.shape(1)) == 1;

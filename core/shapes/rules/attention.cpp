@@ -51,16 +51,21 @@ void linearAttention(Op& op) {
   op.setShape({q[0], v[1], q[3], v[3]}, 1);
 }
 
-// ONNX Runtime's, which projects its input by one weight for query, key and value.
+// ONNX Runtime's projects its input by one weight for query, key and value. Returns the width of the values.
+Dim project(Op& op, Axes x) {
+  const Axes w = op.shape(1, 2);
+  op.same(x[-1], w[0], "the input's hidden size and the weight's");
+  const auto sizes = op.node().intsAttribute("qkv_hidden_sizes");
+  const Dim hidden = sizes && !sizes->empty() ? Dim{sizes->at(2)} : op.divide(w[1], {3}, "the weight's width");
+  op.setShape(x.with(-1, hidden));
+  return hidden;
+}
+
 template <int mask, int past>
 void projectingAttention(Op& op) {
   if (op.node().opType == "QAttention") op.out().element = op.out(1).element = op.type(2);
   const Axes x = op.shape(0, 3);
-  const Axes w = op.shape(1, 2);
-  op.same(x[2], w[0], "the input's hidden size and the weight's");
-  const auto sizes = op.node().intsAttribute("qkv_hidden_sizes");
-  const Dim hidden = sizes && !sizes->empty() ? Dim{sizes->at(2)} : op.divide(w[1], {3}, "the weight's width");
-  op.setShape(x.with(2, hidden));
+  const Dim hidden = project(op, x);
   if (op.integer("past_present_share_buffer", 0)) return op.copyShape(past, 1);
   const Dim heads{op.positive("num_heads")};
   const Shape present = appended(op, past, {{2}, x[0], heads, x[1], op.divide(hidden, heads, "the hidden size")});
@@ -135,20 +140,69 @@ void requireGroupedInputs(Op& op, Axes query, const Dim& keyHeads, const Dim& to
              total, rows);
 }
 
+// With no keys of their own, the query holds the keys and values too. Returns the size of a head.
+Dim attendInGroups(Op& op, Axes query) {
+  const Dim heads{op.positive("num_heads")};
+  const Dim allHeads{op.has(1) ? heads.expr : heads + Expr(op.positive("kv_num_heads")) * 2};
+  const Dim headSize = op.divide(query[-1], allHeads, "the hidden size");
+  op.setShape(query.with(-1, op.product({heads, headSize})));
+  return headSize;
+}
+
 void groupQueryAttention(Op& op) {
   const Axes query = op.shape(0, 3);
   const Dim heads{op.positive("num_heads")};
   const Dim keyHeads{op.positive("kv_num_heads")};
-  const bool packed = !op.has(1);
-  const Dim headSize = op.divide(query[2], {packed ? heads + keyHeads * 2 : heads.expr}, "the hidden size");
-  op.setShape(query.with(2, op.product({heads, headSize})));
+  const Dim headSize = attendInGroups(op, query);
   // The cache may be a buffer that is longer than what it holds.
   const Dim total = op.scalar(6);
   const Dim past = op.has(3) ? op.shape(3, 4)[2] : Dim{0};
   const Dim length = op.orFromData(op.derive(maximum(total, past), {total, past}));
-  for (const int i : {1, 2}) op.setShape({query[0], keyHeads, length, headSize}, i);
+  for (const int i : {1, 2}) {
+    // A quantised cache has a type of its own, and may pack its last axis.
+    const bool isQuantized = isInteger(op.type(i + 2));
+    if (op.has(i + 2)) op.setType(op.type(i + 2), i);
+    op.setShape({query[0], keyHeads, length, isQuantized ? op.shape(i + 2, 4)[3] : headSize}, i);
+  }
   op.setShape({query[0], heads, query[1], total}, 3);
   requireGroupedInputs(op, query, keyHeads, total);
+}
+
+// Its caches are buffers that it writes into.
+template <int rank>
+void bufferedAttention(Op& op) {
+  for (const int i : {1, 2}) {
+    op.setType(op.type(i + 2), i);
+    op.copyShape(i + 2, i);
+  }
+  attendInGroups(op, op.shape(0, rank));
+}
+
+// The packed operators take the real tokens of a whole batch along one axis.
+void removePadding(Op& op) {
+  for (const int i : {1, 2, 3}) op.setType(ElementType::Int32, i);
+  const Axes x = op.shape(0, 3);
+  op.setShape({op.dataSize(x[0] * x[1]), x[2]});
+  op.setShape({x[0], x[1]}, 1);
+  op.setShape({op.derive(x[0] + 1, {x[0]})}, 2);
+  op.setShape({{1}}, 3);
+}
+
+void restorePadding(Op& op) { op.setShape(join({op.shape(1, 2), {op.shape(0, 2)[1]}})); }
+
+void packedAttention(Op& op) { project(op, op.shape(0, 2)); }
+
+// Rank 4 holds query, key and value as [tokens, heads, 3, head size].
+void packedMultiHeadAttention(Op& op) {
+  const Axes query = op.shapeOfAtLeast(0, 2);
+  op.setShape({query[0], query.size() == 4 ? op.product({query[1], query[3]}) : op.shape(2, 2)[1]});
+}
+
+void gemmaRotaryEmbedding(Op& op) {
+  for (const int i : {0, 1}) {
+    op.setType(op.type(1), i);
+    op.copyShape(1 + 2 * i, i);
+  }
 }
 
 void decoderMaskedAttention(Op& op) {
@@ -179,6 +233,13 @@ Family attentionRules() {
       {"ms:QAttention", projectingAttention<5, 8>},
       {"ms:MultiHeadAttention", multiHeadAttention},
       {"ms:GroupQueryAttention", groupQueryAttention},
+      {"ms:SparseAttention", bufferedAttention<3>},
+      {"ms:PagedAttention", bufferedAttention<2>},
+      {"ms:RemovePadding", removePadding},
+      {"ms:RestorePadding", restorePadding},
+      {"ms:PackedAttention", packedAttention},
+      {"ms:PackedMultiHeadAttention", packedMultiHeadAttention},
+      {"ms:GemmaRotaryEmbedding", gemmaRotaryEmbedding},
       {"ms:DecoderMaskedMultiHeadAttention", decoderMaskedAttention},
       {"ms:RelativePositionBias", relativePositionBias},
       {"ms:GatedRelativePositionBias", gatedRelativePositionBias},

@@ -50,15 +50,17 @@ void requireChannels(Op& op, Axes x, Axes w, const Dim& expected) {
 
 template <int weight>
 void conv(Op& op) {
-  const Axes w = op.hasRank(weight) ? op.shapeOfAtLeast(weight, 3) : op.shape(weight, op.shapeOfAtLeast(0, 3).size());
+  const Axes given =
+      op.hasRank(weight) ? op.shapeOfAtLeast(weight, 3) : op.shape(weight, op.shapeOfAtLeast(0, 3).size());
+  // NhwcConv alone has the channels of its weight last too.
+  const Shape kernel = op.node().opType == "NhwcConv" ? channelsFirst(op, given) : given.copy();
+  const Axes w = kernel;
   const Shape x = channelsFirst(op, op.shape(0, w.size()));
   // ONNX Runtime pads the channels of its blocked layout.
-  if (op.node().domain != "com.microsoft.nchwc" && op.node().opType != "NhwcConv") {
+  if (op.node().domain != "com.microsoft.nchwc")
     requireChannels(op, x, w, op.product({w[1], {op.positive("group", 1)}}));
-  }
   const auto stated = op.node().intsAttribute("kernel_shape");
-  const bool isStated =
-      stated && std::ssize(*stated) == w.size() - 2 && (!w[2].expr.isKnown() || op.node().opType == "NhwcConv");
+  const bool isStated = stated && std::ssize(*stated) == w.size() - 2 && !w[2].expr.isKnown();
   Shape spatial;
   for (const Window& window : windowsOf(op, isStated ? shapeOf(*stated) : w.from(2).copy())) {
     const int axis = 2 + static_cast<int>(spatial.size());

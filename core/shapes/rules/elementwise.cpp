@@ -6,10 +6,8 @@ namespace {
 
 using enum ElementType;
 
-template <int... inputs>
-void broadcasting(Op& op) {
-  broadcastInputs(op, std::initializer_list<int>{inputs...});
-}
+// Before opset 7, the slopes go by channel.
+void parametricRelu(Op& op) { op.opset() < 7 ? op.copyShape(0) : broadcasting<0, 1>(op); }
 
 void dropout(Op& op) {
   op.copyShape(0);
@@ -93,7 +91,8 @@ Family elementwiseRules() {
        likeInput},
       {"Hardmax LogSoftmax Softmax", softmax},
       {"IsInf IsNaN", giving<Bool>},
-      {"BitShift BitwiseAnd BitwiseOr BitwiseXor PRelu ms:ComplexMul ms:ComplexMulConj", broadcasting<0, 1>},
+      {"BitShift BitwiseAnd BitwiseOr BitwiseXor ms:ComplexMul ms:ComplexMulConj", broadcasting<0, 1>},
+      {"PRelu", parametricRelu},
       {"ms:QLinearAdd ms:QLinearMul", broadcasting<0, 3>},
       {"ms:QLinearWhere", typedLike<1, broadcasting<0, 1, 4>>},
       {"ms:MulInteger", giving<Int32, broadcasting<0, 2>>},

@@ -39,9 +39,7 @@ void constantOfShape(Op& op) {
   const Known fill =
       value ? op.engine().knownOf(*value->tensors.at(0)) : Known{{ValueKind::Tensor, Float32, {}, Shape{{0}}}};
   op.setType(fill.element);
-  Shape shape = op.list(0);
-  for (Dim& size : shape) size = op.nonNegative(op.orFromData(size));
-  op.setShape(std::move(shape));
+  op.setShape(sizesIn(op, 0));
   if (!fill.elements) return;
   const Dim& element = fill.elements->at(0);
   fillElements(op, [&](const Dims&) { return element; });

@@ -89,12 +89,6 @@ void spaceToDepth(Op& op) {
                op.divide(x[3], block, "the width")});
 }
 
-Shape sizesIn(Op& op, int input) {
-  Shape sizes = op.list(input);
-  for (Dim& size : sizes) size = op.orFromData(size);
-  return sizes;
-}
-
 void col2Im(Op& op) {
   const Axes x = op.shape(0, 3);
   const Dim channels = op.orFromData(op.divide(x[1], op.product(op.list(2)), "the height of the columns"));

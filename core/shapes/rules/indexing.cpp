@@ -133,6 +133,14 @@ void unique(Op& op) {
   op.setShape({count}, 3);
 }
 
+// ONNX Runtime's, which gives no first positions.
+void uniqueInList(Op& op) {
+  for (const int i : {1, 2}) op.setType(Int64, i);
+  const Dim& all = op.shape(0, 1)[0];
+  const Dim count = op.dataSize(all);
+  for (const int i : {0, 1, 2}) op.setShape({i == 1 ? all : count}, i);
+}
+
 void topK(Op& op) {
   op.setType(Int64, 1);
   const Axes x = op.shape(0);
@@ -157,6 +165,7 @@ Family indexingRules() {
       {"NonZero", nonZero},
       {"Compress", compress},
       {"Unique", unique},
+      {"ms:Unique", uniqueInList},
       {"TopK", topK},
   };
 }

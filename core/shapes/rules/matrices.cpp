@@ -1,6 +1,6 @@
 #include <algorithm>
-#include <cctype>
 
+#include "core/base/limits.h"
 #include "core/shapes/rules/rules.h"
 
 namespace onnxscope::shapes {
@@ -8,9 +8,14 @@ namespace {
 
 using enum ElementType;
 
-void requireInner(Op& op, Axes a, Axes b, const Dim& columns, const Dim& rows) {
-  op.require(isEqual(columns, rows), Demand::Equal, {columns, rows},
-             "cannot multiply {} by {}: the inner sizes are {} and {}", a, b, columns, rows);
+Shape matrixProduct(Op& op, Axes a, Axes b) {
+  const Dim& rows = b.size() == 1 ? b[0] : b[-2];
+  op.require(isEqual(a[-1], rows), Demand::Equal, {a[-1], rows},
+             "cannot multiply {} by {}: the inner sizes are {} and {}", a, b, a[-1], rows);
+  if (b.size() == 1) return a.before(-1).copy();
+  if (a.size() == 1) return b.without(-2);
+  if (b.size() == 2) return a.with(-1, b[1]);
+  return join({op.broadcast(a.before(-2), b.before(-2)), {a[-2], b[-1]}});
 }
 
 template <int second>
@@ -50,6 +55,11 @@ void gemm(Op& op) {
 void quantizedGemm(Op& op) {
   op.setType(op.has(8) ? op.type(8) : Float32);
   gemm<3, 6>(op);
+}
+
+void float8Gemm(Op& op) {
+  op.setType(op.typeAttribute("dtype", Float32));
+  gemm<1, 2>(op);
 }
 
 void det(Op& op) {
@@ -101,6 +111,7 @@ void einsum(Op& op) {
   for (const auto& [label, count] : labels.counts) {
     if (arrow == std::string::npos && count == 1) result += label;
   }
+  if (result.size() > limits::rank + 1) Op::giveUp("gives more axes than a tensor can have");
   Shape shape;
   for (const char label : result) {
     const Shape part = label == '.' ? labels.ellipsis : Shape{labels.sizes.at(label)};
@@ -110,14 +121,6 @@ void einsum(Op& op) {
 }
 
 }  // namespace
-
-Shape matrixProduct(Op& op, Axes a, Axes b) {
-  requireInner(op, a, b, a[-1], b.size() == 1 ? b[0] : b[-2]);
-  if (b.size() == 1) return a.before(-1).copy();
-  if (a.size() == 1) return b.without(-2);
-  if (b.size() == 2) return a.with(-1, b[1]);
-  return join({op.broadcast(a.before(-2), b.before(-2)), {a[-2], b[-1]}});
-}
 
 Family matrixRules() {
   return {
@@ -129,6 +132,7 @@ Family matrixRules() {
       {"ms:MatMulNBits ms:MatMulBnb4", packedMatMul},
       {"Gemm ms:FusedGemm", gemm<1, 2>},
       {"ms:QGemm", quantizedGemm},
+      {"ms:GemmFloat8", float8Gemm},
       {"Det", det},
       {"ms:CDist", distances},
       {"Einsum", einsum},

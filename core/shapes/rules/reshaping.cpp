@@ -66,17 +66,18 @@ void cancelShared(Reshaping& r) {
 
 void requireOfReshape(Op& op, const Reshaping& r, const Condition& condition, Demand demand = Demand::ElementCount) {
   if (!condition.term()) return;
-  const char* hint = r.copies ? "; a 0 in the shape means \"copy this axis\"" : "";
   const Shape operands = join({r.input, r.target});
   if (r.free < 0) {
+    // Only an empty input would fit if the 0 were a size.
+    const char* hint = r.copies && productOf(r.input) == 0 ? "; a 0 in the shape means \"copy this axis\"" : "";
     op.require(condition, demand, operands, "cannot reshape {} to {}: {} elements do not fit a shape of {}{}", r.input,
                r.target, productOf(r.input), productOf(r.output), hint);
   } else if (const Expr part = productOf(Axes(r.output).without(r.free)); part == 0) {
     op.require(condition, demand, operands, "cannot reshape {} to {}: beside an empty axis, -1 could be any size",
                r.input, r.target);
   } else {
-    op.require(condition, demand, operands, "cannot reshape {} to {}: {} elements do not divide by {}{}", r.input,
-               r.target, productOf(r.input), part, hint);
+    op.require(condition, demand, operands, "cannot reshape {} to {}: {} elements do not divide by {}", r.input,
+               r.target, productOf(r.input), part);
   }
 }
 
@@ -100,6 +101,17 @@ void requireEmptyInputFits(Op& op, const Reshaping& r) {
   }
 }
 
+// Beside an empty axis, the -1 could be any size. A computed 0 is harmless only where it copies an axis that is filled.
+void requireNoEmptyAxis(Op& op, const Reshaping& r) {
+  for (int i = 0; i < std::ssize(r.output); ++i) {
+    if (i == r.free) continue;
+    Condition filled = isAtLeast(r.output[i], 1);
+    if (i < r.input.size() && std::count(r.risky.begin(), r.risky.end(), i))
+      filled = filled || isAtLeast(r.input[i], 1);
+    requireOfReshape(op, r, filled, Demand::Minimum);
+  }
+}
+
 void reshape(Op& op) {
   const auto target = op.list("shape", 1);
   if (!target) Op::giveUp("lacks its shape");
@@ -115,10 +127,7 @@ void reshape(Op& op) {
     if (fits.term()) requireOfReshape(op, r, unlessEmpty(fits, isEmpty(join({r.shared, riskyEntries(r)}))));
     requireEmptyInputFits(op, r);
   } else {
-    for (int i = 0; i < std::ssize(r.output); ++i) {
-      const bool staysZero = i != r.free && !std::count(r.risky.begin(), r.risky.end(), i);
-      if (staysZero) requireOfReshape(op, r, isAtLeast(r.output[i], 1), Demand::Minimum);
-    }
+    requireNoEmptyAxis(op, r);
     if (fits.term()) requireOfReshape(op, r, unlessEmpty(fits, isEmpty(riskyEntries(r))));
     r.output[r.free] = op.derive(floorDiv(count, taken), join({r.inputRest, r.outputRest, {r.target[r.free]}}));
   }
@@ -173,6 +182,8 @@ void transpose(Op& op) {
   }
   Shape shape;
   for (int64_t& axis : order) shape.push_back(x[axis = op.axis(axis, x.size())]);
+  if (std::ranges::any_of(order, [&](int64_t axis) { return std::ranges::count(order, axis) > 1; }))
+    Op::giveUp("names an axis twice");
   op.setShape(std::move(shape));
   keepExtremes(op);
   if (!op.in(0).elements) return;

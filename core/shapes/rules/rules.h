@@ -22,6 +22,7 @@ Family arithmeticRules();
 Family attentionRules();
 Family controlFlowRules();
 Family convolutionRules();
+Family decodingRules();
 Family elementwiseRules();
 Family generatorRules();
 Family imageRules();
@@ -56,7 +57,14 @@ void typedLike(Op& op) {
 
 // The first output takes the shape to which the inputs broadcast.
 void broadcastInputs(Op& op, std::span<const int> inputs);
-Shape matrixProduct(Op& op, Axes a, Axes b);
+
+template <int... inputs>
+void broadcasting(Op& op) {
+  broadcastInputs(op, std::initializer_list<int>{inputs...});
+}
+
+// The sizes that a short input lists, with a symbol for each that the data decides.
+Shape sizesIn(Op& op, int input);
 
 // What a value is known to be when it is one of the two. `size` makes one axis or element of two that differ.
 Known merge(Op& op, const Known& a, const Known& b, const std::function<Dim(const Dim&, const Dim&)>& size);

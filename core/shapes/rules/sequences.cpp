@@ -7,7 +7,9 @@ namespace {
 
 using enum ElementType;
 
+// Each node that changes a sequence copies its items.
 constexpr int64_t mostItems = 32;
+constexpr size_t mostItemElements = 8;
 
 const Sequence& sequenceIn(const Op& op, int input = 0) {
   static const Sequence unknown;
@@ -34,6 +36,7 @@ void setItems(Op& op, std::vector<Known> items) {
   Known common = items.empty() ? Known{{ValueKind::Tensor, op.out().element}} : items[0];
   for (Known& item : items) {
     item.sequence.reset();
+    if (item.elements && item.elements->size() > mostItemElements) item.elements.reset();
     common = inCommon(op, common, item);
   }
   const Dim length{std::ssize(items)};
@@ -135,7 +138,7 @@ void concatFromSequence(Op& op) {
 }
 
 void sequenceMap(Op& op) {
-  const Dim& length = sequenceIn(op).length;
+  const Dim length = sequenceIn(op).length;
   std::vector<Known> inputs;
   for (int i = 0; i < op.inputCount(); ++i) inputs.push_back(anyItem(op.in(i)));
   const size_t symbols = op.engine().symbols().size();

@@ -93,7 +93,7 @@ void slice(Op& op) {
 void pad(Op& op) {
   const Axes x = op.shape(0);
   op.setShape(Shape(x.size()));
-  const Shape pads = op.list("pads", 1).value_or(Shape());
+  const Shape pads = op.list(op.node().attribute("paddings") ? "paddings" : "pads", 1).value_or(Shape());
   const std::vector<int> axes = op.axes(op.has(3) ? op.list(3) : firstAxes(x.size()), x.size());
   if (pads.size() != 2 * axes.size()) {
     op.fail(Demand::Rank, x, "{} needs {} pads, but gets {}", x, 2 * std::ssize(axes), std::ssize(pads));
@@ -131,10 +131,24 @@ void crop(Op& op) {
   op.setShape({x[0], x[1], cropped(x[2], border[1], border[3], kept[0]), cropped(x[3], border[0], border[2], kept[1])});
 }
 
+// Windows along one axis, each of which becomes a new last axis.
+void unfold(Op& op) {
+  const Axes x = op.shape(0);
+  const int axis = op.axis(op.integer("dim", -1), x.size());
+  const Dim window{op.positive("size")};
+  op.require(isAtLeast(x[axis], window), Demand::Minimum, {x[axis]}, "axis {} of {} is shorter than a window of {}",
+             axis, x, window);
+  const Dim count = op.derive(floorDiv(x[axis] - window, op.positive("step", 1)) + 1, {x[axis]});
+  op.setShape(join({x.with(axis, count), {window}}));
+}
+
 }  // namespace
 
 Family slicingRules() {
-  return {{"Slice DynamicSlice", slice}, {"Pad ms:Pad", pad}, {"CenterCropPad", centerCropPad}, {"Crop", crop}};
+  return {
+      {"Slice DynamicSlice", slice}, {"Pad ms:Pad", pad}, {"CenterCropPad", centerCropPad}, {"Crop", crop},
+      {"ms:UnfoldTensor", unfold},
+  };
 }
 
 }  // namespace onnxscope::shapes

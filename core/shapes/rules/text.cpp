@@ -7,8 +7,6 @@ namespace {
 
 using enum ElementType;
 
-void stringConcat(Op& op) { broadcastInputs(op, std::initializer_list<int>{0, 1}); }
-
 // If it removes every word, one empty string is left.
 void stringNormalizer(Op& op) {
   const Axes x = op.shapeOfAtLeast(0, 1);
@@ -38,8 +36,12 @@ void murmurHash(Op& op) {
 
 Family textRules() {
   return {
-      {"RegexFullMatch", giving<Bool>},       {"StringConcat", stringConcat}, {"StringNormalizer", stringNormalizer},
-      {"StringSplit ms:Tokenizer", tokenize}, {"TfIdfVectorizer", tfIdf},     {"ms:MurmurHash3", murmurHash},
+      {"RegexFullMatch", giving<Bool>},
+      {"StringConcat", broadcasting<0, 1>},
+      {"StringNormalizer", stringNormalizer},
+      {"StringSplit ms:Tokenizer", tokenize},
+      {"TfIdfVectorizer", tfIdf},
+      {"ms:MurmurHash3", murmurHash},
   };
 }
 

@@ -76,6 +76,31 @@ class ControlFlowTest : public QObject {
     QVERIFY(inferred.shapes->conflicts().empty());
   }
 
+  void aBranchInALoopNeedNotRunInEveryIteration() {
+    const Inferred inferred(R"(g (float[3,2] x, float[5] z) => (rows) <int64 count = {9}, int64 three = {3}> {
+      rows = Loop(count, ) <body = l (int64 i, bool go) => (on, total) {
+        on = Identity(go)
+        isInside = Less(i, three)
+        row = If(isInside) <then_branch = t () => (p) { p = Gather(x, i) }, else_branch = e () => (q) { q = Relu(z) }>
+        total = ReduceSum(row)
+      }>
+    })");
+    QVERIFY(inferred.shapes->conflicts().empty());
+    QVERIFY(inferred.shape("row").startsWith("[2 if iteration"));
+  }
+
+  void aGeneratorsSubgraphIsShownFromItsOwnInputs() {
+    const Inferred inferred(R"(<ir_version: 10, opset_import: ["": 20, "com.microsoft": 1]>
+      g (int32[batch,n] x, int32[1] most) => (y) {
+        y = com.microsoft.GreedySearch(x, most) <decoder = d (int32[batch,2] ids, float[3] w) => (flipped) {
+          flipped = Transpose(ids)
+          clash = Add(ids, w)
+        }>
+      })");
+    QCOMPARE(inferred.shape("flipped"), "[2, batch_2]");
+    QVERIFY(inferred.of("flipped").declared && inferred.shapes->conflicts().empty());
+  }
+
   void eachCallOfAFunctionHasItsOwnShapes() {
     const Inferred inferred(R"(<ir_version: 10, opset_import: ["": 20, "my": 1]>
       g (float[a,b] x) => (y, z, w) { y = my.Twice<along=0>(x) z = my.Twice(y) w = my.Endless(x) }

@@ -99,6 +99,26 @@ class HostileModelsTest : public QObject {
     QCOMPARE(chooseSizes(*inferred.shapes).value().at("n"), 20'000);
   }
 
+  void callsCannotMultiplyALargeNode() {
+    std::string text = R"(<ir_version: 10, opset_import: ["": 20, "my": 1]> g (float[n] x) => (y) { y = my.F19(x) })";
+    const char* header = R"( <domain: "my", opset_import: ["": 20, "my": 1]> )";
+    text += fmt::format(R"({} F0 (x) => (y) {{ y = Relu<note = "{}">(x) }})", header, std::string(1 << 20, 'a'));
+    for (int i = 0; i < 19; ++i)
+      text += fmt::format("{0} F{1} (x) => (y) {{ t = my.F{2}(x) y = my.F{2}(t) }}", header, i + 1, i);
+    QVERIFY(Inferred(text).why("y").contains("repeats too much"));
+  }
+
+  void longListsAndNamesAreNotMultiplied() {
+    std::string axes = "0";
+    for (int axis = 1; axis < 1000; ++axis) axes += fmt::format(",{}", axis);
+    const std::string name(1000, 'n');
+    const Inferred inferred(fmt::format(
+        R"(<ir_version: 8, opset_import: ["": 11]> g (float[{}] x) => (y) {{ y = Unsqueeze<axes=[{}]>(x) }})", name,
+        axes));
+    QVERIFY(inferred.why("y").contains("more axes than a tensor can have"));
+    QCOMPARE(inferred.shapes->findSymbol(name)->identifier.size(), 100U);
+  }
+
   void sizesThatOverflowBecomeUnknown() {
     std::string body;
     for (int i = 0; i < 80; ++i) body += fmt::format("v{} = Concat<axis=0>(v{}, v{}) ", i + 1, i, i);
