@@ -64,10 +64,11 @@ struct Spacings {
 };
 
 // The least distance of each column from its left neighbours.
-Spacings separationsOf(const Layers& layers, const Columns& columns) {
+Spacings separationsOf(const Layers& layers, const Columns& columns, const Progress& progress) {
   std::vector<Arc> arcs;
   std::vector<double> distance;
   for (int rank = 0; rank < layers.ranks.size(); ++rank) {
+    throwIfCancelled(progress);
     const auto slots = layers.ranks[rank];
     for (size_t index = 1; index < slots.size(); ++index) {
       const int a = slots[index - 1];
@@ -81,11 +82,12 @@ Spacings separationsOf(const Layers& layers, const Columns& columns) {
 }
 
 // The distance at which each bent segment would be straight, in both directions.
-Spacings pullsOf(const Layers& layers, const Columns& columns) {
+Spacings pullsOf(const Layers& layers, const Columns& columns, const Progress& progress) {
   std::vector<Arc> arcs;
   std::vector<double> distance;
   std::vector<double> strength;
   for (const Segment& segment : layers.segments) {
+    throwIfCancelled(progress);
     const int upper = columns.ofSlot[segment.upper];
     const int lower = columns.ofSlot[segment.lower];
     if (upper == lower) continue;
@@ -102,8 +104,8 @@ class ColumnPlacer {
  public:
   ColumnPlacer(const Layers& layers, const Columns& columns, const Progress& progress)
       : progress_(progress),
-        separations_(separationsOf(layers, columns)),
-        pulls_(pullsOf(layers, columns)),
+        separations_(separationsOf(layers, columns, progress)),
+        pulls_(pullsOf(layers, columns, progress)),
         leftToRight_(topologicalOrder(separations_.graph)),
         x_(columns.count) {}
 
@@ -111,7 +113,6 @@ class ColumnPlacer {
     for (int round = 0; round < relaxations; ++round) relax();
     for (double& x : x_) x = std::round(x);
     for (int round = 0; round < tightenings; ++round) {
-      throwIfCancelled(progress_);
       for (const int column : leftToRight_) tighten(column);
       std::for_each(leftToRight_.rbegin(), leftToRight_.rend(), [&](int column) { tighten(column); });
     }
@@ -122,6 +123,7 @@ class ColumnPlacer {
   double straightAt(int pull) const { return x_[pulls_.graph.arcs[pull].from] + pulls_.distance[pull]; }
 
   double wanted(int column) const {
+    throwIfCancelled(progress_);
     double sum = 0;
     double strength = 0;
     for (const int arc : pulls_.graph.in[column]) {
@@ -149,7 +151,6 @@ class ColumnPlacer {
 
   // Pushing all overlaps to the right is a valid placement, and so is pushing them to the left; so then is their mean.
   void relax() {
-    throwIfCancelled(progress_);
     std::vector<double> pushedRight(x_.size());
     for (const int column : leftToRight_) pushedRight[column] = (x_[column] + wanted(column)) / 2;
     std::vector<double> pushedLeft = pushedRight;

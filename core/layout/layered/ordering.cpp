@@ -7,16 +7,23 @@ namespace onnxscope::layout {
 namespace {
 
 constexpr int sweeps = 4;
+constexpr int64_t hopelessCrossings = 20;  // For each segment. No further sweep makes such a tangle readable.
 
 // Sorts the keys, and counts the pairs that were out of order.
-int64_t countInversions(std::span<double> keys) {
+int64_t countInversions(std::span<double> keys, std::vector<double>& spare) {
   if (keys.size() < 2) return 0;
   const auto left = keys.first(keys.size() / 2);
   const auto right = keys.subspan(left.size());
-  int64_t count = countInversions(left) + countInversions(right);
+  int64_t count = countInversions(left, spare) + countInversions(right, spare);
   if (left.back() <= right.front()) return count;
-  for (const double key : right) count += left.end() - std::upper_bound(left.begin(), left.end(), key);
-  std::inplace_merge(keys.begin(), keys.begin() + std::ssize(left), keys.end());
+  auto greater = left.begin();
+  for (const double key : right) {
+    while (greater != left.end() && *greater <= key) ++greater;
+    count += left.end() - greater;
+  }
+  spare.resize(keys.size());
+  std::ranges::merge(left, right, spare.begin());
+  std::ranges::copy(spare, keys.begin());
   return count;
 }
 
@@ -36,6 +43,7 @@ class Orderer {
         fewest = count;
         best = layers_.position;
       }
+      if (fewest > hopelessCrossings * std::ssize(layers_.segments)) break;
     }
     layers_.position = std::move(best);
     fillRanks();
@@ -108,6 +116,7 @@ class Orderer {
     int64_t count = 0;
     std::vector<std::pair<double, double>> ends;
     std::vector<double> lowerEnds;
+    std::vector<double> spare;
     for (int rank = 0; rank < layers_.ranks.size(); ++rank) {
       throwIfCancelled(progress_);
       ends.clear();
@@ -119,7 +128,7 @@ class Orderer {
       }
       std::sort(ends.begin(), ends.end());
       for (const auto& end : ends) lowerEnds.push_back(end.second);
-      count += countInversions(lowerEnds);
+      count += countInversions(lowerEnds, spare);
     }
     return count;
   }

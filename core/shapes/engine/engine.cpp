@@ -55,8 +55,8 @@ int64_t bulkOf(const Attribute& attribute) {
 }
 
 int64_t bulkOf(const Node& node) {
-  auto bulk =
-      static_cast<int64_t>(node.inputs.size() + node.outputs.size() + (node.name.size() + node.opType.size()) / 32);
+  auto bulk = static_cast<int64_t>(4 * (node.inputs.size() + node.outputs.size()) +
+                                   (node.name.size() + node.opType.size()) / 32);
   for (const Attribute& attribute : node.attributes) bulk += bulkOf(attribute);
   return bulk;
 }

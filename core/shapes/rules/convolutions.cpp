@@ -106,7 +106,11 @@ void requirePoolable(Op& op, Axes x) {
 
 // Unlike a convolution, a pool in ONNX Runtime takes an axis that is smaller than its window, and rounds towards zero.
 Expr pooled(Op& op, const Expr& size, const Window& window) {
-  if (window.same) return ceilDiv(size, window.stride);
+  if (window.same) {
+    // ONNX Runtime pads as if there were no dilation, and the others do not.
+    const Expr kept = ceilDiv(size, window.stride);
+    return window.span == window.kernel ? kept : op.dataSize(kept).expr;
+  }
   const Expr room = size + window.before + window.after - window.span;
   if (op.integer("ceil_mode", 0)) {
     // The last window must start before the padding at the end.

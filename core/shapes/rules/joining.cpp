@@ -87,17 +87,6 @@ Shape equalParts(Op& op, const Dim& size) {
   return parts;
 }
 
-void requireSum(Op& op, Axes x, int axis, const Shape& parts) {
-  Expr sum = 0;
-  for (const Dim& part : parts) sum = sum + op.nonNegative(part);
-  op.require(isEqual(x[axis], sum), Demand::SplitSum, join({{x[axis]}, parts}),
-             "cannot split axis {} of {} into {}: the parts add up to {}, not {}", axis, x, parts, sum, x[axis]);
-  if (std::ssize(parts) != op.outputCount()) {
-    op.fail(Demand::SplitSum, join({{x[axis]}, parts}), "there are {} sizes for {} outputs", std::ssize(parts),
-            op.outputCount());
-  }
-}
-
 void split(Op& op) {
   const Axes x = op.shape(0);
   const int axis = op.axis(op.integer("axis", 0), x.size());
@@ -106,6 +95,10 @@ void split(Op& op) {
     parts = equalParts(op, x[axis]);
   } else {
     requireSum(op, x, axis, parts);
+  }
+  if (std::ssize(parts) != op.outputCount()) {
+    op.fail(Demand::SplitSum, join({{x[axis]}, parts}), "there are {} sizes for {} outputs", std::ssize(parts),
+            op.outputCount());
   }
   Expr offset = 0;
   for (int i = 0; i < op.outputCount(); offset = offset + parts[i++]) {
@@ -120,6 +113,13 @@ void split(Op& op) {
 }
 
 }  // namespace
+
+void requireSum(Op& op, Axes x, int axis, const Shape& parts) {
+  Expr sum = 0;
+  for (const Dim& part : parts) sum = sum + op.nonNegative(part);
+  op.require(isEqual(x[axis], sum), Demand::SplitSum, join({{x[axis]}, parts}),
+             "cannot split axis {} of {} into {}: the parts add up to {}, not {}", axis, x, parts, sum, x[axis]);
+}
 
 Family joiningRules() { return {{"Concat", concat}, {"ms:QLinearConcat", quantizedConcat}, {"Split", split}}; }
 

@@ -63,6 +63,8 @@ void broadcasting(Op& op) {
   broadcastInputs(op, std::initializer_list<int>{inputs...});
 }
 
+// That the parts make up the axis.
+void requireSum(Op& op, Axes x, int axis, const Shape& parts);
 // The sizes that a short input lists, with a symbol for each that the data decides.
 Shape sizesIn(Op& op, int input);
 

@@ -102,17 +102,22 @@ void splitToSequence(Op& op) {
   setSequence(op, {{ValueKind::Tensor, op.type(0)}}, {});
   const Axes x = op.shape(0);
   const int axis = op.axis(op.integer("axis", 0), x.size());
-  const auto part = [&](const Dim& size) {
-    return Known{
-        {ValueKind::Tensor, op.type(0), op.has(1) || op.integer("keepdims", 1) ? x.with(axis, size) : x.without(axis)}};
+  const bool isListed = op.has(1) && !op.shape(1).empty();
+  const Dim size = op.has(1) ? op.scalar(1) : Dim{1};
+  // The standard keeps the axis if a size is given. ONNX Runtime does not, and PyTorch's unbind relies on that.
+  const bool mayDrop = !isListed && !op.integer("keepdims", 1);
+  if (mayDrop && !size.expr.constant()) Op::giveUp("keeps its axis or not, depending on the size of its parts");
+  const auto part = [&](const Dim& length) {
+    return Known{{ValueKind::Tensor, op.type(0), mayDrop && size.expr == 1 ? x.without(axis) : x.with(axis, length)}};
   };
   std::vector<Known> items;
-  if (op.has(1) && !op.shape(1).empty()) {
+  if (isListed) {
     setSequence(op, part({}), {op.shape(1)[0]});
-    for (const Dim& size : op.list(1)) items.push_back(part(op.orFromData(size, x[axis])));
+    const Shape lengths = op.list(1);
+    if (!lengths.empty()) requireSum(op, x, axis, lengths);
+    for (const Dim& length : lengths) items.push_back(part(op.orFromData(length, x[axis])));
     return setItems(op, std::move(items));
   }
-  const Dim size = op.has(1) ? op.scalar(1) : Dim{1};
   const Dim count = op.orFromData(op.derive(ceilDiv(x[axis], size), {x[axis], size}));
   const auto number = count.expr.constant();
   if (!number || number < 1 || number > mostItems) {

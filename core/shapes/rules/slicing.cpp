@@ -90,6 +90,17 @@ void slice(Op& op) {
   sliceValues(op, stretches);
 }
 
+// Every mode but "constant" pads with the axis's own elements, of which a mirror needs two.
+void requireSomethingToRepeat(Op& op, Axes x, int axis, const Expr& before, const Expr& after) {
+  const std::string mode = op.text("mode", "constant");
+  if (mode == "constant") return;
+  const Expr kept = x[axis] + minimum(before, 0) + minimum(after, 0);
+  const int64_t least = mode == "reflect" ? 2 : 1;
+  const Condition possible = isAtLeast(kept, least) || (isAtMost(before, 0) && isAtMost(after, 0));
+  op.require(unlessEmpty(possible, isEmpty(x)), Demand::Minimum, {x[axis]},
+             "cannot pad axis {} of {} in the mode \"{}\": that takes at least {} to repeat", axis, x, mode, least);
+}
+
 void pad(Op& op) {
   const Axes x = op.shape(0);
   op.setShape(Shape(x.size()));
@@ -103,6 +114,7 @@ void pad(Op& op) {
     const Dim& before = pads[i];
     const Dim& after = pads[i + axes.size()];
     if (before.expr == 0 && after.expr == 0) continue;
+    requireSomethingToRepeat(op, x, axes[i], before, after);
     shape[axes[i]] = op.nonNegative(op.orFromData(op.derive(x[axes[i]] + before + after, {x[axes[i]], before, after})));
   }
   op.setShape(std::move(shape));

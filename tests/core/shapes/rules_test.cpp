@@ -20,6 +20,9 @@ class RulesTest : public QObject {
     row("the first Pad", 1, "(float[n] x) => (y) { y = Pad<paddings=[1,2]>(x) }", "f32 [n + 3]");
     row("an integer root", 20,
         "() => (y) <int64[1] n = {197}, float half = {0.5}> { r = Pow(n, half) y = ConstantOfShape(r) }", "f32 [14]");
+    row("a dilated pool that runtimes pad differently", 20,
+        R"((float[1,1,9] x) => (y) { y = MaxPool<kernel_shape=[2], dilations=[3], auto_pad="SAME_UPPER">(x) })",
+        "f32 [1, 1, maxpool_size]");
     row("an axis named twice", 20, "(float[a,b] x) => (y) { y = Transpose<perm=[0,0]>(x) }", "f32 ?");
     row("mixed LayerNormalization", 14, "(float16[n,4] x, float[4] s) => (y) { y = LayerNormalization(x, s) }",
         "f32 [n, 4]");

@@ -77,6 +77,11 @@ constexpr const char* graphs[] = {
     "(float[a,b,c] x) => (y, z) { y = ReduceSum<keepdims=0>(x, i2) z = ArgMax<axis=1>(x) }",
     "(float[a,b] x) => (y, z) { q = SplitToSequence<axis=1, keepdims=0>(x) y = SequenceAt(q, s2) z = "
     "ConcatFromSequence<axis=0, new_axis=1>(q) }",
+    "(float[a,b] x) => (y) { q = SplitToSequence<keepdims=0>(x, s1) y = SequenceAt(q, s1) }",
+    "(float[a,b] x) => (y) { s = Constant<value_ints=[1,2]>() q = SplitToSequence(x, s) y = SequenceAt(q, s1) }",
+    R"((float[a,b] x) => (y) { p = Constant<value_ints=[0,1,0,-1]>() y = Pad<mode="reflect">(x, p) })",
+    R"((float[a,b] x) => (y) { p = Constant<value_ints=[0,2,0,-1]>() y = Pad<mode="edge">(x, p) })",
+    "(float[a,b,c] x) => (y) { n = Shape<end=1>(x) r = Mul(n, i2) s = Concat<axis=0>(r, m1) y = Reshape(x, s) }",
     "(float[a,b] x) => (y) { n = Shape<end=1>(x) c = Greater(n, i2) y = If(c) <then_branch = t () => (p) { p = "
     "Gather<axis=1>(x, i2) },"
     " else_branch = e () => (q) { q = Concat<axis=1>(x, x) }> }",
