@@ -70,6 +70,12 @@ class DiagramBuilder {
 
   bool isCollapsed(int box) const { return box >= 0 && diagram_.boxes[box].kind == BoxKind::Collapsed; }
 
+  // A collapsed module, or a node with subgraphs. It is not drawn which of the nodes inside a value goes to.
+  bool hidesNodes(int box) const {
+    const NodeId node = box >= 0 ? diagram_.boxes[box].node : NodeId{};
+    return isCollapsed(box) || (node && !model_.node(node).subgraphs().empty());
+  }
+
   void addModules() {
     const int root = structure_.rootOfGraph[graph_.id.index];
     for (int index = root; index < structure_.modules[root].end; ++index) {
@@ -98,8 +104,9 @@ class DiagramBuilder {
                .caption = state_.names && name != node.opType ? cardText(name) : "",
                .rows = rowsOf(structure_, state_, node)},
               box);
+    const bool mayBundle = hidesNodes(box);
     for (const ValueId value : node.outputs) {
-      if (value) addOutlet(box, value);
+      if (value && !(mayBundle && model_.isGraphOutput(value))) addOutlet(box, value);
     }
   }
 
@@ -152,7 +159,7 @@ class DiagramBuilder {
     return box;
   }
 
-  // Numbered ones, such as a cache per layer, sit beside their layers, and are one pill while those are collapsed.
+  // Numbered ones, such as a cache per layer, sit beside their layers, and are one pill while those are hidden.
   void addTerminals(BoxKind kind, std::vector<ValueId> values) {
     std::unordered_set<ValueId> listed;
     std::erase_if(values, [&](ValueId value) {
@@ -173,7 +180,7 @@ class DiagramBuilder {
       const auto& [pattern, around, label] = keys[index];
       int frame = familySizes[pattern] > 1 ? std::max(around, 0) : 0;
       if (diagram_.boxes[frame].kind != BoxKind::Frame) frame = diagram_.boxes[frame].parent;
-      if (!isCollapsed(around)) {
+      if (!hidesNodes(around)) {
         addTerminal(kind, {values[index]}, frame);
       } else if (auto bundle = bundles.extract(keys[index])) {
         addTerminal(kind, bundle.mapped(), frame);
@@ -194,7 +201,7 @@ class DiagramBuilder {
 
   void addLink(int outlet, int to) {
     if (outlet < 0) return;
-    if (isCollapsed(to) && !linksIntoModules_.insert(int64_t{outlet} << 32 | to).second) return;
+    if (hidesNodes(to) && !linksIntoModules_.insert(int64_t{outlet} << 32 | to).second) return;
     const int link = static_cast<int>(diagram_.links.size());
     diagram_.links.push_back({.outlet = outlet, .from = diagram_.outlets[outlet].box, .to = to});
     diagram_.outlets[outlet].links.push_back(link);

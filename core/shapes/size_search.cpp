@@ -263,16 +263,49 @@ std::vector<Requirement> cacheHabits(const Model& model, const Shapes& shapes) {
   return habits;
 }
 
+// Those that the fixed sizes leave open.
+std::vector<Condition> statedSizes(const Shapes& shapes, const Sizes& fixed) {
+  std::vector<Condition> conditions;
+  for (const Symbol& symbol : shapes.symbols()) {
+    const Condition fits = substitute(isEqual(Expr::symbol(symbol.identifier), statedSize(symbol, shapes)), fixed);
+    if (isKnown(fits) && truthOf(fits) == Truth::Unknown) conditions.push_back(fits);
+  }
+  return conditions;
+}
+
 std::optional<Sizes> chooseWishing(const Shapes& shapes, std::span<const Requirement> wishes, const Sizes& fixed) {
+  const auto meeting = [&](const std::vector<Condition>& needed) {
+    std::vector<Condition> wished = conditionsGiven(wishes, fixed);
+    if (wished.empty()) return choose(shapes, needed, fixed);
+    wished.insert(wished.end(), needed.begin(), needed.end());
+    const auto sizes = choose(shapes, wished, fixed);
+    return sizes ? sizes : choose(shapes, needed, fixed);
+  };
   const std::vector<Condition> required = conditionsGiven(shapes.requirements(), fixed);
-  std::vector<Condition> wished = conditionsGiven(wishes, fixed);
-  if (wished.empty()) return choose(shapes, required, fixed);
-  wished.insert(wished.end(), required.begin(), required.end());
-  const auto sizes = choose(shapes, wished, fixed);
-  return sizes ? sizes : choose(shapes, required, fixed);
+  const auto plain = meeting(required);
+  std::vector<Condition> stated = statedSizes(shapes, fixed);
+  if (stated.empty()) return plain;
+  stated.insert(stated.end(), required.begin(), required.end());
+  const auto named = meeting(stated);
+  // "past + 1" on a mask that must cover all new tokens would leave one token, on which few faults show.
+  const auto shrinks = [&](const auto& entry) { return entry.second < 2 && plain->at(entry.first) >= 2; };
+  const auto isGiven = [&](const Symbol& symbol) {
+    return fixed.contains(symbol.identifier) && statedSize(symbol, shapes).isKnown();
+  };
+  if (!named || !plain) return named ? named : plain;
+  return std::ranges::any_of(shapes.symbols(), isGiven) || std::ranges::none_of(*named, shrinks) ? named : plain;
 }
 
 }  // namespace
+
+Expr statedSize(const Symbol& symbol, const Shapes& shapes) {
+  if (symbol.axes.empty() || symbol.isPlaceholder) return {};
+  return parseExpr(symbol.name, [&](std::string_view name) {
+    const Symbol* other = shapes.findSymbol(name);
+    const bool isOtherInput = other && other->name != symbol.name && !other->axes.empty() && !other->isPlaceholder;
+    return isOtherInput ? Expr::symbol(other->identifier) : Expr();
+  });
+}
 
 std::optional<Sizes> chooseSizes(const Shapes& shapes, const Sizes& fixed) {
   return chooseWishing(shapes, shapes.branchRequirements(), fixed);

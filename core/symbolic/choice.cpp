@@ -5,6 +5,9 @@
 namespace onnxscope::symbolic {
 namespace {
 
+// Each operand of a choice is compared with every other.
+constexpr size_t mostOperands = 32;
+
 void sortWithoutRepeats(std::vector<Expr>& operands) {
   std::sort(operands.begin(), operands.end(), [](const Expr& a, const Expr& b) { return compare(a, b) < 0; });
   operands.erase(std::unique(operands.begin(), operands.end()), operands.end());
@@ -39,6 +42,7 @@ Expr extremum(Atom::Kind kind, const std::vector<Expr>& operands, const Bounds& 
   for (const Expr& operand : operands) appendFlattened(kind, operand, kept);
   if (!std::all_of(kept.begin(), kept.end(), std::mem_fn(&Expr::isKnown))) return {};
   sortWithoutRepeats(kept);
+  if (kept.size() > mostOperands) return {};
 
   // From the back, so that of two that are equal a number goes and a symbol stays.
   for (size_t i = kept.size(); i-- > 0;) {
@@ -83,7 +87,7 @@ Expr broadcast(const Expr& a, const Expr& b) {
   std::vector<Expr> operands = broadcastOperands(a);
   for (const Expr& operand : broadcastOperands(b)) operands.push_back(operand);
   sortWithoutRepeats(operands);
-  return exprOf(Atom{Atom::Kind::Broadcast, std::move(operands)});
+  return operands.size() > mostOperands ? Expr() : exprOf(Atom{Atom::Kind::Broadcast, std::move(operands)});
 }
 
 Condition canBroadcast(const Expr& a, const Expr& b) {

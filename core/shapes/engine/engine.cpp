@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "core/model/library/calls.h"
 #include "core/shapes/rules/rules.h"
 
 namespace onnxscope::shapes {
@@ -82,6 +83,8 @@ Engine::Engine(const Model& model, const InferenceOptions& options, const Progre
 
 ShapesPtr Engine::run() {
   effort_ = effortPerStage;
+  // Calls that are known to be endless are followed only far enough to show the functions.
+  if (!model_.functions().empty() && !checkCalls(model_)) repeatedWork_ = mostRepeatedWork - mostRepeatedWork / 64;
   defineInputs();
   inferGraph(model_.mainGraph(), {});
   finish();

@@ -210,16 +210,20 @@ bool mayVary(Op& op, const Extremes& extremes) {
          symbols.anyFromData(extremes.greatest.expr.symbols());
 }
 
-template <bool adds>
-void shifting(Op& op) {
-  folding<adds ? plus : minus>(op);
+// Add, Sub and Mul, by which exporters compute indices such as row * width + column.
+template <Binary compute>
+void onIndices(Op& op) {
+  folding<compute>(op);
   if ((!op.in(0).extremes && !op.in(1).extremes) || !pairsAll(op.shape(0), op.shape(1))) return;
   const auto a = extremesOf(op, 0);
   const auto b = extremesOf(op, 1);
   if (!a || !b || (a->overIterations && mayVary(op, *b)) || (b->overIterations && mayVary(op, *a))) return;
-  const Dim least = adds ? plus(op, a->least, b->least) : minus(op, a->least, b->greatest);
-  const Dim greatest = adds ? plus(op, a->greatest, b->greatest) : minus(op, a->greatest, b->least);
-  const bool consecutive = a->consecutive && productOf(op.shape(1)) == 1;
+  const bool multiplies = op.node().is("Mul");
+  const bool subtracts = op.node().is("Sub");
+  if (multiplies && (onFloats(op) || !op.isSurelyAtLeast(a->least, 0) || !op.isSurelyAtLeast(b->least, 0))) return;
+  const Dim least = compute(op, a->least, subtracts ? b->greatest : b->least);
+  const Dim greatest = compute(op, a->greatest, subtracts ? b->least : b->greatest);
+  const bool consecutive = !multiplies && a->consecutive && productOf(op.shape(1)) == 1;
   op.out().extremes =
       std::make_shared<const Extremes>(Extremes{least, greatest, consecutive, a->overIterations || b->overIterations});
 }
@@ -236,10 +240,10 @@ Family arithmeticRules() {
       {"Identity MemcpyFromHost MemcpyToHost", identity},
       {"Cast", cast},
       {"CastLike", castLike},
-      {"Add", shifting<true>},
-      {"Sub", shifting<false>},
+      {"Add", onIndices<plus>},
+      {"Sub", onIndices<minus>},
       {"Sum", folding<plus>},
-      {"Mul", folding<times>},
+      {"Mul", onIndices<times>},
       {"Div", folding<over>},
       {"Mod", folding<remainder>},
       {"Pow", folding<power>},

@@ -61,6 +61,20 @@ Dim project(Op& op, Axes x) {
   return hidden;
 }
 
+// Rank 1 holds where each row ends, and perhaps where it starts or where it lies among packed rows.
+void requireMask(Op& op, Axes mask, Axes x, const Dim& keys) {
+  if (mask.size() == 1) {
+    op.require(isEqual(mask[0], x[0]) || isEqual(mask[0], x[0] * 2) || isEqual(mask[0], x[0] * 3 + 2), Demand::Equal,
+               {mask[0], x[0]}, "the mask has {} lengths for a batch of {}", mask[0], x[0]);
+  } else if (mask.size() == 2) {
+    const Condition isIgnored = isEqual(mask[1], 1) && (isEqual(mask[0], x[0]) || isEqual(mask[0], 1));
+    op.require((isEqual(mask[0], x[0]) && isEqual(mask[1], keys)) || isIgnored, Demand::Equal,
+               {mask[0], x[0], mask[1], keys}, "the mask is {}, but must be {}", mask, Axes{x[0], keys});
+  } else if (mask.size() == 3) {
+    op.same(mask, Axes{x[0], x[1], keys}, "the mask and the pairs of tokens");
+  }
+}
+
 template <int mask, int past>
 void projectingAttention(Op& op) {
   if (op.node().opType == "QAttention") op.out().element = op.out(1).element = op.type(2);
@@ -70,11 +84,7 @@ void projectingAttention(Op& op) {
   const Dim heads{op.positive("num_heads")};
   const Shape present = appended(op, past, {{2}, x[0], heads, x[1], op.divide(hidden, heads, "the hidden size")});
   op.setShape(present, 1);
-  if (!op.hasRank(mask) || op.shape(mask).size() != 2) return;
-  const Axes m = op.shape(mask);
-  const Condition isIgnored = isEqual(m[1], 1) && (isEqual(m[0], x[0]) || isEqual(m[0], 1));
-  op.require((isEqual(m[0], x[0]) && isEqual(m[1], present[3])) || isIgnored, Demand::Equal,
-             {m[0], x[0], m[1], present[3]}, "the mask is {}, but must be {}", m, Axes{x[0], present[3]});
+  if (op.hasRank(mask)) requireMask(op, op.shape(mask), x, present[3]);
 }
 
 // The scores are [batch, heads, queries, keys].

@@ -196,6 +196,17 @@ class PlacementTest : public QObject {
     }
   }
 
+  void numberedInputsAndOutputsOfABranchAreStacked() {
+    const ScenePtr scene = sceneOf(modelFromText(R"(g (bool c, float[2] past0, float[2] past1) => (present0, present1) {
+      [branch] present0, present1 = If(c) <then_branch = t () => (a, b) { a = Relu(past0) b = Relu(past1) },
+                                           else_branch = e () => (p, q) { p = Neg(past0) q = Neg(past1) }> })"));
+    QCOMPARE(titlesOf(*scene, BoxKind::Input), QStringList({"c", "past*"}));
+    QCOMPARE(titlesOf(*scene, BoxKind::Output), QStringList{"present*"});
+    const Box& branch = scene->diagram.boxes[boxNamed(*scene, "branch")];
+    QVERIFY(branch.inputs.size() == 2 && branch.outlets.size() == 1);
+    QCOMPARE(brokenRule(*scene), QString());
+  }
+
   void anOutputListedTwiceIsOnePill() {
     const ScenePtr scene = sceneOf(modelFromText(R"(g (float[2] x) => (y, y, z) {
       ["/a/1"] p = Cos(x)  ["/a/2"] q = Relu(p)  ["/a/3"] y = Neg(q)  ["/other"] z = Sin(x) })"),

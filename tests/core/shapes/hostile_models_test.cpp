@@ -2,6 +2,7 @@
 
 #include <random>
 
+#include "core/base/text.h"
 #include "core/model/load.h"
 #include "core/shapes/size_search.h"
 #include "core/symbolic/algebra.h"
@@ -117,6 +118,16 @@ class HostileModelsTest : public QObject {
         axes));
     QVERIFY(inferred.why("y").contains("more axes than a tensor can have"));
     QCOMPARE(inferred.shapes->findSymbol(name)->identifier.size(), 100U);
+  }
+
+  void aBroadcastOfVeryManySizesBecomesUnknown() {
+    std::vector<std::string> inputs, names;
+    for (int i = 0; i < 500; ++i) {
+      names.push_back(fmt::format("x{}", i));
+      inputs.push_back(fmt::format("float[n{0},4] x{0}", i));
+    }
+    QCOMPARE(Inferred(fmt::format("g ({}) => (y) {{ y = Sum({}) }}", joined(inputs), joined(names))).shape("y"),
+             "[?, 4]");
   }
 
   void sizesThatOverflowBecomeUnknown() {

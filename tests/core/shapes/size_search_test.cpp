@@ -20,6 +20,27 @@ class SizeSearchTest : public QObject {
   Q_OBJECT
 
  private slots:
+  void anAxisNamedAsASumGetsThatSize() {
+    const Inferred inferred(R"(g (float[new] x, float[past] p, float["past + new"] mask) => (y) { y = Relu(x) })");
+    for (const Sizes& fixed : {Sizes{}, {{"new", 7}}, {{"past_plus_new", 40}}, {{"new", 3}, {"past_plus_new", 3}}}) {
+      const Sizes sizes = chooseSizes(*inferred.shapes, fixed).value();
+      QCOMPARE(sizes.at("past_plus_new"), sizes.at("past") + sizes.at("new"));
+    }
+    QCOMPARE(chooseSizes(*inferred.shapes, {{"new", 9}, {"past_plus_new", 3}}).value().size(), 3U);
+  }
+
+  void theRequirementsOutweighAName() {
+    const Inferred inferred(R"(g (float[1,new] x, float[1,past] p, float[1,"past + 1"] mask) => (y) {
+      all = Concat<axis=1>(p, x)
+      y = Concat<axis=0>(all, mask)
+    })");
+    for (const Sizes& fixed : {Sizes{}, {{"new", 3}}}) {
+      const Sizes sizes = chooseSizes(*inferred.shapes, fixed).value();
+      QVERIFY(sizes.at("new") > 1);
+      QCOMPARE(sizes.at("past_plus_1"), sizes.at("past") + sizes.at("new"));
+    }
+  }
+
   void chosenSizesAreSmallAndDiffer() {
     const Inferred inferred(skipConnection);
     QCOMPARE(chooseSizes(*inferred.shapes), (Sizes{{"batch", 2}, {"height", 4}, {"width", 8}}));

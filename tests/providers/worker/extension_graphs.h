@@ -87,6 +87,10 @@ inline std::vector<std::string> microsoftGraphs() {
       "com.microsoft.QAttention<num_heads=2,unidirectional=1>(x, w, s, sc, sc, , u8, i8, p) }",
       "(float[a,b,2] x, int8[1,3,8] w, int8[1,2,8] r, float[1] s, int8[1] o) => (y, z, v) { y, z, v = "
       "com.microsoft.DynamicQuantizeLSTM<hidden_size=2>(x, w, r, , , , , , s, o, s, o) }",
+      "(float[a,b,8] x, float[8,24] w, float[24] z, int32[c] m) => (y) { y = com.microsoft.Attention<num_heads=2>(x, "
+      "w, z, m) }",
+      "(float[a,b,8] x, float[8,24] w, float[24] z, int32[a,c,d] m) => (y) { y = "
+      "com.microsoft.Attention<num_heads=2>(x, w, z, m) }",
       "(float[a,b,c] x) => (y) { y = com.microsoft.UnfoldTensor<dim=1, size=3, step=2>(x) }",
       "(int64[a,4] k, float[c,3] s) => (y) { y = com.microsoft.NGramRepeatBlock<ngram_size=2>(k, s) }",
       "(uint8[5,16] w, int64[a,b] k, float[5,2] s) => (y) { y = "

@@ -51,6 +51,10 @@ constexpr const char* graphs[] = {
     "(float[a,b] x) => (y, z) { y = Gather(x, i2) z = Gather<axis=1>(x, m2) }",
     "(float[5,2] x, float[a] z, float[b] w) => (y) { n = Size(z) p = Size(w) r = Range(s0, n, s1) i = Add(r, p) y = "
     "Gather(x, i) }",
+    "(float[a,b] x, float[c] z) => (y) { f = Flatten<axis=2>(x) h = Shape<end=1>(x) n = Squeeze(h) w = "
+    "Shape<start=1>(x) "
+    "r = Range(s0, n, s1) u = Unsqueeze(r, i1) o = Mul(u, w) m = Size(z) k = Range(s0, m, s1) i = Add(k, o) y = "
+    "Gather(f, i) }",
     "(float[a,b] x, int64[c,d] i) => (y) { y = GatherElements(x, i) }",
     "(float[a,b] x, int64[c,1] i, float[d,e] u) => (y) { y = ScatterND(x, i, u) }",
     "(float[a] x, float[b] z) => (y, w) { n = Size(x) m = Size(z) y = Range(n, m, s2) d = Neg(s2) w = Range(n, m, d) }",
