@@ -3,7 +3,7 @@
 #include <QRegularExpression>
 
 #include "core/diagnose/wording.h"
-#include "core/edit/by_hand/surgery.h"
+#include "core/edit/surgery.h"
 #include "core/model/editor.h"
 #include "core/shapes/infer.h"
 #include "core/tensor/difference.h"
@@ -74,6 +74,17 @@ class FixTest : public QObject {
     const auto run = runAndDiagnose(worker_, analysed(model, {.given = {{"x", Tensor::of<float>({1}, {36})}}}), {});
     VERIFY_OK(run);
     QCOMPARE((*run)->diagnostics.front().message, "ONNX Runtime ran out of memory in this node");
+  }
+
+  void aMaskThatIsTooLongStaysAnErrorThoughItRuns() {
+    const ModelPtr model = modelFromText(R"(g (float[p] past, float[s] x, float["p + s"] mask) => (float[?] y) {
+      all = Concat<axis = 0>(past, x) n = Shape(all) zero = Constant<value_ints = [0]>()
+      m = Slice(mask, zero, n) y = Add(all, m) })");
+    const auto zeros = [](int64_t count) { return Tensor::zeros(ElementType::Float32, {count}).value(); };
+    const FeedPlan plan{.given = {{"past", zeros(4)}, {"x", zeros(3)}, {"mask", zeros(9)}}};
+    const auto run = runAndDiagnose(worker_, analysed(model, plan), {});
+    VERIFY_OK(run);
+    QVERIFY(!(*run)->result.failure && hasError((*run)->diagnostics));
   }
 
   void repairs_data() {
