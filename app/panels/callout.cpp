@@ -118,7 +118,7 @@ QWidget* Callout::makeHeader() {
   auto* mark = new QLabel;
   mark->setPixmap(severityIcon(diagnostic_.severity).pixmap(QSize(16, 16), devicePixelRatioF()));
   mark->setAccessibleName(qs(severityName(diagnostic_.severity)));
-  const QString place = placeText(document_, diagnostic_);
+  const QString place = placeLabel(document_, diagnostic_);
   QLabel* name = plainLabel(fontMetrics().elidedText(place, Qt::ElideLeft, 180), TextRole::Heading);
   name->setToolTip(plainToolTip(place));
   QLabel* code = plainLabel(qs(diagnostic_.code), TextRole::Muted);

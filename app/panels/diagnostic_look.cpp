@@ -5,6 +5,7 @@
 
 #include "app/document/document.h"
 #include "core/base/text.h"
+#include "core/diagnose/wording.h"
 #include "core/model/model.h"
 
 namespace onnxscope {
@@ -29,10 +30,9 @@ QString sentence(const Document& document, const std::string& text) {
   return isName ? result : result.left(1).toUpper() + result.mid(1);
 }
 
-QString placeText(const Document& document, const Diagnostic& diagnostic) {
-  const Model& model = *document.model();
-  if (model.contains(diagnostic.node)) return qs(printable(model.displayName(diagnostic.node)));
-  return model.contains(diagnostic.value) ? qs(printable(model.value(diagnostic.value).name)) : "The model";
+QString placeLabel(const Document& document, const Diagnostic& diagnostic) {
+  const std::string name = placeName(*document.model(), diagnostic);
+  return name.empty() ? "The model" : qs(printable(name));
 }
 
 void copyReport(Document& document, const Diagnostics& diagnostics) {

@@ -13,7 +13,7 @@ QIcon statusIcon(const QString& status);
 QIcon severityIcon(Severity severity);
 // With a capital letter, unless it starts with a name from the model.
 QString sentence(const Document& document, const std::string& text);
-QString placeText(const Document& document, const Diagnostic& diagnostic);
+QString placeLabel(const Document& document, const Diagnostic& diagnostic);
 // Puts them on the clipboard, and says so.
 void copyReport(Document& document, const Diagnostics& diagnostics);
 

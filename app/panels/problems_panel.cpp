@@ -47,7 +47,7 @@ void ProblemsPanel::refresh() {
   list_->clear();
   for (const Diagnostic& diagnostic : document_.diagnostics()) {
     const QString message = sentence(document_, printable(diagnostic.message));
-    auto* row = new QTreeWidgetItem(list_, {message, placeText(document_, diagnostic), qs(diagnostic.code)});
+    auto* row = new QTreeWidgetItem(list_, {message, placeLabel(document_, diagnostic), qs(diagnostic.code)});
     row->setIcon(Message, severityIcon(diagnostic.severity));
     row->setToolTip(Message, plainToolTip(qs(severityName(diagnostic.severity)) + ": " + message));
     row->setToolTip(Where, plainToolTip(row->text(Where)));

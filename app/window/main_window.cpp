@@ -157,8 +157,8 @@ void MainWindow::addPaneActions() {
   add("Ins&pector", "Alt+3", Panes::Right);
   QMenu* go = menu(Menu::Go);
   go->addSeparator();
-  addAction(go, "Ne&xt Pane", Qt::Key_F6, [this] { panes_->moveFocus(1); });
-  addAction(go, "P&revious Pane", Qt::SHIFT | Qt::Key_F6, [this] { panes_->moveFocus(-1); });
+  addAction(go, "Ne&xt Pane", Qt::Key_F6, [this] { panes_->moveFocus(1, notices_); });
+  addAction(go, "P&revious Pane", Qt::SHIFT | Qt::Key_F6, [this] { panes_->moveFocus(-1, notices_); });
 }
 
 void MainWindow::followDocument() {

@@ -7,6 +7,16 @@
 #include "app/window/storage/preferences.h"
 
 namespace onnxscope {
+namespace {
+
+QWidget* firstControlOf(QWidget* page) {
+  for (QWidget* each : QList{page} + page->findChildren<QWidget*>()) {
+    if (each->isVisible() && (each->focusPolicy() & Qt::TabFocus) != 0) return each;
+  }
+  return nullptr;
+}
+
+}  // namespace
 
 Panes::Panes(QTabWidget* left, QWidget* canvas, QTabWidget* right)
     : canvas_(canvas), sides_{left, new QTabWidget, right}, rows_(new QSplitter(Qt::Vertical)) {
@@ -51,8 +61,9 @@ void Panes::toggle(Side side) {
   focusPane(isShown(side) ? sides_[side] : canvas_);
 }
 
-void Panes::moveFocus(int step) {
+void Panes::moveFocus(int step, QWidget* notices) {
   std::vector<QWidget*> panes{sides_[Left], canvas_, sides_[Bottom], sides_[Right]};
+  if (firstControlOf(notices) != nullptr) panes.insert(panes.begin() + 2, notices);
   std::erase_if(panes, [](const QWidget* pane) { return pane->isHidden(); });
   const QWidget* focused = window()->focusWidget();
   const auto from = std::ranges::find_if(panes, [&](const QWidget* pane) { return pane->isAncestorOf(focused); });
@@ -62,14 +73,9 @@ void Panes::moveFocus(int step) {
 
 // On the first control of the page in front, or else on its tab.
 void Panes::focusPane(QWidget* pane) {
-  if (const auto* tabs = qobject_cast<QTabWidget*>(pane)) {
-    QWidget* page = tabs->currentWidget();
-    const QList<QWidget*> controls = QList{page} + page->findChildren<QWidget*>();
-    const auto first = std::ranges::find_if(
-        controls, [](const QWidget* each) { return each->isVisible() && (each->focusPolicy() & Qt::TabFocus) != 0; });
-    if (first != controls.end()) pane = *first;
-  }
-  pane->setFocus(Qt::TabFocusReason);
+  const auto* tabs = qobject_cast<QTabWidget*>(pane);
+  QWidget* control = pane == canvas_ ? nullptr : firstControlOf(tabs != nullptr ? tabs->currentWidget() : pane);
+  (control != nullptr ? control : pane)->setFocus(Qt::TabFocusReason);
 }
 
 void Panes::saveLayout() const {

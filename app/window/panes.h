@@ -21,8 +21,8 @@ class Panes : public QSplitter {
 
   bool isShown(Side side) const;
   void toggle(Side side);
-  // Moves the keyboard's focus on by `step` panes.
-  void moveFocus(int step);
+  // Moves the keyboard's focus on by `step` panes. The notices count as one while there are any.
+  void moveFocus(int step, QWidget* notices);
 
   void saveLayout() const;
   void restoreLayout();

@@ -26,11 +26,14 @@ void openInNewWindow(Document& document, const QString& fileName, ModelPtr model
   if (!folder->isValid()) return emit document.failed(folder->errorString());
   const QString path = folder->filePath(fileName);
   QStringList arguments = providerArguments(document.providerConfig()) << path;
-  if (!feeds.empty()) arguments << "--feed" << path + ".npz";
+  const QString feedsPath = folder->filePath("feeds.npz");
+  if (!feeds.empty()) arguments << "--feed" << feedsPath;
   document.jobs().start<void>(
       "Saving " + fileName, &document,
-      [model = std::move(model), feeds = std::move(feeds), to = path.toStdString()](const Progress& progress) {
-        return saveModel(*model, to, progress).and_then([&] { return writeNpz(to + ".npz", feeds); });
+      [model = std::move(model), feeds = std::move(feeds), path, feedsPath](const Progress& progress) {
+        return saveModel(*model, path.toStdString(), progress).and_then([&] {
+          return writeNpz(feedsPath.toStdString(), feeds);
+        });
       },
       [&document, folder, arguments](const Result<>& saved) {
         saved ? startWindow(arguments, *folder) : emit document.failed(qs(saved.error().message));

@@ -5,7 +5,7 @@
 #include "app/style/text.h"
 #include "core/diagnose/wording.h"
 #include "core/edit/by_hand/literals.h"
-#include "core/edit/by_hand/surgery.h"
+#include "core/edit/surgery.h"
 #include "core/model/schema.h"
 
 namespace onnxscope {

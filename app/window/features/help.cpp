@@ -18,9 +18,10 @@ QString shortcutTable(const QMenuBar& bar) {
     QString entries;
     for (const QAction* action : title->menu()->actions()) {
       if (action->shortcut().isEmpty()) continue;
-      const QString name = action->objectName().isEmpty() ? action->iconText() : action->objectName();
-      entries += "<tr><td width=260>" + name.toHtmlEscaped() + "</td><td>" +
-                 action->shortcut().toString(QKeySequence::NativeText).toHtmlEscaped() + "</td></tr>";
+      const QString name = action->objectName().isEmpty() ? action->iconText().remove(u'…') : action->objectName();
+      const QString keys =
+          QKeySequence::listToString(action->shortcuts(), QKeySequence::NativeText).replace("; ", " or ");
+      entries += "<tr><td width=220>" + name.toHtmlEscaped() + "</td><td>" + keys.toHtmlEscaped() + "</td></tr>";
     }
     if (!entries.isEmpty()) rows += "<h4>" + title->iconText() + "</h4><table cellspacing=3>" + entries + "</table>";
   }

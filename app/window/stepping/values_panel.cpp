@@ -123,7 +123,7 @@ void ValuesPanel::build() {
   content_->addWidget(list_);
   content_->addWidget(viewer_);
   content_->setStretchFactor(1, 1);
-  content_->setSizes({190, 605});
+  content_->setSizes({230, 550});
   static_cast<QVBoxLayout*>(layout())->addWidget(content_, 1);
   connect(list_, &QTreeWidget::currentItemChanged, this, &ValuesPanel::showCurrentRow);
   slow_.setSingleShot(true);
@@ -192,7 +192,8 @@ void ValuesPanel::addRow(const QString& role, ValueId id) {
   item->setToolTip(NameColumn, plainToolTip(qs(name) + (seen.nans > 0 ? "\nIt holds NaN." : "\nIt holds Inf.")));
 }
 
-// The output of a node that has run or can, and otherwise the input that was computed last.
+// The output of a node that has run or can, and otherwise the input that is most like data: not a constant,
+// then not a size or an index, then just computed.
 ValueId ValuesPanel::mostTelling(const Node& node) const {
   const Pause* pause = session_.pause();
   if (pause == nullptr) {
@@ -200,9 +201,14 @@ ValueId ValuesPanel::mostTelling(const Node& node) const {
     return std::ranges::any_of(document_.diagnostics(), failsHere) ? node.input(0) : node.output(0);
   }
   if (pause->state.next != node.id || pause->isAfterNode()) return node.output(0);
-  const auto isFresh = [&](ValueId id) { return id && document_.model()->producer(id) == pause->state.last; };
-  const auto fresh = std::ranges::find_if(node.inputs, isFresh);
-  return fresh != node.inputs.end() ? *fresh : node.input(0);
+  const Model& model = *document_.model();
+  const auto interest = [&](ValueId id) {
+    const auto seen = pause->state.observed.find(id);
+    const bool isComputed = seen != pause->state.observed.end() && !model.constant(id);
+    return std::tuple(isComputed, isComputed && isFloating(seen->second.type),
+                      isComputed && model.producer(id) == pause->state.last);
+  };
+  return node.inputs.empty() ? ValueId{} : std::ranges::max(node.inputs, {}, interest);
 }
 
 void ValuesPanel::showCurrentRow() {

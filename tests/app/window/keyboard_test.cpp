@@ -8,6 +8,7 @@
 
 #include "app/canvas/graph_view.h"
 #include "app/panels/inputs/axes_tree.h"
+#include "app/window/notice_bar.h"
 #include "tests/app/window/window_fixture.h"
 #include "tests/support/models.h"
 #include "tests/support/test.h"
@@ -141,6 +142,15 @@ class KeyboardTest : public QObject {
     QVERIFY(app_->window.graphView().isAncestorOf(app_->window.focusWidget()));
     app_->press(Qt::Key_F6, Qt::ShiftModifier);
     QVERIFY(hasFocus("Sidebar"));
+  }
+
+  void anOfferIsTakenFromTheKeyboard() {
+    bool isTaken = false;
+    app_->window.notices().offer("It has changed.", "Take It", [&] { isTaken = true; });
+    app_->press(Qt::Key_F6);
+    app_->press(Qt::Key_Space);
+    QVERIFY(isTaken);
+    QCOMPARE(app_->notice(), "");
   }
 
   void deleteInTheInputsClearsASizeAndNoNode() {

@@ -121,6 +121,15 @@ class SteppingTest : public QObject {
     QVERIFY(marks().done.empty() && marks().observedShapes.empty());
   }
 
+  void showsTheDataRatherThanAFoldedConstant() {
+    open(R"(g (float[2] x) => (float[1, 2] y) {
+      [negate] a = Neg(x)  axes = Constant<value_ints = [0]>()  [widen] y = Unsqueeze(a, axes) })");
+    app_->press(Qt::Key_F10);
+    app_->press(Qt::Key_F10);
+    QCOMPARE(current(), "widen");
+    QCOMPARE(shown(), -1);
+  }
+
   void pausesAtBreakpoints() {
     openChain();
     select("/block/negate");
