@@ -22,13 +22,17 @@ std::string_view outcomeName(ProofStep::Outcome outcome) {
   return names.at(static_cast<size_t>(outcome));
 }
 
-std::string whyNotWritten(const Options& options, const FixOutcome& outcome) {
-  if (outcome.proof) return "the proof failed";
-  const bool hasGuess = std::ranges::any_of(outcome.remaining, [](const Diagnostic& found) {
-    return found.severity == Severity::Error && !found.fixes.empty();
+std::string conclusion(const Options& options, const FixOutcome& outcome) {
+  const std::string result = outcome.isProven() ? fmt::format("Wrote {} with {}", options.output,
+                                                              counted(std::ssize(outcome.applied), "repair"))
+                             : outcome.proof    ? "Wrote nothing: the proof failed"
+                                                : "Wrote nothing: an error remains";
+  const bool leftGuess = std::ranges::any_of(outcome.remaining, [](const Diagnostic& found) {
+    return found.severity != Severity::Note &&
+           std::ranges::count(found.fixes, Fix::Confidence::Guess, &Fix::confidence) > 0;
   });
-  return hasGuess && !options.guess ? "an error remains, whose repair is a guess that --guess would apply"
-                                    : "an error remains";
+  return leftGuess && !options.guess ? result + ". A repair is left that is a guess, which --guess would apply"
+                                     : result;
 }
 
 void printOutcome(const Options& options, const Model& original, const FixOutcome& outcome,
@@ -48,9 +52,7 @@ void printOutcome(const Options& options, const Model& original, const FixOutcom
     print(styled(fmt::format("{:8}", outcomeName(step.outcome)), styles.at(static_cast<size_t>(step.outcome))) +
           styled(step.title) + styled(step.detail.empty() ? "" : ": " + step.detail, Style::Muted));
   }
-  print(styled(outcome.isProven()
-                   ? fmt::format("Wrote {} with {}", options.output, counted(std::ssize(outcome.applied), "repair"))
-                   : "Wrote nothing: " + whyNotWritten(options, outcome)));
+  print(styled(conclusion(options, outcome)));
 }
 
 Json outcomeJson(const Options& options, const Model& original, const FixOutcome& outcome,

@@ -62,12 +62,15 @@ Json comparisonJson(const Comparison& comparison) {
                      {"total", differenceJson(node.total)},
                      {"own", node.own ? differenceJson(*node.own) : Json()}});
   }
+  Json magnifiers = Json::array();
+  for (const NodeId node : comparison.magnifiers) magnifiers.push_back(model.displayName(node));
   const auto failure = [](const std::optional<RunFailure>& run) { return run ? Json(run->message) : Json(); };
   return {{"agree", comparison.agrees()},
           {"message", comparison.headline()},
           {"node", nameOrNull(model, comparison.first)},
           {"node_id", idOrNull(comparison.first)},
           {"made_by", nameOrNull(model, comparison.maker)},
+          {"magnified_at", magnifiers},
           {"only_when_whole", comparison.onlyWhenWhole},
           {"tolerance", comparison.tolerance},
           {"reference", {{"name", comparison.referenceName}, {"failure", failure(comparison.referenceFailure)}}},

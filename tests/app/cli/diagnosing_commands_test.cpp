@@ -45,6 +45,13 @@ class DiagnosingCommandsTest : public QObject {
     QCOMPARE(program_.callOnExample("fix", "position-table", "bad.npz", {"-o", "none.onnx", "--guess"}).status, 1);
     QCOMPARE(program_.folder.names(), QStringList{"fixed.onnx"});
   }
+
+  void fixSaysThatAGuessIsLeft() {
+    const ProgramRun program;
+    program.writeModel("model.onnx", R"(g (float[n,4] x) => (float[n,4] y) <int64 last = {2}, int64[2] to = {3, 4}> {
+        r = Reshape(x, to)  row = Gather(r, last)  y = Add(r, row) })");
+    VERIFY_EXITS(program.call({"fix", "model.onnx", "-o", "out.onnx"}), 0, "--guess would apply");
+  }
 };
 
 REGISTER_TEST(DiagnosingCommandsTest)

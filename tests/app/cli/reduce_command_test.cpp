@@ -21,7 +21,7 @@ class ReduceCommandTest : public QObject {
     QCOMPARE(run.status, 1);
     QCOMPARE(run.json()["diagnostics"][0]["runtime_message"], reduced.json()["symptom"]);
     VERIFY_EXITS(program_.call({"reduce", "small.onnx", "--feed", "small.npz", "-o", "small.onnx"}), 2,
-                 "would replace");
+                 "choose another name");
   }
 
   void theScriptKeepsTheSettingThatTheFaultNeeds() {
