@@ -66,7 +66,11 @@ int launchWindow(const Options& options) {
   const bool remembers = options.screenshot.empty();
   Document document;
   document.setProviderConfig(remembers && !options.choosesProvider ? preferences::provider() : options.provider());
-  const auto then = [&document, &options] { feedAndRun(document, options); };
+  const auto then = [&document, &options] {
+    // An example brings a provider of its own.
+    if (!options.example.empty() && options.choosesProvider) document.borrowProvider(options.provider());
+    feedAndRun(document, options);
+  };
   // First, so that it loads while the window is built.
   if (!options.model.empty()) document.open(qs(options.model), then, options.followLinks);
 

@@ -109,11 +109,11 @@ class Page : public QWidget {
 };
 
 void addSize(Page& page, const Model& model, const layout::Summary& summary) {
-  page.addPair("Nodes", counted(std::ssize(model.allNodes()), "node"));
+  page.addPair("Nodes", QString("%L1").arg(model.allNodes().size()).toStdString());
+  std::multimap<double, ElementType, std::greater<>> mostFirst;
+  for (const auto& [type, count] : summary.parametersByType) mostFirst.emplace(count, type);
   std::vector<std::string> types;
-  for (const auto& [type, count] : summary.parametersByType) {
-    types.push_back(roundedCount(count) + " " + std::string(typeName(type)));
-  }
+  for (const auto& [count, type] : mostFirst) types.push_back(roundedCount(count) + " " + std::string(typeName(type)));
   page.addPair("Parameters", types.size() == 1 ? types.front() : roundedCount(summary.parameters));
   if (types.size() > 1) page.addPair("", joined(types, "\n"));
   page.addPair("Weights", bytesText(summary.bytes) + " in " + counted(summary.weights, "tensor"));

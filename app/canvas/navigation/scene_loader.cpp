@@ -47,13 +47,11 @@ void SceneLoader::cancel() {
 void SceneLoader::start() {
   pool_.start([this, model = model_, shapes = shapes_, structure = structure_, state = state_,
                previous = std::move(previous_), metrics = textMetrics(), cancelled = cancelled_] {
-    Result<layout::ScenePtr> scene;
-    try {
-      scene = layout::makeScene(structure ? structure : layout::findStructure(model, shapes), state, metrics, previous,
-                                {.isCancelled = [&] { return cancelled->load(); }});
-    } catch (const std::bad_alloc&) {
-      scene = fail("There is not enough memory to lay out the graph.");
-    }
+    const Progress progress{.isCancelled = [&] { return cancelled->load(); }};
+    const Result<layout::ScenePtr> scene =
+        (structure ? structure : layout::findStructure(model, shapes, progress)).and_then([&](const auto& found) {
+          return layout::makeScene(found, state, metrics, previous, progress);
+        });
     QMetaObject::invokeMethod(this, [this, scene, cancelled] {
       if (!*cancelled) finish(scene);
     });

@@ -71,7 +71,7 @@ class CanvasPanelsTest : public QObject {
     QTRY_VERIFY_WITH_TIMEOUT(!summary.isBusy(), 60'000);
     QStringList texts;
     for (const QLabel* label : summary.findChildren<QLabel*>()) texts << label->text();
-    for (const char* text : {"29 nodes", "16 B in 1 tensor", "6.4 K with batch = 2, sequence = 100", "ai.onnx 20"}) {
+    for (const char* text : {"29", "16 B in 1 tensor", "6.4 K with batch = 2, sequence = 100", "ai.onnx 20"}) {
       QVERIFY2(texts.contains(text), qPrintable(texts.join('|')));
     }
     QVERIFY(summary.minimumSizeHint().width() < 260);
