@@ -25,7 +25,8 @@ for fuzzer; do
   mkdir -p "$build_dir/fuzzing/$fuzzer/corpus"
   cd "$build_dir/fuzzing/$fuzzer"
   seeds_of "$fuzzer" | paste -sd, | tr -d '\n' >seeds
-  if "$build_dir/bin/fuzz_$fuzzer" corpus -seed_inputs=@seeds -max_total_time="$seconds" -max_len=65536 -timeout=20 >log 2>&1; then
+  if "$build_dir/bin/fuzz_$fuzzer" corpus -seed_inputs=@seeds -max_total_time="$seconds" -max_len=65536 -timeout=20 \
+    -print_funcs=0 >log 2>&1; then
     echo "$fuzzer: $(tail -n 1 log)"
   else
     grep -v '^#[0-9]' log | head -n 40
