@@ -21,14 +21,20 @@ void clearOutputs(Op& op) {
   for (int i = 0; i < op.outputCount(); ++i) op.out(i) = {};
 }
 
-Known eitherOf(Op& op, const Condition& condition, const Known& then, const Known& otherwise) {
+// By the size in each branch. Outputs that choose between the same two, as a decoder's caches do, share a symbol.
+using Choices = std::unordered_map<Expr, std::unordered_map<Expr, Expr>>;
+
+Known eitherOf(Op& op, const Condition& condition, const Known& then, const Known& otherwise, Choices& choices) {
   Known result = merge(op, then, otherwise,
                        [&](const Dim& a, const Dim& b) { return op.derive(select(condition, a, b), {a, b}); });
   for (size_t i = 0; result.shape && i < result.shape->size(); ++i) {
     Dim& size = (*result.shape)[i];
     if (size.expr.isKnown() || result.sequence) continue;
-    const Expr bound = maximum((*then.shape)[i], (*otherwise.shape)[i]);
-    if (bound.isKnown()) size = op.derive(op.dataSize(bound), {size});
+    const Expr& first = (*then.shape)[i];
+    const Expr& second = (*otherwise.shape)[i];
+    Expr& symbol = choices[first][second];
+    if (const Expr bound = maximum(first, second); bound.isKnown() && !symbol.isKnown()) symbol = op.dataSize(bound);
+    size.expr = symbol;
   }
   return result;
 }
@@ -40,8 +46,9 @@ void branch(Op& op) {
   const Visit otherwise = op.engine().visit(op.node().graphAttribute("else_branch"), {}, !condition);
   Truth taken = truthOf(condition);
   if (taken == Truth::Unknown && then.failed != otherwise.failed) taken = then.failed ? Truth::No : Truth::Yes;
+  Choices choices;
   for (int i = 0; i < op.outputCount(); ++i) {
-    op.out(i) = taken == Truth::Unknown ? eitherOf(op, condition, then.outputs.at(i), otherwise.outputs.at(i))
+    op.out(i) = taken == Truth::Unknown ? eitherOf(op, condition, then.outputs.at(i), otherwise.outputs.at(i), choices)
                                         : (taken == Truth::Yes ? then : otherwise).outputs.at(i);
   }
   for (int i = 0; i < op.outputCount(); ++i) {

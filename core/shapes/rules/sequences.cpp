@@ -105,10 +105,10 @@ void splitToSequence(Op& op) {
   const bool isListed = op.has(1) && !op.shape(1).empty();
   const Dim size = op.has(1) ? op.scalar(1) : Dim{1};
   // The standard keeps the axis if a size is given. ONNX Runtime does not, and PyTorch's unbind relies on that.
-  const bool mayDrop = !isListed && !op.integer("keepdims", 1);
-  if (mayDrop && !size.expr.constant()) Op::giveUp("keeps its axis or not, depending on the size of its parts");
+  const bool drops = !isListed && !op.integer("keepdims", 1);
+  if (drops && size.expr != 1) Op::giveUp("keeps its axis or not, depending on the runtime");
   const auto part = [&](const Dim& length) {
-    return Known{{ValueKind::Tensor, op.type(0), mayDrop && size.expr == 1 ? x.without(axis) : x.with(axis, length)}};
+    return Known{{ValueKind::Tensor, op.type(0), drops ? x.without(axis) : x.with(axis, length)}};
   };
   std::vector<Known> items;
   if (isListed) {

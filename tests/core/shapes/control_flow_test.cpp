@@ -45,6 +45,14 @@ class ControlFlowTest : public QObject {
     QVERIFY(!fed.shapes->conflicts()[0].certain);
   }
 
+  void outputsThatChooseBetweenTheSameSizesShareASymbol() {
+    const Inferred inferred(R"(g (bool flag, float[m] x, float[n] z) => (a, b, c) {
+      a, b, c = If(flag) <then_branch = t () => (p, q, r) { p = Relu(x) q = Neg(x) r = Relu(z) },
+                          else_branch = e () => (u, v, w) { u = Relu(z) v = Neg(z) w = Relu(x) }>
+    })");
+    QCOMPARE(inferred.shape("a") + inferred.shape("b") + inferred.shape("c"), "[if_size][if_size][if_size_2]");
+  }
+
   void aLoopGrowsWhatItCarries() {
     const Inferred inferred(R"(g (float[n,2] x, float[m,2] z) => (y, rows, all) <int64 zero = {0}> {
       s = Shape(z)
