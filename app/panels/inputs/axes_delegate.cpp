@@ -14,9 +14,11 @@ constexpr int shortestOrigin = 52;
 QRect fieldRect(const QRect& cell, int column) { return cell.adjusted(0, 1, column == AxesTree::Size ? -10 : -4, -2); }
 
 void drawElided(QPainter& painter, const QRect& rect, Qt::Alignment side, const QString& text, const QColor& colour) {
+  // The middle of "past_length + length" is what tells it from its terms.
+  const Qt::TextElideMode mode = text.contains(" + ") ? Qt::ElideLeft : Qt::ElideMiddle;
   painter.setPen(colour);
   painter.drawText(rect, static_cast<int>(side | Qt::AlignVCenter) | Qt::TextSingleLine,
-                   painter.fontMetrics().elidedText(text, Qt::ElideMiddle, rect.width()));
+                   painter.fontMetrics().elidedText(text, mode, rect.width()));
 }
 
 void paintField(QPainter& painter, const QStyleOptionViewItem& option, const QModelIndex& cell) {

@@ -162,6 +162,17 @@ class StoryTest : public QObject {
     QCOMPARE(run->feeds.data.at("decoder_input").tensor.dims(), Dims({1, 1, 64}));
   }
 
+  void anAxisNamedAsASumFollowsItsTerms() {
+    WindowFixture fixture;
+    fixture.openText(
+        R"(g (float[past] cache, float[fresh] tokens, float["past + fresh"] mask) => (float[] y, float[] z) {
+      y = Concat<axis = 0>(cache, tokens)  z = Neg(mask) })");
+    typeInto(fixture, "cache", 0, AxesTree::Size, "5");
+    typeInto(fixture, "tokens", 0, AxesTree::Size, "9");
+    const ValueId mask = valueNamed(*fixture.document.model(), "mask");
+    QCOMPARE(fixture.find<AxesTree>()->axisCell(mask, 0, AxesTree::Size).data(), "14");
+  }
+
   void examplesAreRepairedAndExported_data() {
     QTest::addColumn<QString>("example");
     QTest::addColumn<QString>("cause");
