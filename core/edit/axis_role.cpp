@@ -4,7 +4,6 @@
 #include <cctype>
 
 #include "core/feeds/input_type.h"
-#include "core/symbolic/algebra.h"
 
 namespace onnxscope {
 
@@ -20,15 +19,6 @@ AxisRole roleOf(const Symbol& symbol) {
 
 bool leads(const Symbol& symbol) {
   return !symbol.axes.empty() && std::ranges::all_of(symbol.axes, [](Place axis) { return axis.index == 0; });
-}
-
-Expr statedSize(const Shapes& shapes, const Symbol& symbol) {
-  const Expr stated = parseExpr(symbol.name, [&](std::string_view name) {
-    const Symbol* other = shapes.findSymbol(name);
-    return other && other != &symbol && !other->axes.empty() && !other->isPlaceholder ? Expr::symbol(other->identifier)
-                                                                                      : Expr();
-  });
-  return stated.constant() || stated.asSymbol() ? Expr() : stated;
 }
 
 bool isWord(std::string_view name) {

@@ -13,8 +13,6 @@ enum class AxisRole {
 AxisRole roleOf(const Symbol& symbol);
 // Whether it is the first axis of every input that has it.
 bool leads(const Symbol& symbol);
-// What its name says, if that is a sum or the like of other inputs' symbols; otherwise unknown.
-Expr statedSize(const Shapes& shapes, const Symbol& symbol);
 // Whether an axis has a real name, rather than "?" or "None".
 bool isWord(std::string_view name);
 

@@ -62,8 +62,11 @@ class ChangeFinder {
   std::vector<Change> find() {
     compareInterface("input", before_.feedInputs(), after_.feedInputs());
     compareHeaders();
-    compareWeights();
+    compareWeights(Weights::Changed);
     compareNodes();
+    // These only serve the nodes that changed.
+    compareWeights(Weights::Added);
+    listRemovedWeights();
     compareOrder();
     compareInterface("output", before_.mainGraph().outputs, after_.mainGraph().outputs);
     compareInnerValues();
@@ -101,20 +104,26 @@ class ChangeFinder {
     for (const auto& [subject, text] : is) note(subject, was[subject], text);
   }
 
-  void compareWeights() {
-    std::vector<bool> kept(before_.valueSlots());
+  enum class Weights { Changed, Added };
+
+  void compareWeights(Weights which) {
     for (const ValueId id : after_.allValues()) {
       const Value& value = after_.value(id);
-      if (!value.weight) continue;
       const ValueId former = pairs_.former(id);
       const WeightPtr old = former ? before_.value(former).weight : nullptr;
-      if (former) kept[former.index] = true;
-      if (old == value.weight) continue;
+      if (!value.weight || old == value.weight || which != (old ? Weights::Changed : Weights::Added)) continue;
       const std::string was = old ? weightText(*old) : "";
       std::string is = weightText(*value.weight);
       if (was == is && pairs_.keptIds() && value.weight->count() > mostElementsShown) is += ", other values";
       const auto uses = after_.uses(id);
       note("weight " + value.name, was, is, uses.empty() ? NodeId{} : uses.front().node);
+    }
+  }
+
+  void listRemovedWeights() {
+    std::vector<bool> kept(before_.valueSlots());
+    for (const ValueId id : after_.allValues()) {
+      if (const ValueId former = pairs_.former(id); former && after_.value(id).weight) kept[former.index] = true;
     }
     for (const ValueId id : before_.allValues()) {
       const Value& value = before_.value(id);

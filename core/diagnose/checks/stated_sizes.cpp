@@ -1,8 +1,8 @@
 #include <algorithm>
 
 #include "core/diagnose/checks/checks.h"
-#include "core/edit/axis_role.h"
 #include "core/feeds/input_type.h"
+#include "core/shapes/usual_sizes.h"
 
 namespace onnxscope {
 namespace {
@@ -41,7 +41,7 @@ void report(Examination& exam, const Symbol& symbol, const Expr& stated, int64_t
     found.node = gone.front()->node;
     found.details = {gone.front()->message};
   } else {
-    found.details = {"the model may run all the same, with wrong values"};
+    found.details = {"nothing need fail, but the values are wrong"};
   }
   if (hasWord(model.value(axis.value).name, {"mask"})) {
     found.advice.emplace_back("a decoder's mask covers the cached tokens and the new ones: extend it at each step");
@@ -59,8 +59,8 @@ void checkStatedSizes(Examination& exam) {
   const auto isOurChoice = [&](const std::string& identifier) { return fed.chosen.contains(identifier); };
   int trials = 0;
   for (const Symbol& symbol : exam.symbolic.symbols()) {
-    const Expr stated = statedSize(exam.symbolic, symbol);
-    const auto size = stated.evaluate(fed.sizes);
+    const Expr stated = statedSize(symbol, exam.symbolic);
+    const auto size = stated.constant() ? std::nullopt : stated.evaluate(fed.sizes);
     if (!size || size < 0 || !fed.sizes.contains(symbol.identifier) || size == fed.sizes.at(symbol.identifier))
       continue;
     if (isOurChoice(symbol.identifier) || std::ranges::any_of(stated.symbols(), isOurChoice)) continue;

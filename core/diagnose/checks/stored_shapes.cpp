@@ -6,7 +6,6 @@
 #include "core/diagnose/checks/checks.h"
 #include "core/diagnose/evidence/buffer_reuse.h"
 #include "core/diagnose/evidence/promises.h"
-#include "core/edit/axis_role.h"
 #include "core/edit/impact.h"
 #include "core/shapes/equations.h"
 #include "core/shapes/stored.h"
@@ -80,8 +79,8 @@ class StoredShapes {
   Expr claimAt(const DeclaredDim& stored, Place axis) const {
     const Expr claim = claimOf(stored, exam_.symbolic);
     if (!claim.asSymbol() || claim == sizeAt(exam_.symbolic, axis)) return claim;
-    const Expr stated = statedSize(exam_.symbolic, *exam_.symbolic.findSymbol(*claim.asSymbol()));
-    return stated.isKnown() ? stated : claim;
+    const Expr stated = statedSize(*exam_.symbolic.findSymbol(*claim.asSymbol()), exam_.symbolic);
+    return stated.isKnown() && !stated.constant() ? stated : claim;
   }
 
   Lie compare(const Expr& claim, Place axis) {

@@ -177,6 +177,7 @@ class Habits {
     for (const auto& [name, symbols] : namesakes_) {
       linkLayers(symbols);
       linkAlternatives(symbols);
+      linkLoneMasks(symbols);
       if (roleOf(*symbols.front()) == AxisRole::Batch) linkBatches(symbols, returned);
     }
   }
@@ -193,7 +194,7 @@ class Habits {
       families[{stem, symbol->axes.front().index}].push_back(symbol);
     }
     for (const auto& [key, family] : families) {
-      if (family.size() < 3 && !hasWord(key.first, {"cache", "past", "state"})) continue;
+      if (family.size() < 3 && !hasWord(key.first + " " + family.front()->name, {"cache", "past", "state"})) continue;
       for (const Symbol* symbol : family) sets_.join(symbol->identifier, family.front()->identifier);
     }
   }
@@ -216,6 +217,21 @@ class Habits {
       const GraphId branch = branchReading(*symbol);
       if (branch && branch != first && model_.graph(branch).owner == model_.graph(first).owner) {
         sets_.join(symbol->identifier, symbols.front()->identifier);
+      }
+    }
+  }
+
+  // A mask that meets no other axis, as when it is only summed, belongs to the input that is declared like it.
+  void linkLoneMasks(const Namesakes& symbols) {
+    std::map<size_t, int> members;
+    for (const Symbol* symbol : symbols) ++members[sets_.setOf(symbol->identifier)];
+    std::map<std::pair<size_t, int>, const Symbol*> firstAlike;  // By rank and axis.
+    for (const Symbol* symbol : symbols) {
+      const Place axis = symbol->axes.front();
+      const size_t rank = fresh_.of(axis.value).shape.value_or(std::vector<Dim>{}).size();
+      const Symbol* alike = firstAlike.try_emplace({rank, axis.index}, symbol).first->second;
+      if (members[sets_.setOf(symbol->identifier)] == 1 && hasWord(model_.value(axis.value).name, {"mask"})) {
+        sets_.join(symbol->identifier, alike->identifier);
       }
     }
   }

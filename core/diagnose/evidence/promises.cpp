@@ -26,19 +26,20 @@ bool isWidthOfLayer(const Examination& exam, Place axis) {
          });
 }
 
-// The nearest node along the trail that no input gives that size to.
+// The first node to give that size. Later ones may pad the axis and trim it again.
 NodeId nodeThatSizes(const Examination& exam, Place axis) {
   const Expr size = sizeAt(exam.symbolic, axis);
   const auto hasSize = [&](ValueId id) {
     const auto& shape = exam.symbolic.of(id).shape;
     return shape && !exam.model.constant(id) && std::ranges::count(*shape, size, &Dim::expr) > 0;
   };
+  NodeId first;
   for (const Place place : exam.symbolic.trail(axis)) {
     const NodeId node = exam.model.producer(place.value);
     if (!node || place.part != Place::Part::Axis || sizeAt(exam.symbolic, place) != size) continue;
-    if (std::ranges::none_of(exam.model.node(node).inputs, hasSize)) return node;
+    if (std::ranges::none_of(exam.model.node(node).inputs, hasSize)) first = node;
   }
-  return {};
+  return first;
 }
 
 std::string promiseText(const Examination& exam, const BrokenPromise& promise) {

@@ -1,5 +1,6 @@
 #include "core/diagnose/analysis.h"
 #include "core/diagnose/wording.h"
+#include "core/edit/changes.h"
 #include "core/edit/repairs/repairs.h"
 #include "tests/support/diagnoses.h"
 #include "tests/support/models.h"
@@ -165,6 +166,18 @@ class CertaintyTest : public QObject {
     const AnalysisPtr analysis = analysed(model, "x=3x2x8");
     QCOMPARE(summary(analysis), "error output-shape at y; note stale-shape");
     QCOMPARE(summary(analysed(repaired(analysis, 1), "x=3x2x8")), "error output-shape at y");
+  }
+
+  void layersShareTheirRepairedTarget() {
+    const AnalysisPtr analysis =
+        analysed(modelFromText(R"(g (float[b, t, 4] x) => (float[b, t, 2, 2] y) <int64[4] s = {1, -1, 2, 2}> {
+      p = Reshape<allowzero = 1>(x, s)  n = Neg(x)  q = Reshape<allowzero = 1>(n, s)  y = Add(p, q) })"));
+    const ModelPtr model = repaired(analysis);
+    QCOMPARE(model->allNodes().size(), 4);
+    QCOMPARE(model->mainGraph().initializers.size(), 1);
+    QCOMPARE(shapeText(analysed(model, "x=3x5x4")->concrete->of(valueNamed(*model, "y"))), "[3, 5, 2, 2]");
+    const std::vector<Change> changes = describeChanges(*analysis->model, *model);
+    QVERIFY(changes.front().subject.starts_with("node ") && changes.back().subject.starts_with("weight "));
   }
 
   void aWrittenZeroStillCopiesOnceEmptyAxesAreAllowed() {

@@ -60,6 +60,11 @@ class ChecksTest : public QObject {
         "", "");
     row("the caches of two layers",
         "g (float[p] past0, float[p] past1) => (float[p] y, float[p] z) { y = Relu(past0)  z = Relu(past1) }", "", "");
+    row("caches by the name of their axis",
+        "g (float[past] key0, float[past] key1) => (float[past] y, float[past] z) { y = Relu(key0)  z = Relu(key1) }",
+        "", "");
+    row("a mask that is only counted",
+        "g (float[t] x, float[t] mask) => (float[t] y) { n = ReduceSum(mask)  y = Div(x, n) }", "", "");
     row("two images",
         "g (float[p] image0, float[p] image1) => (float[p] y, float[p] z) { y = Relu(image0)  z = Relu(image1) }", "",
         "warning shared-symbol", "p");
@@ -87,6 +92,7 @@ class ChecksTest : public QObject {
     row("a mask of past and new", masked, "past=4 x=3 mask=7", "");
     row("a mask that is too short", masked, "past=4 x=3 mask=5", "error stated-size at y", "mask");
     row("a mask that is too long", masked, "past=4 x=3 mask=9", "error stated-size", "mask");
+    row("a name that is a number", R"(g (float["3"] x) => (float["3"] y) { y = Relu(x) })", "x=4", "");
     row("a name that holds for one token", R"(g (float[p] past, float[s] x, float["p + 1"] mask) => (float[?] y) {
       all = Concat<axis = 0>(past, x)  y = Add(all, mask) })",
         "past=4 x=3 mask=7", "");

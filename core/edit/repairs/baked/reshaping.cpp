@@ -168,7 +168,10 @@ class Alignment {
   // In the shortest form: a 0 that copies the axis, a -1, or else nodes that compute it.
   std::optional<Size> sizeFor(size_t index, const Entry& entry, bool& mayInfer) const {
     const std::vector<Dim>& input = *visit_.axesOf(0);
-    if (copiesZeros() && index < input.size() && input[index].expr == meaningOf(entry)) return Size{0};
+    // allowzero means nothing to a target of numbers that are not 0, and may go.
+    const bool mayCopy =
+        copiesZeros() || std::ranges::all_of(entries_, [](const Entry& e) { return e.isNumber() || e.isInferred(); });
+    if (mayCopy && index < input.size() && input[index].expr == meaningOf(entry)) return Size{0};
     if (std::exchange(mayInfer, false)) return Size{-1};
     std::vector<Expr> factors;
     int64_t traced = 1;
@@ -188,6 +191,7 @@ class Alignment {
       if (!entry.isNumber() || entry.held.empty()) continue;
       const auto size = sizeFor(i, entry, mayInfer);
       if (!size) continue;
+      if (size->expr == 0 && !copiesZeros()) visit_.setAttribute("allowzero", 0);
       target[i] = *size;
       visit_.addSite(1, static_cast<int>(i), entry.size, meaningOf(entry), entry.isSure);
     }
