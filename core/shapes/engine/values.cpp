@@ -50,7 +50,7 @@ Dim fixedOrUnknown(const DeclaredDim& stored) { return {stored.size >= 0 ? Expr(
 
 Known Engine::knownOf(const Tensor& tensor) {
   Known known = tensorOf(tensor.type(), tensor.dims());
-  if (isWorthListing(tensor.type(), tensor.dims(), tensor.count())) {
+  if (known.shape && isWorthListing(tensor.type(), tensor.dims(), tensor.count())) {
     known.elements.emplace().reserve(tensor.count());
     for (int64_t i = 0; i < tensor.count(); ++i) {
       known.elements->push_back(isFloating(tensor.type()) ? elementOf(Real::of(tensor.number(i), tensor.type()))

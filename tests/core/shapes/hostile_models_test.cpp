@@ -82,6 +82,12 @@ class HostileModelsTest : public QObject {
     }
   }
 
+  void aMissingOperandGivesNoValues() {
+    const Inferred inferred("g () => (y) <bool[1] c = {1}, int64[1] a = {2}> { y = Where(c, a) }");
+    QCOMPARE(inferred.shape("y"), "[1]");
+    QVERIFY(!inferred.of("y").elements);
+  }
+
   void reasoningIsBounded() {
     for (int seed = 0; seed < seedCount(2); ++seed) {
       const Inferred inferred(tangledSizes(seed, 70));
