@@ -14,6 +14,7 @@
 #include "core/model/editor.h"
 #include "core/model/format/encode.h"
 #include "core/model/library/calls.h"
+#include "core/model/library/child_process.h"
 #include "core/model/load.h"
 #include "core/model/schema.h"
 
@@ -42,10 +43,10 @@ struct Skeleton {
         proto(parsed<onnx::ModelProto>(encodeModel(model, withPlaceholders(placeholders)))) {}
   Skeleton() : source(std::make_shared<ModelSource>()) {}
 
-  ModelPtr model() const {
+  // What the library has made of it.
+  ModelPtr model(std::string_view bytes) const {
     ExternalFiles none({}, false);
     PartDecoder decoder(none, &placeholders);
-    const std::string bytes = proto.SerializeAsString();
     ModelParts parts = decodeModel(Reader(bytes), decoder);
     parts.source = source;
     return makeModel(std::move(parts));
@@ -154,30 +155,12 @@ ModelPtr withStoredTypesOf(const Model& original, const ModelPtr& converted) {
   return editor.finish();
 }
 
-// The checker skips the retired operators, but says so on standard output. It skips other domains in silence.
-struct RetiredOperatorHider : onnx::internal::MutableVisitor {
-  static void apply(onnx::ModelProto& model) {
-    onnx::OperatorSetIdProto import;
-    import.set_domain(domain);
-    import.set_version(1);
-    RetiredOperatorHider hider;
-    hider.VisitGraph(model.mutable_graph());
-    for (onnx::FunctionProto& function : *model.mutable_functions()) {
-      hider.VisitFunction(&function);
-      if (hider.found) *function.add_opset_import() = import;
-    }
-    if (hider.found) *model.add_opset_import() = import;
-  }
-
-  bool ProcessNode(onnx::NodeProto* node) override {
-    if (!onnx::checker::check_is_experimental_op(*node)) return true;
-    node->set_domain(domain);
-    return found = true;
-  }
-
-  static constexpr const char* domain = "retired";
-  bool found = false;
-};
+// The checker, the inliner, inference and the converter trust a model to be valid, and crash on many that are not.
+Result<std::string> isolated(std::string_view who, const std::function<std::string()>& work) {
+  // Another thread may be half way through filling the registry.
+  onnx::OpSchemaRegistry::Schema("Identity");
+  return inChildProcess(who, work);
+}
 
 std::string trimmed(std::string text) {
   text.erase(text.find_last_not_of(" \n") + 1);
@@ -212,12 +195,15 @@ std::vector<std::string> checkerFindings(const Model& model) {
     // These are what the checker would look at in the weights that it is not shown.
     for (const WeightPtr& weight : skeleton.placeholders)
       if (const Result<> usable = weight->check(); !usable) findings.push_back(usable.error().message);
-    RetiredOperatorHider::apply(skeleton.proto);
-    onnx::checker::check_model(skeleton.proto);
+    orThrow(isolated("the onnx checker", [&] {
+      onnx::checker::check_model(skeleton.proto);
+      return "";
+    }));
     orThrow(checkCalls(model));
-    const Result<> inferred = guarded([&] {
+    const Result<std::string> inferred = isolated("the onnx library's shape inference", [&] {
       onnx::shape_inference::InferShapes(skeleton.proto, onnx::OpSchemaRegistry::Instance(),
                                          onnx::ShapeInferenceOptions(true, 1, false));
+      return "";
     });
     if (!inferred) addLines(inferred.error().message, findings);
   });
@@ -236,7 +222,7 @@ Result<ModelPtr> expandStandardFunction(const Node& node, int64_t opset, std::sp
     skeleton.proto.set_ir_version(irVersionForOpset(std::max<int64_t>(opset, 21)));
     *skeleton.proto.mutable_opset_import() = body.opset_import();
     fillGraph(body, node, inputTypes, *skeleton.proto.mutable_graph());
-    return skeleton.model();
+    return skeleton.model(skeleton.proto.SerializeAsString());
   });
 }
 
@@ -247,11 +233,13 @@ Result<ModelPtr> convertOpset(const Model& model, int64_t opset) {
       if (const Node& node = model.node(id); node.domain.empty() && !model.functionOf(node))
         schemaFor(node, model.opsetOf(node));
     Skeleton skeleton(model);
-    // The converter leaves functions at the old opset.
-    if (!model.functions().empty()) onnx::inliner::InlineLocalFunctions(skeleton.proto);
-    onnx::shape_inference::InferShapes(skeleton.proto);
-    skeleton.proto = onnx::version_conversion::ConvertVersion(skeleton.proto, versionOf(opset));
-    return withStoredTypesOf(model, skeleton.model());
+    const std::string bytes = orThrow(isolated("the onnx library's converter", [&] {
+      // The converter leaves functions at the old opset.
+      if (!model.functions().empty()) onnx::inliner::InlineLocalFunctions(skeleton.proto);
+      onnx::shape_inference::InferShapes(skeleton.proto);
+      return onnx::version_conversion::ConvertVersion(skeleton.proto, versionOf(opset)).SerializeAsString();
+    }));
+    return withStoredTypesOf(model, skeleton.model(bytes));
   });
   return converted ? converted : fail("cannot convert to opset {}: {}", opset, trimmed(converted.error().message));
 }

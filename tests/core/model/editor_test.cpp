@@ -1,6 +1,7 @@
 #include "core/model/editor.h"
 
 #include "core/model/library/calls.h"
+#include "core/model/library/child_process.h"
 #include "core/model/onnx_library.h"
 #include "core/model/schema.h"
 #include "tests/support/models.h"
@@ -132,6 +133,12 @@ class OnnxLibraryTest : public QObject {
       const WeightPtr kept = (*after)->constant(valueNamed(**after, before->value(id).name));
       QVERIFY(kept->read().value() == before->value(id).weight->read().value());
     }
+  }
+
+  void aCrashInTheLibraryIsAnError() {
+    VERIFY_FAILS(convertOpset(*modelFromText("g (float[1] x) => (float[1] undefined) { y = Relu(x) }"), 21),
+                 "cannot convert to opset 21");
+    VERIFY_FAILS(inChildProcess("the work", []() -> std::string { std::abort(); }), "the work crashed");
   }
 
   void refusesFunctionsThatNeverEnd() {
