@@ -25,6 +25,20 @@ void checkFits(const Writer& encoded) {
            byteSizeText(encoded.size()));
 }
 
+Writer encodedInPlace(const Model& model) {
+  orThrow(checkExternalData(model));
+  Writer encoded = encodeModel(model, inPlace);
+  checkFits(encoded);
+  return encoded;
+}
+
+// Not yet committed.
+AtomicFile written(const Writer& encoded, const std::string& path) {
+  AtomicFile file = orThrow(AtomicFile::create(path));
+  encoded.writeTo([&](std::string_view bytes) { orThrow(file.write(bytes)); });
+  return file;
+}
+
 // The one file that a saved model's external data goes to.
 class DataFile {
  public:
@@ -118,8 +132,7 @@ class Saver {
   // Gives the data the name that the replaced model's had. It has both names while the model changes over.
   void renameData(const fs::path& path) {
     const fs::path before = std::exchange(dataPath_, path);
-    AtomicFile modelFile = orThrow(AtomicFile::create(target_));
-    encode().writeTo([&](std::string_view bytes) { orThrow(modelFile.write(bytes)); });
+    AtomicFile modelFile = written(encode(), target_);
     fs::create_hard_link(before, path);
     fs::remove(modelFile.commit() ? before : path);
   }
@@ -162,12 +175,11 @@ class Saver {
 }  // namespace
 
 Result<std::string> serializeModel(const Model& model) {
-  return guarded([&] {
-    orThrow(checkExternalData(model));
-    const Writer encoded = encodeModel(model, inPlace);
-    checkFits(encoded);
-    return encoded.str();
-  });
+  return guarded([&] { return encodedInPlace(model).str(); });
+}
+
+Result<> writeSerialized(const Model& model, const std::string& path) {
+  return guarded([&] { orThrow(written(encodedInPlace(model), path).commit()); });
 }
 
 Result<> saveModel(const Model& model, const std::string& path, const Progress& progress) {

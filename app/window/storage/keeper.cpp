@@ -9,7 +9,6 @@
 #include "app/style/text.h"
 #include "app/window/notice_bar.h"
 #include "app/window/storage/preferences.h"
-#include "core/base/atomic_file.h"
 #include "core/model/load.h"
 #include "core/model/model.h"
 #include "core/model/save.h"
@@ -119,8 +118,7 @@ void Keeper::saveEdits() {
   hasSavedEdits_ = true;
   notices_.withdraw(recoverChoice);
   editsWriter_.replace([this, model = document_.model(), file = editsFile(path_).toStdString()] {
-    const auto saved =
-        serializeModel(*model).and_then([&](const std::string& bytes) { return writeFile(file, bytes); });
+    const auto saved = writeSerialized(*model, file);
     if (saved) return;
     QMetaObject::invokeMethod(this, [this, why = saved.error().message] {
       emit document_.noticed("These edits would not survive a crash: " + qs(why));

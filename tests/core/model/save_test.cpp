@@ -65,6 +65,14 @@ class SaveTest : public QObject {
     QVERIFY(holdsRamp(to.path("out.onnx")));
   }
 
+  void streamsWhatItWouldSerialize() {
+    const Scratch folder;
+    for (const ModelPtr& model : {withExternalRamp(folder, "a.onnx"), withInlineRamp(folder, "b.onnx")}) {
+      VERIFY_OK(writeSerialized(*model, folder.path("copy")));
+      QVERIFY(folder.read("copy") == serializeModel(*model).value());
+    }
+  }
+
   void savesOverItsOwnSource() {
     const Scratch folder;
     for (const ModelPtr& model : {withExternalRamp(folder, "a.onnx"), withInlineRamp(folder, "b.onnx")}) {
