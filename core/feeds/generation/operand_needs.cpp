@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cmath>
 #include <numeric>
 
 namespace onnxscope {
@@ -152,7 +153,7 @@ std::optional<int64_t> OperandNeeds::tableSize(const Node& node, int slot) const
   }
   if (slot == 1 && isOneOf(node, {"RotaryEmbedding"}) && !node.domain.empty()) return size(node.input(2), 0);
   if (slot == 0 && node.is("OneHot"))
-    return static_cast<int64_t>(std::clamp(scalar(node.input(1)).value_or(1), 1.0, 1e9));
+    return static_cast<int64_t>(std::fmin(std::fmax(scalar(node.input(1)).value_or(1), 1), 1e9));
   if (slot != 1 || !isOneOf(node, {"GatherND", "ScatterND"})) return std::nullopt;
   const int64_t first = std::clamp<int64_t>(node.intAttribute("batch_dims").value_or(0), 0, longestList);
   int64_t smallest = size(node.input(0), first).value_or(1);
