@@ -96,7 +96,7 @@ class Search {
     effort_ = effortPerSearch / (strictly_ ? 5 : 1) + 8 * effortPerSubstitution * std::ssize(conditions_);
     for (auto entry = sizes.begin(); entry != sizes.end() && sizes.size() <= longestSearch; ++entry)
       ++uses_[entry->second];
-    const auto hasCandidate = [&](const std::string& symbol) { return Candidates(*this, symbol).next().has_value(); };
+    const auto hasCandidate = [&](const std::string& symbol) { return !Candidates(*this, symbol).isEmpty(); };
     reach_ = largestSize;
     if (!std::all_of(symbols_.begin(), symbols_.end(), hasCandidate)) return false;
     for (reach_ = symbols_.size() == 1 ? largestSize : smallSizes; reach_ <= largestSize && effort_ > 0; reach_ *= 2) {
@@ -121,11 +121,17 @@ class Search {
       below_ = from(span_.start - 1, -1);
     }
 
+    bool isEmpty() const { return !above_ && !below_; }
+
     std::optional<int64_t> next() {
       const bool upwards = above_ && (!below_ || search_.varies_ || *above_ - span_.start <= span_.start - *below_);
       std::optional<int64_t>& side = upwards ? above_ : below_;
       const auto size = side;
+      // There may be no further one, and looking for it must leave enough to try this one.
+      const int64_t reserve = std::max<int64_t>(search_.effort_ / 2, 0);
+      search_.effort_ -= reserve;
       if (size) side = upwards ? from(*size + 1, 1) : from(*size - 1, -1);
+      search_.effort_ += reserve;
       return size;
     }
 

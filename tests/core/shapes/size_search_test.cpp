@@ -48,6 +48,12 @@ class SizeSearchTest : public QObject {
     QVERIFY(!chooseSizes(*inferred.shapes, {{"width", 5}}));
   }
 
+  void theOnlySizeIsFoundWhereOthersCannotBeRuledOut() {
+    const Inferred inferred(R"(<ir_version: 8, opset_import: ["": 13]>
+      g (float[n] x) => (y) { first, second = Split(x) y = Add(second, x) })");
+    QCOMPARE(chooseSizes(*inferred.shapes), (Sizes{{"n", 2}}));
+  }
+
   void aProductIsSharedOutEvenly() {
     const Sizes sizes = chooseSizes(*Inferred(exampleModel("position-table")).shapes).value();
     QCOMPARE((sizes.at("height") / 16) * (sizes.at("width") / 16), 504);
