@@ -2,9 +2,7 @@
 
 #include <fmt/format.h>
 
-#include <algorithm>
 #include <array>
-#include <cctype>
 
 namespace onnxscope {
 
@@ -22,16 +20,6 @@ std::string printable(std::string_view text) {
     }
   }
   return result;
-}
-
-std::string shellQuoted(std::string_view text) {
-  const auto isPlain = [](unsigned char c) {
-    return std::isalnum(c) || std::string_view("_-./:=,+@").find(static_cast<char>(c)) != std::string_view::npos;
-  };
-  if (!text.empty() && std::ranges::all_of(text, isPlain)) return std::string(text);
-  std::string result = "'";
-  for (const char c : printable(text)) result += c == '\'' ? std::string("'\\''") : std::string(1, c);
-  return result + "'";
 }
 
 std::string pythonQuoted(std::string_view text) {

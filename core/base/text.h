@@ -9,8 +9,6 @@ namespace onnxscope {
 
 // Escapes control characters, so that text from a model cannot drive a terminal or break a line.
 std::string printable(std::string_view text);
-// One word of a POSIX shell command.
-std::string shellQuoted(std::string_view text);
 // A Python string literal.
 std::string pythonQuoted(std::string_view text);
 

@@ -39,10 +39,6 @@ Attribute Attribute::ofFloat(std::string name, float value) {
   return {.name = std::move(name), .kind = AttributeKind::Float, .floats = {value}};
 }
 
-Attribute Attribute::ofFloats(std::string name, std::vector<float> values) {
-  return {.name = std::move(name), .kind = AttributeKind::Floats, .floats = std::move(values)};
-}
-
 Attribute Attribute::ofString(std::string name, std::string value) {
   return {.name = std::move(name), .kind = AttributeKind::String, .strings = {std::move(value)}};
 }

@@ -44,7 +44,6 @@ struct Attribute {
   static Attribute ofInt(std::string name, int64_t value);
   static Attribute ofInts(std::string name, std::vector<int64_t> values);
   static Attribute ofFloat(std::string name, float value);
-  static Attribute ofFloats(std::string name, std::vector<float> values);
   static Attribute ofString(std::string name, std::string value);
   static Attribute ofTensor(std::string name, Tensor value);
 

@@ -67,8 +67,6 @@ std::string castText(const Tensor& tensor, int64_t index) {
   return tensor.text(index);
 }
 
-bool isComplex(ElementType type) { return type == ElementType::Complex64 || type == ElementType::Complex128; }
-
 ElementType partOf(ElementType complex) {
   return complex == ElementType::Complex64 ? ElementType::Float32 : ElementType::Float64;
 }

@@ -40,8 +40,6 @@ bool sameElement(const Tensor& a, const Tensor& b, int64_t index) {
   return std::memcmp(a.bytes().data() + index * width, b.bytes().data() + index * width, width) == 0;
 }
 
-bool isComplex(ElementType type) { return type == ElementType::Complex64 || type == ElementType::Complex128; }
-
 bool areComparable(ElementType a, ElementType b) {
   return a == b || (isFloating(a) && isFloating(b)) || (isInteger(a) && isInteger(b));
 }

@@ -80,6 +80,9 @@ bool isInteger(ElementType type) {
   return infoOf(type).family == Family::Signed || infoOf(type).family == Family::Unsigned;
 }
 
+bool isWhole(ElementType type) { return isInteger(type) || type == ElementType::Bool; }
+bool isComplex(ElementType type) { return type == ElementType::Complex64 || type == ElementType::Complex128; }
+
 bool isSigned(ElementType type) {
   return infoOf(type).family == Family::Signed || (isFloating(type) && type != ElementType::Float8E8M0);
 }

@@ -52,6 +52,8 @@ int bitWidth(ElementType type);
 int elementBytes(ElementType type);
 bool isFloating(ElementType type);
 bool isInteger(ElementType type);  // Bool is not one.
+bool isWhole(ElementType type);    // An integer or Bool.
+bool isComplex(ElementType type);
 bool isSigned(ElementType type);
 
 template <class T>

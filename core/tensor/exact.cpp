@@ -26,8 +26,6 @@ Wide wideElement(ElementType type, const std::byte* element) {
   return type == ElementType::Int64 ? as(int64_t{}) : type == ElementType::UInt64 ? as(uint64_t{}) : as(double{});
 }
 
-bool isWhole(ElementType type) { return isInteger(type) || type == ElementType::Bool; }
-
 bool survives(Wide before, Wide after, bool mayRound) {
   if (before == after) return true;
   return mayRound && (std::isnan(before) ? std::isnan(after) : std::isfinite(before) && std::isfinite(after));

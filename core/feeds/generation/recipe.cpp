@@ -12,8 +12,6 @@
 namespace onnxscope {
 namespace {
 
-bool isWhole(ElementType type) { return isInteger(type) || type == ElementType::Bool; }
-
 // One past the largest index that the type holds exactly.
 double indexCeiling(ElementType type) {
   if (type == ElementType::Bool) return 2;

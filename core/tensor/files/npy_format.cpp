@@ -155,8 +155,7 @@ Result<Tensor> readNumeric(const ReadBytes& read, const Header& header) {
   if (!tensor) return tensor;
   const std::span<std::byte> bytes = tensor->mutableBytes();
   if (const auto done = read(bytes); !done) return fail(done.error());
-  const bool complex = header.type == ElementType::Complex64 || header.type == ElementType::Complex128;
-  const int64_t word = header.itemBytes / (complex ? 2 : 1);
+  const int64_t word = header.itemBytes / (isComplex(header.type) ? 2 : 1);
   if (header.bigEndian) {
     for (auto at = bytes.begin(); at != bytes.end(); at += word) std::reverse(at, at + word);
   }
