@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "core/base/text.h"
+#include "core/diagnose/runtime_gist.h"
 
 namespace onnxscope {
 
@@ -30,7 +31,7 @@ std::string feedSizesText(const NamedData& feeds) {
 
 std::string failureText(const Model& model, const RunFailure& failure) {
   const std::string place = model.contains(failure.node) ? " at " + model.displayName(failure.node) : "";
-  return fmt::format("fails{}: {}", place, failure.message);
+  return fmt::format("fails{}: {}", place, runtimeGist(failure.message));
 }
 
 }  // namespace onnxscope
