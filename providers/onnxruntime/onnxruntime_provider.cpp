@@ -16,9 +16,8 @@ bool isPrecompiled(const Node& node) { return node.domain == "com.microsoft" && 
 constexpr std::string_view precompiledRefusal =
     "An EPContext node holds compiled code, which onnxscope does not load. Open the model that it was compiled from.";
 
-NodeId precompiledNodeIn(const Model& model) {
-  const auto found = std::ranges::find_if(model.allNodes(), [&](NodeId id) { return isPrecompiled(model.node(id)); });
-  return found == model.allNodes().end() ? NodeId{} : *found;
+bool holdsCompiledCode(const Model& model) {
+  return std::ranges::any_of(model.allNodes(), [&](NodeId id) { return isPrecompiled(model.node(id)); });
 }
 
 class OnnxRuntimeProvider : public Provider {
@@ -45,8 +44,7 @@ class OnnxRuntimeProvider : public Provider {
   }
 
   Result<RunResult> run(const ModelPtr& model, const NamedData& feeds, const RunOptions& options) override try {
-    if (const NodeId node = precompiledNodeIn(*model))
-      return RunResult{.failure = RunFailure{RunFailure::Stage::Load, std::string(precompiledRefusal), node, {}, true}};
+    if (holdsCompiledCode(*model)) return fail("{}", precompiledRefusal);
     return runner_.run(model, feeds, options);
   } catch (const std::exception& error) {
     return fail("{}", error.what());
@@ -54,7 +52,7 @@ class OnnxRuntimeProvider : public Provider {
 
   Result<std::vector<Datum>> runNode(const Model& model, const Node& node, int64_t opset,
                                      std::span<const Datum> inputs) override {
-    if (isPrecompiled(node) || (model.functionOf(node) && precompiledNodeIn(model)))
+    if (isPrecompiled(node) || (model.functionOf(node) && holdsCompiledCode(model)))
       return fail("{}", precompiledRefusal);
     const NodeModel single(model, node, opset, inputs, nodeDetail_);
     try {

@@ -72,7 +72,7 @@ class OnnxRuntimeTest : public QObject {
   void refusesCompiledCode() {
     const ModelPtr model = modelFromText(R"(<ir_version: 10, opset_import: ["": 20, "com.microsoft": 1]>
       g (float[1] x) => (float[1] y) { y = com.microsoft.EPContext<embed_mode = 0, ep_cache_context = "code.bin">(x) })");
-    QVERIFY(contains(failureOf(model, {{"x", ones({1})}}).message, "does not load"));
+    VERIFY_FAILS(worker_.run(model, {{"x", ones({1})}}, {}), "does not load");
     Stepper stepper(worker_, model, {{"x", ones({1})}}, {});
     must(stepper.advance({}));
     QVERIFY(contains(stepper.state().failure.value().message, "does not load"));
