@@ -63,8 +63,10 @@ class Sources {
   std::set<ValueId> fedNumbers;  // Inputs whose values, not sizes, take part.
   bool isClamped = false;        // A Slice stopped at the end of a table.
 
-  // Conflicts that come from the same sizes are one fault.
+  // Conflicts that come from the same sizes are one fault, and so are those of branches that outgrow one table.
   std::string key() const {
+    const auto table = std::ranges::find(constants, Place::Part::Axis, &Place::part);
+    if (!conflict_.certain && table != constants.end()) return fmt::format("table {}", table->value.index);
     std::string text;
     for (const auto& [identifier, axes] : axesOfSymbol) text += identifier + ",";
     if (text.empty()) {
@@ -165,7 +167,10 @@ class Explanation {
     const Sizes& sizes = exam_.feedShapes.sizes;
     const Requirement* broken = brokenRequirement();
     for (const auto& [identifier, axes] : sources_.axesOfSymbol) symbols_.push_back(identifier);
-    const std::vector<Sizes> working = broken ? working_ : std::vector<Sizes>{};
+    // The search for sizes does not heed what only a branch requires.
+    std::vector<Sizes> working = working_;
+    std::erase_if(working,
+                  [&](const Sizes& offer) { return !broken || broken->condition.evaluate(offer) == Truth::No; });
     std::vector<std::string> offers;
     for (const Sizes& offer : working) {
       std::string text = workingSizesText(model_, exam_.symbolic, *broken, sizes, offer);

@@ -237,6 +237,16 @@ class ChecksTest : public QObject {
     QCOMPARE(joined(found.value().advice), "the indices are positions, so the input is too long: a length of 3 works");
   }
 
+  void branchesThatOutgrowOneTableAreOneFault() {
+    const ModelPtr model =
+        modelFromText(R"(g (float[p] past, float[s] x, bool c) => (float[?] y) <float[4] table = {1, 2, 3, 4}> {
+      y = If(c) <then_branch = t () => (float[?] r) { all = Concat<axis = 0>(past, x)  r = Add(all, table) },
+      else_branch = e () => (float[?] q) { q = Add(x, table) }> })");
+    const Diagnostics found = analysed(model, feedsOfShapes(*model, "past=2 x=9"))->diagnostics;
+    QCOMPARE(found.size(), 1);
+    QVERIFY(std::ranges::count(found[0].advice, "it works when ") == 0);
+  }
+
   void saysWhichFunctionANodeIsIn() {
     const AnalysisPtr analysis = analysed(modelFromText(R"(<ir_version: 10, opset_import: ["": 20, "f": 1]>
       g (float[b, 4] x) => (float[b, 2, 2] y) <int64[3] s = {1, 2, 2}> { y = f.Heads(x, s) }
