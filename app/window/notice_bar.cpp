@@ -43,17 +43,26 @@ void NoticeBar::reportFailure(const QString& text) {
 
 void NoticeBar::clearFailure() { dismiss(failure_); }
 
-void NoticeBar::offer(const QString& text, const QString& choice, std::function<void()> accepted) {
+void NoticeBar::offer(const QString& text, const QString& choice, std::function<void()> accepted,
+                      std::function<void()> discarded) {
   withdraw(choice);
-  offers_[choice] = addLine(text, false, primaryButton(choice, [this, choice, accepted = std::move(accepted)] {
-                              withdraw(choice);
-                              accepted();
-                            }));
+  const auto answer = [this, choice](std::function<void()> act) {
+    return [this, choice, act = std::move(act)] {
+      withdraw(choice);
+      act();
+    };
+  };
+  QList<QPushButton*> buttons{primaryButton(choice, answer(std::move(accepted)))};
+  if (discarded) {
+    buttons << new QPushButton("Discard");
+    connect(buttons.last(), &QPushButton::clicked, this, answer(std::move(discarded)));
+  }
+  offers_[choice] = addLine(text, false, buttons);
 }
 
 void NoticeBar::withdraw(const QString& choice) { dismiss(offers_[choice]); }
 
-QWidget* NoticeBar::addLine(const QString& text, bool isFailure, QPushButton* choice) {
+QWidget* NoticeBar::addLine(const QString& text, bool isFailure, const QList<QPushButton*>& buttons) {
   auto* line = new QFrame;
   line->setProperty("role", isFailure ? "failure-notice" : "notice");
   auto* mark = new QLabel;
@@ -65,7 +74,7 @@ QWidget* NoticeBar::addLine(const QString& text, bool isFailure, QPushButton* ch
   row->setSpacing(8);
   row->addWidget(mark);
   row->addWidget(label, 1);
-  if (choice != nullptr) row->addWidget(choice);
+  for (QPushButton* button : buttons) row->addWidget(button);
   row->addWidget(iconButton("close", "Close the notice", [line] { dismiss(line); }));
   layout()->addWidget(line);
   line->show();

@@ -22,11 +22,13 @@ class NoticeBar : public QWidget {
   void clearFailure();
 
   // An offer has a line of its own until it is taken, closed or withdrawn. It is known by the text of its button.
-  void offer(const QString& text, const QString& choice, std::function<void()> accepted);
+  // With `discarded`, it also has a button that gives it up for good.
+  void offer(const QString& text, const QString& choice, std::function<void()> accepted,
+             std::function<void()> discarded = {});
   void withdraw(const QString& choice);
 
  private:
-  QWidget* addLine(const QString& text, bool isFailure, QPushButton* choice = nullptr);
+  QWidget* addLine(const QString& text, bool isFailure, const QList<QPushButton*>& buttons = {});
 
   QPointer<QWidget> news_;
   QPointer<QWidget> failure_;

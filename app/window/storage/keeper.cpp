@@ -108,9 +108,11 @@ void Keeper::offerRecovery() {
   if (path_.isEmpty() || hasSavedEdits_ || !QFileInfo::exists(file)) return;
   const bool isOlder = QFileInfo(file).lastModified() < QFileInfo(path_).lastModified();
   const QString remark = isOlder ? " They were made to an older version of it." : "";
-  notices_.offer("Edits to this model were never exported." + remark, recoverChoice, [this, file] {
+  const auto recover = [this, file] {
     document_.apply(recoveredEdits(file, path_.toStdString(), {.followLinks = document_.followsLinks()}));
-  });
+  };
+  const auto discard = [this, file] { editsWriter_.then([file] { QFile::remove(file); }); };
+  notices_.offer("Edits to this model were never exported." + remark, recoverChoice, recover, discard);
 }
 
 void Keeper::saveEdits() {
@@ -126,7 +128,7 @@ void Keeper::saveEdits() {
   });
 }
 
-// Edits from before a crash stay until new ones replace them.
+// Edits from before a crash stay until they are discarded, or new ones replace them.
 void Keeper::forgetEdits() {
   if (std::exchange(hasSavedEdits_, false)) editsWriter_.replace([file = editsFile(path_)] { QFile::remove(file); });
 }

@@ -73,6 +73,15 @@ class RememberingTest : public QObject {
     QVERIFY(app_->document.isModified());
   }
 
+  void editsFromBeforeACrashCanBeDiscarded() {
+    renameBatch();
+    restart();
+    waitForRecovery();
+    app_->click("Discard");
+    app_.reset();
+    QVERIFY(!QFile::exists(preferences::modelFile(kept(), "edits-1.onnx")));
+  }
+
   void editsAreNotOfferedForAnotherModel() {
     renameBatch();
     restart();
