@@ -60,6 +60,11 @@ class FeedPlanTest : public QObject {
              QPointF(1, 3));
   }
 
+  void aDepthThatIsNoNumberLeavesOneClass() {
+    QCOMPARE(rangeOf(generated("int64[50] x, float[2] v", "d = Constant<value = float {nan}>() y = OneHot(x, d, v)")),
+             QPointF(0, 0));
+  }
+
   void masksHideNothing() {
     const std::string constants = "one = Constant<value_float = 1.0>() low = Constant<value_float = -10000.0>()";
     QCOMPARE(rangeOf(generated("float[2,5] x", constants + "i = Sub(one, x) y = Mul(i, low)")), QPointF(1, 1));
