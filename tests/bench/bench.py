@@ -16,6 +16,7 @@ import models
 import peers
 
 REPEATS = 5
+TURNS = 21
 TOKENS = 128
 
 
@@ -110,14 +111,14 @@ class Bench:
 
     def running_row(self, model: Path) -> None:
         feeds, saved = self.saved_feeds(model, TOKENS)
-        direct = median(lambda: peers.first_run(model, feeds))
 
-        def cell(provider: str) -> str:
-            arguments = ("run", model, "--feed", saved, "--provider", provider, "--no-fallback")
-            seconds = median(lambda: self.report(*arguments)["run_seconds"])
-            return f"{seconds * 1000:.0f} ms ({seconds / direct:.2f}×)"
+        def run_on(provider: str) -> float:
+            return self.report("run", model, "--feed", saved, "--provider", provider, "--no-fallback")["run_seconds"]
 
-        row(model.name, f"{direct * 1000:.0f} ms", cell("onnxruntime"), cell("eigen"))
+        # In turns, so that a slow spell of the machine falls on all three.
+        turns = [(peers.first_run(model, feeds), run_on("onnxruntime"), run_on("eigen")) for _ in range(TURNS)]
+        direct, *ours = map(statistics.median, zip(*turns, strict=True))
+        row(model.name, f"{direct * 1000:.0f} ms", *(f"{each * 1000:.0f} ms ({each / direct:.2f}×)" for each in ours))
 
 
 PARTS = ("opening", "frames", "shapes", "stepping", "running")
