@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <vector>
 
 // The inner loops, on Eigen. They check nothing and use one thread. An output may be one of the inputs.
 namespace onnxscope::eigen {
@@ -61,8 +62,8 @@ struct Simd {
   void (*transpose)(const float* from, int64_t fromStride, float* to, int64_t toStride, int64_t rows, int64_t columns);
 };
 
-extern const Simd baselineSimd;
-// The fastest that this processor can run.
+// The copies that this processor can run, slowest first, and the fastest of them.
+std::vector<const Simd*> supportedSimd();
 const Simd& simd();
 
 template <class T>

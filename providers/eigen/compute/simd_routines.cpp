@@ -88,7 +88,13 @@ P larger(P x, P y) {
 template <class T>
 EIGEN_ALWAYS_INLINE Packet<T> exponential(Packet<T> x) {
   const Packet<T> vanishes = pcmp_lt(x, splat(T(sizeof(T) == sizeof(float) ? -87.3 : -708.3)));
-  return keepingNan(x, pandnot(pexp(pandnot(x, vanishes)), vanishes));
+  const Packet<T> kept = pandnot(x, vanishes);
+  if constexpr (sizeof(T) == sizeof(float)) {
+    // Not pexp, whose AVX-512 form overflows too early.
+    return keepingNan(x, pandnot(pexp_float(kept), vanishes));
+  } else {
+    return keepingNan(x, pandnot(pexp(kept), vanishes));
+  }
 }
 
 template <class T>
@@ -109,6 +115,7 @@ void multiply(const Product<T>& p) {
 
 template <class T>
 void sweep(const Sweep<T>& given) {
+  static_assert(lanes<T> <= Sweep<T>::overrun);
   const auto apply = [s = given](auto add) {
     T* out = s.out;
     const T* const end = out + s.rows * s.columns;
@@ -233,7 +240,9 @@ constexpr Routines<T> routinesOf = {multiply<T>,        sweep<T>,   combine<T>, 
 
 }  // namespace
 
-#ifdef EIGEN_VECTORIZE_AVX2
+#ifdef EIGEN_VECTORIZE_AVX512
+constexpr const char* instructions = "AVX-512";
+#elif defined EIGEN_VECTORIZE_AVX2
 constexpr const char* instructions = "AVX2 and FMA";
 #else
 constexpr const char* instructions = "baseline instructions";

@@ -104,8 +104,23 @@ class TuningTest : public QObject {
         simd.floats.combine(eigen::BinaryOp{op}, x, 1, x, 2, next(), 601);
       return all;
     };
-    const Difference difference = differenceBetween(results(eigen::baselineSimd), results(eigen::simd()), 1e-6);
-    QVERIFY2(difference.agrees(), difference.text().c_str());
+    for (const eigen::Simd* simd : eigen::supportedSimd()) {
+      const Difference difference = differenceBetween(results(*eigen::supportedSimd()[0]), results(*simd), 1e-6);
+      QVERIFY2(difference.agrees(), (simd->name + (": " + difference.text())).c_str());
+    }
+  }
+
+  void everyInstructionSetOverflowsWhereTheTypeDoes() {
+    for (const eigen::Simd* simd : eigen::supportedSimd()) {
+      for (const double x : {-HUGE_VAL, -1e30, -80.0, 0.0, 88.5, 89.0, 709.0, 711.0, 1e30, HUGE_VAL, std::nan("")}) {
+        auto narrow = static_cast<float>(x);
+        simd->floats.exponentials(&narrow, 0, &narrow, 1);
+        QCOMPARE(narrow, std::exp(static_cast<float>(x)));
+        double wide = 0;
+        simd->doubles.exponentials(&x, 0, &wide, 1);
+        QCOMPARE(wide, std::exp(x));
+      }
+    }
   }
 };
 
