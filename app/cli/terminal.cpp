@@ -24,7 +24,7 @@ void eraseProgress() {
 
 void writeLine(std::string_view line, std::FILE* stream) {
   eraseProgress();
-  std::fwrite(line.data(), 1, line.size(), stream);
+  if (!line.empty()) std::fwrite(line.data(), 1, line.size(), stream);
   std::fputc('\n', stream);
 }
 

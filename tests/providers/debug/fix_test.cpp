@@ -69,6 +69,9 @@ class FixTest : public QObject {
 
  private slots:
   void aLackOfMemoryIsNoRefusal() {
+#if defined __SANITIZE_ADDRESS__ || defined __SANITIZE_THREAD__
+    QSKIP("A sanitizer's operator new ends the process where the real one throws.");
+#endif
     const ModelPtr model = modelFromText(R"(g (float[1] x) => (float[n] y) {
       e = Exp(x) s = Cast<to = 7>(e) [fill] y = ConstantOfShape(s) })");
     const auto run = runAndDiagnose(worker_, analysed(model, {.given = {{"x", Tensor::of<float>({1}, {36})}}}), {});
