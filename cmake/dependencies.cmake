@@ -1,5 +1,9 @@
 # ONNX's package expects protobuf's targets to exist already.
 find_package(Protobuf CONFIG REQUIRED)
+if(CMAKE_CXX_FLAGS_DEBUG MATCHES "sanitize=thread")
+  # On seeing this macro, protobuf gives each message a member that those in the prebuilt libraries lack.
+  target_compile_options(protobuf::libprotobuf INTERFACE -U__SANITIZE_THREAD__)
+endif()
 find_package(ONNX 1.22 CONFIG REQUIRED)
 find_package(Qt6 6.4 REQUIRED COMPONENTS Widgets Concurrent PrintSupport Svg Test)
 find_package(QCustomPlotQt6 REQUIRED)

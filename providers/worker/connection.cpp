@@ -121,7 +121,8 @@ Result<> Worker::Connection::call(const ProviderConfig& config, const Progress& 
   std::unique_lock turn(busy, std::defer_lock);
   do {
     if (progress.cancelled()) return cancelled();
-  } while (!turn.try_lock_for(std::chrono::milliseconds(20)));
+    // Not try_lock_for, whose lock the thread sanitizer of GCC 12 does not see.
+  } while (!turn.try_lock_until(std::chrono::system_clock::now() + std::chrono::milliseconds(20)));
   Remote& remote = remotes[config.runtimeLibrary];
   latest = &remote;
   try {
