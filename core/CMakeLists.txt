@@ -7,3 +7,7 @@ onnxscope_module(feeds USES core_shapes PRIVATE nlohmann_json::nlohmann_json)
 onnxscope_module(edit USES core_feeds)
 onnxscope_module(diagnose USES core_edit core_feeds)
 onnxscope_module(layout USES core_shapes)
+
+add_executable(onnxscope-checker model/library/main.cpp)
+target_link_libraries(onnxscope-checker PRIVATE core_base ONNX::onnx protobuf::libprotobuf)
+add_dependencies(core_model onnxscope-checker)

@@ -1,9 +1,9 @@
 # The layout is the same on every system, because the programs find each other by relative paths.
 set(private_libraries lib/onnxscope)
 set_target_properties(onnxscope PROPERTIES INSTALL_RPATH "$ORIGIN/../${private_libraries}")
-set_target_properties(onnxscope-worker PROPERTIES INSTALL_RPATH "$ORIGIN/../../${private_libraries}")
+set_target_properties(onnxscope-worker onnxscope-checker PROPERTIES INSTALL_RPATH "$ORIGIN/../../${private_libraries}")
 install(TARGETS onnxscope DESTINATION bin)
-install(TARGETS onnxscope-worker DESTINATION libexec/onnxscope)
+install(TARGETS onnxscope-worker onnxscope-checker DESTINATION libexec/onnxscope)
 
 configure_file(bundle.cmake.in bundle.cmake.in @ONLY)
 file(GENERATE OUTPUT bundle.cmake INPUT "${CMAKE_CURRENT_BINARY_DIR}/bundle.cmake.in")

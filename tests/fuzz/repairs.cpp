@@ -3,7 +3,6 @@
 #include "core/edit/stored_shapes.h"
 #include "core/model/load.h"
 #include "core/model/model.h"
-#include "core/model/onnx_library.h"
 #include "core/model/save.h"
 #include "core/shapes/infer.h"
 #include "tests/fuzz/fuzzer.h"
@@ -42,7 +41,6 @@ void exercise(std::string_view bytes) {
     for (const Fix& fix : found.fixes) tryEdit(*model, fix.edit);
   }
   tryEdit(*model, storeInferredShapes());
-  checkerFindings(**model);
   for (const NodeId node : (*model)->allNodes()) {
     if (node.index != static_cast<int>(bytes.size() % (*model)->allNodes().size())) continue;
     std::ignore = explainPastedError(

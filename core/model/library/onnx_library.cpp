@@ -1,11 +1,9 @@
-// Everything that needs protobuf's generated classes is in this file and schema.cpp, since they are slow to compile.
+// Only this file, schema.cpp and main.cpp include protobuf's generated classes, which are slow to compile.
 #include "core/model/onnx_library.h"
 
-#include <onnx/checker.h>
 #include <onnx/defs/parser.h>
-#include <onnx/inliner/inliner.h>
+#include <onnx/defs/schema.h>
 #include <onnx/shape_inference/attribute_binder.h>
-#include <onnx/shape_inference/implementation.h>
 
 #include <algorithm>
 #include <climits>
@@ -14,14 +12,9 @@
 #include "core/model/editor.h"
 #include "core/model/format/encode.h"
 #include "core/model/library/calls.h"
-#include "core/model/library/child_process.h"
+#include "core/model/library/checker_process.h"
 #include "core/model/load.h"
 #include "core/model/schema.h"
-
-// Its header defines every adapter inline, and would double the time that this file takes to compile.
-namespace onnx::version_conversion {
-ModelProto ConvertVersion(const ModelProto& model, int targetVersion);
-}
 
 namespace onnxscope {
 
@@ -39,8 +32,7 @@ Proto parsed(const Writer& encoded) {
 // A model as the library sees it, without its large weights.
 struct Skeleton {
   explicit Skeleton(const Model& model)
-      : source(model.data().parts.source),
-        proto(parsed<onnx::ModelProto>(encodeModel(model, withPlaceholders(placeholders)))) {}
+      : source(model.data().parts.source), encoded(encodeModel(model, withPlaceholders(placeholders)).str()) {}
   Skeleton() : source(std::make_shared<ModelSource>()) {}
 
   // What the library has made of it.
@@ -54,7 +46,7 @@ struct Skeleton {
 
   std::shared_ptr<const ModelSource> source;
   Placeholders placeholders;
-  onnx::ModelProto proto;
+  std::string encoded;
 };
 
 int versionOf(int64_t opset) { return static_cast<int>(std::clamp<int64_t>(opset, 0, INT_MAX)); }
@@ -155,13 +147,6 @@ ModelPtr withStoredTypesOf(const Model& original, const ModelPtr& converted) {
   return editor.finish();
 }
 
-// The checker, the inliner, inference and the converter trust a model to be valid, and crash on many that are not.
-Result<std::string> isolated(std::string_view who, const std::function<std::string()>& work) {
-  // Another thread may be half way through filling the registry.
-  onnx::OpSchemaRegistry::Schema("Identity");
-  return inChildProcess(who, work);
-}
-
 std::string trimmed(std::string text) {
   text.erase(text.find_last_not_of(" \n") + 1);
   return text;
@@ -191,20 +176,14 @@ Result<ModelPtr> parseModelText(std::string_view text) {
 std::vector<std::string> checkerFindings(const Model& model) {
   std::vector<std::string> findings;
   const Result<> checked = guarded([&] {
-    Skeleton skeleton(model);
+    const Skeleton skeleton(model);
     // These are what the checker would look at in the weights that it is not shown.
     for (const WeightPtr& weight : skeleton.placeholders)
       if (const Result<> usable = weight->check(); !usable) findings.push_back(usable.error().message);
-    orThrow(isolated("the onnx checker", [&] {
-      onnx::checker::check_model(skeleton.proto);
-      return "";
-    }));
+    orThrow(checker::run("the onnx checker", {"check"}, skeleton.encoded));
     orThrow(checkCalls(model));
-    const Result<std::string> inferred = isolated("the onnx library's shape inference", [&] {
-      onnx::shape_inference::InferShapes(skeleton.proto, onnx::OpSchemaRegistry::Instance(),
-                                         onnx::ShapeInferenceOptions(true, 1, false));
-      return "";
-    });
+    const Result<std::string> inferred =
+        checker::run("the onnx library's shape inference", {"infer"}, skeleton.encoded);
     if (!inferred) addLines(inferred.error().message, findings);
   });
   if (!checked) findings.push_back(trimmed(checked.error().message));
@@ -219,10 +198,11 @@ Result<ModelPtr> expandStandardFunction(const Node& node, int64_t opset, std::sp
     const std::vector<onnx::TypeProto> inputTypes = typeProtos(node, types);
     onnx::FunctionProto body = functionBody(schema, proto, versionOf(opset), inputTypes);
     bindAttributes(schema, proto, body);
-    skeleton.proto.set_ir_version(irVersionForOpset(std::max<int64_t>(opset, 21)));
-    *skeleton.proto.mutable_opset_import() = body.opset_import();
-    fillGraph(body, node, inputTypes, *skeleton.proto.mutable_graph());
-    return skeleton.model(skeleton.proto.SerializeAsString());
+    onnx::ModelProto expanded;
+    expanded.set_ir_version(irVersionForOpset(std::max<int64_t>(opset, 21)));
+    *expanded.mutable_opset_import() = body.opset_import();
+    fillGraph(body, node, inputTypes, *expanded.mutable_graph());
+    return skeleton.model(expanded.SerializeAsString());
   });
 }
 
@@ -232,13 +212,9 @@ Result<ModelPtr> convertOpset(const Model& model, int64_t opset) {
     for (const NodeId id : model.allNodes())
       if (const Node& node = model.node(id); node.domain.empty() && !model.functionOf(node))
         schemaFor(node, model.opsetOf(node));
-    Skeleton skeleton(model);
-    const std::string bytes = orThrow(isolated("the onnx library's converter", [&] {
-      // The converter leaves functions at the old opset.
-      if (!model.functions().empty()) onnx::inliner::InlineLocalFunctions(skeleton.proto);
-      onnx::shape_inference::InferShapes(skeleton.proto);
-      return onnx::version_conversion::ConvertVersion(skeleton.proto, versionOf(opset)).SerializeAsString();
-    }));
+    const Skeleton skeleton(model);
+    const std::string bytes = orThrow(
+        checker::run("the onnx library's converter", {"convert", std::to_string(versionOf(opset))}, skeleton.encoded));
     return withStoredTypesOf(model, skeleton.model(bytes));
   });
   return converted ? converted : fail("cannot convert to opset {}: {}", opset, trimmed(converted.error().message));

@@ -17,6 +17,7 @@
 #include <thread>
 #include <vector>
 
+#include "core/base/companion.h"
 #include "providers/api/exhaustion.h"
 
 namespace onnxscope {
@@ -29,14 +30,6 @@ constexpr int beaconNumber = 4;
 constexpr std::string_view serveFlag = "--serve";
 constexpr int pollMilliseconds = 20;
 constexpr size_t keptOutput = 4096;
-
-std::string workerPath() {
-  const fs::path folder = fs::read_symlink("/proc/self/exe").parent_path();
-  for (const fs::path& path : {folder / "onnxscope-worker", folder / "../libexec/onnxscope/onnxscope-worker"}) {
-    if (fs::exists(path)) return path;
-  }
-  throw std::runtime_error(fmt::format("onnxscope-worker, which runs models, is missing from {}.", folder.string()));
-}
 
 // Empty if there is no place for one: only profiles and optimised models need it.
 std::string makeScratchFolder() {
@@ -101,7 +94,7 @@ void endWithParent(const std::string& scratchFolder) {
 }  // namespace
 
 WorkerProcess::WorkerProcess() {
-  const std::string program = workerPath();
+  const std::string program = companionPath("onnxscope-worker");
   int ends[2] = {-1, -1};
   socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends);
   channel_ = Channel(Descriptor(ends[0], "Connecting to the worker"));

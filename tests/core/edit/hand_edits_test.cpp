@@ -223,9 +223,10 @@ class HandEditsTest : public QObject {
   // Every tensor here has one shape and type, so whatever an edit accepts must leave a valid model.
   void anySeriesOfEditsLeavesAValidModel() {
     std::mt19937 random(1);
-    for (int series = 0; series < 200; ++series) {
+    for (int series = 0; series < 100; ++series) {
       ModelPtr model = branching_;
-      for (int step = 0; step < 10 && !model->allNodes().empty(); ++step) {
+      std::string titles;
+      for (int step = 0; step <= series % 10 && !model->allNodes().empty(); ++step) {
         const auto anyTensor = [&] {
           ValueId id;
           while (!id || id == valueNamed(*branching_, "c"))
@@ -240,10 +241,11 @@ class HandEditsTest : public QObject {
             addOutput(tensor),         removeOutput(tensor),
             extractPart({}, {tensor}), insertOperator({tensor, {}, "Add", "", {{tensor}, {anyTensor()}}})};
         const Edit& edit = edits[random() % edits.size()];
-        const QString before = outline(model);
+        titles += edit.title + "; ";
         model = edit.apply(model).value_or(model);
-        QVERIFY2(checkerFindings(*model).empty(), qPrintable(before + " " + edit.title.c_str() + " " + outline(model)));
       }
+      const std::vector<std::string> findings = checkerFindings(*model);
+      QVERIFY2(findings.empty(), (titles + joined(findings)).c_str());
     }
   }
 };

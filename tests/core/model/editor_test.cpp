@@ -1,7 +1,6 @@
 #include "core/model/editor.h"
 
 #include "core/model/library/calls.h"
-#include "core/model/library/child_process.h"
 #include "core/model/onnx_library.h"
 #include "core/model/schema.h"
 #include "tests/support/models.h"
@@ -137,8 +136,7 @@ class OnnxLibraryTest : public QObject {
 
   void aCrashInTheLibraryIsAnError() {
     VERIFY_FAILS(convertOpset(*modelFromText("g (float[1] x) => (float[1] undefined) { y = Relu(x) }"), 21),
-                 "cannot convert to opset 21");
-    VERIFY_FAILS(inChildProcess("the work", []() -> std::string { std::abort(); }), "the work crashed");
+                 "converter crashed on this model");
   }
 
   void refusesFunctionsThatNeverEnd() {
