@@ -121,7 +121,8 @@ class Bench:
         row(model.name, f"{direct * 1000:.0f} ms", *(f"{each * 1000:.0f} ms ({each / direct:.2f}×)" for each in ours))
 
 
-PARTS = ("opening", "frames", "shapes", "stepping", "running")
+# Running is first: the memory that the others leave in this process would spare the direct call its page faults.
+PARTS = ("running", "opening", "frames", "shapes", "stepping")
 
 
 def main() -> None:
