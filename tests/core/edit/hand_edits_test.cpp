@@ -1,4 +1,7 @@
 
+#include <onnx/checker.h>
+#include <onnx/shape_inference/implementation.h>
+
 #include <random>
 
 #include "core/base/text.h"
@@ -35,6 +38,17 @@ QString outline(const Result<ModelPtr>& result) {
     text += fmt::format(" {}={}({})", names(node.outputs), node.opType, names(node.inputs));
   }
   return QString::fromStdString(text + " | " + names(model->mainGraph().outputs) + joined(checkerFindings(*model)));
+}
+
+// What the onnx library objects to, asked in this process: starting its program thousands of times takes minutes.
+std::string objection(const Model& model) try {
+  onnx::ModelProto proto;
+  if (!proto.ParseFromString(serializeModel(model).value())) return "it cannot be read";
+  onnx::checker::check_model(proto);
+  onnx::shape_inference::InferShapes(proto, onnx::OpSchemaRegistry::Instance(), onnx::ShapeInferenceOptions(true, 1));
+  return {};
+} catch (const std::exception& error) {
+  return error.what();
 }
 
 QString changes(const ModelPtr& before, const Result<ModelPtr>& after) {
@@ -223,10 +237,9 @@ class HandEditsTest : public QObject {
   // Every tensor here has one shape and type, so whatever an edit accepts must leave a valid model.
   void anySeriesOfEditsLeavesAValidModel() {
     std::mt19937 random(1);
-    for (int series = 0; series < 100; ++series) {
+    for (int series = 0; series < 200; ++series) {
       ModelPtr model = branching_;
-      std::string titles;
-      for (int step = 0; step <= series % 10 && !model->allNodes().empty(); ++step) {
+      for (int step = 0; step < 10 && !model->allNodes().empty(); ++step) {
         const auto anyTensor = [&] {
           ValueId id;
           while (!id || id == valueNamed(*branching_, "c"))
@@ -241,11 +254,11 @@ class HandEditsTest : public QObject {
             addOutput(tensor),         removeOutput(tensor),
             extractPart({}, {tensor}), insertOperator({tensor, {}, "Add", "", {{tensor}, {anyTensor()}}})};
         const Edit& edit = edits[random() % edits.size()];
-        titles += edit.title + "; ";
+        const ModelPtr before = model;
         model = edit.apply(model).value_or(model);
+        if (!objection(*model).empty())
+          QFAIL(qPrintable(outline(before) + " " + edit.title.c_str() + " " + outline(model)));
       }
-      const std::vector<std::string> findings = checkerFindings(*model);
-      QVERIFY2(findings.empty(), (titles + joined(findings)).c_str());
     }
   }
 };
