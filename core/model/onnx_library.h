@@ -6,6 +6,7 @@
 namespace onnxscope {
 
 // What the full checker objects to; empty when the model passes. Large weights are not read.
+// Throws if the checker cannot be started.
 std::vector<std::string> checkerFindings(const Model& model);
 
 // The standard's function body for a node, with its attributes bound, as a model of its own. The main graph has one

@@ -35,6 +35,10 @@ for file in applications/onnxscope.desktop mime/packages/onnxscope.xml icons/hic
 done
 grep -qF 'store\-shapes' "$prefix/share/man/man1/onnxscope.1" || fail "the man page lacks an option"
 
+rm "$prefix/libexec/onnxscope/onnxscope-checker"
+! "$onnxscope" fix "$examples/shared-symbol/model.onnx" -o unproven.onnx 2>refusal || fail "a proof passed with no checker"
+grep -q 'onnxscope-checker.*is missing' refusal || fail "the missing checker was not named"
+
 # completes EXPECTED WORD...
 completes() {
   COMP_WORDS=(onnxscope "${@:2}")

@@ -20,7 +20,8 @@ namespace {
 
 std::string perform(std::span<char*> task) {
   onnx::ModelProto model;
-  if (!model.ParseFromFileDescriptor(STDIN_FILENO)) onnxscope::refuse("the onnx library cannot read the model");
+  if (!model.ParseFromFileDescriptor(onnxscope::checker::modelDescriptor))
+    onnxscope::refuse("the onnx library cannot read the model");
   if (task[0] == std::string_view("check")) {
     onnx::checker::check_model(model);
     return {};

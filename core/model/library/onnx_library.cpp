@@ -174,19 +174,21 @@ Result<ModelPtr> parseModelText(std::string_view text) {
 }
 
 std::vector<std::string> checkerFindings(const Model& model) {
+  const Result<Skeleton> skeleton = guarded([&] { return Skeleton(model); });
+  if (!skeleton) return {trimmed(skeleton.error().message)};
   std::vector<std::string> findings;
-  const Result<> checked = guarded([&] {
-    const Skeleton skeleton(model);
-    // These are what the checker would look at in the weights that it is not shown.
-    for (const WeightPtr& weight : skeleton.placeholders)
-      if (const Result<> usable = weight->check(); !usable) findings.push_back(usable.error().message);
-    orThrow(checker::run("the onnx checker", {"check"}, skeleton.encoded));
-    orThrow(checkCalls(model));
-    const Result<std::string> inferred =
-        checker::run("the onnx library's shape inference", {"infer"}, skeleton.encoded);
-    if (!inferred) addLines(inferred.error().message, findings);
+  // These are what the checker would look at in the weights that it is not shown.
+  for (const WeightPtr& weight : skeleton->placeholders)
+    if (const Result<> usable = weight->check(); !usable) findings.push_back(usable.error().message);
+  const Result<> checked = checker::run("the onnx checker", {"check"}, skeleton->encoded).and_then([&](const auto&) {
+    return checkCalls(model);
   });
-  if (!checked) findings.push_back(trimmed(checked.error().message));
+  if (!checked) {
+    findings.push_back(trimmed(checked.error().message));
+    return findings;
+  }
+  const Result<std::string> inferred = checker::run("the onnx library's shape inference", {"infer"}, skeleton->encoded);
+  if (!inferred) addLines(inferred.error().message, findings);
   return findings;
 }
 

@@ -35,19 +35,6 @@ struct Header {
 
 }  // namespace
 
-Descriptor::Descriptor(int number, const char* purpose) : number_(number) {
-  if (number < 0) throwErrno(purpose);
-}
-
-Descriptor& Descriptor::operator=(Descriptor&& other) noexcept {
-  std::swap(number_, other.number_);
-  return *this;
-}
-
-Descriptor::~Descriptor() {
-  if (number_ >= 0) close(number_);
-}
-
 int64_t SharedMemory::append(std::span<const std::byte> bytes) {
   if (size_ == 0) file_ = Descriptor(memfd_create("onnxscope", MFD_CLOEXEC), "Creating shared memory");
   const int64_t offset = (size_ + alignment - 1) / alignment * alignment;

@@ -4,25 +4,12 @@
 #include <optional>
 #include <span>
 #include <string>
-#include <utility>
 
-// This file and process.h are all that the worker needs of the operating system. They throw std::system_error.
+#include "core/base/companion.h"
+
+// This file, process.h and companion.h are all that the worker needs of the operating system. They throw
+// std::system_error.
 namespace onnxscope {
-
-class Descriptor {
- public:
-  Descriptor() = default;
-  // Takes the result of a system call, and throws if that failed.
-  Descriptor(int number, const char* purpose);
-  Descriptor(Descriptor&& other) noexcept : number_(std::exchange(other.number_, -1)) {}
-  Descriptor& operator=(Descriptor&& other) noexcept;
-  ~Descriptor();
-
-  int number() const { return number_; }
-
- private:
-  int number_ = -1;
-};
 
 // Memory that one process fills and the other reads where it lies.
 class SharedMemory {

@@ -3,7 +3,6 @@
 #include <fcntl.h>
 #include <fmt/core.h>
 #include <poll.h>
-#include <spawn.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
 #include <sys/signalfd.h>
@@ -47,32 +46,6 @@ std::shared_ptr<Beacon> mapBeacon(int file) {
   void* address = mmap(nullptr, sizeof(Beacon), PROT_READ | PROT_WRITE, MAP_SHARED, file, 0);
   if (address == MAP_FAILED) throw std::system_error(errno, std::generic_category(), "Mapping shared memory");
   return {static_cast<Beacon*>(address), [](Beacon* beacon) { munmap(beacon, sizeof(Beacon)); }};
-}
-
-// Gives the child `descriptors` as its 1, 2, 3 and so on, and no others. In a process group of its own, it is spared
-// the terminal's Ctrl+C and can clean up when that ends its parent.
-int spawn(std::vector<std::string> arguments, const std::vector<int>& descriptors) {
-  const int count = static_cast<int>(descriptors.size());
-  std::vector<Descriptor> outOfTheWay;
-  for (const int number : descriptors) outOfTheWay.emplace_back(fcntl(number, F_DUPFD_CLOEXEC, count + 1), "dup");
-  posix_spawn_file_actions_t actions;
-  posix_spawn_file_actions_init(&actions);
-  posix_spawn_file_actions_addopen(&actions, 0, "/dev/null", O_RDONLY, 0);
-  for (int i = 0; i < count; ++i) posix_spawn_file_actions_adddup2(&actions, outOfTheWay[i].number(), i + 1);
-  posix_spawn_file_actions_addclosefrom_np(&actions, count + 1);
-  posix_spawnattr_t attributes;
-  posix_spawnattr_init(&attributes);
-  posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETPGROUP);
-
-  std::vector<char*> pointers;
-  for (std::string& argument : arguments) pointers.push_back(argument.data());
-  pointers.push_back(nullptr);
-  pid_t id = 0;
-  const int error = posix_spawn(&id, pointers[0], &actions, &attributes, pointers.data(), environ);
-  posix_spawn_file_actions_destroy(&actions);
-  posix_spawnattr_destroy(&attributes);
-  if (error) throw std::system_error(error, std::generic_category(), "Starting " + arguments[0]);
-  return id;
 }
 
 // PR_SET_PDEATHSIG would fire when the thread that started us ends. The socket closes only with the process.
