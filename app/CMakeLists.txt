@@ -1,10 +1,11 @@
+onnxscope_module(services USES providers_worker core_diagnose PRIVATE core_layout)
 onnxscope_module(style QT USES Qt6::Widgets Qt6::Svg core_base)
 onnxscope_module(canvas QT USES app_style core_layout PRIVATE app_widgets Qt6::Svg)
 onnxscope_module(widgets QT USES app_style core_feeds PRIVATE Qt6::Concurrent QCustomPlotQt6::QCustomPlotQt6)
-onnxscope_module(document QT USES app_style providers_debug PRIVATE Qt6::Concurrent)
+onnxscope_module(document QT USES app_style app_services PRIVATE Qt6::Concurrent)
 onnxscope_module(panels QT USES app_document app_widgets PRIVATE QCustomPlotQt6::QCustomPlotQt6)
 onnxscope_module(window QT USES app_panels app_canvas)
-onnxscope_module(cli USES providers_debug app_canvas app_widgets PRIVATE CLI11::CLI11 nlohmann_json::nlohmann_json)
+onnxscope_module(cli USES app_services app_canvas app_widgets PRIVATE CLI11::CLI11 nlohmann_json::nlohmann_json)
 target_compile_definitions(app_cli PRIVATE ONNXSCOPE_VERSION="${PROJECT_VERSION}")
 
 # These hold no hot loops, and build about twice as fast at -O1.

@@ -4,6 +4,26 @@ target_include_directories(onnxscope_settings INTERFACE "${PROJECT_SOURCE_DIR}")
 target_compile_options(onnxscope_settings INTERFACE
   -Wall -Wextra -Wno-missing-field-initializers $<$<CXX_COMPILER_ID:GNU>:-Wno-restrict>)
 target_compile_definitions(onnxscope_settings INTERFACE QT_NO_FOREACH)
+# With no absolute path in __FILE__, clones share what ccache holds.
+target_compile_options(onnxscope_settings INTERFACE "-fmacro-prefix-map=${PROJECT_SOURCE_DIR}/=")
+
+# Compiles the files of a folder together, about ten at a time. They share their headers and templates, which is most
+# of the work. In return, a name in an anonymous namespace must be unique within its folder.
+function(compile_by_folder target)
+  set_target_properties(${target} PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
+  foreach(source IN LISTS ARGN)
+    if(NOT source MATCHES "\\.cpp$")
+      continue()
+    endif()
+    cmake_path(GET source PARENT_PATH folder)
+    cmake_path(GET folder FILENAME name)
+    file(GLOB siblings "${folder}/*.cpp")
+    list(LENGTH siblings count)
+    list(FIND siblings "${source}" position)
+    math(EXPR part "${position} * ((${count} + 11) / 12) / ${count}")
+    set_source_files_properties("${source}" PROPERTIES UNITY_GROUP ${name}_${part})
+  endforeach()
+endfunction()
 
 # onnxscope_module(FOLDER [QT] [USES target...] [PRIVATE target...])
 # Makes a static library of a folder, named after its path: core/model is core_model.
@@ -14,6 +34,7 @@ function(onnxscope_module folder)
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS "${folder}/*.cpp" "${folder}/*.h")
   list(FILTER sources EXCLUDE REGEX "/main\\.cpp$")
   add_library(${name} STATIC ${sources})
+  compile_by_folder(${name} ${sources})
   # Without the dependency, moc misses a file that the glob has just found.
   set_target_properties(${name} PROPERTIES AUTOMOC ${arg_QT} AUTOGEN_TARGET_DEPENDS "${sources}" LINKER_LANGUAGE CXX)
   target_link_libraries(${name} PUBLIC onnxscope_settings ${arg_USES} PRIVATE ${arg_PRIVATE})

@@ -4,8 +4,8 @@ onnxscope_module(model USES core_tensor PRIVATE ONNX::onnx protobuf::libprotobuf
 onnxscope_module(symbolic USES core_base)
 onnxscope_module(shapes USES core_model core_symbolic)
 onnxscope_module(feeds USES core_shapes PRIVATE nlohmann_json::nlohmann_json)
-onnxscope_module(edit USES core_feeds)
-onnxscope_module(diagnose USES core_edit core_feeds)
+onnxscope_module(passes USES core_feeds)
+onnxscope_module(diagnose USES core_passes core_feeds)
 onnxscope_module(layout USES core_shapes)
 
 add_executable(onnxscope-checker model/library/main.cpp)

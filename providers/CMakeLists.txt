@@ -4,4 +4,3 @@ target_include_directories(providers_onnxruntime SYSTEM PRIVATE "${ONNXRUNTIME_I
 onnxscope_module(openvino USES providers_api)
 include(eigen/module.cmake)
 include(worker/module.cmake)
-onnxscope_module(debug USES providers_worker core_diagnose PRIVATE core_layout)

@@ -3,7 +3,7 @@
 #include <QObject>
 
 #include "core/model/selection.h"
-#include "providers/debug/diagnosed_run.h"
+#include "app/services/diagnosed_run.h"
 
 class QUndoStack;
 

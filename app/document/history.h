@@ -5,7 +5,7 @@
 #include <deque>
 
 #include "core/base/progress.h"
-#include "core/edit/edit.h"
+#include "core/passes/edit.h"
 #include "core/shapes/shapes.h"
 
 namespace onnxscope {

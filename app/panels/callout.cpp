@@ -17,7 +17,7 @@
 #include "app/style/controls.h"
 #include "core/base/text.h"
 #include "core/diagnose/runtime_gist.h"
-#include "core/edit/changes.h"
+#include "core/passes/changes.h"
 #include "core/feeds/adaptations.h"
 #include "core/model/model.h"
 

@@ -2,7 +2,7 @@
 
 #include <QTextBrowser>
 
-#include "core/edit/changes.h"
+#include "core/passes/changes.h"
 
 namespace onnxscope {
 

@@ -12,7 +12,7 @@
 #include "app/style/text.h"
 #include "core/base/text.h"
 #include "core/model/model.h"
-#include "providers/debug/profile.h"
+#include "app/services/profile.h"
 
 namespace onnxscope {
 namespace {

@@ -2,7 +2,7 @@
 
 #include <vector>
 
-#include "core/edit/edit.h"
+#include "core/passes/edit.h"
 
 namespace onnxscope {
 

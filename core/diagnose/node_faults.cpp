@@ -6,7 +6,7 @@
 #include "core/diagnose/codes.h"
 #include "core/diagnose/quotes.h"
 #include "core/diagnose/wording.h"
-#include "core/edit/repairs/repairs.h"
+#include "core/passes/repairs/repairs.h"
 #include "core/model/operator_kinds.h"
 #include "core/shapes/equations.h"
 #include "core/shapes/stored.h"

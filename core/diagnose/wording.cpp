@@ -5,7 +5,7 @@
 #include <unordered_map>
 
 #include "core/base/text.h"
-#include "core/edit/surgery.h"
+#include "core/passes/surgery.h"
 #include "core/model/operator_kinds.h"
 
 namespace onnxscope {

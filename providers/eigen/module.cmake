@@ -2,6 +2,7 @@ onnxscope_module(eigen USES providers_api PRIVATE Eigen3::Eigen Threads::Threads
 # ONNX's integers wrap around.
 target_compile_options(providers_eigen PRIVATE -fwrapv)
 
+set_source_files_properties(eigen/compute/simd_routines.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 # The vectorised routines are compiled again for each instruction set, and compute/simd.cpp picks a copy at run time.
 # The linker keeps one of two inline functions with the same name, so a copy must share none with the rest of the
 # program: Eigen's namespace is renamed, and optimising in every configuration inlines the standard library's.

@@ -1,6 +1,6 @@
 #include "core/diagnose/analysis.h"
-#include "core/edit/changes.h"
-#include "core/edit/stored_shapes.h"
+#include "core/passes/changes.h"
+#include "core/passes/stored_shapes.h"
 #include "core/model/load.h"
 #include "core/model/model.h"
 #include "core/model/save.h"

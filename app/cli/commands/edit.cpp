@@ -5,8 +5,8 @@
 #include "app/cli/reports/changes.h"
 #include "app/cli/terminal.h"
 #include "core/base/text.h"
-#include "core/edit/axes.h"
-#include "core/edit/stored_shapes.h"
+#include "core/passes/axes.h"
+#include "core/passes/stored_shapes.h"
 #include "core/model/model.h"
 #include "core/model/save.h"
 

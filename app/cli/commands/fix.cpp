@@ -1,4 +1,4 @@
-#include "providers/debug/fix.h"
+#include "app/services/fix.h"
 
 #include <algorithm>
 

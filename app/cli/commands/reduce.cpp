@@ -1,4 +1,4 @@
-#include "providers/debug/reduce.h"
+#include "app/services/reduce.h"
 
 #include "app/cli/commands/commands.h"
 #include "app/cli/inputs.h"

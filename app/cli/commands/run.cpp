@@ -6,7 +6,7 @@
 #include "core/model/model.h"
 #include "core/tensor/npy.h"
 #include "core/tensor/statistics.h"
-#include "providers/debug/diagnosed_run.h"
+#include "app/services/diagnosed_run.h"
 
 namespace onnxscope {
 namespace {

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "app/cli/reports/json.h"
-#include "core/edit/changes.h"
+#include "core/passes/changes.h"
 
 namespace onnxscope {
 

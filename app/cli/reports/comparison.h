@@ -1,8 +1,8 @@
 #pragma once
 
 #include "app/cli/reports/json.h"
-#include "providers/debug/blame.h"
-#include "providers/debug/compare.h"
+#include "app/services/blame.h"
+#include "app/services/compare.h"
 
 namespace onnxscope {
 

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "app/cli/reports/json.h"
-#include "providers/debug/profile.h"
+#include "app/services/profile.h"
 
 namespace onnxscope {
 

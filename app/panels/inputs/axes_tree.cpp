@@ -14,7 +14,7 @@
 #include "app/panels/inputs/feed_actions.h"
 #include "app/style/text.h"
 #include "core/base/text.h"
-#include "core/edit/axes.h"
+#include "core/passes/axes.h"
 #include "core/model/model.h"
 
 namespace onnxscope {

@@ -4,7 +4,7 @@
 #include "app/style/text.h"
 #include "core/base/text.h"
 #include "core/model/save.h"
-#include "providers/debug/blame.h"
+#include "app/services/blame.h"
 
 namespace onnxscope {
 namespace {

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "app/widgets/form_dialog.h"
-#include "providers/debug/compare.h"
+#include "app/services/compare.h"
 
 namespace onnxscope {
 

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "app/panels/investigation/job_panel.h"
-#include "providers/debug/compare.h"
+#include "app/services/compare.h"
 
 namespace onnxscope {
 

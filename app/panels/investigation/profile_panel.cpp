@@ -14,7 +14,7 @@
 #include "app/widgets/plot.h"
 #include "core/base/text.h"
 #include "core/model/model.h"
-#include "providers/debug/profile.h"
+#include "app/services/profile.h"
 
 namespace onnxscope {
 namespace {

@@ -5,7 +5,7 @@
 #include "core/base/text.h"
 #include "core/diagnose/runtime_gist.h"
 #include "core/model/model.h"
-#include "providers/debug/reduce.h"
+#include "app/services/reduce.h"
 
 namespace onnxscope {
 namespace {

@@ -2,7 +2,7 @@
 
 #include <QDialog>
 
-#include "providers/debug/compare.h"
+#include "app/services/compare.h"
 
 class QLabel;
 

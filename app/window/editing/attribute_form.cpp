@@ -8,7 +8,7 @@
 
 #include "app/style/text.h"
 #include "app/widgets/form_dialog.h"
-#include "core/edit/by_hand/literals.h"
+#include "core/passes/by_hand/literals.h"
 
 namespace onnxscope {
 namespace {

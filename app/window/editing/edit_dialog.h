@@ -1,7 +1,7 @@
 #pragma once
 
 #include "app/widgets/form_dialog.h"
-#include "core/edit/edit.h"
+#include "core/passes/edit.h"
 
 namespace onnxscope {
 

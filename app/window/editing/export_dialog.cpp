@@ -20,7 +20,7 @@
 #include "app/window/editing/proof_view.h"
 #include "app/window/examples.h"
 #include "core/base/text.h"
-#include "core/edit/stored_shapes.h"
+#include "core/passes/stored_shapes.h"
 #include "core/model/model.h"
 #include "core/model/save.h"
 

@@ -2,7 +2,7 @@
 
 #include <QDialog>
 
-#include "providers/debug/proof.h"
+#include "app/services/proof.h"
 
 class QCheckBox;
 class QLabel;

@@ -9,9 +9,9 @@
 #include "app/window/editing/dialogs.h"
 #include "app/window/editing/edit_dialog.h"
 #include "app/window/editing/targets.h"
-#include "core/edit/axes.h"
-#include "core/edit/by_hand/names.h"
-#include "core/edit/by_hand/outputs.h"
+#include "core/passes/axes.h"
+#include "core/passes/by_hand/names.h"
+#include "core/passes/by_hand/outputs.h"
 
 namespace onnxscope {
 namespace {

@@ -13,9 +13,9 @@
 #include "app/window/editing/edit_dialog.h"
 #include "app/window/editing/targets.h"
 #include "core/base/text.h"
-#include "core/edit/by_hand/literals.h"
-#include "core/edit/by_hand/names.h"
-#include "core/edit/by_hand/values.h"
+#include "core/passes/by_hand/literals.h"
+#include "core/passes/by_hand/names.h"
+#include "core/passes/by_hand/values.h"
 
 namespace onnxscope {
 namespace {

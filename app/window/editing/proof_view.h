@@ -2,7 +2,7 @@
 
 #include <QTextBrowser>
 
-#include "providers/debug/proof.h"
+#include "app/services/proof.h"
 
 namespace onnxscope {
 

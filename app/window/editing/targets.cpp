@@ -4,8 +4,8 @@
 
 #include "app/style/text.h"
 #include "core/diagnose/wording.h"
-#include "core/edit/by_hand/literals.h"
-#include "core/edit/surgery.h"
+#include "core/passes/by_hand/literals.h"
+#include "core/passes/surgery.h"
 #include "core/model/schema.h"
 
 namespace onnxscope {

@@ -13,9 +13,9 @@
 #include "app/window/editing/edit_dialog.h"
 #include "app/window/editing/targets.h"
 #include "core/base/text.h"
-#include "core/edit/by_hand/insertion.h"
-#include "core/edit/by_hand/literals.h"
-#include "core/edit/by_hand/wiring.h"
+#include "core/passes/by_hand/insertion.h"
+#include "core/passes/by_hand/literals.h"
+#include "core/passes/by_hand/wiring.h"
 
 namespace onnxscope {
 namespace {

@@ -9,9 +9,9 @@
 #include "app/window/editing/targets.h"
 #include "app/window/features/features.h"
 #include "app/window/workbench.h"
-#include "core/edit/by_hand/outputs.h"
-#include "core/edit/by_hand/wiring.h"
-#include "core/edit/stored_shapes.h"
+#include "core/passes/by_hand/outputs.h"
+#include "core/passes/by_hand/wiring.h"
+#include "core/passes/stored_shapes.h"
 #include "core/model/schema.h"
 
 namespace onnxscope {

@@ -1,11 +1,11 @@
-#include "core/edit/repairs/baked_sizes.h"
+#include "core/passes/repairs/baked_sizes.h"
 
 #include <algorithm>
 
 #include "core/base/text.h"
 #include "core/diagnose/checks/checks.h"
 #include "core/diagnose/evidence/doubts.h"
-#include "core/edit/surgery.h"
+#include "core/passes/surgery.h"
 #include "core/model/operator_kinds.h"
 #include "core/shapes/equations.h"
 #include "core/shapes/size_search.h"

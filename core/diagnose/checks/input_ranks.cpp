@@ -1,6 +1,6 @@
 #include "core/base/text.h"
 #include "core/diagnose/checks/checks.h"
-#include "core/edit/repairs/repairs.h"
+#include "core/passes/repairs/repairs.h"
 
 namespace onnxscope {
 

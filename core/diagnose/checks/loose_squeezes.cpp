@@ -1,7 +1,7 @@
 #include <algorithm>
 
 #include "core/diagnose/checks/checks.h"
-#include "core/edit/repairs/repairs.h"
+#include "core/passes/repairs/repairs.h"
 
 namespace onnxscope {
 namespace {

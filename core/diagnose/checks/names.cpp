@@ -2,8 +2,8 @@
 
 #include "core/base/text.h"
 #include "core/diagnose/checks/checks.h"
-#include "core/edit/by_hand/wiring.h"
-#include "core/edit/repairs/repairs.h"
+#include "core/passes/by_hand/wiring.h"
+#include "core/passes/repairs/repairs.h"
 #include "core/model/operator_kinds.h"
 
 namespace onnxscope {

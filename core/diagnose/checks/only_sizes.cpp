@@ -1,8 +1,8 @@
 #include <algorithm>
 
 #include "core/diagnose/checks/checks.h"
-#include "core/edit/axes.h"
-#include "core/edit/axis_role.h"
+#include "core/passes/axes.h"
+#include "core/passes/axis_role.h"
 #include "core/shapes/equations.h"
 #include "core/shapes/size_search.h"
 

@@ -1,4 +1,4 @@
-#include "core/edit/stored_shapes.h"
+#include "core/passes/stored_shapes.h"
 
 #include <algorithm>
 
@@ -6,7 +6,7 @@
 #include "core/diagnose/checks/checks.h"
 #include "core/diagnose/evidence/buffer_reuse.h"
 #include "core/diagnose/evidence/promises.h"
-#include "core/edit/impact.h"
+#include "core/passes/impact.h"
 #include "core/shapes/equations.h"
 #include "core/shapes/stored.h"
 #include "core/shapes/usual_sizes.h"

@@ -2,9 +2,9 @@
 
 #include "core/base/text.h"
 #include "core/diagnose/checks/checks.h"
-#include "core/edit/repairs/mixed_types.h"
-#include "core/edit/stored_shapes.h"
-#include "core/edit/surgery.h"
+#include "core/passes/repairs/mixed_types.h"
+#include "core/passes/stored_shapes.h"
+#include "core/passes/surgery.h"
 #include "core/model/schema.h"
 
 namespace onnxscope {

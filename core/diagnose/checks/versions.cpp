@@ -2,7 +2,7 @@
 
 #include "core/base/text.h"
 #include "core/diagnose/checks/checks.h"
-#include "core/edit/repairs/repairs.h"
+#include "core/passes/repairs/repairs.h"
 #include "core/model/schema.h"
 
 namespace onnxscope {

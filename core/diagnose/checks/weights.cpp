@@ -2,7 +2,7 @@
 
 #include "core/base/text.h"
 #include "core/diagnose/checks/checks.h"
-#include "core/edit/surgery.h"
+#include "core/passes/surgery.h"
 #include "core/model/links.h"
 
 namespace onnxscope {

@@ -1,13 +1,13 @@
-#include "core/edit/by_hand/wiring.h"
+#include "core/passes/by_hand/wiring.h"
 
 #include <algorithm>
 #include <cctype>
 
 #include "core/base/text.h"
 #include "core/diagnose/checks/checks.h"
-#include "core/edit/repairs/mixed_types.h"
-#include "core/edit/repairs/repairs.h"
-#include "core/edit/surgery.h"
+#include "core/passes/repairs/mixed_types.h"
+#include "core/passes/repairs/repairs.h"
+#include "core/passes/surgery.h"
 #include "core/model/library/calls.h"
 
 namespace onnxscope {

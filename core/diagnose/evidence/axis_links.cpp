@@ -8,7 +8,7 @@
 #include <set>
 #include <unordered_map>
 
-#include "core/edit/axis_role.h"
+#include "core/passes/axis_role.h"
 #include "core/feeds/input_type.h"
 #include "core/model/operator_kinds.h"
 #include "core/symbolic/algebra.h"

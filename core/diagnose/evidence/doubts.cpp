@@ -7,8 +7,8 @@
 
 #include <algorithm>
 
-#include "core/edit/axis_role.h"
-#include "core/edit/mixing.h"
+#include "core/passes/axis_role.h"
+#include "core/passes/mixing.h"
 #include "core/model/operator_kinds.h"
 
 namespace onnxscope {

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "core/diagnose/examination.h"
-#include "core/edit/repairs/baked_sizes.h"
+#include "core/passes/repairs/baked_sizes.h"
 
 namespace onnxscope {
 

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "core/edit/axis_role.h"
-#include "core/edit/stored_shapes.h"
+#include "core/passes/axis_role.h"
+#include "core/passes/stored_shapes.h"
 #include "core/shapes/equations.h"
 #include "core/symbolic/algebra.h"
 

@@ -10,7 +10,7 @@
 #include <QtTest/qtest_widgets.h>
 
 #include "core/base/text.h"
-#include "core/edit/changes.h"
+#include "core/passes/changes.h"
 #include "core/tensor/npy.h"
 #include "tests/app/window/window_fixture.h"
 #include "tests/support/models.h"

@@ -6,9 +6,9 @@
 
 #include "app/document/jobs.h"
 #include "app/panels/changes_view.h"
-#include "core/edit/axes.h"
-#include "core/edit/by_hand/outputs.h"
-#include "core/edit/by_hand/wiring.h"
+#include "core/passes/axes.h"
+#include "core/passes/by_hand/outputs.h"
+#include "core/passes/by_hand/wiring.h"
 #include "core/model/load.h"
 #include "tests/app/window/window_fixture.h"
 #include "tests/support/models.h"

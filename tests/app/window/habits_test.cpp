@@ -12,7 +12,7 @@
 #include "app/panels/inputs/requirements_view.h"
 #include "app/style/text.h"
 #include "app/window/source_watch.h"
-#include "core/edit/axes.h"
+#include "core/passes/axes.h"
 #include "core/model/save.h"
 #include "tests/app/window/window_fixture.h"
 #include "tests/providers/worker/fixtures.h"

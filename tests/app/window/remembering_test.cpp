@@ -9,7 +9,7 @@
 #include "app/window/storage/model_memory.h"
 #include "app/window/storage/preferences.h"
 #include "core/base/atomic_file.h"
-#include "core/edit/axes.h"
+#include "core/passes/axes.h"
 #include "core/model/save.h"
 #include "core/tensor/npy.h"
 #include "tests/app/window/window_fixture.h"

@@ -11,7 +11,7 @@
 #include "app/panels/inputs/requirements_view.h"
 #include "app/style/text.h"
 #include "app/widgets/tensor_viewer.h"
-#include "core/edit/stored_shapes.h"
+#include "core/passes/stored_shapes.h"
 #include "core/model/load.h"
 #include "core/model/onnx_library.h"
 #include "core/model/save.h"

@@ -1,0 +1,212 @@
+#include "app/services/compare.h"
+
+#include <algorithm>
+#include <cmath>
+#include <mutex>
+
+#include "app/services/compare/sides.h"
+
+namespace onnxscope {
+namespace {
+
+bool differs(const NodeDifference& node) { return !node.total.agrees(); }
+
+NodeId counterpartOf(const Sides& sides, NodeId ofReference) {
+  const auto nodes = sides.model().allNodes();
+  const auto found =
+      std::ranges::find_if(nodes, [&](NodeId id) { return sides.counterparts.former(id) == ofReference; });
+  return ofReference && found != nodes.end() ? *found : NodeId{};
+}
+
+void addBorrowed(const Model& model, const ProviderConfig& config, const RunResult& run, Comparison& comparison) {
+  if (config.provider != "eigen") return;
+  for (const auto& [node, lender] : run.placement) comparison.borrowed.push_back(model.displayName(node));
+}
+
+// Exposing values can hide a fault, so these runs come first and are as the user's own would be.
+void compareWholeRuns(Sides& sides, const Experiment& experiment, Comparison& comparison) {
+  const CompareRequest& request = sides.request;
+  experiment.report("Running " + comparison.referenceName);
+  const RunResult reference =
+      sides.isSaved() ? RunResult{.outputs = sides.saved}
+                      : experiment.run(request.referenceModel, sides.referenceFeeds, request.referenceConfig);
+  experiment.report("Running " + comparison.actualName);
+  const RunResult actual = experiment.run(request.model, request.feeds, request.config);
+  addBorrowed(sides.referenceModel(), request.referenceConfig, reference, comparison);
+  addBorrowed(sides.model(), request.config, actual, comparison);
+  comparison.actualFailure = actual.failure;
+  if (reference.failure)
+    comparison.referenceFailure = {reference.failure->stage, reference.failure->message,
+                                   counterpartOf(sides, reference.failure->node)};
+  if (reference.failure || actual.failure) return;
+
+  sides.fromWholeRuns = sides.pairOutputs(sides.model(), reference.outputs, actual.outputs);
+  if (sides.fromWholeRuns.empty())
+    refuse("{} and {} have no output in common", comparison.referenceName, comparison.actualName);
+  for (const ValueId id : sides.model().mainGraph().outputs)
+    if (const auto pair = sides.fromWholeRuns.find(id); pair != sides.fromWholeRuns.end())
+      comparison.outputs.push_back(
+          {id, differenceBetween(pair->second.reference, pair->second.actual, sides.tolerance)});
+}
+
+NodeId failingNode(const Comparison& comparison) {
+  if (comparison.actualFailure && comparison.actualFailure->node) return comparison.actualFailure->node;
+  return comparison.referenceFailure ? comparison.referenceFailure->node : NodeId{};
+}
+
+// By node: whether a difference there can reach an output that differs, or the failure. One that dies out on the
+// way, such as another stand-in for infinity in a mask, is not what the user is after.
+std::vector<bool> onTheWay(const Comparison& comparison, std::span<const NodeId> order) {
+  const Model& model = *comparison.model;
+  std::vector<bool> isIdentical(model.nodeSlots());
+  for (const NodeDifference& node : comparison.nodes)
+    isIdentical[node.node.index] = node.total.agrees() && node.total.worstRelative == 0;
+  std::vector<bool> reached(model.nodeSlots());
+  std::vector<ValueId> pending;
+  const auto visit = [&](NodeId id) {
+    reached[id.index] = true;
+    pending.insert(pending.end(), model.node(id).inputs.begin(), model.node(id).inputs.end());
+    pending.insert(pending.end(), model.captures(id).begin(), model.captures(id).end());
+  };
+  for (const OutputDifference& output : comparison.outputs)
+    if (!output.difference.agrees()) pending.push_back(output.value);
+  if (const NodeId failing = failingNode(comparison)) visit(failing);
+  while (!pending.empty()) {
+    const NodeId producer = model.producer(pending.back());
+    pending.pop_back();
+    if (producer && !reached[producer.index] && !isIdentical[producer.index]) visit(producer);
+  }
+  // The nodes of a subgraph or a function are done just before the node that runs them.
+  bool outerIsReached = true;
+  for (auto id = order.rbegin(); id != order.rend(); ++id) {
+    if (model.node(*id).graph == model.mainGraph().id) outerIsReached = reached[id->index];
+    reached[id->index] = outerIsReached;
+  }
+  return reached;
+}
+
+// Each makes the error many times as large as it has been so far. None unless every node that differs is cleared.
+std::vector<NodeId> magnifiersOf(const Comparison& comparison, const std::vector<bool>& reached) {
+  constexpr double leap = 10;
+  if (comparison.maker || comparison.referenceFailure || comparison.actualFailure) return {};
+  std::vector<NodeId> magnifiers;
+  double largest = 0;
+  for (const NodeDifference& node : comparison.nodes) {
+    if (!reached[node.node.index] || !differs(node)) continue;
+    if (!node.own) return {};
+    if (magnifiers.empty() || node.total.worstRelative > leap * largest) magnifiers.push_back(node.node);
+    largest = std::max(largest, node.total.worstRelative);
+  }
+  return magnifiers;
+}
+
+void findFirst(Comparison& comparison, std::span<const NodeId> order) {
+  const Model& model = *comparison.model;
+  const std::vector<bool> reached = onTheWay(comparison, order);
+  const auto isInner = [&](NodeId id) { return model.node(id).graph != model.mainGraph().id; };
+  for (const NodeDifference& node : comparison.nodes) {
+    if (!reached[node.node.index]) continue;
+    if (!comparison.first && differs(node)) comparison.first = node.node;
+    if (!comparison.maker && node.own && !node.own->agrees()) comparison.maker = node.node;
+  }
+  // Only a loop's last round is compared, in which every node has inherited from the round before.
+  if (comparison.first && comparison.maker && isInner(comparison.first) && isInner(comparison.maker))
+    comparison.first = comparison.maker;
+  comparison.magnifiers = magnifiersOf(comparison, reached);
+}
+
+// A node that is past the tolerance on the way to such outputs does not explain why the whole runs differ in them.
+bool outputsAgreeWhenStepped(const Comparison& comparison) {
+  return !comparison.outputs.empty() && std::ranges::all_of(comparison.outputs, [&](const OutputDifference& output) {
+    const NodeDifference* node = comparison.find(comparison.model->producer(output.value));
+    return output.difference.agrees() || (node && !differs(*node));
+  });
+}
+
+void compareNodes(Sides& sides, const Experiment& experiment, Comparison& comparison) {
+  const CompareRequest& request = sides.request;
+  experiment.report("Running node by node");
+  if (!sides.isSaved())
+    sides.reference = experiment.step(request.referenceModel, sides.referenceFeeds, request.referenceConfig);
+  sides.actual = experiment.step(request.model, request.feeds, request.config);
+  comparison.nodes = traceNodes(sides, experiment);
+  if (comparison.agrees()) return;
+  const std::vector<NodeId>& order = sides.actual->state().done;
+  if (!outputsAgreeWhenStepped(comparison)) findFirst(comparison, order);
+  if (comparison.first) return;
+
+  const auto finished = [](const auto& stepper) {
+    return !stepper || stepper->state().reason == StepState::Reason::Finished;
+  };
+  const bool bothFail = comparison.referenceFailure && comparison.actualFailure;
+  const bool outputsAreTraced = std::ranges::all_of(comparison.outputs, [&](const OutputDifference& output) {
+    return output.difference.agrees() || comparison.find(sides.model().producer(output.value));
+  });
+  comparison.onlyWhenWhole = finished(sides.reference) && finished(sides.actual) && !bothFail && outputsAreTraced;
+  comparison.first = failingNode(comparison);
+  if (comparison.outputs.empty() || sides.isSaved()) return;
+  if (std::vector<NodeDifference> probed = probeWholeRuns(sides, experiment); !probed.empty()) {
+    comparison.nodes = std::move(probed);
+    findFirst(comparison, order);
+  }
+}
+
+ValuePair fetchPair(const Sides& sides, ValueId id, const Progress& progress) {
+  if (const auto kept = sides.fromWholeRuns.find(id); kept != sides.fromWholeRuns.end()) return kept->second;
+  const std::optional<Datum> reference = sides.steppedReference(id, progress);
+  const std::optional<Datum> actual = sides.steppedActual(id, progress);
+  if (!reference || !actual) refuse("Only one side has {}.", sides.model().value(id).name);
+  return {*reference, *actual};
+}
+
+}  // namespace
+
+bool Comparison::agrees() const {
+  return !referenceFailure && !actualFailure &&
+         std::ranges::all_of(outputs, [](const OutputDifference& output) { return output.difference.agrees(); });
+}
+
+const NodeDifference* Comparison::find(NodeId node) const {
+  const auto found = std::ranges::find(nodes, node, &NodeDifference::node);
+  return found == nodes.end() ? nullptr : &*found;
+}
+
+Result<Comparison> compareRuns(Worker& worker, const CompareRequest& request, const Progress& progress) {
+  return guarded([&] {
+    const Experiment experiment(worker, progress);
+    const auto sides = std::make_shared<Sides>(request);
+    double rounding = experiment.toleranceFor(sides->model());
+    if (sides->request.referenceModel != request.model)
+      rounding = std::max(rounding, experiment.toleranceFor(sides->referenceModel()));
+    sides->tolerance = request.tolerance.value_or(rounding);
+
+    Comparison comparison{.model = request.model, .tolerance = sides->tolerance, .rounding = rounding};
+    nameSides(sides->request, worker, experiment.quiet(), comparison);
+    compareWholeRuns(*sides, experiment, comparison);
+    compareNodes(*sides, experiment, comparison);
+    comparison.valuesOf = [sides, turn = std::make_shared<std::mutex>()](ValueId id, const Progress& fetching) {
+      const std::lock_guard lock(*turn);
+      return guarded([&] { return fetchPair(*sides, id, fetching); });
+    };
+    return comparison;
+  });
+}
+
+Result<Tensor> subtract(const ValuePair& pair) {
+  const Tensor& reference = pair.reference.tensor;
+  const Tensor& actual = pair.actual.tensor;
+  const auto isNumeric = [](const Datum& datum) {
+    return datum.isTensor() && datum.tensor.type() != ElementType::String;
+  };
+  if (!isNumeric(pair.reference) || !isNumeric(pair.actual)) return fail("Only tensors of numbers can be subtracted.");
+  if (reference.dims() != actual.dims()) return fail("The shapes differ.");
+  Result<Tensor> gaps = Tensor::allocate(ElementType::Float64, actual.dims());
+  for (int64_t i = 0; gaps && i < actual.count(); ++i) {
+    const double a = actual.number(i);
+    const double b = reference.number(i);
+    gaps->mutableAs<double>()[i] = a == b || (std::isnan(a) && std::isnan(b)) ? 0 : a - b;
+  }
+  return gaps;
+}
+
+}  // namespace onnxscope

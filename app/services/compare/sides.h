@@ -1,0 +1,43 @@
+#pragma once
+
+#include "core/passes/counterparts.h"
+#include "app/services/common/experiment.h"
+#include "app/services/compare.h"
+
+namespace onnxscope {
+
+// The two runs of a comparison. Unless said otherwise, ids are those of the request's model. Functions throw.
+struct Sides {
+  explicit Sides(CompareRequest wanted);
+
+  const Model& model() const { return *request.model; }
+  const Model& referenceModel() const { return *request.referenceModel; }
+  bool isSaved() const { return !request.savedOutputs.empty(); }
+
+  // Nothing for a value that a side does not have.
+  std::optional<Datum> steppedReference(ValueId id, const Progress& progress) const;
+  std::optional<Datum> steppedActual(ValueId id, const Progress& progress) const;
+  // The outputs of two whole runs, paired.
+  std::map<ValueId, ValuePair> pairOutputs(const Model& ran, const NamedData& reference, const NamedData& actual) const;
+
+  CompareRequest request;
+  Counterparts counterparts;
+  NamedData referenceFeeds;
+  NamedData saved;
+  double tolerance = 0;
+  std::unique_ptr<Stepper> reference;  // Null for saved outputs.
+  std::unique_ptr<Stepper> actual;
+  std::map<ValueId, ValuePair> fromWholeRuns;  // These come before what stepping gives.
+};
+
+// Fills in the names of the two sides.
+void nameSides(const CompareRequest& request, Worker& worker, const Progress& progress, Comparison& comparison);
+
+// Compares every node that both sides have stepped through.
+std::vector<NodeDifference> traceNodes(const Sides& sides, const Experiment& experiment);
+
+// For a difference that stepping does not show: compares the values that whole runs can give as extra outputs, as
+// far as the first that differs. Empty if asking for them makes the difference go away.
+std::vector<NodeDifference> probeWholeRuns(Sides& sides, const Experiment& experiment);
+
+}  // namespace onnxscope

@@ -1,0 +1,258 @@
+// Run is the truth and Step the microscope. A failure is explained by what the analysis foresaw at that node, else by
+// the node at which stepping fails, else by whichever change makes the whole model run.
+
+#include <algorithm>
+
+#include "core/diagnose/examination.h"
+#include "core/diagnose/node_faults.h"
+#include "core/passes/repairs/repairs.h"
+#include "core/feeds/input_type.h"
+#include "providers/api/exhaustion.h"
+#include "app/services/explain/investigation.h"
+
+namespace onnxscope::explain {
+namespace {
+
+using Stage = RunFailure::Stage;
+
+bool isOfFile(const Diagnostic& found) {
+  using namespace codes;
+  return hasCode(found, {versionTooNew, missingOpset, danglingName, duplicateName, repeatedNodeName, unsortedNodes,
+                         cycle, recursiveFunction, unreadableWeight, invalidSize, unknownOperator, invalidNode,
+                         mixedTypes, staleType, unknownRank});
+}
+
+bool isOfFeeds(const Diagnostic& found) {
+  using namespace codes;
+  return hasCode(found, {missingFeed, feedType, feedRank, feedLayout, feedSize, fixedAxis});
+}
+
+// Faults that only a runtime which plans ahead on the file's shapes meets.
+bool isOfPlanning(const Diagnostic& found) {
+  return hasCode(found, {codes::sharedSymbol, codes::staleShape, codes::outputShape});
+}
+
+bool isError(const Diagnostic& found) { return found.severity == Severity::Error; }
+
+bool isErrorOfFile(const Diagnostic& found) { return isOfFile(found) && isError(found); }
+
+class Search {
+ public:
+  Search(Investigation& investigation, const RunFailure& failure)
+      : investigation_(investigation),
+        failure_(failure),
+        analysis_(investigation.run.analysis),
+        found_(investigation.run.diagnostics) {}
+
+  void run() {
+    if (!explain()) {
+      Diagnostic found = unexplainedFailure(*analysis_, failure_.node, failure_.value, failure_.message);
+      if (failure_.stage == Stage::Crash)
+        found.message = analysis_->runtime.name + (wasKilled(failure_) ? " was killed" : " crashed");
+      if (ranOutOfMemory(failure_)) found.message = analysis_->runtime.name + " ran out of memory";
+      lead(std::move(found));
+    }
+    Diagnostic& first = found_.front();
+    first.severity = Severity::Error;
+    if (isOfPlanning(first) && failure_.node && !failure_.exact && failure_.stage == Stage::Run)
+      first.details.emplace_back("the runtime's message is about a node that its optimiser made at this place");
+    first.runtimeName = analysis_->runtime.name;
+    // Such a model never reaches the runtime, so the words are our own.
+    if (!hasCode(first, {codes::unreadableWeight, codes::recursiveFunction})) first.runtimeMessage = failure_.message;
+    fillPath(*analysis_->model, first);
+  }
+
+ private:
+  bool explain() {
+    if (wasKilled(failure_)) return false;
+    if (byFileOrFeeds() || (failure_.exact && atNode(failure_.node))) return true;
+    // Memory that runs out in mid-run may be a node's doing, but a model that is too large to load has no culprit.
+    return !(failure_.stage == Stage::Load && ranOutOfMemory(failure_)) && byExperiment();
+  }
+
+  bool lead(Diagnostic found) {
+    found_.insert(found_.begin(), std::move(found));
+    return true;
+  }
+
+  bool leadWith(const std::function<bool(const Diagnostic&)>& explains) {
+    const auto chosen = std::ranges::find_if(found_, explains);
+    if (chosen == found_.end()) return false;
+    std::rotate(found_.begin(), chosen, chosen + 1);
+    return true;
+  }
+
+  void focusOn(NodeId node) {
+    if (node == focus_) return;
+    focus_ = node;
+    analysis_ = orThrow(reanalyseAt(*analysis_, node, investigation_.progress));
+    found_ = analysis_->diagnostics;
+  }
+
+  bool isAtFailure(const Diagnostic& found) const {
+    return (failure_.node && found.node == failure_.node) || (failure_.value && found.value == failure_.value);
+  }
+
+  // A provider that takes only part of the graph needs a stored rank for the tensor at the cut.
+  bool byUnstoredRank() {
+    if (failure_.stage != Stage::Load || !failure_.value || !analysis_->model->producer(failure_.value)) return false;
+    Diagnostic found = unexplainedFailure(*analysis_, failure_.node, failure_.value, failure_.message);
+    return found.code == codes::unknownRank && lead(std::move(found));
+  }
+
+  bool byFileOrFeeds() {
+    if (byUnstoredRank()) return true;
+    if (failure_.stage == Stage::Load && std::ranges::any_of(found_, isOfFile)) {
+      const auto isNamed = [&](const Diagnostic& found) { return isOfFile(found) && isAtFailure(found); };
+      if (failure_.node && std::ranges::none_of(found_, isNamed)) focusOn(failure_.node);
+      if (leadWith(isNamed) || leadWith(isErrorOfFile)) return true;
+    }
+    return leadWith([&](const Diagnostic& found) { return isOfFeeds(found) && isAtFailure(found); }) ||
+           leadWith(isOfFeeds);
+  }
+
+  bool atNode(NodeId node) {
+    const auto isHere = [&](const Diagnostic& found) {
+      return found.node == node && isError(found) && !isOfPlanning(found);
+    };
+    if (leadWith(isHere)) return true;
+    focusOn(node);
+    return leadWith(isHere);
+  }
+
+  bool byExperiment() {
+    const StepState& steps = investigation_.stepThrough();
+    const bool survivesAlone = failure_.exact && failure_.stage == Stage::Run &&
+                               !investigation_.model().functionOf(investigation_.model().node(failure_.node)) &&
+                               std::ranges::count(steps.done, failure_.node) > 0 && steps.next != failure_.node;
+    if (!steps.failure || survivesAlone) return byPlanning() || byOptimizer() || byWarning();
+    const NodeId node = steps.failure->node;
+    if (!node) return leadWith(isError);
+    if (atNode(node) || leadWith(isErrorOfFile)) return true;
+    // A note is for an operator that the runtime may well have, and that then failed on its values.
+    const auto isUnknownHere = [&](const Diagnostic& found) {
+      return found.code == codes::unknownOperator && found.node == node && found.severity != Severity::Note;
+    };
+    if (leadWith(isUnknownHere)) return true;
+    // The runtime refuses the model as a whole, and so also its first node.
+    const auto ending = [](const std::string& text) {
+      return text.substr(text.size() - std::min<size_t>(text.size(), 60));
+    };
+    if (!failure_.node && failure_.stage == Stage::Load && steps.done.empty() &&
+        ending(steps.failure->message) == ending(failure_.message))
+      return false;
+    Diagnostic found = explainStep(investigation_, *analysis_, node, failure_.stage == Stage::Load);
+    if (found.causes.empty() && byEarlierFault(node)) return true;
+    if (ranOutOfMemory(failure_)) found.message = analysis_->runtime.name + " ran out of memory in this node";
+    if (steps.failure->stage == Stage::Crash) found.message = analysis_->runtime.name + " crashed in this node";
+    return lead(std::move(found));
+  }
+
+  bool cures(const Edit& edit) {
+    const auto result = investigation_.runWith(edit);
+    return result && !result->failure;
+  }
+
+  bool cures(const Diagnostic& found) { return !found.fixes.empty() && cures(found.fixes.front().edit); }
+
+  // A fault that was foreseen further up, and whose repair makes the model run, is this failure too.
+  bool byEarlierFault(NodeId node) {
+    int trials = 4;
+    if (!leadWith([&](const Diagnostic& found) {
+          return found.severity != Severity::Note && !found.fixes.empty() && trials-- > 0 && cures(found);
+        })) {
+      return false;
+    }
+    Diagnostic& found = found_.front();
+    found.message = "it fails on what an earlier node gives it";
+    found.details = inputLines(*analysis_->model, node, *analysis_->symbolic, analysis_->concrete.get());
+    found.node = node;
+    found.path.clear();
+    return true;
+  }
+
+  bool byPlanning() {
+    const bool isClear = std::ranges::count_if(found_, isOfPlanning) == 1;
+    const auto isForeseen = [](const Diagnostic& found) { return isOfPlanning(found) && isError(found); };
+    const bool explained = (isClear && leadWith(isForeseen)) ||
+                           leadWith([&](const Diagnostic& found) { return isOfPlanning(found) && cures(found); }) ||
+                           leadWith(isForeseen) || byPlaceholders() || byUnconfirmedShapes();
+    if (explained) placeAtFailure(found_.front(), *analysis_, failure_.node, failure_.message);
+    return explained;
+  }
+
+  // A name such as "?" is a separate symbol on each axis, but the runtime may have taken them as one.
+  bool byPlaceholders() {
+    const Model& model = investigation_.model();
+    std::map<std::string, std::vector<std::vector<Place>>> axesOfName;
+    for (const Symbol& symbol : analysis_->symbolic->symbols()) {
+      if (symbol.isPlaceholder && !symbol.name.empty()) axesOfName[symbol.name].push_back(symbol.axes);
+    }
+    for (const auto& [name, groups] : axesOfName) {
+      if (groups.size() < 2) continue;
+      Edit split = changeAxes(splitSymbol(model, name, groups));
+      if (!cures(split)) continue;
+      split.title = fmt::format("Give each axis named \"{}\" a name of its own", name);
+      Symbol all{.name = name};
+      for (const std::vector<Place>& group : groups) all.axes.push_back(group.front());
+      return lead({.code = codes::sharedSymbol,
+                   .message = fmt::format("the runtime takes all axes named \"{}\" to be equal", name),
+                   .causes = {symbolCause(all, fmt::format("\"{}\" names {} axes", name, groups.size()))},
+                   .fixes = {{std::move(split), Fix::Confidence::Certain}}});
+    }
+    return false;
+  }
+
+  // Inference cannot check the shapes that are stored after an operator that it does not know.
+  bool byUnconfirmedShapes() {
+    const Model& model = investigation_.model();
+    std::map<ValueId, DeclaredType> blank;
+    Diagnostic found{.code = codes::staleShape, .message = "the model runs once its stored shapes are removed"};
+    const auto& observed = investigation_.stepThrough().observed;
+    for (const ValueId id : model.allValues()) {
+      const Value& value = model.value(id);
+      if (!value.declared.shape || !model.producer(id) || model.isGraphOutput(id)) continue;
+      blank[id] = {};
+      const auto seen = observed.find(id);
+      if (seen == observed.end() || found.causes.size() == 2 || fits(seen->second.dims, patternOf(value.declared)))
+        continue;
+      found.causes.push_back(valueCause(model, id,
+                                        fmt::format("the file stores {} as {}, but it is {}", value.name,
+                                                    declaredTypeText(value.declared), dimsText(seen->second.dims))));
+    }
+    found.fixes = {{declareTypes("Remove the stored shapes of inner tensors", blank), Fix::Confidence::Certain}};
+    return !blank.empty() && cures(found) && lead(std::move(found));
+  }
+
+  bool byOptimizer() {
+    DiagnosedRun& run = investigation_.run;
+    if (run.config.optimization == Optimization::None) return false;
+    ProviderConfig plain = run.config;
+    plain.optimization = Optimization::None;
+    const auto result = investigation_.worker.run(analysis_->model, run.feeds.data, plain, {}, investigation_.progress);
+    if (orThrow(result).failure) return false;
+    Diagnostic found = unexplainedFailure(*analysis_, failure_.node, failure_.value, {});
+    found.code = codes::optimizerFault;
+    found.message = fmt::format("{}'s optimiser breaks the model, which runs without it", analysis_->runtime.name);
+    found.advice = {"run with --optimize none, or find the pass at fault with: onnxscope compare --blame"};
+    return lead(std::move(found));
+  }
+
+  // Of what other runtimes put up with, such as the order of the nodes.
+  bool byWarning() {
+    return failure_.stage == Stage::Load &&
+           leadWith([&](const Diagnostic& found) { return isOfFile(found) && cures(found); });
+  }
+
+  Investigation& investigation_;
+  const RunFailure& failure_;
+  AnalysisPtr analysis_;
+  Diagnostics& found_;
+  NodeId focus_;
+};
+
+}  // namespace
+
+void explainFailure(Investigation& investigation, const RunFailure& failure) { Search(investigation, failure).run(); }
+
+}  // namespace onnxscope::explain

@@ -1,0 +1,33 @@
+#include "app/services/explain/investigation.h"
+
+#include <algorithm>
+
+namespace onnxscope::explain {
+
+std::unique_ptr<Stepper> Investigation::newStepper(ModelPtr stepped) const {
+  return std::make_unique<Stepper>(worker, std::move(stepped), run.feeds.data, run.config);
+}
+
+const StepState& Investigation::stepThrough() {
+  if (!stepper) {
+    stepper = newStepper(analysis().model);
+    orThrow(stepper->advance({}, progress));
+  }
+  return stepper->state();
+}
+
+Datum Investigation::valueOf(ValueId id) const {
+  return id ? Experiment::optional(stepper->value(id, progress)).value_or(Datum()) : Datum();
+}
+
+std::optional<RunResult> Investigation::runWith(const Edit& edit, const RunOptions& options) {
+  const auto edited = edit.apply(analysis().model);
+  if (!edited) return {};
+  return orThrow(worker.run(*edited, run.feeds.data, run.config, options, progress));
+}
+
+bool hasCode(const Diagnostic& found, std::initializer_list<const char*> among) {
+  return std::ranges::count(among, found.code) > 0;
+}
+
+}  // namespace onnxscope::explain

@@ -1,0 +1,37 @@
+#pragma once
+
+#include "app/services/common/experiment.h"
+#include "app/services/diagnosed_run.h"
+
+// Explaining what a run showed, by experiments: stepping, and running a repaired model.
+namespace onnxscope::explain {
+
+// An experiment that cannot be tried, or is cancelled, throws its Error.
+struct Investigation {
+  Worker& worker;
+  DiagnosedRun& run;
+  const Progress& progress;
+  std::unique_ptr<Stepper> stepper;
+
+  const Analysis& analysis() const { return *run.analysis; }
+  const Model& model() const { return *run.analysis->model; }
+
+  std::unique_ptr<Stepper> newStepper(ModelPtr model) const;
+  // Steps to the end or to a failure, once.
+  const StepState& stepThrough();
+  // As the steps left it; None if there is no such value.
+  Datum valueOf(ValueId id) const;
+  // Runs the model with a repair applied; nothing if it cannot be applied.
+  std::optional<RunResult> runWith(const Edit& edit, const RunOptions& options = {});
+};
+
+bool hasCode(const Diagnostic& found, std::initializer_list<const char*> among);
+
+// Puts the diagnostic that explains the failure first, with the runtime's words.
+void explainFailure(Investigation& investigation, const RunFailure& failure);
+// For a node that fails on its own, from the values that reach it.
+Diagnostic explainStep(Investigation& investigation, const Analysis& analysis, NodeId node, bool isRefusal);
+// Traces NaN or Inf in the outputs back to where it began.
+std::optional<Diagnostic> explainNonFinite(Investigation& investigation);
+
+}  // namespace onnxscope::explain

@@ -1,0 +1,115 @@
+#include "app/services/proof.h"
+
+#include <algorithm>
+#include <set>
+
+#include "core/base/text.h"
+#include "core/model/editor.h"
+#include "core/model/onnx_library.h"
+#include "core/shapes/infer.h"
+#include "app/services/common/nan.h"
+#include "app/services/proof/trial.h"
+
+namespace onnxscope {
+namespace {
+
+using Outcome = ProofStep::Outcome;
+
+// The checker's findings quote names, so an old finding at a renamed node would look like a new one.
+ModelPtr originalWithNewNames(const Trial& trial) {
+  ModelEditor editor(trial.request.original);
+  for (const NodeId id : trial.edited().allNodes()) {
+    const NodeId former = trial.pairs.former(id);
+    const std::string& name = trial.edited().node(id).name;
+    if (former && trial.original().node(former).name != name) editor.node(former).name = name;
+  }
+  for (const ValueId id : trial.edited().allValues()) {
+    const ValueId former = trial.pairs.former(id);
+    const std::string& name = trial.edited().value(id).name;
+    if (former && trial.original().value(former).name != name) editor.value(former).name = name;
+  }
+  return editor.finish();
+}
+
+// The checker stops at the first node that breaks its schema, so mending an earlier fault can bring an old one to
+// light.
+bool isAboutUntouchedNode(const Trial& trial, const std::string& finding) {
+  return trial.pairs.keptIds() && std::ranges::any_of(trial.edited().allNodes(), [&](NodeId id) {
+           const Node& is = trial.edited().node(id);
+           if (!trial.pairs.former(id) || !finding.ends_with(fmt::format("Name: {} OpType: {}", is.name, is.opType)))
+             return false;
+           const Node& was = trial.original().node(id);
+           return was.opType == is.opType && was.attributes == is.attributes && was.inputs.size() == is.inputs.size() &&
+                  is.subgraphs().empty();
+         });
+}
+
+ProofStep proveWithChecker(const Trial& trial) {
+  std::vector<std::string> findings = checkerFindings(trial.edited());
+  if (findings.empty()) return {"Passes the onnx checker", Outcome::Passed};
+  const std::string inherited = fmt::format("The original has the same {}, such as: {}",
+                                            counted(std::ssize(findings), "finding"), findings.front());
+  for (const ModelPtr& original : {trial.request.original, originalWithNewNames(trial)}) {
+    if (findings.empty()) break;
+    const std::vector<std::string> list = checkerFindings(*original);
+    const std::set<std::string> known(list.begin(), list.end());
+    std::erase_if(findings, [&](const std::string& finding) {
+      return known.contains(finding) || (!known.empty() && isAboutUntouchedNode(trial, finding));
+    });
+  }
+  if (findings.empty()) return {"The onnx checker finds nothing new", Outcome::Passed, inherited};
+  // Most findings after the first only follow from it.
+  const std::string more = findings.size() > 1 ? fmt::format(" (and {} more)", findings.size() - 1) : "";
+  return {"Fails the onnx checker", Outcome::Failed, findings.front() + more};
+}
+
+ProofStep proveItRuns(Trial& trial) {
+  const std::string title = "Runs on the current feeds";
+  trial.currentShapes = planShapes(trial.edited(), *trial.editedShapes, trial.request.plan);
+  trial.currentFeeds = orThrow(makeFeeds(trial.edited(), *trial.editedShapes, trial.request.plan));
+  trial.currentRun = trial.runEdited(trial.currentFeeds.data);
+  if (const auto& failure = trial.currentRun.failure) {
+    return {"Does not run on the current feeds", Outcome::Failed, "It " + failureText(trial.edited(), *failure)};
+  }
+  const bool generated = !trial.currentFeeds.generated.empty();
+  const std::string sizes = feedSizesText(trial.currentFeeds.data) + (generated ? ", with generated values" : "");
+  const auto nan = firstWithNan(trial.currentRun.outputs);
+  if (!nan) return {title, Outcome::Passed, sizes};
+  const bool feedsToBlame = generated || firstWithNan(trial.currentFeeds.data);
+  const std::string detail = fmt::format("The output {} holds NaN, for {}", *nan, sizes);
+  if (feedsToBlame) return {title, Outcome::Passed, detail};
+  return {"Gives NaN on the current feeds", Outcome::Failed, detail};
+}
+
+}  // namespace
+
+bool Proof::holds() const {
+  return std::ranges::none_of(steps, [](const ProofStep& step) { return step.outcome == Outcome::Failed; });
+}
+
+Result<Proof> prove(Worker& worker, const ProofRequest& request, const Progress& progress) {
+  return guarded([&] {
+    const Experiment experiment(worker, progress);
+    experiment.report("Running the onnx checker", 0);
+    Trial trial{worker,
+                request,
+                experiment,
+                Counterparts(*request.original, *request.edited),
+                orThrow(inferShapes(*request.original, {}, experiment.quiet())),
+                orThrow(inferShapes(*request.edited, {}, experiment.quiet()))};
+    Proof proof{{proveWithChecker(trial)}};
+
+    experiment.report("Running on the current feeds", 0.2);
+    proof.steps.push_back(proveItRuns(trial));
+    if (request.edited == request.original || trial.currentRun.failure) return proof;
+
+    experiment.report("Comparing with the original", 0.4);
+    proof.steps.push_back(proveSameOutputs(trial));
+
+    experiment.report("Running part by part", 0.7);
+    for (ProofStep& step : proveParts(trial)) proof.steps.push_back(std::move(step));
+    return proof;
+  });
+}
+
+}  // namespace onnxscope

@@ -1,0 +1,188 @@
+// The original says nothing about sizes that it never ran at. But where no node mixes values along an axis, the edited
+// model can be held against itself: a long input must give what its parts give, each at the size that the original
+// took.
+#include <algorithm>
+
+#include "core/base/text.h"
+#include "core/passes/mixing.h"
+#include "core/shapes/size_search.h"
+#include "providers/api/tensor_parts.h"
+#include "app/services/proof/trial.h"
+
+namespace onnxscope {
+namespace {
+
+using Outcome = ProofStep::Outcome;
+
+// Symbols freed alike, which grow together since the graph may need them equal.
+struct FreedAxis {
+  int position = 0;
+  int64_t partSize = 1;
+  std::vector<const Symbol*> symbols;
+};
+
+std::vector<bool> axesInvolving(const ValueShape& shape, const std::string& symbol) {
+  std::vector<bool> axes;
+  for (const Dim& dim : *shape.shape) axes.push_back(std::ranges::count(dim.expr.symbols(), symbol) > 0);
+  return axes;
+}
+
+bool movedInOutputs(const Trial& trial, const std::string& before, const std::string& after) {
+  return std::ranges::any_of(trial.edited().mainGraph().outputs, [&](ValueId id) {
+    const ValueId former = trial.originalOf(id);
+    if (!former || !trial.originalShapes->of(former).isComplete() || !trial.editedShapes->of(id).shape) return false;
+    return axesInvolving(trial.originalShapes->of(former), before) != axesInvolving(trial.editedShapes->of(id), after);
+  });
+}
+
+// The one size at which the original was right, if the symbol is free of it now.
+std::optional<int64_t> formerSize(const Trial& trial, const Symbol& symbol) {
+  for (const Place& place : symbol.axes) {
+    const ValueId input = trial.originalOf(place.value);
+    if (!input || !trial.original().isGraphInput(input)) continue;
+    const auto& shape = trial.originalShapes->of(input).shape;
+    if (!shape || place.index >= std::ssize(*shape)) continue;
+    const Expr& size = (*shape)[place.index].expr;
+    if (size.constant()) return size.constant();
+    const auto former = size.asSymbol();
+    if (!former || onlySize(*trial.editedShapes, symbol.identifier)) continue;
+    if (const auto only = onlySize(*trial.originalShapes, *former)) return only;
+    const bool split = trial.originalShapes->findSymbol(*former)->axes.size() != symbol.axes.size();
+    if (!trial.request.editedByHand && !split && movedInOutputs(trial, *former, symbol.identifier)) return 1;
+  }
+  return std::nullopt;
+}
+
+std::vector<FreedAxis> freedAxes(const Trial& trial) {
+  std::vector<FreedAxis> freed;
+  for (const Symbol& symbol : trial.editedShapes->symbols()) {
+    const int64_t size = formerSize(trial, symbol).value_or(0);
+    if (size <= 0) continue;
+    const int position = symbol.axes.front().index;
+    auto alike =
+        std::ranges::find_if(freed, [&](auto& axis) { return axis.position == position && axis.partSize == size; });
+    if (alike == freed.end()) alike = freed.insert(alike, {position, size});
+    alike->symbols.push_back(&symbol);
+  }
+  return freed;
+}
+
+// One of `parts` equal parts along an axis.
+Tensor equalPart(const Tensor& tensor, size_t axis, int64_t part, int64_t parts) {
+  const int64_t length = tensor.dims()[axis] / parts;
+  return orThrow(partOf(tensor, axis, part * length, length));
+}
+
+struct Finding {
+  Outcome outcome = Outcome::Passed;
+  std::string detail;
+};
+
+class PartTest {
+ public:
+  PartTest(const Trial& trial, const FreedAxis& axis) : trial_(trial), axis_(axis), parts_(axis.partSize > 8 ? 2 : 3) {}
+
+  ProofStep run() const {
+    std::vector<std::string> names;
+    NodeId mixer;
+    for (const Symbol* symbol : axis_.symbols) {
+      names.push_back(symbol->identifier);
+      if (!mixer) mixer = nodeMixingAlong(trial_.edited(), *trial_.editedShapes, *symbol);
+    }
+    // A leading axis is nearly always a batch, whatever the graph seems to do, so it is tried all the same.
+    Finding finding = !mixer || axis_.position == 0 ? compareWithParts() : Finding{Outcome::Skipped};
+    if (mixer && finding.outcome != Outcome::Passed) {
+      finding = {Outcome::Skipped, fmt::format("{} ({}) may mix values along this axis, so the two need not be equal",
+                                               trial_.edited().displayName(mixer), trial_.edited().node(mixer).opType)};
+    }
+    const char* verb = finding.outcome == Outcome::Failed ? "does not equal" : "equals";
+    return {fmt::format("The whole {} its parts along {}", verb, listed(names)), finding.outcome, finding.detail};
+  }
+
+ private:
+  // Other symbols keep their current sizes, and inputs that have none of these axes their values.
+  Result<Feeds> wholeFeeds() const {
+    FeedPlan plan{
+        .given = trial_.currentFeeds.data, .sizes = trial_.currentShapes.sizes, .seed = trial_.request.plan.seed};
+    for (const Symbol* symbol : axis_.symbols) {
+      plan.sizes[symbol->identifier] = parts_ * axis_.partSize;
+      for (const Place& place : symbol->axes) plan.given.erase(trial_.edited().value(place.value).name);
+    }
+    return makeFeeds(trial_.edited(), *trial_.editedShapes, plan);
+  }
+
+  // Nothing where an input is no tensor or has the axis twice, as a square mask does.
+  std::optional<NamedData> partFeeds(const NamedData& whole, int64_t part) const {
+    NamedData feeds = whole;
+    std::set<ValueId> cut;
+    for (const Symbol* symbol : axis_.symbols) {
+      for (const Place& place : symbol->axes) {
+        Datum& datum = feeds[trial_.edited().value(place.value).name];
+        if (!cut.insert(place.value).second || !datum.isTensor() || place.index >= datum.tensor.rank()) return {};
+        datum = equalPart(datum.tensor, place.index, part, parts_);
+      }
+    }
+    return feeds;
+  }
+
+  Finding compareWithParts() const {
+    const auto feeds = wholeFeeds();
+    if (!feeds) return {Outcome::Skipped, feeds.error().message};
+    const RunResult whole = trial_.runEdited(feeds->data);
+    const std::string sizes = feedSizesText(feeds->data);
+    for (int64_t part = 0; part < parts_; ++part) {
+      const auto cut = partFeeds(feeds->data, part);
+      if (!cut) return {Outcome::Skipped, "An input cannot be cut into parts along it"};
+      const RunResult alone = trial_.runEdited(*cut);
+      if (alone.failure) {
+        return {Outcome::Skipped, "On generated values one part " + failureText(trial_.edited(), *alone.failure)};
+      }
+      if (whole.failure) {
+        return {Outcome::Failed,
+                fmt::format("One part runs, but for {} it {}", sizes, failureText(trial_.edited(), *whole.failure))};
+      }
+      for (const auto& [name, datum] : alone.outputs) {
+        const Finding finding = compareOutput(whole.outputs.at(name), datum, part);
+        if (finding.outcome == Outcome::Passed) continue;
+        return {finding.outcome, fmt::format("For {}, the output {} {}", sizes, name, finding.detail)};
+      }
+    }
+    return {Outcome::Passed, fmt::format("{} parts run one by one, for {}", parts_, sizes)};
+  }
+
+  Finding compareOutput(const Datum& whole, const Datum& alone, int64_t part) const {
+    if (!whole.isTensor() || !alone.isTensor()) return {Outcome::Skipped, "is no tensor"};
+    const Dims& wholeDims = whole.tensor.dims();
+    const Dims& partDims = alone.tensor.dims();
+    const std::string shapes = fmt::format("is {}, and {} for one part", dimsText(wholeDims), dimsText(partDims));
+    const size_t axis = std::ranges::mismatch(wholeDims, partDims).in2 - partDims.begin();
+    Dims stacked = partDims;
+    if (axis < partDims.size()) stacked[axis] *= parts_;
+    if (stacked != wholeDims) return {Outcome::Skipped, shapes};
+
+    // Parts that share an axis with something else may lie in it in any order, unless they were meant to lead.
+    const bool merged = axis < partDims.size() && partDims[axis] != axis_.partSize;
+    if (merged && axis_.position == 0 && axis > 0 && partDims[0] == axis_.partSize) {
+      return {Outcome::Failed, shapes + ": the batch is folded into another axis"};
+    }
+    const Tensor ofPart = axis < partDims.size() ? equalPart(whole.tensor, axis, part, parts_) : whole.tensor;
+    const Difference difference = differenceBetween(alone, ofPart, trial_.tolerance());
+    if (difference.agrees()) return {};
+    return {merged ? Outcome::Skipped : Outcome::Failed,
+            fmt::format("differs from part {} run alone: {}", part, difference.text())};
+  }
+
+  const Trial& trial_;
+  const FreedAxis& axis_;
+  int64_t parts_;
+};
+
+}  // namespace
+
+std::vector<ProofStep> proveParts(const Trial& trial) {
+  std::vector<ProofStep> steps;
+  for (const FreedAxis& axis : freedAxes(trial)) steps.push_back(PartTest(trial, axis).run());
+  return steps;
+}
+
+}  // namespace onnxscope

@@ -1,0 +1,40 @@
+#pragma once
+
+#include "core/passes/counterparts.h"
+#include "app/services/common/experiment.h"
+#include "app/services/proof.h"
+
+namespace onnxscope {
+
+// What the steps of a proof share. A step that cannot be tried throws its Error.
+struct Trial {
+  Worker& worker;
+  const ProofRequest& request;
+  Experiment experiment;
+  Counterparts pairs;
+  ShapesPtr originalShapes;
+  ShapesPtr editedShapes;
+  FeedShapes currentShapes;
+  Feeds currentFeeds;
+  RunResult currentRun;  // Of the edited model.
+
+  const Model& original() const { return *request.original; }
+  const Model& edited() const { return *request.edited; }
+  RunResult runEdited(const NamedData& feeds) const { return experiment.run(request.edited, feeds, request.config); }
+  // The value of the original that an input or an output of the edited model stands for, if any.
+  ValueId originalOf(ValueId port) const;
+  // That of the narrowest floating type that either model computes in.
+  double tolerance() const;
+};
+
+// Where the original had no error, the edited model gives its outputs.
+ProofStep proveSameOutputs(const Trial& trial);
+// Along each freed axis, the whole gives what its parts give one by one.
+std::vector<ProofStep> proveParts(const Trial& trial);
+
+// "x 1×3, mask 1×8".
+std::string feedSizesText(const NamedData& feeds);
+// "fails at /MatMul_7: " and the runtime's words.
+std::string failureText(const Model& model, const RunFailure& failure);
+
+}  // namespace onnxscope

@@ -1,0 +1,201 @@
+#include "app/services/reduce.h"
+
+#include "core/base/text.h"
+#include "core/tensor/statistics.h"
+#include "providers/api/external_data.h"
+#include "providers/api/runtime_copy.h"
+#include "app/services/common/minimize.h"
+#include "app/services/common/nan.h"
+#include "app/services/reduce/disguise.h"
+
+namespace onnxscope {
+namespace {
+
+using Nodes = std::vector<NodeId>;
+using Stage = RunFailure::Stage;
+
+// A message without what changes from one session to the next: the model's path, and the serial numbers that runtimes
+// give their own nodes ("Reshape_123").
+std::string essenceOf(std::string_view message) {
+  if (const size_t failed = message.find(" failed:"); failed != message.npos && message.starts_with("Load model from"))
+    message.remove_prefix(failed + std::string_view(" failed:").size());
+  std::string essence;
+  for (const char c : message)
+    if (!(essence.ends_with('_') && c >= '0' && c <= '9')) essence += c;
+  return essence;
+}
+
+NodeId outermost(const Model& model, NodeId id) {
+  while (id && model.graph(model.node(id).graph).owner) id = model.graph(model.node(id).graph).owner;
+  return id && model.node(id).graph == model.mainGraph().id ? id : NodeId{};
+}
+
+// The nodes of the main graph that are connected to `centre`, nearest first.
+Nodes byDistanceFrom(const Model& model, NodeId centre) {
+  Nodes order;
+  std::vector<bool> isSeen(model.nodeSlots());
+  std::vector<bool> isFollowed(model.valueSlots());
+  const auto add = [&](NodeId id) {
+    if (!id || isSeen[id.index]) return;
+    isSeen[id.index] = true;
+    order.push_back(id);
+  };
+  const auto follow = [&](std::span<const ValueId> values) {
+    for (const ValueId value : values) {
+      if (!value || isFollowed[value.index] || model.value(value).weight) continue;
+      isFollowed[value.index] = true;
+      add(model.producer(value));
+      for (const Use& use : model.uses(value)) add(outermost(model, use.node));
+    }
+  };
+  add(centre);
+  for (size_t next = 0; next < order.size(); ++next) {
+    const NodeId id = order[next];
+    follow(model.node(id).outputs);
+    follow(model.node(id).inputs);
+    follow(model.captures(id));
+  }
+  return order;
+}
+
+class Reducer {
+ public:
+  Reducer(Worker& worker, const ReduceRequest& request, const Progress& progress)
+      : request_(request), model_(withNodeNames(request.model)), experiment_(worker, progress) {}
+
+  Reduction reduce() {
+    findSymptom();
+    experiment_.report("Recording the values");
+    cutter_.emplace(model_, request_.feeds, request_.config, experiment_);
+    const Nodes start = startingNodes();
+    minimize(start, [&](const Nodes& nodes) { return tryNodes(nodes); });
+
+    Reduction reduction{.config = request_.config,
+                        .symptom = symptom_,
+                        .nodesBefore = std::ssize(model_->allNodes()),
+                        .triedRandomWeights = request_.randomWeights};
+    best_.model = withoutNotes(best_.model);
+    disguise(reduction);
+    reduction.model = best_.model;
+    reduction.feeds = best_.feeds;
+    reduction.trials = trials_;
+    return reduction;
+  }
+
+ private:
+  RunResult run(const Piece& piece) const { return experiment_.run(piece.model, piece.feeds, request_.config); }
+
+  std::string changeByOptimizer(const Piece& piece, const RunResult& optimized) const {
+    ProviderConfig config = request_.config;
+    if (config.provider != "onnxruntime" || config.optimization == Optimization::None) return {};
+    config.optimization = Optimization::None;
+    return firstDifference(experiment_.run(piece.model, piece.feeds, config).outputs, optimized.outputs,
+                           symptom_.tolerance);
+  }
+
+  void findSymptom() {
+    experiment_.report("Running the whole model");
+    if (const auto missing = externalDataFailure(*model_)) refuse("{}", missing->message);
+    const Piece whole{model_, request_.feeds};
+    const RunResult result = run(whole);
+    failure_ = result.failure;
+    if (failure_) {
+      symptom_ = {Symptom::Kind::Failure, failure_->message};
+    } else if (const auto output = firstWithNan(result.outputs); output && !firstWithNan(request_.feeds)) {
+      symptom_ = {Symptom::Kind::Nan, "An output holds NaN, though no feed does."};
+    } else {
+      symptom_ = {Symptom::Kind::OptimizerChangesOutputs, "The optimiser changes an output.",
+                  experiment_.toleranceFor(*model_)};
+      if (changeByOptimizer(whole, result).empty())
+        refuse("the model runs well on these feeds, so there is nothing to reduce");
+    }
+  }
+
+  // An infinity at a cut would do for a NaN, but would leave out the node that overflowed.
+  bool addsNonFiniteFeed(const Piece& piece) const {
+    return std::ranges::any_of(piece.feeds, [&](const auto& feed) {
+      return !request_.feeds.contains(feed.first) && !allFinite(feed.second.tensor);
+    });
+  }
+
+  bool showsSymptom(const Piece& piece, const RunResult& result) const {
+    if (failure_)
+      return result.failure && result.failure->stage == failure_->stage &&
+             nameAt(*piece.model, *result.failure) == nameAt(*model_, *failure_) &&
+             essenceOf(result.failure->message) == essenceOf(failure_->message);
+    if (result.failure) return false;
+    if (symptom_.kind == Symptom::Kind::Nan) return firstWithNan(result.outputs) && !addsNonFiniteFeed(piece);
+    return !changeByOptimizer(piece, result).empty();
+  }
+
+  static std::string nameAt(const Model& model, const RunFailure& failure) {
+    return failure.exact && model.contains(failure.node) ? model.node(failure.node).name : "";
+  }
+
+  // Keeps the piece if it shows the symptom.
+  bool tryNodes(const Nodes& nodes) {
+    if (nodes.empty()) return false;
+    const int64_t left = best_.model ? std::ssize(best_.model->mainGraph().nodes) : std::ssize(model_->allNodes());
+    experiment_.report(fmt::format("Reducing: {} left", counted(left, "node")));
+    const bool mustRun = !failure_ || failure_->stage != Stage::Load;
+    for (const Cutter::Ports ports : {Cutter::Ports::InferredShapes, Cutter::Ports::RanksOnly}) {
+      std::optional<Piece> piece = cutter_->cut(nodes, ports, mustRun);
+      if (!piece) return false;
+      ++trials_;
+      const RunResult result = run(*piece);
+      if (showsSymptom(*piece, result)) {
+        best_ = std::move(*piece);
+        return true;
+      }
+      if (!result.failure || result.failure->stage == Stage::Run) return false;
+    }
+    return false;
+  }
+
+  // A fault is mostly near where it shows, and small pieces are quick to try: grow from there until one has it.
+  Nodes startingNodes() {
+    const Nodes near = byDistanceFrom(*model_, outermost(*model_, failure_ ? failure_->node : NodeId{}));
+    for (size_t count = 1; count <= near.size(); count = std::max(std::min(2 * count, near.size()), count + 1)) {
+      Nodes nodes(near.begin(), near.begin() + static_cast<ptrdiff_t>(count));
+      if (tryNodes(nodes)) return nodes;
+    }
+    if (tryNodes(model_->mainGraph().nodes)) return model_->mainGraph().nodes;
+    // The fault lies outside the nodes, in an input that nothing reads, say.
+    best_ = {model_, request_.feeds};
+    return {};
+  }
+
+  void disguise(Reduction& reduction) {
+    const std::vector<Secret> all = secretsOf(best_);
+    std::vector<Secret> kept = all;
+    const Piece original = best_;
+    const auto survives = [&](const std::vector<Secret>& real) {
+      experiment_.report("Trying random weights");
+      Piece piece = withRandomNumbers(original, real);
+      ++trials_;
+      if (!showsSymptom(piece, run(piece))) return false;
+      best_ = std::move(piece);
+      return true;
+    };
+    if (request_.randomWeights) kept = survives({}) ? std::vector<Secret>() : minimize(all, survives);
+    for (const Secret& secret : all)
+      (std::ranges::count(kept, secret) > 0 ? reduction.kept : reduction.randomised).push_back(secret.name);
+  }
+
+  const ReduceRequest& request_;
+  ModelPtr model_;  // With every node named, so that messages stay the same as ids change.
+  Experiment experiment_;
+  std::optional<RunFailure> failure_;
+  Symptom symptom_;
+  std::optional<Cutter> cutter_;
+  Piece best_;
+  int trials_ = 0;
+};
+
+}  // namespace
+
+Result<Reduction> reduceModel(Worker& worker, const ReduceRequest& request, const Progress& progress) {
+  return guarded([&] { return Reducer(worker, request, progress).reduce(); });
+}
+
+}  // namespace onnxscope

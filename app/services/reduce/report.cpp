@@ -1,0 +1,142 @@
+#include <filesystem>
+
+#include "core/base/atomic_file.h"
+#include "core/base/text.h"
+#include "core/model/model.h"
+#include "core/model/save.h"
+#include "core/tensor/npy.h"
+#include "app/services/common/python_text.h"
+#include "app/services/reduce.h"
+
+namespace onnxscope {
+namespace {
+
+namespace fs = std::filesystem;
+
+std::string pythonDict(const std::map<std::string, std::string>& entries) {
+  std::vector<std::string> items;
+  for (const auto& [key, value] : entries) items.push_back(pythonQuoted(key) + ": " + pythonQuoted(value));
+  return '{' + joined(items) + '}';
+}
+
+// Both packages report their use to their makers unless they are kept from it before the import.
+constexpr std::string_view onnxRuntimeImport = R"(import os
+
+os.environ["ORT_DISABLE_TELEMETRY"] = "1"
+
+import numpy as np
+import onnxruntime as ort
+)";
+constexpr std::string_view openVinoImport = R"(import sys
+
+sys.modules["openvino_telemetry"] = None  # Without this package, OpenVINO sends no telemetry.
+
+import numpy as np
+import openvino as ov
+)";
+
+// Each of these leaves a list in `outputs`.
+
+std::string onnxRuntimeLines(const ProviderConfig& config, const std::string& model) {
+  std::string text = "options = ort.SessionOptions()\n";
+  if (config.optimization != Optimization::Default)
+    text += fmt::format("options.graph_optimization_level = ort.GraphOptimizationLevel.{}\n",
+                        ortLevelName(config.optimization));
+  if (config.threads > 0) text += fmt::format("options.intra_op_num_threads = {}\n", config.threads);
+  if (!config.customOpLibrary.empty())
+    text += fmt::format("options.register_custom_ops_library({})\n", pythonQuoted(config.customOpLibrary));
+  std::map<std::string, std::string> providerOptions;
+  for (const auto& [key, value] : config.options) {
+    if (key == "execution_mode")
+      text += fmt::format("options.execution_mode = ort.ExecutionMode.ORT_{}\n",
+                          value == "parallel" ? "PARALLEL" : "SEQUENTIAL");
+    else if (key.find('.') != std::string::npos)
+      text += fmt::format("options.add_session_config_entry({}, {})\n", pythonQuoted(key), pythonQuoted(value));
+    else
+      providerOptions[key] = value;
+  }
+  const std::string name = config.device.empty() ? "CPU" : config.device;
+  std::string provider = pythonQuoted(name.ends_with("ExecutionProvider") ? name : name + "ExecutionProvider");
+  if (!providerOptions.empty()) provider = fmt::format("({}, {})", provider, pythonDict(providerOptions));
+  const std::string off =
+      config.disabledPasses.empty() ? "" : ", disabled_optimizers=" + pythonList(config.disabledPasses);
+  return text + fmt::format(
+                    "session = ort.InferenceSession({}, options, providers=[{}]{})\n"
+                    "outputs = session.run(None, feeds)\n",
+                    model, provider, off);
+}
+
+std::string openVinoLines(const ProviderConfig& config, const std::string& model) {
+  std::map<std::string, std::string> properties = config.options;
+  const std::string device = config.device.empty() ? "CPU" : config.device;
+  if (device == "CPU") properties.try_emplace("INFERENCE_PRECISION_HINT", "f32");
+  if (config.threads > 0) properties.try_emplace("INFERENCE_NUM_THREADS", std::to_string(config.threads));
+  std::string text = "core = ov.Core()\n";
+  if (!config.customOpLibrary.empty())
+    text += fmt::format("core.add_extension({})\n", pythonQuoted(config.customOpLibrary));
+  return text + fmt::format("model = core.compile_model({}, {}, {})\noutputs = model(feeds).to_tuple()\n", model,
+                            pythonQuoted(device), pythonDict(properties));
+}
+
+}  // namespace
+
+std::string Reduction::headline() const {
+  return fmt::format("Reduced {} to {} in {}", counted(nodesBefore, "node"), model->allNodes().size(),
+                     counted(trials, "trial"));
+}
+
+std::string Reduction::privacyText() const {
+  if (kept.empty() && randomised.empty()) return "It holds no weights.";
+  if (!triedRandomWeights) return fmt::format("It holds your own numbers in {}.", listed(kept));
+  if (kept.empty()) return "Its weights and feeds are random, apart from scalars and short lists of integers.";
+  return fmt::format("The fault needs your own numbers in {}{}.", listed(kept),
+                     randomised.empty() ? "" : "; the other weights and feeds are random");
+}
+
+std::string Reduction::python(const std::string& modelFile, const std::string& feedsFile) const {
+  if (config.provider == "eigen") {
+    std::vector<std::string> command{"onnxscope", "run", modelFile, "--feed", feedsFile, "--provider", "eigen"};
+    if (!config.fallback) command.emplace_back("--no-fallback");
+    return fmt::format("import subprocess\n\nsubprocess.run({}, check=True)\n", pythonList(command));
+  }
+  const bool isOpenVino = config.provider == "openvino";
+  std::string text = fmt::format("{}\nfeeds = dict(np.load({}))\n", isOpenVino ? openVinoImport : onnxRuntimeImport,
+                                 pythonQuoted(feedsFile));
+  text += (isOpenVino ? openVinoLines : onnxRuntimeLines)(config, pythonQuoted(modelFile));
+  if (symptom.kind == Symptom::Kind::Nan)
+    text += "assert not any(np.isnan(output).any() for output in outputs), \"an output holds NaN\"\n";
+  if (symptom.kind == Symptom::Kind::OptimizerChangesOutputs)
+    text += fmt::format(
+        "options.graph_optimization_level = ort.GraphOptimizationLevel.ORT_DISABLE_ALL\n"
+        "plain = ort.InferenceSession({}, options, providers=session.get_providers()).run(None, feeds)\n"
+        "for optimised, expected in zip(outputs, plain):\n"
+        "    np.testing.assert_allclose(optimised, expected, rtol={:g})\n",
+        pythonQuoted(modelFile), symptom.tolerance);
+  return text;
+}
+
+ReductionFiles::ReductionFiles(std::string modelPath) : model(std::move(modelPath)) {
+  const std::string stem = model.ends_with(".onnx") ? model.substr(0, model.size() - 5) : model;
+  feeds = stem + ".npz";
+  script = stem + "_repro.py";
+}
+
+Result<> ReductionFiles::checkSpare(const Model& original, const FeedPlan& plan) const {
+  std::vector<std::string> sources{original.path()};
+  for (const auto& [input, origin] : plan.origins) sources.push_back(origin);
+  std::error_code missing;
+  for (const std::string& source : sources)
+    for (const std::string& path : {model, feeds, script})
+      if (fs::equivalent(source, path, missing))
+        return fail("the reduced model would replace {}, which it is made from; choose another name", path);
+  return {};
+}
+
+Result<> ReductionFiles::write(const Reduction& reduction, const Progress& progress) const {
+  return saveModel(*reduction.model, model, progress)
+      .and_then([&] { return writeNpz(feeds, reduction.feeds); })
+      .and_then(
+          [&] { return writeFile(script, reduction.python(fs::path(model).filename(), fs::path(feeds).filename())); });
+}
+
+}  // namespace onnxscope

@@ -1,0 +1,93 @@
+#include "core/passes/axes.h"
+
+#include <algorithm>
+#include <charconv>
+
+#include "core/base/text.h"
+#include "core/passes/impact.h"
+#include "core/passes/stored_shapes.h"
+#include "core/passes/surgery.h"
+#include "core/model/editor.h"
+#include "core/shapes/infer.h"
+
+namespace onnxscope {
+namespace {
+
+std::string dimText(const DeclaredDim& dim) {
+  if (dim.size) return std::to_string(*dim.size);
+  return dim.name.empty() ? "?" : dim.name;
+}
+
+Result<> applyChange(ModelEditor& editor, const AxisChange& change) {
+  if (!isFed(editor.base(), change.input)) return fail("Only the axes of an input can be changed");
+  Value& input = editor.value(change.input);
+  DeclaredType& type = tensorPart(input.declared);
+  if (!type.shape) return fail("The input {} has no declared rank, so it has no axis {}", input.name, change.axis);
+  const auto rank = std::ssize(*type.shape);
+  if (change.axis < -rank || change.axis >= rank) {
+    return fail("The input {} has no axis {}: it is {}", input.name, change.axis, declaredTypeText(input.declared));
+  }
+  DeclaredDim& dim = (*type.shape)[change.axis < 0 ? change.axis + rank : change.axis];
+  dim.size = change.to.size;
+  dim.name = change.to.name;
+  return {};
+}
+
+Result<ModelPtr> applyChanges(const ModelPtr& model, const std::vector<AxisChange>& changes) {
+  ModelEditor editor(model);
+  for (const AxisChange& change : changes) {
+    if (auto applied = applyChange(editor, change); !applied) return fail(applied.error());
+  }
+  return withRefreshedShapes(editor.finish(), model);
+}
+
+Result<std::vector<AxisChange>> changesOfSymbol(const Model& model, const std::string& wanted, const DeclaredDim& to) {
+  const auto shapes = inferShapes(model);
+  if (!shapes) return fail(shapes.error());
+  std::vector<AxisChange> changes;
+  std::vector<std::string> known;
+  for (const Symbol& symbol : (*shapes)->symbols()) {
+    if (symbol.axes.empty()) continue;
+    known.push_back(symbol.isPlaceholder ? symbol.identifier : symbol.name);
+    if (symbol.name != wanted && symbol.identifier != wanted) continue;
+    for (const Place& axis : symbol.axes) changes.push_back({axis.value, axis.index, to});
+  }
+  if (!changes.empty()) return changes;
+  if (known.empty()) return fail("No input axis is named \"{}\": every axis has a fixed size", wanted);
+  return fail("No input axis is named \"{}\": the model has {}", wanted, listed(known));
+}
+
+}  // namespace
+
+Result<DeclaredDim> parseAxis(std::string_view text) {
+  const size_t first = text.find_first_not_of(" \t");
+  if (first == std::string_view::npos) return fail("An axis needs a name or a size");
+  text = text.substr(first, text.find_last_not_of(" \t") - first + 1);
+  // ONNX Runtime would take every "?" for one and the same size.
+  if (text == "?") return DeclaredDim{};
+  int64_t size = 0;
+  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), size);
+  if (end != text.data() + text.size()) return DeclaredDim{.name = std::string(text)};
+  if (text.starts_with('-')) return fail("A size cannot be {}: to free the axis, give it a name such as batch", text);
+  if (error != std::errc()) return fail("The size {} is too large", text);
+  return DeclaredDim{.size = size};
+}
+
+Edit changeAxes(std::vector<AxisChange> changes) {
+  std::string title = "Change " + counted(std::ssize(changes), "axis", "axes");
+  if (changes.size() == 1) {
+    const AxisChange& only = changes.front();
+    title = fmt::format("{} axis {} to {}", only.to.size ? "Pin" : "Rename", only.axis, dimText(only.to));
+  }
+  return {title, [changes = std::move(changes)](const ModelPtr& model) { return applyChanges(model, changes); }};
+}
+
+Edit changeSymbol(std::string symbol, DeclaredDim to) {
+  return {fmt::format("{} {} to {}", to.size ? "Pin" : "Rename", symbol, dimText(to)),
+          [symbol, to](const ModelPtr& model) -> Result<ModelPtr> {
+            const auto changes = changesOfSymbol(*model, symbol, to);
+            return changes ? applyChanges(model, *changes) : fail(changes.error());
+          }};
+}
+
+}  // namespace onnxscope

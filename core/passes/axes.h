@@ -1,0 +1,21 @@
+#pragma once
+
+#include "core/passes/edit.h"
+#include "core/model/declared_type.h"
+
+namespace onnxscope {
+
+struct AxisChange {
+  ValueId input;
+  int axis = 0;
+  DeclaredDim to;  // A name renames or frees the axis; a size pins it.
+};
+
+// A whole number is a size, and other text a name. Fails on an empty text or a negative size.
+Result<DeclaredDim> parseAxis(std::string_view text);
+
+Edit changeAxes(std::vector<AxisChange> changes);
+// Every input axis of that symbol, named by its identifier or as the file writes it.
+Edit changeSymbol(std::string symbol, DeclaredDim to);
+
+}  // namespace onnxscope

@@ -1,0 +1,116 @@
+#include "core/passes/by_hand/wiring.h"
+
+#include <algorithm>
+
+#include "core/passes/by_hand/outputs.h"
+#include "core/passes/surgery.h"
+#include "core/model/schema.h"
+
+namespace onnxscope {
+namespace {
+
+Result<> checkSlot(const Model& model, const Node& node, int slot, ValueId to) {
+  const OperatorSchema* schema = findSchema(model, node);
+  const FormalParameter* formal = schema && slot >= 0 ? schema->input(slot) : nullptr;
+  const bool optional = formal && formal->presence == FormalParameter::Presence::Optional;
+  const bool isNew = slot >= std::ssize(node.inputs);
+  if (slot < 0 || (isNew && !optional && (slot > std::ssize(node.inputs) || (schema && !formal)))) {
+    return fail("{} has no input {}", node.opType, slot);
+  }
+  if (to || !formal || optional) return {};
+  const bool isSpare =
+      formal->presence == FormalParameter::Presence::Variadic && node.inputs.size() > schema->inputs.size();
+  if (!isSpare) return fail("{} needs its input {}", node.opType, formal->name);
+  return {};
+}
+
+Result<ModelPtr> reconnect(const ModelPtr& model, const Node& node, int slot, ValueId to) {
+  const Use use{node.id, slot};
+  auto checked = checkSlot(*model, node, slot, to);
+  if (checked && to) checked = checkCanRead(*model, {&use, 1}, to);
+  if (!checked) return fail(checked.error());
+  ModelEditor editor(model);
+  std::vector<ValueId>& inputs = editor.node(node.id).inputs;
+  inputs.resize(std::max<size_t>(inputs.size(), slot + 1));
+  inputs[slot] = to;
+  const OperatorSchema* schema = findSchema(*model, node);
+  const FormalParameter* formal = schema ? schema->input(slot) : nullptr;
+  if (!to && formal && formal->presence == FormalParameter::Presence::Variadic) inputs.erase(inputs.begin() + slot);
+  while (!inputs.empty() && !inputs.back()) inputs.pop_back();
+  return mended(editor.finish(), model);
+}
+
+Result<ModelPtr> withoutNode(const ModelPtr& model, const Node& node) {
+  ModelEditor editor(model);
+  std::vector<ValueId>& outputs = editor.mainGraph().outputs;
+  const auto isOurs = [&](ValueId id) { return std::ranges::count(node.outputs, id) > 0; };
+  const auto position = std::ranges::find_if(outputs, isOurs) - outputs.begin();
+  if (std::erase_if(outputs, isOurs) > 0) {
+    std::vector<ValueId> heirs;
+    for (const ValueId input : node.inputs) {
+      if (!input || !model->producer(input) || model->constant(input) || model->isGraphOutput(input)) continue;
+      const bool onlyOurs = std::ranges::all_of(model->uses(input), [&](Use use) { return use.node == node.id; });
+      if (onlyOurs && std::ranges::count(heirs, input) == 0) heirs.push_back(input);
+    }
+    outputs.insert(outputs.begin() + position, heirs.begin(), heirs.end());
+    if (outputs.empty()) return fail("Without {} the model would have no output", model->displayName(node.id));
+    if (auto declared = declarePorts(editor, heirs); !declared) return fail(declared.error());
+  }
+  editor.removeNode(node.id);
+  return mended(withoutUnreadConstants(editor.finish(), valuesReadBy(*model, node.id)), model);
+}
+
+Result<ValueId> inputToPassOn(const Model& model, const Node& node) {
+  for (size_t slot = 1; slot < node.outputs.size(); ++slot) {
+    const ValueId other = node.outputs[slot];
+    if (!other || (model.uses(other).empty() && !model.isGraphOutput(other))) continue;
+    return fail("{} cannot be bypassed while its output {} is in use too", model.displayName(node.id),
+                model.value(other).name);
+  }
+  auto input = std::ranges::find_if(node.inputs, [&](ValueId id) { return id && !model.constant(id); });
+  if (input == node.inputs.end()) input = std::ranges::find_if(node.inputs, [](ValueId id) { return bool(id); });
+  if (input == node.inputs.end() || !node.output(0) || *input == node.output(0)) {
+    return fail("{} has no input to pass on", model.displayName(node.id));
+  }
+  return *input;
+}
+
+Result<ModelPtr> bypass(const ModelPtr& model, const Node& node) {
+  const auto source = inputToPassOn(*model, node);
+  if (!source) return fail(source.error());
+  const ValueId result = node.output(0);
+  const NodeId producer = model->producer(*source);
+  ModelEditor editor(model);
+  if (!model->isGraphOutput(result)) {
+    redirect(editor, model->uses(result), *source);
+    editor.removeNode(node.id);
+  } else if (producer && model->node(producer).graph == node.graph && !model->isGraphOutput(*source)) {
+    redirect(editor, model->uses(*source), result);
+    std::ranges::replace(editor.node(producer).outputs, *source, result);
+    editor.removeNode(node.id);
+  } else if (node.is("Identity")) {
+    return fail("{} is needed, because the output {} must have a name of its own", model->displayName(node.id),
+                model->value(result).name);
+  } else {
+    editor.addNode(
+        node.graph,
+        {.name = editor.freshNodeName("Identity"), .opType = "Identity", .inputs = {*source}, .outputs = {result}},
+        node.id);
+    editor.removeNode(node.id);
+  }
+  return mended(withoutUnreadConstants(editor.finish(), valuesReadBy(*model, node.id)), model);
+}
+
+}  // namespace
+
+Edit reconnectInput(Use input, ValueId to) {
+  return editOfNode("Reconnect an input", input.node, [input, to](const ModelPtr& model, const Node& node) {
+    return reconnect(model, node, input.slot, to);
+  });
+}
+
+Edit deleteNode(NodeId node) { return editOfNode("Delete a node", node, withoutNode); }
+
+Edit bypassNode(NodeId node) { return editOfNode("Bypass a node", node, bypass); }
+
+}  // namespace onnxscope

@@ -1,0 +1,88 @@
+// A traced size also hides in numbers that no shape depends on: the last index, the divisor of a mean. Nothing fails
+// if they stay, so the usual ones follow as a guess, and any other that may be one makes the whole repair a guess.
+
+#include <algorithm>
+#include <cmath>
+
+#include "core/passes/repairs/baked/rewrite.h"
+#include "core/model/operator_kinds.h"
+
+namespace onnxscope::baked {
+namespace {
+
+// The size of an axis of the first input, if it is being freed.
+std::optional<Expr> followingAxis(const Visit& visit, int64_t axis) {
+  const auto* shape = visit.axesOf(0);
+  if (shape && axis < 0) axis += std::ssize(*shape);
+  if (!shape || axis < 0 || axis >= std::ssize(*shape) || !visit.pass.follows((*shape)[axis].expr)) return {};
+  return (*shape)[axis].expr;
+}
+
+void doubtPosition(Visit& visit, size_t slot, std::optional<int64_t> position, const Expr& size) {
+  visit.pass.doubts.push_back({visit.node.id, visit.node.input(slot), position, size.text()});
+}
+
+void followLastIndex(Visit& visit) {
+  const auto size = followingAxis(visit, visit.node.intAttribute("axis").value_or(0));
+  if (!size || !visit.pass.model.constant(visit.node.input(1))) return;
+  const auto indices = visit.numbers({}, 1);
+  if (indices && indices->size() == 1 && indices->front() > 0 && indices->front() == visit.pass.traced(*size - 1)) {
+    visit.addSite(1, 0, indices->front(), *size - 1, false);
+    visit.setNumbers({}, 1, {-1});
+  } else if (!indices || indices->size() != 1 || indices->front() > 0) {
+    doubtPosition(visit, 1, indices && indices->size() == 1 ? std::optional(indices->front()) : std::nullopt, *size);
+  }
+}
+
+void doubtSliceBounds(Visit& visit) {
+  const auto axes = visit.lacks("axes", 3) ? std::vector<int64_t>{0} : visit.numbers("axes", 3);
+  for (const size_t slot : {1, 2}) {
+    const auto bounds = visit.sizes(slot == 1 ? "starts" : "ends", slot);
+    for (size_t i = 0; axes && bounds && i < std::min(axes->size(), bounds->size()); ++i) {
+      const auto size = followingAxis(visit, (*axes)[i]);
+      const auto bound = (*bounds)[i].expr.constant();
+      if (size && bound > 1 && bound <= visit.pass.traced(*size)) doubtPosition(visit, slot, bound, *size);
+    }
+  }
+}
+
+void noteSum(Visit& visit) {
+  const auto axes = visit.numbers("axes", 1);
+  const auto size = axes && axes->size() == 1 ? followingAxis(visit, axes->front()) : std::nullopt;
+  if (size && visit.node.output(0)) visit.pass.sums[visit.node.output(0)] = *size;
+}
+
+std::optional<double> scalarAt(const Visit& visit, size_t slot) {
+  const WeightPtr weight = visit.node.input(slot) ? visit.pass.model.constant(visit.node.input(slot)) : nullptr;
+  if (!weight || weight->count() != 1 || !isFloating(weight->type())) return {};
+  const auto data = weight->read();
+  return data ? std::optional(data->number(0)) : std::nullopt;
+}
+
+void followDivisor(Visit& visit) {
+  const auto number = scalarAt(visit, 1);
+  if (!number) return;
+  const auto dividesBy = [&](std::optional<int64_t> size) {
+    const double divisor = visit.node.is("Div") ? *number : 1 / *number;
+    return size > 1 && std::abs(divisor / static_cast<double>(*size) - 1) < 1e-3;
+  };
+  const auto sum = visit.pass.sums.find(visit.node.input(0));
+  const auto size = sum == visit.pass.sums.end() ? std::nullopt : visit.productOf({sum->second});
+  if (size && dividesBy(visit.pass.traced(size->expr))) {
+    visit.addSite(1, 0, *visit.pass.traced(size->expr), size->expr, false);
+    visit.node.opType = "Div";
+    visit.rewrite.divisor = size;
+    visit.changed = true;
+  }
+}
+
+}  // namespace
+
+void followInValues(Visit& visit) {
+  if (visit.node.is("Gather")) followLastIndex(visit);
+  if (visit.node.is("Slice")) doubtSliceBounds(visit);
+  if (visit.node.is("ReduceSum")) noteSum(visit);
+  if (isAmong(visit.node, " Div Mul ")) followDivisor(visit);
+}
+
+}  // namespace onnxscope::baked

@@ -1,0 +1,220 @@
+#include "core/passes/repairs/mixed_types.h"
+
+#include <algorithm>
+#include <map>
+#include <set>
+
+#include "core/passes/repairs/node_writer.h"
+#include "core/passes/surgery.h"
+#include "core/model/schema.h"
+#include "core/shapes/infer.h"
+#include "core/tensor/exact.h"
+
+namespace onnxscope {
+namespace {
+
+constexpr int64_t smallConstant = 1 << 16;
+
+// Which of two inputs keeps its type. A Cast that is missing before a layer wants the second.
+enum class Keep { Computed, Stored };
+
+bool takes(const FormalParameter& formal, ElementType type) {
+  return formal.tensorTypes.empty() || std::ranges::count(formal.tensorTypes, type) > 0;
+}
+
+std::optional<Tensor> smallData(const Model& model, ValueId id) {
+  const WeightPtr weight = model.constant(id);
+  if (!weight || weight->count() > smallConstant) return {};
+  auto data = weight->read();
+  return data ? std::optional(*data) : std::nullopt;
+}
+
+// Floats may round, but nothing may lose its fraction or become a truth value.
+bool survives(const Model& model, ValueId id, ElementType from, ElementType to) {
+  if (isFloating(to) || from == to || (isInteger(to) && !isFloating(from))) return true;
+  return isConstantThatFits(model, id, to);
+}
+
+ElementType nearestTaken(const FormalParameter& formal, ElementType type) {
+  using enum ElementType;
+  const auto order =
+      isFloating(type) ? std::array{Float32, Float64, Int64, Int32} : std::array{Int64, Int32, Float32, Bool};
+  const auto found = std::ranges::find_if(order, [&](ElementType candidate) { return takes(formal, candidate); });
+  return found == order.end() ? formal.tensorTypes.front() : *found;
+}
+
+void addConversions(const Model& model, const Node& node, const FormalParameter& formal, std::vector<int> slots,
+                    std::span<const ElementType> types, Keep keep, std::vector<Conversion>& conversions) {
+  const auto fits = [&](int slot) { return types[slot] == types[slots.front()] && takes(formal, types[slot]); };
+  if (std::ranges::all_of(slots, fits)) return;
+  std::vector<int> candidates = slots;
+  if (keep == Keep::Stored) std::ranges::reverse(candidates);
+  std::ranges::stable_partition(
+      candidates, [&](int slot) { return (model.constant(node.inputs[slot]) != nullptr) == (keep == Keep::Stored); });
+  std::set<ElementType> seen;
+  std::erase_if(candidates, [&](int slot) { return !takes(formal, types[slot]) || !seen.insert(types[slot]).second; });
+  auto kept = std::ranges::find_if(candidates, [&](int candidate) {
+    return std::ranges::all_of(slots,
+                               [&](int s) { return survives(model, node.inputs[s], types[s], types[candidate]); });
+  });
+  if (kept == candidates.end()) kept = candidates.begin();
+  const ElementType to = candidates.empty() ? nearestTaken(formal, types[slots.front()]) : types[*kept];
+  for (const int slot : slots) {
+    if (types[slot] == to) continue;
+    conversions.push_back(
+        {node.inputs[slot], {node.id, slot}, candidates.empty() ? ValueId{} : node.inputs[*kept], types[slot], to});
+  }
+}
+
+std::vector<Conversion> conversionsAt(const Model& model, const Node& node, std::span<const ElementType> types,
+                                      Keep keep) {
+  const OperatorSchema* schema = findSchema(model, node);
+  if (!schema) return {};
+  std::map<std::string_view, std::vector<int>> slotsOfVariable;
+  for (int slot = 0; slot < std::ssize(types); ++slot) {
+    const FormalParameter* formal = schema->input(slot);
+    if (!formal || !formal->homogeneous || types[slot] == ElementType::Undefined) continue;
+    slotsOfVariable[formal->typeVariable].push_back(slot);
+  }
+  std::vector<Conversion> conversions;
+  for (const auto& [variable, slots] : slotsOfVariable) {
+    addConversions(model, node, *schema->input(slots.front()), slots, types, keep, conversions);
+  }
+  return conversions;
+}
+
+ElementType tensorType(const ValueShape& shape) {
+  return shape.kind == ValueKind::Tensor ? shape.element : ElementType::Undefined;
+}
+
+// The branches of an If must agree, on the type that is declared for the result if one of them has it.
+void addBranchConversions(const Model& model, const Shapes& shapes, const Node& node,
+                          std::vector<Conversion>& conversions) {
+  const std::vector<GraphId> branches = node.subgraphs();
+  if (branches.size() != 2) return;
+  const auto& first = model.graph(branches[0]).outputs;
+  const auto& second = model.graph(branches[1]).outputs;
+  for (size_t i = 0; i < std::min({first.size(), second.size(), node.outputs.size()}); ++i) {
+    ValueId kept = first[i];
+    ValueId odd = second[i];
+    const ElementType declared =
+        node.outputs[i] ? model.value(node.outputs[i]).declared.element : ElementType::Undefined;
+    const ElementType other = tensorType(shapes.of(odd));
+    const bool isWider = bitWidth(other) == 32 && isFloating(other) && declared != tensorType(shapes.of(kept));
+    if (other == declared || isWider) std::swap(kept, odd);
+    conversions.push_back({odd, {}, kept, tensorType(shapes.of(odd)), tensorType(shapes.of(kept))});
+  }
+}
+
+// What a Loop's body hands to its next turn keeps the type that it started with.
+void addStateConversions(const Model& model, const Shapes& shapes, const Node& node,
+                         std::vector<Conversion>& conversions) {
+  const GraphId body = node.graphAttribute("body");
+  for (size_t slot = 2; body && slot < std::min(node.inputs.size(), model.graph(body).outputs.size() + 1); ++slot) {
+    const ValueId state = model.graph(body).outputs[slot - 1];
+    if (!node.inputs[slot]) continue;
+    conversions.push_back(
+        {state, {}, node.inputs[slot], tensorType(shapes.of(state)), tensorType(shapes.of(node.inputs[slot]))});
+  }
+}
+
+void addOutputConversions(const Model& model, const Shapes& shapes, std::vector<Conversion>& conversions) {
+  const size_t before = conversions.size();
+  for (const NodeId id : model.allNodes()) {
+    if (model.node(id).is("If")) addBranchConversions(model, shapes, model.node(id), conversions);
+    if (model.node(id).is("Loop")) addStateConversions(model, shapes, model.node(id), conversions);
+  }
+  std::erase_if(conversions, [&](const Conversion& c) {
+    return c.from == c.to || c.from == ElementType::Undefined || c.to == ElementType::Undefined ||
+           (!c.reader.node && !model.producer(c.value));
+  });
+  // The types after such a node are open until it is mended.
+  if (conversions.size() > before) return;
+  for (const ValueId id : model.mainGraph().outputs) {
+    const DeclaredType& declared = model.value(id).declared;
+    const ElementType actual = tensorType(shapes.of(id));
+    if (declared.kind != ValueKind::Tensor || declared.element == ElementType::Undefined) continue;
+    if (actual == ElementType::Undefined || actual == declared.element || !model.producer(id)) continue;
+    conversions.push_back({.value = id, .from = actual, .to = declared.element});
+  }
+}
+
+bool needsConversions(const Model& model, const Shapes& shapes) {
+  std::vector<Conversion> atOutputs;
+  addOutputConversions(model, shapes, atOutputs);
+  std::vector<ElementType> types;
+  return !atOutputs.empty() || std::ranges::any_of(model.allNodes(), [&](NodeId id) {
+    types.clear();
+    for (const ValueId input : model.node(id).inputs) {
+      types.push_back(input ? tensorType(shapes.of(input)) : ElementType::Undefined);
+    }
+    return !conversionsAt(model, model.node(id), types, Keep::Computed).empty();
+  });
+}
+
+Result<std::vector<Conversion>> conversionsKeeping(const Model& model, Keep keep, const Progress& progress) {
+  std::map<NodeId, std::vector<Conversion>> atNodes;
+  InferenceOptions options;
+  options.rewrite = [&](Node& node, std::vector<ValueShape>& inputs) {
+    std::vector<ElementType> types;
+    std::ranges::transform(inputs, std::back_inserter(types), tensorType);
+    std::vector<Conversion> found = conversionsAt(model, node, types, keep);
+    for (const Conversion& conversion : found) inputs[conversion.reader.slot].element = conversion.to;
+    if (!found.empty()) atNodes[node.id] = std::move(found);
+  };
+  return inferShapes(model, options, progress).map([&](const ShapesPtr& shapes) {
+    std::vector<Conversion> all;
+    for (const auto& [node, found] : atNodes) all.insert(all.end(), found.begin(), found.end());
+    addOutputConversions(model, *shapes, all);
+    return all;
+  });
+}
+
+}  // namespace
+
+bool isConstantThatFits(const Model& model, ValueId value, ElementType type) {
+  const auto data = smallData(model, value);
+  // The way back shows rounding, but not a -1 that has wrapped around.
+  return data &&
+         castExactly(*data, type).and_then([&](const Tensor& cast) { return cast.cast(data->type()); }) == *data;
+}
+
+Result<std::vector<Conversion>> planConversions(const Model& model, const Shapes& shapes, const Progress& progress) {
+  if (!needsConversions(model, shapes)) return {};
+  auto computed = conversionsKeeping(model, Keep::Computed, progress);
+  auto stored = conversionsKeeping(model, Keep::Stored, progress);
+  if (!computed || !stored) return cancelled();
+  return stored->size() < computed->size() ? stored : computed;
+}
+
+ModelPtr withConversions(const ModelPtr& model, const std::vector<Conversion>& conversions) {
+  ModelEditor editor(model);
+  std::map<std::tuple<ValueId, GraphId, ElementType>, ValueId> casts;
+  for (const auto& [value, reader, partner, from, to] : conversions) {
+    if (!reader.node) continue;
+    const Node& node = model->node(reader.node);
+    const auto data = smallData(*model, value);
+    if (const auto converted = data ? data->cast(to) : fail("not a constant")) {
+      setConstantInput(editor, reader, *converted);
+      continue;
+    }
+    ValueId& cast = casts[{value, node.graph, to}];
+    if (!cast) cast = NodeWriter(editor, node).cast(value, to);
+    editor.node(node.id).inputs[reader.slot] = cast;
+  }
+  // The output's name and declared type move to a new value behind a Cast, so that the model's readers keep theirs.
+  std::set<ValueId> moved;
+  for (const auto& [value, reader, partner, from, to] : conversions) {
+    if (reader.node || !moved.insert(value).second) continue;
+    const Value& old = model->value(value);
+    const ValueId output = editor.addValue(old.graph, old.name, old.declared);
+    editor.value(output).declared.element = to;
+    editor.value(value).name = editor.freshValueName(fmt::format("{}_{}", old.name, typeName(from)));
+    editor.value(value).declared = {};
+    NodeWriter(editor, old.graph, old.name).cast(value, to, output);
+    std::ranges::replace(editor.graph(old.graph).outputs, value, output);
+  }
+  return withoutOrphans(editor.finish(), *model);
+}
+
+}  // namespace onnxscope

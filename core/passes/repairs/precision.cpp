@@ -1,0 +1,105 @@
+#include <algorithm>
+#include <set>
+
+#include "core/passes/repairs/node_writer.h"
+#include "core/passes/repairs/repairs.h"
+#include "core/passes/surgery.h"
+#include "core/model/schema.h"
+#include "core/shapes/infer.h"
+
+namespace onnxscope {
+namespace {
+
+class Retyping {
+ public:
+  Retyping(const ModelPtr& model, const Shapes& shapes, ElementType from, ElementType to)
+      : model_(*model), shapes_(shapes), from_(from), to_(to), editor_(model) {}
+
+  ModelPtr apply(std::vector<NodeId> nodes) {
+    std::erase_if(nodes, [&](NodeId id) { return !model_.contains(id) || !canRetype(model_.node(id)); });
+    region_.insert(nodes.begin(), nodes.end());
+    for (const NodeId id : region_) retypeOutputs(model_.node(id));
+    for (const NodeId id : region_) retypeInputs(model_.node(id));
+    return editor_.finish();
+  }
+
+ private:
+  bool changes(ValueId id, const FormalParameter* formal) const {
+    return id && formal && shapes_.of(id).element == from_ && std::ranges::count(formal->tensorTypes, to_) > 0;
+  }
+
+  bool changesInput(const Node& node, size_t slot) const {
+    return !node.is("Cast") ? changes(node.input(slot), findSchema(model_, node)->input(slot))
+                            : node.input(0) && region_.contains(model_.producer(node.input(0))) &&
+                                  twins_.contains({node.input(0), model_.value(node.input(0)).graph});
+  }
+
+  // An output changes only if it takes its type from an input that does, or from a Cast's attribute.
+  bool changesOutput(const Node& node, size_t slot) const {
+    const OperatorSchema& schema = *findSchema(model_, node);
+    if (!changes(node.output(slot), schema.output(slot))) return false;
+    if (node.is("Cast")) return true;
+    for (size_t input = 0; input < node.inputs.size(); ++input) {
+      if (changesInput(node, input) && schema.input(input)->typeVariable == schema.output(slot)->typeVariable)
+        return true;
+    }
+    return false;
+  }
+
+  bool canRetype(const Node& node) const { return findSchema(model_, node) && node.subgraphs().empty(); }
+
+  bool isNeededAsItWas(ValueId id) const {
+    return model_.isGraphOutput(id) || std::ranges::any_of(model_.uses(id), [&](Use use) {
+             const Node& reader = model_.node(use.node);
+             return !region_.contains(use.node) || (!reader.is("Cast") && !changesInput(reader, use.slot));
+           });
+  }
+
+  void retypeOutputs(const Node& node) {
+    for (size_t slot = 0; slot < node.outputs.size(); ++slot) {
+      if (!changesOutput(node, slot)) continue;
+      const ValueId old = node.outputs[slot];
+      ValueId twin = old;
+      if (isNeededAsItWas(old)) {
+        twin = editor_.addValue(node.graph,
+                                editor_.freshValueName(fmt::format("{}_{}", model_.value(old).name, typeName(to_))));
+        editor_.node(node.id).outputs[slot] = twin;
+        NodeWriter(editor_, node).cast(twin, from_, old);
+      }
+      twins_[{old, node.graph}] = twin;
+      if (node.is("Cast")) editor_.node(node.id).setAttribute(Attribute::ofInt("to", static_cast<int64_t>(to_)));
+    }
+  }
+
+  void retypeInputs(const Node& node) {
+    for (size_t slot = 0; slot < node.inputs.size(); ++slot) {
+      if (!changesInput(node, slot)) continue;
+      const ValueId old = node.inputs[slot];
+      const auto made = twins_.find({old, model_.value(old).graph});
+      ValueId& twin =
+          made != twins_.end() && region_.contains(model_.producer(old)) ? made->second : twins_[{old, node.graph}];
+      if (!twin) twin = NodeWriter(editor_, node).cast(old, to_);
+      editor_.node(node.id).inputs[slot] = twin;
+    }
+  }
+
+  const Model& model_;
+  const Shapes& shapes_;
+  ElementType from_;
+  ElementType to_;
+  ModelEditor editor_;
+  std::set<NodeId> region_;
+  std::map<std::pair<ValueId, GraphId>, ValueId> twins_;  // A value in the new type, for the nodes of a graph.
+};
+
+}  // namespace
+
+Edit computeIn(std::string title, std::vector<NodeId> nodes, ElementType from, ElementType to) {
+  return {std::move(title), [nodes = std::move(nodes), from, to](const ModelPtr& model) {
+            return inferShapes(*model).and_then([&](const ShapesPtr& shapes) {
+              return mended(Retyping(model, *shapes, from, to).apply(nodes), model);
+            });
+          }};
+}
+
+}  // namespace onnxscope

@@ -1,0 +1,42 @@
+#pragma once
+
+#include <map>
+
+#include "core/base/progress.h"
+#include "core/passes/axes.h"
+#include "core/model/model.h"
+#include "core/shapes/shapes.h"
+
+// The edits that diagnostics offer, one file per kind. Baked sizes and mixed types have headers of their own.
+namespace onnxscope {
+
+// The first group of axes keeps the symbol's name, and each other group gets one that the model does not use yet.
+std::vector<AxisChange> splitSymbol(const Model& model, std::string_view name,
+                                    const std::vector<std::vector<Place>>& groups);
+// Names for fixed input axes that are to take the given sizes. Axes of different inputs that change alike share one.
+std::vector<AxisChange> freeAxes(const Model& model, const std::map<Place, int64_t>& wantedSizes);
+
+// Makes the Reshape nodes take a computed 0 as a size, instead of as "copy this axis".
+Edit allowEmptyAxes(std::vector<NodeId> reshapes);
+// Gives Squeeze nodes that have no axes these ones.
+Edit nameSqueezedAxes(std::map<NodeId, std::vector<int64_t>> axes);
+// Replaces what the file stores for these values.
+Edit declareTypes(std::string title, std::map<ValueId, DeclaredType> types);
+// The nodes compute in `to` what they computed in `from`, with Casts where they meet the rest of the model.
+Edit computeIn(std::string title, std::vector<NodeId> nodes, ElementType from, ElementType to);
+
+// Whatever reads or returns `missing` gets `replacement` instead. An output of the model keeps its name.
+Edit reconnectReaders(const Model& model, ValueId missing, ValueId replacement);
+Edit giveValuesFreshNames(std::string title, std::vector<ValueId> values);
+Edit giveNodesFreshNames(std::vector<NodeId> nodes);
+Edit sortNodes();
+
+// 0 leaves a version as it is. The operators are converted if the opset changes their meaning.
+Edit changeVersions(int64_t irVersion, int64_t opset);
+Edit lowerDomainVersion(const std::string& domain, int64_t version);
+// For nodes that are already written for that opset.
+Edit declareOpset(int64_t opset);
+// The nodes of ai.onnx whose operator is another, or none, in that opset.
+std::vector<NodeId> nodesChangedByOpset(const Model& model, int64_t opset);
+
+}  // namespace onnxscope
