@@ -17,3 +17,6 @@ add_executable(onnxscope main.cpp launch.cpp)
 target_compile_definitions(onnxscope PRIVATE ONNXSCOPE_VERSION="${PROJECT_VERSION}")
 target_link_libraries(onnxscope PRIVATE app_window app_cli onnxscope_resources)
 add_dependencies(onnxscope onnxscope-worker)
+
+# It needs Qt's foreach from its first line on.
+set_source_files_properties(widgets/plot.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)

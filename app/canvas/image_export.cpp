@@ -16,7 +16,7 @@
 namespace onnxscope::canvas {
 namespace {
 
-constexpr double margin = 28;
+constexpr double pageMargin = 28;
 constexpr double sharpScale = 2;
 constexpr double longestPngSide = 32'000;  // Qt's painter, and many viewers, stop at 32,767.
 constexpr double mostPngPixels = 64e6;
@@ -27,7 +27,7 @@ QString suffixOf(const std::string& path) { return QFileInfo(qs(path)).suffix().
 class ImageWriter {
  public:
   ImageWriter(const layout::Scene& scene, const Emphasis& emphasis, const Theme& theme)
-      : scene_(scene), emphasis_(emphasis), colours_(theme), area_(scene.placement->bounds.grown(margin)) {
+      : scene_(scene), emphasis_(emphasis), colours_(theme), area_(scene.placement->bounds.grown(pageMargin)) {
     bytes_.open(QIODevice::WriteOnly);
   }
 

@@ -2,8 +2,8 @@
 
 #include <QObject>
 
-#include "core/model/selection.h"
 #include "app/services/diagnosed_run.h"
+#include "core/model/selection.h"
 
 class QUndoStack;
 

@@ -17,9 +17,9 @@
 #include "app/style/controls.h"
 #include "core/base/text.h"
 #include "core/diagnose/runtime_gist.h"
-#include "core/passes/changes.h"
 #include "core/feeds/adaptations.h"
 #include "core/model/model.h"
+#include "core/passes/changes.h"
 
 namespace onnxscope {
 namespace {

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "core/diagnose/codes.h"
 #include "app/services/explain/investigation.h"
+#include "core/diagnose/codes.h"
 
 namespace onnxscope {
 namespace {

@@ -3,12 +3,12 @@
 #include <algorithm>
 #include <set>
 
+#include "app/services/common/nan.h"
+#include "app/services/proof/trial.h"
 #include "core/base/text.h"
 #include "core/model/editor.h"
 #include "core/model/onnx_library.h"
 #include "core/shapes/infer.h"
-#include "app/services/common/nan.h"
-#include "app/services/proof/trial.h"
 
 namespace onnxscope {
 namespace {

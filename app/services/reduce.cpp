@@ -1,12 +1,12 @@
 #include "app/services/reduce.h"
 
+#include "app/services/common/minimize.h"
+#include "app/services/common/nan.h"
+#include "app/services/reduce/disguise.h"
 #include "core/base/text.h"
 #include "core/tensor/statistics.h"
 #include "providers/api/external_data.h"
 #include "providers/api/runtime_copy.h"
-#include "app/services/common/minimize.h"
-#include "app/services/common/nan.h"
-#include "app/services/reduce/disguise.h"
 
 namespace onnxscope {
 namespace {

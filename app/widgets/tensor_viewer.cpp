@@ -24,7 +24,7 @@
 #include "core/tensor/overview.h"
 
 namespace onnxscope {
-namespace {
+namespace viewer {
 
 constexpr int wideFrom = 770;
 constexpr int sideWidth = 250;
@@ -65,7 +65,9 @@ class ShortenedLabel : public QLabel {
   }
 };
 
-}  // namespace
+}  // namespace viewer
+
+using namespace viewer;
 
 // The widget that holds everything but a message.
 struct TensorViewer::Parts : QWidget {

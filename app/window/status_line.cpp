@@ -8,11 +8,11 @@
 #include "app/canvas/graph_view.h"
 #include "app/document/document.h"
 #include "app/document/jobs.h"
+#include "app/services/profile.h"
 #include "app/style/controls.h"
 #include "app/style/text.h"
 #include "core/base/text.h"
 #include "core/model/model.h"
-#include "app/services/profile.h"
 
 namespace onnxscope {
 namespace {

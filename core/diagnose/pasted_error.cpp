@@ -8,9 +8,9 @@
 #include "core/diagnose/examination.h"
 #include "core/diagnose/node_faults.h"
 #include "core/diagnose/quotes.h"
-#include "core/passes/surgery.h"
 #include "core/feeds/input_type.h"
 #include "core/model/error_location.h"
+#include "core/passes/surgery.h"
 #include "core/shapes/equations.h"
 #include "core/shapes/size_search.h"
 

@@ -5,8 +5,8 @@
 #include <unordered_map>
 
 #include "core/base/text.h"
-#include "core/passes/surgery.h"
 #include "core/model/operator_kinds.h"
+#include "core/passes/surgery.h"
 
 namespace onnxscope {
 namespace {

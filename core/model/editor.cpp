@@ -8,7 +8,6 @@
 #include "core/model/model_data.h"
 
 namespace onnxscope {
-namespace {
 
 // The parts of one kind that this editor made or copied, and so may write to.
 template <class Part>
@@ -48,6 +47,8 @@ class Drafts {
   std::unordered_set<std::string> names_;
   std::unordered_map<std::string, int> lastNumber_;
 };
+
+namespace {
 
 // Drops what cannot be reached from the main graph or a function.
 void dropUnreachable(ModelParts& parts) {
@@ -97,6 +98,7 @@ struct ModelEditor::State {
   std::unordered_map<NodeId, std::vector<NodeId>> insertedBefore;
   std::unordered_set<NodeId> removed;
   std::unordered_set<GraphId> outOfDate;
+  Revision revision{.parent = parts.revision};
 
   void place(NodeId id, std::vector<NodeId>& into) {
     std::vector<NodeId> pending{id};
@@ -137,6 +139,12 @@ Graph& ModelEditor::mainGraph() { return graph(base().mainGraph().id); }
 Graph& ModelEditor::graph(GraphId id) { return state_->settled(id); }
 Node& ModelEditor::node(NodeId id) { return state_->nodes.edit(id); }
 Value& ModelEditor::value(ValueId id) { return state_->values.edit(id); }
+
+const Node& ModelEditor::readNode(NodeId id) const { return *state_->parts.nodes[id.index]; }
+const Value& ModelEditor::readValue(ValueId id) const { return *state_->parts.values[id.index]; }
+
+void ModelEditor::noteSuccessor(NodeId was, NodeId now) { state_->revision.nodeLinks.emplace_back(was, now); }
+void ModelEditor::noteSuccessor(ValueId was, ValueId now) { state_->revision.valueLinks.emplace_back(was, now); }
 
 std::string ModelEditor::freshNodeName(std::string_view wanted) {
   return state_->nodes.freshName(wanted, [&](const std::string& name) {
@@ -183,6 +191,21 @@ void ModelEditor::removeNode(NodeId id) {
   state_->outOfDate.insert(state_->parts.nodes.at(id.index)->graph);
 }
 
+void ModelEditor::moveContents(GraphId subgraph, NodeId before) {
+  const GraphId target = readNode(before).graph;
+  for (const NodeId id : std::exchange(graph(subgraph).nodes, {})) {
+    node(id).graph = target;
+    for (const ValueId output : node(id).outputs)
+      if (output) value(output).graph = target;
+    state_->insertedBefore[before].push_back(id);
+  }
+  for (const ValueId id : std::exchange(graph(subgraph).initializers, {})) {
+    value(id).graph = target;
+    state_->graphs.edit(target).initializers.push_back(id);
+  }
+  state_->outOfDate.insert(target);
+}
+
 ModelPtr ModelEditor::finish() {
   ModelParts& parts = state_->parts;
   while (!state_->outOfDate.empty()) state_->settled(*state_->outOfDate.begin());
@@ -201,7 +224,7 @@ ModelPtr ModelEditor::finish() {
   for (const auto& [id, value] : state_->values.all())
     if (base().contains(id) && base().value(id).declared != value->declared) parts.retyped[id.index] = true;
   dropUnreachable(parts);
-  return makeModel(std::move(parts));
+  return makeModel(std::move(parts), false, std::move(state_->revision));
 }
 
 }  // namespace onnxscope

@@ -23,6 +23,14 @@ class ModelEditor {
   Node& node(NodeId id);
   Value& value(ValueId id);
 
+  // As it is now, without copying it.
+  const Node& readNode(NodeId id) const;
+  const Value& readValue(ValueId id) const;
+
+  // Says that `now` takes over the work or the place of `was`, for lineageBetween().
+  void noteSuccessor(NodeId was, NodeId now);
+  void noteSuccessor(ValueId was, ValueId now);
+
   // The wanted name, or it with a number, so that no node or no value has it yet.
   std::string freshNodeName(std::string_view wanted);
   std::string freshValueName(std::string_view wanted);
@@ -36,6 +44,8 @@ class ModelEditor {
   GraphId addGraph(Graph graph);
   // With its subgraphs. Its outputs become dangling if something still reads them, and go otherwise.
   void removeNode(NodeId id);
+  // Puts the nodes and initializers of a subgraph before a node of another graph, and leaves the subgraph empty.
+  void moveContents(GraphId subgraph, NodeId before);
 
   // Values that nothing defines, reads or lists any more are dropped.
   ModelPtr finish();

@@ -54,7 +54,10 @@ void indexNames(const Model& model, Model::Data& data) {
 
 }  // namespace
 
-ModelPtr makeModel(ModelParts parts, bool isAsLoaded) {
+ModelPtr makeModel(ModelParts parts, bool isAsLoaded, Revision revision) {
+  revision.nodeSlots = static_cast<int>(parts.nodes.size());
+  revision.valueSlots = static_cast<int>(parts.values.size());
+  parts.revision = std::make_shared<const Revision>(std::move(revision));
   return std::make_shared<Model>(std::make_unique<Model::Data>(std::move(parts), isAsLoaded));
 }
 

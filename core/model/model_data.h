@@ -32,9 +32,21 @@ struct ModelSource {
   std::vector<std::string> unfollowedLinks;
 };
 
+// One step in the history of a snapshot. A loaded model starts a history, and each edit adds to it.
+struct Revision {
+  std::shared_ptr<const Revision> parent;
+  // The first of each pair was succeeded by the second.
+  std::vector<std::pair<NodeId, NodeId>> nodeLinks;
+  std::vector<std::pair<ValueId, ValueId>> valueLinks;
+  // Ids below these mean the same in every later revision.
+  int nodeSlots = 0;
+  int valueSlots = 0;
+};
+
 // What a snapshot holds. Tables are by id, with null for what was removed.
 struct ModelParts {
   std::shared_ptr<const ModelSource> source;
+  std::shared_ptr<const Revision> revision;
   ModelHeader header;
   // Each opset as the file encodes it, less its version: the standard's domain has three spellings.
   std::map<std::string, std::string> opsetSpellings;
@@ -77,6 +89,6 @@ struct Model::Data {
   std::unordered_map<std::string_view, ValueId> valuesByName;
 };
 
-ModelPtr makeModel(ModelParts parts, bool isAsLoaded = false);
+ModelPtr makeModel(ModelParts parts, bool isAsLoaded = false, Revision revision = {});
 
 }  // namespace onnxscope

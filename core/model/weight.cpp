@@ -76,7 +76,7 @@ void checkSparse(const Weight& weight) {
 
 void checkWeight(const Weight& weight) {
   const Weight::Storage& storage = weight.storage();
-  if (storage.tensor) return;
+  if (storage.tensor || storage.compute) return;
   if (!storage.externalProblem.empty()) refuse("{}: {}", weightLabel(weight), storage.externalProblem);
   if (weight.type() == ElementType::Undefined) refuse("{} has no known element type", weightLabel(weight));
   const std::optional<int64_t> count = elementCount(weight.dims());
@@ -132,6 +132,12 @@ Tensor readSparse(const Weight& weight) {
 Tensor readWeight(const Weight& weight) {
   const Weight::Storage& storage = weight.storage();
   if (storage.tensor) return *storage.tensor;
+  if (storage.compute) {
+    Tensor tensor = orThrow(storage.compute());
+    if (tensor.type() != weight.type() || tensor.dims() != weight.dims())
+      refuse("{} was computed as {} {}", description(weight), typeName(tensor.type()), dimsText(tensor.dims()));
+    return tensor;
+  }
   checkWeight(weight);
   const int64_t width = weight.type() == ElementType::String ? sizeof(std::string) : elementBytes(weight.type());
   if (weight.count() > limits::tensorBytes / width)
@@ -162,9 +168,10 @@ std::string format::weightLabel(const Weight& weight) {
 
 void format::streamStored(const Weight& weight, const Sink& sink) {
   const Weight::Storage& storage = weight.storage();
-  if (storage.tensor) {
-    if (bitWidth(weight.type()) < 8) return sink(storage.tensor->packed());
-    return sink({reinterpret_cast<const char*>(storage.tensor->bytes().data()), storage.tensor->bytes().size()});
+  if (storage.tensor || storage.compute) {
+    const Tensor tensor = readWeight(weight);
+    if (bitWidth(weight.type()) < 8) return sink(tensor.packed());
+    return sink({reinterpret_cast<const char*>(tensor.bytes().data()), tensor.bytes().size()});
   }
   if (!storage.file) return sink(storage.bytes);
   std::string piece(std::min<int64_t>(storage.length, 1 << 20), '\0');

@@ -4,10 +4,10 @@
 #include <charconv>
 
 #include "core/base/text.h"
+#include "core/model/editor.h"
 #include "core/passes/impact.h"
 #include "core/passes/stored_shapes.h"
 #include "core/passes/surgery.h"
-#include "core/model/editor.h"
 #include "core/shapes/infer.h"
 
 namespace onnxscope {

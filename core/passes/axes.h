@@ -1,7 +1,7 @@
 #pragma once
 
-#include "core/passes/edit.h"
 #include "core/model/declared_type.h"
+#include "core/passes/edit.h"
 
 namespace onnxscope {
 

@@ -5,8 +5,8 @@
 #include <set>
 
 #include "core/base/text.h"
-#include "core/passes/counterparts.h"
 #include "core/model/model.h"
+#include "core/passes/counterparts.h"
 
 namespace onnxscope {
 namespace {

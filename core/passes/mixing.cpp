@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <set>
 
-#include "core/passes/axis_role.h"
 #include "core/model/operator_kinds.h"
+#include "core/passes/axis_role.h"
 
 namespace onnxscope {
 namespace {

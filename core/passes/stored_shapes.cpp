@@ -5,9 +5,9 @@
 #include <algorithm>
 #include <set>
 
+#include "core/model/editor.h"
 #include "core/passes/axis_role.h"
 #include "core/passes/impact.h"
-#include "core/model/editor.h"
 #include "core/shapes/infer.h"
 #include "core/shapes/stored.h"
 

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "core/passes/edit.h"
 #include "core/model/editor.h"
+#include "core/passes/edit.h"
 
 // What edits by hand and repairs share.
 namespace onnxscope {

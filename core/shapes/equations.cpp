@@ -8,13 +8,13 @@
 namespace onnxscope {
 namespace {
 
-constexpr int64_t largestSize = int64_t{1} << 24;
+constexpr int64_t largestTrialSize = int64_t{1} << 24;
 constexpr size_t mostSolutions = 4;
 
 // The least size at which the expression reaches the value.
 int64_t firstReaching(const Expr& size, const std::string& symbol, int64_t value) {
   int64_t low = 0;
-  for (int64_t high = largestSize; low < high;) {
+  for (int64_t high = largestTrialSize; low < high;) {
     const int64_t middle = (low + high) / 2;
     if (size.evaluate({{symbol, middle}}).value_or(value - 1) >= value) {
       high = middle;
@@ -54,7 +54,7 @@ bool search(std::span<const Equation> equations, Sizes& sizes, int& effort) {
 
 std::vector<int64_t> solutionsOf(const Equation& equation) {
   const std::vector<std::string> symbols = equation.size.symbols();
-  if (symbols.size() != 1 || equation.value < 0 || equation.value > largestSize * largestSize) return {};
+  if (symbols.size() != 1 || equation.value < 0 || equation.value > largestTrialSize * largestTrialSize) return {};
   const int64_t first = firstReaching(equation.size, symbols.front(), equation.value);
   std::vector<int64_t> solutions;
   for (int64_t size = first; size < first + 64; ++size) {

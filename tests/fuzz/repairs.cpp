@@ -1,9 +1,9 @@
 #include "core/diagnose/analysis.h"
-#include "core/passes/changes.h"
-#include "core/passes/stored_shapes.h"
 #include "core/model/load.h"
 #include "core/model/model.h"
 #include "core/model/save.h"
+#include "core/passes/changes.h"
+#include "core/passes/stored_shapes.h"
 #include "core/shapes/infer.h"
 #include "tests/fuzz/fuzzer.h"
 

@@ -8,7 +8,7 @@ namespace {
 
 constexpr double longSide = 156;
 constexpr double shortSide = 76;
-constexpr int margin = 10;
+constexpr int mapMargin = 10;
 constexpr int inset = 7;
 
 QRectF atLeast(QRectF rect, double side) {
@@ -39,11 +39,11 @@ void Minimap::setWanted(bool wanted) {
 
 void Minimap::refresh() {
   const layout::ScenePtr& scene = canvas_.scene();
-  const layout::Rect area = canvas_.visibleArea().grown(margin);
+  const layout::Rect area = canvas_.visibleArea().grown(mapMargin);
   const layout::Rect bounds = scene ? scene->placement->bounds : area;
   const QSizeF size = qt(bounds.grown(1)).size().scaled(longSide, longSide, Qt::KeepAspectRatio);
   resize(size.expandedTo({shortSide, shortSide}).toSize());
-  move(canvas_.width() - width() - margin, canvas_.height() - height() - margin);
+  move(canvas_.width() - width() - mapMargin, canvas_.height() - height() - mapMargin);
   setVisible(wanted_ && area.united(bounds) != area && !canvas_.isUnderCallout(geometry()));
   update();
 }

@@ -17,7 +17,7 @@
 namespace onnxscope::canvas {
 namespace {
 
-constexpr int margin = 10;
+constexpr int boxMargin = 10;
 constexpr int boxWidth = 370;
 constexpr int mostRowsShown = 7;
 
@@ -134,8 +134,8 @@ void SearchBox::search() {
 void SearchBox::fit() {
   if (isHidden()) return;
   const int room = navigator_.canvas().width();
-  resize(std::min(boxWidth, room - 2 * margin), sizeHint().height());
-  move(room - width() - margin, margin);
+  resize(std::min(boxWidth, room - 2 * boxMargin), sizeHint().height());
+  move(room - width() - boxMargin, boxMargin);
 }
 
 void SearchBox::step(int direction) {

@@ -9,7 +9,7 @@ using layout::BoxKind;
 using layout::ViewState;
 
 constexpr double comfortableZoom = 0.72;
-constexpr double margin = 40;
+constexpr double fitMargin = 40;
 
 // The centre along one axis that keeps `wanted` nearest to the middle without showing more than a margin of nothing.
 double within(double wanted, double low, double high, double view) {
@@ -205,7 +205,7 @@ void Navigator::frameStart() {
   const Camera all = canvas_.cameraOnAll();
   if (all.zoom >= comfortableZoom) return canvas_.setCamera(all);
   const layout::Placement& placement = *canvas_.scene()->placement;
-  const layout::Rect bounds = placement.bounds.grown(margin);
+  const layout::Rect bounds = placement.bounds.grown(fitMargin);
   const double across = placement.horizontal ? canvas_.height() / bounds.height() : canvas_.width() / bounds.width();
   const double zoom = across >= comfortableZoom ? std::min(across, 1.0) : 0.85;
   const QSizeF view = QSizeF(canvas_.size()) / zoom;
@@ -250,7 +250,7 @@ void Navigator::frame(const Focus& target, bool glide) {
   if (scene.diagram.boxes[box].kind == BoxKind::Frame) rect = layout::Rect::around(scene.placement->heads[box]);
   std::optional<Camera> camera = callout_.cameraOn(target.selection, std::max(zoom, 1.0));
   if (!camera) {
-    const QRectF calm = QRectF(canvas_.rect()).adjusted(margin, 2 * margin, -margin, -2 * margin);
+    const QRectF calm = QRectF(canvas_.rect()).adjusted(fitMargin, 2 * fitMargin, -fitMargin, -2 * fitMargin);
     const QRectF shown = canvas_.toView(rect.grown(1));
     const bool isCovered = canvas_.childAt(shown.center().toPoint()) != nullptr;
     if (zoom == canvas_.camera().zoom && calm.contains(shown) && !isCovered) return;
@@ -262,7 +262,7 @@ void Navigator::frame(const Focus& target, bool glide) {
 void Navigator::bringIntoView(const layout::Rect& rect) {
   reframe_ = nullptr;
   const layout::Rect area = canvas_.visibleArea();
-  const layout::Rect wanted = rect.grown(2 * margin);
+  const layout::Rect wanted = rect.grown(2 * fitMargin);
   if (!wanted.touches(area)) return centreOn(rect.centre());
   const auto shift = [](double low, double high, double from, double to) {
     return low < from ? low - from : high > to ? std::min(high - to, low - from) : 0;

@@ -5,10 +5,10 @@
 #include "app/cli/reports/changes.h"
 #include "app/cli/terminal.h"
 #include "core/base/text.h"
-#include "core/passes/axes.h"
-#include "core/passes/stored_shapes.h"
 #include "core/model/model.h"
 #include "core/model/save.h"
+#include "core/passes/axes.h"
+#include "core/passes/stored_shapes.h"
 
 namespace onnxscope {
 namespace {

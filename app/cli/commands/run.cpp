@@ -2,11 +2,11 @@
 #include "app/cli/reports/diagnostics.h"
 #include "app/cli/reports/profile.h"
 #include "app/cli/terminal.h"
+#include "app/services/diagnosed_run.h"
 #include "core/base/text.h"
 #include "core/model/model.h"
 #include "core/tensor/npy.h"
 #include "core/tensor/statistics.h"
-#include "app/services/diagnosed_run.h"
 
 namespace onnxscope {
 namespace {

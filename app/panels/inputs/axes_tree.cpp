@@ -14,8 +14,8 @@
 #include "app/panels/inputs/feed_actions.h"
 #include "app/style/text.h"
 #include "core/base/text.h"
-#include "core/passes/axes.h"
 #include "core/model/model.h"
+#include "core/passes/axes.h"
 
 namespace onnxscope {
 namespace {

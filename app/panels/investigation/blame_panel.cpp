@@ -1,10 +1,10 @@
 #include "app/panels/investigation/blame_panel.h"
 
 #include "app/panels/investigation/finding_page.h"
+#include "app/services/blame.h"
 #include "app/style/text.h"
 #include "core/base/text.h"
 #include "core/model/save.h"
-#include "app/services/blame.h"
 
 namespace onnxscope {
 namespace {

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "app/widgets/form_dialog.h"
 #include "app/services/compare.h"
+#include "app/widgets/form_dialog.h"
 
 namespace onnxscope {
 

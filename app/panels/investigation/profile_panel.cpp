@@ -9,12 +9,12 @@
 #include <cmath>
 
 #include "app/panels/investigation/node_table.h"
+#include "app/services/profile.h"
 #include "app/style/controls.h"
 #include "app/style/text.h"
 #include "app/widgets/plot.h"
 #include "core/base/text.h"
 #include "core/model/model.h"
-#include "app/services/profile.h"
 
 namespace onnxscope {
 namespace {

@@ -1,11 +1,11 @@
 #include "app/panels/investigation/reduce_panel.h"
 
 #include "app/panels/investigation/finding_page.h"
+#include "app/services/reduce.h"
 #include "app/style/text.h"
 #include "core/base/text.h"
 #include "core/diagnose/runtime_gist.h"
 #include "core/model/model.h"
-#include "app/services/reduce.h"
 
 namespace onnxscope {
 namespace {

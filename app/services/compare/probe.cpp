@@ -1,7 +1,7 @@
 #include <algorithm>
 
-#include "core/model/editor.h"
 #include "app/services/compare/sides.h"
+#include "core/model/editor.h"
 
 namespace onnxscope {
 namespace {

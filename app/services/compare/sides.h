@@ -1,8 +1,8 @@
 #pragma once
 
-#include "core/passes/counterparts.h"
 #include "app/services/common/experiment.h"
 #include "app/services/compare.h"
+#include "core/passes/counterparts.h"
 
 namespace onnxscope {
 

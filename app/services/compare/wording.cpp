@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <cmath>
 
+#include "app/services/compare.h"
 #include "core/base/text.h"
 #include "core/diagnose/runtime_gist.h"
-#include "app/services/compare.h"
 
 namespace onnxscope {
 namespace {

@@ -1,14 +1,14 @@
 #include <algorithm>
 
+#include "app/services/explain/investigation.h"
 #include "core/base/text.h"
 #include "core/diagnose/codes.h"
 #include "core/diagnose/node_faults.h"
 #include "core/diagnose/wording.h"
-#include "core/passes/repairs/repairs.h"
 #include "core/model/schema.h"
+#include "core/passes/repairs/repairs.h"
 #include "core/shapes/equations.h"
 #include "providers/api/exhaustion.h"
-#include "app/services/explain/investigation.h"
 
 namespace onnxscope::explain {
 namespace {

@@ -3,12 +3,12 @@
 
 #include <algorithm>
 
+#include "app/services/explain/investigation.h"
 #include "core/diagnose/examination.h"
 #include "core/diagnose/node_faults.h"
-#include "core/passes/repairs/repairs.h"
 #include "core/feeds/input_type.h"
+#include "core/passes/repairs/repairs.h"
 #include "providers/api/exhaustion.h"
-#include "app/services/explain/investigation.h"
 
 namespace onnxscope::explain {
 namespace {

@@ -4,10 +4,10 @@
 #include <cmath>
 #include <unordered_set>
 
+#include "app/services/common/nan.h"
 #include "core/base/text.h"
 #include "core/passes/repairs/repairs.h"
 #include "core/tensor/statistics.h"
-#include "app/services/common/nan.h"
 
 namespace onnxscope::explain {
 namespace {

@@ -4,14 +4,14 @@
 #include <algorithm>
 #include <cmath>
 
+#include "app/services/common/nan.h"
+#include "app/services/explain/half_overflow.h"
 #include "core/base/text.h"
 #include "core/diagnose/codes.h"
 #include "core/diagnose/wording.h"
 #include "core/model/operator_kinds.h"
 #include "core/tensor/statistics.h"
 #include "core/tensor/transpose.h"
-#include "app/services/common/nan.h"
-#include "app/services/explain/half_overflow.h"
 
 namespace onnxscope::explain {
 namespace {

@@ -3,11 +3,11 @@
 // took.
 #include <algorithm>
 
+#include "app/services/proof/trial.h"
 #include "core/base/text.h"
 #include "core/passes/mixing.h"
 #include "core/shapes/size_search.h"
 #include "providers/api/tensor_parts.h"
-#include "app/services/proof/trial.h"
 
 namespace onnxscope {
 namespace {

@@ -1,12 +1,12 @@
 #include <algorithm>
 
+#include "app/services/common/nan.h"
+#include "app/services/proof/accepted_feeds.h"
 #include "core/base/text.h"
 #include "core/feeds/feed_files.h"
 #include "core/model/editor.h"
 #include "core/shapes/stored.h"
 #include "core/tensor/statistics.h"
-#include "app/services/common/nan.h"
-#include "app/services/proof/accepted_feeds.h"
 
 namespace onnxscope {
 namespace {

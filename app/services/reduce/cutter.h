@@ -1,8 +1,8 @@
 #pragma once
 
+#include "app/services/common/experiment.h"
 #include "core/model/editor.h"
 #include "core/shapes/shapes.h"
-#include "app/services/common/experiment.h"
 
 namespace onnxscope {
 

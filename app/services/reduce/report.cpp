@@ -1,12 +1,12 @@
 #include <filesystem>
 
+#include "app/services/common/python_text.h"
+#include "app/services/reduce.h"
 #include "core/base/atomic_file.h"
 #include "core/base/text.h"
 #include "core/model/model.h"
 #include "core/model/save.h"
 #include "core/tensor/npy.h"
-#include "app/services/common/python_text.h"
-#include "app/services/reduce.h"
 
 namespace onnxscope {
 namespace {

@@ -29,7 +29,7 @@ void EditDialog::accept() {
   if (!edit) return showProblem(edit.error());
   const ModelPtr base = document_.model();
   document_.jobs().start<ModelPtr>(
-      job, this, [apply = edit->apply, base](const Progress&) { return apply(base); },
+      job, this, [edit = *edit, base](const Progress& progress) { return edit.apply(base, progress); },
       [this, edit = *edit, base](const Result<ModelPtr>& result) {
         if (!result) return showProblem(result.error());
         document_.apply(
@@ -43,7 +43,10 @@ void EditDialog::reject() {
   QDialog::reject();
 }
 
-Edit titled(Edit edit, const QString& title) { return {title.toStdString(), std::move(edit.apply)}; }
+Edit titled(Edit edit, const QString& title) {
+  edit.title = title.toStdString();
+  return edit;
+}
 
 QStringList elementTypeNames() {
   QStringList names{"float32", "float16", "bfloat16", "float64", "int64", "int32", "bool"};

@@ -20,15 +20,15 @@
 #include "app/window/editing/proof_view.h"
 #include "app/window/examples.h"
 #include "core/base/text.h"
-#include "core/passes/stored_shapes.h"
 #include "core/model/model.h"
 #include "core/model/save.h"
+#include "core/passes/stored_shapes.h"
 
 namespace onnxscope {
 namespace {
 
 // The steps share a name, so that starting over drops whichever was under way.
-const QString job = "Exporting";
+const QString exportJob = "Exporting";
 
 struct Prepared {
   ModelPtr model;
@@ -85,12 +85,12 @@ ExportDialog::ExportDialog(Document& document, QWidget* parent)
   connect(path_->line(), &QLineEdit::textChanged, problem_, &QLabel::hide);
   connect(stopOrRetry_, &QPushButton::clicked, this, [this] {
     if (phase_ != Phase::Proving) return prepare();
-    document_.jobs().cancel(job);
+    document_.jobs().cancel(exportJob);
     setPhase(Phase::Unproven, "The proof was stopped");
   });
   connect(&document.jobs(), &Jobs::progressed, this,
           [this](const QString& stage, double fraction, const QString& name) {
-            if (name != job) return;
+            if (name != exportJob) return;
             if (phase_ == Phase::Proving) status_->setText(stage + "…");
             progress_->setRange(0, fraction < 0 ? 0 : 100);
             progress_->setValue(qRound(fraction * 100));
@@ -152,7 +152,7 @@ QString ExportDialog::path() const {
 }
 
 void ExportDialog::reject() {
-  document_.jobs().cancel(job);
+  document_.jobs().cancel(exportJob);
   QDialog::reject();
 }
 
@@ -193,7 +193,7 @@ void ExportDialog::prepare() {
       return Prepared{model, describeChanges(*original, *model)};
     });
   };
-  document_.jobs().start<Prepared>(job, this, work, [this](Result<Prepared> prepared) {
+  document_.jobs().start<Prepared>(exportJob, this, work, [this](Result<Prepared> prepared) {
     if (!prepared) return showProof(fail(prepared.error()));
     exported_ = prepared->model;
     const auto count = std::ssize(prepared->changes);
@@ -208,7 +208,7 @@ void ExportDialog::startProof() {
   const ProofRequest request{document_.originalModel(), exported_, document_.feedPlan(), document_.providerConfig(),
                              document_.isEditedByHand()};
   document_.jobs().start<Proof>(
-      job, this,
+      exportJob, this,
       [worker = document_.worker(), request](const Progress& progress) { return prove(*worker, request, progress); },
       [this](const Result<Proof>& proof) { showProof(proof); });
 }
@@ -249,7 +249,7 @@ void ExportDialog::save(const QString& target) {
   problem_->hide();
   setPhase(Phase::Saving, "Saving…");
   document_.jobs().start<void>(
-      job, this,
+      exportJob, this,
       [model = exported_, path = target.toStdString()](const Progress& progress) {
         return saveModel(*model, path, progress);
       },

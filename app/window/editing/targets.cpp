@@ -4,9 +4,9 @@
 
 #include "app/style/text.h"
 #include "core/diagnose/wording.h"
+#include "core/model/schema.h"
 #include "core/passes/by_hand/literals.h"
 #include "core/passes/surgery.h"
-#include "core/model/schema.h"
 
 namespace onnxscope {
 

@@ -9,10 +9,10 @@
 #include "app/window/editing/targets.h"
 #include "app/window/features/features.h"
 #include "app/window/workbench.h"
+#include "core/model/schema.h"
 #include "core/passes/by_hand/outputs.h"
 #include "core/passes/by_hand/wiring.h"
 #include "core/passes/stored_shapes.h"
-#include "core/model/schema.h"
 
 namespace onnxscope {
 namespace {

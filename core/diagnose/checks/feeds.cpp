@@ -4,11 +4,11 @@
 #include "core/base/text.h"
 #include "core/diagnose/checks/checks.h"
 #include "core/diagnose/evidence/doubts.h"
+#include "core/feeds/adaptations.h"
+#include "core/feeds/input_type.h"
 #include "core/passes/repairs/baked_sizes.h"
 #include "core/passes/repairs/repairs.h"
 #include "core/passes/surgery.h"
-#include "core/feeds/adaptations.h"
-#include "core/feeds/input_type.h"
 #include "core/shapes/size_search.h"
 
 namespace onnxscope {

@@ -2,9 +2,9 @@
 
 #include "core/base/text.h"
 #include "core/diagnose/checks/checks.h"
+#include "core/model/operator_kinds.h"
 #include "core/passes/by_hand/wiring.h"
 #include "core/passes/repairs/repairs.h"
-#include "core/model/operator_kinds.h"
 
 namespace onnxscope {
 namespace {
@@ -70,9 +70,9 @@ void reportDuplicate(Examination& exam, ValueId first, ValueId second) {
       giveValuesFreshNames(fmt::format("Give the {} {} a name of its own", keepsSecond ? "first" : "second", name),
                            {keepsSecond ? first : second});
   if (const auto reader = readerMeantForFirst(model, first, second)) {
-    edit.apply = [rename = edit.apply, reconnect = reconnectInput(*reader, first).apply](const ModelPtr& current) {
-      return rename(current).and_then(reconnect);
-    };
+    edit = {edit.title, [rename = edit, reconnect = reconnectInput(*reader, first)](const ModelPtr& current) {
+              return rename.apply(current).and_then([&](const ModelPtr& renamed) { return reconnect.apply(renamed); });
+            }};
   }
   // Runtimes pick one of two weights, and refuse anything else.
   const bool areWeights = model.value(first).weight && model.value(second).weight;

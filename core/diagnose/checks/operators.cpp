@@ -2,10 +2,10 @@
 
 #include "core/base/text.h"
 #include "core/diagnose/checks/checks.h"
-#include "core/passes/by_hand/values.h"
-#include "core/passes/repairs/repairs.h"
 #include "core/model/operator_kinds.h"
 #include "core/model/schema.h"
+#include "core/passes/by_hand/values.h"
+#include "core/passes/repairs/repairs.h"
 #include "core/shapes/rules/rules.h"
 
 namespace onnxscope {

@@ -4,9 +4,9 @@
 #include "core/diagnose/checks/checks.h"
 #include "core/diagnose/evidence/axis_links.h"
 #include "core/diagnose/evidence/buffer_reuse.h"
+#include "core/model/editor.h"
 #include "core/passes/repairs/baked_sizes.h"
 #include "core/passes/repairs/repairs.h"
-#include "core/model/editor.h"
 #include "core/shapes/equations.h"
 #include "core/shapes/size_search.h"
 

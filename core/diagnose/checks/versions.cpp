@@ -2,8 +2,8 @@
 
 #include "core/base/text.h"
 #include "core/diagnose/checks/checks.h"
-#include "core/passes/repairs/repairs.h"
 #include "core/model/schema.h"
+#include "core/passes/repairs/repairs.h"
 
 namespace onnxscope {
 namespace {

@@ -2,8 +2,8 @@
 
 #include "core/base/text.h"
 #include "core/diagnose/checks/checks.h"
-#include "core/passes/surgery.h"
 #include "core/model/links.h"
+#include "core/passes/surgery.h"
 
 namespace onnxscope {
 namespace {

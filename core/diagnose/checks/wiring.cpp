@@ -5,10 +5,10 @@
 
 #include "core/base/text.h"
 #include "core/diagnose/checks/checks.h"
+#include "core/model/library/calls.h"
 #include "core/passes/repairs/mixed_types.h"
 #include "core/passes/repairs/repairs.h"
 #include "core/passes/surgery.h"
-#include "core/model/library/calls.h"
 
 namespace onnxscope {
 namespace {

@@ -8,9 +8,9 @@
 #include <set>
 #include <unordered_map>
 
-#include "core/passes/axis_role.h"
 #include "core/feeds/input_type.h"
 #include "core/model/operator_kinds.h"
+#include "core/passes/axis_role.h"
 #include "core/symbolic/algebra.h"
 
 namespace onnxscope {

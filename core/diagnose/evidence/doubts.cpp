@@ -7,9 +7,9 @@
 
 #include <algorithm>
 
+#include "core/model/operator_kinds.h"
 #include "core/passes/axis_role.h"
 #include "core/passes/mixing.h"
-#include "core/model/operator_kinds.h"
 
 namespace onnxscope {
 namespace {

@@ -70,7 +70,9 @@ Diagnostic described(const Examination& exam, const BrokenPromise& promise) {
 
 Fix relabelling(std::set<Place> axes, Fix::Confidence confidence) {
   const char* title = axes.size() == 1 ? "Declare the size that the axis has" : "Declare the sizes that the axes have";
-  return {{title, correctStoredShapes(std::move(axes)).apply}, confidence};
+  Edit edit = correctStoredShapes(std::move(axes));
+  edit.title = title;
+  return {std::move(edit), confidence};
 }
 
 }  // namespace

@@ -10,13 +10,12 @@
 namespace onnxscope::format {
 namespace {
 
-using enum Message;
-
-constexpr size_t messageCount = static_cast<size_t>(Leaf);
+constexpr size_t messageCount = static_cast<size_t>(Message::Leaf);
 constexpr uint32_t fieldCount = 32;
 
 // By message and field, what that field holds.
 constexpr auto contents = [] {
+  using enum Message;
   std::array<std::array<std::optional<Message>, fieldCount>, messageCount> table;
   const auto holds = [&](Message outer, Message inner, std::initializer_list<uint32_t> fields) {
     for (const uint32_t field : fields) table[static_cast<size_t>(outer)][field] = std::optional(inner);
@@ -63,10 +62,13 @@ constexpr auto contents = [] {
 
 // Every way in which a message can come to be inside itself leads through one of these.
 const char* nestingName(Message message) {
+  using enum Message;
   return message == Graph ? "subgraphs" : message == Type ? "types" : message == Container ? "sequences" : nullptr;
 }
 
 struct Counter {
+  using enum Message;
+
   void visit(Reader reader, Message message) {
     const auto index = static_cast<size_t>(message);
     if (open[index]++ > limits::graphNesting && nestingName(message))

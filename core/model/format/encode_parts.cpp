@@ -21,7 +21,8 @@ void writeData(const WeightPtr& weight, Writer& out) {
   const Weight::Storage& storage = weight->storage();
   if (storage.field == tensor_field::Strings)
     out.fields(storage.bytes);
-  else if (storage.field != 0 && !storage.file && !storage.tensor && storage.length <= smallWeightBytes)
+  else if (storage.field != 0 && !storage.file && !storage.tensor && !storage.compute &&
+           storage.length <= smallWeightBytes)
     out.bytes(storage.field, storage.bytes);
   else if (storage.field != 0)
     out.deferred(storage.field, storage.length, [weight](const Sink& sink) { streamStored(*weight, sink); });

@@ -14,10 +14,11 @@ struct Weight::Storage {
   // The TensorProto field whose encoding the data has; 0 if there is no data. External data is Raw.
   uint32_t field = 0;
   int64_t length = 0;
-  // The data is in one of these three. For strings, `bytes` holds whole fields.
+  // The data is in one of these four. For strings, `bytes` holds whole fields.
   std::string bytes;
   std::shared_ptr<const format::SourceFile> file;
   std::optional<Tensor> tensor;
+  std::function<Result<Tensor>()> compute;
   int64_t offset = 0;
 
   bool isExternal = false;

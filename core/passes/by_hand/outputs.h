@@ -1,7 +1,7 @@
 #pragma once
 
-#include "core/passes/edit.h"
 #include "core/model/editor.h"
+#include "core/passes/edit.h"
 
 // Edits of where a model begins and ends.
 namespace onnxscope {

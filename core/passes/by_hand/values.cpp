@@ -4,10 +4,10 @@
 #include <cctype>
 
 #include "core/base/text.h"
+#include "core/model/tensor_proto.h"
 #include "core/passes/by_hand/literals.h"
 #include "core/passes/stored_shapes.h"
 #include "core/passes/surgery.h"
-#include "core/model/tensor_proto.h"
 #include "core/tensor/exact.h"
 #include "core/tensor/npy.h"
 

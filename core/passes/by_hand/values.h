@@ -1,7 +1,7 @@
 #pragma once
 
-#include "core/passes/edit.h"
 #include "core/model/schema.h"
+#include "core/passes/edit.h"
 
 // Edits of the numbers in a model: attributes, constants and weights.
 namespace onnxscope {

@@ -2,9 +2,9 @@
 
 #include <algorithm>
 
+#include "core/model/schema.h"
 #include "core/passes/by_hand/outputs.h"
 #include "core/passes/surgery.h"
-#include "core/model/schema.h"
 
 namespace onnxscope {
 namespace {

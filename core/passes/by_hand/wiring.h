@@ -1,7 +1,7 @@
 #pragma once
 
-#include "core/passes/edit.h"
 #include "core/model/model.h"
+#include "core/passes/edit.h"
 
 namespace onnxscope {
 

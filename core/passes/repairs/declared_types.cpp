@@ -1,6 +1,6 @@
+#include "core/model/editor.h"
 #include "core/passes/repairs/repairs.h"
 #include "core/passes/stored_shapes.h"
-#include "core/model/editor.h"
 
 namespace onnxscope {
 

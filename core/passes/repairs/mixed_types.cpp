@@ -4,9 +4,9 @@
 #include <map>
 #include <set>
 
+#include "core/model/schema.h"
 #include "core/passes/repairs/node_writer.h"
 #include "core/passes/surgery.h"
-#include "core/model/schema.h"
 #include "core/shapes/infer.h"
 #include "core/tensor/exact.h"
 

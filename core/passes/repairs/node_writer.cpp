@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "core/passes/surgery.h"
 #include "core/model/schema.h"
+#include "core/passes/surgery.h"
 
 namespace onnxscope {
 

@@ -1,10 +1,10 @@
 #include <algorithm>
 #include <set>
 
+#include "core/model/schema.h"
 #include "core/passes/repairs/node_writer.h"
 #include "core/passes/repairs/repairs.h"
 #include "core/passes/surgery.h"
-#include "core/model/schema.h"
 #include "core/shapes/infer.h"
 
 namespace onnxscope {

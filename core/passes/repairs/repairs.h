@@ -3,8 +3,8 @@
 #include <map>
 
 #include "core/base/progress.h"
-#include "core/passes/axes.h"
 #include "core/model/model.h"
+#include "core/passes/axes.h"
 #include "core/shapes/shapes.h"
 
 // The edits that diagnostics offer, one file per kind. Baked sizes and mixed types have headers of their own.

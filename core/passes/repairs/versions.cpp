@@ -1,10 +1,10 @@
 #include <algorithm>
 
 #include "core/base/text.h"
-#include "core/passes/repairs/repairs.h"
 #include "core/model/editor.h"
 #include "core/model/onnx_library.h"
 #include "core/model/schema.h"
+#include "core/passes/repairs/repairs.h"
 
 namespace onnxscope {
 namespace {

@@ -21,6 +21,8 @@ void awaitChange(const std::atomic<int>& value, int old) {
   value.wait(old);
 }
 
+}  // namespace
+
 struct Job {
   Job(FunctionRef<void(int64_t, int64_t)> work, int64_t items, int parts) : task(work), count(items), ranges(parts) {}
 
@@ -44,8 +46,6 @@ struct Job {
   std::atomic<bool> failed = false;
   std::exception_ptr failure;
 };
-
-}  // namespace
 
 struct ThreadPool::State {
   // A null job ends the workers.

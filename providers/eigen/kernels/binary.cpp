@@ -139,7 +139,7 @@ void parametricRelu(Call& call) {
   call.output(combined(BinaryOp::Leak, x, slope));
 }
 
-constexpr NamedKernel table[] = {
+constexpr NamedKernel binaryTable[] = {
     {"Add", [](Call& call) { arithmetic(call, BinaryOp::Add); }},
     {"And", logical<std::bit_and<>>},
     {"BitShift", bitShift},
@@ -169,6 +169,6 @@ constexpr NamedKernel table[] = {
 
 }  // namespace
 
-KernelTable binaryKernels() { return table; }
+KernelTable binaryKernels() { return binaryTable; }
 
 }  // namespace onnxscope::eigen

@@ -31,7 +31,7 @@ void bitCast(Call& call) {
   call.output(orReject(Tensor::fromPacked(type, x.dims(), std::as_bytes(std::span(bits)))));
 }
 
-constexpr NamedKernel table[] = {
+constexpr NamedKernel castingTable[] = {
     {"BitCast", bitCast},
     {"Cast", [](Call& call) { castTo(call, call.elementType("to")); }},
     {"CastLike", [](Call& call) { castTo(call, call.input(1).type()); }},
@@ -39,6 +39,6 @@ constexpr NamedKernel table[] = {
 
 }  // namespace
 
-KernelTable castingKernels() { return table; }
+KernelTable castingKernels() { return castingTable; }
 
 }  // namespace onnxscope::eigen

@@ -185,10 +185,11 @@ void sequenceMap(Call& call) {
   }
 }
 
-constexpr NamedKernel table[] = {{"If", ifKernel}, {"Loop", loop}, {"Scan", scan}, {"SequenceMap", sequenceMap}};
+constexpr NamedKernel controlFlowTable[] = {
+    {"If", ifKernel}, {"Loop", loop}, {"Scan", scan}, {"SequenceMap", sequenceMap}};
 
 }  // namespace
 
-KernelTable controlFlowKernels() { return table; }
+KernelTable controlFlowKernels() { return controlFlowTable; }
 
 }  // namespace onnxscope::eigen

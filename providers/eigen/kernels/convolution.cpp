@@ -189,7 +189,7 @@ void col2Im(Call& call) {
   call.output(y, call.input(0).type());
 }
 
-constexpr NamedKernel table[] = {{"Col2Im", col2Im}, {"Conv", conv}, {"ConvTranspose", convTranspose}};
+constexpr NamedKernel convolutionTable[] = {{"Col2Im", col2Im}, {"Conv", conv}, {"ConvTranspose", convTranspose}};
 
 }  // namespace
 
@@ -223,6 +223,6 @@ Tensor convolved(const Tensor& x, const Tensor& weights, const Tensor& bias, con
   return y;
 }
 
-KernelTable convolutionKernels() { return table; }
+KernelTable convolutionKernels() { return convolutionTable; }
 
 }  // namespace onnxscope::eigen

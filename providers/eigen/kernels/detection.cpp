@@ -64,10 +64,10 @@ void nonMaxSuppression(Call& call) {
   call.output(integerTensor(selection, {std::ssize(selection) / 3, 3}));
 }
 
-constexpr NamedKernel table[] = {{"NonMaxSuppression", nonMaxSuppression}};
+constexpr NamedKernel detectionTable[] = {{"NonMaxSuppression", nonMaxSuppression}};
 
 }  // namespace
 
-KernelTable detectionKernels() { return table; }
+KernelTable detectionKernels() { return detectionTable; }
 
 }  // namespace onnxscope::eigen

@@ -138,10 +138,10 @@ void einsum(Call& call) {
   call.output(result.arranged(output), call.input(0).type());
 }
 
-constexpr NamedKernel table[] = {{"Einsum", einsum}};
+constexpr NamedKernel einsumTable[] = {{"Einsum", einsum}};
 
 }  // namespace
 
-KernelTable einsumKernels() { return table; }
+KernelTable einsumKernels() { return einsumTable; }
 
 }  // namespace onnxscope::eigen

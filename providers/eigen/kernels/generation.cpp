@@ -87,13 +87,13 @@ void oneHot(Call& call) {
   call.output(y);
 }
 
-constexpr NamedKernel table[] = {
+constexpr NamedKernel generationTable[] = {
     {"Constant", constant}, {"ConstantOfShape", constantOfShape}, {"EyeLike", eyeLike}, {"OneHot", oneHot},
     {"Range", range},
 };
 
 }  // namespace
 
-KernelTable generationKernels() { return table; }
+KernelTable generationKernels() { return generationTable; }
 
 }  // namespace onnxscope::eigen

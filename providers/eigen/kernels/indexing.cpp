@@ -183,7 +183,7 @@ void nonZero(Call& call) {
   call.output(y);
 }
 
-constexpr NamedKernel table[] = {
+constexpr NamedKernel indexingTable[] = {
     {"Compress", compress},
     {"Gather", gather},
     {"GatherElements",
@@ -198,6 +198,6 @@ constexpr NamedKernel table[] = {
 
 }  // namespace
 
-KernelTable indexingKernels() { return table; }
+KernelTable indexingKernels() { return indexingTable; }
 
 }  // namespace onnxscope::eigen

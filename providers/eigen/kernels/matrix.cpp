@@ -68,7 +68,7 @@ void det(Call& call) {
   call.output(y, call.input(0).type());
 }
 
-constexpr NamedKernel table[] = {{"Det", det}, {"Gemm", gemm}, {"MatMul", matMul}};
+constexpr NamedKernel matrixTable[] = {{"Det", det}, {"Gemm", gemm}, {"MatMul", matMul}};
 
 }  // namespace
 
@@ -90,6 +90,6 @@ Tensor checkedMatMul(const Call& call, size_t bSlot, const Tensor& a, const Tens
   return y.reshaped(dims);
 }
 
-KernelTable matrixKernels() { return table; }
+KernelTable matrixKernels() { return matrixTable; }
 
 }  // namespace onnxscope::eigen

@@ -174,7 +174,7 @@ void localResponseNormalization(Call& call) {
   call.output(y, call.input(0).type());
 }
 
-constexpr NamedKernel table[] = {
+constexpr NamedKernel normalizationTable[] = {
     {"BatchNormalization", batchNormalization},
     {"InstanceNormalization", instanceNormalization},
     {"LRN", localResponseNormalization},
@@ -186,6 +186,6 @@ constexpr NamedKernel table[] = {
 
 }  // namespace
 
-KernelTable normalizationKernels() { return table; }
+KernelTable normalizationKernels() { return normalizationTable; }
 
 }  // namespace onnxscope::eigen

@@ -139,7 +139,7 @@ void unique(Call& call) {
   call.output(3, integerList(counts));
 }
 
-constexpr NamedKernel table[] = {
+constexpr NamedKernel orderingTable[] = {
     {"ArgMax", [](Call& call) { argExtreme(call, true); }},
     {"ArgMin", [](Call& call) { argExtreme(call, false); }},
     {"Hardmax", hardmax},
@@ -149,6 +149,6 @@ constexpr NamedKernel table[] = {
 
 }  // namespace
 
-KernelTable orderingKernels() { return table; }
+KernelTable orderingKernels() { return orderingTable; }
 
 }  // namespace onnxscope::eigen

@@ -145,7 +145,7 @@ void globalLpPool(Call& call) {
   pNorm(call, [&](const Tensor& powers) { return overImage(call, Reduction::Sum, powers); });
 }
 
-constexpr NamedKernel table[] = {
+constexpr NamedKernel poolingTable[] = {
     {"AveragePool", averagePool},
     {"GlobalAveragePool", globalPool<Reduction::Mean>},
     {"GlobalLpPool", globalLpPool},
@@ -157,6 +157,6 @@ constexpr NamedKernel table[] = {
 
 }  // namespace
 
-KernelTable poolingKernels() { return table; }
+KernelTable poolingKernels() { return poolingTable; }
 
 }  // namespace onnxscope::eigen

@@ -65,7 +65,7 @@ void dequantizeLinear(Call& call) {
 void outputSums(Call& call, const Tensor& sums) { call.output(converted<int64_t>(sums), ElementType::Int32); }
 
 // The slots of the two QLinear operators.
-enum Slot : size_t { A, AScale, AZero, B, BScale, BZero, YScale, YZero, Bias };
+enum QuantizedSlot : size_t { AData, AScale, AZero, BData, BScale, BZero, YScale, YZero, Bias };
 
 void outputRequantized(Call& call, Tensor sums, int64_t aAxis, int64_t bAxis) {
   const Dims dims = sums.dims();
@@ -81,7 +81,8 @@ void matMulInteger(Call& call) {
 }
 
 void qLinearMatMul(Call& call) {
-  outputRequantized(call, checkedMatMul(call, B, centred(call, A, AZero, -2), centred(call, B, BZero, -1)), -2, -1);
+  outputRequantized(call, checkedMatMul(call, BData, centred(call, AData, AZero, -2), centred(call, BData, BZero, -1)),
+                    -2, -1);
 }
 
 Tensor convolvedIntegers(const Call& call, size_t xZero, size_t w, size_t wZero) {
@@ -90,17 +91,17 @@ Tensor convolvedIntegers(const Call& call, size_t xZero, size_t w, size_t wZero)
                    window, call.positive("group", 1));
 }
 
-constexpr NamedKernel table[] = {
+constexpr NamedKernel quantizationTable[] = {
     {"ConvInteger", [](Call& call) { outputSums(call, convolvedIntegers(call, 2, 1, 3)); }},
     {"DequantizeLinear", dequantizeLinear},
     {"MatMulInteger", matMulInteger},
-    {"QLinearConv", [](Call& call) { outputRequantized(call, convolvedIntegers(call, AZero, B, BZero), 1, 1); }},
+    {"QLinearConv", [](Call& call) { outputRequantized(call, convolvedIntegers(call, AZero, BData, BZero), 1, 1); }},
     {"QLinearMatMul", qLinearMatMul},
     {"QuantizeLinear", quantizeLinear},
 };
 
 }  // namespace
 
-KernelTable quantizationKernels() { return table; }
+KernelTable quantizationKernels() { return quantizationTable; }
 
 }  // namespace onnxscope::eigen

@@ -102,7 +102,7 @@ void dropout(Call& call) {
   call.output(1, converted(factors, maskType));
 }
 
-constexpr NamedKernel table[] = {
+constexpr NamedKernel randomTable[] = {
     {"Bernoulli", bernoulli},
     {"Dropout", dropout},
     {"Multinomial", multinomial},
@@ -114,6 +114,6 @@ constexpr NamedKernel table[] = {
 
 }  // namespace
 
-KernelTable randomKernels() { return table; }
+KernelTable randomKernels() { return randomTable; }
 
 }  // namespace onnxscope::eigen

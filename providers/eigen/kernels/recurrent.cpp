@@ -8,7 +8,7 @@
 namespace onnxscope::eigen {
 namespace {
 
-enum Slot : size_t { X, W, R, B, Lengths, InitialH, InitialC, Peepholes };
+enum RecurrentSlot : size_t { X, W, R, B, Lengths, InitialH, InitialC, Peepholes };
 
 struct Activation {
   std::string_view name;
@@ -192,7 +192,7 @@ void recurrent(Call& call, Step step, int64_t gates, const std::vector<std::stri
   for (const size_t slot : {1, 2}) call.output(slot, converted(relaid(stacked(results[slot], 0)), type));
 }
 
-constexpr NamedKernel table[] = {
+constexpr NamedKernel recurrentTable[] = {
     {"GRU", [](Call& call) { recurrent(call, gruStep, 3, {"Sigmoid", "Tanh"}); }},
     {"LSTM", [](Call& call) { recurrent(call, lstmStep, 4, {"Sigmoid", "Tanh", "Tanh"}); }},
     {"RNN", [](Call& call) { recurrent(call, rnnStep, 1, {"Tanh"}); }},
@@ -200,6 +200,6 @@ constexpr NamedKernel table[] = {
 
 }  // namespace
 
-KernelTable recurrentKernels() { return table; }
+KernelTable recurrentKernels() { return recurrentTable; }
 
 }  // namespace onnxscope::eigen

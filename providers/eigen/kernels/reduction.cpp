@@ -103,7 +103,7 @@ void accumulate(Call& call, bool multiply) {
   call.output(axisMoved(y, last, axis), input.type());
 }
 
-constexpr NamedKernel table[] = {
+constexpr NamedKernel reductionTable[] = {
     {"CumProd", [](Call& call) { accumulate(call, true); }},
     {"CumSum", [](Call& call) { accumulate(call, false); }},
     {"ReduceL1", reduce<Reduction::L1>},
@@ -145,6 +145,6 @@ Tensor reduced(Reduction reduction, const Tensor& x, const Dims& axes, bool keep
   return converted(result, carrierOf(x.type()));
 }
 
-KernelTable reductionKernels() { return table; }
+KernelTable reductionKernels() { return reductionTable; }
 
 }  // namespace onnxscope::eigen

@@ -141,7 +141,7 @@ void spaceToDepth(Call& call) {
   call.output(permuted(x.reshaped({d[0], d[1], dims[2], side, dims[3], side}), {0, 3, 5, 1, 2, 4}).reshaped(dims));
 }
 
-constexpr NamedKernel table[] = {
+constexpr NamedKernel reshapingTable[] = {
     {"DepthToSpace", depthToSpace},
     {"Expand", expand},
     {"Flatten", flatten},
@@ -158,6 +158,6 @@ constexpr NamedKernel table[] = {
 
 }  // namespace
 
-KernelTable reshapingKernels() { return table; }
+KernelTable reshapingKernels() { return reshapingTable; }
 
 }  // namespace onnxscope::eigen

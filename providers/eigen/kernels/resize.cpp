@@ -195,10 +195,10 @@ void resize(Call& call) {
   call.output(rounds ? roundedAndSaturated(x, type) : x, type);
 }
 
-constexpr NamedKernel table[] = {{"Resize", resize}, {"Upsample", resize}};
+constexpr NamedKernel resizeTable[] = {{"Resize", resize}, {"Upsample", resize}};
 
 }  // namespace
 
-KernelTable resizeKernels() { return table; }
+KernelTable resizeKernels() { return resizeTable; }
 
 }  // namespace onnxscope::eigen

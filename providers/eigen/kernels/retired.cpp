@@ -39,10 +39,10 @@ void crop(Call& call) {
   call.output(strided(x, dims, stridesOf(x.dims()), border[1] * x.dims()[3] + border[0]));
 }
 
-constexpr NamedKernel table[] = {{"Affine", affine}, {"Crop", crop}, {"ImageScaler", imageScaler}};
+constexpr NamedKernel retiredTable[] = {{"Affine", affine}, {"Crop", crop}, {"ImageScaler", imageScaler}};
 
 }  // namespace
 
-KernelTable retiredKernels() { return table; }
+KernelTable retiredKernels() { return retiredTable; }
 
 }  // namespace onnxscope::eigen

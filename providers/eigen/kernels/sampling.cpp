@@ -231,10 +231,11 @@ void roiAlign(Call& call) {
   call.output(y, call.input(0).type());
 }
 
-constexpr NamedKernel table[] = {{"DeformConv", deformConv}, {"GridSample", gridSample}, {"RoiAlign", roiAlign}};
+constexpr NamedKernel samplingTable[] = {
+    {"DeformConv", deformConv}, {"GridSample", gridSample}, {"RoiAlign", roiAlign}};
 
 }  // namespace
 
-KernelTable samplingKernels() { return table; }
+KernelTable samplingKernels() { return samplingTable; }
 
 }  // namespace onnxscope::eigen

@@ -72,7 +72,7 @@ void optionalGetElement(Call& call) {
   call.output(0, std::move(call.inputs[0]));
 }
 
-constexpr NamedKernel table[] = {
+constexpr NamedKernel sequenceTable[] = {
     {"ConcatFromSequence", concatFromSequence},
     {"Optional", [](Call& call) { call.output(0, call.has(0) ? call.inputs[0] : Datum{}); }},
     {"OptionalGetElement", optionalGetElement},
@@ -88,6 +88,6 @@ constexpr NamedKernel table[] = {
 
 }  // namespace
 
-KernelTable sequenceKernels() { return table; }
+KernelTable sequenceKernels() { return sequenceTable; }
 
 }  // namespace onnxscope::eigen

@@ -108,10 +108,10 @@ void melWeightMatrix(Call& call) {
   call.output(y, call.elementType("output_datatype", ElementType::Float32));
 }
 
-constexpr NamedKernel table[] = {{"DFT", dft}, {"MelWeightMatrix", melWeightMatrix}, {"STFT", stft}};
+constexpr NamedKernel signalTable[] = {{"DFT", dft}, {"MelWeightMatrix", melWeightMatrix}, {"STFT", stft}};
 
 }  // namespace
 
-KernelTable signalKernels() { return table; }
+KernelTable signalKernels() { return signalTable; }
 
 }  // namespace onnxscope::eigen

@@ -157,13 +157,13 @@ void reverseSequence(Call& call) {
   call.output(taken(x.reshaped({std::ssize(sources), product(x.dims(), 2)}), 0, sources).reshaped(x.dims()));
 }
 
-constexpr NamedKernel table[] = {
+constexpr NamedKernel slicingTable[] = {
     {"Concat", concat}, {"Pad", pad},     {"ReverseSequence", reverseSequence},
     {"Slice", slice},   {"Split", split}, {"Trilu", trilu},
 };
 
 }  // namespace
 
-KernelTable slicingKernels() { return table; }
+KernelTable slicingKernels() { return slicingTable; }
 
 }  // namespace onnxscope::eigen

@@ -49,10 +49,10 @@ void stringSplit(Call& call) {
   call.output(1, integerTensor(counts, x.dims()));
 }
 
-constexpr NamedKernel table[] = {{"StringConcat", stringConcat}, {"StringSplit", stringSplit}};
+constexpr NamedKernel stringsTable[] = {{"StringConcat", stringConcat}, {"StringSplit", stringSplit}};
 
 }  // namespace
 
-KernelTable stringKernels() { return table; }
+KernelTable stringKernels() { return stringsTable; }
 
 }  // namespace onnxscope::eigen

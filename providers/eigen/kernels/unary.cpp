@@ -103,7 +103,7 @@ void logicalNot(Call& call) {
   call.output(zipped<uint8_t>(x, x, [](uint8_t value, uint8_t) { return value == 0; }));
 }
 
-constexpr NamedKernel table[] = {
+constexpr NamedKernel unaryTable[] = {
     {"Abs", absolute},
     {"Acos", plain<std::acos>},
     {"Acosh", plain<std::acosh>},
@@ -149,6 +149,6 @@ constexpr NamedKernel table[] = {
 
 }  // namespace
 
-KernelTable unaryKernels() { return table; }
+KernelTable unaryKernels() { return unaryTable; }
 
 }  // namespace onnxscope::eigen

@@ -1,8 +1,8 @@
 #include "app/services/compare.h"
 
+#include "app/services/blame.h"
 #include "core/model/editor.h"
 #include "core/tensor/npy.h"
-#include "app/services/blame.h"
 #include "tests/support/models.h"
 #include "tests/support/paths.h"
 #include "tests/support/scratch.h"

@@ -3,8 +3,8 @@
 #include <QRegularExpression>
 
 #include "core/diagnose/wording.h"
-#include "core/passes/surgery.h"
 #include "core/model/editor.h"
+#include "core/passes/surgery.h"
 #include "core/shapes/infer.h"
 #include "core/tensor/difference.h"
 #include "core/tensor/npy.h"

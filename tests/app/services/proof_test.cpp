@@ -2,6 +2,7 @@
 
 #include <array>
 
+#include "core/model/editor.h"
 #include "core/passes/axes.h"
 #include "core/passes/by_hand/insertion.h"
 #include "core/passes/by_hand/literals.h"
@@ -10,7 +11,6 @@
 #include "core/passes/by_hand/values.h"
 #include "core/passes/by_hand/wiring.h"
 #include "core/passes/stored_shapes.h"
-#include "core/model/editor.h"
 #include "core/tensor/npy.h"
 #include "tests/support/models.h"
 #include "tests/support/paths.h"

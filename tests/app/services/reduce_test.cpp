@@ -1,10 +1,10 @@
 #include "app/services/reduce.h"
 
+#include "app/services/profile.h"
 #include "core/model/load.h"
 #include "core/model/onnx_library.h"
 #include "core/shapes/infer.h"
 #include "core/tensor/npy.h"
-#include "app/services/profile.h"
 #include "tests/support/models.h"
 #include "tests/support/paths.h"
 #include "tests/support/scratch.h"
@@ -13,7 +13,7 @@
 namespace onnxscope {
 namespace {
 
-const NamedData ramp{{"x", Tensor::of<float>({4}, {1, 2, 3, 4})}};
+const NamedData rampFeeds{{"x", Tensor::of<float>({4}, {1, 2, 3, 4})}};
 
 NamedData feedsOf(const std::string& example, const char* file = "bad.npz") {
   return readNpz(examplePath(example, file)).value();
@@ -66,7 +66,7 @@ class ReduceTest : public QObject {
       [before] a = Add(x, shift)
       [divide] b = Div(exact, exact)
       [after] y = Mul(a, b) })");
-    const auto reduction = reduceModel(worker_, {model, {}, ramp, true});
+    const auto reduction = reduceModel(worker_, {model, {}, rampFeeds, true});
     VERIFY_OK(reduction);
     QVERIFY(reduction->symptom.kind == Symptom::Kind::Nan);
     QCOMPARE(namesIn(*reduction), "divide ");
@@ -104,7 +104,7 @@ class ReduceTest : public QObject {
       [before] a = Relu(x)
       b = Add(a, missing)
       [after] y = Neg(b) })");
-    const auto reduction = reduceModel(worker_, {model, {}, ramp});
+    const auto reduction = reduceModel(worker_, {model, {}, rampFeeds});
     VERIFY_OK(reduction);
     QCOMPARE(namesIn(*reduction), "#1 ");
   }

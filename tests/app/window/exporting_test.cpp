@@ -6,10 +6,10 @@
 
 #include "app/document/jobs.h"
 #include "app/panels/changes_view.h"
+#include "core/model/load.h"
 #include "core/passes/axes.h"
 #include "core/passes/by_hand/outputs.h"
 #include "core/passes/by_hand/wiring.h"
-#include "core/model/load.h"
 #include "tests/app/window/window_fixture.h"
 #include "tests/support/models.h"
 #include "tests/support/test.h"

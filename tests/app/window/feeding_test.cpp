@@ -16,8 +16,6 @@
 
 using namespace onnxscope;
 
-namespace {
-
 class FeedingFixture : public WindowFixture {
  public:
   explicit FeedingFixture(const std::string& inputs = "float[N,2] x") {
@@ -47,8 +45,6 @@ class FeedingFixture : public WindowFixture {
     QTest::keySequence(find<ValuesDialog>()->findChild<QTableView*>(), QKeySequence::Paste);
   }
 };
-
-}  // namespace
 
 class FeedingTest : public QObject {
   Q_OBJECT

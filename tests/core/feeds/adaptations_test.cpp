@@ -8,12 +8,12 @@ using namespace onnxscope;
 
 namespace {
 
-ModelPtr taking(const std::string& type) {
+ModelPtr takingOne(const std::string& type) {
   return modelFromText("g (" + type + " x) => (float[] y) { y = Identity(x) }");
 }
 
 QStringList offers(const std::string& type, const Dims& dims, ElementType element = ElementType::Float32) {
-  const ModelPtr model = taking(type);
+  const ModelPtr model = takingOne(type);
   const Tensor fed = *Tensor::zeros(element, dims);
   QStringList titles;
   for (const Adaptation& offer : adaptationsFor(*model, model->feedInputs()[0], fed)) {
@@ -36,7 +36,7 @@ class AdaptationsTest : public QObject {
 
  private slots:
   void aMisfitNamesTheInputTheAxisAndBothSides() {
-    const ModelPtr model = taking("float[N,3]");
+    const ModelPtr model = takingOne("float[N,3]");
     QCOMPARE(misfitText(*model, model->feedInputs()[0], *Tensor::zeros(ElementType::Float64, {2, 4})),
              "x is float64, but the model takes float32; axis 1 of x is 4, but the model takes 3");
   }
@@ -52,7 +52,7 @@ class AdaptationsTest : public QObject {
   }
 
   void offersToScaleTheBytesOfAnImageFirst() {
-    const ModelPtr model = taking("float[1,H,W]");
+    const ModelPtr model = takingOne("float[1,H,W]");
     const Tensor fed = Tensor::of<uint8_t>({1, 1, 2}, {51, 255});
     const std::vector<Adaptation> found = adaptationsFor(*model, model->feedInputs()[0], fed);
     QVERIFY(found.at(0).apply(fed) == Tensor::of<float>({1, 1, 2}, {0.2F, 1}));
@@ -65,7 +65,7 @@ class AdaptationsTest : public QObject {
   }
 
   void aTransposeMovesTheValues() {
-    const ModelPtr model = taking("int64[N,3]");
+    const ModelPtr model = takingOne("int64[N,3]");
     const Tensor fed = Tensor::of<int64_t>({3, 2}, {1, 2, 3, 4, 5, 6});
     QVERIFY(adaptationsFor(*model, model->feedInputs()[0], fed).at(0).apply(fed) ==
             Tensor::of<int64_t>({2, 3}, {1, 3, 5, 2, 4, 6}));

@@ -5,6 +5,9 @@
 #include <random>
 
 #include "core/base/text.h"
+#include "core/model/load.h"
+#include "core/model/onnx_library.h"
+#include "core/model/save.h"
 #include "core/passes/by_hand/insertion.h"
 #include "core/passes/by_hand/literals.h"
 #include "core/passes/by_hand/names.h"
@@ -12,9 +15,6 @@
 #include "core/passes/by_hand/values.h"
 #include "core/passes/by_hand/wiring.h"
 #include "core/passes/changes.h"
-#include "core/model/load.h"
-#include "core/model/onnx_library.h"
-#include "core/model/save.h"
 #include "core/tensor/npy.h"
 #include "tests/support/models.h"
 #include "tests/support/scratch.h"

@@ -1,10 +1,10 @@
 #include "core/passes/stored_shapes.h"
 
+#include "core/model/onnx_library.h"
 #include "core/passes/axes.h"
 #include "core/passes/by_hand/insertion.h"
 #include "core/passes/by_hand/values.h"
 #include "core/passes/changes.h"
-#include "core/model/onnx_library.h"
 #include "tests/support/models.h"
 #include "tests/support/test.h"
 

@@ -1,9 +1,9 @@
 #include <algorithm>
 #include <unordered_map>
 
+#include "core/model/operator_kinds.h"
 #include "core/passes/axis_role.h"
 #include "core/passes/repairs/baked_sizes.h"
-#include "core/model/operator_kinds.h"
 #include "core/shapes/equations.h"
 #include "core/shapes/size_search.h"
 #include "core/shapes/stored.h"

@@ -4,8 +4,8 @@
 #include <algorithm>
 #include <cmath>
 
-#include "core/passes/repairs/baked/rewrite.h"
 #include "core/model/operator_kinds.h"
+#include "core/passes/repairs/baked/rewrite.h"
 
 namespace onnxscope::baked {
 namespace {

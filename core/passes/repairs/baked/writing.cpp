@@ -1,9 +1,9 @@
 #include <algorithm>
 
+#include "core/model/operator_kinds.h"
 #include "core/passes/repairs/baked/rewrite.h"
 #include "core/passes/repairs/node_writer.h"
 #include "core/passes/surgery.h"
-#include "core/model/operator_kinds.h"
 #include "core/tensor/transpose.h"
 
 namespace onnxscope::baked {

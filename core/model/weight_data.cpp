@@ -1,0 +1,45 @@
+#include "core/model/weight_data.h"
+
+#include <algorithm>
+
+#include "core/base/guarded.h"
+#include "core/model/format/fields.h"
+#include "core/model/format/storage.h"
+
+namespace onnxscope {
+
+WeightPtr derivedWeight(ElementType type, Dims dims, std::function<Result<Tensor>()> compute) {
+  const auto storage = std::make_shared<Weight::Storage>();
+  auto weight = std::make_shared<Weight>(type, std::move(dims), storage);
+  storage->field = format::tensor_field::Raw;
+  storage->length = weight->byteSize();
+  storage->compute = std::move(compute);
+  return weight;
+}
+
+bool isDerived(const Weight& weight) { return static_cast<bool>(weight.storage().compute); }
+
+Result<Tensor> readElements(const Weight& weight, int64_t first, int64_t count) {
+  return guarded([&] {
+    if (first < 0 || count < 0 || count > weight.count() - first) refuse("The weight has no such elements");
+    const Weight::Storage& storage = weight.storage();
+    const int64_t width = elementBytes(weight.type());
+    const bool isPlain = bitWidth(weight.type()) >= 8 && weight.type() != ElementType::Bool;
+    if (storage.file && storage.field == format::tensor_field::Raw && isPlain) {
+      orThrow(weight.check());
+      Tensor part = orThrow(Tensor::allocate(weight.type(), {count}));
+      orThrow(storage.file->read(storage.offset + first * width, count * width, part.mutableBytes().data()));
+      return part;
+    }
+    const Tensor whole = orThrow(weight.read());
+    if (weight.type() == ElementType::String) {
+      const auto strings = whole.as<std::string>().subspan(first, count);
+      return Tensor::ofStrings({count}, {strings.begin(), strings.end()});
+    }
+    Tensor part = orThrow(Tensor::allocate(weight.type(), {count}));
+    std::ranges::copy(whole.bytes().subspan(first * width, count * width), part.mutableBytes().begin());
+    return part;
+  });
+}
+
+}  // namespace onnxscope
