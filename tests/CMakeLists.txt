@@ -45,6 +45,7 @@ set_target_properties(custom_operators PROPERTIES LIBRARY_OUTPUT_DIRECTORY "${CM
 onnxscope_tests(core/base)
 onnxscope_tests(core/tensor)
 onnxscope_tests(core/model USES ONNX::onnx protobuf::libprotobuf)
+onnxscope_tests(core/ops USES ONNX::onnx protobuf::libprotobuf)
 onnxscope_tests(core/symbolic)
 onnxscope_tests(core/shapes)
 onnxscope_tests(core/feeds)
