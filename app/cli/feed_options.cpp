@@ -140,6 +140,12 @@ Result<> addShape(const std::string& text, const Model& model, FeedPlan& plan) {
 
 }  // namespace
 
+Result<NamedData> readFeedOption(const Options& options, const Model& model, const std::string& text) {
+  return parseFeedArgument(model, text).and_then([&](const FeedArgument& argument) {
+    return readFeedArgument(options, model, argument);
+  });
+}
+
 Result<FeedPlan> feedPlanOf(const Options& options, const Model& model, const Shapes& symbolic) {
   FeedPlan plan{.seed = options.seed, .generateMissing = options.feeds.empty() || options.generate};
   if (const auto added = addFeeds(options, model, plan); !added) return fail(added.error());

@@ -7,5 +7,7 @@ namespace onnxscope {
 
 // From --feed, --dim, --shape, --image, --generate, --cast and --seed.
 Result<FeedPlan> feedPlanOf(const Options& options, const Model& model, const Shapes& symbolic);
+// What one --feed gives the model.
+Result<NamedData> readFeedOption(const Options& options, const Model& model, const std::string& text);
 
 }  // namespace onnxscope

@@ -32,6 +32,12 @@ ModelPtr openModel(const std::string& path, const Options& options) {
   return orThrow(loadModel(path, {.followLinks = options.followLinks}, terminal::progress()));
 }
 
+void logGenerated(const Feeds& feeds, uint64_t seed) {
+  std::vector<std::string> generated;
+  for (const std::string& name : feeds.generated) generated.push_back(name + ' ' + datumText(feeds.data.at(name)));
+  if (!generated.empty()) terminal::log(fmt::format("Generated from seed {}: {}", seed, listed(generated)));
+}
+
 Inputs::Inputs(const Options& options)
     : model(openModel(options.model, options)),
       symbolic(orThrow(inferShapes(*model, {}, terminal::progress()))),
@@ -61,9 +67,7 @@ ShapesPtr Inputs::concreteShapes() const {
 
 Feeds Inputs::feeds() const {
   Feeds feeds = orThrow(makeFeeds(*model, *symbolic, plan));
-  std::vector<std::string> generated;
-  for (const std::string& name : feeds.generated) generated.push_back(name + ' ' + datumText(feeds.data.at(name)));
-  if (!generated.empty()) terminal::log(fmt::format("Generated from seed {}: {}", plan.seed, listed(generated)));
+  logGenerated(feeds, plan.seed);
   return feeds;
 }
 

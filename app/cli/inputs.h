@@ -10,6 +10,8 @@ namespace onnxscope {
 class Worker;
 
 ModelPtr openModel(const std::string& path, const Options& options);
+// Says on standard error which feeds were generated.
+void logGenerated(const Feeds& feeds, uint64_t seed);
 
 struct Inputs {
   // Opens the model and reads the feeds.

@@ -3,6 +3,7 @@
 #include "app/services/blame/untruths.h"
 #include "app/services/common/experiment.h"
 #include "app/services/common/minimize.h"
+#include "app/services/common/nan.h"
 
 namespace onnxscope {
 namespace {
@@ -57,6 +58,7 @@ class Blamer {
     experiment_.report("Running with optimisation on");
     const RunResult optimized = run(request_.config, true);
     Blame blame{.symptom = symptomOf(optimized), .optimizedModel = optimized.optimizedModel};
+    blame.nanOutput = firstWithNan(plain_.outputs).value_or("");
     if (blame.symptom.empty()) return blame;
     blame.fails = optimized.failure.has_value();
     if (optimized.failure) blame.node = optimized.failure->node;

@@ -23,7 +23,8 @@ struct Blame {
   Outcome outcome = Outcome::NoChange;
   std::string symptom;  // The runtime's words, or how an output changes.
   bool fails = false;
-  NodeId node;  // Where it fails.
+  NodeId node;            // Where it fails.
+  std::string nanOutput;  // One that holds NaN with optimisation off too.
 
   std::vector<std::string> passes;
   std::vector<std::string> alternatives;  // Each of these does as well as `passes`, mostly by preparing the ground.

@@ -5,6 +5,8 @@
 #include <mutex>
 
 #include "app/services/compare/sides.h"
+#include "app/services/compare/unordered.h"
+#include "core/base/text.h"
 
 namespace onnxscope {
 namespace {
@@ -23,6 +25,27 @@ void addBorrowed(const Model& model, const ProviderConfig& config, const RunResu
   for (const auto& [node, lender] : run.placement) comparison.borrowed.push_back(model.displayName(node));
 }
 
+void compareInterfaces(const Sides& sides, Comparison& comparison) {
+  const auto noteRename = [&](std::string_view kind, const PortPair& pair) {
+    if (!pair.ours || !pair.theirs) return;
+    const std::string& name = sides.model().value(pair.ours).name;
+    const std::string& other = sides.referenceModel().value(pair.theirs).name;
+    if (name != other)
+      comparison.notes.push_back(
+          fmt::format("The {} {} is named {} in {}.", kind, name, other, comparison.referenceName));
+  };
+  for (const PortPair& pair : sides.ports.inputs) noteRename("input", pair);
+  for (const PortPair& pair : sides.ports.outputs) {
+    noteRename("output", pair);
+    if (!pair.ours) {
+      comparison.lostOutputs.push_back(sides.referenceModel().value(pair.theirs).name);
+      continue;
+    }
+    const std::string& name = sides.model().value(pair.ours).name;
+    if (sides.isSaved() ? !sides.saved.contains(name) : !pair.theirs) comparison.extraOutputs.push_back(name);
+  }
+}
+
 // Exposing values can hide a fault, so these runs come first and are as the user's own would be.
 void compareWholeRuns(Sides& sides, const Experiment& experiment, Comparison& comparison) {
   const CompareRequest& request = sides.request;
@@ -31,7 +54,9 @@ void compareWholeRuns(Sides& sides, const Experiment& experiment, Comparison& co
       sides.isSaved() ? RunResult{.outputs = sides.saved}
                       : experiment.run(request.referenceModel, sides.referenceFeeds, request.referenceConfig);
   experiment.report("Running " + comparison.actualName);
-  const RunResult actual = experiment.run(request.model, request.feeds, request.config);
+  const RunResult actual = experiment.run(request.model, sides.feeds, request.config);
+  comparison.borrowed.clear();
+  comparison.outputs.clear();
   addBorrowed(sides.referenceModel(), request.referenceConfig, reference, comparison);
   addBorrowed(sides.model(), request.config, actual, comparison);
   comparison.actualFailure = actual.failure;
@@ -45,8 +70,23 @@ void compareWholeRuns(Sides& sides, const Experiment& experiment, Comparison& co
     refuse("{} and {} have no output in common", comparison.referenceName, comparison.actualName);
   for (const ValueId id : sides.model().mainGraph().outputs)
     if (const auto pair = sides.fromWholeRuns.find(id); pair != sides.fromWholeRuns.end())
-      comparison.outputs.push_back(
-          {id, differenceBetween(pair->second.reference, pair->second.actual, sides.tolerance)});
+      comparison.outputs.push_back({id, sides.differenceAt(id, pair->second)});
+}
+
+// Where neither side promises an order, both are given the same one, which also holds for all that follows from it.
+void discountOrder(Sides& sides, const Experiment& experiment, Comparison& comparison) {
+  std::vector<std::string> names;
+  for (const NodeId id : unorderedNodes(sides.model())) names.push_back(sides.model().displayName(id));
+  if (names.empty() || unorderedNodes(sides.referenceModel()).size() < names.size()) return;
+  if (comparison.referenceFailure || comparison.actualFailure) return;
+  comparison.notes.push_back(
+      fmt::format("TopK with sorted=0 has no order, so the order that {} chose is not compared.", listed(names)));
+  if (sides.isSaved()) return;
+  CompareRequest& request = sides.request;
+  const bool hasTwoModels = sides.hasTwoModels();
+  request.model = withSortedTopK(request.model);
+  request.referenceModel = hasTwoModels ? withSortedTopK(request.referenceModel) : request.model;
+  if (comparison.runsDiffer()) compareWholeRuns(sides, experiment, comparison);
 }
 
 NodeId failingNode(const Comparison& comparison) {
@@ -54,27 +94,31 @@ NodeId failingNode(const Comparison& comparison) {
   return comparison.referenceFailure ? comparison.referenceFailure->node : NodeId{};
 }
 
-// By node: whether a difference there can reach an output that differs, or the failure. One that dies out on the
-// way, such as another stand-in for infinity in a mask, is not what the user is after.
+// The nodes at which the runs are seen to differ: those of the outputs that do, and the one that fails.
+std::vector<NodeId> symptomsOf(const Comparison& comparison) {
+  std::vector<NodeId> nodes{failingNode(comparison)};
+  for (const OutputDifference& output : comparison.outputs)
+    if (!output.difference.agrees()) nodes.push_back(comparison.model->producer(output.value));
+  return nodes;
+}
+
+// By node: whether a difference there can reach a symptom. One that dies out on the way, such as another
+// stand-in for infinity in a mask, is not what the user is after.
 std::vector<bool> onTheWay(const Comparison& comparison, std::span<const NodeId> order) {
   const Model& model = *comparison.model;
   std::vector<bool> isIdentical(model.nodeSlots());
   for (const NodeDifference& node : comparison.nodes)
     isIdentical[node.node.index] = node.total.agrees() && node.total.worstRelative == 0;
   std::vector<bool> reached(model.nodeSlots());
-  std::vector<ValueId> pending;
-  const auto visit = [&](NodeId id) {
-    reached[id.index] = true;
-    pending.insert(pending.end(), model.node(id).inputs.begin(), model.node(id).inputs.end());
-    pending.insert(pending.end(), model.captures(id).begin(), model.captures(id).end());
-  };
-  for (const OutputDifference& output : comparison.outputs)
-    if (!output.difference.agrees()) pending.push_back(output.value);
-  if (const NodeId failing = failingNode(comparison)) visit(failing);
-  while (!pending.empty()) {
-    const NodeId producer = model.producer(pending.back());
+  for (std::vector pending = symptomsOf(comparison); !pending.empty();) {
+    const NodeId id = pending.back();
     pending.pop_back();
-    if (producer && !reached[producer.index] && !isIdentical[producer.index]) visit(producer);
+    if (!id || reached[id.index]) continue;
+    reached[id.index] = true;
+    for (const auto values : {std::span<const ValueId>(model.node(id).inputs), model.captures(id)})
+      for (const ValueId value : values)
+        if (const NodeId producer = model.producer(value); producer && !isIdentical[producer.index])
+          pending.push_back(producer);
   }
   // The nodes of a subgraph or a function are done just before the node that runs them.
   bool outerIsReached = true;
@@ -85,15 +129,37 @@ std::vector<bool> onTheWay(const Comparison& comparison, std::span<const NodeId>
   return reached;
 }
 
-// Each makes the error many times as large as it has been so far. None unless every node that differs is cleared.
+// How many nodes may be the cause of what `node` reads, since no comparison of their outputs or of later ones cleared
+// them. Constants count as part of their readers.
+int64_t uncomparedBefore(const Comparison& comparison, NodeId node) {
+  const Model& model = *comparison.model;
+  std::vector<bool> isSettled(model.nodeSlots());
+  for (const NodeDifference& compared : comparison.nodes) isSettled[compared.node.index] = true;
+  int64_t count = 0;
+  for (std::vector pending{node}; !pending.empty();) {
+    const Node& reader = model.node(pending.back());
+    pending.pop_back();
+    for (const ValueId input : reader.inputs) {
+      const NodeId producer = model.producer(input);
+      if (!producer || isSettled[producer.index] || model.constant(input)) continue;
+      isSettled[producer.index] = true;
+      pending.push_back(producer);
+      ++count;
+    }
+  }
+  return count;
+}
+
+// Each makes the error many times as large as it has been so far. None unless every node on the way is cleared.
 std::vector<NodeId> magnifiersOf(const Comparison& comparison, const std::vector<bool>& reached) {
   constexpr double leap = 10;
   if (comparison.maker || comparison.referenceFailure || comparison.actualFailure) return {};
   std::vector<NodeId> magnifiers;
   double largest = 0;
   for (const NodeDifference& node : comparison.nodes) {
-    if (!reached[node.node.index] || !differs(node)) continue;
-    if (!node.own) return {};
+    if (!reached[node.node.index]) continue;
+    if (!node.own && (differs(node) || node.total.worstRelative > 0)) return {};
+    if (!differs(node)) continue;
     if (magnifiers.empty() || node.total.worstRelative > leap * largest) magnifiers.push_back(node.node);
     largest = std::max(largest, node.total.worstRelative);
   }
@@ -113,13 +179,16 @@ void findFirst(Comparison& comparison, std::span<const NodeId> order) {
   if (comparison.first && comparison.maker && isInner(comparison.first) && isInner(comparison.maker))
     comparison.first = comparison.maker;
   comparison.magnifiers = magnifiersOf(comparison, reached);
+  if (comparison.first) comparison.uncompared = uncomparedBefore(comparison, comparison.first);
 }
 
 // A node that is past the tolerance on the way to such outputs does not explain why the whole runs differ in them.
-bool outputsAgreeWhenStepped(const Comparison& comparison) {
-  return !comparison.outputs.empty() && std::ranges::all_of(comparison.outputs, [&](const OutputDifference& output) {
-    const NodeDifference* node = comparison.find(comparison.model->producer(output.value));
-    return output.difference.agrees() || (node && !differs(*node));
+bool outputsAgreeWhenStepped(const Sides& sides, const Experiment& experiment, const Comparison& comparison) {
+  return std::ranges::all_of(comparison.outputs, [&](const OutputDifference& output) {
+    if (output.difference.agrees()) return true;
+    const std::optional<Datum> reference = sides.steppedReference(output.value, experiment.quiet());
+    const std::optional<Datum> actual = sides.steppedActual(output.value, experiment.quiet());
+    return reference && actual && sides.differenceAt(output.value, {*reference, *actual}).agrees();
   });
 }
 
@@ -128,21 +197,20 @@ void compareNodes(Sides& sides, const Experiment& experiment, Comparison& compar
   experiment.report("Running node by node");
   if (!sides.isSaved())
     sides.reference = experiment.step(request.referenceModel, sides.referenceFeeds, request.referenceConfig);
-  sides.actual = experiment.step(request.model, request.feeds, request.config);
-  comparison.nodes = traceNodes(sides, experiment);
-  if (comparison.agrees()) return;
+  sides.actual = experiment.step(request.model, sides.feeds, request.config);
+  // That an output differs does not point at the node that happens to be last.
+  if (!sides.isSaved() || sides.hasSavedInnerValues()) comparison.nodes = traceNodes(sides, experiment);
+  if (!comparison.runsDiffer()) return;
   const std::vector<NodeId>& order = sides.actual->state().done;
-  if (!outputsAgreeWhenStepped(comparison)) findFirst(comparison, order);
+  const bool steppedOutputsAgree = outputsAgreeWhenStepped(sides, experiment, comparison);
+  if (comparison.outputs.empty() || !steppedOutputsAgree) findFirst(comparison, order);
   if (comparison.first) return;
 
   const auto finished = [](const auto& stepper) {
     return !stepper || stepper->state().reason == StepState::Reason::Finished;
   };
   const bool bothFail = comparison.referenceFailure && comparison.actualFailure;
-  const bool outputsAreTraced = std::ranges::all_of(comparison.outputs, [&](const OutputDifference& output) {
-    return output.difference.agrees() || comparison.find(sides.model().producer(output.value));
-  });
-  comparison.onlyWhenWhole = finished(sides.reference) && finished(sides.actual) && !bothFail && outputsAreTraced;
+  comparison.onlyWhenWhole = finished(sides.reference) && finished(sides.actual) && !bothFail && steppedOutputsAgree;
   comparison.first = failingNode(comparison);
   if (comparison.outputs.empty() || sides.isSaved()) return;
   if (std::vector<NodeDifference> probed = probeWholeRuns(sides, experiment); !probed.empty()) {
@@ -162,8 +230,13 @@ ValuePair fetchPair(const Sides& sides, ValueId id, const Progress& progress) {
 }  // namespace
 
 bool Comparison::agrees() const {
-  return !referenceFailure && !actualFailure &&
-         std::ranges::all_of(outputs, [](const OutputDifference& output) { return output.difference.agrees(); });
+  return !runsDiffer() && lostOutputs.empty() &&
+         std::ranges::none_of(outputs, [](const OutputDifference& output) { return output.difference.isAllNan(); });
+}
+
+bool Comparison::runsDiffer() const {
+  return referenceFailure || actualFailure ||
+         std::ranges::any_of(outputs, [](const OutputDifference& output) { return !output.difference.agrees(); });
 }
 
 const NodeDifference* Comparison::find(NodeId node) const {
@@ -176,13 +249,15 @@ Result<Comparison> compareRuns(Worker& worker, const CompareRequest& request, co
     const Experiment experiment(worker, progress);
     const auto sides = std::make_shared<Sides>(request);
     double rounding = experiment.toleranceFor(sides->model());
-    if (sides->request.referenceModel != request.model)
-      rounding = std::max(rounding, experiment.toleranceFor(sides->referenceModel()));
+    if (sides->hasTwoModels()) rounding = std::max(rounding, experiment.toleranceFor(sides->referenceModel()));
     sides->tolerance = request.tolerance.value_or(rounding);
 
     Comparison comparison{.model = request.model, .tolerance = sides->tolerance, .rounding = rounding};
     nameSides(sides->request, worker, experiment.quiet(), comparison);
+    compareInterfaces(*sides, comparison);
+    feedSides(*sides, experiment.quiet(), comparison);
     compareWholeRuns(*sides, experiment, comparison);
+    discountOrder(*sides, experiment, comparison);
     compareNodes(*sides, experiment, comparison);
     comparison.valuesOf = [sides, turn = std::make_shared<std::mutex>()](ValueId id, const Progress& fetching) {
       const std::lock_guard lock(*turn);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/feeds/feed_plan.h"
 #include "core/tensor/difference.h"
 #include "providers/worker/worker.h"
 
@@ -9,12 +10,13 @@ namespace onnxscope {
 struct CompareRequest {
   ModelPtr model;
   ProviderConfig config;
-  NamedData feeds;
+  FeedPlan feeds;
 
   ProviderConfig referenceConfig;
   ModelPtr referenceModel;         // Null for the same model.
   bool isEditOfReference = false;  // Renamed values then still find their counterparts.
   std::string savedOutputs;        // An .npz to hold it against, in place of a run.
+  NamedData referenceFeeds;        // Given for the other model's own inputs. The rest get their counterparts' feeds.
 
   std::optional<double> tolerance;
 };
@@ -47,16 +49,23 @@ struct Comparison {
   double tolerance = 0;
   double rounding = 0;  // The tolerance of the models' types, which is the default.
 
+  Feeds feeds;  // The model's.
+  // What else the user must know to trust the verdict: renamed and unshared inputs and outputs, adapted feeds.
+  std::vector<std::string> notes;
+
   // Of the untouched whole runs, which decide whether the sides agree.
   std::optional<RunFailure> referenceFailure;  // Its node is the counterpart in `model`, if there is one.
   std::optional<RunFailure> actualFailure;
   std::vector<OutputDifference> outputs;
-  std::vector<std::string> borrowed;  // Nodes that eigen had ONNX Runtime compute, and so gave no opinion on.
+  std::vector<std::string> lostOutputs;   // The reference has them, and the model does not.
+  std::vector<std::string> extraOutputs;  // The model has them, and there is nothing to compare them with.
+  std::vector<std::string> borrowed;      // Nodes that eigen had ONNX Runtime compute, and so gave no opinion on.
 
   std::vector<NodeDifference> nodes;  // In the order in which they ran.
   NodeId first;                       // Where the sides part on the way to an output that differs, or where one fails.
   NodeId maker;                       // The first node on that way whose own error is past the tolerance.
-  bool onlyWhenWhole = false;         // Node by node, the sides agree.
+  bool onlyWhenWhole = false;         // Run node by node, the sides give the same outputs.
+  int64_t uncompared = 0;             // Nodes that lead to `first` and were not compared: one of them may be the cause.
 
   // If every node on that way agrees on the same inputs: those at which small differences become large, `first` first.
   std::vector<NodeId> magnifiers;
@@ -64,7 +73,10 @@ struct Comparison {
   // Thread-safe. It uses the worker, which must outlive it.
   std::function<Result<ValuePair>(ValueId, const Progress&)> valuesOf;
 
+  // An output that is NaN throughout on both sides is no agreement.
   bool agrees() const;
+  // A run fails, or an output that both have differs.
+  bool runsDiffer() const;
   const NodeDifference* find(NodeId node) const;
   // One line, and then sentences that explain it.
   std::string headline() const;

@@ -5,33 +5,14 @@
 #include <limits>
 
 #include "core/base/text.h"
+#include "core/tensor/peers.h"
+#include "core/tensor/statistics.h"
 #include "core/tensor/transpose.h"
 
 namespace onnxscope {
 namespace {
 
 constexpr double infinity = std::numeric_limits<double>::infinity();
-
-double numberAt(const Tensor& tensor, int64_t index) {
-  return tensor.type() == ElementType::Float32 ? tensor.as<float>()[index] : tensor.number(index);
-}
-
-// A high percentile of the magnitudes that are neither 0 nor a mask's stand-in for infinity. Rounding errors are of
-// the size of the terms that were summed, however small the sum.
-double typicalSize(const Tensor& tensor) {
-  constexpr int64_t samples = 4096;
-  const double masked = tensor.type() == ElementType::Float16 ? 6e4 : 1e30;
-  const int64_t stride = (tensor.count() / samples) | 1;
-  std::vector<double> sizes;
-  for (int64_t i = 0; i < tensor.count(); i += stride) {
-    const double size = std::abs(numberAt(tensor, i));
-    if (size > 0 && size < masked) sizes.push_back(size);
-  }
-  if (sizes.empty()) return 0;
-  const auto percentile = sizes.begin() + std::ssize(sizes) * 3 / 4;
-  std::ranges::nth_element(sizes, percentile);
-  return *percentile;
-}
 
 bool sameElement(const Tensor& a, const Tensor& b, int64_t index) {
   if (a.type() == ElementType::String) return a.as<std::string>()[index] == b.as<std::string>()[index];
@@ -44,20 +25,28 @@ bool areComparable(ElementType a, ElementType b) {
   return a == b || (isFloating(a) && isFloating(b)) || (isInteger(a) && isInteger(b));
 }
 
+// What agrees is measured against the whole tensor, so that rounding gives the same figure wherever it falls.
+double relativeError(double gap, double size, double peerScale, double typical, double tolerance) {
+  const double amongPeers = gap / (size + peerScale);
+  return amongPeers > tolerance ? amongPeers : gap / (size + std::max(peerScale, typical));
+}
+
 void compareElements(const Tensor& expected, const Tensor& actual, Difference& result) {
   const bool exact = !isFloating(expected.type());
   const bool numeric = expected.type() != ElementType::String && !isComplex(expected.type());
-  const double typical = exact ? 0 : std::max(typicalSize(expected), 1e-3);
+  const auto peers = exact ? std::nullopt : std::optional(PeerScales(expected, actual, result.tolerance));
   int64_t worst = -1;
   double worstGap = 0;
   for (int64_t i = 0; i < result.count; ++i) {
     if (exact && sameElement(expected, actual, i)) continue;
-    const double a = numeric ? numberAt(expected, i) : 0;
-    const double b = numeric ? numberAt(actual, i) : 0;
+    const double a = numeric ? floatAt(expected, i) : 0;
+    const double b = numeric ? floatAt(actual, i) : 0;
+    if (std::isnan(a) && std::isnan(b)) ++result.nanInBoth;
     if (!exact && (a == b || (std::isnan(a) && std::isnan(b)))) continue;
     const bool finite = std::isfinite(a) && std::isfinite(b);
     const double gap = finite ? std::abs(a - b) : infinity;
-    const double relative = exact || !finite ? infinity : gap / (std::abs(a) + typical);
+    const double relative =
+        exact || !finite ? infinity : relativeError(gap, std::abs(a), peers->at(i), peers->typical(), result.tolerance);
     if (finite) result.worstAbsolute = std::max(result.worstAbsolute, gap);
     if (relative > result.tolerance) ++result.beyond;
     if (std::pair(relative, gap) <= std::pair(result.worstRelative, worstGap)) continue;
@@ -80,6 +69,8 @@ Difference compareTensors(const Tensor& expected, const Tensor& actual, std::opt
     result.mismatch = fmt::format("the shape is {} instead of {}", dimsText(actual.dims()), dimsText(expected.dims()));
   } else if (expected != actual) {
     compareElements(expected, actual, result);
+  } else if (!allFinite(expected)) {
+    result.nanInBoth = statisticsOf(expected).nans;
   }
   return result;
 }
@@ -98,8 +89,13 @@ double toleranceOf(ElementType type) {
 
 std::string Difference::text() const {
   if (!mismatch.empty()) return mismatch;
-  if (worstRelative == 0) return "identical";
-  if (beyond == 0) return fmt::format("equal within {:.2g}", worstAbsolute);
+  if (isAllNan()) return "NaN throughout, on both sides";
+  if (beyond == 0) {
+    const std::string closeness = worstRelative == 0 ? "identical" : fmt::format("equal within {:.2g}", worstAbsolute);
+    if (nanInBoth == 0) return count == 0 ? "empty on both sides" : closeness;
+    return fmt::format("NaN on both sides in {} of {}, and otherwise {}", nanInBoth, counted(count, "element"),
+                       closeness);
+  }
   if (count == 1) return fmt::format("{} instead of {}", actual, expected);
   return fmt::format("{} of {} {} at {}: {} instead of {}", beyond, counted(count, "element"),
                      beyond == 1 ? "differs," : "differ, the most", dimsText(worstIndex), actual, expected);
@@ -111,10 +107,17 @@ Difference differenceBetween(const Datum& expected, const Datum& actual, std::op
   }
   if (expected.isTensor()) return compareTensors(expected.tensor, actual.tensor, tolerance);
   Difference worst;
+  int64_t count = 0;
+  int64_t nanInBoth = 0;
   for (size_t i = 0; i < expected.items.size() && worst.agrees(); ++i) {
     Difference item = differenceBetween(expected.items[i], actual.items[i], tolerance);
+    count += item.count;
+    nanInBoth += item.nanInBoth;
     if (!item.agrees() || item.worstRelative > worst.worstRelative) worst = std::move(item);
   }
+  if (!worst.agrees()) return worst;
+  worst.count = count;
+  worst.nanInBoth = nanInBoth;
   return worst;
 }
 

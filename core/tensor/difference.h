@@ -8,12 +8,13 @@ namespace onnxscope {
 double toleranceOf(ElementType type);
 
 // How one value differs from another. Errors are relative: an element's is measured against its own size plus the
-// tensor's typical size, so that one tolerance suits logits, probabilities and masks of huge numbers alike.
+// scale of its peers (see PeerScales), so that one tolerance suits logits, probabilities, boxes and masks alike.
 struct Difference {
   std::string mismatch;  // Why elements cannot be compared: "the shape is [2, 3] instead of [1, 3]".
   double tolerance = 0;
   int64_t count = 0;
   int64_t beyond = 0;        // Elements that differ by more than the tolerance.
+  int64_t nanInBoth = 0;     // These agree, but show nothing.
   double worstRelative = 0;  // Infinite where only one side is NaN or Inf, or where exact types differ.
   double worstAbsolute = 0;  // Over the finite pairs.
   Dims worstIndex;           // Of the worst element, which has the two values below.
@@ -21,6 +22,7 @@ struct Difference {
   std::string actual;
 
   bool agrees() const { return mismatch.empty() && beyond == 0; }
+  bool isAllNan() const { return count > 0 && nanInBoth == count; }
   // "3 of 64 elements differ, the most at [0, 5]: 0.25 instead of 0.5", "identical", "equal within 2.4e-07".
   std::string text() const;
 };

@@ -1,4 +1,5 @@
 #include "app/cli/commands/commands.h"
+#include "app/cli/feed_options.h"
 #include "app/cli/inputs.h"
 #include "app/cli/reports/comparison.h"
 #include "app/cli/terminal.h"
@@ -11,34 +12,48 @@ using terminal::print;
 using terminal::Style;
 using terminal::styled;
 
-CompareRequest compareRequest(const Options& options, const ModelPtr& model, const Feeds& feeds) {
+// Takes the --feed arguments that only the other model can read out of `options`, and returns all that it can read.
+NamedData takeFeedsOfOther(Options& options, const Model& model, const Model& other) {
+  NamedData feeds;
+  std::erase_if(options.feeds, [&](const std::string& argument) {
+    Result<NamedData> read = readFeedOption(options, other, argument);
+    if (!read) return false;
+    for (auto& [name, datum] : *read) feeds[name] = std::move(datum);
+    return !readFeedOption(options, model, argument);
+  });
+  return feeds;
+}
+
+CompareRequest compareRequest(Options options) {
   const std::vector<ProviderConfig>& configs = options.providers;
-  CompareRequest request{.model = model,
+  CompareRequest request{.model = openModel(options.model, options),
                          .config = configs.back(),
-                         .feeds = feeds.data,
                          .referenceConfig = configs.front(),
                          .savedOutputs = options.expected,
                          .tolerance = options.tolerance};
+  const bool generates = options.feeds.empty() || options.generate;
   if (!options.against.empty()) {
     // The first of two providers goes with the first of two models.
     std::swap(request.config, request.referenceConfig);
     request.referenceModel = openModel(options.against, options);
+    request.referenceFeeds = takeFeedsOfOther(options, *request.model, *request.referenceModel);
   } else if (configs.size() == 1 && options.expected.empty()) {
     request.referenceConfig = {.provider = configs.front().provider == "eigen" ? "onnxruntime" : "eigen",
                                .fallback = configs.front().fallback};
   }
+  const ShapesPtr symbolic = orThrow(inferShapes(*request.model, {}, terminal::progress()));
+  request.feeds = orThrow(feedPlanOf(options, *request.model, *symbolic));
+  request.feeds.generateMissing = generates;
   return request;
 }
 
-Verdict compare(const Options& options, const Inputs& inputs) {
+Verdict compare(const Options& options) {
   Worker worker;
-  const Feeds feeds = inputs.feeds();
-  const CompareRequest request = compareRequest(options, inputs.model, feeds);
+  const CompareRequest request = compareRequest(options);
   const Comparison comparison = orThrow(compareRuns(worker, request, terminal::progress()));
+  logGenerated(comparison.feeds, options.seed);
   if (options.json) {
-    Json json = comparisonJson(comparison);
-    json["generated"] = feeds.generated;
-    printJson(json);
+    printJson(comparisonJson(comparison));
   } else {
     printComparison(comparison);
     const bool usesOnnxRuntime =
@@ -49,7 +64,8 @@ Verdict compare(const Options& options, const Inputs& inputs) {
   return comparison.agrees() ? Verdict::Clean : Verdict::FoundError;
 }
 
-Verdict blame(const Options& options, const Inputs& inputs) {
+Verdict blame(const Options& options) {
+  const Inputs inputs(options);
   const auto optimizes = [](const ProviderConfig& config) {
     return config.provider == "onnxruntime" && config.optimization != Optimization::None;
   };
@@ -82,7 +98,7 @@ Verdict compareCommand(const Options& options) {
   if (!options.expected.empty() && options.providers.size() > 1) refuse("--expected is compared with one provider");
   if (!options.output.empty() && !options.blame) refuse("--save-optimized goes with --blame");
   if (options.tolerance && !(*options.tolerance >= 0)) refuse("--tolerance must not be negative");
-  return (options.blame ? blame : compare)(options, Inputs(options));
+  return (options.blame ? blame : compare)(options);
 }
 
 }  // namespace onnxscope

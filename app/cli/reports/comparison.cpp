@@ -20,6 +20,7 @@ Json differenceJson(const Difference& difference) {
   return {{"agrees", difference.agrees()},
           {"relative_error", isMeasured ? Json(difference.worstRelative) : Json()},
           {"absolute_error", difference.mismatch.empty() ? Json(difference.worstAbsolute) : Json()},
+          {"nan_in_both", difference.nanInBoth},
           {"message", difference.text()}};
 }
 
@@ -76,6 +77,11 @@ Json comparisonJson(const Comparison& comparison) {
           {"reference", {{"name", comparison.referenceName}, {"failure", failure(comparison.referenceFailure)}}},
           {"actual", {{"name", comparison.actualName}, {"failure", failure(comparison.actualFailure)}}},
           {"outputs", outputs},
+          {"lost_outputs", comparison.lostOutputs},
+          {"extra_outputs", comparison.extraOutputs},
+          {"notes", comparison.notes},
+          {"generated", comparison.feeds.generated},
+          {"uncompared_before", comparison.uncompared},
           {"borrowed", comparison.borrowed},
           {"nodes_compared", comparison.nodes.size()},
           {"differing_nodes", nodes}};

@@ -11,6 +11,7 @@
 #include "app/style/text.h"
 #include "app/widgets/plot.h"
 #include "core/base/text.h"
+#include "core/feeds/feed_files.h"
 #include "core/model/load.h"
 #include "core/model/model.h"
 
@@ -49,6 +50,17 @@ Marks heatOf(const Comparison& comparison) {
   return marks;
 }
 
+// What the files that were fed hold for inputs that only the other model has.
+NamedData furtherFeeds(const Model& other, const FeedPlan& plan) {
+  std::set<std::string> paths;
+  for (const auto& [input, path] : plan.origins)
+    if (path.ends_with(".npz") || path.ends_with(".json")) paths.insert(path);
+  NamedData feeds;
+  for (const std::string& path : paths) feeds.merge(readFeeds(other, path).value_or(NamedData()));
+  std::erase_if(feeds, [&](const auto& feed) { return plan.given.contains(feed.first); });
+  return feeds;
+}
+
 class ComparisonPage : public FindingPage {
  public:
   ComparisonPage(Document& document, ComparisonPtr comparison, std::function<void(ValueId)> showValue,
@@ -74,7 +86,7 @@ class ComparisonPage : public FindingPage {
     for (const std::string& line : comparison.explanation()) page += paragraph(line);
     if (!comparison.outputs.empty()) page += "<p class='section'>Outputs</p>";
     for (const auto& [value, difference] : comparison.outputs)
-      page += "<p>" + statusImage(difference.agrees() ? "ok" : "error") + "&nbsp; " +
+      page += "<p>" + statusImage(difference.agrees() && !difference.isAllNan() ? "ok" : "error") + "&nbsp; " +
               valueLink(html(printable(comparison.model->value(value).name)), value) + ": " +
               styled("muted", html(printable(difference.text()))) + "</p>";
     return page;
@@ -180,15 +192,16 @@ ComparePanel::ComparePanel(Document& document, std::function<void()> begin, std:
 
 void ComparePanel::compare(CompareRequest request, std::string otherModel) {
   request.config = document().providerConfig();
-  start([this, request, otherModel](const auto& worker, const Analysis& analysis, const NamedData& feeds,
+  start([this, request, otherModel](const auto& worker, const Analysis& analysis, const NamedData&,
                                     const Progress& progress) -> Result<Presentation> {
     CompareRequest filled = request;
     filled.model = analysis.model;
-    filled.feeds = feeds;
+    filled.feeds = analysis.plan;
     if (!otherModel.empty()) {
       const Result<ModelPtr> other = loadModel(otherModel, {}, progress);
       if (!other) return fail(other.error());
       filled.referenceModel = *other;
+      filled.referenceFeeds = furtherFeeds(**other, analysis.plan);
     }
     Result<Comparison> result = compareRuns(*worker, filled, progress);
     if (!result) return fail(result.error());

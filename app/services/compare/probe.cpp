@@ -11,14 +11,14 @@ constexpr double mostBytesAtOnce = 1 << 30;
 // Values that a fusion swallows are left out, since asking for one would undo the fusion.
 std::vector<ValueId> valuesToProbe(const Sides& sides, const Experiment& experiment) {
   const CompareRequest& request = sides.request;
-  const ModelPtr actual = experiment.run(request.model, request.feeds, request.config, true).optimizedModel;
+  const ModelPtr actual = experiment.run(request.model, sides.feeds, request.config, true).optimizedModel;
   const ModelPtr reference =
       experiment.run(request.referenceModel, sides.referenceFeeds, request.referenceConfig, true).optimizedModel;
   const StepState& stepped = sides.actual->state();
   std::vector<ValueId> values;
   for (const NodeId node : stepped.done) {
     for (const ValueId id : sides.model().node(node).outputs) {
-      const ValueId former = sides.counterparts.former(id);
+      const ValueId former = sides.counterpart(id);
       if (!former || sides.model().value(id).graph != sides.model().mainGraph().id) continue;
       const bool survives = (!actual || actual->findValue(sides.model().value(id).name)) &&
                             (!reference || reference->findValue(sides.referenceModel().value(former).name));
@@ -53,11 +53,11 @@ std::map<ValueId, ValuePair> runExposing(const Sides& sides, const Experiment& e
                                          const std::vector<ValueId>& values) {
   const CompareRequest& request = sides.request;
   std::vector<ValueId> formers;
-  for (const ValueId id : values) formers.push_back(sides.counterparts.former(id));
+  for (const ValueId id : values) formers.push_back(sides.counterpart(id));
   const ModelPtr exposed = withOutputs(request.model, values);
   const RunResult reference =
       experiment.run(withOutputs(request.referenceModel, formers), sides.referenceFeeds, request.referenceConfig);
-  return sides.pairOutputs(*exposed, reference.outputs, experiment.run(exposed, request.feeds, request.config).outputs);
+  return sides.pairOutputs(*exposed, reference.outputs, experiment.run(exposed, sides.feeds, request.config).outputs);
 }
 
 }  // namespace

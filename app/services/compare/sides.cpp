@@ -1,5 +1,8 @@
 #include "app/services/compare/sides.h"
 
+#include <algorithm>
+
+#include "app/services/compare/unordered.h"
 #include "core/base/text.h"
 #include "core/tensor/npy.h"
 
@@ -55,12 +58,21 @@ std::string distinctText(const ProviderConfig& config, const ProviderConfig& oth
 
 Sides::Sides(CompareRequest wanted)
     : request(withReferenceModel(std::move(wanted))),
-      counterparts(referenceModel(), model(), request.referenceModel != request.model && !request.isEditOfReference) {
+      counterparts(referenceModel(), model(), hasTwoModels() && !request.isEditOfReference),
+      ports(model(), referenceModel(), counterparts, request.isEditOfReference),
+      counterparts_(model().valueSlots()) {
   if (isSaved()) saved = readSaved(request.savedOutputs, model());
-  if (request.referenceModel == request.model) referenceFeeds = request.feeds;
-  for (const auto& [name, datum] : request.feeds)
-    if (const ValueId input = counterparts.former(model().findValue(name)))
-      referenceFeeds[referenceModel().value(input).name] = datum;
+  for (const ValueId id : model().allValues()) counterparts_[id.index] = counterparts.former(id);
+  for (const auto* pairs : {&ports.inputs, &ports.outputs})
+    for (const auto& [ours, theirs] : *pairs)
+      if (ours && theirs) counterparts_[ours.index] = theirs;
+}
+
+bool Sides::hasSavedInnerValues() const {
+  return std::ranges::any_of(saved, [&](const auto& entry) {
+    const ValueId id = model().findValue(entry.first);
+    return model().producer(id) && !model().isGraphOutput(id);
+  });
 }
 
 std::optional<Datum> Sides::steppedReference(ValueId id, const Progress& progress) const {
@@ -68,7 +80,7 @@ std::optional<Datum> Sides::steppedReference(ValueId id, const Progress& progres
     const auto found = saved.find(model().value(id).name);
     return found == saved.end() ? std::nullopt : std::optional(found->second);
   }
-  const ValueId former = counterparts.former(id);
+  const ValueId former = counterpart(id);
   return former ? Experiment::optional(reference->value(former, progress)) : std::nullopt;
 }
 
@@ -76,21 +88,20 @@ std::optional<Datum> Sides::steppedActual(ValueId id, const Progress& progress) 
   return Experiment::optional(actual->value(id, progress));
 }
 
+// Runs are given one order, but saved outputs cannot be run again.
+Difference Sides::differenceAt(ValueId id, const ValuePair& pair) const {
+  const ValuePair ordered = isSaved() ? inOneOrder(model(), id, pair) : pair;
+  return differenceBetween(ordered.reference, ordered.actual, tolerance);
+}
+
 std::map<ValueId, ValuePair> Sides::pairOutputs(const Model& ran, const NamedData& ofReference,
                                                 const NamedData& ofActual) const {
   std::map<ValueId, ValuePair> pairs;
-  const std::vector<ValueId>& ours = model().mainGraph().outputs;
-  const std::vector<ValueId>& theirs = referenceModel().mainGraph().outputs;
-  const std::vector<ValueId>& outputs = ran.mainGraph().outputs;
-  for (size_t i = 0; i < outputs.size(); ++i) {
-    ValueId former = counterparts.former(outputs[i]);
-    // An output that was renamed, or that an edit put a node in front of, is still in its place.
-    const bool isInPlace = i < ours.size() && ours.size() == theirs.size();
-    if (isInPlace && !referenceModel().isGraphOutput(former)) former = theirs[i];
-    if (!former) continue;
-    const auto expected = ofReference.find(referenceModel().value(former).name);
-    const auto got = ofActual.find(model().value(outputs[i]).name);
-    if (expected != ofReference.end() && got != ofActual.end()) pairs[outputs[i]] = {expected->second, got->second};
+  for (const ValueId id : ran.mainGraph().outputs) {
+    if (!counterpart(id)) continue;
+    const auto expected = ofReference.find(referenceModel().value(counterpart(id)).name);
+    const auto got = ofActual.find(model().value(id).name);
+    if (expected != ofReference.end() && got != ofActual.end()) pairs[id] = {expected->second, got->second};
   }
   return pairs;
 }

@@ -2,7 +2,7 @@
 
 #include "app/services/common/experiment.h"
 #include "app/services/compare.h"
-#include "core/passes/counterparts.h"
+#include "app/services/compare/ports.h"
 
 namespace onnxscope {
 
@@ -13,25 +13,38 @@ struct Sides {
   const Model& model() const { return *request.model; }
   const Model& referenceModel() const { return *request.referenceModel; }
   bool isSaved() const { return !request.savedOutputs.empty(); }
+  bool hasTwoModels() const { return request.referenceModel != request.model; }
+  // The value of the reference that it is compared with, if any.
+  ValueId counterpart(ValueId id) const { return id ? counterparts_[id.index] : id; }
+  bool hasSavedInnerValues() const;
 
   // Nothing for a value that a side does not have.
   std::optional<Datum> steppedReference(ValueId id, const Progress& progress) const;
   std::optional<Datum> steppedActual(ValueId id, const Progress& progress) const;
+  Difference differenceAt(ValueId id, const ValuePair& pair) const;
   // The outputs of two whole runs, paired.
   std::map<ValueId, ValuePair> pairOutputs(const Model& ran, const NamedData& reference, const NamedData& actual) const;
 
   CompareRequest request;
   Counterparts counterparts;
+  Ports ports;
+  NamedData feeds;
   NamedData referenceFeeds;
   NamedData saved;
   double tolerance = 0;
   std::unique_ptr<Stepper> reference;  // Null for saved outputs.
   std::unique_ptr<Stepper> actual;
   std::map<ValueId, ValuePair> fromWholeRuns;  // These come before what stepping gives.
+
+ private:
+  std::vector<ValueId> counterparts_;
 };
 
 // Fills in the names of the two sides.
 void nameSides(const CompareRequest& request, Worker& worker, const Progress& progress, Comparison& comparison);
+
+// Makes the feeds of both sides, which have the same values wherever both models take them.
+void feedSides(Sides& sides, const Progress& progress, Comparison& comparison);
 
 // Compares every node that both sides have stepped through.
 std::vector<NodeDifference> traceNodes(const Sides& sides, const Experiment& experiment);

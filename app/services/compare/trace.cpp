@@ -48,7 +48,7 @@ class Tracer {
       if (readsLeft_[output.index] > 0) held_[output] = *expected[slot];
       const std::optional<Datum> got = sides_.steppedActual(output, quiet_);
       if (!got) continue;
-      Difference difference = differenceBetween(*expected[slot], *got, sides_.tolerance);
+      Difference difference = sides_.differenceAt(output, {*expected[slot], *got});
       isSame_[output.index] = isIdentical(difference);
       if (!worst || isWorse(difference, worst->total)) worst = {node.id, output, std::move(difference)};
     }
@@ -62,7 +62,7 @@ class Tracer {
   bool isSame(std::span<const ValueId> values) const {
     return std::ranges::all_of(values, [&](ValueId id) {
       if (!id || isSame_[id.index] || model_.value(id).weight) return true;
-      return model_.isGraphInput(id) && model_.value(id).graph == model_.mainGraph().id;
+      return model_.isGraphInput(id) && model_.value(id).graph == model_.mainGraph().id && sides_.counterpart(id);
     });
   }
 
@@ -87,7 +87,7 @@ class Tracer {
     const auto got = inputs ? Experiment::optional(sides_.actual->tryNode(node.id, *inputs, quiet_)) : std::nullopt;
     if (!got) return std::nullopt;
     // In a loop, the latest inputs need not be those that gave the latest outputs.
-    if (node.graph != model_.mainGraph().id && sides_.request.referenceModel == sides_.request.model) {
+    if (node.graph != model_.mainGraph().id && !sides_.hasTwoModels()) {
       const auto again = Experiment::optional(sides_.reference->tryNode(node.id, *inputs, quiet_));
       if (!again) return std::nullopt;
       expected.assign(again->begin(), again->end());

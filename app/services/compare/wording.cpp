@@ -18,6 +18,9 @@ std::string failureLine(const Model& model, const std::string& side, const RunFa
 void explainFirst(const Comparison& comparison, const NodeDifference& first, std::vector<std::string>& lines) {
   const Model& model = *comparison.model;
   lines.push_back(fmt::format("{}: {}.", model.value(first.value).name, first.total.text()));
+  if (comparison.uncompared > 0)
+    lines.push_back(fmt::format("{} before it could not be compared, so the cause may lie there.",
+                                counted(comparison.uncompared, "node")));
   if (!first.own) return;
   if (!first.own->agrees()) {
     lines.push_back("The node makes this error itself: it differs even when both sides get the same inputs.");
@@ -51,6 +54,48 @@ void explainDrift(const Comparison& comparison, std::vector<std::string>& lines)
   if (!leaps.empty()) lines.push_back(fmt::format("The relative error then leaps {}.", listed(leaps)));
 }
 
+std::vector<std::string> outputsWhere(const Comparison& comparison, bool (*holds)(const Difference&)) {
+  std::vector<std::string> names;
+  for (const auto& [value, difference] : comparison.outputs)
+    if (holds(difference)) names.push_back(comparison.model->value(value).name);
+  return names;
+}
+
+std::vector<std::string> outputsWithNan(const Comparison& comparison) {
+  return outputsWhere(comparison, [](const Difference& difference) { return difference.nanInBoth > 0; });
+}
+
+void explainAgreement(const Comparison& comparison, std::vector<std::string>& lines) {
+  const bool isPartial = !comparison.lostOutputs.empty() || !comparison.extraOutputs.empty();
+  const bool isLone = comparison.outputs.size() == 1;
+  lines.push_back(fmt::format("{}{} {} within the relative tolerance of {:g}.", isLone ? "The output" : "All outputs",
+                              isPartial ? " that both have" : "", isLone ? "agrees" : "agree", comparison.tolerance));
+  const auto inner =
+      std::ranges::count_if(comparison.nodes, [](const NodeDifference& node) { return !node.total.agrees(); });
+  if (inner > 0)
+    lines.push_back(fmt::format("{} past it, with no effect on the outputs.", counted(inner, "node is", "nodes are")));
+}
+
+void explainDifference(const Comparison& comparison, std::vector<std::string>& lines) {
+  const Model& model = *comparison.model;
+  const bool fails = comparison.referenceFailure || comparison.actualFailure;
+  if (!comparison.magnifiers.empty()) {
+    explainDrift(comparison, lines);
+  } else if (const NodeDifference* node = comparison.find(comparison.first); node && !node->total.agrees()) {
+    explainFirst(comparison, *node, lines);
+  } else if (comparison.nodes.empty() && !fails && !comparison.onlyWhenWhole) {
+    lines.emplace_back("Only the outputs could be compared, so the node at which the runs part is not known.");
+  }
+  if (comparison.referenceFailure)
+    lines.push_back(failureLine(model, comparison.referenceName, *comparison.referenceFailure));
+  if (comparison.actualFailure) lines.push_back(failureLine(model, comparison.actualName, *comparison.actualFailure));
+  if (comparison.onlyWhenWhole)
+    lines.push_back(fmt::format(
+        "Run node by node, {}, so this comes from running the model as a whole: from the optimiser, whose fused nodes "
+        "also round differently, or from the re-use of buffers.",
+        fails ? "nothing fails" : "the outputs agree"));
+}
+
 }  // namespace
 
 std::string_view NodeDifference::verdict() const {
@@ -61,37 +106,41 @@ std::string_view NodeDifference::verdict() const {
 
 std::string Comparison::headline() const {
   const std::string sides = fmt::format("{} and {}", referenceName, actualName);
-  if (agrees()) return fmt::format("No difference between {}", sides);
+  if (!runsDiffer()) {
+    const std::vector<std::string> withNan = outputsWithNan(*this);
+    if (!lostOutputs.empty())
+      return fmt::format("{} lacks the output{} {} of {}", actualName, lostOutputs.size() == 1 ? "" : "s",
+                         listed(lostOutputs), referenceName);
+    if (!withNan.empty()) return fmt::format("Both {} give NaN in {}", sides, listed(withNan));
+    return fmt::format("No difference between {}{}", sides,
+                       extraOutputs.empty() ? "" : " in the outputs that both have");
+  }
   if (referenceFailure && actualFailure) return fmt::format("Both {} fail", sides);
   if (!magnifiers.empty()) return fmt::format("The runs of {} drift apart, though no node makes the error", sides);
   if (!first) return fmt::format("The runs of {} differ", sides);
-  return fmt::format("The runs of {} first differ at {}", sides, nodeText(*model, first));
+  return fmt::format("The runs of {} first differ at {}{}", sides, uncompared > 0 ? "or before " : "",
+                     nodeText(*model, first));
 }
 
 std::vector<std::string> Comparison::explanation() const {
   std::vector<std::string> lines;
   if (!borrowed.empty())
     lines.push_back(fmt::format("Eigen gives no opinion on {}, which it left to ONNX Runtime.", listed(borrowed)));
-  if (agrees()) {
-    lines.push_back(fmt::format("{} within the relative tolerance of {:g}.",
-                                outputs.size() == 1 ? "The output agrees" : "All outputs agree", tolerance));
-    const auto inner = std::ranges::count_if(nodes, [](const NodeDifference& node) { return !node.total.agrees(); });
-    if (inner > 0)
-      lines.push_back(
-          fmt::format("{} past it, with no effect on the outputs.", counted(inner, "node is", "nodes are")));
-    return lines;
+  const std::vector<std::string> allNan =
+      outputsWhere(*this, [](const Difference& difference) { return difference.isAllNan(); });
+  if (runsDiffer()) {
+    explainDifference(*this, lines);
+  } else if (allNan.empty()) {
+    explainAgreement(*this, lines);
   }
-  if (!magnifiers.empty()) {
-    explainDrift(*this, lines);
-  } else if (const NodeDifference* node = find(first); node && !node->total.agrees()) {
-    explainFirst(*this, *node, lines);
-  }
-  if (referenceFailure) lines.push_back(failureLine(*model, referenceName, *referenceFailure));
-  if (actualFailure) lines.push_back(failureLine(*model, actualName, *actualFailure));
-  if (onlyWhenWhole)
+  if (!allNan.empty())
     lines.push_back(
-        "Node by node they agree, so this comes from running the model as a whole: from the optimiser, whose "
-        "fused nodes also round differently, or from the re-use of buffers.");
+        fmt::format("Nothing but NaN is in {}, so this run cannot show that the two agree.", listed(allNan)));
+  if (!lostOutputs.empty() && runsDiffer())
+    lines.push_back(fmt::format("{} lacks {}, which {} gives.", actualName, listed(lostOutputs), referenceName));
+  if (!extraOutputs.empty())
+    lines.push_back(fmt::format("{} has nothing to compare with {}.", referenceName, listed(extraOutputs)));
+  lines.insert(lines.end(), notes.begin(), notes.end());
   return lines;
 }
 

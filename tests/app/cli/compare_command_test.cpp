@@ -40,6 +40,14 @@ class CompareCommandTest : public QObject {
     QCOMPARE(program_.call({"compare", "sum.onnx", "--against", "product.onnx", "--json"}).json()["made_by"], "mix");
   }
 
+  void feedsMayBeForEitherModel() {
+    program_.writeModel("one.onnx", "g (float[2] x) => (float[2] y) { y = Neg(x) }");
+    program_.writeModel("two.onnx", "g (float[2] in, float[2] k) => (float[2] y) { y = Mul(in, k) }");
+    program_.folder.write("two.json", R"({"in": [2, 3], "k": [-1, -1]})");
+    VERIFY_EXITS(program_.call({"compare", "one.onnx", "--against", "two.onnx", "--feed", "two.json"}), 0,
+                 "The input x is named in in two.onnx");
+  }
+
   void comparesWithWhatRunSaved() {
     QCOMPARE(
         program_.call({"run", "reciprocal.onnx", "--feed", "feeds.json", "--optimize", "none", "--save", "right.npz"})

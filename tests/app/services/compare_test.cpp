@@ -61,7 +61,7 @@ class CompareTest : public QObject {
   void providersAgreeOnAWorkingModel() {
     const ModelPtr model = exampleModel("cache-mask");
     const auto result =
-        compareRuns(worker_, {model, {}, readNpz(examplePath("cache-mask", "good.npz")).value(), eigen});
+        compareRuns(worker_, {model, {}, {readNpz(examplePath("cache-mask", "good.npz")).value()}, eigen});
     VERIFY_OK(result);
     QVERIFY(result->agrees() && !result->first);
     QCOMPARE(result->nodes.size(), model->allNodes().size());
@@ -74,14 +74,14 @@ class CompareTest : public QObject {
       [square] b = Mul(a, a)
       [after] y = Abs(b) })");
     const NamedData feeds{{"x", Tensor::of<int64_t>({2}, {3, 100'000})}};
-    const auto result = compareRuns(worker_, {model, {.provider = "openvino"}, feeds, {}});
+    const auto result = compareRuns(worker_, {model, {.provider = "openvino"}, {feeds}, {}});
     VERIFY_OK(result);
     QCOMPARE(result->headline(), "The runs of ONNX Runtime and OpenVINO first differ at square (Mul)");
     QCOMPARE(verdict(*result, "square"), "makes the error");
   }
 
   void tellsErrorThatIsMadeFromErrorThatIsInherited() {
-    const auto result = compareRuns(worker_, {scaling("2.5"), {}, ramp, {}, scaling("2")});
+    const auto result = compareRuns(worker_, {scaling("2.5"), {}, {ramp}, {}, scaling("2")});
     VERIFY_OK(result);
     QCOMPARE(name(*result, result->first), "scale");
     QCOMPARE(verdict(*result, "before"), "");
@@ -93,7 +93,7 @@ class CompareTest : public QObject {
     QCOMPARE(subtract(*pair).value().number(3), 1.0);
 
     const auto lenient = compareRuns(
-        worker_, {.model = scaling("2.5"), .feeds = ramp, .referenceModel = scaling("2"), .tolerance = 0.5});
+        worker_, {.model = scaling("2.5"), .feeds = {ramp}, .referenceModel = scaling("2"), .tolerance = 0.5});
     QVERIFY(lenient.value().agrees());
   }
 
@@ -105,11 +105,11 @@ class CompareTest : public QObject {
         [after] y = Neg(b) }})",
                                        factor));
     };
-    const auto result = compareRuns(worker_, {model("1000.01"), {}, ramp, {}, model("1000.0")});
+    const auto result = compareRuns(worker_, {model("1000.01"), {}, {ramp}, {}, model("1000.0")});
     VERIFY_OK(result);
     QVERIFY(!result->agrees() && result->headline().ends_with("drift apart, though no node makes the error"));
     QCOMPARE(result->magnifiers, std::vector{nodeNamed(*result->model, "wave")});
-    QVERIFY(compareRuns(worker_, {model("1100.0"), {}, ramp, {}, model("1000.0")}).value().magnifiers.empty());
+    QVERIFY(compareRuns(worker_, {model("1100.0"), {}, {ramp}, {}, model("1000.0")}).value().magnifiers.empty());
   }
 
   void passesOverADifferenceThatDiesOut() {
@@ -120,7 +120,7 @@ class CompareTest : public QObject {
         [scale] y = Mul(a, k) }})",
                                        floor, factor));
     };
-    const auto result = compareRuns(worker_, {model(-1000, 2), {}, ramp, {}, model(-9000, 3)});
+    const auto result = compareRuns(worker_, {model(-1000, 2), {}, {ramp}, {}, model(-9000, 3)});
     VERIFY_OK(result);
     QCOMPARE(name(*result, result->first), "scale");
   }
@@ -135,7 +135,7 @@ class CompareTest : public QObject {
           [add] u = Add(t, k) }}> }})",
                       step));
     };
-    const auto result = compareRuns(worker_, {model(1), {}, ramp, {}, model(2)});
+    const auto result = compareRuns(worker_, {model(1), {}, {ramp}, {}, model(2)});
     VERIFY_OK(result);
     QCOMPARE(name(*result, result->first), "add");
   }
@@ -146,13 +146,14 @@ class CompareTest : public QObject {
     editor.value(valueNamed(*original, "x")).name = "image";
     editor.value(valueNamed(*original, "y")).name = "scores";
     editor.node(nodeNamed(*original, "after")).opType = "Exp";
-    const auto result = compareRuns(worker_, {editor.finish(), {}, {{"image", ramp.at("x")}}, {}, original, true});
+    const auto result =
+        compareRuns(worker_, {editor.finish(), {}, {NamedData{{"image", ramp.at("x")}}}, {}, original, true});
     VERIFY_OK(result);
     QCOMPARE(result->headline(), "The runs of the original and the edited model first differ at after (Exp)");
   }
 
   void findsWhatOnlyTheOptimiserDoes() {
-    const auto result = compareRuns(worker_, {reciprocal(), {}, integers, unoptimised});
+    const auto result = compareRuns(worker_, {reciprocal(), {}, {integers}, unoptimised});
     VERIFY_OK(result);
     QVERIFY(result->onlyWhenWhole);
     QCOMPARE(name(*result, result->first), "multiply");
@@ -171,14 +172,14 @@ class CompareTest : public QObject {
         [add] out = Add(d, e) }})",
                       floor));
     };
-    const auto result = compareRuns(worker_, {model(-12), {}, integers, unoptimised, model(-13)});
+    const auto result = compareRuns(worker_, {model(-12), {}, {integers}, unoptimised, model(-13)});
     VERIFY_OK(result);
     QVERIFY(result->onlyWhenWhole);
   }
 
   void aFailureOnOneSideIsADifference() {
     const NamedData feeds = readNpz(examplePath("shared-symbol", "bad.npz")).value();
-    const auto result = compareRuns(worker_, {exampleModel("shared-symbol"), {}, feeds, eigen});
+    const auto result = compareRuns(worker_, {exampleModel("shared-symbol"), {}, {feeds}, eigen});
     VERIFY_OK(result);
     QVERIFY(!result->agrees() && result->onlyWhenWhole);
     QCOMPARE(name(*result, result->first), "/MatMul_7");
@@ -189,22 +190,95 @@ class CompareTest : public QObject {
     const std::string path = folder.path("saved.npz");
     const auto against = [&](const NamedData& saved) {
       return writeNpz(path, saved).and_then([&] {
-        return compareRuns(worker_, {.model = scaling("2"), .feeds = ramp, .savedOutputs = path});
+        return compareRuns(worker_, {.model = scaling("2"), .feeds = {ramp}, .savedOutputs = path});
       });
     };
     const NamedData right = worker_.run(scaling("2"), ramp, {}).value().outputs;
     QVERIFY(against(right).value().agrees());
     QVERIFY(against({{"arr_0", right.at("y")}, {"arr_1", right.at("z")}}).value().agrees());
     const Comparison wrong = against({{"y", right.at("z")}}).value();
-    QCOMPARE(name(wrong, wrong.first), "after");
+    QVERIFY(!wrong.agrees() && !wrong.first && !wrong.onlyWhenWhole && wrong.nodes.empty());
+    QCOMPARE(wrong.extraOutputs, std::vector<std::string>{"z"});
+    const Comparison inner = against({{"y", right.at("z")}, {"b", right.at("z")}}).value();
+    QVERIFY(inner.headline().ends_with("first differ at or before scale (Mul)"));
     VERIFY_FAILS(against({{"logits", right.at("y")}}), "holds logits, but the model's outputs are y and z");
+  }
+
+  void aLostOutputIsADifference() {
+    const ModelPtr both = modelFromText("g (float[4] x) => (float[4] a, float[4] b) { a = Relu(x) b = Sigmoid(x) }");
+    const ModelPtr one = modelFromText("g (float[4] x) => (float[4] a) { a = Relu(x) }");
+    const Comparison lost = compareRuns(worker_, {one, {}, {ramp}, {}, both}).value();
+    QVERIFY(!lost.agrees() && lost.headline().find("lacks the output b") != std::string::npos);
+    const Comparison gained = compareRuns(worker_, {both, {}, {ramp}, {}, one}).value();
+    QVERIFY(gained.agrees() && gained.headline().ends_with("in the outputs that both have"));
+  }
+
+  void saysWhatWasRenamed() {
+    const ModelPtr model = modelFromText("g (float[4] x) => (float[4] a, float[4] b) { a = Relu(x) b = Exp(x) }");
+    const ModelPtr other = modelFromText("g (float[4] in) => (float[4] a, float[4] c) { a = Relu(in) c = Exp(in) }");
+    const Comparison result = compareRuns(worker_, {model, {}, {ramp}, {}, other}).value();
+    QVERIFY(result.agrees() && result.outputs.size() == 2 && result.notes.size() == 2);
+    QVERIFY(result.notes[0].starts_with("The input x is named in"));
+    QVERIFY(result.notes[1].starts_with("The output b is named c"));
+  }
+
+  void nanOnBothSidesIsNoAgreement() {
+    const ModelPtr model = modelFromText("g (float[4] x) => (float[4] y) { a = Neg(x) y = Log(a) }");
+    const Comparison result = compareRuns(worker_, {model, {}, {ramp}, eigen}).value();
+    QVERIFY(!result.agrees() && !result.first);
+    QCOMPARE(result.headline(), "Both Eigen and ONNX Runtime give NaN in y");
+  }
+
+  void feedsEachModelWhatItNeeds() {
+    const ModelPtr model = modelFromText("g (float[n, 3] x) => (float[n, 3] y) { y = Relu(x) }");
+    const ModelPtr other = modelFromText(R"(g (double[7, 3] x, float[1] unused) => (float[7, 3] y) {
+      c = Cast<to = 1>(x)
+      y = Relu(c) })");
+    const Comparison result = compareRuns(worker_, {.model = model, .referenceModel = other}).value();
+    QVERIFY(result.agrees());
+    QCOMPARE(result.feeds.data.at("x").tensor.dims(), (Dims{7, 3}));
+    QVERIFY(result.notes.at(0).ends_with("Cast x to float64."));
+    QVERIFY(result.notes.at(1).ends_with("takes the input unused, which was given generated values."));
+    VERIFY_FAILS(compareRuns(worker_, {.model = model, .feeds = {.generateMissing = false}, .referenceModel = other}),
+                 "no feed gives x");
+  }
+
+  void clearsNoNodeThatItDidNotCompare() {
+    const ModelPtr model = modelFromText("g (float[4] x) => (float[4] y) { a = Exp(x) b = Sin(a) y = Neg(b) }");
+    const ModelPtr other = modelFromText("g (float[4] x) => (float[4] y) { y = Neg(x) }");
+    const Comparison result = compareRuns(worker_, {model, {}, {ramp}, {}, other}).value();
+    QVERIFY(!result.agrees() && !result.onlyWhenWhole && result.magnifiers.empty());
+    QCOMPARE(result.uncompared, 2);
+  }
+
+  void anUnsortedTopKHasNoOrder() {
+    const auto model = [](int sorted) {
+      return modelFromText(
+          fmt::format(R"(g (float[2, 200] x) => (float[2, 20] y, int32[2, 20] j) <int64[1] k = {{20}}> {{
+        v, i = TopK<sorted = {}>(x, k)
+        y = Exp(v)
+        j = Cast<to = 6>(i) }})",
+                      sorted));
+    };
+    const Comparison result = compareRuns(worker_, {.model = model(0), .referenceConfig = eigen}).value();
+    QVERIFY(result.agrees());
+    QVERIFY(std::ranges::all_of(result.nodes, [](const NodeDifference& node) { return node.verdict().empty(); }));
+    // The reference promises an order, which this model has lost.
+    QVERIFY(!compareRuns(worker_, {.model = model(0), .referenceModel = model(1)}).value().agrees());
+
+    const Scratch folder;
+    VERIFY_OK(writeNpz(folder.path("y.npz"), worker_.run(model(1), result.feeds.data, {}).value().outputs));
+    const auto againstSaved = [&](uint64_t seed) {
+      return compareRuns(worker_, {.model = model(0), .feeds = {.seed = seed}, .savedOutputs = folder.path("y.npz")});
+    };
+    QVERIFY(againstSaved(0).value().agrees() && !againstSaved(1).value().agrees());
   }
 
   void canBeCancelled() {
     bool isCancelled = false;
     const Progress progress{[&] { return isCancelled; },
                             [&](std::string_view stage, double) { isCancelled = stage == "Comparing nodes"; }};
-    QVERIFY(compareRuns(worker_, {scaling("2"), {}, ramp, eigen}, progress).error().cancelled);
+    QVERIFY(compareRuns(worker_, {scaling("2"), {}, {ramp}, eigen}, progress).error().cancelled);
   }
 };
 
