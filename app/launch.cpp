@@ -7,7 +7,7 @@
 #include "app/cli/feed_options.h"
 #include "app/cli/terminal.h"
 #include "app/document/document.h"
-#include "app/document/jobs.h"
+#include "app/document/job_list.h"
 #include "app/style/text.h"
 #include "app/window/main_window.h"
 #include "app/window/opener.h"

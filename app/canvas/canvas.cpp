@@ -39,7 +39,7 @@ Canvas::Canvas(QWidget* parent) : QWidget(parent), colours_(currentTheme()) {
   connect(&glide_, &QVariantAnimation::stateChanged, this, &Canvas::movingChanged);
   connect(&glide_, &QVariantAnimation::valueChanged, this, [this](const QVariant& value) {
     const double t = value.toDouble();
-    look({glideFrom_.centre * (1 - t) + glideTo_.centre * t, glideTo_.zoom});
+    applyCamera({glideFrom_.centre * (1 - t) + glideTo_.centre * t, glideTo_.zoom});
   });
 }
 
@@ -72,7 +72,7 @@ void Canvas::setPointer(QRect callout, QLineF line, const QColor& colour) {
   emit calloutMoved();
 }
 
-void Canvas::look(Camera camera) {
+void Canvas::applyCamera(Camera camera) {
   camera_ = camera;
   update();
   emit cameraChanged();
@@ -80,7 +80,7 @@ void Canvas::look(Camera camera) {
 
 void Canvas::setCamera(Camera camera) {
   glide_.stop();
-  look(camera);
+  applyCamera(camera);
 }
 
 void Canvas::moveCamera(Camera camera) {
@@ -93,22 +93,22 @@ void Canvas::moveCamera(Camera camera) {
 }
 
 // Some of the graph always stays in sight.
-void Canvas::steer(Camera camera) {
+void Canvas::moveByUser(Camera camera) {
   if (!scene_) return;
   const QPointF slack = middle() * 0.8 / camera.zoom;
   const layout::Rect& bounds = scene_->placement->bounds;
   camera.centre.setX(std::clamp(camera.centre.x(), bounds.left - slack.x(), bounds.right + slack.x()));
   camera.centre.setY(std::clamp(camera.centre.y(), bounds.top - slack.y(), bounds.bottom + slack.y()));
   setCamera(camera);
-  emit steered();
+  emit movedByUser();
 }
 
-void Canvas::panBy(QPointF pixels) { steer({camera_.centre - pixels / camera_.zoom, camera_.zoom}); }
+void Canvas::panBy(QPointF pixels) { moveByUser({camera_.centre - pixels / camera_.zoom, camera_.zoom}); }
 
 void Canvas::zoomBy(double factor, QPointF fixedPoint) {
   const double zoom =
       std::clamp(camera_.zoom * factor, std::min({cameraOnAll().zoom, camera_.zoom, 0.25}), largestZoom);
-  steer({camera_.centre + (fixedPoint - middle()) * (1 / camera_.zoom - 1 / zoom), zoom});
+  moveByUser({camera_.centre + (fixedPoint - middle()) * (1 / camera_.zoom - 1 / zoom), zoom});
 }
 
 Camera Canvas::cameraOnAll() const {
@@ -154,7 +154,7 @@ void Canvas::setHover(const layout::Hit& hit) {
 }
 
 void Canvas::showToolTip(QPoint position, QPoint globalPosition) {
-  const QString text = scene_ ? qs(toolTipText(*scene_, emphasis_, hitAt(position))) : QString();
+  const QString text = scene_ ? qs(toolTipText(*scene_, emphasis_, overlay_, hitAt(position))) : QString();
   const QRect near(position - QPoint(8, 8), QSize(16, 16));
   QToolTip::showText(globalPosition, text.isEmpty() ? text : plainToolTip(text), this, near);
 }
@@ -186,7 +186,7 @@ void Canvas::paintEvent(QPaintEvent*) {
   }
   painter.translate(origin());
   painter.scale(camera_.zoom, camera_.zoom);
-  paint(painter, {*scene_, emphasis_, overlay_, colours_, lettering_, visibleArea(), camera_.zoom, hover_, true});
+  paint(painter, {*scene_, emphasis_, overlay_, colours_, textCache_, visibleArea(), camera_.zoom, hover_, true});
   if (pointer_.isNull()) return;
   painter.resetTransform();
   painter.setPen(QPen(pointerColour_, 2));

@@ -45,7 +45,7 @@ class Canvas : public QWidget {
   void panBy(QPointF pixels);
   void zoomBy(double factor, QPointF fixedPoint);
   void zoomBy(double factor) { zoomBy(factor, middle()); }
-  void zoomToAll() { steer(cameraOnAll()); }
+  void zoomToAll() { moveByUser(cameraOnAll()); }
   Camera cameraOnAll() const;
 
   QPointF toView(layout::Point point) const;
@@ -60,8 +60,7 @@ class Canvas : public QWidget {
   void cameraChanged();
   void calloutMoved();
   void movingChanged();
-  // By the user's hand.
-  void steered();
+  void movedByUser();
   void clicked(const onnxscope::layout::Hit& hit);
   void doubleClicked(const onnxscope::layout::Hit& hit);
   void menuRequested(const onnxscope::layout::Hit& hit, QPoint globalPosition);
@@ -83,8 +82,8 @@ class Canvas : public QWidget {
   QPointF middle() const { return QRectF(rect()).center(); }
   QPointF origin() const;
   void refreshOverlay();
-  void look(Camera camera);
-  void steer(Camera camera);
+  void applyCamera(Camera camera);
+  void moveByUser(Camera camera);
   void setHover(const layout::Hit& hit);
   void showToolTip(QPoint position, QPoint globalPosition);
 
@@ -93,7 +92,7 @@ class Canvas : public QWidget {
   Emphasis emphasis_;
   Overlay overlay_;
   Colours colours_;
-  Lettering lettering_;
+  TextCache textCache_;
   QRect callout_;
   QLineF pointer_;
   QColor pointerColour_;

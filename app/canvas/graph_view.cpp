@@ -5,6 +5,8 @@
 #include <QDir>
 #include <QToolButton>
 
+#include <algorithm>
+
 #include "app/canvas/finding/breadcrumb.h"
 #include "app/canvas/finding/outline.h"
 #include "app/canvas/finding/search_box.h"
@@ -51,6 +53,7 @@ struct GraphView::Parts {
 
   void askForImagePath();
   void exportImageTo(const QString& path);
+  void showLayers();
 
   GraphView& view;
   Canvas canvas;
@@ -61,8 +64,7 @@ struct GraphView::Parts {
   SearchBox search;
   ViewActions actions;
   bool flat = false;
-  int exports = 0;
-  QThreadPool exportPool;
+  std::vector<Marks> layers;
 };
 
 void GraphView::Parts::askForImagePath() {
@@ -75,19 +77,24 @@ void GraphView::Parts::askForImagePath() {
 
 void GraphView::Parts::exportImageTo(const QString& path) {
   if (!canvas.scene()) return;
-  ++exports;
-  emit view.busyChanged(true);
   // A problem belongs in the picture; what happens to be selected does not.
   const Emphasis emphasis{.marks = canvas.emphasis().marks, .concrete = canvas.emphasis().concrete};
-  exportPool.start([this, path, emphasis, scene = canvas.scene(), theme = currentTheme()] {
-    const Result<std::string> notice = exportImage(*scene, emphasis, theme, path.toStdString());
-    const QString text = notice ? QString("Saved %1. %2").arg(path, qs(*notice)).trimmed() : qs(notice.error().message);
-    QMetaObject::invokeMethod(&view, [this, text] {
-      --exports;
-      emit view.busyChanged(view.isBusy());
-      emit view.noticed(text);
-    });
-  });
+  // A job of its own, so that no later export replaces it.
+  auto* job = new Job(&view);
+  connect(job, &Job::changed, &view, [this] { emit view.busyChanged(view.isBusy()); });
+  job->start<std::string>([path, emphasis, scene = canvas.scene(), theme = currentTheme()](
+                              const Progress&) { return exportImage(*scene, emphasis, theme, path.toStdString()); },
+                          [this, job, path](const Result<std::string>& notice) {
+                            job->deleteLater();
+                            emit view.noticed(notice ? QString("Saved %1. %2").arg(path, qs(*notice)).trimmed()
+                                                     : qs(notice.error().message));
+                          });
+}
+
+void GraphView::Parts::showLayers() {
+  Marks all;
+  for (const Marks& layer : layers) all.add(layer);
+  canvas.emphasise([&](Emphasis& emphasis) { emphasis.marks = std::move(all); });
 }
 
 GraphView::GraphView(QWidget* parent) : QWidget(parent), parts_(std::make_unique<Parts>(*this)) {
@@ -109,6 +116,11 @@ GraphView::GraphView(QWidget* parent) : QWidget(parent), parts_(std::make_unique
 GraphView::~GraphView() = default;
 
 void GraphView::showModel(ModelPtr model, ShapesPtr symbolic, bool keepView) {
+  if (model != parts_->navigator.model()) {
+    std::ranges::fill(parts_->layers, Marks());
+    parts_->showLayers();
+    setConcreteShapes(nullptr);
+  }
   if (!keepView) setFlat(parts_->flat);
   parts_->navigator.showModel(std::move(model), std::move(symbolic), keepView);
 }
@@ -124,8 +136,13 @@ void GraphView::setFlat(bool flat) {
 
 const Marks& GraphView::marks() const { return parts_->canvas.emphasis().marks; }
 
-void GraphView::setMarks(Marks marks) {
-  parts_->canvas.emphasise([&](Emphasis& emphasis) { emphasis.marks = std::move(marks); });
+MarkLayer GraphView::addMarkLayer() {
+  parts_->layers.emplace_back();
+  return MarkLayer([parts = parts_.get(), index = parts_->layers.size() - 1](Marks marks) {
+    if (marks == parts->layers[index]) return;
+    parts->layers[index] = std::move(marks);
+    parts->showLayers();
+  });
 }
 
 Selection GraphView::selection() const { return parts_->navigator.focus().selection; }
@@ -144,8 +161,8 @@ void GraphView::setCallout(QWidget* callout, Selection target) {
 
 std::set<NodeId> GraphView::foldedNodes() const {
   std::set<NodeId> folded;
-  if (!parts_->navigator.loader().model()) return folded;
-  const layout::Structure& structure = parts_->navigator.loader().structure();
+  if (!parts_->navigator.model()) return folded;
+  const layout::Structure& structure = parts_->navigator.structure();
   for (const NodeId node : structure.model->allNodes()) {
     if (parts_->navigator.state().isFolded(structure.folding, node)) folded.insert(folded.end(), node);
   }
@@ -154,9 +171,9 @@ std::set<NodeId> GraphView::foldedNodes() const {
 
 std::set<NodeId> GraphView::moduleAround(NodeId node) const {
   std::set<NodeId> members;
-  const ModelPtr& model = parts_->navigator.loader().model();
+  const ModelPtr& model = parts_->navigator.model();
   if (!model || !model->contains(node)) return members;
-  const layout::Structure& structure = parts_->navigator.loader().structure();
+  const layout::Structure& structure = parts_->navigator.structure();
   const auto moduleOf = [&](NodeId id) { return structure.moduleOfNode[structure.folding.hosts[id.index].index]; };
   if (structure.modules[moduleOf(node)].parent < 0) return members;
   for (const NodeId other : model->graph(model->node(node).graph).nodes) {
@@ -175,7 +192,7 @@ QAction* GraphView::exportImageAction() const { return parts_->actions.exportIma
 
 QWidget* GraphView::createOutline() { return new Outline(parts_->navigator); }
 
-bool GraphView::isBusy() const { return parts_->navigator.isBusy() || parts_->exports > 0; }
+bool GraphView::isBusy() const { return parts_->navigator.isBusy() || hasRunningJob(*this); }
 
 void GraphView::cancelLayout() { parts_->navigator.cancel(); }
 

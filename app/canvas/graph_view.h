@@ -20,14 +20,17 @@ class GraphView : public QWidget {
   ~GraphView() override;
 
   // A new model starts collapsed to about a screenful; an edit or a reload keeps what is open and where the view is.
+  // From now on every id that goes in or comes out is of this model, even while the old picture is still on show.
   void showModel(ModelPtr model, ShapesPtr symbolic, bool keepView);
   // Adds the real sizes to the edge labels, or with null takes them away. Moves nothing.
   void setConcreteShapes(ShapesPtr concrete);
   // No module is collapsed.
   void setFlat(bool flat);
 
+  // A layer of its own for one feature. All are emptied when another model is shown, since they hold its ids.
+  MarkLayer addMarkLayer();
+  // Of all layers. Where two give a node a badge or heat, the one that was added later wins.
   const Marks& marks() const;
-  void setMarks(Marks marks);
 
   Selection selection() const;
   // Does not emit selectionChanged or move the view.

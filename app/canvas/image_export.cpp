@@ -78,8 +78,8 @@ class ImageWriter {
     painter.fillRect(QRect({}, sizeAt(scale)), colours_.theme.canvas);
     painter.scale(scale, scale);
     painter.translate(-area_.left, -area_.top);
-    Lettering lettering;
-    paint(painter, {scene_, emphasis_, Overlay(scene_, emphasis_), colours_, lettering, area_, zoom});
+    TextCache textCache;
+    paint(painter, {scene_, emphasis_, Overlay(scene_, emphasis_), colours_, textCache, area_, zoom});
   }
 
   const layout::Scene& scene_;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <map>
 #include <set>
 #include <string>
@@ -7,6 +8,8 @@
 #include "core/model/ids.h"
 
 namespace onnxscope {
+
+enum class ChangeMark { Added, Removed, Changed };
 
 // What is drawn over the graph. Changing it never moves anything. A mark on something collapsed or folded shows on
 // its box.
@@ -31,6 +34,29 @@ struct Marks {
   // A profile or a comparison.
   std::map<NodeId, double> heat;         // From 0 to 1.
   std::map<NodeId, std::string> badges;  // A few characters at the node: "1.2 ms", "CUDA".
+
+  // The differences between two models. A box that hides some says how many.
+  std::map<NodeId, ChangeMark> changedNodes;
+  std::map<ValueId, ChangeMark> changedValues;  // Inputs, outputs, weights and edges.
+
+  // Where both say something of one node or value, `other` wins.
+  void add(const Marks& other);
+  bool operator==(const Marks&) const = default;
+};
+
+// The marks of one feature, which no other overwrites. One that was made without a view shows nothing.
+class MarkLayer {
+ public:
+  MarkLayer() = default;
+  explicit MarkLayer(std::function<void(Marks)> replace) : replace_(std::move(replace)) {}
+
+  // In place of what it showed before.
+  void show(Marks marks) const {
+    if (replace_) replace_(std::move(marks));
+  }
+
+ private:
+  std::function<void(Marks)> replace_;
 };
 
 }  // namespace onnxscope

@@ -194,7 +194,10 @@ ModelSummary::ModelSummary(QWidget* parent) : QWidget(parent) {
 
 void ModelSummary::setModel(ModelPtr model, ShapesPtr symbolic, Sizes sizes) {
   if (model == model_ && symbolic == shapes_ && sizes == sizes_) return;
-  if (model != model_ || symbolic != shapes_) summary_ = nullptr;
+  if (model != model_ || symbolic != shapes_) {
+    summary_ = nullptr;
+    counting_.cancel();
+  }
   model_ = std::move(model);
   shapes_ = std::move(symbolic);
   sizes_ = std::move(sizes);
@@ -220,17 +223,14 @@ void ModelSummary::refresh() {
 }
 
 void ModelSummary::count() {
-  ++counting_;
-  pool_.start([this, model = model_, shapes = shapes_] {
-    const auto summary = std::make_shared<const layout::Summary>(layout::summarise(*model, *shapes));
-    QMetaObject::invokeMethod(this, [this, model, shapes, summary] {
-      --counting_;
-      if (model != model_ || shapes != shapes_) return;
-      summary_ = summary;
-      isStale_ = true;
-      refresh();
-    });
-  });
+  counting_.start<layout::Summary>(
+      [model = model_, shapes = shapes_](const Progress&) { return layout::summarise(*model, *shapes); },
+      [this](Result<layout::Summary> summary) {
+        if (!summary) return showPage(plainLabel(qs(summary.error().message), TextRole::Muted));
+        summary_ = std::make_shared<const layout::Summary>(std::move(*summary));
+        isStale_ = true;
+        refresh();
+      });
 }
 
 void ModelSummary::showPage(QWidget* page) {

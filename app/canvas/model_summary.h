@@ -1,8 +1,8 @@
 #pragma once
 
-#include <QThreadPool>
 #include <QWidget>
 
+#include "app/jobs/job.h"
 #include "core/model/ids.h"
 #include "core/shapes/shapes.h"
 
@@ -19,7 +19,7 @@ class ModelSummary : public QWidget {
 
   // Where `sizes` has all that the multiply-adds depend on, their number is shown too.
   void setModel(ModelPtr model, ShapesPtr symbolic, Sizes sizes);
-  bool isBusy() const { return counting_ > 0; }
+  bool isBusy() const { return counting_.isRunning(); }
 
  protected:
   void showEvent(QShowEvent* event) override;
@@ -34,9 +34,8 @@ class ModelSummary : public QWidget {
   Sizes sizes_;
   std::shared_ptr<const layout::Summary> summary_;
   bool isStale_ = true;
-  int counting_ = 0;
   QWidget* page_ = nullptr;
-  QThreadPool pool_{this};
+  Job counting_{this};
 };
 
 }  // namespace onnxscope

@@ -1,5 +1,7 @@
 #include "app/canvas/tooltips.h"
 
+#include <fmt/core.h>
+
 #include "core/base/text.h"
 
 namespace onnxscope::canvas {
@@ -51,9 +53,16 @@ Lines boxLines(const layout::Scene& scene, const Emphasis& emphasis, const layou
           box.kind == BoxKind::Frame ? "Double-click to collapse it." : "Double-click to open it."};
 }
 
+void addHiddenChanges(Lines& lines, const BoxChanges& changes) {
+  std::vector<std::string> counts;
+  for (const auto& [change, count] : changes.hidden) counts.push_back(fmt::format("{} {}", count, lookOf(change).word));
+  if (!counts.empty()) lines.push_back("Inside it: " + joined(counts));
+}
+
 }  // namespace
 
-std::string toolTipText(const layout::Scene& scene, const Emphasis& emphasis, const layout::Hit& hit) {
+std::string toolTipText(const layout::Scene& scene, const Emphasis& emphasis, const Overlay& overlay,
+                        const layout::Hit& hit) {
   Lines lines;
   if (hit.outlet >= 0) {
     const ValueId value = scene.diagram.outlets[hit.outlet].value;
@@ -63,6 +72,7 @@ std::string toolTipText(const layout::Scene& scene, const Emphasis& emphasis, co
     if (kind == layout::Tag::Kind::FromSource) lines.emplace_back("Click to go to where it comes from.");
   } else if (hit.box >= 0) {
     lines = boxLines(scene, emphasis, hit);
+    if (overlay.changes.contains(hit.box)) addHiddenChanges(lines, overlay.changes.at(hit.box));
   }
   for (std::string& line : lines) line = printable(line);
   return joined(lines, "\n");

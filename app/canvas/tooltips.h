@@ -5,6 +5,7 @@
 namespace onnxscope::canvas {
 
 // Plain text, with all that the picture shortens. Empty where there is nothing to say.
-std::string toolTipText(const layout::Scene& scene, const Emphasis& emphasis, const layout::Hit& hit);
+std::string toolTipText(const layout::Scene& scene, const Emphasis& emphasis, const Overlay& overlay,
+                        const layout::Hit& hit);
 
 }  // namespace onnxscope::canvas

@@ -33,14 +33,14 @@ std::optional<int64_t> parseSize(const QString& text) {
 }
 
 Result<Datum> readImageFeed(const Options& options, const Model& model, ValueId input, const std::string& path) {
-  ImageOptions imageOptions = defaultImageOptions(model, input);
+  const auto image = readImage(path);
+  if (!image) return fail(image.error());
+  ImageOptions imageOptions = defaultImageOptions(*image, model, input);
   for (const std::string& argument : options.image) {
     const Assignment setting = splitAssignment(argument).value_or(Assignment());
     const auto set = setImageOption(imageOptions, setting.name, setting.value);
     if (!set) return fail("--image {}: {}", argument, set.error().message);
   }
-  const auto image = readImage(path);
-  if (!image) return fail(image.error());
   return imageTensor(*image, imageOptions, model, input);
 }
 

@@ -6,14 +6,16 @@
 #include <algorithm>
 
 #include "app/document/history.h"
-#include "app/document/jobs.h"
+#include "app/document/job_list.h"
 #include "app/document/plan_edits.h"
 #include "app/document/provider_list.h"
 #include "app/style/text.h"
 #include "core/base/text.h"
+#include "core/diagnose/examination.h"
 #include "core/feeds/feed_files.h"
+#include "core/model/by_name.h"
+#include "core/model/lineage.h"
 #include "core/model/load.h"
-#include "core/model/model.h"
 
 namespace onnxscope {
 namespace {
@@ -23,20 +25,19 @@ const QString checking = "Checking";
 const QString running = "Running";
 const QString startingRuntime = "Starting the runtime";
 
-// The same node or value in another snapshot. Ids do not last when a model is rebuilt or read again, so the name
-// decides; an id whose name has gone counts only if an edit may have renamed it.
-template <class Id>
-Id counterpart(Id id, const Model& before, const Model& after, bool mayBeRenamed) {
-  constexpr bool isNode = std::is_same_v<Id, NodeId>;
-  const auto nameIn = [id](const Model& model) {
-    if constexpr (isNode) return model.node(id).name;
-    if constexpr (!isNode) return model.value(id).name;
-  };
-  if (!before.contains(id)) return {};
-  const std::string name = nameIn(before);
-  if (after.contains(id) && nameIn(after) == name) return id;
-  const Id named{name.empty() ? Id{}.index : isNode ? after.findNode(name).index : after.findValue(name).index};
-  return !named && mayBeRenamed && after.contains(id) ? id : named;
+Selection containedIn(Selection selection, const ModelPtr& model) {
+  return model ? findAgain(selection, *model, *model) : Selection{};
+}
+
+struct ShownRun {
+  DiagnosedRunPtr run;
+  AnalysisPtr analysis;
+};
+
+// A run's diagnostics quote the sizes of its inputs, even if all of those were chosen for the user.
+Result<ShownRun> withQuotedSizes(const DiagnosedRunPtr& run, const Progress& progress) {
+  if (run->analysis->concrete || !hasError(run->diagnostics)) return ShownRun{run, run->analysis};
+  return reanalyseAt(*run->analysis, {}, progress).map([&](const AnalysisPtr& sized) { return ShownRun{run, sized}; });
 }
 
 }  // namespace
@@ -46,7 +47,7 @@ struct Document::State {
 
   Document& document;
   std::shared_ptr<Worker> worker = std::make_shared<Worker>();
-  Jobs jobs;
+  JobList jobs;
   History history{jobs};
   ProviderList providerList;
 
@@ -61,7 +62,8 @@ struct Document::State {
   std::optional<ProviderConfig> ownConfig;  // While another is borrowed.
   std::optional<RuntimeTraits> traits;
 
-  AnalysisPtr analysis;
+  AnalysisPtr analysis;       // Of the feed plan.
+  AnalysisPtr shownAnalysis;  // What the diagnostics rest on.
   bool analysisIsCurrent = false;
   std::vector<std::function<void(const AnalysisPtr&)>> awaitingAnalysis;
   bool runIsWaiting = false;
@@ -85,23 +87,31 @@ struct Document::State {
         });
   }
 
-  void carrySelectionAndBreakpoints(const Model& before, bool mayBeRenamed) {
-    const auto same = [&](auto id) { return counterpart(id, before, *history.current().model, mayBeRenamed); };
-    selection = {same(selection.node), same(selection.value)};
-    for (const NodeId node : std::exchange(breakpoints, {})) breakpoints.insert(same(node));
+  // By their lineage, or by name if the model was read or built anew.
+  void carrySelectionAndBreakpoints(const Model& before) {
+    if (selection == Selection{} && breakpoints.empty()) return;
+    const Model& after = *history.current().model;
+    const std::optional<Lineage> lineage = lineageBetween(before, after);
+    const auto carried = [&](Selection old) {
+      if (!lineage) return findAgain(old, before, after);
+      return Selection{.node = lineage->nodes.successor(old.node), .value = lineage->values.successor(old.value)};
+    };
+    selection = carried(selection);
+    for (const NodeId node : std::exchange(breakpoints, {})) breakpoints.insert(carried({.node = node}).node);
     breakpoints.erase(NodeId{});
   }
 
   void followEdit(const Snapshot& previous) {
     const Snapshot& current = history.current();
     plan = carriedOver(std::move(plan), *previous.model, *previous.shapes, *current.model, *current.shapes);
-    carrySelectionAndBreakpoints(*previous.model, true);
+    carrySelectionAndBreakpoints(*previous.model);
     forgetResults();
     announceModel();
   }
 
   void forgetResults() {
     analysis = nullptr;
+    shownAnalysis = nullptr;
     diagnostics.clear();
     focused = -1;
     lastRun = nullptr;
@@ -158,10 +168,16 @@ struct Document::State {
           }
           analysis = *result;
           analysisIsCurrent = true;
-          emit document.analysisChanged();
+          showSizesOf(analysis);
           replaceDiagnostics(analysis->diagnostics);
           serveAwaiting();
         });
+  }
+
+  void showSizesOf(const AnalysisPtr& next) {
+    if (next == shownAnalysis) return;
+    shownAnalysis = next;
+    emit document.analysisChanged();
   }
 
   // A job of the user's that is still on its way would make the analysis stale at once.
@@ -208,15 +224,17 @@ struct Document::State {
   }
 
   void startRun(const AnalysisPtr& ready, RunOptions options) {
-    jobs.start<DiagnosedRunPtr>(
+    jobs.start<ShownRun>(
         running, &document,
         [worker = worker, ready, config = config, options](const Progress& progress) {
-          return runAndDiagnose(*worker, ready, config, options, progress);
+          return runAndDiagnose(*worker, ready, config, options, progress).and_then([&](const DiagnosedRunPtr& run) {
+            return withQuotedSizes(run, progress);
+          });
         },
-        [this](const Result<DiagnosedRunPtr>& run) {
-          if (!run) return emit document.failed(qs(run.error().message));
-          lastRun = *run;
-          document.showDiagnostics(lastRun->diagnostics);
+        [this](const Result<ShownRun>& shown) {
+          if (!shown) return emit document.failed(qs(shown.error().message));
+          lastRun = shown->run;
+          document.showDiagnostics(shown->analysis, lastRun->diagnostics);
           emit document.runChanged();
         });
   }
@@ -225,12 +243,12 @@ struct Document::State {
 Document::Document(QObject* parent) : QObject(parent), state_(std::make_unique<State>(*this)) {
   connect(&state_->history, &History::moved, this, [this](const Snapshot& previous) { state_->followEdit(previous); });
   connect(&state_->history, &History::failed, this, &Document::failed);
-  connect(&state_->jobs, &Jobs::changed, this, [this] { state_->serveAwaiting(); }, Qt::QueuedConnection);
+  connect(&state_->jobs, &JobList::changed, this, [this] { state_->serveAwaiting(); }, Qt::QueuedConnection);
 }
 
 Document::~Document() = default;
 
-Jobs& Document::jobs() { return state_->jobs; }
+JobList& Document::jobs() { return state_->jobs; }
 std::shared_ptr<Worker> Document::worker() const { return state_->worker; }
 QString Document::path() const { return state_->path; }
 bool Document::followsLinks() const { return state_->followLinks; }
@@ -243,7 +261,7 @@ QString Document::exportPath() const { return state_->exportPath; }
 const FeedPlan& Document::feedPlan() const { return state_->plan; }
 const ProviderConfig& Document::providerConfig() const { return state_->config; }
 ProviderList& Document::providerList() { return state_->providerList; }
-AnalysisPtr Document::analysis() const { return state_->analysis; }
+AnalysisPtr Document::analysis() const { return state_->shownAnalysis; }
 bool Document::isRunning() const { return state_->runIsWaiting || state_->jobs.isRunning(running); }
 DiagnosedRunPtr Document::lastRun() const { return state_->lastRun; }
 const Diagnostics& Document::diagnostics() const { return state_->diagnostics; }
@@ -274,7 +292,7 @@ void Document::open(const QString& path, std::function<void()> then, bool follow
 void Document::reload(bool followLinks) {
   state_->load(state_->path, followLinks || state_->followLinks, [this](Snapshot snapshot) {
     const Snapshot previous = state_->history.restart(std::move(snapshot));
-    state_->carrySelectionAndBreakpoints(*previous.model, false);
+    state_->carrySelectionAndBreakpoints(*previous.model);
     state_->forgetResults();
     state_->announceModel();
     emit reloaded();
@@ -322,6 +340,7 @@ void Document::feed(const QString& job, const std::string& origin, std::function
 void Document::loadFeeds(const QString& feedPath, ValueId input) {
   const std::string file = feedPath.toStdString();
   if (!input) return feed("Reading " + feedPath, file, [model = model(), file] { return readFeeds(*model, file); });
+  if (!model()->contains(input)) return emit failed("That input is no longer in the model.");
   const std::string name = model()->value(input).name;
   feed("Reading " + qs(printable(name)) + " from " + feedPath, file, [model = model(), file, input, name] {
     return readFeed(*model, input, file).map([&](Datum datum) { return NamedData{{name, std::move(datum)}}; });
@@ -363,7 +382,9 @@ void Document::stop() {
   emit stopped();
 }
 
-void Document::showDiagnostics(Diagnostics diagnostics) {
+void Document::showDiagnostics(const AnalysisPtr& basis, Diagnostics diagnostics) {
+  if (basis->model != model()) return;
+  state_->showSizesOf(basis);
   state_->diagnostics = std::move(diagnostics);
   state_->focused = -1;
   emit diagnosticsChanged();
@@ -380,17 +401,25 @@ void Document::focusDiagnostic(int index) {
 }
 
 void Document::setBreakpoints(std::set<NodeId> breakpoints) {
+  std::erase_if(breakpoints, [this](NodeId node) { return !containedIn({.node = node}, model()).node; });
   state_->breakpoints = std::move(breakpoints);
   emit breakpointsChanged();
 }
 
 void Document::select(Selection selection) {
-  if (std::exchange(state_->selection, selection) != selection) emit selectionChanged();
+  selection = containedIn(selection, model());
+  if (selection == state_->selection) return;
+  state_->selection = selection;
+  emit selectionChanged();
 }
 
 void Document::reveal(Selection selection) {
   select(selection);
-  emit revealRequested(selection);
+  emit revealRequested(state_->selection);
+}
+
+void Document::requestValues(ValueId value) {
+  if (model() && model()->contains(value)) emit valuesRequested(value);
 }
 
 }  // namespace onnxscope

@@ -9,10 +9,11 @@ class QUndoStack;
 
 namespace onnxscope {
 
-class Jobs;
+class JobList;
 class ProviderList;
 
 // The open model with its undo stack, feeds, provider and results. Panels observe it and never each other.
+// Every id that it gives out is of model(): it drops one that the model lacks, wherever that comes from.
 class Document : public QObject {
   Q_OBJECT
 
@@ -22,7 +23,7 @@ class Document : public QObject {
   explicit Document(QObject* parent = nullptr);
   ~Document() override;
 
-  Jobs& jobs();
+  JobList& jobs();
   // Shared, so that a job can hold it.
   std::shared_ptr<Worker> worker() const;
 
@@ -62,9 +63,10 @@ class Document : public QObject {
   void borrowProvider(ProviderConfig config);
   ProviderList& providerList();
 
-  // Of the current model; null until the first is done. After a change of feeds it lags for a moment.
+  // What diagnostics() rest on, and so where every view takes its sizes from. It is of the current model, and null
+  // until the first is done. After a change of feeds it lags for a moment.
   AnalysisPtr analysis() const;
-  // Calls `action` once analysis() is up to date, unless `context` has gone or `stopped` comes first.
+  // Calls `action` once the current feeds are analysed, unless `context` has gone or `stopped` comes first.
   void whenAnalysed(QObject* context, std::function<void(const AnalysisPtr&)> action);
 
   void run(RunOptions options = {});
@@ -76,8 +78,9 @@ class Document : public QObject {
 
   // Those of the last run or stepping session, or of a pasted error, or else of the analysis.
   const Diagnostics& diagnostics() const;
-  // Shows these until something changes, and focuses the first error.
-  void showDiagnostics(Diagnostics diagnostics);
+  // Shows these until something changes, with the sizes of the analysis that they quote, and focuses the first error.
+  // Those of an older model are ignored.
+  void showDiagnostics(const AnalysisPtr& basis, Diagnostics diagnostics);
   // The one whose callout is open; -1 for none.
   int focusedDiagnostic() const;
   void focusDiagnostic(int index);
@@ -89,6 +92,8 @@ class Document : public QObject {
   void select(Selection selection);
   // Selects it and brings it into view.
   void reveal(Selection selection);
+  // Asks for the values of a weight, a feed, an output or an intermediate to be shown.
+  void requestValues(ValueId value);
 
  signals:
   // Another file was opened; modelChanged follows.
@@ -109,11 +114,10 @@ class Document : public QObject {
   void breakpointsChanged();
   void selectionChanged();
   void revealRequested(onnxscope::Selection selection);
+  void valuesRequested(onnxscope::ValueId value);
   // Anyone may emit these. The text is plain.
   void failed(QString message);
   void noticed(QString message);
-  // Asks for the values of a weight, a feed, an output or an intermediate to be shown.
-  void valuesRequested(onnxscope::ValueId value);
 
  private:
   struct State;

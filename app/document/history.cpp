@@ -1,8 +1,9 @@
 #include "app/document/history.h"
 
-#include "app/document/jobs.h"
+#include "app/document/job_list.h"
 #include "app/style/text.h"
 #include "core/base/text.h"
+#include "core/model/lineage.h"
 #include "core/shapes/infer.h"
 
 namespace onnxscope {
@@ -59,7 +60,7 @@ void History::startFirstPending() {
   jobs_.start<Snapshot>(
       editing, this,
       [from = current_, next = pending_.front()](const Progress& progress) {
-        return snapshotOf(next.edit.apply(from.model), from.editedByHand || next.byHand, progress);
+        return snapshotOf(next.edit.apply(from.model, progress), from.editedByHand || next.byHand, progress);
       },
       std::bind_front(&History::finishFirstPending, this));
 }
@@ -67,8 +68,13 @@ void History::startFirstPending() {
 void History::finishFirstPending(const Result<Snapshot>& edited) {
   std::deque<PendingEdit> queue = std::exchange(pending_, {});
   if (!edited) return emit failed(qs(edited.error().message));
+  const ModelPtr before = current_.model;
   undoStack_.push(new Move(*this, withoutMnemonics(qs(printable(queue.front().edit.title))), *edited));
   queue.pop_front();
+  // A model that was built anew gives their ids to other nodes.
+  if (!queue.empty() && !lineageBetween(*before, *edited->model)) {
+    return emit failed("An edit was not made, because the one before it replaced the whole model. Make it again.");
+  }
   for (PendingEdit& later : queue) apply(std::move(later.edit), later.byHand);
 }
 

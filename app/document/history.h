@@ -10,7 +10,7 @@
 
 namespace onnxscope {
 
-class Jobs;
+class JobList;
 
 struct Snapshot {
   ModelPtr model;
@@ -26,7 +26,7 @@ class History : public QObject {
   Q_OBJECT
 
  public:
-  explicit History(Jobs& jobs) : jobs_(jobs) {}
+  explicit History(JobList& jobs) : jobs_(jobs) {}
 
   // Forgets all edits, silently, and returns what was current.
   Snapshot restart(Snapshot loaded);
@@ -53,7 +53,7 @@ class History : public QObject {
   void startFirstPending();
   void finishFirstPending(const Result<Snapshot>& edited);
 
-  Jobs& jobs_;
+  JobList& jobs_;
   Snapshot current_;
   ModelPtr original_;
   std::deque<PendingEdit> pending_;  // The first is under way.

@@ -12,8 +12,8 @@ const std::vector<ProviderInfo>& ProviderList::entries() const {
 // In a worker of its own, so that it delays no run.
 void ProviderList::request(const ProviderConfig& config) {
   if (std::exchange(requestedLibrary_, config.runtimeLibrary) == config.runtimeLibrary) return;
-  jobs_.start<std::vector<ProviderInfo>>(
-      "Listing providers", this, [config](const Progress& progress) { return Worker().describeAll(config, progress); },
+  listing_.start<std::vector<ProviderInfo>>(
+      [config](const Progress& progress) { return Worker().describeAll(config, progress); },
       [this](Result<std::vector<ProviderInfo>> list) {
         entries_ = std::move(list).value_or(entries_);
         emit changed();

@@ -2,7 +2,7 @@
 
 #include <optional>
 
-#include "app/document/jobs.h"
+#include "app/jobs/job.h"
 #include "providers/api/config.h"
 
 namespace onnxscope {
@@ -23,7 +23,7 @@ class ProviderList : public QObject {
  private:
   std::vector<ProviderInfo> entries_;
   std::optional<std::string> requestedLibrary_;
-  Jobs jobs_;  // Its own, since nobody waits for it and Stop leaves it alone.
+  Job listing_;  // Not among the document's, since nobody waits for it and Stop leaves it alone.
 };
 
 }  // namespace onnxscope

@@ -10,7 +10,7 @@
 #include <QVBoxLayout>
 
 #include "app/document/document.h"
-#include "app/document/jobs.h"
+#include "app/document/job_list.h"
 #include "app/panels/changes_view.h"
 #include "app/panels/diagnostic_look.h"
 #include "app/panels/inputs/feed_actions.h"
@@ -145,7 +145,7 @@ QWidget* Callout::makeFooter() {
   layout->addStretch();
   if (model->contains(diagnostic_.node) && model->node(diagnostic_.node).input(0)) {
     const ValueId input = model->node(diagnostic_.node).input(0);
-    layout->addWidget(linkButton("Input values", [this, input] { emit document_.valuesRequested(input); }));
+    layout->addWidget(linkButton("Input values", [this, input] { document_.requestValues(input); }));
   }
   layout->addWidget(linkButton("Copy report", [this] { copyReport(document_, {diagnostic_}); }));
   return footer;
@@ -187,8 +187,10 @@ void Callout::addFix(const Fix& fix) {
     preview->setEnabled(false);
     document_.jobs().start<std::vector<Change>>(
         "Trying: " + qs(edit.title), changes,
-        [edit, model = document_.model()](const Progress&) {
-          return edit.apply(model).map([&](const ModelPtr& edited) { return describeChanges(*model, *edited); });
+        [edit, model = document_.model()](const Progress& progress) {
+          return edit.apply(model, progress).map([&](const ModelPtr& edited) {
+            return describeChanges(*model, *edited);
+          });
         },
         [this, preview, changes](Result<std::vector<Change>> found) {
           preview->setEnabled(true);

@@ -188,7 +188,7 @@ QString DetailsPage::ports(const QString& title, const std::vector<ValueId>& val
       facts << html(compactDimsText(*sized));
     }
     if (const QString small = smallValues(model, shapes, value); !small.isEmpty()) facts << "= " + small;
-    facts << link("values", [this, value] { emit document_.valuesRequested(value); });
+    facts << link("values", [this, value] { document_.requestValues(value); });
     text += "<p style='margin-bottom: 8px'>" + muted(roles[slot]) + "&nbsp; " + valueLink(value) + "<br>" +
             muted(typeText(shapes.of(value))) + " " + shapeWithLinks(value) + "<br>" + facts.join(muted(" · ")) +
             "</p>" + trail(value);
@@ -254,7 +254,7 @@ QString DetailsPage::valuePage(const Value& value) {
   const ValueId id = value.id;
   QString rows = shapeRows(id);
   const QString small = smallValues(model, *document_.symbolicShapes(), id);
-  rows += row("values", small + " " + link("show", [this, id] { emit document_.valuesRequested(id); }));
+  rows += row("values", small + " " + link("show", [this, id] { document_.requestValues(id); }));
   if (value.weight && !value.weight->externalFile().empty()) rows += row("file", html(value.weight->externalFile()));
 
   QString page = "<p class='title'>" + brief(value.name) + "</p>" + paragraph(muted(roleText(model, value))) +

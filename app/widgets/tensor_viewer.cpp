@@ -12,6 +12,7 @@
 
 #include <cmath>
 
+#include "app/style/actions.h"
 #include "app/style/controls.h"
 #include "app/style/text.h"
 #include "app/style/theme.h"
@@ -87,8 +88,8 @@ struct TensorViewer::Parts : QWidget {
   std::vector<Item> items;
   Item item;
   Statistics statistics;
-  LatestTask measuring;
-  LatestTask searching;
+  Job measuring{this};
+  Job searching{this};
 
   Parts() {
     addActions();
@@ -125,15 +126,19 @@ struct TensorViewer::Parts : QWidget {
   }
 
   void addActions() {
-    QAction* copy = menu->addAction(icon("edit-copy"), tr("Copy"), this, &Parts::copySelection);
+    const auto add = [this](const char* id, const QString& text, std::function<void()> triggered) {
+      return withId(id, menu->addAction(text, this, std::move(triggered)));
+    };
+    QAction* copy = add("tensor.copy", tr("Copy"), [this] { copySelection(); });
+    copy->setIcon(icon("edit-copy"));
     copy->setShortcut(QKeySequence::Copy);
     copy->setShortcutContext(Qt::WidgetWithChildrenShortcut);
-    menu->addAction(icon("document-save"), tr("Save as npy…"), this, [this] { save("npy", writeNpy); });
-    menu->addAction(tr("Save as CSV…"), this, [this] { save("csv", writeCsv); });
+    add("tensor.save-npy", tr("Save as npy…"), [this] { save("npy", writeNpy); })->setIcon(icon("document-save"));
+    add("tensor.save-csv", tr("Save as CSV…"), [this] { save("csv", writeCsv); });
     menu->addSeparator();
-    jumps = {menu->addAction(tr("Go to the Minimum"), this, [this] { goTo(statistics.min); }),
-             menu->addAction(tr("Go to the Maximum"), this, [this] { goTo(statistics.max); }),
-             menu->addAction(tr("Go to the First NaN or Inf"), this, [this] { goTo(NAN); })};
+    jumps = {add("tensor.minimum", tr("Go to the Minimum"), [this] { goTo(statistics.min); }),
+             add("tensor.maximum", tr("Go to the Maximum"), [this] { goTo(statistics.max); }),
+             add("tensor.non-finite", tr("Go to the First NaN or Inf"), [this] { goTo(NAN); })};
     views->addActions(menu->actions());
     views->setContextMenuPolicy(Qt::ActionsContextMenu);
   }
@@ -164,8 +169,8 @@ struct TensorViewer::Parts : QWidget {
     summary->setVisible(tensor.count() > 1 && tensor.type() != ElementType::String);
     if (summary->isHidden()) return;
     summary->setStatistics(tensor, std::nullopt);
-    measuring.start(tensor.count(),
-                    [this, tensor] { return [this, found = statisticsOf(tensor)] { showStatistics(found); }; });
+    startViewWork(measuring, tensor.count(),
+                  [this, tensor] { return [this, found = statisticsOf(tensor)] { showStatistics(found); }; });
   }
 
   void showStatistics(const Statistics& found) {
@@ -184,7 +189,7 @@ struct TensorViewer::Parts : QWidget {
   }
 
   void goTo(double value) {
-    searching.start(item.tensor.count(), [this, tensor = item.tensor, value] {
+    startViewWork(searching, item.tensor.count(), [this, tensor = item.tensor, value] {
       return [this, found = findElement(tensor, value)] {
         if (found) views->revealElement(*found);
       };
@@ -202,12 +207,11 @@ struct TensorViewer::Parts : QWidget {
         QString(name + item.suffix).replace(QRegularExpression("[^\\w]+"), " ").trimmed().replace(' ', '_').right(100);
     const auto saveTo = [this, write, tensor = item.tensor](const QString& path) {
       report(tr("Saving…"));
-      // A task of its own, so that no later request replaces it.
-      auto* task = new LatestTask;
-      task->setParent(this);
-      task->start(tensor.count(), [this, task, write, tensor, path] {
-        return [this, task, path, written = write(path.toStdString(), tensor)] {
-          task->deleteLater();
+      // A job of its own, so that no later request replaces it.
+      auto* job = new Job(this);
+      startViewWork(*job, tensor.count(), [this, job, write, tensor, path] {
+        return [this, job, path, written = write(path.toStdString(), tensor)] {
+          job->deleteLater();
           written ? report(tr("Saved %1").arg(path.section('/', -1)))
                   : report(qs(written.error().message), TextRole::Failure);
         };

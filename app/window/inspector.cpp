@@ -16,11 +16,9 @@ QTabWidget* makeInspector(Document& document, GraphView& graphView) {
     const auto& observed = graphView.marks().observedShapes;
     return observed.contains(value) ? observed.at(value) : std::string();
   });
-  QObject::connect(details, &DetailsPage::trailChanged, &graphView, [&graphView](std::set<ValueId> trail) {
-    Marks marks = graphView.marks();
-    marks.trail = std::move(trail);
-    graphView.setMarks(std::move(marks));
-  });
+  QObject::connect(
+      details, &DetailsPage::trailChanged, &graphView,
+      [layer = graphView.addMarkLayer()](std::set<ValueId> trail) { layer.show({.trail = std::move(trail)}); });
 
   auto* summary = new ModelSummary;
   paintAsSurface(summary);

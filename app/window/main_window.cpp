@@ -6,16 +6,14 @@
 #include <QScreen>
 #include <QStackedWidget>
 #include <QTabWidget>
-#include <QThreadPool>
 #include <QToolBar>
 #include <QVBoxLayout>
 
-#include <algorithm>
-
 #include "app/canvas/graph_view.h"
 #include "app/document/document.h"
-#include "app/document/jobs.h"
+#include "app/document/job_list.h"
 #include "app/panels/inputs/inputs_panel.h"
+#include "app/style/actions.h"
 #include "app/window/features/features.h"
 #include "app/window/inspector.h"
 #include "app/window/notice_bar.h"
@@ -82,7 +80,7 @@ void MainWindow::buildBars() {
 
 QTabWidget* MainWindow::makeSidebar() {
   auto* inputs = new InputsPanel(document_);
-  connect(inputs, &InputsPanel::loadRequested, this, [this] { findChild<QAction*>("Load Feeds")->trigger(); });
+  connect(inputs, &InputsPanel::loadRequested, this, [this] { findAction(*this, "feeds.load")->trigger(); });
   auto* sidebar = new QTabWidget;
   sidebar->setAccessibleName("Sidebar");
   sidebar->addTab(inputs, "Inputs");
@@ -117,7 +115,7 @@ void MainWindow::addFeatures() {
   addExporting(*this);
   menu(Menu::File)->addAction(graphView_->exportImageAction());
   menu(Menu::File)->addSeparator();
-  menu(Menu::File)->addAction("&Quit", QKeySequence("Ctrl+Q"), this, &QWidget::close);
+  withId("file.quit", menu(Menu::File)->addAction("&Quit", QKeySequence("Ctrl+Q"), this, &QWidget::close));
 
   addUndo(*this);
   addEditing(*this);
@@ -147,18 +145,19 @@ void MainWindow::addFeatures() {
 void MainWindow::addPaneActions() {
   QMenu* view = menu(Menu::View);
   view->addSeparator();
-  const auto add = [this, view](const QString& text, const char* shortcut, Panes::Side side) {
-    QAction* action = addAction(view, text, QKeySequence(shortcut), [this, side] { panes_->toggle(side); });
+  const auto add = [this, view](const char* id, const QString& text, const char* shortcut, Panes::Side side) {
+    QAction* action = addAction(id, view, text, QKeySequence(shortcut), [this, side] { panes_->toggle(side); });
     action->setCheckable(true);
     connect(view, &QMenu::aboutToShow, action, [this, action, side] { action->setChecked(panes_->isShown(side)); });
   };
-  add("Inputs and O&utline", "Alt+1", Panes::Left);
-  add("&Results", "Alt+2", Panes::Bottom);
-  add("Ins&pector", "Alt+3", Panes::Right);
+  add("view.sidebar", "Inputs and O&utline", "Alt+1", Panes::Left);
+  add("view.results", "&Results", "Alt+2", Panes::Bottom);
+  add("view.inspector", "Ins&pector", "Alt+3", Panes::Right);
   QMenu* go = menu(Menu::Go);
   go->addSeparator();
-  addAction(go, "Ne&xt Pane", Qt::Key_F6, [this] { panes_->moveFocus(1, notices_); });
-  addAction(go, "P&revious Pane", Qt::SHIFT | Qt::Key_F6, [this] { panes_->moveFocus(-1, notices_); });
+  addAction("go.next-pane", go, "Ne&xt Pane", Qt::Key_F6, [this] { panes_->moveFocus(1, notices_); });
+  addAction("go.previous-pane", go, "P&revious Pane", Qt::SHIFT | Qt::Key_F6,
+            [this] { panes_->moveFocus(-1, notices_); });
 }
 
 void MainWindow::followDocument() {
@@ -188,7 +187,7 @@ void MainWindow::followDocument() {
                             &Document::focusChanged, &Document::breakpointsChanged, &Document::selectionChanged}) {
     connect(&document_, signal, this, &MainWindow::updateActions);
   }
-  connect(&document_.jobs(), &Jobs::changed, this, &MainWindow::updateActions);
+  connect(&document_.jobs(), &JobList::changed, this, &MainWindow::updateActions);
 }
 
 void MainWindow::showContextMenu(QPoint position) {
@@ -206,19 +205,15 @@ void MainWindow::showStartScreen() {
 }
 
 bool MainWindow::isIdle() const {
-  // Widgets that work in the background do it in the global pool or in a child of their own.
-  const QList<QThreadPool*> pools = findChildren<QThreadPool*>() << QThreadPool::globalInstance();
-  return !document_.jobs().isBusy() && !document_.isRunning() && !graphView_->isBusy() &&
-         std::ranges::all_of(pools, [](const QThreadPool* pool) { return pool->activeThreadCount() == 0; });
+  return !document_.jobs().isBusy() && !document_.isRunning() && !graphView_->isBusy() && !hasRunningJob(*this);
 }
 
-QAction* MainWindow::addAction(QMenu* menu, const QString& text, const QKeySequence& shortcut,
+QAction* MainWindow::addAction(const QString& id, QMenu* menu, const QString& text, const QKeySequence& shortcut,
                                std::function<void()> triggered, std::function<bool()> enabled) {
-  auto* action = new QAction(text, this);
-  action->setObjectName(QString(text).remove('&').remove(u'…'));
-  action->setIconText(action->objectName());
+  QAction* action = withId(id, new QAction(text, this));
+  action->setIconText(QString(text).remove('&').remove(u'…'));
   action->setShortcut(shortcut);
-  if (!shortcut.isEmpty()) action->setToolTip(action->objectName() + " (" + shortcut.toString() + ")");
+  if (!shortcut.isEmpty()) action->setToolTip(action->iconText() + " (" + shortcut.toString() + ")");
   connect(action, &QAction::triggered, this, std::move(triggered));
   menu->addAction(action);
   actions_.emplace_back(action, std::move(enabled));

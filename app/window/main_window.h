@@ -37,8 +37,8 @@ class MainWindow : public QMainWindow, public Workbench {
   QMenu* menu(Menu which) override { return menus_.at(which); }
   QToolBar* toolBar() override { return toolBar_; }
   QMenu* contextMenu() override { return contextMenu_; }
-  QAction* addAction(QMenu* menu, const QString& text, const QKeySequence& shortcut, std::function<void()> triggered,
-                     std::function<bool()> enabled = {}) override;
+  QAction* addAction(const QString& id, QMenu* menu, const QString& text, const QKeySequence& shortcut,
+                     std::function<void()> triggered, std::function<bool()> enabled = {}) override;
   void updateActions() override;
   void addPanel(QWidget* panel, const QString& title) override;
   void showPanel(QWidget* panel) override;

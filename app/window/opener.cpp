@@ -12,6 +12,7 @@
 
 #include "app/document/document.h"
 #include "app/panels/inputs/feed_actions.h"
+#include "app/style/actions.h"
 #include "app/style/text.h"
 #include "app/style/theme.h"
 #include "app/widgets/file_prompt.h"
@@ -35,16 +36,18 @@ const QString linksChoice = "Follow the Links";
 Opener::Opener(Workbench& workbench) : QObject(workbench.window()), workbench_(workbench) {
   QMenu* file = workbench.menu(Workbench::Menu::File);
   QAction* open = file->addAction(icon("document-open"), "&Open…", QKeySequence::Open, this, &Opener::chooseFile);
-  open->setObjectName("Open");
+  withId("file.open", open);
   open->setIconText("Open");
   workbench.toolBar()->addAction(open);
   addRecentMenu();
   QMenu* exampleMenu = file->addMenu("Open E&xample");
   for (const Example& example : examples()) {
-    exampleMenu->addAction(QString("%1 (%2)").arg(example.title, example.name), this,
-                           [this, &example] { openExample(example.name, [this] { workbench_.document().run(); }); });
+    QAction* action = exampleMenu->addAction(
+        QString("%1 (%2)").arg(example.title, example.name), this,
+        [this, &example] { openExample(example.name, [this] { workbench_.document().run(); }); });
+    withId(QString("example.") + example.name, action);
   }
-  workbench.addAction(file, "Re&load", QKeySequence("Ctrl+R"), [this] { reload(); });
+  workbench.addAction("file.reload", file, "Re&load", QKeySequence("Ctrl+R"), [this] { reload(); });
   file->addSeparator();
   workbench.window()->setAcceptDrops(true);
   workbench.window()->installEventFilter(this);
@@ -67,7 +70,7 @@ void Opener::addRecentMenu() {
     }
     if (recent->isEmpty()) return recent->addAction("No recent files")->setEnabled(false);
     recent->addSeparator();
-    recent->addAction("Forget These and Their Feeds", &preferences::forgetRecentFiles);
+    withId("file.forget-recent", recent->addAction("Forget These and Their Feeds", &preferences::forgetRecentFiles));
   });
 }
 

@@ -5,28 +5,41 @@
 #include <QPlainTextEdit>
 
 #include "app/document/document.h"
-#include "app/document/jobs.h"
+#include "app/document/job_list.h"
 #include "app/style/text.h"
 #include "app/style/theme.h"
 #include "app/widgets/form_dialog.h"
 
 namespace onnxscope {
 
+namespace {
+
+// The plan takes on the sizes that the message implies, so that a run fails the same way. Given feeds always stay.
+void showExplanation(Document& document, const AnalysisPtr& explained) {
+  FeedPlan plan = document.feedPlan();
+  if (plan.given.empty() || !explained->plan.given.empty()) {
+    plan.sizes = explained->plan.sizes;
+    plan.shapes = explained->plan.shapes;
+    document.setFeedPlan(plan);
+  }
+  document.whenAnalysed(&document, [&document, explained, plan](const AnalysisPtr&) {
+    if (document.feedPlan() == plan) document.showDiagnostics(explained, explained->diagnostics);
+  });
+}
+
+}  // namespace
+
 void explainError(Document& document, const QString& message) {
-  const auto show = [&document](const Result<AnalysisPtr>& explained) {
-    if (!explained) return emit document.failed(qs(explained.error().message));
-    const AnalysisPtr& result = *explained;
-    if (result->model != document.model()) return;
-    // The user's own feeds are never replaced.
-    if (document.feedPlan().given.empty()) document.setFeedPlan(result->plan);
-    document.whenAnalysed(&document, [&document, result](const AnalysisPtr& now) {
-      if (now->model == result->model) document.showDiagnostics(result->diagnostics);
-    });
-  };
-  document.whenAnalysed(&document, [&document, show, text = message.toStdString()](const AnalysisPtr& analysis) {
+  document.whenAnalysed(&document, [&document, message](const AnalysisPtr& analysis) {
     document.jobs().start<AnalysisPtr>(
         "Explaining the error", &document,
-        [analysis, text](const Progress&) { return explainPastedError(*analysis, text); }, show);
+        [analysis, text = message.toStdString()](const Progress&) { return explainPastedError(*analysis, text); },
+        [&document, message, plan = document.feedPlan()](const Result<AnalysisPtr>& explained) {
+          if (!explained) return emit document.failed(qs(explained.error().message));
+          if ((*explained)->model != document.model()) return;
+          if (document.feedPlan() != plan) return explainError(document, message);
+          showExplanation(document, *explained);
+        });
   });
 }
 

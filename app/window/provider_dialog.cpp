@@ -7,7 +7,7 @@
 #include <QSpinBox>
 
 #include "app/document/document.h"
-#include "app/document/jobs.h"
+#include "app/document/job_list.h"
 #include "app/style/text.h"
 #include "app/style/theme.h"
 #include "app/widgets/form_dialog.h"

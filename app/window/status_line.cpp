@@ -7,7 +7,7 @@
 
 #include "app/canvas/graph_view.h"
 #include "app/document/document.h"
-#include "app/document/jobs.h"
+#include "app/document/job_list.h"
 #include "app/services/profile.h"
 #include "app/style/controls.h"
 #include "app/style/text.h"
@@ -53,12 +53,12 @@ StatusLine::StatusLine(Document& document, GraphView& graphView, QWidget* parent
   work_->hide();
 
   // Quick work shows nothing, so that the bar does not flicker.
-  patience_.setSingleShot(true);
-  patience_.setInterval(250);
-  connect(&patience_, &QTimer::timeout, work_, &QWidget::show);
-  connect(&document.jobs(), &Jobs::changed, this, &StatusLine::followWork);
+  showDelay_.setSingleShot(true);
+  showDelay_.setInterval(250);
+  connect(&showDelay_, &QTimer::timeout, work_, &QWidget::show);
+  connect(&document.jobs(), &JobList::changed, this, &StatusLine::followWork);
   connect(&graphView, &GraphView::busyChanged, this, &StatusLine::followWork);
-  connect(&document.jobs(), &Jobs::progressed, this, [this](const QString& stage, double fraction) {
+  connect(&document.jobs(), &JobList::progressed, this, [this](const QString& stage, double fraction) {
     stage_->setText(stage.left(100) + "…");
     bar_->setRange(0, fraction < 0 ? 0 : 100);
     bar_->setValue(qRound(fraction * 100));
@@ -74,10 +74,10 @@ void StatusLine::followWork() {
     bar_->setRange(0, 0);
   }
   if (document_.jobs().isBusy() || graphView_.isBusy()) {
-    if (!patience_.isActive()) patience_.start();
+    if (!showDelay_.isActive()) showDelay_.start();
     return;
   }
-  patience_.stop();
+  showDelay_.stop();
   work_->hide();
 }
 

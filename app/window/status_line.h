@@ -26,7 +26,7 @@ class StatusLine : public QStatusBar {
   QLabel* stage_;
   QProgressBar* bar_;
   QWidget* work_;
-  QTimer patience_;
+  QTimer showDelay_;
 };
 
 }  // namespace onnxscope

@@ -34,8 +34,8 @@ class Workbench {
   virtual QMenu* contextMenu() = 0;
 
   // The action is enabled only while a model is open and `enabled`, if given, says so. That is asked again whenever
-  // the document or its jobs change, and on updateActions(). Its object name is its text without "&" and "…".
-  virtual QAction* addAction(QMenu* menu, const QString& text, const QKeySequence& shortcut,
+  // the document or its jobs change, and on updateActions(). Code and tests find it by `id`, with findAction().
+  virtual QAction* addAction(const QString& id, QMenu* menu, const QString& text, const QKeySequence& shortcut,
                              std::function<void()> triggered, std::function<bool()> enabled = {}) = 0;
   virtual void updateActions() = 0;
 

@@ -86,7 +86,7 @@ void Minimap::paintEvent(QPaintEvent* event) {
   const QRectF view = atLeast(transform.mapRect(qt(canvas_.visibleArea())), 4);
   painter.drawRoundedRect(view & QRectF(rect()).adjusted(3.5, 3.5, -3.5, -3.5), 2, 2);
   painter.setPen(Qt::NoPen);
-  for (const int box : canvas_.overlay().beacons) {
+  for (const int box : canvas_.overlay().markedBoxes) {
     const uint16_t flags = canvas_.overlay().boxes[box];
     const double radius = (flags & Failed) != 0 ? 4 : 2;
     painter.setBrush(signalColour(colours, flags));

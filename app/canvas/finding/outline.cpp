@@ -64,8 +64,7 @@ void Outline::goTo(const QModelIndex& index) {
   const layout::Member member = model_->memberAt(index);
   const Focus focus{.selection = {.node = member.node},
                     .module = member.node ? "" : model_->structure()->modules[member.module].key};
-  navigator_->choose(focus);
-  navigator_->reveal(focus);
+  navigator_->chooseAndReveal(focus);
 }
 
 void Outline::currentChanged(const QModelIndex& current, const QModelIndex& previous) {

@@ -147,9 +147,7 @@ void SearchBox::step(int direction) {
 
 void SearchBox::goTo(int row) {
   list_->setCurrentIndex(hits_->index(row));
-  const Focus hit{.selection = hits_->hits()[row]};
-  navigator_.choose(hit);
-  navigator_.reveal(hit);
+  navigator_.chooseAndReveal({.selection = hits_->hits()[row]});
 }
 
 bool SearchBox::eventFilter(QObject*, QEvent* event) {

@@ -9,7 +9,7 @@ constexpr int margin = 10;
 constexpr int gap = 22;
 constexpr int usualWidth = 400;
 constexpr int narrowest = 300;
-constexpr double zoomForCause = 0.85;
+constexpr double zoomBesideCallout = 0.85;  // The callout gets narrower before the graph gets smaller than this.
 constexpr double neighbourhood = 90;
 
 }  // namespace
@@ -42,7 +42,7 @@ bool CalloutAnchor::eventFilter(QObject* watched, QEvent* event) {
   return false;
 }
 
-layout::Rect CalloutAnchor::keptClear() const {
+layout::Rect CalloutAnchor::targetWithLabels() const {
   const layout::Scene& scene = *canvas_.scene();
   const int box = scene.boxOf(target_);
   const auto& inputs = scene.diagram.boxes[box].inputs;
@@ -57,8 +57,8 @@ layout::Rect CalloutAnchor::keptClear() const {
 }
 
 QSize CalloutAnchor::calloutSize() const {
-  const double card = target_ == Selection{} ? 0 : canvas_.scene()->rectOf(target_)->width();
-  const int beside = std::max(narrowest, canvas_.width() - qRound(card) - gap - 2 * margin);
+  const double kept = target_ == Selection{} ? 0 : targetWithLabels().width() * zoomBesideCallout;
+  const int beside = std::max(narrowest, canvas_.width() - qRound(kept) - gap - 2 * margin);
   const int wanted = std::clamp(usualWidth, callout_->minimumWidth(), callout_->maximumWidth());
   const int width = std::max(callout_->minimumWidth(), std::min({wanted, beside, canvas_.width() - 2 * margin}));
   const int height =
@@ -68,7 +68,7 @@ QSize CalloutAnchor::calloutSize() const {
 
 // The side on which it hides fewer cards.
 bool CalloutAnchor::prefersRight() const {
-  const layout::Rect clear = keptClear();
+  const layout::Rect clear = targetWithLabels();
   const auto hidden = [&](double left) {
     const layout::Rect area{left, clear.top - neighbourhood, left + usualWidth, clear.bottom + neighbourhood};
     return canvas_.scene()->placement->cardIndex.find(area).size();
@@ -80,20 +80,14 @@ std::optional<Camera> CalloutAnchor::cameraOn(Selection target, double zoom) con
   const layout::Scene& scene = *canvas_.scene();
   if (!callout_ || scene.boxOf(target_) < 0 || scene.boxOf(target_) != scene.boxOf(target)) return {};
   const layout::Rect card = *scene.rectOf(target_);
-  const layout::Rect clear = keptClear();
+  const layout::Rect clear = targetWithLabels();
   const QSizeF size = calloutSize();
   if (scene.placement->horizontal && card.height() * zoom + 2 * gap + size.height() + 2 * margin < canvas_.height()) {
     return Camera{qt(card.centre()) + QPointF(0, (size.height() + gap) / 2 / zoom), zoom};
   }
-  // The card must fit beside it, and a cause that feeds the card is worth a little of the zoom.
-  const double room = (canvas_.width() - size.width() - gap - 2 * margin - 2);
-  zoom = std::clamp(room / card.width(), std::min(zoom, readingZoom), zoom);
-  const auto near = scene.placement->cardIndex.find(clear.grown(gap));
-  const auto isCause = [&](const auto& other) {
-    return other.bounds != card && (canvas_.overlay().boxes[other.item] & Cause) != 0;
-  };
-  if (std::any_of(near.begin(), near.end(), isCause))
-    zoom = std::clamp(room / clear.width(), std::min(zoom, zoomForCause), zoom);
+  // The card and its labels fit beside it as long as they can still be read.
+  const double room = canvas_.width() - size.width() - gap - 2 * margin - 2;
+  zoom = std::clamp(room / clear.width(), std::min(zoom, readingZoom), zoom);
   const double side = prefersRight() ? 1 : -1;
   const double spare = std::max(0.0, (room / zoom - card.width()) / 2);
   const double x = std::clamp(clear.centre().x, card.centre().x - spare, card.centre().x + spare);
@@ -142,7 +136,7 @@ void CalloutAnchor::place() {
     return canvas_.setPointer({}, {}, {});
   }
   const QRectF card = canvas_.toView(*target);
-  callout_->setGeometry(position(card, canvas_.toView(keptClear())));
+  callout_->setGeometry(position(card, canvas_.toView(targetWithLabels())));
   callout_->show();
 
   const auto nearest = [](const QRectF& rect, QPointF point) {

@@ -21,7 +21,7 @@ class CalloutAnchor : public QObject {
 
  private:
   // The target with the labels that lead in and out, which the callout is about and must not hide.
-  layout::Rect keptClear() const;
+  layout::Rect targetWithLabels() const;
   QSize calloutSize() const;
   bool prefersRight() const;
   QRect position(const QRectF& card, const QRectF& clear) const;

@@ -53,7 +53,7 @@ void Controls::doubleClick(const layout::Hit& hit) {
   const Focus focus = focusAt(hit);
   if (focus == Focus{}) return;
   navigator_.choose(focus);
-  if (!openSelection()) emit activated(focus.selection);
+  if (!openSelection()) emit activated(navigator_.focus().selection);
 }
 
 void Controls::pressRow(int box, int index) {

@@ -2,6 +2,9 @@
 
 #include <QEvent>
 
+#include "app/style/text.h"
+#include "core/model/by_name.h"
+
 namespace onnxscope::canvas {
 namespace {
 
@@ -21,13 +24,8 @@ double within(double wanted, double low, double high, double view) {
 
 Navigator::Navigator(Canvas& canvas) : canvas_(canvas), callout_(canvas) {
   canvas.installEventFilter(this);
-  connect(&loader_, &SceneLoader::loaded, this, &Navigator::adopt);
-  connect(&loader_, &SceneLoader::failed, this, [this](const QString& message) {
-    cancel();
-    emit noticed(message);
-  });
   connect(&canvas, &Canvas::movingChanged, this, &Navigator::noteBusy);
-  connect(&canvas, &Canvas::steered, this, [this] { reframe_ = nullptr; });
+  connect(&canvas, &Canvas::movedByUser, this, [this] { reframe_ = nullptr; });
 }
 
 bool Navigator::eventFilter(QObject*, QEvent* event) {
@@ -53,33 +51,53 @@ void Navigator::showModel(ModelPtr model, ShapesPtr shapes, bool keepView) {
     state_.unfolded.clear();
     callers_.clear();
     pending_.reset();
+    reframe_ = nullptr;
     setFocus({});
     canvas_.setScene(nullptr);
   }
   canvas_.setPlaceholder(model ? "Laying out the graph…" : "The graph of a model appears here.");
-  loader_.setModel(std::move(model), std::move(shapes));
+  if (model != model_ || shapes != shapes_) structure_ = nullptr;
+  model_ = std::move(model);
+  shapes_ = std::move(shapes);
   anchor_ = focus();
   request();
 }
 
+const layout::Structure& Navigator::structure() {
+  if (!structure_) structure_ = layout::findStructure(model_, shapes_);
+  return *structure_;
+}
+
 void Navigator::request() {
-  loader_.request(state_, canvas_.scene());
+  const auto layOut = [model = model_, shapes = shapes_, known = structure_, state = state_, metrics = textMetrics(),
+                       previous = canvas_.scene()](const Progress& progress) {
+    return (known ? known : layout::findStructure(model, shapes, progress)).and_then([&](const auto& structure) {
+      return layout::makeScene(structure, state, metrics, previous, progress);
+    });
+  };
+  const auto show = [this](const Result<layout::ScenePtr>& scene) {
+    if (scene) return adopt(*scene);
+    cancel();
+    emit noticed(qs(scene.error().message));
+  };
+  layout_.cancel();
+  if (model_ && shapes_) layout_.start<layout::ScenePtr>(layOut, show);
   emit stateChanged();
   noteBusy();
 }
 
 void Navigator::cancel() {
-  loader_.cancel();
+  layout_.cancel();
   pending_.reset();
-  if (canvas_.scene() && canvas_.scene()->structure->model != loader_.model()) canvas_.setScene(nullptr);
+  if (canvas_.scene() && canvas_.scene()->structure->model != model_) canvas_.setScene(nullptr);
   if (canvas_.scene()) state_ = canvas_.scene()->state;
-  if (loader_.model()) canvas_.setPlaceholder("The graph was not laid out. View > Collapse to Overview draws it.");
+  if (model_) canvas_.setPlaceholder("The graph was not laid out. View > Collapse to Overview draws it.");
   emit stateChanged();
   noteBusy();
 }
 
 void Navigator::setState(ViewState state, const Focus& anchor) {
-  if (state == state_ && (canvas_.scene() || loader_.isBusy())) return;
+  if (state == state_ && (canvas_.scene() || layout_.isRunning())) return;
   state_ = std::move(state);
   anchor_ = anchor;
   request();
@@ -137,8 +155,7 @@ void Navigator::leave() {
   if (!canvas_.scene()) return;
   const NodeId entrance = entranceOf(canvas_.scene()->diagram.graph);
   if (!entrance) return enter({}, {});
-  choose({.selection = {.node = entrance}});
-  reveal(focus());
+  chooseAndReveal({.selection = {.node = entrance}});
 }
 
 void Navigator::setFocus(Focus focus) {
@@ -148,10 +165,17 @@ void Navigator::setFocus(Focus focus) {
 }
 
 void Navigator::choose(Focus focus) {
+  if (!canvas_.scene()) return;
+  focus.selection = findAgain(focus.selection, canvas_.scene()->model(), *model_);
   const Selection selection = focus.selection;
   const bool changes = selection != this->focus().selection;
   setFocus(std::move(focus));
   if (changes) emit chosen(selection);
+}
+
+void Navigator::chooseAndReveal(Focus focus) {
+  choose(std::move(focus));
+  reveal(this->focus());
 }
 
 Focus Navigator::focusOn(int index) const {
@@ -177,6 +201,7 @@ std::optional<Navigator::Anchor> Navigator::anchorNow() const {
 }
 
 void Navigator::adopt(const layout::ScenePtr& scene) {
+  structure_ = scene->structure;
   const layout::ScenePtr before = canvas_.scene();
   const bool isSameGraph = before && before->diagram.graph == scene->diagram.graph;
   const std::optional<Anchor> anchor = isSameGraph ? anchorNow() : std::nullopt;
@@ -227,7 +252,7 @@ void Navigator::reveal(Focus target) {
 }
 
 void Navigator::revealPending() {
-  if (!pending_ || loader_.isBusy() || !canvas_.scene()) return;
+  if (!pending_ || layout_.isRunning() || !canvas_.scene()) return;
   const layout::Structure& structure = *canvas_.scene()->structure;
   ViewState next = state_;
   next.uncover(structure, pending_->selection);

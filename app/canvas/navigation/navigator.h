@@ -3,7 +3,7 @@
 #include <functional>
 
 #include "app/canvas/navigation/callout_anchor.h"
-#include "app/canvas/navigation/scene_loader.h"
+#include "app/jobs/job.h"
 
 namespace onnxscope::canvas {
 
@@ -16,7 +16,10 @@ class Navigator : public QObject {
 
   Canvas& canvas() const { return canvas_; }
   CalloutAnchor& callout() { return callout_; }
-  SceneLoader& loader() { return loader_; }
+  // The canvas goes on showing the one before it until its layout is done.
+  const ModelPtr& model() const { return model_; }
+  // Of model(), which must be set. It is worked out on the spot if no layout has done so yet.
+  const layout::Structure& structure();
 
   void showModel(ModelPtr model, ShapesPtr shapes, bool keepView);
   const layout::ViewState& state() const { return state_; }
@@ -33,8 +36,9 @@ class Navigator : public QObject {
 
   const Focus& focus() const { return canvas_.emphasis().focus; }
   void setFocus(Focus focus);
-  // As the user's own choice, which others hear of.
+  // As the user's own choice in the scene on show. Others hear of it by the ids of model(), however old the scene is.
   void choose(Focus focus);
+  void chooseAndReveal(Focus focus);
   Focus focusOn(int box) const;
 
   void reveal(Focus target);
@@ -42,7 +46,7 @@ class Navigator : public QObject {
   void bringIntoView(const layout::Rect& rect);
   void centreOn(layout::Point point);
 
-  bool isBusy() const { return loader_.isBusy() || canvas_.isMoving(); }
+  bool isBusy() const { return layout_.isRunning() || canvas_.isMoving(); }
   void cancel();
 
  signals:
@@ -71,7 +75,10 @@ class Navigator : public QObject {
 
   Canvas& canvas_;
   CalloutAnchor callout_;
-  SceneLoader loader_;
+  ModelPtr model_;
+  ShapesPtr shapes_;
+  layout::StructurePtr structure_;
+  Job layout_;
   layout::ViewState state_;
   std::map<GraphId, NodeId> callers_;
   Focus anchor_;

@@ -18,9 +18,10 @@ class ViewActions : public QObject {
   QAction* exportImage;
 
  private:
-  QAction* add(const QString& text, const QList<QKeySequence>& keys, const std::function<void()>& run = {});
-  QAction* addSwitch(const QString& text, const QKeySequence& key, bool layout::ViewState::* member);
-  QAction* addHighlight(const QString& text, const QKeySequence& key, bool Emphasis::* member);
+  QAction* add(const char* id, const QString& text, const QList<QKeySequence>& keys,
+               const std::function<void()>& run = {});
+  QAction* addSwitch(const char* id, const QString& text, const QKeySequence& key, bool layout::ViewState::* member);
+  QAction* addHighlight(const char* id, const QString& text, const QKeySequence& key, bool Emphasis::* member);
 
   Navigator& navigator_;
 };

@@ -62,15 +62,15 @@ void Brush::symbol(Symbol which, QPointF centre, double reach, const QColor& col
 
 double Brush::textFrom(QPointF left, Style style, std::string_view text, double room, const QColor& colour) const {
   if (text.empty()) return 0;
-  const Lettering::Line& line = lettering.fit(style, text, room);
-  Lettering::draw(painter, line, left, colour);
+  const TextCache::Line& line = textCache.fit(style, text, room);
+  TextCache::draw(painter, line, left, colour);
   return line.width;
 }
 
 double Brush::textUpTo(QPointF right, Style style, std::string_view text, double room, const QColor& colour) const {
   if (text.empty()) return 0;
-  const Lettering::Line& line = lettering.fit(style, text, room);
-  Lettering::draw(painter, line, right - QPointF(line.width, 0), colour);
+  const TextCache::Line& line = textCache.fit(style, text, room);
+  TextCache::draw(painter, line, right - QPointF(line.width, 0), colour);
   return line.width;
 }
 
@@ -79,11 +79,14 @@ QColor signalColour(const Colours& colours, uint16_t flags) {
   if ((flags & (Selected | Current)) != 0) return colours.theme.accent;
   if ((flags & (Cause | Warned)) != 0) return colours.cause;
   if ((flags & (Found | Trail | Breakpoint)) != 0) return colours.theme.accent;
+  if ((flags & Changed) != 0) return colours.changed;
+  if ((flags & Added) != 0) return colours.theme.success;
+  if ((flags & Removed) != 0) return colours.theme.muted;
   return {};
 }
 
 void paint(QPainter& painter, const Picture& picture) {
-  picture.lettering.forgetIfFull();
+  picture.textCache.clearIfFull();
   const Brush brush(painter, picture);
   painter.setRenderHint(QPainter::Antialiasing);
   paintFrames(brush);
@@ -94,7 +97,7 @@ void paint(QPainter& painter, const Picture& picture) {
   } else {
     paintBlocks(brush);
   }
-  if (picture.zoom < readingZoom) paintLandmarks(brush);
+  if (picture.zoom < readingZoom) paintOverviewLabels(brush);
 }
 
 }  // namespace onnxscope::canvas

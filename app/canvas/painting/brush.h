@@ -41,6 +41,6 @@ void paintTags(const Brush& brush);
 void paintCards(const Brush& brush);
 // Zoomed out: plain blocks for cards, and names and marks that keep their size.
 void paintBlocks(const Brush& brush);
-void paintLandmarks(const Brush& brush);
+void paintOverviewLabels(const Brush& brush);
 
 }  // namespace onnxscope::canvas

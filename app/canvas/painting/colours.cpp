@@ -43,6 +43,7 @@ Colours::Colours(const Theme& base) : theme(base) {
   label = mixed(theme.muted, theme.text, 0.35);
   cause = theme.dark ? theme.warning : QColor(0xd98300);
   heat = QColor(0xff9d1c);
+  changed = QColor(theme.dark ? 0xc297ff : 0x8250df);
 }
 
 const Colours::Card& Colours::of(const layout::Box& box) const {

@@ -34,6 +34,7 @@ struct Colours {
   QColor label;
   QColor cause;
   QColor heat;
+  QColor changed;
 };
 
 }  // namespace onnxscope::canvas

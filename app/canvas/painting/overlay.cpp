@@ -6,7 +6,7 @@ namespace {
 using layout::BoxKind;
 using layout::Fold;
 
-constexpr size_t mostBeacons = 400;
+constexpr size_t mostMarkedBoxes = 400;
 
 // All that a selection depends on, or that depends on it.
 struct Cone {
@@ -100,6 +100,21 @@ class OverlayBuilder {
     std::erase_if(overlay_.badges, [](const auto& entry) { return entry.second.empty(); });
   }
 
+  void addChange(Selection target, ChangeMark change) {
+    mark(target, lookOf(change).flag);
+    const int index = scene_.boxOf(target);
+    if (index < 0) return;
+    const layout::Box& box = scene_.diagram.boxes[index];
+    const bool isEdge = target.value && !box.isTerminal() && scene_.outletOf(target.value) >= 0;
+    if (isEdge) return;
+    const bool isOwn = target.node ? box.node == target.node : box.isTerminal() && box.values.size() == 1;
+    if (isOwn) {
+      overlay_.changes[index].own = change;
+    } else {
+      ++overlay_.changes[index].hidden[change];
+    }
+  }
+
   void dimAllButCone(const Emphasis& emphasis) {
     Cone cone{std::vector<bool>(model_.nodeSlots()), std::vector<bool>(model_.valueSlots())};
     if (emphasis.upstream) addCone(cone, model_, emphasis.focus.selection, true);
@@ -115,15 +130,16 @@ class OverlayBuilder {
     }
   }
 
-  void findBeacons() {
-    for (const int flags : {Failed | Current | Selected, Cause | Warned | Breakpoint, int{Found}}) {
-      for (int box = 0; box < std::ssize(overlay_.boxes) && overlay_.beacons.size() < mostBeacons; ++box) {
+  void findMarkedBoxes() {
+    for (const int flags :
+         {Failed | Current | Selected, Cause | Warned | Breakpoint, Found | Added | Removed | Changed}) {
+      for (int box = 0; box < std::ssize(overlay_.boxes) && overlay_.markedBoxes.size() < mostMarkedBoxes; ++box) {
         if ((overlay_.boxes[box] & flags) != 0 && scene_.diagram.boxes[box].kind != BoxKind::Frame) {
-          overlay_.beacons.push_back(box);
+          overlay_.markedBoxes.push_back(box);
         }
       }
     }
-    std::reverse(overlay_.beacons.begin(), overlay_.beacons.end());
+    std::reverse(overlay_.markedBoxes.begin(), overlay_.markedBoxes.end());
   }
 
  private:
@@ -138,6 +154,12 @@ class OverlayBuilder {
 };
 
 }  // namespace
+
+ChangeLook lookOf(ChangeMark mark) {
+  if (mark == ChangeMark::Added) return {.flag = Added, .word = "added", .sign = "+"};
+  if (mark == ChangeMark::Removed) return {.flag = Removed, .word = "removed", .sign = "−"};
+  return {.flag = Changed, .word = "changed", .sign = "~"};
+}
 
 int boxOf(const layout::Scene& scene, const Focus& focus) {
   if (focus.module.empty()) return scene.boxOf(focus.selection);
@@ -160,13 +182,15 @@ Overlay::Overlay(const layout::Scene& scene, const Emphasis& emphasis)
   builder.mark({.node = marks.current}, Current);
   builder.markDone(marks.done);
   builder.addReadings(marks);
+  for (const auto& [node, change] : marks.changedNodes) builder.addChange({.node = node}, change);
+  for (const auto& [value, change] : marks.changedValues) builder.addChange({.value = value}, change);
   for (const Selection hit : emphasis.found) builder.mark(hit, Found);
 
   const Focus& focus = emphasis.focus;
   builder.mark(focus.selection, Selected);
   if (const int box = boxOf(scene, focus); box >= 0 && !focus.module.empty()) boxes[box] |= Selected;
   if ((emphasis.upstream || emphasis.downstream) && scene.boxOf(focus.selection) >= 0) builder.dimAllButCone(emphasis);
-  builder.findBeacons();
+  builder.findMarkedBoxes();
 }
 
 std::string sizesText(const layout::Scene& scene, const Emphasis& emphasis, ValueId value) {

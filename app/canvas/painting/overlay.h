@@ -17,6 +17,24 @@ enum Flag : uint16_t {
   Found = 1 << 8,
   Selected = 1 << 9,
   Dimmed = 1 << 10,
+  Added = 1 << 11,
+  Removed = 1 << 12,
+  Changed = 1 << 13,
+};
+
+// How a kind of change is shown. Its word or sign is always drawn, so that nothing depends on colour.
+struct ChangeLook {
+  Flag flag;
+  const char* word;
+  const char* sign;
+};
+
+ChangeLook lookOf(ChangeMark mark);
+
+// What differs at one box: the box itself, and how many things inside it or folded into it.
+struct BoxChanges {
+  std::optional<ChangeMark> own;
+  std::map<ChangeMark, int> hidden;
 };
 
 // What is selected on the canvas, where that may also be a module.
@@ -50,7 +68,8 @@ struct Overlay {
   std::map<ValueId, uint16_t> foldedValues;  // For the rows that stand for them.
   std::map<int, double> heat;
   std::map<int, std::string> badges;
-  std::vector<int> beacons;  // The boxes that must be seen at any zoom.
+  std::map<int, BoxChanges> changes;
+  std::vector<int> markedBoxes;  // The boxes that must be seen at any zoom.
 };
 
 // "1×32×64" from a run or a feed; empty if there is none, or the label says as much.

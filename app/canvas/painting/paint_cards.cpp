@@ -28,7 +28,7 @@ class CardPainter {
         colours_(cardColours()) {}
 
   void paint() const {
-    paintSheets();
+    paintStack();
     paintRings();
     brush_.panel(rect_, radius_, colours_.header, colours_.border);
     if (!isReadable_) {
@@ -39,7 +39,8 @@ class CardPainter {
       paintHeader();
       paintRows();
     }
-    if (has(Dimmed)) paintVeil();
+    if (has(Dimmed)) fade(0.72F);
+    if (ownChange() == ChangeMark::Removed) fade(0.4F);
     if (isReadable_) paintIcons();
   }
 
@@ -47,6 +48,13 @@ class CardPainter {
   bool has(int flags) const { return (flags_ & flags) != 0; }
   bool isHovered() const { return brush_.hover.box == index_; }
   const layout::Module& module() const { return brush_.scene.structure->modules[box_.module]; }
+
+  QColor colourOf(ChangeMark change) const { return signalColour(brush_.colours, lookOf(change).flag); }
+
+  std::optional<ChangeMark> ownChange() const {
+    const auto changes = brush_.overlay.changes.find(index_);
+    return changes == brush_.overlay.changes.end() ? std::nullopt : changes->second.own;
+  }
 
   Colours::Card cardColours() const {
     const Colours& colours = brush_.colours;
@@ -56,6 +64,10 @@ class CardPainter {
       card.header = theme_.tint(colours.heat, heat->second * (theme_.dark ? 0.5 : 0.7));
       card.title = theme_.text;
     }
+    if (const std::optional<ChangeMark> change = ownChange()) {
+      const QColor colour = colourOf(*change);
+      card = {.solid = colour, .header = theme_.tint(colour, 0.2), .border = colour, .title = theme_.text};
+    }
     if (has(OnPath | Cause)) card.border = colours.cause;
     if (has(OnPath | Cause)) card.header = mixed(card.header, colours.cause, 0.14);
     if (has(Failed)) card = {theme_.failure, theme_.tint(theme_.failure, 0.14), theme_.failure, theme_.text};
@@ -63,7 +75,7 @@ class CardPainter {
     return card;
   }
 
-  void paintSheets() const {
+  void paintStack() const {
     if (box_.values.size() < 2 && (box_.module < 0 || module().layers == 0)) return;
     for (const int step : {2, 1}) {
       const QColor border = mixed(colours_.border, theme_.canvas, 0.25 * step);
@@ -90,18 +102,18 @@ class CardPainter {
   }
 
   void paintLargeTitle() const {
-    const Lettering::Line& line = brush_.lettering.fit(Style::Large, box_.title, rect_.width() - padding);
-    Lettering::draw(brush_.painter, line, rect_.center() - QPointF(line.width / 2, 0), colours_.title);
+    const TextCache::Line& line = brush_.textCache.fit(Style::Large, box_.title, rect_.width() - padding);
+    TextCache::draw(brush_.painter, line, rect_.center() - QPointF(line.width / 2, 0), colours_.title);
   }
 
   void paintHeader() const {
     const double margin = box_.isTerminal() ? pill / 2 : padding;
     const double middle = box_.rows.empty() ? rect_.center().y() : rect_.top() + header / 2;
     const double room = rect_.width() - 2 * margin;
-    const Lettering::Line& title = brush_.lettering.fit(Style::Title, box_.title, std::min(room, widestText));
+    const TextCache::Line& title = brush_.textCache.fit(Style::Title, box_.title, std::min(room, widestText));
     const bool isAlone = box_.caption.empty() && box_.rows.empty();
     const double left = isAlone ? rect_.center().x() - title.width / 2 : rect_.left() + margin;
-    Lettering::draw(brush_.painter, title, {left, middle}, colours_.title);
+    TextCache::draw(brush_.painter, title, {left, middle}, colours_.title);
     const QColor muted = box_.isTerminal() ? mixed(colours_.title, colours_.header, 0.25) : theme_.muted;
     brush_.textUpTo({rect_.right() - margin, middle + 1}, Style::Small, box_.caption, room - title.width - wordGap + 2,
                     muted);
@@ -169,10 +181,10 @@ class CardPainter {
     }
   }
 
-  void paintVeil() const {
-    QColor veil = brush_.groundOf(index_);
-    veil.setAlphaF(0.72F);
-    brush_.fill(rect_, radius_, veil);
+  void fade(float opacity) const {
+    QColor cover = brush_.groundOf(index_);
+    cover.setAlphaF(opacity);
+    brush_.fill(rect_, radius_, cover);
   }
 
   void icon(QPointF centre, Symbol symbol, const QColor& colour, double radius = iconRadius) const {
@@ -183,11 +195,23 @@ class CardPainter {
 
   // Returns its left end.
   double chip(QPointF right, std::string_view text, const QColor& fill, const QColor& ink) const {
-    const Lettering::Line& line = brush_.lettering.fit(Style::SmallBold, text, overhang);
+    const TextCache::Line& line = brush_.textCache.fit(Style::SmallBold, text, overhang);
     const QRectF rect(right.x() - line.width - 12, right.y() - 7.5, line.width + 12, 15);
     brush_.fill(rect, 7.5, fill);
-    Lettering::draw(brush_.painter, line, {rect.left() + 6, right.y()}, ink);
+    TextCache::draw(brush_.painter, line, {rect.left() + 6, right.y()}, ink);
     return rect.left();
+  }
+
+  // Returns the left end of the chips.
+  double paintChanges(const BoxChanges& changes, QPointF corner) const {
+    const auto add = [&](ChangeMark change, const std::string& text) {
+      corner.setX(chip(corner, text, colourOf(change), theme_.surface) - 3);
+    };
+    for (auto hidden = changes.hidden.rbegin(); hidden != changes.hidden.rend(); ++hidden) {
+      add(hidden->first, lookOf(hidden->first).sign + std::to_string(hidden->second));
+    }
+    if (changes.own) add(*changes.own, lookOf(*changes.own).word);
+    return corner.x();
   }
 
   // Each mark has a shape of its own, so that none depends on colour.
@@ -204,6 +228,9 @@ class CardPainter {
     if (has(Breakpoint)) icon(rect_.bottomLeft(), Symbol::Minus, theme_.text, 6.5);
     QPointF corner = rect_.topRight() + QPointF(22, -3);
     if (has(Cause) && !has(Failed)) corner.setX(chip(corner, "cause", brush_.colours.cause, theme_.surface) - 3);
+    if (const auto changes = brush_.overlay.changes.find(index_); changes != brush_.overlay.changes.end()) {
+      corner.setX(paintChanges(changes->second, corner));
+    }
     if (const auto badge = brush_.overlay.badges.find(index_); badge != brush_.overlay.badges.end()) {
       chip(corner, badge->second, brush_.colours.terminal.solid, brush_.colours.terminal.title);
     }

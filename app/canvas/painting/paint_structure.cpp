@@ -88,7 +88,7 @@ class NamePainter {
     const bool horizontal = brush_.placement.horizontal;
     const bool isFrame = brush_.box(box).kind == layout::BoxKind::Frame;
     if (taken_.size() == mostNames || (isFrame && (horizontal ? rect.width() : rect.height()) < 1.2 * height)) return;
-    const Lettering::Line& line = brush_.lettering.fit(Style::SmallBold, brush_.box(box).title, widestText / 2);
+    const TextCache::Line& line = brush_.textCache.fit(Style::SmallBold, brush_.box(box).title, widestText / 2);
     const QSizeF size(line.width + 10, height);
     QPointF corner(rect.right() + 4, rect.center().y() - height / 2);
     if (isFrame && (horizontal ? rect.height() > 3 * height : rect.width() > 1.6 * size.width())) {
@@ -102,7 +102,7 @@ class NamePainter {
     taken_.push_back(plate.adjusted(-2, -2, 2, 2));
     const Theme& theme = brush_.colours.theme;
     brush_.panel(plate, 4, theme.surface, brush_.colours.frameBorder, 1);
-    Lettering::draw(brush_.painter, line, {plate.left() + 5, plate.center().y()}, theme.text);
+    TextCache::draw(brush_.painter, line, {plate.left() + 5, plate.center().y()}, theme.text);
   }
 
  private:
@@ -147,9 +147,9 @@ void paintBlocks(const Brush& brush) {
   brush.painter.setRenderHint(QPainter::Antialiasing);
 }
 
-void paintLandmarks(const Brush& brush) {
+void paintOverviewLabels(const Brush& brush) {
   const double pixel = 1 / brush.zoom;
-  for (const int box : brush.overlay.beacons) {
+  for (const int box : brush.overlay.markedBoxes) {
     const Rect& rect = brush.placement.boxes[box];
     if (!rect.touches(brush.area)) continue;
     const uint16_t flags = brush.overlay.boxes[box];

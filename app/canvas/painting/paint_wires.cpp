@@ -103,8 +103,8 @@ void paintWire(const Brush& brush, const Wire& wire, const Stroke& stroke, Trunk
 }
 
 // One line, or two if an edit has made the text much longer than the place that the layout gave it.
-std::vector<const Lettering::Line*> shapeLines(const Brush& brush, std::string_view text, double room) {
-  const auto fit = [&](std::string_view part) { return &brush.lettering.fit(Style::Small, part, room); };
+std::vector<const TextCache::Line*> shapeLines(const Brush& brush, std::string_view text, double room) {
+  const auto fit = [&](std::string_view part) { return &brush.textCache.fit(Style::Small, part, room); };
   const bool isTight = !brush.placement.horizontal && textMetrics().width(layout::Face::Small, text) > room;
   const size_t comma = isTight ? text.rfind(", ", text.size() * 3 / 5) : text.npos;
   if (comma == text.npos) return {fit(text)};
@@ -116,10 +116,10 @@ void paintLabel(const Brush& brush, const Tag& tag, const QColor& mark, bool isD
   const Colours& colours = brush.colours;
   const layout::Outlet& outlet = brush.scene.diagram.outlets[tag.outlet];
   const double room = tag.rect.width() + padding;
-  std::vector<const Lettering::Line*> lines = shapeLines(brush, outlet.label, room);
+  std::vector<const TextCache::Line*> lines = shapeLines(brush, outlet.label, room);
   const size_t shapeCount = lines.size();
   if (const std::string sizes = sizesText(brush.scene, brush.emphasis, outlet.value); !sizes.empty()) {
-    lines.push_back(&brush.lettering.fit(Style::SmallBold, sizes, room));
+    lines.push_back(&brush.textCache.fit(Style::SmallBold, sizes, room));
   }
 
   const QPointF centre = qt(tag.rect.centre());
@@ -128,7 +128,7 @@ void paintLabel(const Brush& brush, const Tag& tag, const QColor& mark, bool isD
   const double height = pitch * static_cast<double>(horizontal ? 2 : lines.size());
   if (!horizontal) {
     double width = 0;
-    for (const Lettering::Line* line : lines) width = std::max(width, line->width);
+    for (const TextCache::Line* line : lines) width = std::max(width, line->width);
     const QRectF plate = qt(
         layout::Rect::hanging(centre.x(), centre.y() - height / 2 - 1, {mark.isValid() ? width + 8 : 4, height + 2}));
     const QColor& ground = brush.groundOf(tag.box);
@@ -138,7 +138,7 @@ void paintLabel(const Brush& brush, const Tag& tag, const QColor& mark, bool isD
   double y = centre.y() - (height - pitch) / 2;
   for (size_t index = 0; index < lines.size(); ++index, y += pitch) {
     const QColor& colour = isDimmed ? colours.faint : index < shapeCount ? ink : colours.theme.text;
-    Lettering::draw(brush.painter, *lines[index], {centre.x() - lines[index]->width / 2, y}, colour);
+    TextCache::draw(brush.painter, *lines[index], {centre.x() - lines[index]->width / 2, y}, colour);
   }
 }
 

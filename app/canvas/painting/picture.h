@@ -3,8 +3,8 @@
 #include <QRectF>
 
 #include "app/canvas/painting/colours.h"
-#include "app/canvas/painting/lettering.h"
 #include "app/canvas/painting/overlay.h"
+#include "app/canvas/painting/text_cache.h"
 
 namespace onnxscope::canvas {
 
@@ -21,7 +21,7 @@ struct Picture {
   const Emphasis& emphasis;
   const Overlay& overlay;
   const Colours& colours;
-  Lettering& lettering;
+  TextCache& textCache;
   layout::Rect area;
   double zoom = 1;  // Decides the detail. The painter's transform decides the size.
   layout::Hit hover;

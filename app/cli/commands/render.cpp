@@ -1,5 +1,5 @@
 #include "app/canvas/image_export.h"
-#include "app/canvas/painting/lettering.h"
+#include "app/canvas/painting/text_cache.h"
 #include "app/cli/commands/commands.h"
 #include "app/cli/inputs.h"
 #include "app/cli/reports/json.h"

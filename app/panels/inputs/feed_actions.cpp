@@ -5,7 +5,8 @@
 #include <QMenu>
 
 #include "app/document/document.h"
-#include "app/document/jobs.h"
+#include "app/document/job_list.h"
+#include "app/style/actions.h"
 #include "app/style/text.h"
 #include "app/widgets/feeds/image_dialog.h"
 #include "app/widgets/feeds/values_dialog.h"
@@ -104,17 +105,18 @@ void addFills(QMenu& menu, Document& document, const std::string& name) {
   const FeedPlan& plan = document.feedPlan();
   const Fill current = plan.fills.contains(name) ? plan.fills.at(name) : Fill::Automatic;
   auto* group = new QActionGroup(&menu);
-  for (const auto& [text, fill] : {std::pair("Generate What the &Model Accepts", Fill::Automatic),
-                                   {"Generate &Random Values", Fill::Random},
-                                   {"Generate &Zeros", Fill::Zeros},
-                                   {"Generate &Ones", Fill::Ones},
-                                   {"Generate 0, 1, &2 and So On", Fill::Range}}) {
+  const auto add = [&](const char* id, const QString& text, Fill fill) {
     QAction* action =
-        menu.addAction(text, &document, [&document, name, fill = fill] { generate(document, name, fill, true); });
+        menu.addAction(text, &document, [&document, name, fill] { generate(document, name, fill, true); });
     action->setCheckable(true);
     action->setChecked(fill == current && !plan.given.contains(name));
-    group->addAction(action);
-  }
+    group->addAction(withId(id, action));
+  };
+  add("input.fill-automatic", "Generate What the &Model Accepts", Fill::Automatic);
+  add("input.fill-random", "Generate &Random Values", Fill::Random);
+  add("input.fill-zeros", "Generate &Zeros", Fill::Zeros);
+  add("input.fill-ones", "Generate &Ones", Fill::Ones);
+  add("input.fill-range", "Generate 0, 1, &2 and So On", Fill::Range);
   menu.addSeparator();
 }
 
@@ -123,8 +125,8 @@ void addAdaptations(QMenu& menu, Document& document, ValueId input) {
   if (given == document.feedPlan().given.end() || !given->second.isTensor()) return;
   for (const Adaptation& adaptation : adaptationsFor(*document.model(), input, given->second.tensor)) {
     const QString title = menu.fontMetrics().elidedText(qs(printable(adaptation.title)), Qt::ElideMiddle, 520);
-    menu.addAction(withoutMnemonics(title), &document,
-                   [&document, input, adaptation] { adaptFeed(document, input, adaptation); });
+    withId("input.adapt", menu.addAction(withoutMnemonics(title), &document,
+                                         [&document, input, adaptation] { adaptFeed(document, input, adaptation); }));
   }
   menu.addSeparator();
 }
@@ -154,22 +156,28 @@ void fillFeedMenu(QMenu& menu, Document& document, ValueId input, QWidget* paren
   const std::string name = value.name;
   const bool isTensor = type.contained.empty();
 
+  const auto add = [&](const char* id, const QString& text, std::function<void()> triggered) {
+    return withId(id, menu.addAction(text, &document, std::move(triggered)));
+  };
+
+  // Its actions hold the input's id, which the next model may lack or give to another tensor.
+  QObject::connect(&document, &Document::modelChanged, &menu, &QMenu::close, Qt::UniqueConnection);
+  QObject::connect(&document, &Document::modelChanged, &menu, &QMenu::clear, Qt::UniqueConnection);
   addAdaptations(menu, document, input);
-  menu.addAction("&View Values", &document, [&document, input] { emit document.valuesRequested(input); });
+  add("input.view", "&View Values", [&document, input] { document.requestValues(input); });
   menu.addSeparator();
-  menu.addAction("Load a &File…", &document,
-                 [&document, input, parent] { feedFromChosenFile(document, input, parent); });
-  menu.addAction(
-          "Load an &Image…", &document,
-          [&document, input, parent] { chooseFile(document, input, parent, "Images (" + imagePatterns() + ")"); })
-      ->setEnabled(imageDims(1, 1, {}, *document.model(), input).has_value());
-  menu.addAction("&Type or Paste Values…", &document,
-                 [&document, input, parent] { typeValues(document, input, parent); })
-      ->setEnabled(isTensor);
+  add("input.load-file", "Load a &File…", [&document, input, parent] { feedFromChosenFile(document, input, parent); });
+  add("input.load-image", "Load an &Image…", [&document, input, parent] {
+    chooseFile(document, input, parent, "Images (" + imagePatterns() + ")");
+  })->setEnabled(imageDims(1, 1, {}, *document.model(), input).has_value());
+  add("input.type", "&Type or Paste Values…", [&document, input, parent] {
+    typeValues(document, input, parent);
+  })->setEnabled(isTensor);
   menu.addSeparator();
   if (!value.weight) addFills(menu, document, name);
-  menu.addAction("&Clear", &document, [&document, name] { generate(document, name, Fill::Automatic, false); })
-      ->setEnabled(plan.given.contains(name) || plan.shapes.contains(name) || plan.fills.contains(name));
+  add("input.clear", "&Clear", [&document, name] {
+    generate(document, name, Fill::Automatic, false);
+  })->setEnabled(plan.given.contains(name) || plan.shapes.contains(name) || plan.fills.contains(name));
 }
 
 void feedFromFile(Document& document, const QString& path, ValueId input, QWidget* parent) {

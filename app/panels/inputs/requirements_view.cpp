@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "app/document/document.h"
-#include "app/document/jobs.h"
+#include "app/document/job_list.h"
 #include "app/document/plan_edits.h"
 #include "app/style/text.h"
 #include "core/model/model.h"

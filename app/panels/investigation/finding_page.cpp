@@ -5,7 +5,7 @@
 #include <QGuiApplication>
 
 #include "app/document/document.h"
-#include "app/document/jobs.h"
+#include "app/document/job_list.h"
 #include "app/panels/investigation/new_window.h"
 #include "app/style/text.h"
 #include "app/widgets/file_prompt.h"

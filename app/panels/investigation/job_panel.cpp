@@ -52,8 +52,8 @@ JobPanel::JobPanel(Document& document, QString job, QString invitation, const QS
   insertWidget(Idle, centred(message_, {linkButton(button, std::move(begin))}));
   insertWidget(Busy, centred(stage_, {bar_, cancel}));
 
-  connect(&document.jobs(), &Jobs::changed, this, &JobPanel::choosePage);
-  connect(&document.jobs(), &Jobs::progressed, this,
+  connect(&document.jobs(), &JobList::changed, this, &JobPanel::choosePage);
+  connect(&document.jobs(), &JobList::progressed, this,
           [this](const QString& stage, double fraction, const QString& name) {
             if (name != job_) return;
             stage_->setText(stage + "…");
@@ -105,16 +105,16 @@ void JobPanel::choosePage() {
 
 void JobPanel::setMarks(Marks marks) {
   marks_ = std::move(marks);
-  if (painter_ && !isHidden()) painter_(marks_);
+  if (!isHidden()) layer_.show(marks_);
 }
 
 void JobPanel::showEvent(QShowEvent*) {
-  if (painter_ && result_ != nullptr) painter_(marks_);
+  if (result_ != nullptr) layer_.show(marks_);
 }
 
 // The graph stays coloured when all the panels are put away to make room for it.
 void JobPanel::hideEvent(QHideEvent*) {
-  if (painter_ && result_ != nullptr && isHidden()) painter_({});
+  if (result_ != nullptr && isHidden()) layer_.show({});
 }
 
 }  // namespace onnxscope

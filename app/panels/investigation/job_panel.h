@@ -4,7 +4,7 @@
 
 #include "app/canvas/marks.h"
 #include "app/document/document.h"
-#include "app/document/jobs.h"
+#include "app/document/job_list.h"
 
 class QLabel;
 class QProgressBar;
@@ -15,13 +15,11 @@ namespace onnxscope {
 // then the result, until the model, the feeds or the provider change.
 class JobPanel : public QStackedWidget {
  public:
-  // Takes a result's heat and badges while it is on show, and then empty ones.
-  using Painter = std::function<void(const Marks&)>;
-
   // `job` is its name in the status bar. The button under the invitation calls `begin`.
   JobPanel(Document& document, QString job, QString invitation, const QString& button, std::function<void()> begin);
 
-  void setPainter(Painter painter) { painter_ = std::move(painter); }
+  // Where a result's marks go while the panel is on show.
+  void setMarkLayer(MarkLayer layer) { layer_ = std::move(layer); }
   QSize sizeHint() const override { return {800, 300}; }
 
  protected:
@@ -49,7 +47,7 @@ class JobPanel : public QStackedWidget {
   QLabel* stage_;
   QProgressBar* bar_;
   QWidget* result_ = nullptr;
-  Painter painter_;
+  MarkLayer layer_;
   Marks marks_;
 };
 

@@ -5,7 +5,7 @@
 #include <QTemporaryDir>
 
 #include "app/document/document.h"
-#include "app/document/jobs.h"
+#include "app/document/job_list.h"
 #include "app/style/text.h"
 #include "core/model/save.h"
 #include "core/tensor/npy.h"

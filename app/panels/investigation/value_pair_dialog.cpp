@@ -5,7 +5,7 @@
 #include <QVBoxLayout>
 
 #include "app/document/document.h"
-#include "app/document/jobs.h"
+#include "app/document/job_list.h"
 #include "app/style/controls.h"
 #include "app/style/text.h"
 #include "app/widgets/tensor_viewer.h"

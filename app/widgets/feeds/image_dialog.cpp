@@ -18,18 +18,18 @@ constexpr int previewSide = 512;
 
 struct Preset {
   const char* name;
-  const char* scale;
+  int top;  // What white becomes, before the mean and the deviation.
   const char* mean;
   const char* deviation;
 };
 
 constexpr auto presets = std::to_array<Preset>({
-    {"0 to 1", "1/255", "0", "1"},
-    {"0 to 255", "1", "0", "1"},
-    {"−1 to 1", "1/255", "0.5", "0.5"},
-    {"−128 to 127", "1", "128", "1"},
-    {"ImageNet", "1/255", "0.485, 0.456, 0.406", "0.229, 0.224, 0.225"},
-    {"CLIP", "1/255", "0.48145466, 0.4578275, 0.40821073", "0.26862954, 0.26130258, 0.27577711"},
+    {"0 to 1", 1, "0", "1"},
+    {"0 to 255", 255, "0", "1"},
+    {"−1 to 1", 1, "0.5", "0.5"},
+    {"−128 to 127", 255, "128", "1"},
+    {"ImageNet", 1, "0.485, 0.456, 0.406", "0.229, 0.224, 0.225"},
+    {"CLIP", 1, "0.48145466, 0.4578275, 0.40821073", "0.26862954, 0.26130258, 0.27577711"},
 });
 
 enum Channels { Rgb, Bgr, Grey, Rgba, Bgra };
@@ -56,11 +56,14 @@ QLineEdit* field(const QString& name, const QString& text) {
   return edit;
 }
 
-QString rangeText(const ImageOptions& options) {
+// The scale that turns `white` into `top`, as a fraction.
+QString scaleText(int top, int white) { return top == white ? "1" : QString("1/%1").arg(white / top); }
+
+QString rangeText(const ImageOptions& options, int white) {
   std::vector<double> ends;
   for (int channel = 0; channel < std::min(options.channels, 3); ++channel) {
-    for (const double byte : {0, 255})
-      ends.push_back((byte * options.scale - options.mean[channel]) / options.deviation[channel]);
+    for (const double level : {0, white})
+      ends.push_back((level * options.scale - options.mean[channel]) / options.deviation[channel]);
   }
   return ImageDialog::tr(", from %1 to %2")
       .arg(std::ranges::min(ends), 0, 'g', 3)
@@ -71,7 +74,8 @@ QString rangeText(const ImageOptions& options) {
 
 ImageDialog::ImageDialog(ModelPtr model, ValueId input, const QImage& image, QWidget* parent)
     : FeedDialog(std::move(model), input, parent),
-      options_(defaultImageOptions(*model_, input)),
+      options_(defaultImageOptions(image, *model_, input)),
+      white_(whiteLevel(image)),
       thumbnail_(std::max(image.width(), image.height()) > 2 * previewSide
                      ? image.scaled(2 * previewSide, 2 * previewSide, Qt::KeepAspectRatio)
                      : image),
@@ -83,7 +87,7 @@ ImageDialog::ImageDialog(ModelPtr model, ValueId input, const QImage& image, QWi
       channels_(choice(tr("Channels"), {"RGB", "BGR", tr("Grey"), "RGBA", "BGRA"},
                        options_.channels == 1 ? Grey : (options_.channels == 3 ? Rgb : Rgba) + options_.bgr)),
       preset_(choice(tr("Range"), {}, -1)),
-      scale_(field(tr("Scale"), options_.scale == 1 ? "1" : "1/255")),
+      scale_(field(tr("Scale"), scaleText(qRound(options_.scale * white_), white_))),
       mean_(field(tr("Mean"), QString::number(options_.mean[0]))),
       deviation_(field(tr("Deviation"), QString::number(options_.deviation[0]))) {
   setWindowTitle(tr("Feed an Image"));
@@ -133,7 +137,7 @@ void ImageDialog::applyPreset(int index) {
     if (options_.bgr) std::ranges::reverse(parts);
     return parts.join(", ");
   };
-  scale_->setText(presets[index].scale);
+  scale_->setText(scaleText(presets[index].top, white_));
   mean_->setText(inOrder(presets[index].mean));
   deviation_->setText(inOrder(presets[index].deviation));
   refresh();
@@ -157,10 +161,10 @@ Result<> ImageDialog::readForm() {
 void ImageDialog::refresh() {
   const auto dims =
       readForm().and_then([this] { return imageDims(options_.width, options_.height, options_, *model_, input_); });
-  dims ? showShape(*dims, rangeText(options_)) : showError(qs(dims.error().message), true);
+  dims ? showShape(*dims, rangeText(options_, white_)) : showError(qs(dims.error().message), true);
   const auto current = std::ranges::find_if(presets, [this](const Preset& preset) {
-    return scale_->text() == preset.scale && mean_->text() == preset.mean && deviation_->text() == preset.deviation &&
-           !(options_.bgr && mean_->text().contains(','));
+    return scale_->text() == scaleText(preset.top, white_) && mean_->text() == preset.mean &&
+           deviation_->text() == preset.deviation && !(options_.bgr && mean_->text().contains(','));
   });
   preset_->setCurrentIndex(current == presets.end() ? -1 : static_cast<int>(current - presets.begin()));
 

@@ -30,6 +30,7 @@ class ImageDialog : public FeedDialog {
   void refresh();
 
   ImageOptions options_;
+  int white_;
   QImage thumbnail_;
   Picture* preview_;
   QSpinBox* width_;

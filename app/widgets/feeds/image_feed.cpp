@@ -1,7 +1,6 @@
 #include "app/widgets/feeds/image_feed.h"
 
-#include <QFileInfo>
-#include <QImageReader>
+#include <QImage>
 
 #include <algorithm>
 #include <cmath>
@@ -10,12 +9,9 @@
 #include "core/base/text.h"
 #include "core/feeds/input_type.h"
 #include "core/tensor/exact.h"
-#include "core/tensor/files/input_file.h"
 
 namespace onnxscope {
 namespace {
-
-constexpr int64_t mostPixels = int64_t{ImageOptions::longestSide} * ImageOptions::longestSide;
 
 bool isChannelCount(int64_t size) { return size == 1 || size == 3 || size == 4; }
 
@@ -30,11 +26,11 @@ Pattern imagePattern(const Model& model, ValueId input) {
 }
 
 // ONNX's own keys for how a model wants its images.
-void applyMetadata(const Model& model, ImageOptions& options) {
+void applyMetadata(const Model& model, double white, ImageOptions& options) {
   for (const auto& [key, value] : model.header().metadata) {
     const QString entry = qs(key + "=" + value).toLower();
     if (entry.startsWith("image.bitmappixelformat=bgr")) options.bgr = true;
-    if (entry == "image.nominalpixelrange=nominalrange_0_255") options.scale = 1;
+    if (entry == "image.nominalpixelrange=nominalrange_0_255") options.scale = 255 / white;
     if (entry == "image.nominalpixelrange=normalized_1_1") options.mean = options.deviation = {0.5, 0.5, 0.5};
   }
 }
@@ -82,16 +78,17 @@ Result<> setSize(ImageOptions& options, const QString& text) {
   return {};
 }
 
-void writePixels(const QImage& fitted, const ImageOptions& options, bool rounded, std::span<float> out) {
-  const QImage pixels = fitted.convertToFormat(QImage::Format_RGBA8888);
-  const int64_t area = int64_t{pixels.width()} * pixels.height();
+// `Channel` is the type in which the image stores each of red, green, blue and alpha.
+template <class Channel>
+void writePixels(const QImage& rgba, const ImageOptions& options, bool rounded, std::span<float> out) {
+  const int64_t area = int64_t{rgba.width()} * rgba.height();
   for (int64_t at = 0; at < area; ++at) {
-    const uchar* pixel = pixels.constBits() + 4 * at;
+    const Channel* pixel = reinterpret_cast<const Channel*>(rgba.constBits()) + 4 * at;
     for (int channel = 0; channel < options.channels; ++channel) {
-      const double byte = options.channels == 1 ? std::round(0.299 * pixel[0] + 0.587 * pixel[1] + 0.114 * pixel[2])
-                                                : pixel[options.bgr && channel < 3 ? 2 - channel : channel];
-      const double value = channel < 3 ? (byte * options.scale - options.mean[channel]) / options.deviation[channel]
-                                       : byte * options.scale;
+      const double level = options.channels == 1 ? std::round(0.299 * pixel[0] + 0.587 * pixel[1] + 0.114 * pixel[2])
+                                                 : pixel[options.bgr && channel < 3 ? 2 - channel : channel];
+      const double value = channel < 3 ? (level * options.scale - options.mean[channel]) / options.deviation[channel]
+                                       : level * options.scale;
       out[options.channelsFirst ? channel * area + at : at * options.channels + channel] =
           static_cast<float>(rounded ? std::round(value) : value);
     }
@@ -100,26 +97,7 @@ void writePixels(const QImage& fitted, const ImageOptions& options, bool rounded
 
 }  // namespace
 
-QStringList imageSuffixes() { return {"png", "jpg", "jpeg", "bmp", "gif", "webp", "tif", "tiff", "ppm", "pgm", "pbm"}; }
-
-bool isImageFile(const std::string& path) { return imageSuffixes().contains(QFileInfo(qs(path)).suffix().toLower()); }
-
-Result<QImage> readImage(const std::string& path) {
-  if (const auto file = inFile(path, InputFile::open(path)); !file) return fail(file.error());
-  QImageReader reader(qs(path));
-  if (const QSize size = reader.size(); int64_t{size.width()} * size.height() > mostPixels) {
-    return fail("{} has {}×{} pixels, and the limit is {}", path, size.width(), size.height(),
-                counted(mostPixels, "pixel"));
-  }
-  // Qt's own limit would refuse a photograph. A pixel takes up to 8 bytes.
-  QImageReader::setAllocationLimit(mostPixels * 8 >> 20);
-  reader.setAutoTransform(true);
-  const QImage image = reader.read();
-  if (image.isNull()) return fail("{} cannot be read as an image: {}", path, reader.errorString().toStdString());
-  return image;
-}
-
-ImageOptions defaultImageOptions(const Model& model, ValueId input) {
+ImageOptions defaultImageOptions(const QImage& image, const Model& model, ValueId input) {
   ImageOptions options;
   Pattern pattern = imagePattern(model, input);
   if (pattern.size() < 2) pattern = Pattern(4, anySize);
@@ -134,9 +112,11 @@ ImageOptions defaultImageOptions(const Model& model, ValueId input) {
       static_cast<int>(std::clamp<int64_t>(last[options.channelsFirst ? 2 : 1], 0, ImageOptions::longestSide));
 
   const ElementType type = elementTypeFor(fedType(model, input));
+  const double white = whiteLevel(image);
+  if (type == ElementType::Int8 || type == ElementType::UInt8) options.scale = 255 / white;
   if (type == ElementType::Int8) options.mean = {128, 128, 128};
-  if (isFloating(type) || type == ElementType::Bool) options.scale = 1.0 / 255;
-  applyMetadata(model, options);
+  if (isFloating(type) || type == ElementType::Bool) options.scale = 1 / white;
+  applyMetadata(model, white, options);
   return options;
 }
 
@@ -171,10 +151,13 @@ Result<ValueId> imageInputOf(const Model& model) {
 QImage fittedImage(const QImage& image, const ImageOptions& options) {
   const QSize size(options.width ? options.width : image.width(), options.height ? options.height : image.height());
   const QSize kept = options.crop ? size.scaled(image.size(), Qt::KeepAspectRatio).expandedTo({1, 1}) : image.size();
+  const bool isDeep = hasSixteenBits(image);
+  const QImage::Format withAlpha = isDeep ? QImage::Format_RGBA64 : QImage::Format_ARGB32;
+  const QImage::Format opaque = isDeep ? QImage::Format_RGBX64 : QImage::Format_RGB32;
   // Scaling weights colours by their alpha, which must not count when it is not fed.
   return image.copy({QPoint(image.width() - kept.width(), image.height() - kept.height()) / 2, kept})
-      .convertToFormat(QImage::Format_ARGB32)
-      .convertToFormat(options.channels == 4 ? QImage::Format_ARGB32 : QImage::Format_RGB32)
+      .convertToFormat(withAlpha)
+      .convertToFormat(options.channels == 4 ? withAlpha : opaque)
       .scaled(size, Qt::IgnoreAspectRatio, Qt::SmoothTransformation);
 }
 
@@ -194,7 +177,9 @@ Result<Dims> imageDims(int width, int height, const ImageOptions& options, const
 
 Result<Tensor> imageTensor(const QImage& image, const ImageOptions& options, const Model& model, ValueId input) {
   const ElementType type = elementTypeFor(fedType(model, input));
-  const QImage fitted = fittedImage(image, options);
+  const bool isDeep = hasSixteenBits(image);
+  const QImage fitted =
+      fittedImage(image, options).convertToFormat(isDeep ? QImage::Format_RGBA64 : QImage::Format_RGBA8888);
   if (fitted.isNull()) return fail("There is not enough memory for an image of that size");
   const auto dims = imageDims(fitted.width(), fitted.height(), options, model, input);
   if (!dims) return fail(dims.error());
@@ -202,7 +187,8 @@ Result<Tensor> imageTensor(const QImage& image, const ImageOptions& options, con
   auto tensor = Tensor::allocate(ElementType::Float32, *dims);
   if (!tensor) return tensor;
   const std::span<float> values = tensor->mutableAs<float>();
-  writePixels(fitted, options, !isFloating(type), values.first(oneImage));
+  const auto write = isDeep ? writePixels<uint16_t> : writePixels<uint8_t>;
+  write(fitted, options, !isFloating(type), values.first(oneImage));
   for (int64_t at = oneImage; at < tensor->count(); at += oneImage)
     std::copy_n(values.begin(), oneImage, values.begin() + at);
   return castExactly(*tensor, type);

@@ -1,20 +1,17 @@
 #pragma once
 
-#include <QStringList>
-
 #include <array>
 #include <string>
 
+#include "app/widgets/feeds/image_file.h"
 #include "core/model/ids.h"
 #include "core/tensor/tensor.h"
 
-class QImage;
-
 namespace onnxscope {
 
-// How an image becomes a tensor: each channel of each pixel is (byte * scale - mean) / deviation.
+// How an image becomes a tensor: each channel of each pixel is (level * scale - mean) / deviation.
 struct ImageOptions {
-  static constexpr int longestSide = 16384;
+  static constexpr int longestSide = longestImageSide;
 
   int width = 0;  // 0 keeps the image's own; likewise the height.
   int height = 0;
@@ -27,13 +24,8 @@ struct ImageOptions {
   std::array<double, 3> deviation{1, 1, 1};
 };
 
-QStringList imageSuffixes();
-bool isImageFile(const std::string& path);
-// Turned the way that its camera says.
-Result<QImage> readImage(const std::string& path);
-
-// What the input's shape and type, and the model's metadata, suggest.
-ImageOptions defaultImageOptions(const Model& model, ValueId input);
+// What the image's depth, the input's shape and type, and the model's metadata suggest.
+ImageOptions defaultImageOptions(const QImage& image, const Model& model, ValueId input);
 // Takes the keys and values of --image: size=224x224, resize=crop, layout=nhwc, order=bgr, scale=1/255, mean=…, std=….
 Result<> setImageOption(ImageOptions& options, std::string_view key, std::string_view value);
 

@@ -8,6 +8,7 @@
 
 #include <algorithm>
 
+#include "app/style/actions.h"
 #include "app/style/text.h"
 #include "app/style/theme.h"
 #include "app/widgets/viewer/slice_table.h"
@@ -122,7 +123,8 @@ QWidget* SliceBar::axesButton() {
   auto* menu = new QMenu(button);
   menu->setLayoutDirection(Qt::LeftToRight);
   const auto offer = [&](const QString& text, int Slice::* role, int axis) {
-    QAction* action = menu->addAction(text);
+    const QString id = role == &Slice::rowAxis ? "tensor.rows-%1" : "tensor.columns-%1";
+    QAction* action = withId(id.arg(axis), menu->addAction(text));
     action->setCheckable(true);
     action->setChecked(slice_.*role == axis);
     connect(action, &QAction::triggered, this, [this, role, axis] { showAxis(role, axis); }, Qt::QueuedConnection);

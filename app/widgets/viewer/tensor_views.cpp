@@ -117,7 +117,7 @@ void TensorViews::refresh() {
   sliceBar_->setVisible(view != Distribution && sliceBar_->offersChoice());
   logarithmic_->setVisible(view == Distribution);
   table_->setSlice(slice, keys_);
-  task_.cancel();
+  plotting_.cancel();
   notice_->setText(slice.count() == 0 ? tr("It has no values, since an axis has size 0.") : tr("Computing…"));
   if (view != Table) return showPlot(view);
   pages_->setCurrentWidget(slice.count() == 0 ? static_cast<QWidget*>(notice_) : table_);
@@ -129,11 +129,11 @@ void TensorViews::showPlot(View view) {
   if (!wasShown) pages_->setCurrentWidget(notice_);
   if (view == Distribution && !statistics_) return;
   if (view == Distribution && statistics_->finite == 0) return notice_->setText(tr("No value is finite."));
-  const LatestTask::Work work = view == Distribution ? histogramWork()
-                                : view == Line       ? lineWork()
-                                : view == HeatMap    ? heatMapWork()
-                                                     : imageWork();
-  task_.start(view == Line || view == HeatMap ? slice.count() : slice.tensor.count(), work);
+  const ViewWork work = view == Distribution ? histogramWork()
+                        : view == Line       ? lineWork()
+                        : view == HeatMap    ? heatMapWork()
+                                             : imageWork();
+  startViewWork(plotting_, view == Line || view == HeatMap ? slice.count() : slice.tensor.count(), work);
 }
 
 // Made when first needed, since most tensors are only ever seen as a table.
@@ -159,7 +159,7 @@ std::function<QString(int)> TensorViews::describeElements(std::vector<int64_t> e
   };
 }
 
-LatestTask::Work TensorViews::histogramWork() {
+ViewWork TensorViews::histogramWork() {
   return [this, tensor = sliceBar_->slice().tensor, statistics = *statistics_] {
     const Histogram histogram = histogramOf(tensor, statistics, mostBins);
     Plot::Series bars;
@@ -174,7 +174,7 @@ LatestTask::Work TensorViews::histogramWork() {
   };
 }
 
-LatestTask::Work TensorViews::lineWork() {
+ViewWork TensorViews::lineWork() {
   return [this, slice = sliceBar_->slice()] {
     Plot::Series line;
     std::vector<int64_t> elements;
@@ -187,7 +187,7 @@ LatestTask::Work TensorViews::lineWork() {
   };
 }
 
-LatestTask::Work TensorViews::heatMapWork() {
+ViewWork TensorViews::heatMapWork() {
   // With no more cells than pixels, so that scaling drops none.
   const QSize room = (pages_->size() - QSize(110, 30)).expandedTo({64, 32}).boundedTo({1024, 512});
   return [this, slice = sliceBar_->slice(), room] {
@@ -204,7 +204,7 @@ LatestTask::Work TensorViews::heatMapWork() {
   };
 }
 
-LatestTask::Work TensorViews::imageWork() {
+ViewWork TensorViews::imageWork() {
   return [this, slice = sliceBar_->slice()] {
     return [this, shown = imageAt(slice.tensor, slice.position)] {
       picture_->setImage(shown.image, shown.caption);

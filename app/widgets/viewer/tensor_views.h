@@ -2,7 +2,7 @@
 
 #include <QWidget>
 
-#include "app/widgets/viewer/latest_task.h"
+#include "app/widgets/viewer/view_work.h"
 #include "core/tensor/slice.h"
 #include "core/tensor/statistics.h"
 
@@ -42,10 +42,10 @@ class TensorViews : public QWidget {
   void refresh();
   void showPlot(View view);
   Plot& plot();
-  LatestTask::Work histogramWork();
-  LatestTask::Work lineWork();
-  LatestTask::Work heatMapWork();
-  LatestTask::Work imageWork();
+  ViewWork histogramWork();
+  ViewWork lineWork();
+  ViewWork heatMapWork();
+  ViewWork imageWork();
   // Remembers which element each point stands for, and returns the text for a point.
   std::function<QString(int)> describeElements(std::vector<int64_t> elements);
 
@@ -63,7 +63,7 @@ class TensorViews : public QWidget {
   std::optional<Statistics> statistics_;
   std::vector<int64_t> plotted_;
   View wanted_ = Table;  // The user's choice, which comes back when a tensor has that view again.
-  LatestTask task_;
+  Job plotting_{this};
 };
 
 }  // namespace onnxscope

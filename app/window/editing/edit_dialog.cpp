@@ -1,8 +1,9 @@
 #include "app/window/editing/edit_dialog.h"
 
 #include "app/document/document.h"
-#include "app/document/jobs.h"
+#include "app/document/job_list.h"
 #include "app/style/text.h"
+#include "core/model/lineage.h"
 #include "core/tensor/element_type.h"
 
 namespace onnxscope {
@@ -15,8 +16,10 @@ const QString job = "Trying the edit";
 EditDialog::EditDialog(Document& document, QWidget* parent, const QString& title, const QString& subject,
                        const QString& verb)
     : FormDialog(parent, title, subject, verb), document_(document), model_(document.model()) {
-  // Its ids would name other things in a file that was still being read when it opened.
-  for (const auto signal : {&Document::opened, &Document::reloaded}) connect(&document, signal, this, &QDialog::reject);
+  // Its ids would name other things in a model that was read or built anew.
+  connect(&document, &Document::modelChanged, this, [this] {
+    if (!lineageBetween(*model_, *document_.model())) reject();
+  });
 }
 
 void EditDialog::open(std::function<Result<Edit>()> makeEdit) {

@@ -12,7 +12,7 @@
 #include <QVBoxLayout>
 
 #include "app/document/document.h"
-#include "app/document/jobs.h"
+#include "app/document/job_list.h"
 #include "app/panels/changes_view.h"
 #include "app/panels/investigation/new_window.h"
 #include "app/style/text.h"
@@ -88,7 +88,7 @@ ExportDialog::ExportDialog(Document& document, QWidget* parent)
     document_.jobs().cancel(exportJob);
     setPhase(Phase::Unproven, "The proof was stopped");
   });
-  connect(&document.jobs(), &Jobs::progressed, this,
+  connect(&document.jobs(), &JobList::progressed, this,
           [this](const QString& stage, double fraction, const QString& name) {
             if (name != exportJob) return;
             if (phase_ == Phase::Proving) status_->setText(stage + "…");

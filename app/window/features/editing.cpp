@@ -72,10 +72,10 @@ void addEditing(Workbench& workbench) {
   Document& document = workbench.document();
   QMenu* menu = workbench.menu(Workbench::Menu::Edit);
   QMenu* context = workbench.contextMenu();
-  const auto add = [&](const QString& text, const QKeySequence& shortcut, const Handler& handler,
+  const auto add = [&](const char* id, const QString& text, const QKeySequence& shortcut, const Handler& handler,
                        const Applies& applies = {}) {
     return workbench.addAction(
-        menu, text, shortcut, [&workbench, handler] { handler(workbench.document(), workbench.window()); },
+        id, menu, text, shortcut, [&workbench, handler] { handler(workbench.document(), workbench.window()); },
         [&document, applies] { return !applies || applies(*document.model(), document.selection()); });
   };
   const auto addGroup = [&](const QList<QAction*>& actions) {
@@ -84,27 +84,28 @@ void addEditing(Workbench& workbench) {
     context->addActions(actions);
   };
 
-  addGroup({add("Re&name…", Qt::Key_F2, askToRename, isAnything),
-            add("Edit &Attributes…", Qt::CTRL | Qt::Key_E, askForAttributes, hasAttributes),
-            add("Edit Con&stant…", {}, askForConstant,
+  addGroup({add("edit.rename", "Re&name…", Qt::Key_F2, askToRename, isAnything),
+            add("edit.attributes", "Edit &Attributes…", Qt::CTRL | Qt::Key_E, askForAttributes, hasAttributes),
+            add("edit.constant", "Edit Con&stant…", {}, askForConstant,
                 [](const Model& model, Selection at) { return !selectedConstants(model, at, true).empty(); }),
-            add("Replace &Weight…", {}, askForWeight,
+            add("edit.weight", "Replace &Weight…", {}, askForWeight,
                 [](const Model& model, Selection at) { return !selectedConstants(model, at, false).empty(); })});
-  addGroup({add("Insert Cas&t…", {}, askToInsertCast, hasTensor),
-            add("&Insert Operator…", Qt::Key_Insert, askToInsertOperator, hasTensor),
-            add("R&econnect Input…", {}, askToReconnect,
+  addGroup({add("edit.insert-cast", "Insert Cas&t…", {}, askToInsertCast, hasTensor),
+            add("edit.insert-operator", "&Insert Operator…", Qt::Key_Insert, askToInsertOperator, hasTensor),
+            add("edit.reconnect", "R&econnect Input…", {}, askToReconnect,
                 [](const Model& model, Selection at) { return !selectedInputs(model, at).empty(); }),
-            add("&Bypass Node", Qt::SHIFT | Qt::Key_Delete, nodeEdit("Bypass", bypassNode), isNode),
-            add("&Delete Node", Qt::Key_Delete, nodeEdit("Delete", deleteNode), isNode)});
-  addGroup({add("Add as &Output", {}, outputEdit(false),
+            add("edit.bypass", "&Bypass Node", Qt::SHIFT | Qt::Key_Delete, nodeEdit("Bypass", bypassNode), isNode),
+            add("edit.delete", "&Delete Node", Qt::Key_Delete, nodeEdit("Delete", deleteNode), isNode)});
+  addGroup({add("edit.add-output", "Add as &Output", {}, outputEdit(false),
                 [](const Model& model, Selection at) { return bool(outputCandidate(model, at, false)); }),
-            add("Remo&ve Output", {}, outputEdit(true),
+            add("edit.remove-output", "Remo&ve Output", {}, outputEdit(true),
                 [](const Model& model, Selection at) { return bool(outputCandidate(model, at, true)); }),
-            add("Extract &Part…", {}, askToExtract)});
+            add("edit.extract", "Extract &Part…", {}, askToExtract)});
   menu->addSeparator();
-  add("Edit Input A&xes…", {}, askForAxes, hasInputAxes);
-  add("Edit &Metadata…", {}, askForMetadata);
-  add("Refresh Stored S&hapes", {}, [](Document& edited, QWidget*) { edited.apply(refreshStoredShapes()); });
+  add("edit.axes", "Edit Input A&xes…", {}, askForAxes, hasInputAxes);
+  add("edit.metadata", "Edit &Metadata…", {}, askForMetadata);
+  add("edit.refresh-shapes", "Refresh Stored S&hapes", {},
+      [](Document& edited, QWidget*) { edited.apply(refreshStoredShapes()); });
 }
 
 }  // namespace onnxscope

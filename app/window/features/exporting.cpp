@@ -10,8 +10,8 @@ namespace onnxscope {
 
 void addExporting(Workbench& workbench) {
   const auto openDialog = [&workbench] { (new ExportDialog(workbench.document(), workbench.window()))->open(); };
-  QAction* action =
-      workbench.addAction(workbench.menu(Workbench::Menu::File), "&Export Model…", QKeySequence::Save, openDialog);
+  QAction* action = workbench.addAction("file.export", workbench.menu(Workbench::Menu::File), "&Export Model…",
+                                        QKeySequence::Save, openDialog);
   action->setIcon(icon("document-export"));
   action->setIconText("Export");
   workbench.toolBar()->addAction(action);

@@ -4,7 +4,7 @@
 #include <QSpinBox>
 
 #include "app/document/document.h"
-#include "app/document/jobs.h"
+#include "app/document/job_list.h"
 #include "app/document/plan_edits.h"
 #include "app/panels/inputs/feed_actions.h"
 #include "app/style/text.h"
@@ -99,10 +99,10 @@ void addFeeding(Workbench& workbench) {
   QMenu* file = workbench.menu(Workbench::Menu::File);
   const auto hasInputs = [&document] { return !document.model()->feedInputs().empty(); };
   file->addSeparator();
-  workbench.addAction(file, "Lo&ad Feeds…", QKeySequence("Ctrl+L"),
+  workbench.addAction("feeds.load", file, "Lo&ad Feeds…", QKeySequence("Ctrl+L"),
                       [&document, window] { feedFromChosenFile(document, {}, window); });
   workbench.addAction(
-      file, "Save &Feeds…", {},
+      "feeds.save", file, "Save &Feeds…", {},
       [&document, window] {
         askWhereToSave(window, "Save Feeds", "npz (*.npz)", QFileInfo(document.path()).dir().filePath("feeds.npz"),
                        [&document](const QString& path) { saveFeeds(document, path); });
@@ -110,11 +110,11 @@ void addFeeding(Workbench& workbench) {
       hasInputs);
   addSelectedInputMenu(workbench);
   workbench.addAction(
-      file, "Feed Outputs &Back", QKeySequence("Ctrl+B"), [&document] { feedOutputsBack(document); },
+      "feeds.feed-back", file, "Feed Outputs &Back", QKeySequence("Ctrl+B"), [&document] { feedOutputsBack(document); },
       [&document] { return canFeedBack(document); });
-  workbench.addAction(file, "New See&d…", {}, [&workbench] { askForSeed(workbench); }, hasInputs);
+  workbench.addAction("feeds.seed", file, "New See&d…", {}, [&workbench] { askForSeed(workbench); }, hasInputs);
   workbench.addAction(
-      file, "&Clear Feeds", {}, [&document] { document.setFeedPlan({}); },
+      "feeds.clear", file, "&Clear Feeds", {}, [&document] { document.setFeedPlan({}); },
       [&document] {
         const FeedPlan& plan = document.feedPlan();
         return !plan.saysNothingOfSizes() || !plan.fills.empty() || plan.seed != 0;

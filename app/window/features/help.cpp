@@ -5,6 +5,7 @@
 #include <QTextBrowser>
 #include <QVBoxLayout>
 
+#include "app/style/actions.h"
 #include "app/window/features/features.h"
 #include "app/window/workbench.h"
 
@@ -18,7 +19,7 @@ QString shortcutTable(const QMenuBar& bar) {
     QString entries;
     for (const QAction* action : title->menu()->actions()) {
       if (action->shortcut().isEmpty()) continue;
-      const QString name = action->objectName().isEmpty() ? action->iconText().remove(u'…') : action->objectName();
+      const QString name = action->iconText().remove(u'…');
       const QString keys =
           QKeySequence::listToString(action->shortcuts(), QKeySequence::NativeText).replace("; ", " or ");
       entries += "<tr><td width=220>" + name.toHtmlEscaped() + "</td><td>" + keys.toHtmlEscaped() + "</td></tr>";
@@ -48,14 +49,15 @@ void showShortcuts(QWidget* window) {
 void addHelp(Workbench& workbench) {
   QMenu* menu = workbench.menu(Workbench::Menu::Help);
   QWidget* window = workbench.window();
-  menu->addAction("&Keyboard Shortcuts", Qt::Key_F1, window, [window] { showShortcuts(window); });
-  menu->addAction("&About onnxscope", window, [window] {
+  withId("help.shortcuts",
+         menu->addAction("&Keyboard Shortcuts", Qt::Key_F1, window, [window] { showShortcuts(window); }));
+  withId("help.about", menu->addAction("&About onnxscope", window, [window] {
     QMessageBox::about(window, "About onnxscope",
                        "<h3>onnxscope " + QApplication::applicationVersion() +
                            "</h3><p>The debugger for ONNX models.</p>"
                            "<p>Free software under the GNU General Public License, version 3. It is built on Qt, onnx, "
                            "Eigen and QCustomPlot, with icons from KDE's Breeze.</p>");
-  });
+  }));
 }
 
 }  // namespace onnxscope

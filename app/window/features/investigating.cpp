@@ -14,15 +14,7 @@ namespace {
 void addJobPanel(Workbench& workbench, JobPanel* panel, const QString& title) {
   panel->setObjectName(title);
   workbench.addPanel(panel, title);
-  // Other features have badges too, so it takes away only its own.
-  panel->setPainter([view = &workbench.graphView(), shown = Marks()](const Marks& readings) mutable {
-    Marks marks = view->marks();
-    for (const auto& [node, badge] : shown.badges) marks.badges.erase(node);
-    for (const auto& [node, badge] : readings.badges) marks.badges[node] = badge;
-    marks.heat = readings.heat;
-    shown = readings;
-    view->setMarks(std::move(marks));
-  });
+  panel->setMarkLayer(workbench.graphView().addMarkLayer());
 }
 
 // Shows the panel of that title. It is made from the arguments, and gets its tab, when it is first wanted.
@@ -51,14 +43,14 @@ void compare(Workbench& workbench) {
 
 void addInvestigating(Workbench& workbench) {
   addJobPanel(workbench, new ProfilePanel(workbench.document()), "Profile");
-  const auto add = [&](const QString& text, const char* shortcut, void (*start)(Workbench&)) {
-    workbench.addAction(workbench.menu(Workbench::Menu::Tools), text, QKeySequence(shortcut),
+  const auto add = [&](const char* id, const QString& text, const char* shortcut, void (*start)(Workbench&)) {
+    workbench.addAction(id, workbench.menu(Workbench::Menu::Tools), text, QKeySequence(shortcut),
                         [&workbench, start] { start(workbench); });
   };
-  add("&Compare…", "Ctrl+Alt+C", compare);
-  add("&Blame the Optimiser", "Ctrl+Alt+B", blame);
-  add("&Profile", "Ctrl+Alt+P", profile);
-  add("&Reduce for a Bug Report", "Ctrl+Alt+R", reduce);
+  add("tools.compare", "&Compare…", "Ctrl+Alt+C", compare);
+  add("tools.blame", "&Blame the Optimiser", "Ctrl+Alt+B", blame);
+  add("tools.profile", "&Profile", "Ctrl+Alt+P", profile);
+  add("tools.reduce", "&Reduce for a Bug Report", "Ctrl+Alt+R", reduce);
 }
 
 }  // namespace onnxscope

@@ -17,9 +17,8 @@ const Diagnostic* focusedIn(const Document& document) {
 }
 
 // Every problem is marked at its place, and the focused one with its causes too.
-Marks withProblems(Marks marks, const Document& document) {
-  marks.failed = marks.warned = marks.causes = marks.path = {};
-  marks.failedValues = marks.causeValues = {};
+Marks problemMarks(const Document& document) {
+  Marks marks;
   for (const Diagnostic& diagnostic : document.diagnostics()) {
     const bool isError = diagnostic.severity == Severity::Error;
     if (diagnostic.node && diagnostic.severity != Severity::Note) {
@@ -38,8 +37,7 @@ Marks withProblems(Marks marks, const Document& document) {
   return marks;
 }
 
-void showFocus(Document& document, GraphView& view) {
-  view.setMarks(withProblems(view.marks(), document));
+void showCallout(Document& document, GraphView& view) {
   const Diagnostic* focused = focusedIn(document);
   if (focused == nullptr) return view.setCallout(nullptr, {});
   view.setCallout(new Callout(document, *focused), {focused->node, focused->node ? ValueId{} : focused->value});
@@ -55,18 +53,19 @@ void addProblemActions(Workbench& workbench) {
   };
   QMenu* go = workbench.menu(Workbench::Menu::Go);
   go->addSeparator();
-  workbench.addAction(go, "&Next Problem", Qt::Key_F8, [move] { move(1); }, hasProblems);
-  workbench.addAction(go, "Pre&vious Problem", Qt::SHIFT | Qt::Key_F8, [move] { move(-1); }, hasProblems);
+  workbench.addAction("go.next-problem", go, "&Next Problem", Qt::Key_F8, [move] { move(1); }, hasProblems);
+  workbench.addAction(
+      "go.previous-problem", go, "Pre&vious Problem", Qt::SHIFT | Qt::Key_F8, [move] { move(-1); }, hasProblems);
 
   QMenu* tools = workbench.menu(Workbench::Menu::Tools);
   workbench.addAction(
-      tools, "Apply &Fix", QKeySequence("Ctrl+."),
+      "tools.apply-fix", tools, "Apply &Fix", QKeySequence("Ctrl+."),
       [&document] { document.apply(focusedIn(document)->fixes.front().edit, Document::EditOrigin::Repair); },
       [&document] { return focusedIn(document) != nullptr && !focusedIn(document)->fixes.empty(); });
-  workbench.addAction(tools, "Explain an &Error…", QKeySequence("Ctrl+Shift+V"),
+  workbench.addAction("tools.explain-error", tools, "Explain an &Error…", QKeySequence("Ctrl+Shift+V"),
                       [&workbench] { askForPastedError(workbench.document(), workbench.window()); });
   workbench.addAction(
-      tools, "Cop&y Report", QKeySequence("Ctrl+Shift+C"),
+      "tools.copy-report", tools, "Cop&y Report", QKeySequence("Ctrl+Shift+C"),
       [&document] { copyReport(document, document.diagnostics()); }, hasProblems);
   tools->addSeparator();
 }
@@ -83,7 +82,10 @@ void addProblems(Workbench& workbench) {
     const size_t count = document.diagnostics().size();
     panel->setWindowTitle(count == 0 ? "Problems" : QString("Problems (%1)").arg(count));
   });
-  QObject::connect(&document, &Document::focusChanged, &view, [&document, &view] { showFocus(document, view); });
+  QObject::connect(&document, &Document::focusChanged, &view, [&document, &view, layer = view.addMarkLayer()] {
+    layer.show(problemMarks(document));
+    showCallout(document, view);
+  });
   QObject::connect(&document, &Document::runChanged, panel, [&workbench, &document, panel] {
     if (document.lastRun() && hasError(document.diagnostics())) workbench.showPanel(panel);
   });

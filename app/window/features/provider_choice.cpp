@@ -8,6 +8,7 @@
 #include "app/canvas/graph_view.h"
 #include "app/document/document.h"
 #include "app/document/provider_list.h"
+#include "app/style/actions.h"
 #include "app/style/text.h"
 #include "app/style/theme.h"
 #include "app/window/features/features.h"
@@ -131,16 +132,11 @@ void addOptimizationBox(Workbench& workbench) {
   });
 }
 
-// The badges serve profiles too, so only ours are taken away.
 void followPlacement(Document& document, GraphView& view) {
-  QObject::connect(&document, &Document::runChanged, &view,
-                   [&document, &view, shown = std::map<NodeId, std::string>()]() mutable {
-                     Marks marks = view.marks();
-                     if (marks.badges == std::exchange(shown, {})) marks.badges.clear();
-                     if (const DiagnosedRunPtr run = document.lastRun()) shown = run->result.placement;
-                     if (!shown.empty()) marks.badges = shown;
-                     view.setMarks(std::move(marks));
-                   });
+  QObject::connect(&document, &Document::runChanged, &view, [&document, layer = view.addMarkLayer()] {
+    const DiagnosedRunPtr run = document.lastRun();
+    layer.show(run ? Marks{.badges = run->result.placement} : Marks());
+  });
 }
 
 }  // namespace
@@ -152,7 +148,7 @@ void addProviderChoice(Workbench& workbench) {
   QAction* settings = menu->addAction(icon("configure"), "Provi&der Settings…", [&workbench] {
     askForProviderSettings(workbench.document(), workbench.window());
   });
-  settings->setObjectName("Provider Settings");
+  withId("run.provider-settings", settings);
   menu->addSeparator();
   workbench.toolBar()->addAction(settings);
   settings->setPriority(QAction::LowPriority);

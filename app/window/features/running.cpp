@@ -13,7 +13,8 @@ void addRunning(Workbench& workbench) {
   Document& document = workbench.document();
   QMenu* menu = workbench.menu(Workbench::Menu::Run);
   QAction* run = workbench.addAction(
-      menu, "&Run", Qt::Key_F5, [&document] { document.run(); }, [&document] { return !document.isRunning(); });
+      "run.whole", menu, "&Run", Qt::Key_F5, [&document] { document.run(); },
+      [&document] { return !document.isRunning(); });
   run->setIcon(icon("media-playback-start", &Theme::success));
   workbench.toolBar()->addAction(run);
 

@@ -4,7 +4,8 @@
 
 #include "app/canvas/graph_view.h"
 #include "app/document/document.h"
-#include "app/document/jobs.h"
+#include "app/document/job_list.h"
+#include "app/style/actions.h"
 #include "app/style/theme.h"
 #include "app/window/features/features.h"
 #include "app/window/stepping/step_session.h"
@@ -18,19 +19,15 @@ namespace {
 using Kind = StepCommand::Kind;
 using Reason = StepState::Reason;
 
-void showMarks(GraphView& view, const Document& document, const Pause* pause) {
-  Marks marks = view.marks();
-  marks.breakpoints = document.breakpoints();
-  marks.done.clear();
-  marks.observedShapes.clear();
-  marks.current = pause ? pause->state.next : NodeId{};
-  if (pause) {
-    marks.done.insert(pause->state.done.begin(), pause->state.done.end());
-    for (const auto& [value, seen] : pause->state.observed) {
-      if (seen.kind == Datum::Kind::Tensor) marks.observedShapes.emplace(value, compactDimsText(seen.dims));
-    }
+Marks steppingMarks(const Document& document, const Pause* pause) {
+  Marks marks{.breakpoints = document.breakpoints()};
+  if (pause == nullptr) return marks;
+  marks.current = pause->state.next;
+  marks.done.insert(pause->state.done.begin(), pause->state.done.end());
+  for (const auto& [value, seen] : pause->state.observed) {
+    if (seen.kind == Datum::Kind::Tensor) marks.observedShapes.emplace(value, compactDimsText(seen.dims));
   }
-  view.setMarks(std::move(marks));
+  return marks;
 }
 
 Selection placeOf(const Model& model, const Pause& pause) {
@@ -49,15 +46,16 @@ class StepActions : public QObject {
         document_(workbench.document()),
         session_(session),
         menu_(workbench.menu(Workbench::Menu::Run)) {
-    QAction* goOn = add("&Continue", {}, [this] { step(Kind::Continue); }, [this] { return canGoOn(); });
+    QAction* resume =
+        add("run.continue", "&Continue", {}, [this] { step(Kind::Continue); }, [this] { return canContinue(); });
     addSteps();
-    shareKeyWithRun(goOn, addStop());
+    shareKeyWithRun(resume, addStop());
     addBreakpoints();
   }
 
  private:
   const StepState* state() const { return session_.pause() ? &session_.pause()->state : nullptr; }
-  bool canGoOn() const { return !state() || (state()->reason != Reason::Finished && !state()->failure); }
+  bool canContinue() const { return !state() || (state()->reason != Reason::Finished && !state()->failure); }
   bool isNodeSelected() const { return bool(document_.selection().node); }
 
   void step(Kind kind) {
@@ -76,7 +74,7 @@ class StepActions : public QObject {
     const NodeId node = document_.selection().node;
     const bool isInMainGraph = document_.model()->node(node).graph == document_.model()->mainGraph().id;
     if (isInMainGraph && state() && state()->next == node) return;
-    if (!canGoOn() || (isInMainGraph && state() && std::ranges::count(state()->done, node) > 0)) session_.end();
+    if (!canContinue() || (isInMainGraph && state() && std::ranges::count(state()->done, node) > 0)) session_.end();
     session_.go([node] { return StepCommand{.breakpoints = {node}}; });
   }
 
@@ -87,9 +85,9 @@ class StepActions : public QObject {
     document_.setBreakpoints(std::move(breakpoints));
   }
 
-  QAction* add(const QString& text, const QKeySequence& shortcut, std::function<void()> triggered,
+  QAction* add(const char* id, const QString& text, const QKeySequence& shortcut, std::function<void()> triggered,
                std::function<bool()> enabled = {}) {
-    return workbench_.addAction(menu_, text, shortcut, std::move(triggered), std::move(enabled));
+    return workbench_.addAction(id, menu_, text, shortcut, std::move(triggered), std::move(enabled));
   }
 
   void addToToolBar(QAction* action, const QString& iconName, QAction::Priority priority = QAction::LowPriority) {
@@ -100,20 +98,20 @@ class StepActions : public QObject {
 
   // F5 goes on from a pause and heeds breakpoints, as in any debugger. Run itself is always the whole model.
   // Continue comes to the toolbar only then, and after the steps, so that they do not move from under the mouse.
-  void shareKeyWithRun(QAction* goOn, QAction* stop) {
-    QAction* run = workbench_.window()->findChild<QAction*>("Run");
-    goOn->setIcon(icon("media-seek-forward"));
-    const auto assignKeys = [this, run, goOn, stop] {
+  void shareKeyWithRun(QAction* resume, QAction* stop) {
+    QAction* run = findAction(*workbench_.window(), "run.whole");
+    resume->setIcon(icon("media-seek-forward"));
+    const auto assignKeys = [this, run, resume, stop] {
       const bool isWanted = session_.isActive() || session_.hasBreakpoints();
       QToolBar* bar = workbench_.toolBar();
-      if (!isWanted) bar->removeAction(goOn);
-      if (isWanted && !bar->actions().contains(goOn)) bar->insertAction(stop, goOn);
-      const bool debugging = isWanted && canGoOn();
+      if (!isWanted) bar->removeAction(resume);
+      if (isWanted && !bar->actions().contains(resume)) bar->insertAction(stop, resume);
+      const bool debugging = isWanted && canContinue();
       run->setShortcuts(debugging ? QList<QKeySequence>{Qt::CTRL | Qt::Key_F5}
                                   : QList<QKeySequence>{Qt::Key_F5, Qt::CTRL | Qt::Key_F5});
       run->setToolTip("Run the whole model, as your program would (" + run->shortcut().toString() + ")");
-      goOn->setShortcut(debugging ? Qt::Key_F5 : QKeySequence());
-      goOn->setToolTip(QString("Continue node by node, to a breakpoint or the end") + (debugging ? " (F5)" : ""));
+      resume->setShortcut(debugging ? Qt::Key_F5 : QKeySequence());
+      resume->setToolTip(QString("Continue node by node, to a breakpoint or the end") + (debugging ? " (F5)" : ""));
     };
     connect(&session_, &StepSession::changed, this, assignKeys);
     connect(&document_, &Document::breakpointsChanged, this, assignKeys);
@@ -122,20 +120,24 @@ class StepActions : public QObject {
   }
 
   void addSteps() {
-    const auto goesOn = [this] { return canGoOn(); };
+    const auto continues = [this] { return canContinue(); };
     const auto isPaused = [this] { return state() != nullptr; };
     menu_->addSeparator();
-    addToToolBar(
-        add("&Step", Qt::Key_F10, [this] { step(Kind::Over); }, goesOn), "debug-step-over", QAction::NormalPriority);
-    addToToolBar(add("Step &Into", Qt::Key_F11, [this] { step(Kind::Into); }, goesOn), "debug-step-into");
     addToToolBar(add(
-                     "Step O&ut", Qt::SHIFT | Qt::Key_F11, [this] { step(Kind::Out); },
-                     [this] { return state() && canGoOn() && !state()->frames.empty(); }),
+                     "run.step", "&Step", Qt::Key_F10, [this] { step(Kind::Over); }, continues),
+                 "debug-step-over", QAction::NormalPriority);
+    addToToolBar(
+        add("run.step-into", "Step &Into", Qt::Key_F11, [this] { step(Kind::Into); }, continues), "debug-step-into");
+    addToToolBar(add(
+                     "run.step-out", "Step O&ut", Qt::SHIFT | Qt::Key_F11, [this] { step(Kind::Out); },
+                     [this] { return state() && canContinue() && !state()->frames.empty(); }),
                  "debug-step-out");
-    add("Step Over &Module", Qt::Key_F12, [this] { stepOverModule(); }, goesOn);
-    addToToolBar(add("Step &Back", Qt::Key_F7, [this] { step(Kind::Back); }, isPaused), "media-seek-backward");
-    QAction* runTo =
-        add("Run to &Node", Qt::CTRL | Qt::Key_F10, [this] { runToSelection(); }, [this] { return isNodeSelected(); });
+    add("run.step-over-module", "Step Over &Module", Qt::Key_F12, [this] { stepOverModule(); }, continues);
+    addToToolBar(
+        add("run.step-back", "Step &Back", Qt::Key_F7, [this] { step(Kind::Back); }, isPaused), "media-seek-backward");
+    QAction* runTo = add(
+        "run.to-node", "Run to &Node", Qt::CTRL | Qt::Key_F10, [this] { runToSelection(); },
+        [this] { return isNodeSelected(); });
     runTo->setIcon(icon("debug-execute-to-cursor"));
     workbench_.contextMenu()->addSeparator();
     workbench_.contextMenu()->addAction(runTo);
@@ -143,12 +145,12 @@ class StepActions : public QObject {
       session_.end();
       step(Kind::Over);
     };
-    add("R&estart", Qt::CTRL | Qt::SHIFT | Qt::Key_F5, restart, isPaused);
+    add("run.restart", "R&estart", Qt::CTRL | Qt::SHIFT | Qt::Key_F5, restart, isPaused);
   }
 
   QAction* addStop() {
     QAction* stop = add(
-        "S&top", Qt::SHIFT | Qt::Key_F5, [this] { document_.stop(); },
+        "run.stop", "S&top", Qt::SHIFT | Qt::Key_F5, [this] { document_.stop(); },
         [this] { return document_.jobs().isBusy() || session_.isActive(); });
     addToToolBar(stop, "media-playback-stop", QAction::NormalPriority);
     return stop;
@@ -156,19 +158,20 @@ class StepActions : public QObject {
 
   void addBreakpoints() {
     menu_->addSeparator();
-    workbench_.contextMenu()->addAction(
-        add("To&ggle Breakpoint", Qt::Key_F9, [this] { toggleBreakpoint(); }, [this] { return isNodeSelected(); }));
+    workbench_.contextMenu()->addAction(add(
+        "run.toggle-breakpoint", "To&ggle Breakpoint", Qt::Key_F9, [this] { toggleBreakpoint(); },
+        [this] { return isNodeSelected(); }));
     add(
-        "C&lear Breakpoints", Qt::CTRL | Qt::SHIFT | Qt::Key_F9, [this] { document_.setBreakpoints({}); },
-        [this] { return !document_.breakpoints().empty(); });
-    const auto addSwitch = [this](const QString& text, bool StepSession::* flag) {
-      add(text, {}, [this, flag] {
+        "run.clear-breakpoints", "C&lear Breakpoints", Qt::CTRL | Qt::SHIFT | Qt::Key_F9,
+        [this] { document_.setBreakpoints({}); }, [this] { return !document_.breakpoints().empty(); });
+    const auto addSwitch = [this](const char* id, const QString& text, bool StepSession::* flag) {
+      add(id, text, {}, [this, flag] {
         session_.*flag = !(session_.*flag);
         emit session_.changed();
       })->setCheckable(true);
     };
-    addSwitch("Break on NaN or In&f", &StepSession::breakOnNonFinite);
-    addSwitch("Break on Une&xpected Shape", &StepSession::breakOnShapes);
+    addSwitch("run.break-on-non-finite", "Break on NaN or In&f", &StepSession::breakOnNonFinite);
+    addSwitch("run.break-on-shape", "Break on Une&xpected Shape", &StepSession::breakOnShapes);
   }
 
   Workbench& workbench_;
@@ -193,7 +196,7 @@ void addValues(Workbench& workbench, ValuesPanel* panel) {
   QMenu* menu = workbench.menu(Workbench::Menu::Run);
   menu->addSeparator();
   workbench.contextMenu()->addAction(workbench.addAction(
-      menu, "Show &Values", {}, [&workbench, panel] { workbench.showPanel(panel); },
+      "run.show-values", menu, "Show &Values", {}, [&workbench, panel] { workbench.showPanel(panel); },
       [&document] { return bool(selectedValue(document)); }));
   QObject::connect(&workbench.graphView(), &GraphView::activated, panel,
                    [&workbench, panel] { workbench.showPanel(panel); });
@@ -207,7 +210,9 @@ void addStepping(Workbench& workbench) {
   auto* session = new StepSession(document, workbench.window());
   new StepActions(workbench, *session);
 
-  const auto mark = [&view, &document, session] { showMarks(view, document, session->pause()); };
+  const auto mark = [&document, session, layer = view.addMarkLayer()] {
+    layer.show(steppingMarks(document, session->pause()));
+  };
   QObject::connect(&document, &Document::breakpointsChanged, session, mark);
   QObject::connect(session, &StepSession::changed, &view, [&workbench, mark] {
     mark();

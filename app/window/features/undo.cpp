@@ -3,6 +3,7 @@
 #include <QUndoStack>
 
 #include "app/document/document.h"
+#include "app/style/actions.h"
 #include "app/style/theme.h"
 #include "app/window/features/features.h"
 #include "app/window/workbench.h"
@@ -11,8 +12,9 @@ namespace onnxscope {
 
 void addUndo(Workbench& workbench) {
   QMenu* menu = workbench.menu(Workbench::Menu::Edit);
-  const auto add = [&](QAction* action, const QString& name, const QList<QKeySequence>& shortcuts) {
-    action->setObjectName(name);
+  const auto add = [&](const QString& id, QAction* action, const QString& name, const QList<QKeySequence>& shortcuts) {
+    withId(id, action);
+    action->setIconText(name);
     action->setIcon(icon("edit-" + name.toLower()));
     action->setShortcuts(shortcuts);
     // The text holds names from the model, and would become the tooltip.
@@ -22,8 +24,8 @@ void addUndo(Workbench& workbench) {
     workbench.toolBar()->addAction(action);
   };
   QUndoStack* stack = workbench.document().undoStack();
-  add(stack->createUndoAction(workbench.window(), "&Undo"), "Undo", {QKeySequence("Ctrl+Z")});
-  add(stack->createRedoAction(workbench.window(), "&Redo"), "Redo",
+  add("edit.undo", stack->createUndoAction(workbench.window(), "&Undo"), "Undo", {QKeySequence("Ctrl+Z")});
+  add("edit.redo", stack->createRedoAction(workbench.window(), "&Redo"), "Redo",
       {QKeySequence("Ctrl+Shift+Z"), QKeySequence("Ctrl+Y")});
   menu->addSeparator();
 }

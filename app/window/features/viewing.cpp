@@ -3,6 +3,7 @@
 
 #include "app/canvas/graph_view.h"
 #include "app/document/document.h"
+#include "app/style/actions.h"
 #include "app/window/features/features.h"
 #include "app/window/storage/preferences.h"
 #include "app/window/workbench.h"
@@ -12,10 +13,7 @@ namespace {
 
 void bindGraphView(Document& document, GraphView& view) {
   auto shownPath = std::make_shared<QString>();
-  QObject::connect(&document, &Document::opened, &view, [&view, shownPath] {
-    shownPath->clear();
-    view.setMarks({});
-  });
+  QObject::connect(&document, &Document::opened, &view, [shownPath] { shownPath->clear(); });
   QObject::connect(&document, &Document::modelChanged, &view, [&document, &view, shownPath] {
     view.showModel(document.model(), document.symbolicShapes(),
                    std::exchange(*shownPath, document.path()) == document.path());
@@ -30,16 +28,18 @@ void bindGraphView(Document& document, GraphView& view) {
 void addThemeMenu(QMenu* viewMenu) {
   QMenu* menu = viewMenu->addMenu("Th&eme");
   auto* group = new QActionGroup(menu);
-  for (const auto& [text, choice] : {std::pair("&System", ThemeChoice::System), std::pair("&Light", ThemeChoice::Light),
-                                     std::pair("&Dark", ThemeChoice::Dark)}) {
-    QAction* action = menu->addAction(text, [choice = choice] {
+  const auto add = [&](const char* id, const QString& text, ThemeChoice choice) {
+    QAction* action = menu->addAction(text, [choice] {
       applyTheme(choice);
       preferences::setTheme(choice);
     });
     action->setCheckable(true);
     action->setChecked(choice == preferences::theme());
-    group->addAction(action);
-  }
+    group->addAction(withId(id, action));
+  };
+  add("theme.system", "&System", ThemeChoice::System);
+  add("theme.light", "&Light", ThemeChoice::Light);
+  add("theme.dark", "&Dark", ThemeChoice::Dark);
 }
 
 }  // namespace

@@ -1,7 +1,7 @@
 #include "app/window/stepping/step_session.h"
 
 #include "app/document/document.h"
-#include "app/document/jobs.h"
+#include "app/document/job_list.h"
 #include "app/style/text.h"
 
 namespace onnxscope {
@@ -85,7 +85,7 @@ void StepSession::explainFailure() {
           const Progress& progress) { return stepAndDiagnose(*worker, analysis, config, {}, progress); },
       [this](const Result<DiagnosedRunPtr>& run) {
         if (!run) return emit document_.failed(qs(run.error().message));
-        document_.showDiagnostics((*run)->diagnostics);
+        document_.showDiagnostics((*run)->analysis, (*run)->diagnostics);
       });
 }
 

@@ -1,7 +1,7 @@
 #include "app/window/stepping/value_fetcher.h"
 
 #include "app/document/document.h"
-#include "app/document/jobs.h"
+#include "app/document/job_list.h"
 #include "app/window/stepping/step_session.h"
 #include "core/model/model.h"
 

@@ -165,7 +165,7 @@ void ValuesPanel::list(Selection selection, ValueId preferred) {
     const Node& node = model.node(selection.node);
     for (const ValueId input : node.inputs) addRow("in", input);
     for (const ValueId output : node.outputs) addRow("out", output);
-    if (!preferred) preferred = mostTelling(node);
+    if (!preferred) preferred = preferredValue(node);
   } else if (model.contains(selection.value)) {
     addRow({}, selection.value);
   }
@@ -194,7 +194,7 @@ void ValuesPanel::addRow(const QString& role, ValueId id) {
 
 // The output of a node that has run or can, and otherwise the input that is most like data: not a constant,
 // then not a size or an index, then just computed.
-ValueId ValuesPanel::mostTelling(const Node& node) const {
+ValueId ValuesPanel::preferredValue(const Node& node) const {
   const Pause* pause = session_.pause();
   if (pause == nullptr) {
     const auto failsHere = [&](const Diagnostic& it) { return it.node == node.id && it.severity == Severity::Error; };

@@ -35,7 +35,7 @@ class ValuesPanel : public QWidget {
   void showStatus();
   void list(Selection selection, ValueId preferred = {});
   void addRow(const QString& role, ValueId id);
-  ValueId mostTelling(const Node& node) const;
+  ValueId preferredValue(const Node& node) const;
   void showCurrentRow();
   void showFetched(ValueId id, const Result<Datum>& datum, const QString& origin);
 

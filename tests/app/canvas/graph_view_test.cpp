@@ -127,7 +127,7 @@ class GraphViewTest : public QObject {
     QCOMPARE(card().caption, "");
     shown.press(Qt::Key_K, Qt::ControlModifier);
     QVERIFY(shown.scene().placement->bounds.width() > shown.scene().placement->bounds.height());
-    QVERIFY(shown.action("Horizontal")->isChecked());
+    QVERIFY(shown.action("view.horizontal")->isChecked());
   }
 
   void highlightsUpstreamAndDownstream() {
@@ -140,9 +140,9 @@ class GraphViewTest : public QObject {
       return names.join(' ');
     };
     shown.view.setSelection(shown.node("left"));
-    shown.action("Highlight Upstream")->trigger();
+    shown.action("go.highlight-upstream")->trigger();
     QCOMPARE(dimmed(), "right bottom");
-    shown.action("Highlight Downstream")->trigger();
+    shown.action("go.highlight-downstream")->trigger();
     QCOMPARE(dimmed(), "right");
   }
 
@@ -164,10 +164,43 @@ class GraphViewTest : public QObject {
     QVERIFY(shown.hasCard("choose") && !breadcrumb->isVisible());
   }
 
+  void eachLayerKeepsItsOwnMarksUntilTheModelChanges() {
+    ShownView shown(layeredModel(2));
+    const NodeId node = shown.node("/model/layers.1/attn/Concat").node;
+    const MarkLayer first = shown.view.addMarkLayer();
+    const MarkLayer second = shown.view.addMarkLayer();
+    second.show({.breakpoints = {node}, .badges = {{node, "1 ms"}}});
+    first.show({.failed = {node}, .badges = {{node, "CPU"}}});
+    QVERIFY(shown.view.marks() == (Marks{.failed = {node}, .breakpoints = {node}, .badges = {{node, "1 ms"}}}));
+    second.show({});
+    QVERIFY(shown.view.marks() == (Marks{.failed = {node}, .badges = {{node, "CPU"}}}));
+    shown.show(layeredModel(3), true);
+    QVERIFY(shown.view.marks() == Marks());
+  }
+
+  void changesAreCountedOnACollapsedModuleAndAreNotRed() {
+    ShownView shown(layeredModel(12));
+    const auto concat = [&](int layer) { return shown.node(fmt::format("/model/layers.{}/attn/Concat", layer)); };
+    shown.view.addMarkLayer().show({.changedNodes = {{concat(1).node, ChangeMark::Added},
+                                                     {concat(2).node, ChangeMark::Added},
+                                                     {concat(3).node, ChangeMark::Removed},
+                                                     {concat(4).node, ChangeMark::Changed}}});
+    const int stack = shown.boxTitled("layers 0–11");
+    const std::string tip = canvas::toolTipText(shown.scene(), {}, shown.canvas.overlay(), {.box = stack});
+    QVERIFY2(tip.ends_with("2 added, 1 removed, 1 changed"), tip.c_str());
+    shown.canvas.setCamera({canvas::qt(shown.scene().placement->boxes[stack].centre()), 1});
+    QVERIFY(shown.pixelsOf(lightTheme().success, shown.onScreen(stack)) > 50);
+    QCOMPARE(shown.pixelsOf(lightTheme().failure, shown.canvas.rect()), 0);
+
+    shown.reveal(concat(3));
+    const canvas::BoxChanges& changes = shown.canvas.overlay().changes.at(shown.scene().boxOf(concat(3)));
+    QVERIFY(changes.own == ChangeMark::Removed && changes.hidden.empty());
+  }
+
   void aHiddenFailureShowsOnItsBoxAndIsRevealedWithItsCallout() {
     ShownView shown(layeredModel(12), {760, 480});
     const Selection failed = shown.node("/model/layers.7/attn/Concat");
-    shown.view.setMarks({.failed = {failed.node}});
+    shown.view.addMarkLayer().show({.failed = {failed.node}});
     shown.canvas.zoomToAll();
     QVERIFY(shown.pixelsOf(lightTheme().failure, shown.onScreen(shown.boxTitled("layers 0–11"))) > 50);
 
@@ -199,7 +232,7 @@ class GraphViewTest : public QObject {
 
   void theMinimapMovesTheView() {
     ShownView shown(layeredModel(12));
-    shown.action("Expand All Modules")->trigger();
+    shown.action("view.expand-all")->trigger();
     shown.settle();
     auto* minimap = shown.view.findChild<QWidget*>("minimap");
     QVERIFY(minimap->isVisible());
@@ -211,17 +244,17 @@ class GraphViewTest : public QObject {
     ShownView shown(modelFromText(R"(<ir_version: 10, opset_import: ["": 20, "my": 1]>
       g (float[n] x) => (y) { [strange] a = my.Strange(x)  y = Relu(a) })"));
     const layout::Hit hit = shown.canvas.hitAt(shown.onScreen({.value = valueNamed(*shown.model, "a")}).center());
-    const QString text = canvas::toolTipText(shown.scene(), {}, hit).c_str();
+    const QString text = canvas::toolTipText(shown.scene(), {}, {}, hit).c_str();
     QVERIFY2(text.startsWith("a\n") && text.contains("Unknown: ") && text.contains("Strange"), qPrintable(text));
   }
 
   void cancellingKeepsWhatWasShown() {
     ShownView shown(layeredModel(12));
     const layout::ScenePtr before = shown.canvas.scene();
-    shown.action("Shape Arithmetic")->trigger();
+    shown.action("view.shape-arithmetic")->trigger();
     QVERIFY(shown.view.isBusy());
     shown.view.cancelLayout();
-    QVERIFY(!shown.view.isBusy() && !shown.action("Shape Arithmetic")->isChecked());
+    QVERIFY(!shown.view.isBusy() && !shown.action("view.shape-arithmetic")->isChecked());
     shown.settle();
     QCOMPARE(shown.canvas.scene(), before);
   }

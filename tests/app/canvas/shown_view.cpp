@@ -4,6 +4,7 @@
 #include <QApplication>
 #include <QWheelEvent>
 
+#include "app/style/actions.h"
 #include "core/shapes/infer.h"
 #include "tests/support/models.h"
 #include "tests/support/test.h"
@@ -40,11 +41,9 @@ int ShownView::boxTitled(std::string_view title) const {
   throw std::runtime_error("no box is titled " + std::string(title));
 }
 
-QAction* ShownView::action(const QString& text) const {
-  for (QAction* action : view.viewActions() + view.navigationActions()) {
-    if (action != nullptr && action->iconText() == text) return action;
-  }
-  throw std::runtime_error("no action is called " + text.toStdString());
+QAction* ShownView::action(const QString& id) const {
+  if (QAction* action = findAction(view, id)) return action;
+  throw std::runtime_error("there is no action " + id.toStdString());
 }
 
 bool ShownView::hasCard(std::string_view nodeName) const {

@@ -15,7 +15,7 @@ struct ShownView {
   Selection node(std::string_view name) const;
   // These two throw if there is none.
   int boxTitled(std::string_view title) const;
-  QAction* action(const QString& text) const;
+  QAction* action(const QString& id) const;
   bool hasCard(std::string_view nodeName) const;
 
   QRectF onScreen(int box) const { return canvas.toView(scene().placement->boxes[box]); }

@@ -13,6 +13,7 @@
 
 #include <cmath>
 
+#include "app/style/actions.h"
 #include "app/widgets/plot.h"
 #include "app/widgets/viewer/picture.h"
 #include "core/tensor/npy.h"
@@ -55,13 +56,11 @@ class ShownViewer : public TensorViewer {
   QString currentCell() const { return table().currentIndex().data(Qt::ToolTipRole).toString(); }
   QString figure(const QString& name) const { return named<QLabel>(name)->text(); }
 
-  void trigger(const QString& start) const {
-    for (QAction* action : findChildren<QAction*>()) {
-      if (!action->text().startsWith(start)) continue;
-      action->trigger();
-      return QApplication::processEvents();
-    }
-    QFAIL(qPrintable("no action " + start));
+  void trigger(const QString& id) const {
+    QAction* action = findAction(*this, id);
+    QVERIFY2(action != nullptr, qPrintable(id));
+    action->trigger();
+    QApplication::processEvents();
   }
 
   QStringList tabs() const {
@@ -93,7 +92,7 @@ class TensorViewerTest : public QObject {
     QCOMPARE(viewer.figure("mean"), "3");
     QCOMPARE(viewer.figure("NaN"), "1");
     QCOMPARE(viewer.figure("Inf"), "1");
-    viewer.trigger("Go to the First NaN");
+    viewer.trigger("tensor.non-finite");
     QVERIFY(viewer.currentCell().contains("[1, 0, 1] = nan"));
   }
 
@@ -103,11 +102,11 @@ class TensorViewerTest : public QObject {
     QCOMPARE(viewer.cell(1, 2), "6");
     QTest::keyClick(viewer.named<QSpinBox>("Index on axis 0"), Qt::Key_Up);
     QCOMPARE(viewer.cell(1, 2), "18");
-    viewer.trigger("Rows along axis 0");
+    viewer.trigger("tensor.rows-0");
     QTest::keyClick(viewer.named<QSpinBox>("Index on axis 1"), Qt::Key_Up);
     QCOMPARE(viewer.table().model()->rowCount(), 2);
     QCOMPARE(viewer.cell(0, 3), "7");
-    viewer.trigger("Columns along axis 0");
+    viewer.trigger("tensor.columns-0");
     QCOMPARE(viewer.cell(3, 1), "19");
   }
 
@@ -126,7 +125,7 @@ class TensorViewerTest : public QObject {
     QCOMPARE(viewer.figure("max"), "…");
     QCOMPARE(viewer.cell(0, 0), "0");
     QTRY_COMPARE_WITH_TIMEOUT(viewer.figure("max"), "9", patience);
-    viewer.trigger("Go to the Maximum");
+    viewer.trigger("tensor.maximum");
     QTRY_VERIFY_WITH_TIMEOUT(viewer.currentCell().contains("[87654321] = 9"), patience);
     QCOMPARE(viewer.named<QSpinBox>("Page of axis 0")->value(), 876);
   }
@@ -194,16 +193,16 @@ class TensorViewerTest : public QObject {
   void copiesTheSelectionAtFullPrecision() {
     const ShownViewer viewer(Tensor::of<float>({2, 2}, {1, 2, 0.12345678F, 4}));
     viewer.table().selectRow(1);
-    viewer.trigger("Copy");
+    viewer.trigger("tensor.copy");
     QCOMPARE(QApplication::clipboard()->text(), "0.12345678\t4.0\n");
   }
 
   void savesAsNpyAndCsv() {
     const Scratch scratch;
     const Tensor tensor = Tensor::of<int32_t>({2, 2}, {1, 2, 3, 4});
-    for (const char* format : {"npy", "CSV"}) {
+    for (const char* format : {"npy", "csv"}) {
       const ShownViewer viewer(tensor);
-      viewer.trigger(QString("Save as ") + format);
+      viewer.trigger(QString("tensor.save-") + format);
       auto* name = viewer.findChild<QFileDialog*>()->findChild<QLineEdit*>("fileNameEdit");
       name->setText(scratch.path("out").c_str());
       QTest::keyClick(name, Qt::Key_Return);

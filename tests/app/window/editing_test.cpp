@@ -67,13 +67,13 @@ class EditingTest : public QObject {
       }
       return names;
     };
-    QVERIFY(!offered().contains("Rename"));
+    QVERIFY(!offered().contains("edit.rename"));
     selectNode("scale");
-    QVERIFY(offered().contains("Edit Constant") && offered().contains("Bypass Node"));
-    QVERIFY(!offered().contains("Edit Attributes"));
+    QVERIFY(offered().contains("edit.constant") && offered().contains("edit.bypass"));
+    QVERIFY(!offered().contains("edit.attributes"));
     selectTensor("y");
-    QVERIFY(offered().contains("Remove Output") && !offered().contains("Add as Output"));
-    QVERIFY(!offered().contains("Delete Node"));
+    QVERIFY(offered().contains("edit.remove-output") && !offered().contains("edit.add-output"));
+    QVERIFY(!offered().contains("edit.delete"));
   }
 
   void renamesAndSaysWhyNot() {
@@ -94,25 +94,25 @@ class EditingTest : public QObject {
   void aRenamedInputKeepsItsFeed() {
     app_->document.setFeedPlan({.given = {{"x", Tensor::of<float>({1, 2}, {1, 2})}}});
     selectTensor("x");
-    app_->trigger("Rename");
+    app_->trigger("edit.rename");
     type("New name", "features");
     app_->click("Rename");
     QCOMPARE(app_->document.feedPlan().given.begin()->first, "features");
     QVERIFY(app_->document.diagnostics().empty());
-    app_->trigger("Undo");
+    app_->trigger("edit.undo");
     QCOMPARE(app_->document.feedPlan().given.begin()->first, "x");
   }
 
   void editsAndRemovesAttributes() {
     selectNode("soft");
-    app_->trigger("Edit Attributes");
+    app_->trigger("edit.attributes");
     type("axis", "last");
     app_->click("Apply");
     QVERIFY2(problem().startsWith("axis must be a whole number"), qPrintable(problem()));
     type("axis", "0");
     app_->click("Apply");
     QCOMPARE(changes(), "node soft, attribute axis: 0");
-    app_->trigger("Edit Attributes");
+    app_->trigger("edit.attributes");
     type("axis", "");
     app_->click("Apply");
     QVERIFY(model().node(nodeNamed(model(), "soft")).attributes.empty());
@@ -120,7 +120,7 @@ class EditingTest : public QObject {
 
   void editsAConstantFromTheNodeThatReadsIt() {
     selectNode("scale");
-    app_->trigger("Edit Constant");
+    app_->trigger("edit.constant");
     auto* values = app_->find<QPlainTextEdit>("Values");
     QCOMPARE(values->toPlainText(), "[1, 2]");
     values->setPlainText("1, 2, 3");
@@ -132,7 +132,7 @@ class EditingTest : public QObject {
   void replacesAWeight() {
     VERIFY_OK(writeNpy(app_->scratch.path("w.npy"), Tensor::of<double>({2}, {5, 6})));
     selectTensor("w");
-    app_->trigger("Replace Weight");
+    app_->trigger("edit.weight");
     type("File", "absent.npy");
     app_->click("Replace");
     QVERIFY(problem().contains("absent.npy"));
@@ -144,7 +144,7 @@ class EditingTest : public QObject {
 
   void insertsACast() {
     selectTensor("y");
-    app_->trigger("Insert Cast");
+    app_->trigger("edit.insert-cast");
     QTest::keyClicks(app_->find<QComboBox>("To type"), "float16");
     app_->click("Insert");
     QVERIFY2(changes().endsWith("output y: float16 [n, 2]"), qPrintable(changes()));
@@ -152,7 +152,7 @@ class EditingTest : public QObject {
 
   void insertsAnOperatorWithAConstantOfTheTensorsType() {
     selectNode("relu");
-    app_->trigger("Insert Operator");
+    app_->trigger("edit.insert-operator");
     type("Operator", "Clp");
     app_->click("Insert");
     QCOMPARE(problem(), "Opset 20 has no operator Clp");
@@ -167,7 +167,7 @@ class EditingTest : public QObject {
 
   void insertsAnOperatorOfAnotherDomain() {
     selectTensor("a");
-    app_->trigger("Insert Operator");
+    app_->trigger("edit.insert-operator");
     type("Operator", "com.microsoft.QuickGelu");
     type("New attributes", "alpha = 1.5");
     app_->click("Insert");
@@ -179,7 +179,7 @@ class EditingTest : public QObject {
     app_->press(Qt::Key_Delete);
     QVERIFY(hasError(app_->document.diagnostics()));
     selectNode("scale");
-    app_->trigger("Reconnect Input");
+    app_->trigger("edit.reconnect");
     type("Tensor", "y");
     app_->click("Reconnect");
     QVERIFY(problem().contains("cycle"));
@@ -191,31 +191,31 @@ class EditingTest : public QObject {
 
   void bypassesAndChangesOutputs() {
     selectNode("scale");
-    app_->trigger("Bypass Node");
+    app_->trigger("edit.bypass");
     selectTensor("y");
-    app_->trigger("Remove Output");
+    app_->trigger("edit.remove-output");
     QVERIFY(app_->notice().contains("the only output"));
     selectNode("relu");
-    app_->trigger("Add as Output");
+    app_->trigger("edit.add-output");
     selectTensor("y");
-    app_->trigger("Remove Output");
+    app_->trigger("edit.remove-output");
     QCOMPARE(model().allNodes().size(), 1);
     QCOMPARE(app_->document.undoStack()->count(), 3);
   }
 
   void extractsAPart() {
     selectNode("scale");
-    app_->trigger("Extract Part");
+    app_->trigger("edit.extract");
     type(app_->find<QWidget>("From")->findChild<QLineEdit*>(), "a");
     app_->click("Extract");
     QCOMPARE(model().allNodes().size(), 1);
     QCOMPARE(model().value(model().feedInputs().front()).name, "a");
-    app_->trigger("Run");
+    app_->trigger("run.whole");
     QVERIFY(app_->document.lastRun()->result.outputs.contains("b"));
   }
 
   void editsAxes() {
-    app_->trigger("Edit Input Axes");
+    app_->trigger("edit.axes");
     type("x axis 0", "-1");
     app_->click("Apply");
     QVERIFY(problem().contains("give it a name"));
@@ -225,7 +225,7 @@ class EditingTest : public QObject {
   }
 
   void editsMetadata() {
-    app_->trigger("Edit Metadata");
+    app_->trigger("edit.metadata");
     type("Model version", "3");
     auto* table = app_->find<QTableWidget>("Properties");
     for (const int column : {0, 1}) {

@@ -4,7 +4,7 @@
 #include <QPushButton>
 #include <QtTest/qtest_widgets.h>
 
-#include "app/document/jobs.h"
+#include "app/document/job_list.h"
 #include "app/panels/changes_view.h"
 #include "core/model/load.h"
 #include "core/passes/axes.h"
@@ -54,7 +54,7 @@ class ExportingTest : public QObject {
 
   void reportsWhatAnEditByHandChanged() {
     app_->document.apply(bypassNode(nodeNamed(*app_->document.model(), "neg")));
-    app_->trigger("Export Model");
+    app_->trigger("file.export");
     QVERIFY(shown("Proof").contains("Its outputs differ from the original's"));
     app_->click("Export");
     QVERIFY(QFile::exists(fixedPath()));
@@ -65,13 +65,13 @@ class ExportingTest : public QObject {
     const Model& model = *app_->document.model();
     app_->document.apply(extractPart({valueNamed(model, "a")}, model.mainGraph().outputs));
     app_->settle();
-    app_->trigger("Export Model");
+    app_->trigger("file.export");
     QVERIFY2(app_->find<QPushButton>("Export")->text() == "&Export", qPrintable(shown("Proof")));
   }
 
   void aFailedProofTakesAClickToOverrule() {
     app_->document.apply(deleteNode(nodeNamed(*app_->document.model(), "exp")));
-    app_->trigger("Export Model");
+    app_->trigger("file.export");
     QVERIFY(shown("Proof").contains("Does not run on the current feeds"));
     QTest::keyClick(app_->find<QLineEdit>("Save as"), Qt::Key_Return);
     app_->settle();
@@ -83,11 +83,11 @@ class ExportingTest : public QObject {
   void theProofCanBeStoppedAndMadeAgain() {
     // The click is made from the event that starts the proof, before its end can be announced.
     const QObject once;
-    connect(&app_->document.jobs(), &Jobs::progressed, &once, [&](const QString& stage) {
+    connect(&app_->document.jobs(), &JobList::progressed, &once, [&](const QString& stage) {
       auto* stop = app_->find<QPushButton>("Stop the proof");
       if (stop && stage.contains("checker")) stop->click();
     });
-    app_->trigger("Export Model");
+    app_->trigger("file.export");
     QCOMPARE(app_->find<QPushButton>("Export")->text(), "&Export anyway");
     app_->document.jobs().disconnect(&once);
     app_->click("Prove again");
@@ -96,7 +96,7 @@ class ExportingTest : public QObject {
 
   void asksBeforeReplacingAndReloadsItsOwnSource() {
     const QString source = app_->document.path();
-    app_->trigger("Export Model");
+    app_->trigger("file.export");
     app_->find<QLineEdit>("Save as")->setText("model");
     app_->click("Export");
     QTest::keyClick(app_->find<QMessageBox>(), Qt::Key_Return);
@@ -109,7 +109,7 @@ class ExportingTest : public QObject {
   }
 
   void staysOpenWhenTheFileCannotBeWritten() {
-    app_->trigger("Export Model");
+    app_->trigger("file.export");
     for (const QString& path : {QString("absent/model.onnx"), QString(300, 'x')}) {
       app_->find<QLineEdit>("Save as")->setText(path);
       app_->click("Export");

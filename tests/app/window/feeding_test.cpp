@@ -7,6 +7,7 @@
 #include <QTableView>
 
 #include "app/panels/inputs/feed_actions.h"
+#include "app/style/actions.h"
 #include "app/widgets/feeds/image_dialog.h"
 #include "app/widgets/feeds/values_dialog.h"
 #include "core/tensor/npy.h"
@@ -25,19 +26,17 @@ class FeedingFixture : public WindowFixture {
   Tensor fed(const std::string& name = "x") const { return document.feedPlan().given.at(name).tensor; }
 
   Tensor output(const std::string& name = "y") {
-    trigger("Run");
+    trigger("run.whole");
     return document.lastRun()->result.outputs.at(name).tensor;
   }
 
-  void chooseForInput(const QString& start) {
+  void chooseForInput(const QString& id) {
     QMenu menu;
     fillFeedMenu(menu, document, valueNamed(*document.model(), "x"), &window);
-    for (QAction* each : menu.actions()) {
-      if (!each->text().remove('&').startsWith(start) || !each->isEnabled()) continue;
-      each->trigger();
-      return settle();
-    }
-    throw std::runtime_error("the menu has no " + start.toStdString());
+    QAction* action = findAction(menu, id);
+    if (action == nullptr || !action->isEnabled()) throw std::runtime_error("the menu lacks " + id.toStdString());
+    action->trigger();
+    settle();
   }
 
   void paste(const QString& text) const {
@@ -52,12 +51,12 @@ class FeedingTest : public QObject {
  private slots:
   void loadsFeedsFromTheMenuAndByADrop() {
     FeedingFixture fixture;
-    fixture.trigger("Load Feeds");
+    fixture.trigger("feeds.load");
     fixture.chooseFile(fixture.scratch.write("a.json", "[[1, 2]]").c_str());
     QVERIFY(fixture.output() == Tensor::of<float>({1, 2}, {1, 2}));
     fixture.drop({fixture.scratch.write("b.csv", "3;4\n5;6\n").c_str()});
     QVERIFY(fixture.fed() == Tensor::of<float>({2, 2}, {3, 4, 5, 6}));
-    fixture.trigger("Clear Feeds");
+    fixture.trigger("feeds.clear");
     QVERIFY(fixture.document.feedPlan().given.empty());
   }
 
@@ -72,9 +71,9 @@ class FeedingTest : public QObject {
   void savesTheGeneratedFeedsThatARunGets() {
     FeedingFixture fixture;
     const Tensor first = fixture.output();
-    fixture.trigger("New Seed");
+    fixture.trigger("feeds.seed");
     fixture.click("Generate");
-    fixture.trigger("Save Feeds");
+    fixture.trigger("feeds.save");
     fixture.chooseFile(fixture.scratch.path("saved").c_str());
     fixture.waitUntil([&] { return fixture.notice().contains("Saved 1 feed"); });
     const Tensor saved = readNpz(fixture.scratch.path("saved.npz"))->at("x").tensor;
@@ -85,9 +84,9 @@ class FeedingTest : public QObject {
   void generatesAsAskedInTheShapeThatWasFed() {
     FeedingFixture fixture;
     fixture.drop({fixture.scratch.write("a.json", "[[9, 9]]").c_str()});
-    fixture.chooseForInput("Generate 0, 1, 2");
+    fixture.chooseForInput("input.fill-range");
     QVERIFY(fixture.output() == Tensor::of<float>({1, 2}, {0, 1}));
-    fixture.chooseForInput("Clear");
+    fixture.chooseForInput("input.clear");
     QVERIFY(fixture.document.feedPlan() == FeedPlan());
   }
 
@@ -95,7 +94,7 @@ class FeedingTest : public QObject {
     FeedingFixture fixture;
     VERIFY_OK(writeNpy(fixture.scratch.path("a.npy"), Tensor::of<double>({2}, {1, 2})));
     fixture.drop({fixture.scratch.path("a.npy").c_str()});
-    fixture.chooseForInput("Add the batch axis to x and cast it to float32");
+    fixture.chooseForInput("input.adapt");
     QVERIFY(fixture.output() == Tensor::of<float>({1, 2}, {1, 2}));
   }
 
@@ -103,11 +102,11 @@ class FeedingTest : public QObject {
     WindowFixture fixture;
     fixture.openText(
         "g (float[P] past, float[1] token) => (float[T] present) { present = Concat<axis = 0>(past, token) }");
-    QVERIFY(!fixture.action("Feed Outputs Back")->isEnabled());
-    fixture.trigger("Run");
+    QVERIFY(!fixture.action("feeds.feed-back")->isEnabled());
+    fixture.trigger("run.whole");
     const int64_t length = fixture.document.lastRun()->result.outputs.at("present").tensor.count();
-    fixture.trigger("Feed Outputs Back");
-    fixture.trigger("Run");
+    fixture.trigger("feeds.feed-back");
+    fixture.trigger("run.whole");
     QCOMPARE(fixture.document.lastRun()->result.outputs.at("present").tensor.count(), length + 1);
   }
 
@@ -127,7 +126,7 @@ class FeedingTest : public QObject {
 
   void valuesAreTypedAndPasted() {
     FeedingFixture fixture;
-    fixture.chooseForInput("Type or Paste");
+    fixture.chooseForInput("input.type");
     fixture.paste("1\t2\n3\t4\n5\t6\n");
     auto* table = fixture.find<ValuesDialog>()->findChild<QTableView*>();
     table->setCurrentIndex(table->model()->index(1, 0));
@@ -148,7 +147,7 @@ class FeedingTest : public QObject {
   void cancellingTheTableLeavesTheFeed() {
     FeedingFixture fixture;
     fixture.drop({fixture.scratch.write("a.json", "[[1, 2]]").c_str()});
-    fixture.chooseForInput("Type or Paste");
+    fixture.chooseForInput("input.type");
     fixture.paste("5");
     fixture.click("Cancel");
     QVERIFY(fixture.fed() == Tensor::of<float>({1, 2}, {1, 2}));

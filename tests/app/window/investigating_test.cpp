@@ -8,7 +8,7 @@
 #include <QTextBrowser>
 
 #include "app/canvas/graph_view.h"
-#include "app/document/jobs.h"
+#include "app/document/job_list.h"
 #include "app/panels/investigation/node_table.h"
 #include "app/widgets/path_field.h"
 #include "app/widgets/tensor_viewer.h"
@@ -53,7 +53,7 @@ class InvestigatingTest : public QObject {
                           return editor.finish();
                         }});
     app.settle();
-    app.trigger("Compare");
+    app.trigger("tools.compare");
     app.click("Compare");
     QVERIFY2(pageText(app, "Comparison").contains("first differ at second (Exp)"),
              qPrintable(pageText(app, "Comparison")));
@@ -64,7 +64,7 @@ class InvestigatingTest : public QObject {
     QVERIFY(WindowFixture::textOf(app.find<QWidget>("Side by Side")).contains("b: 4 of 4 elements differ"));
     QVERIFY(app.find<TensorViewer>("Difference") != nullptr);
 
-    app.trigger("Undo");
+    app.trigger("edit.undo");
     QVERIFY(app.window.graphView().marks().heat.empty());
     QVERIFY(app.find<QTextBrowser>("Comparison") == nullptr);
   }
@@ -72,11 +72,11 @@ class InvestigatingTest : public QObject {
   void comparesProvidersAndSaysWhatIsWrongWithAFile() {
     WindowFixture app;
     app.openText("g (float[4] x) => (float[4] y) { y = Tanh(x) }");
-    app.trigger("Compare");
+    app.trigger("tools.compare");
     app.click("Compare");
     QVERIFY(pageText(app, "Comparison").contains("No difference between Eigen and ONNX Runtime"));
 
-    app.trigger("Compare");
+    app.trigger("tools.compare");
     app.find<QComboBox>("Compare with")->setCurrentText("Another model");
     app.click("Compare");
     QVERIFY(WindowFixture::textOf(app.find<QWidget>("Compare Runs")).contains("Choose the model"));
@@ -89,7 +89,7 @@ class InvestigatingTest : public QObject {
     WindowFixture app;
     app.openText("g (float[n] x) => (float[m] y) <float[2] a> { a = Relu(x) s = Shape(a) y = Reshape(x, s) }");
     app.document.setFeedPlan({.sizes = {{"n", 5}}});
-    app.trigger("Blame the Optimiser");
+    app.trigger("tools.blame");
     QVERIFY(pageText(app, "Blame").contains("ConstantFolding makes the model fail"));
     QVERIFY(pageText(app, "Blame").contains("The model misled the optimiser"));
     clickLink(app, "Blame", "Save the optimised graph");
@@ -103,7 +103,7 @@ class InvestigatingTest : public QObject {
     WindowFixture app;
     app.openText(R"(g (float[256, 256] x) => (float[256, 256] y) {
       [add] a = Add(x, x) [product] b = MatMul(a, x) [tanh] y = Tanh(b) })");
-    app.trigger("Profile");
+    app.trigger("tools.profile");
     auto* table = app.find<NodeTable>("Times");
     QVERIFY(table != nullptr);
     const QAbstractItemModelTester tester(table->model());
@@ -123,7 +123,7 @@ class InvestigatingTest : public QObject {
   void reducesCancelsAndSaves() {
     WindowFixture app;
     app.openExample("position-table");
-    app.action("Reduce for a Bug Report")->trigger();
+    app.action("tools.reduce")->trigger();
     QVERIFY(app.document.jobs().isRunning("Reducing"));
     app.click("Cancel");
     QVERIFY(app.find<QTextBrowser>("Reduced model") == nullptr);

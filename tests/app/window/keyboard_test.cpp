@@ -74,6 +74,16 @@ class KeyboardTest : public QObject {
     }
   }
 
+  void everyCommandHasAnIdOfItsOwn() {
+    for (const auto& menu : menusUnder(*app_->window.menuBar())) {
+      for (QAction* action : menu) {
+        if (action->isSeparator() || action->menu() != nullptr) continue;
+        QVERIFY2(action->objectName().contains('.') && app_->action(action->objectName()) == action,
+                 qPrintable(action->text()));
+      }
+    }
+  }
+
   void noKeyHasTwoMeanings() {
     for (const bool isStepping : {false, true}) {
       if (isStepping) app_->press(Qt::Key_F10);
@@ -95,8 +105,8 @@ class KeyboardTest : public QObject {
   }
 
   void everyPanelNamesItsControlsAndFitsASmallScreen() {
-    for (const char* action : {"Run", "Profile", "Blame the Optimiser", "Step"}) app_->trigger(action);
-    app_->trigger("Compare");
+    for (const char* action : {"run.whole", "tools.profile", "tools.blame", "run.step"}) app_->trigger(action);
+    app_->trigger("tools.compare");
     app_->click("Compare");
     const auto visitTabs = [&] {
       for (QTabWidget* tabs : app_->window.findChildren<QTabWidget*>()) {

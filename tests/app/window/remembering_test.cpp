@@ -165,9 +165,7 @@ class RememberingTest : public QObject {
 
   void theLayoutAndTheThemeAreRemembered() {
     app_->press(Qt::Key_3, Qt::AltModifier);
-    for (QAction* action : app_->window.findChildren<QAction*>()) {
-      if (action->text() == "&Light") action->trigger();
-    }
+    app_->trigger("theme.light");
     app_->window.resize(780, 560);
     QVERIFY(app_->window.close());
     restart();
@@ -182,7 +180,7 @@ class RememberingTest : public QObject {
     QVERIFY(QFile::copy(kept(), temporary.filePath("reduced.onnx")));
     app_->open(temporary.filePath("reduced.onnx"));
     QCOMPARE(preferences::recentFiles(), QStringList{kept()});
-    app_->trigger("Export Model");
+    app_->trigger("file.export");
     QCOMPARE(app_->find<QLineEdit>("Save as")->text(), QDir::home().filePath("reduced.fixed.onnx"));
   }
 

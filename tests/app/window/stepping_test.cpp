@@ -11,7 +11,7 @@
 #include <csignal>
 
 #include "app/canvas/graph_view.h"
-#include "app/document/jobs.h"
+#include "app/document/job_list.h"
 #include "app/document/provider_list.h"
 #include "tests/app/window/window_fixture.h"
 #include "tests/support/models.h"
@@ -86,7 +86,7 @@ class SteppingTest : public QObject {
   // Starts what will not end, and waits until the worker is at it.
   void startEndlessly(const QString& action) {
     int reports = 0;
-    const auto counter = connect(&app_->document.jobs(), &Jobs::progressed, this, [&] { ++reports; });
+    const auto counter = connect(&app_->document.jobs(), &JobList::progressed, this, [&] { ++reports; });
     app_->action(action)->trigger();
     app_->waitUntil([&] { return reports > 8; });
     disconnect(counter);
@@ -113,7 +113,7 @@ class SteppingTest : public QObject {
     QVERIFY(marks().done.empty());
     app_->press(Qt::Key_F12);
     QCOMPARE(current(), "root");
-    app_->trigger("Restart");
+    app_->trigger("run.restart");
     QCOMPARE(current(), "/block/double");
     app_->press(Qt::Key_F5);
     QVERIFY(status().startsWith("Finished"));
@@ -135,7 +135,7 @@ class SteppingTest : public QObject {
     select("/block/negate");
     app_->press(Qt::Key_F9);
     QCOMPARE(marks().breakpoints.size(), 1);
-    app_->trigger("Break on NaN or Inf");
+    app_->trigger("run.break-on-non-finite");
     app_->press(Qt::Key_F5);
     QCOMPARE(current(), "/block/negate");
     app_->press(Qt::Key_F5);
@@ -155,7 +155,7 @@ class SteppingTest : public QObject {
       g (float[2] x) => (float[n] y) <float[5] t> { [custom] t = test.Twice(x) [last] y = Neg(t) })");
     app_->document.setProviderConfig(
         {.customOpLibrary = QCoreApplication::applicationDirPath().toStdString() + "/libcustom_operators.so"});
-    app_->trigger("Break on Unexpected Shape");
+    app_->trigger("run.break-on-shape");
     app_->press(Qt::Key_F5);
     QVERIFY2(status().contains("t is [2], but was inferred as [5]"), qPrintable(status()));
   }
@@ -191,7 +191,7 @@ class SteppingTest : public QObject {
       }>
     })",
          {{"x", Tensor::of<float>({2}, {0.5, 9})}});
-    app_->trigger("Break on NaN or Inf");
+    app_->trigger("run.break-on-non-finite");
     app_->press(Qt::Key_F5);
     QVERIFY2(status().contains("made NaN") && status().contains("iteration 1 of loop"), qPrintable(status()));
     QCOMPARE(origin(), "From iteration 1");
@@ -203,20 +203,20 @@ class SteppingTest : public QObject {
   void continueComesToTheToolbarWithoutMovingTheSteps() {
     openChain();
     const QToolBar& bar = *app_->window.toolBar();
-    const QPoint step = bar.widgetForAction(app_->action("Step"))->pos();
-    QVERIFY(!bar.actions().contains(app_->action("Continue")));
+    const QPoint step = bar.widgetForAction(app_->action("run.step"))->pos();
+    QVERIFY(!bar.actions().contains(app_->action("run.continue")));
     app_->click("Step");
-    QCOMPARE(bar.widgetForAction(app_->action("Step"))->pos(), step);
+    QCOMPARE(bar.widgetForAction(app_->action("run.step"))->pos(), step);
     app_->click("Continue");
     QVERIFY(status().startsWith("Finished"));
     app_->click("Stop");
-    QVERIFY(!bar.actions().contains(app_->action("Continue")));
+    QVERIFY(!bar.actions().contains(app_->action("run.continue")));
   }
 
   void showsAnyValueWithoutMovingTheSession() {
     openChain();
     select("/block/negate");
-    app_->trigger("Show Values");
+    app_->trigger("run.show-values");
     QCOMPARE(shown(), -2);
     clickRow(0);
     QCOMPARE(shown(), 2);
@@ -245,16 +245,16 @@ class SteppingTest : public QObject {
     clickRow(2);
     QVERIFY(WindowFixture::textOf(app_->find<QWidget>("Values of the selection")).contains("because sum fails"));
 
-    app_->trigger("Continue");
+    app_->trigger("run.continue");
     QVERIFY(status().contains("sum (Add) failed"));
     QVERIFY(marks().failed.contains(nodeNamed(model(), "sum")));
-    QVERIFY(!app_->action("Step")->isEnabled());
+    QVERIFY(!app_->action("run.step")->isEnabled());
   }
 
   void stopsAnEndlessLoop_data() {
     QTest::addColumn<QString>("action");
-    QTest::newRow("running") << "Run";
-    QTest::newRow("stepping") << "Continue";
+    QTest::newRow("running") << "run.whole";
+    QTest::newRow("stepping") << "run.continue";
   }
 
   void stopsAnEndlessLoop() {
@@ -263,14 +263,14 @@ class SteppingTest : public QObject {
     startEndlessly(action);
     app_->click("Stop");
     app_->waitUntil([&] { return app_->document.worker()->processId() == 0; });
-    QVERIFY(!app_->action("Stop")->isEnabled());
+    QVERIFY(!app_->action("run.stop")->isEnabled());
     app_->press(Qt::Key_F10);
     QCOMPARE(current(), "loop");
   }
 
   void survivesAKilledWorker() {
     openLoop(int64_t{1} << 60);
-    startEndlessly("Run");
+    startEndlessly("run.whole");
     kill(app_->document.worker()->processId(), SIGKILL);
     app_->settle();
     QCOMPARE(app_->find<QTreeWidget>("Problems")->topLevelItem(0)->text(0), "ONNX Runtime was killed");

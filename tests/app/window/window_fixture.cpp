@@ -11,6 +11,7 @@
 
 #include <stdexcept>
 
+#include "app/style/actions.h"
 #include "app/window/notice_bar.h"
 #include "app/window/opener.h"
 #include "core/model/save.h"
@@ -58,15 +59,15 @@ void WindowFixture::waitUntil(const std::function<bool()>& condition, const char
   require(QTest::qWaitFor(condition, 120'000), QString("timed out waiting for ") + what);
 }
 
-QAction* WindowFixture::action(const QString& name) const {
-  auto* found = window.findChild<QAction*>(name);
-  require(found != nullptr, "there is no action " + name);
+QAction* WindowFixture::action(const QString& id) const {
+  QAction* found = findAction(window, id);
+  require(found != nullptr, "there is no action " + id);
   return found;
 }
 
-void WindowFixture::trigger(const QString& name) {
-  require(action(name)->isEnabled(), name + " is disabled");
-  action(name)->trigger();
+void WindowFixture::trigger(const QString& id) {
+  require(action(id)->isEnabled(), id + " is disabled");
+  action(id)->trigger();
   settle();
 }
 

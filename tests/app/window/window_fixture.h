@@ -32,9 +32,8 @@ class WindowFixture {
   void settle();
   void waitUntil(const std::function<bool()>& condition, const char* what = "the condition");
 
-  // By its text without "&" and "…".
-  QAction* action(const QString& name) const;
-  void trigger(const QString& name);
+  QAction* action(const QString& id) const;
+  void trigger(const QString& id);
   void press(Qt::Key key, Qt::KeyboardModifiers modifiers = {});
   // Clicks the visible button of that text, without "&" and "…", in the window or one of its dialogs.
   void click(const QString& text);

@@ -68,7 +68,7 @@ void verifyGivesExpected(const QString& path, const char* example, const char* p
 
 }  // namespace
 
-class StoryTest : public QObject {
+class WalkthroughTest : public QObject {
   Q_OBJECT
 
  private slots:
@@ -225,6 +225,6 @@ class StoryTest : public QObject {
 
 }  // namespace onnxscope
 
-using onnxscope::StoryTest;
-REGISTER_TEST(StoryTest)
-#include "story_test.moc"
+using onnxscope::WalkthroughTest;
+REGISTER_TEST(WalkthroughTest)
+#include "walkthrough_test.moc"

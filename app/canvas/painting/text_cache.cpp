@@ -1,4 +1,4 @@
-#include "app/canvas/painting/lettering.h"
+#include "app/canvas/painting/text_cache.h"
 
 #include <QFontMetricsF>
 #include <QPaintEngine>
@@ -43,7 +43,7 @@ layout::TextMetrics::Advances advancesOf(Style style) {
   return advances;
 }
 
-Lettering::Line shaped(const QString& text, const QFont& font) {
+TextCache::Line shaped(const QString& text, const QFont& font) {
   QTextLayout layout(text, font);
   layout.setCacheEnabled(true);
   layout.beginLayout();
@@ -52,11 +52,11 @@ Lettering::Line shaped(const QString& text, const QFont& font) {
   return {text, font, layout.glyphRuns(), line.horizontalAdvance(), line.ascent(), QFontMetricsF(font).capHeight()};
 }
 
-Lettering::Line fitted(Style style, QString text, double room) {
+TextCache::Line fitted(Style style, QString text, double room) {
   // These two are no characters, and would make an SVG file invalid.
   for (const char16_t code : {u'\xfffe', u'\xffff'}) text.replace(code, QChar::ReplacementCharacter);
   QFont font = fontOf(style);
-  Lettering::Line line = shaped(text, font);
+  TextCache::Line line = shaped(text, font);
   if (line.width <= room) return line;
   const int pixels = static_cast<int>(font.pixelSize() * room / line.width);
   font.setPixelSize(std::max(pixels, sizings[static_cast<int>(style)].fewestPixels));
@@ -70,7 +70,7 @@ const layout::TextMetrics& textMetrics() {
   return metrics;
 }
 
-const Lettering::Line& Lettering::fit(Style style, std::string_view text, double room) {
+const TextCache::Line& TextCache::fit(Style style, std::string_view text, double room) {
   const int pixels = qRound(room) + 1;  // Kerning may add a little to what the layout measured.
   key_.assign(1, static_cast<char>('0' + static_cast<int>(style)))
       .append(std::to_string(pixels))
@@ -81,7 +81,7 @@ const Lettering::Line& Lettering::fit(Style style, std::string_view text, double
   return entry->second;
 }
 
-void Lettering::draw(QPainter& painter, const Line& line, QPointF start, const QColor& colour) {
+void TextCache::draw(QPainter& painter, const Line& line, QPointF start, const QColor& colour) {
   const QPointF baseline(start.x(), start.y() + std::round(line.capHeight / 2));
   painter.setPen(colour);
   if (painter.paintEngine()->type() == QPaintEngine::Raster) {
@@ -92,7 +92,7 @@ void Lettering::draw(QPainter& painter, const Line& line, QPointF start, const Q
   }
 }
 
-void Lettering::forgetIfFull() {
+void TextCache::clearIfFull() {
   if (lines_.size() > mostLines) lines_.clear();
 }
 

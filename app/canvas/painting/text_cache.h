@@ -18,7 +18,7 @@ enum class Style { Title, Small, SmallBold, Large };
 const layout::TextMetrics& textMetrics();
 
 // Draws single lines of text, and remembers their glyphs. For use by one thread.
-class Lettering {
+class TextCache {
  public:
   struct Line {
     QString text;
@@ -29,11 +29,11 @@ class Lettering {
     double capHeight = 0;
   };
 
-  // Text that is wider than its room gets smaller, and then loses its middle. Valid until forgetIfFull().
+  // Text that is wider than its room gets smaller, and then loses its middle. Valid until clearIfFull().
   const Line& fit(Style style, std::string_view text, double room);
   // `start` is the left end, at half the height of the capitals.
   static void draw(QPainter& painter, const Line& line, QPointF start, const QColor& colour);
-  void forgetIfFull();
+  void clearIfFull();
 
  private:
   std::unordered_map<std::string, Line> lines_;
