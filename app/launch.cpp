@@ -1,10 +1,13 @@
 #include "app/launch.h"
 
 #include <QApplication>
+#include <QBuffer>
+#include <QFileInfo>
 #include <QTimer>
 
 #include "app/canvas/graph_view.h"
 #include "app/cli/feed_options.h"
+#include "app/cli/inputs.h"
 #include "app/cli/terminal.h"
 #include "app/document/document.h"
 #include "app/document/job_list.h"
@@ -13,6 +16,7 @@
 #include "app/window/opener.h"
 #include "app/window/paste_error.h"
 #include "app/window/storage/preferences.h"
+#include "core/base/atomic_file.h"
 
 namespace onnxscope {
 namespace {
@@ -36,7 +40,19 @@ void feedAndRun(Document& document, const Options& options) {
       });
 }
 
-void saveScreenshotWhenIdle(MainWindow& window, const QString& path) {
+Result<> saveScreenshot(MainWindow& window, const Options& options) {
+  ProtectedFiles files = filesNamedBy(options);
+  if (const ModelPtr model = window.document().model()) files.addModel(*model);
+  if (Result<> spare = files.checkMayWrite(options.screenshot); !spare) return spare;
+  const QByteArray format = QFileInfo(qs(options.screenshot)).suffix().toLatin1();
+  QBuffer picture;
+  // Light compression: it is three times as quick, for a file a third larger.
+  if (!window.grab().save(&picture, format.constData(), 80))
+    return fail("cannot write {}: end its name in .png", options.screenshot);
+  return writeFile(options.screenshot, picture.data().toStdString());
+}
+
+void saveScreenshotWhenIdle(MainWindow& window, const Options& options) {
   auto status = std::make_shared<int>(0);
   QObject::connect(&window.document(), &Document::failed, &window, [status](const QString& message) {
     terminal::log("onnxscope: " + message.toStdString());
@@ -44,11 +60,11 @@ void saveScreenshotWhenIdle(MainWindow& window, const QString& path) {
   });
   auto* poll = new QTimer(&window);
   // Twice in a row, since one job's result may start the next.
-  QObject::connect(poll, &QTimer::timeout, &window, [&window, path, status, poll, wasIdle = false]() mutable {
+  QObject::connect(poll, &QTimer::timeout, &window, [&window, &options, status, poll, wasIdle = false]() mutable {
     if (!std::exchange(wasIdle, window.isIdle()) || !wasIdle) return;
     poll->stop();
-    // Light compression: it is three times as quick, for a file a third larger.
-    if (!window.grab().save(path, nullptr, 80)) emit window.document().failed("cannot write " + path);
+    if (const Result<> saved = saveScreenshot(window, options); !saved)
+      emit window.document().failed(qs(saved.error().message));
     QApplication::exit(*status);
   });
   poll->start(3);
@@ -80,7 +96,7 @@ int launchWindow(const Options& options) {
   MainWindow window(document, remembers);
   window.graphView().setFlat(options.flat);
   if (!options.size.empty()) window.resize(size[0].toUShort(), size[1].toUShort());
-  if (!options.screenshot.empty()) saveScreenshotWhenIdle(window, qs(options.screenshot));
+  if (!options.screenshot.empty()) saveScreenshotWhenIdle(window, options);
   if (options.model.empty()) {
     options.example.empty() ? window.showStartScreen() : window.opener().openExample(qs(options.example), then);
   }

@@ -1,7 +1,5 @@
 #include "app/cli/inputs.h"
 
-#include <filesystem>
-
 #include "app/cli/feed_options.h"
 #include "app/cli/terminal.h"
 #include "core/base/guarded.h"
@@ -11,25 +9,34 @@
 #include "providers/worker/worker.h"
 
 namespace onnxscope {
-namespace {
 
-// Only a repaired model may take the place of what it was made from.
-void refuseToOverwriteInputs(const Options& options, const FeedPlan& plan) {
-  std::vector<std::string> read;
-  if (options.command != "fix") read.push_back(options.model);
-  for (const auto& [input, path] : plan.origins) read.push_back(path);
-  for (const std::string& path : read) {
-    std::error_code absent;
-    if (std::filesystem::equivalent(path, options.output, absent)) {
-      refuse("{} is an input of this command, so it is not overwritten: choose another name", options.output);
-    }
+ProtectedFiles filesNamedBy(const Options& options) {
+  ProtectedFiles files;
+  // Only a model that was made to take its place may replace it.
+  const bool mayReplaceModel = options.command == "fix" || options.command == "edit" || options.command == "simplify";
+  if (!mayReplaceModel) files.add(options.model, "the model");
+  files.add(options.against, "the other model");
+  files.add(options.expected, "the expected outputs");
+  for (const std::string& feed : options.feeds) {
+    files.add(feed, "a feed");
+    // In INPUT=FILE, both may hold "=".
+    for (size_t equals = feed.find('='); equals != feed.npos; equals = feed.find('=', equals + 1))
+      files.add(feed.substr(equals + 1), "a feed");
   }
+  for (const ProviderConfig& provider : options.providers) {
+    files.add(provider.runtimeLibrary, "the runtime");
+    files.add(provider.customOpLibrary, "the library of custom operators");
+  }
+  return files;
 }
 
-}  // namespace
-
 ModelPtr openModel(const std::string& path, const Options& options) {
-  return orThrow(loadModel(path, {.followLinks = options.followLinks}, terminal::progress()));
+  const ModelPtr model = orThrow(loadModel(path, {.followLinks = options.followLinks}, terminal::progress()));
+  if (options.output.empty()) return model;
+  ProtectedFiles files = filesNamedBy(options);
+  files.addDataOf(*model);
+  orThrow(files.checkMayWrite(options.output));
+  return model;
 }
 
 void logGenerated(const Feeds& feeds, uint64_t seed) {
@@ -41,9 +48,7 @@ void logGenerated(const Feeds& feeds, uint64_t seed) {
 Inputs::Inputs(const Options& options)
     : model(openModel(options.model, options)),
       symbolic(orThrow(inferShapes(*model, {}, terminal::progress()))),
-      plan(orThrow(feedPlanOf(options, *model, *symbolic))) {
-  refuseToOverwriteInputs(options, plan);
-}
+      plan(orThrow(feedPlanOf(options, *model, *symbolic))) {}
 
 InferenceOptions Inputs::givenSizes() const {
   if (plan.saysNothingOfSizes()) return {};

@@ -2,6 +2,7 @@
 
 #include "app/cli/options.h"
 #include "core/diagnose/analysis.h"
+#include "core/model/own_files.h"
 #include "core/shapes/infer.h"
 
 // What a command works on. Like the commands, these throw an Error when the job cannot be done.
@@ -9,6 +10,9 @@ namespace onnxscope {
 
 class Worker;
 
+// What the command line names for reading.
+ProtectedFiles filesNamedBy(const Options& options);
+// Refuses an output that would replace the model's data, or one of those files.
 ModelPtr openModel(const std::string& path, const Options& options);
 // Says on standard error which feeds were generated.
 void logGenerated(const Feeds& feeds, uint64_t seed);

@@ -10,12 +10,14 @@
 #include "app/document/plan_edits.h"
 #include "app/document/provider_list.h"
 #include "app/style/text.h"
+#include "core/base/guarded.h"
 #include "core/base/text.h"
 #include "core/diagnose/examination.h"
 #include "core/feeds/feed_files.h"
 #include "core/model/by_name.h"
 #include "core/model/lineage.h"
 #include "core/model/load.h"
+#include "core/passes/by_hand/reapply.h"
 
 namespace onnxscope {
 namespace {
@@ -57,7 +59,9 @@ struct Document::State {
   QString exportPath;
 
   FeedPlan plan;
+  bool planWasSet = false;
   std::set<QString> feedJobs;
+  std::set<QString> awaitedJobs;
   ProviderConfig config;
   std::optional<ProviderConfig> ownConfig;  // While another is borrowed.
   std::optional<RuntimeTraits> traits;
@@ -99,6 +103,14 @@ struct Document::State {
     selection = carried(selection);
     for (const NodeId node : std::exchange(breakpoints, {})) breakpoints.insert(carried({.node = node}).node);
     breakpoints.erase(NodeId{});
+  }
+
+  void takeReloaded(Snapshot snapshot) {
+    const Snapshot previous = history.restart(std::move(snapshot));
+    carrySelectionAndBreakpoints(*previous.model);
+    forgetResults();
+    announceModel();
+    emit document.reloaded();
   }
 
   void followEdit(const Snapshot& previous) {
@@ -184,7 +196,7 @@ struct Document::State {
   bool isSettled() const {
     const auto isRunning = [this](const QString& job) { return jobs.isRunning(job); };
     return analysisIsCurrent && !history.isEditing() && !isRunning(opening) &&
-           std::ranges::none_of(feedJobs, isRunning);
+           std::ranges::none_of(feedJobs, isRunning) && std::ranges::none_of(awaitedJobs, isRunning);
   }
 
   void serveAwaiting() {
@@ -278,6 +290,7 @@ void Document::open(const QString& path, std::function<void()> then, bool follow
     state_->path = absolute;
     state_->exportPath.clear();
     state_->plan = {};
+    state_->planWasSet = false;
     state_->selection = {};
     state_->breakpoints.clear();
     state_->forgetResults();
@@ -290,12 +303,29 @@ void Document::open(const QString& path, std::function<void()> then, bool follow
 }
 
 void Document::reload(bool followLinks) {
-  state_->load(state_->path, followLinks || state_->followLinks, [this](Snapshot snapshot) {
-    const Snapshot previous = state_->history.restart(std::move(snapshot));
-    state_->carrySelectionAndBreakpoints(*previous.model);
-    state_->forgetResults();
-    state_->announceModel();
-    emit reloaded();
+  state_->load(state_->path, followLinks || state_->followLinks,
+               [this](Snapshot snapshot) { state_->takeReloaded(std::move(snapshot)); });
+}
+
+void Document::reloadWithEdits() {
+  if (state_->history.isEditing()) return emit failed("The model was not reloaded, because an edit is under way.");
+  struct Reloaded {
+    Snapshot plain;
+    Snapshot edited;
+  };
+  const auto work = [path = state_->path.toStdString(), options = LoadOptions{.followLinks = state_->followLinks},
+                     original = originalModel(), current = model()](const Progress& progress) {
+    return guarded([&] {
+      const Snapshot plain = orThrow(snapshotOf(loadModel(path, options, progress), false, progress));
+      const Edit edit = reapplyEdits([&] { return makePatch(*original, *current); });
+      return Reloaded{plain, orThrow(snapshotOf(edit.apply(plain.model, progress), true, progress))};
+    });
+  };
+  state_->jobs.start<Reloaded>(opening, this, work, [this](Result<Reloaded> reloaded) {
+    if (!reloaded) return emit failed(qs(reloaded.error().message));
+    state_->exported = nullptr;
+    state_->takeReloaded(std::move(reloaded->plain));
+    state_->history.push("Apply the earlier edits", std::move(reloaded->edited));
   });
 }
 
@@ -323,8 +353,19 @@ void Document::setFeedPlan(FeedPlan plan) {
   if (plan.origins != state_->plan.origins) {
     for (const QString& job : std::exchange(state_->feedJobs, {})) state_->jobs.cancel(job);
   }
+  state_->planWasSet = true;
   state_->usePlan(std::move(plan));
 }
+
+bool Document::restoreFeedPlan(FeedPlan plan) {
+  if (state_->planWasSet) return false;
+  for (const auto& [name, datum] : state_->plan.given)
+    plan = withFeeds(std::move(plan), *model(), *symbolicShapes(), {{name, datum}}, state_->plan.origins[name]);
+  if (plan != state_->plan) state_->usePlan(std::move(plan));
+  return true;
+}
+
+void Document::makeRunsWaitFor(const QString& job) { state_->awaitedJobs.insert(job); }
 
 void Document::feed(const QString& job, const std::string& origin, std::function<Result<NamedData>()> make) {
   state_->feedJobs.insert(job);

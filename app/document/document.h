@@ -31,6 +31,8 @@ class Document : public QObject {
   void open(const QString& path, std::function<void()> then = {}, bool followLinks = false);
   // Keeps the feeds and the view.
   void reload(bool followLinks = false);
+  // Applies the edits to the file as it is now. If they do not fit it, nothing changes.
+  void reloadWithEdits();
   QString path() const;
   bool followsLinks() const;
   // Null while nothing is open. It changes together with symbolicShapes().
@@ -52,6 +54,10 @@ class Document : public QObject {
 
   const FeedPlan& feedPlan() const;
   void setFeedPlan(FeedPlan plan);
+  // Puts the plan under what was fed since the model was opened. It is ignored, with false, if one has been set since.
+  bool restoreFeedPlan(FeedPlan plan);
+  // Runs wait while a job of this name is under way.
+  void makeRunsWaitFor(const QString& job);
   // Feeds what `make` gives, by input name. It is a job of that name, which a run waits for.
   void feed(const QString& job, const std::string& origin, std::function<Result<NamedData>()> make);
   // Feeds what the file holds, to one input or by name.

@@ -51,6 +51,10 @@ void History::apply(Edit edit, bool byHand) {
   if (pending_.size() == 1) startFirstPending();
 }
 
+void History::push(const std::string& title, Snapshot edited) {
+  undoStack_.push(new Move(*this, withoutMnemonics(qs(printable(title))), std::move(edited)));
+}
+
 void History::dropPendingEdits() {
   pending_.clear();
   jobs_.cancel(editing);
@@ -69,7 +73,7 @@ void History::finishFirstPending(const Result<Snapshot>& edited) {
   std::deque<PendingEdit> queue = std::exchange(pending_, {});
   if (!edited) return emit failed(qs(edited.error().message));
   const ModelPtr before = current_.model;
-  undoStack_.push(new Move(*this, withoutMnemonics(qs(printable(queue.front().edit.title))), *edited));
+  push(queue.front().edit.title, *edited);
   queue.pop_front();
   // A model that was built anew gives their ids to other nodes.
   if (!queue.empty() && !lineageBetween(*before, *edited->model)) {

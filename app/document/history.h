@@ -31,6 +31,8 @@ class History : public QObject {
   // Forgets all edits, silently, and returns what was current.
   Snapshot restart(Snapshot loaded);
   void apply(Edit edit, bool byHand);
+  // An edit that is made already.
+  void push(const std::string& title, Snapshot edited);
   void dropPendingEdits();
 
   bool isEditing() const { return !pending_.empty(); }

@@ -2,8 +2,9 @@
 
 #include "app/services/common/minimize.h"
 #include "app/services/common/nan.h"
-#include "app/services/reduce/disguise.h"
+#include "app/services/reduce/private_data.h"
 #include "core/base/text.h"
+#include "core/model/notes.h"
 #include "core/tensor/statistics.h"
 #include "providers/api/external_data.h"
 #include "providers/api/runtime_copy.h"
@@ -74,8 +75,8 @@ class Reducer {
                         .symptom = symptom_,
                         .nodesBefore = std::ssize(model_->allNodes()),
                         .triedRandomWeights = request_.randomWeights};
-    best_.model = withoutNotes(best_.model);
-    disguise(reduction);
+    reduction.keptNotes = !tryPiece({withoutNotes(*best_.model), best_.feeds});
+    replacePrivateData(reduction);
     reduction.model = best_.model;
     reduction.feeds = best_.feeds;
     reduction.trials = trials_;
@@ -165,21 +166,37 @@ class Reducer {
     return {};
   }
 
-  void disguise(Reduction& reduction) {
-    const std::vector<Secret> all = secretsOf(best_);
-    std::vector<Secret> kept = all;
+  bool tryPiece(Piece piece) {
+    ++trials_;
+    if (!showsSymptom(piece, run(piece))) return false;
+    best_ = std::move(piece);
+    return true;
+  }
+
+  void replacePrivateData(Reduction& reduction) {
     const Piece original = best_;
-    const auto survives = [&](const std::vector<Secret>& real) {
+    const std::vector<PrivateData> all = privateDataOf(original);
+    std::map<size_t, Replacement> replacements;
+    std::vector<size_t> replaceable;
+    for (size_t i = 0; request_.randomWeights && i < all.size(); ++i) {
+      experiment_.report("Making random weights");
+      if (Replacement replacement = all[i].makeRandom()) {
+        replacements[i] = std::move(replacement);
+        replaceable.push_back(i);
+      }
+    }
+    const auto failsWithOnly = [&](const std::vector<size_t>& real) {
       experiment_.report("Trying random weights");
-      Piece piece = withRandomNumbers(original, real);
-      ++trials_;
-      if (!showsSymptom(piece, run(piece))) return false;
-      best_ = std::move(piece);
-      return true;
+      ModelEditor editor(original.model);
+      NamedData feeds = original.feeds;
+      for (const auto& [i, replace] : replacements)
+        if (!std::ranges::binary_search(real, i)) replace(editor, feeds);
+      return tryPiece({editor.finish(), std::move(feeds)});
     };
-    if (request_.randomWeights) kept = survives({}) ? std::vector<Secret>() : minimize(all, survives);
-    for (const Secret& secret : all)
-      (std::ranges::count(kept, secret) > 0 ? reduction.kept : reduction.randomised).push_back(secret.name);
+    if (!replaceable.empty() && !failsWithOnly({}))
+      for (const size_t needed : minimize(replaceable, failsWithOnly)) replacements.erase(needed);
+    for (size_t i = 0; i < all.size(); ++i)
+      (replacements.contains(i) ? reduction.randomised : reduction.kept).push_back(all[i].name);
   }
 
   const ReduceRequest& request_;

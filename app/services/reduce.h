@@ -21,7 +21,7 @@ struct Symptom {
   double tolerance = 0;
 };
 
-// A model from which no single node can be taken without losing the symptom. It has no doc strings or metadata.
+// A model from which no single node can be taken without losing the symptom.
 struct Reduction {
   ModelPtr model;
   NamedData feeds;
@@ -31,8 +31,9 @@ struct Reduction {
   int trials = 0;
 
   bool triedRandomWeights = false;
-  std::vector<std::string> randomised;  // Weights and feeds.
-  std::vector<std::string> kept;        // Those that hold the user's numbers.
+  std::vector<std::string> randomised;  // Feeds, weights, constants and attributes.
+  std::vector<std::string> kept;        // Those that hold the user's values.
+  bool keptNotes = false;               // The fault needs what withoutNotes() would remove.
 
   std::string headline() const;
   // What of the user's data it holds.
@@ -48,7 +49,8 @@ Result<Reduction> reduceModel(Worker& worker, const ReduceRequest& request, cons
 struct ReductionFiles {
   explicit ReductionFiles(std::string modelPath);
 
-  // Fails if one of them is among the files that the reduction was made from.
+  // Fails if one of them is among the files that the reduction was made from, or if the feeds or the script would
+  // replace a file that an earlier reduction did not write.
   Result<> checkSpare(const Model& original, const FeedPlan& plan) const;
   Result<> write(const Reduction& reduction, const Progress& progress = {}) const;
 

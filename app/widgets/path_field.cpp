@@ -32,7 +32,8 @@ QString PathField::path() const {
 void PathField::browse(Purpose purpose) {
   const auto chosen = [this](const QString& file) { line_->setText(browsed_ = file); };
   if (purpose == Purpose::Open) return askForFile(this, line_->accessibleName(), filter_, folder_, chosen);
-  askWhereToSave(this, line_->accessibleName(), filter_, path().isEmpty() ? folder_ : path(), chosen);
+  askWhereToSave(this, line_->accessibleName(), filter_, path().isEmpty() ? folder_ : path(), chosen,
+                 MayReplace::Model);
 }
 
 }  // namespace onnxscope

@@ -21,7 +21,7 @@
 #include "app/window/panes.h"
 #include "app/window/start_screen.h"
 #include "app/window/status_line.h"
-#include "app/window/storage/keeper.h"
+#include "app/window/storage/autosave.h"
 #include "app/window/storage/preferences.h"
 
 namespace onnxscope {
@@ -50,7 +50,7 @@ MainWindow::MainWindow(Document& document, bool remembers)
   followDocument();
   updateActions();
   if (!remembers) return;
-  keeper_ = std::make_unique<Keeper>(document_, *notices_);
+  autosave_ = std::make_unique<Autosave>(document_, *notices_);
   constexpr QSize titleBar(0, 40);
   if (!restoreGeometry(preferences::layout("window"))) resize(size().boundedTo(screen()->availableSize() - titleBar));
   panes_->restoreLayout();
@@ -240,8 +240,8 @@ void MainWindow::closeEvent(QCloseEvent* event) {
       close();
     });
   }
-  if (!keeper_) return;
-  keeper_->forgetEdits();
+  if (!autosave_) return;
+  autosave_->forgetEdits();
   preferences::setLayout("window", saveGeometry());
   if (document_.model()) panes_->saveLayout();
 }

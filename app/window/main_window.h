@@ -13,7 +13,7 @@ class QTabWidget;
 
 namespace onnxscope {
 
-class Keeper;
+class Autosave;
 class Opener;
 class Panes;
 
@@ -64,7 +64,7 @@ class MainWindow : public QMainWindow, public Workbench {
   QStackedWidget* pages_ = nullptr;
   Panes* panes_ = nullptr;
   Opener* opener_ = nullptr;
-  std::unique_ptr<Keeper> keeper_;
+  std::unique_ptr<Autosave> autosave_;
   std::vector<std::pair<QAction*, std::function<bool()>>> actions_;
   bool mayClose_ = false;
 };

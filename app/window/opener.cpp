@@ -29,6 +29,7 @@ namespace onnxscope {
 namespace {
 
 const QString reloadChoice = "Reload";
+const QString reapplyChoice = "Apply the Edits to It";
 const QString linksChoice = "Follow the Links";
 
 }  // namespace
@@ -52,10 +53,12 @@ Opener::Opener(Workbench& workbench) : QObject(workbench.window()), workbench_(w
   workbench.window()->setAcceptDrops(true);
   workbench.window()->installEventFilter(this);
   Document& document = workbench.document();
-  connect(new SourceWatch(document, this), &SourceWatch::changed, this, [this, &document] {
-    const QString name = QFileInfo(document.path()).fileName();
-    workbench_.notices().offer(name + " has changed on disk.", reloadChoice, [this] { reload(); });
+  connect(new SourceWatch(document, this), &SourceWatch::changed, this, [this] {
+    isOutdated_ = true;
+    offerNewFile();
   });
+  // The right offer depends on whether there are edits.
+  connect(&document, &Document::modelChanged, this, &Opener::offerNewFile);
   for (const auto signal : {&Document::opened, &Document::reloaded})
     connect(&document, signal, this, &Opener::renewOffers);
 }
@@ -98,12 +101,24 @@ void Opener::openExample(const QString& name, std::function<void()> then) {
 }
 
 void Opener::reload(bool followLinks) {
-  whenEditsAreSafe([this, followLinks] { workbench_.document().reload(followLinks); });
+  Document& document = workbench_.document();
+  const auto discardAndReload = [&document, followLinks] { document.reload(followLinks); };
+  if (!document.isModified()) return discardAndReload();
+  QMessageBox* question = askAboutEdits(discardAndReload);
+  if (isOutdated_ && !followLinks) {
+    connect(question->addButton("Apply Them to the New File", QMessageBox::ActionRole), &QPushButton::clicked,
+            &document, &Document::reloadWithEdits);
+  }
+  question->open();
 }
 
 void Opener::whenEditsAreSafe(std::function<void()> proceed) {
+  if (!workbench_.document().isModified()) return proceed();
+  askAboutEdits(std::move(proceed))->open();
+}
+
+QMessageBox* Opener::askAboutEdits(std::function<void()> proceed) {
   Document& document = workbench_.document();
-  if (!document.isModified()) return proceed();
   auto* question = new QMessageBox(workbench_.window());
   question->setAttribute(Qt::WA_DeleteOnClose);
   question->setWindowTitle("Unsaved Edits");
@@ -119,12 +134,24 @@ void Opener::whenEditsAreSafe(std::function<void()> proceed) {
     connect(&document, &Document::exported, dialog, proceed);
     dialog->open();
   });
-  question->open();
+  return question;
+}
+
+void Opener::offerNewFile() {
+  if (!isOutdated_) return;
+  Document& document = workbench_.document();
+  NoticeBar& notices = workbench_.notices();
+  for (const QString& choice : {reloadChoice, reapplyChoice}) notices.withdraw(choice);
+  const QString news = QFileInfo(document.path()).fileName() + " has changed on disk.";
+  if (!document.isModified()) return notices.offer(news, reloadChoice, [this] { reload(); });
+  notices.offer(news + " Your edits were made to the old file.", reapplyChoice,
+                [&document] { document.reloadWithEdits(); });
 }
 
 // What was offered for the file before does not apply to this one.
 void Opener::renewOffers() {
-  for (const QString& choice : {reloadChoice, linksChoice}) workbench_.notices().withdraw(choice);
+  isOutdated_ = false;
+  for (const QString& choice : {reloadChoice, reapplyChoice, linksChoice}) workbench_.notices().withdraw(choice);
   const std::vector<std::string> links = unfollowedLinks(*workbench_.document().model());
   if (links.empty()) return;
   workbench_.notices().offer("Weights were not read, because they are behind links that leave the model's folder: " +

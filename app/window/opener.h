@@ -5,6 +5,8 @@
 
 #include <functional>
 
+class QMessageBox;
+
 namespace onnxscope {
 
 class Workbench;
@@ -28,9 +30,13 @@ class Opener : public QObject {
 
  private:
   void addRecentMenu();
+  // Not yet shown.
+  QMessageBox* askAboutEdits(std::function<void()> proceed);
+  void offerNewFile();
   void renewOffers();
 
   Workbench& workbench_;
+  bool isOutdated_ = false;  // Another program has written the model or its data.
 };
 
 }  // namespace onnxscope

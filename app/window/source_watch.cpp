@@ -3,8 +3,16 @@
 #include <QFileInfo>
 
 #include "app/document/document.h"
+#include "app/style/text.h"
+#include "core/model/own_files.h"
 
 namespace onnxscope {
+namespace {
+
+// A model may have a file for each weight, and watches are scarce. An export rewrites them all.
+constexpr int mostDataFilesWatched = 32;
+
+}  // namespace
 
 SourceWatch::SourceWatch(Document& document, QObject* parent) : QObject(parent), document_(document) {
   settled_.setSingleShot(true);
@@ -26,15 +34,26 @@ SourceWatch::SourceWatch(Document& document, QObject* parent) : QObject(parent),
 void SourceWatch::takeAsSeen() {
   const QStringList watched = watcher_.files() + watcher_.directories();
   if (!watched.empty()) watcher_.removePaths(watched);
-  const QFileInfo file(document_.path());
+  files_ = QStringList{document_.path()};
+  for (const std::string& path : dataFilesOf(*document_.originalModel())) {
+    if (files_.size() <= mostDataFilesWatched) files_ << qs(path);
+  }
+  seen_ = timesOfChange();
   // The folder too, since a file that is replaced drops out of the watch.
-  watcher_.addPaths({file.filePath(), file.path()});
-  seen_ = file.lastModified();
+  watcher_.addPath(QFileInfo(document_.path()).path());
+  for (const QString& path : files_) {
+    if (QFileInfo::exists(path)) watcher_.addPath(path);
+  }
+}
+
+QList<QDateTime> SourceWatch::timesOfChange() const {
+  QList<QDateTime> times;
+  for (const QString& path : files_) times << QFileInfo(path).lastModified();
+  return times;
 }
 
 void SourceWatch::check() {
-  const QFileInfo file(document_.path());
-  if (!file.exists() || file.lastModified() == seen_) return;
+  if (!QFileInfo::exists(document_.path()) || timesOfChange() == seen_) return;
   takeAsSeen();
   emit changed();
 }

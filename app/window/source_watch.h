@@ -8,7 +8,7 @@ namespace onnxscope {
 
 class Document;
 
-// Notices when another program has written the document's file.
+// Notices when another program has written the document's file or its data.
 class SourceWatch : public QObject {
   Q_OBJECT
 
@@ -20,12 +20,14 @@ class SourceWatch : public QObject {
 
  private:
   void takeAsSeen();
+  QList<QDateTime> timesOfChange() const;
   void check();
 
   Document& document_;
   QFileSystemWatcher watcher_;
   QTimer settled_;
-  QDateTime seen_;
+  QStringList files_;
+  QList<QDateTime> seen_;
 };
 
 }  // namespace onnxscope

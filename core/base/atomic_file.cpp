@@ -40,6 +40,13 @@ void syncFolderOf(const std::string& path) {
   ::close(folder);
 }
 
+// The group's rights are not handed to another group.
+void setPermissions(int descriptor, const struct stat& like) {
+  const bool hasItsGroup = ::fchown(descriptor, static_cast<uid_t>(-1), like.st_gid) == 0;
+  const mode_t others = like.st_mode & 0007;
+  ::fchmod(descriptor, hasItsGroup ? like.st_mode & 0777 : (like.st_mode & 0700) | others << 3 | others);
+}
+
 }  // namespace
 
 AtomicFile::AtomicFile(std::string path, std::string temporaryPath, int descriptor)
@@ -71,8 +78,13 @@ Result<AtomicFile> AtomicFile::create(const std::string& path) {
     descriptor = ::open(temporary.c_str(), O_CREAT | O_EXCL | O_WRONLY | O_CLOEXEC, 0666);
   }
   if (descriptor < 0) return cannotWrite(path);
-  if (exists) ::fchmod(descriptor, existing.st_mode & 0777);
+  if (exists) setPermissions(descriptor, existing);
   return AtomicFile(path, std::move(temporary), descriptor);
+}
+
+void AtomicFile::copyPermissionsOf(const AtomicFile& other) {
+  struct stat status{};
+  if (::fstat(other.descriptor_, &status) == 0) setPermissions(descriptor_, status);
 }
 
 Result<> AtomicFile::write(std::string_view bytes) {

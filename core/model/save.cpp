@@ -122,6 +122,7 @@ class Saver {
     encoded.writeTo(sinkInto(modelFile));
     if (!data_->isNeeded()) return orThrow(modelFile.commit());
     AtomicFile dataFile = orThrow(AtomicFile::create(dataPath_));
+    dataFile.copyPermissionsOf(modelFile);
     data_->writeTo(sinkInto(dataFile));
     orThrow(dataFile.commit());
     const Result<> committed = modelFile.commit();

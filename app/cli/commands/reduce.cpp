@@ -37,6 +37,7 @@ Verdict reduceCommand(const Options& options) {
   const Feeds feeds = inputs.feeds();
   const ReductionFiles files(options.output);
   orThrow(files.checkSpare(*inputs.model, inputs.plan));
+  for (const std::string& path : {files.feeds, files.script}) orThrow(filesNamedBy(options).checkMayWrite(path));
   Worker worker;
   const ReduceRequest request{inputs.model, options.provider(), feeds.data, options.randomWeights};
   const Reduction reduction = orThrow(reduceModel(worker, request, terminal::progress()));
@@ -51,6 +52,7 @@ Verdict reduceCommand(const Options& options) {
                {"symptom", reduction.symptom.message},
                {"randomised", reduction.randomised},
                {"kept", reduction.kept},
+               {"privacy", reduction.privacyText()},
                {"generated", feeds.generated}});
   } else {
     printReduction(reduction, files);

@@ -1,10 +1,14 @@
 #include <filesystem>
+#include <fstream>
 
 #include "app/services/common/python_text.h"
 #include "app/services/reduce.h"
 #include "core/base/atomic_file.h"
+#include "core/base/digest.h"
+#include "core/base/guarded.h"
 #include "core/base/text.h"
 #include "core/model/model.h"
+#include "core/model/own_files.h"
 #include "core/model/save.h"
 #include "core/tensor/npy.h"
 
@@ -78,6 +82,36 @@ std::string openVinoLines(const ProviderConfig& config, const std::string& model
                             pythonQuoted(device), pythonDict(properties));
 }
 
+// A script starts with the checksums of its own text and of its feeds, by which the next reduction knows that the user
+// has not changed them or put other files there.
+std::string checksumLine(uint64_t script, uint64_t feeds) {
+  return fmt::format("# Written by onnxscope reduce: script {:016x}, feeds {:016x}", script, feeds);
+}
+
+uint64_t checksumOfRest(std::istream&& file) {
+  Digest digest;
+  std::string piece(1 << 16, '\0');
+  while (file.read(piece.data(), std::ssize(piece)).gcount() > 0)
+    digest.addBytes(std::string_view(piece).substr(0, file.gcount()));
+  return digest.value();
+}
+
+Result<> checkWrittenByReduce(const std::string& script, const std::string& feeds) {
+  std::error_code unreadable;
+  std::string firstLine;
+  const auto check = [&](const std::string& path, std::string_view role) -> Result<> {
+    if (!fs::exists(fs::symlink_status(path, unreadable))) return {};
+    if (fs::is_regular_file(path, unreadable)) {
+      std::ifstream file(path, std::ios::binary);
+      if (path == script) std::getline(file, firstLine);
+      if (firstLine.find(fmt::format("{} {:016x}", role, checksumOfRest(std::move(file)))) != firstLine.npos) return {};
+    }
+    return fail("the {} would replace {}, which is not as reduce wrote it: move it away, or choose another name", role,
+                path);
+  };
+  return check(script, "script").and_then([&] { return check(feeds, "feeds"); });
+}
+
 }  // namespace
 
 std::string Reduction::headline() const {
@@ -86,11 +120,22 @@ std::string Reduction::headline() const {
 }
 
 std::string Reduction::privacyText() const {
-  if (kept.empty() && randomised.empty()) return "It holds no weights.";
-  if (!triedRandomWeights) return fmt::format("It holds your own numbers in {}.", listed(kept));
-  if (kept.empty()) return "Its weights and feeds are random, apart from scalars and short lists of integers.";
-  return fmt::format("The fault needs your own numbers in {}{}.", listed(kept),
-                     randomised.empty() ? "" : "; the other weights and feeds are random");
+  const std::string names = listed(kept, "and", kept.size());
+  std::vector<std::string> sentences;
+  if (kept.empty()) {
+    sentences.emplace_back(randomised.empty() ? "It holds no weights or feeds." : "Its weights and feeds are random.");
+  } else if (!triedRandomWeights) {
+    sentences.push_back(fmt::format("It holds your own values in {}.", names));
+  } else {
+    sentences.push_back(fmt::format("It still holds your own values in {}, which could not be replaced{}.", names,
+                                    randomised.empty() ? "" : "; the other weights and feeds are random"));
+  }
+  sentences.emplace_back("Names, shapes and the settings of standard operators are yours.");
+  if (keptNotes)
+    sentences.emplace_back("The fault needs your model's doc strings and metadata, so they are in it too.");
+  if (!config.customOpLibrary.empty()) sentences.emplace_back("The script has the path of your custom operators.");
+  if (!config.options.empty()) sentences.emplace_back("The script has your provider options.");
+  return joined(sentences, " ");
 }
 
 std::string Reduction::python(const std::string& modelFile, const std::string& feedsFile) const {
@@ -122,21 +167,23 @@ ReductionFiles::ReductionFiles(std::string modelPath) : model(std::move(modelPat
 }
 
 Result<> ReductionFiles::checkSpare(const Model& original, const FeedPlan& plan) const {
-  std::vector<std::string> sources{original.path()};
-  for (const auto& [input, origin] : plan.origins) sources.push_back(origin);
-  std::error_code missing;
-  for (const std::string& source : sources)
-    for (const std::string& path : {model, feeds, script})
-      if (fs::equivalent(source, path, missing))
-        return fail("the reduced model would replace {}, which it is made from; choose another name", path);
-  return {};
+  ProtectedFiles sources;
+  sources.addModel(original);
+  for (const auto& [input, origin] : plan.origins) sources.add(origin, "a feed");
+  for (const std::string& path : {model, feeds, script})
+    if (Result<> spare = sources.checkMayWrite(path); !spare) return spare;
+  return checkWrittenByReduce(script, feeds);
 }
 
 Result<> ReductionFiles::write(const Reduction& reduction, const Progress& progress) const {
-  return saveModel(*reduction.model, model, progress)
-      .and_then([&] { return writeNpz(feeds, reduction.feeds); })
-      .and_then(
-          [&] { return writeFile(script, reduction.python(fs::path(model).filename(), fs::path(feeds).filename())); });
+  return guarded([&] {
+    orThrow(checkWrittenByReduce(script, feeds));
+    orThrow(saveModel(*reduction.model, model, progress));
+    orThrow(writeNpz(feeds, reduction.feeds));
+    const std::string text = reduction.python(fs::path(model).filename(), fs::path(feeds).filename());
+    const uint64_t feedsChecksum = checksumOfRest(std::ifstream(feeds, std::ios::binary));
+    orThrow(writeFile(script, checksumLine(Digest().addBytes(text).value(), feedsChecksum) + '\n' + text));
+  });
 }
 
 }  // namespace onnxscope

@@ -16,6 +16,7 @@
 #include "app/panels/changes_view.h"
 #include "app/panels/investigation/new_window.h"
 #include "app/style/text.h"
+#include "app/widgets/file_prompt.h"
 #include "app/widgets/path_field.h"
 #include "app/window/editing/proof_view.h"
 #include "app/window/examples.h"
@@ -230,6 +231,8 @@ void ExportDialog::confirmAndSave() {
   if (target.isEmpty()) return showProblem("Type the name of the file to write.");
   if (file.isDir()) return showProblem(target + " is a folder: add the name of a file.");
   if (!file.absoluteDir().exists()) return showProblem("The folder " + file.absolutePath() + " does not exist.");
+  if (const Result<> allowed = checkMaySave(this, target, MayReplace::Model); !allowed)
+    return showProblem(qs(allowed.error().message));
   if (!file.exists() || (path_->wasBrowsed() && target == path_->path())) return save(target);
 
   const QString what = file == QFileInfo(document_.path()) ? " is the model that you opened." : " exists already.";

@@ -104,8 +104,9 @@ void addFeeding(Workbench& workbench) {
   workbench.addAction(
       "feeds.save", file, "Save &Feeds…", {},
       [&document, window] {
-        askWhereToSave(window, "Save Feeds", "npz (*.npz)", QFileInfo(document.path()).dir().filePath("feeds.npz"),
-                       [&document](const QString& path) { saveFeeds(document, path); });
+        askWhereToSave(
+            window, "Save Feeds", "npz (*.npz)", QFileInfo(document.path()).dir().filePath("feeds.npz"),
+            [&document](const QString& path) { saveFeeds(document, path); }, MayReplace::Feeds);
       },
       hasInputs);
   addSelectedInputMenu(workbench);

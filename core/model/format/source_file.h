@@ -20,6 +20,8 @@ class SourceFile {
 
   const std::string& path() const { return path_; }
   int64_t size() const { return stamp_.size; }
+  // In nanoseconds.
+  uint64_t modifiedAt() const { return stamp_.modifiedSeconds * uint64_t{1'000'000'000} + stamp_.modifiedNanoseconds; }
 
   // Gives the old content or fails. A held file that was replaced or deleted still has its old content.
   Result<> read(int64_t offset, int64_t length, void* into) const;

@@ -28,6 +28,8 @@ struct Weight::Storage {
   bool isSparse = false;
   WeightPtr sparseValues;
   WeightPtr sparseIndices;
+
+  mutable uint64_t digest = 0;  // Of the data, once a patch has needed it.
 };
 
 namespace format {

@@ -14,12 +14,12 @@ static_assert(std::endian::native == std::endian::little, "numbers are copied as
 constexpr size_t blockBytes = 16 << 10;
 constexpr size_t longestFieldHead = 20;
 
+}  // namespace
+
 void appendVarint(std::string& out, uint64_t value) {
   for (; value >= 0x80; value >>= 7) out += static_cast<char>(value | 0x80);
   out += static_cast<char>(value);
 }
-
-}  // namespace
 
 LazyBytes::LazyBytes(std::shared_ptr<const SourceFile> file)
     : file_(std::move(file)),

@@ -42,6 +42,7 @@ enum WireType : uint32_t { Varint = 0, Fixed64 = 1, Bytes = 2, Fixed32 = 5 };
 
 constexpr uint32_t tag(uint32_t field, WireType type) { return field << 3 | type; }
 
+void appendVarint(std::string& out, uint64_t value);
 // Takes one varint off the front.
 uint64_t takeVarint(std::string_view& bytes);
 

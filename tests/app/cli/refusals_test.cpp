@@ -36,10 +36,10 @@ class RefusalsTest : public QObject {
     QTest::newRow("run model.onnx --feed absent.npz") << "absent.npz";
     QTest::newRow("run model.onnx --feed cut.npz") << "cut.npz";
     QTest::newRow("run model.onnx --save absent/out.npz") << "absent/out.npz";
-    QTest::newRow("run model.onnx --save ./model.onnx") << "is an input of this command";
-    QTest::newRow("run model.onnx --feed x=x.csv --save x.csv") << "is an input of this command";
-    QTest::newRow("fix model.onnx --feed x=x.csv -o x.csv") << "is an input of this command";
-    QTest::newRow("compare model.onnx --blame --save-optimized model.onnx") << "is an input of this command";
+    QTest::newRow("run model.onnx --save ./model.onnx") << "is the model";
+    QTest::newRow("run model.onnx --feed x=x.csv --save x.csv") << "is a feed";
+    QTest::newRow("fix model.onnx --feed x=x.csv -o x.csv") << "is a feed";
+    QTest::newRow("compare model.onnx --blame --save-optimized model.onnx") << "is the model";
     QTest::newRow("render model.onnx -o out.gif") << ".svg";
     QTest::newRow("compare model.onnx --against absent.onnx") << "absent.onnx";
     QTest::newRow("compare model.onnx --blame --expected out.npz") << "only one of";

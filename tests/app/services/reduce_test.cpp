@@ -1,6 +1,7 @@
 #include "app/services/reduce.h"
 
 #include "app/services/profile.h"
+#include "core/model/editor.h"
 #include "core/model/load.h"
 #include "core/model/onnx_library.h"
 #include "core/shapes/infer.h"
@@ -47,7 +48,12 @@ class ReduceTest : public QObject {
     const auto reduction = reduceModel(worker_, {model, {}, feedsOf(example), true});
     VERIFY_OK(reduction);
     QVERIFY(std::ssize(reduction->model->allNodes()) <= mostNodes);
-    QVERIFY(reduction->kept.empty());
+    // A fault of sizes needs the shapes, and no other values.
+    for (const std::string& name : reduction->kept) {
+      const WeightPtr weight = reduction->model->constant(valueNamed(*reduction->model, name));
+      const Tensor tensor = weight ? weight->read().value() : reduction->feeds.at(name).tensor;
+      QVERIFY2(tensor.type() == ElementType::Int64 && tensor.count() <= 8, name.c_str());
+    }
 
     const Scratch folder;
     const ReductionFiles files(folder.path("small.onnx"));
@@ -57,7 +63,7 @@ class ReduceTest : public QObject {
     QCOMPARE(worker_.run(saved, readNpz(files.feeds).value(), {}).value().failure.value().message,
              worker_.run(model, feedsOf(example), {}).value().failure.value().message);
     QVERIFY(contentsOf(files.script).find(R"(ort.InferenceSession("small.onnx")") != std::string::npos);
-    VERIFY_FAILS(files.checkSpare(*model, {.origins = {{"x", files.feeds}}}), "would replace");
+    VERIFY_FAILS(files.checkSpare(*model, {.origins = {{"x", files.feeds}}}), "is a feed");
   }
 
   void keepsOnlyTheNumbersThatTheFaultNeeds() {
@@ -85,11 +91,61 @@ class ReduceTest : public QObject {
     const ModelPtr model = modelFromText(R"(<ir_version: 10, opset_import: ["": 20, "ai.onnx.ml": 1]>
       g (float[n, m] x) => (float[n, m] y) { [scale] y = ai.onnx.ml.Scaler<scale = [0.3, 0.7], offset = [1.5, 2.5]>(x) })");
     const NamedData feeds{{"x", Tensor::of<float>({1, 3}, {1, 2, 3})}};
-    QCOMPARE(reduceModel(worker_, {model, {}, feeds}).value().privacyText(),
-             "It holds your own numbers in x, scale of scale and offset of scale.");
+    QVERIFY(reduceModel(worker_, {model, {}, feeds})
+                .value()
+                .privacyText()
+                .starts_with("It holds your own values in x, scale of scale and offset of scale."));
     const Reduction reduction = reduceModel(worker_, {model, {}, feeds, true}).value();
     const auto scales = [](const Model& of) { return of.node(nodeNamed(of, "scale")).attribute("scale")->floats; };
     QVERIFY(reduction.kept.empty() && scales(*reduction.model) != scales(*model));
+  }
+
+  void nothingPrivateIsLeftWhereverItWasKept() {
+    const ModelPtr parsed = modelFromText(R"(<ir_version: 10, opset_import: ["": 20, "my": 1], domain: "SECRET",
+        producer_name: "SECRET", producer_version: "SECRET", doc_string: "SECRET", metadata_props: ["k": "SECRET"]>
+      SECRET (float[n] x, bool c) => (float[n] y) <float scalar = {1234.5}, int64[3] tokens = {70123, 70124, 70125}> {
+        [branch] y = If(c) <
+          then_branch = SECRET () => (float[n] t) <float[2] inner = {1234.5, 1234.5}> {
+            words = Constant<value_strings = ["SECRET"]>()
+            found = RegexFullMatch<pattern = "SECRET">(words)
+            filled = ConstantOfShape<value = float[1] {1234.5}>(tokens)
+            a = my.Shift<by = 1234.5>(inner)
+            b = Mul(a, scalar)
+            t = Add(b, missing) },
+          else_branch = SECRET () => (float[n] e) { e = Neg(x) }> }
+      <domain: "my", opset_import: ["": 20], doc_string: "SECRET">
+      Shift <by, table: tensor = float[2] {1234.5, 1234.5}> (a) => (b) {
+        k = Constant<value: tensor = @table>()
+        b = Add(a, k) })");
+    // Field 1000, which no message has.
+    const std::string unknownField = "\xc2\x3e\x06SECRET";
+    ModelEditor editor(parsed);
+    editor.header().extra = unknownField;
+    for (const GraphId id : parsed->allGraphs()) editor.graph(id).extra = unknownField;
+    for (const NodeId id : parsed->allNodes()) editor.node(id).extra = unknownField;
+    for (const ValueId id : parsed->allValues()) editor.value(id).extra = unknownField;
+    DeclaredType& type = editor.value(valueNamed(*parsed, "x")).declared;
+    type.extra = type.shape->front().extra = unknownField;
+    const NamedData feeds{{"x", Tensor::of<float>({1}, {1234.5})}, {"c", Tensor::of<bool>({}, {true})}};
+
+    const Reduction reduction = reduceModel(worker_, {editor.finish(), {}, feeds, true}).value();
+    QCOMPARE(reduction.kept, std::vector<std::string>());
+    const Scratch folder;
+    VERIFY_OK(ReductionFiles(folder.path("small.onnx")).write(reduction));
+    const std::string files = folder.read("small.onnx") + folder.read("small.npz") + folder.read("small_repro.py");
+    QVERIFY(files.find("RegexFullMatch") != files.npos && files.find("table") != files.npos);
+    for (const std::string& secret :
+         {std::string("SECRET"), Tensor::of<float>({}, {1234.5}).packed(), Tensor::of<int64_t>({}, {70123}).packed()})
+      QCOMPARE(files.find(secret), files.npos);
+  }
+
+  void aShortFeedThatTheFaultNeedsIsNamed() {
+    const ModelPtr model =
+        modelFromText("g (int64[n] ids) => (float[n] y) <float[2] table = {1, 2}> { y = Gather(table, ids) }");
+    const Reduction reduction =
+        reduceModel(worker_, {model, {}, {{"ids", Tensor::of<int64_t>({1}, {7592})}}, true}).value();
+    QCOMPARE(reduction.kept, std::vector<std::string>{"ids"});
+    QVERIFY(reduction.privacyText().starts_with("It still holds your own values in ids,"));
   }
 
   void theScriptTurnsTelemetryOffBeforeTheImport() {

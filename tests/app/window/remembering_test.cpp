@@ -1,4 +1,5 @@
 #include <QComboBox>
+#include <QDir>
 #include <QLineEdit>
 #include <QSettings>
 #include <QTabWidget>
@@ -40,6 +41,11 @@ class RememberingTest : public QObject {
     app_->settle();
   }
 
+  bool hasStoredEdits() const {
+    const QFileInfo stem(preferences::modelFile(kept(), "edits-"));
+    return !stem.dir().entryList({stem.fileName() + "*"}).empty();
+  }
+
   void waitForRecovery() {
     app_->waitUntil([&] { return app_->notice().contains("never exported"); });
   }
@@ -79,7 +85,7 @@ class RememberingTest : public QObject {
     waitForRecovery();
     app_->click("Discard");
     app_.reset();
-    QVERIFY(!QFile::exists(preferences::modelFile(kept(), "edits-1.onnx")));
+    QVERIFY(!hasStoredEdits());
   }
 
   void editsAreNotOfferedForAnotherModel() {
@@ -102,7 +108,7 @@ class RememberingTest : public QObject {
     app_->window.close();
     app_->click("Discard the Edits");
     app_.reset();
-    QVERIFY(!QFile::exists(preferences::modelFile(kept(), "edits-1.onnx")));
+    QVERIFY(!hasStoredEdits());
   }
 
   void feedsThatWereNotCopiedAreAllReadAgain() {
@@ -115,6 +121,17 @@ class RememberingTest : public QObject {
                                {{.origins = {{"a", file}, {"b", file}}}}));
     app_->open(path);
     QVERIFY(app_->document.feedPlan().given == feeds);
+  }
+
+  void rememberedFeedsGiveWayToNewerOnesAndRunsWaitForThem() {
+    const Tensor remembered = Tensor::of<float>({1, 3}, {1, 2, 3});
+    app_->document.setFeedPlan({.given = {{"x", remembered}}, .origins = {{"x", "typed"}}});
+    app_->document.open(kept(), [&] { app_->document.run(); });
+    app_->settle();
+    QVERIFY(app_->document.lastRun()->feeds.data.at("x").tensor == remembered);
+    app_->document.open(kept(), [&] { app_->document.setFeedPlan({.seed = 9}); });
+    app_->settle();
+    QVERIFY(app_->document.feedPlan() == FeedPlan{.seed = 9});
   }
 
   void feedsOfALaterFormatAreReportedAndLeftAlone() {

@@ -96,6 +96,18 @@ class SaveTest : public QObject {
     QVERIFY(holdsRamp(folder.path("out.onnx")));
   }
 
+  void theDataGetsTheModelsPermissions() {
+    const Scratch folder;
+    const ModelPtr model = withExternalRamp(folder, "m.onnx");
+    const QString out = folder.write("out.onnx", "").c_str();
+    QFile::setPermissions(out, QFile::ReadOwner | QFile::WriteOwner);
+    for (int time = 0; time < 2; ++time) {
+      VERIFY_OK(saveModel(*model, out.toStdString()));
+      QVERIFY(!(QFile::permissions(out) & (QFile::ReadGroup | QFile::ReadOther)));
+      QCOMPARE(QFile::permissions(out + ".data"), QFile::permissions(out));
+    }
+  }
+
   void leavesDataThatAnotherModelUses() {
     const Scratch folder;
     withExternalRamp(folder, "out.onnx", 5);

@@ -7,6 +7,7 @@
 #include "core/base/text.h"
 #include "core/model/load.h"
 #include "core/model/onnx_library.h"
+#include "core/model/patch.h"
 #include "core/model/save.h"
 #include "core/passes/by_hand/insertion.h"
 #include "core/passes/by_hand/literals.h"
@@ -237,6 +238,7 @@ class HandEditsTest : public QObject {
   // Every tensor here has one shape and type, so whatever an edit accepts must leave a valid model.
   void anySeriesOfEditsLeavesAValidModel() {
     std::mt19937 random(1);
+    std::map<size_t, int> timesMade;
     for (int series = 0; series < 200; ++series) {
       ModelPtr model = branching_;
       for (int step = 0; step < 10 && !model->allNodes().empty(); ++step) {
@@ -253,13 +255,21 @@ class HandEditsTest : public QObject {
             bypassNode(some),          reconnectInput({some, 0}, tensor),
             addOutput(tensor),         removeOutput(tensor),
             extractPart({}, {tensor}), insertOperator({tensor, {}, "Add", "", {{tensor}, {anyTensor()}}})};
-        const Edit& edit = edits[random() % edits.size()];
+        const size_t kind = random() % edits.size();
+        const Edit& edit = edits[kind];
         const ModelPtr before = model;
         model = edit.apply(model).value_or(model);
         if (!objection(*model).empty())
           QFAIL(qPrintable(outline(before) + " " + edit.title.c_str() + " " + outline(model)));
+        timesMade[kind] += model != before;
       }
+      // The series can be stored, and made again.
+      const Result<ModelPtr> again = applyPatch(makePatch(*branching_, *model).value(), branching_);
+      VERIFY_OK(again);
+      QCOMPARE(serializeModel(**again).value(), serializeModel(*model).value());
     }
+    QVERIFY(!timesMade.empty());
+    for (const auto& [kind, times] : timesMade) QVERIFY2(times >= 5, qPrintable(QString("edit %1 refuses").arg(kind)));
   }
 };
 
