@@ -20,4 +20,10 @@ find_library(EXIF_LIBRARY exif REQUIRED)
 # The runtimes are loaded with dlopen, so the build needs only ONNX Runtime's header.
 find_path(ONNXRUNTIME_INCLUDE_DIR onnxruntime_c_api.h PATH_SUFFIXES onnxruntime/core/session onnxruntime REQUIRED)
 find_library(ONNXRUNTIME_LIBRARY onnxruntime REQUIRED)
-cmake_path(GET ONNXRUNTIME_LIBRARY PARENT_PATH RUNTIME_LIBRARY_DIR)
+# The worker asks for this name, which the library of a Python package lacks.
+set(ONNXRUNTIME_LINK_DIR "${PROJECT_BINARY_DIR}/onnxruntime")
+file(MAKE_DIRECTORY "${ONNXRUNTIME_LINK_DIR}")
+file(CREATE_LINK "${ONNXRUNTIME_LIBRARY}" "${ONNXRUNTIME_LINK_DIR}/libonnxruntime.so.1" SYMBOLIC)
+# OpenVINO is looked for beside onnx.
+get_target_property(onnx_library ONNX::onnx LOCATION)
+cmake_path(GET onnx_library PARENT_PATH RUNTIME_LIBRARY_DIR)

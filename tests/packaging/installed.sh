@@ -25,12 +25,14 @@ sed -n 's/.*calling init: //p' loader.* | sort -u >loaded
 grep -q "^$prefix/.*cpu_plugin" loaded || fail "OpenVINO's plug-in did not come from the package"
 ! grep -Ev "^($prefix|/lib|/usr/lib)" loaded || fail "these libraries are neither the package's nor the system's"
 
+"$onnxscope" providers | grep -F 'ONNX Runtime 1.26' || fail "the package has another ONNX Runtime"
+
 "$onnxscope" --example shared-symbol --run --screenshot window.png
 [[ -s window.png ]] || fail "no picture of the window"
 
 for file in applications/onnxscope.desktop mime/packages/onnxscope.xml icons/hicolor/scalable/apps/onnxscope.svg \
   metainfo/org.onnxscope.onnxscope.metainfo.xml zsh/vendor-completions/_onnxscope \
-  doc/onnxscope/licenses/{onnxruntime-cpp,libopenvino,libonnx}/LICENSE; do
+  doc/onnxscope/licenses/{onnxruntime,libopenvino,libonnx}/LICENSE doc/onnxscope/licenses/onnxruntime/ThirdPartyNotices.txt; do
   [[ -s $prefix/share/$file ]] || fail "$file is missing"
 done
 grep -qF 'store\-shapes' "$prefix/share/man/man1/onnxscope.1" || fail "the man page lacks an option"

@@ -32,9 +32,9 @@ class OnnxRuntimeTest : public QObject {
  private slots:
   void knowsItsLimits() {
     const RuntimeTraits traits = must(worker_.describe({})).traits;
-    QCOMPARE(traits.version, "1.24.2");
+    QCOMPARE(traits.version, "1.26.0");
     QCOMPARE(traits.newestIrVersion, 13);
-    QCOMPARE(traits.newestOpset, 25);
+    QCOMPARE(traits.newestOpset, 26);
   }
 
   void runsTheUsersOwnVersionBesideOurs() {
