@@ -3,6 +3,7 @@
 #include <QFileInfo>
 #include <QImage>
 
+#include "app/cli/terminal.h"
 #include "app/style/text.h"
 #include "app/widgets/feeds/image_feed.h"
 #include "core/base/text.h"
@@ -63,11 +64,11 @@ Result<FeedArgument> parseFeedArgument(const Model& model, const std::string& te
 
 Result<NamedData> readFeedArgument(const Options& options, const Model& model, const FeedArgument& argument) {
   const bool isImage = isImageFile(argument.path);
-  if (!argument.input && !isImage) return readFeeds(model, argument.path);
+  if (!argument.input && !isImage) return readFeeds(model, argument.path, terminal::log);
   const auto input = argument.input ? argument.input : imageInputOf(model);
   if (!input) return fail(input.error());
-  const auto datum =
-      isImage ? readImageFeed(options, model, *input, argument.path) : readFeed(model, *input, argument.path);
+  const auto datum = isImage ? readImageFeed(options, model, *input, argument.path)
+                             : readFeed(model, *input, argument.path, terminal::log);
   if (!datum) return fail(datum.error());
   return NamedData{{model.value(*input).name, *datum}};
 }

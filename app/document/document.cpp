@@ -380,11 +380,14 @@ void Document::feed(const QString& job, const std::string& origin, std::function
 // Each file and input has a job of its own, so that several at once are all read.
 void Document::loadFeeds(const QString& feedPath, ValueId input) {
   const std::string file = feedPath.toStdString();
-  if (!input) return feed("Reading " + feedPath, file, [model = model(), file] { return readFeeds(*model, file); });
+  const FeedNotice notice = [this](const std::string& text) { emit noticed(qs(printable(text))); };
+  if (!input)
+    return feed("Reading " + feedPath, file,
+                [model = model(), file, notice] { return readFeeds(*model, file, notice); });
   if (!model()->contains(input)) return emit failed("That input is no longer in the model.");
   const std::string name = model()->value(input).name;
-  feed("Reading " + qs(printable(name)) + " from " + feedPath, file, [model = model(), file, input, name] {
-    return readFeed(*model, input, file).map([&](Datum datum) { return NamedData{{name, std::move(datum)}}; });
+  feed("Reading " + qs(printable(name)) + " from " + feedPath, file, [model = model(), file, input, name, notice] {
+    return readFeed(*model, input, file, notice).map([&](Datum datum) { return NamedData{{name, std::move(datum)}}; });
   });
 }
 

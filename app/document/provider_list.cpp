@@ -1,6 +1,6 @@
 #include "app/document/provider_list.h"
 
-#include "providers/api/known_providers.h"
+#include "providers/api/capabilities.h"
 #include "providers/worker/worker.h"
 
 namespace onnxscope {

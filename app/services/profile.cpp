@@ -74,7 +74,7 @@ void addNodeRows(const Model& model, const std::vector<KernelTime>& kernels, Pro
 }  // namespace
 
 Profile summariseProfile(const ModelPtr& model, const ShapesPtr& shapes, const RunResult& run) {
-  Profile profile{.runSeconds = run.runSeconds};
+  Profile profile{.runSeconds = run.runSeconds, .isByNode = run.isProfiledByNode};
   addNodeRows(*model, run.profile, profile);
   profile.operators = grouped(profile.nodes, [&](NodeId id) { return std::vector{model->node(id).opType}; });
   const layout::StructurePtr structure = layout::findStructure(model, shapes);
@@ -84,6 +84,12 @@ Profile summariseProfile(const ModelPtr& model, const ShapesPtr& shapes, const R
 
 std::string Profile::summary() const {
   if (nodes.empty()) return "The runtime gave no times for this run.";
+  if (isByNode) {
+    return fmt::format(
+        "The run took {}. Its loops are too long for the runtime's profiler, so each node was timed alone, without "
+        "optimisation; adding to and reading from sequences was not timed.",
+        durationText(runSeconds));
+  }
   const double whole = std::max(runSeconds, kernelSeconds);
   return fmt::format("The run took {}, {:.1f}% of it in the nodes of the graph{}.", durationText(whole),
                      whole > 0 ? 100 * attributedSeconds / whole : 0,

@@ -24,6 +24,7 @@ struct Profile {
   std::vector<ProfileRow> operators;
   std::vector<ProfileRow> modules;     // Each with all that is inside it.
   std::map<NodeId, NodeId> fusedInto;  // The other nodes of fused kernels.
+  bool isByNode = false;               // See RunResult::isProfiledByNode.
 
   double shareOf(double seconds) const { return kernelSeconds > 0 ? seconds / kernelSeconds : 0; }
   std::string summary() const;

@@ -66,8 +66,32 @@ Tensor asSaved(const Tensor& tensor, ElementType declared) {
   return narrowed && narrowed->cast(tensor.type()).value_or(Tensor()) == tensor ? *narrowed : tensor;
 }
 
+// np.savez makes one array of a list, with an item in each row.
+Datum sequenceOfRows(const Tensor& rows, ElementType declared) {
+  if (rows.rank() == 0) return rows;
+  const Dims itemDims(rows.dims().begin() + 1, rows.dims().end());
+  if (rows.count() == 0 && rows.dims()[0] > 0) return rows;
+  Datum sequence(Datum::Kind::Sequence, {});
+  for (int64_t row = 0; row < rows.dims()[0]; ++row) {
+    Tensor item = orThrow(Tensor::allocate(rows.type(), itemDims));
+    if (rows.type() == ElementType::String) {
+      std::ranges::copy(rows.as<std::string>().subspan(row * item.count(), item.count()),
+                        item.mutableAs<std::string>().begin());
+    } else {
+      std::ranges::copy(rows.bytes().subspan(row * item.bytes().size(), item.bytes().size()),
+                        item.mutableBytes().begin());
+    }
+    sequence.items.emplace_back(asSaved(item, declared));
+  }
+  return sequence;
+}
+
 // The reverse of how writeNpz spreads sequences and maps over several arrays.
 std::optional<Datum> gather(const NpzReader& arrays, const std::string& name, const DeclaredType& type) {
+  if (arrays.contains(name) && type.kind == ValueKind::Sequence && !type.contained.empty()) {
+    const ElementType element = type.contained[0].element;
+    return sequenceOfRows(orThrow(arrays.read(name, element)), element);
+  }
   if (arrays.contains(name)) return asSaved(orThrow(arrays.read(name, type.element)), type.element);
   if (type.contained.empty()) return std::nullopt;
   if (type.kind == ValueKind::Map) {
@@ -163,8 +187,17 @@ std::map<size_t, ValueId> inputsByColumn(const Model& model, const CsvCells& cel
   return inputs;
 }
 
+std::string namedColumnsText(const CsvCells& cells, size_t row, const std::map<size_t, ValueId>& inputs) {
+  std::vector<std::string> others;
+  for (size_t column = 0; column < cells.width(row); ++column) {
+    if (!inputs.contains(column)) others.push_back(pythonQuoted(cells.cell(row, column)));
+  }
+  const std::string text = fmt::format("row {} was taken for the names of the inputs", cells.rowNumber(row));
+  return others.empty() ? text : fmt::format("{}; no input is named {}", text, listed(others, "or"));
+}
+
 // Models of tables often have an input for each column, named in a row near the top.
-NamedData feedsFromColumns(const Model& model, const std::string& path) {
+NamedData feedsFromColumns(const Model& model, const std::string& path, const FeedNotice& notice) {
   constexpr size_t titleRows = 8;
   const CsvCells cells = parsedFile(path, CsvCells::parse);
   for (size_t row = 0; row < std::min(titleRows, cells.rows()); ++row) {
@@ -178,23 +211,33 @@ NamedData feedsFromColumns(const Model& model, const std::string& path) {
       if (!feeds.emplace(model.value(input).name, shapedLike(tensors[feeds.size()], fedType(model, input))).second)
         refuse("{}: two columns are named {}", path, cells.cell(row, index));
     }
+    if (notice) notice(fmt::format("{}: {}", path, namedColumnsText(cells, row, inputs)));
     return feeds;
   }
   refuseToChoose(model, path);
 }
 
-Datum feedFromCsv(const Model& model, ValueId input, const std::string& path) {
+Datum feedFromCsv(const Model& model, ValueId input, const std::string& path, const FeedNotice& notice) {
   const DeclaredType& type = fedType(model, input);
   if (!type.contained.empty()) refuse("{}: a table cannot hold a {}; use JSON", path, declaredTypeText(type));
   const CsvCells cells = parsedFile(path, CsvCells::parse);
+  const ElementType element = elementTypeFor(type);
   // Above strings, a heading can be told from a value only by being the input's name.
-  const bool isNamed = cells.rows() > 1 && cells.width(0) == 1 && cells.cell(0, 0) == model.value(input).name;
-  if (isNamed && type.element == ElementType::String)
-    return shapedLike(orThrow(inFile(path, csvColumns(cells, 0, {{0, type.element}})))[0], type);
-  return shapedLike(orThrow(inFile(path, csvTable(cells, elementTypeFor(type)))), type);
+  const std::string& name = model.value(input).name;
+  const bool isColumnOfStrings = element == ElementType::String && cells.rows() > 1 && cells.width(0) == 1;
+  if (isColumnOfStrings && cells.cell(0, 0) == name) {
+    const Tensor column = orThrow(inFile(path, csvColumns(cells, 0, {{0, element}})))[0];
+    if (notice) notice(fmt::format("{}: row {} was taken for the name of the input", path, cells.rowNumber(0)));
+    return shapedLike(column, type);
+  }
+  const Tensor table = orThrow(inFile(path, csvTable(cells, element)));
+  std::string heading = csvHeadingText(cells, element);
+  if (isColumnOfStrings) heading += fmt::format("; if it is one, delete it or change it to {}", name);
+  if (notice && !heading.empty()) notice(fmt::format("{}: {}", path, heading));
+  return shapedLike(table, type);
 }
 
-Datum feedFor(const Model& model, ValueId input, const std::string& path) {
+Datum feedFor(const Model& model, ValueId input, const std::string& path, const FeedNotice& notice) {
   const std::string& name = model.value(input).name;
   const auto pick = [&](const NamedData& feeds) {
     if (!feeds.contains(name)) refuse("{} has no values for {}", path, name);
@@ -209,16 +252,17 @@ Datum feedFor(const Model& model, ValueId input, const std::string& path) {
     case Format::Json: return pick(jsonFeeds(model, input, path).data);
     case Format::Csv: break;
   }
-  return feedFromCsv(model, input, path);
+  return feedFromCsv(model, input, path, notice);
 }
 
-NamedData feedsIn(const Model& model, const std::string& path) {
+NamedData feedsIn(const Model& model, const std::string& path, const FeedNotice& notice) {
   const Format format = formatOf(path);
   if (format == Format::Folder) return feedsFromFolder(model, path);
   if (format == Format::Npz) return feedsFromNpz(model, path);
   if (format == Format::Json) return feedsFromJson(model, path);
-  if (const ValueId input = impliedInput(model, path)) return {{model.value(input).name, feedFor(model, input, path)}};
-  if (format == Format::Csv) return feedsFromColumns(model, path);
+  if (const ValueId input = impliedInput(model, path))
+    return {{model.value(input).name, feedFor(model, input, path, notice)}};
+  if (format == Format::Csv) return feedsFromColumns(model, path, notice);
 
   const NamedDatum read =
       format == Format::Proto ? orThrow(readDatumProto(path)) : NamedDatum{{}, orThrow(readNpy(path))};
@@ -230,12 +274,12 @@ NamedData feedsIn(const Model& model, const std::string& path) {
 
 }  // namespace
 
-Result<NamedData> readFeeds(const Model& model, const std::string& path) {
-  return guarded([&] { return feedsIn(model, path); });
+Result<NamedData> readFeeds(const Model& model, const std::string& path, const FeedNotice& notice) {
+  return guarded([&] { return feedsIn(model, path, notice); });
 }
 
-Result<Datum> readFeed(const Model& model, ValueId input, const std::string& path) {
-  return guarded([&] { return feedFor(model, input, path); });
+Result<Datum> readFeed(const Model& model, ValueId input, const std::string& path, const FeedNotice& notice) {
+  return guarded([&] { return feedFor(model, input, path, notice); });
 }
 
 Result<NamedData> castFeeds(const Model& model, const NamedData& feeds) {

@@ -15,6 +15,7 @@ struct RuntimeTraits {
   bool needsUniqueNodeNames = false;
   // It plans buffers and folds Shape nodes on the symbols and shapes that the file stores.
   bool trustsStoredShapes = false;
+  bool hasContribOperators = false;  // Those of com.microsoft and ONNX Runtime's other domains.
 
   bool operator==(const RuntimeTraits&) const = default;
 };

@@ -72,6 +72,9 @@ Result<Tensor> readMember(zip_t* archive, const zip_stat_t& member, ElementType 
 
 // libzip reads a member's bytes only when the archive is closed, so `kept` holds them until then.
 Result<> addMembers(zip_t* archive, const std::string& name, const Datum& datum, std::deque<EncodedNpy>& kept) {
+  // As np.savez saves an empty list.
+  if (datum.kind == Datum::Kind::Sequence && datum.items.empty())
+    return addMembers(archive, name, Tensor::of<double>({0}, {}), kept);
   for (size_t i = 0; i < datum.items.size(); ++i) {
     const std::string part = datum.kind != Datum::Kind::Map ? std::to_string(i) : i == 0 ? "keys" : "values";
     if (auto added = addMembers(archive, fmt::format("{}/{}", name, part), datum.items[i], kept); !added) return added;

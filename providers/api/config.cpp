@@ -3,15 +3,9 @@
 #include <algorithm>
 #include <cctype>
 
-#include "providers/api/known_providers.h"
+#include "providers/api/capabilities.h"
 
 namespace onnxscope {
-
-const std::vector<ProviderInfo>& knownProviders() {
-  static const std::vector<ProviderInfo> providers{
-      {"onnxruntime", {"ONNX Runtime"}}, {"openvino", {"OpenVINO"}}, {"eigen", {"Eigen"}}};
-  return providers;
-}
 
 std::string ProviderConfig::spec() const { return device.empty() ? provider : provider + ':' + device; }
 
@@ -20,11 +14,13 @@ Result<ProviderConfig> withProviderSpec(ProviderConfig config, std::string_view 
   config.provider = spec.substr(0, colon);
   config.device = colon == std::string_view::npos ? "" : spec.substr(colon + 1);
   std::ranges::transform(config.provider, config.provider.begin(), [](unsigned char c) { return std::tolower(c); });
-  if (std::ranges::count(knownProviders(), config.provider, &ProviderInfo::provider) == 0) {
+  const Capabilities& capabilities = capabilitiesOf(config);
+  if (capabilities.provider.empty()) {
     return fail("There is no provider \"{}\". Choose onnxruntime, onnxruntime:EP, openvino, openvino:DEVICE or eigen.",
                 spec);
   }
-  if (config.provider == "eigen" && !config.device.empty()) return fail("eigen runs on the CPU and takes no device.");
+  if (!capabilities.hasDevices && !config.device.empty())
+    return fail("{} runs on the CPU and takes no device.", config.provider);
   return config;
 }
 

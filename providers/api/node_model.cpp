@@ -3,8 +3,7 @@
 #include <algorithm>
 
 #include "core/model/editor.h"
-#include "core/model/save.h"
-#include "core/model/schema.h"
+#include "providers/api/dynamism.h"
 #include "providers/api/external_data.h"
 #include "providers/api/runtime_copy.h"
 
@@ -84,8 +83,9 @@ DeclaredType typeOf(const Datum& datum, bool withShape) {
   switch (datum.kind) {
     case Datum::Kind::None: return {};
     case Datum::Kind::Sequence:
-      return {.kind = ValueKind::Sequence,
-              .contained = {typeOf(datum.items.empty() ? Datum() : datum.items[0], false)}};
+      if (datum.items.empty())
+        return {.kind = ValueKind::Sequence, .contained = {{ValueKind::Tensor, ElementType::Float32}}};
+      return {.kind = ValueKind::Sequence, .contained = {typeOf(datum.items[0], false)}};
     case Datum::Kind::Map: {
       const DeclaredType scalar{ValueKind::Tensor, datum.items.at(1).tensor.type(), std::vector<DeclaredDim>()};
       return {.kind = ValueKind::Map, .element = datum.items[0].tensor.type(), .contained = {scalar}};
@@ -99,8 +99,9 @@ DeclaredType typeOf(const Datum& datum, bool withShape) {
   return type;
 }
 
-NodeModel::NodeModel(const Model& model, const Node& node, int64_t opset, std::span<const Datum> inputs, Detail detail)
-    : model_(model), node_(node), opset_(opset), inputs_(inputs), detail_(detail) {}
+NodeModel::NodeModel(const Model& model, const Node& node, int64_t opset, std::span<const Datum> inputs, Detail detail,
+                     const Dynamism* dynamism)
+    : model_(model), node_(node), opset_(opset), inputs_(inputs), detail_(detail), dynamism_(dynamism) {}
 
 NodeModel::Role NodeModel::roleOf(size_t slot) const {
   const Datum& input = inputs_[slot];
@@ -110,10 +111,18 @@ NodeModel::Role NodeModel::roleOf(size_t slot) const {
   const Tensor& tensor = input.tensor;
   const bool isSmall = input.isTensor() && tensor.rank() <= 1 && tensor.count() <= settingElements;
   if (detail_ == Detail::Types || !isSmall || tensor.type() == ElementType::String) return Role::Fed;
-  // A setting is an input of another sort than the first. It may decide the output's rank, which must be known.
-  const OperatorSchema* schema = findSchema(node_.domain, node_.opType, opset_);
-  if (!schema || !schema->input(slot)) return slot > 0 ? Role::Constant : Role::Fed;
-  return schema->input(slot)->typeVariable == schema->input(0)->typeVariable ? Role::Fed : Role::Constant;
+  if (dynamism_ && dynamism_->of(node_.input(slot)).elements) return Role::Fed;
+  return isSetting(node_, slot, opset_) ? Role::Constant : Role::Fed;
+}
+
+DeclaredType NodeModel::typeOfFeed(size_t slot) const {
+  DeclaredType type = typeOf(inputs_[slot], detail_ != Detail::Types);
+  // The length of a setting is often the rank of the output, which must be known.
+  const bool staysFixed = inputs_[slot].tensor.rank() == 1 && isSetting(node_, slot, opset_);
+  if (type.shape && !staysFixed && dynamism_ && dynamism_->of(node_.input(slot)).shape) {
+    std::ranges::fill(*type.shape, DeclaredDim());
+  }
+  return type;
 }
 
 std::string NodeModel::key() const {
@@ -132,8 +141,7 @@ std::string NodeModel::key() const {
     key.add(static_cast<int64_t>(role));
     key.add(static_cast<int64_t>(input.tensor.type()));
     if (role == Role::Constant) key.add(input.tensor);
-    if (detail_ != Detail::Types) key.addAll(input.tensor.dims());
-    if (!input.isTensor()) key.addAll(declaredTypeText(typeOf(input, false)));
+    if (detail_ != Detail::Types || !input.isTensor()) key.addAll(declaredTypeText(typeOfFeed(slot)));
   }
   for (const Attribute& attribute : node_.attributes) {
     if (!key.add(attribute)) return {};
@@ -141,7 +149,7 @@ std::string NodeModel::key() const {
   return key.take();
 }
 
-Result<std::string> NodeModel::serialized() const {
+Result<ModelPtr> NodeModel::build() const {
   ModelEditor editor = ModelEditor::emptyLike(model_);
   copyFunctions(model_, node_, editor);
   editor.header() = {.irVersion = irVersion, .opsets = model_.header().opsets};
@@ -163,7 +171,7 @@ Result<std::string> NodeModel::serialized() const {
         value = editor.addInitializer(graph, inputName(slot), Weight::of(inputs_[slot].tensor));
         break;
       case Role::Fed:
-        value = editor.addValue(graph, inputName(slot), typeOf(inputs_[slot], detail_ != Detail::Types));
+        value = editor.addValue(graph, inputName(slot), typeOfFeed(slot));
         editor.mainGraph().inputs.push_back(value);
         break;
       case Role::EmptySequence: {
@@ -181,9 +189,7 @@ Result<std::string> NodeModel::serialized() const {
     if (node.outputs.back()) editor.mainGraph().outputs.push_back(node.outputs.back());
   }
   editor.addNode(graph, std::move(node));
-  return withAttributeDataInside(editor.finish()).and_then([](const ModelPtr& model) {
-    return serializeModel(*model);
-  });
+  return withAttributeDataInside(editor.finish());
 }
 
 NamedData NodeModel::feeds() const {

@@ -8,6 +8,8 @@
 
 namespace onnxscope {
 
+class Dynamism;
+
 // The type of a datum, with or without its shape.
 DeclaredType typeOf(const Datum& datum, bool withShape);
 
@@ -17,11 +19,13 @@ class NodeModel {
   // How much of the inputs the model states. The less, the more nodes share one compiled model.
   enum class Detail { Types, ShapesAndSettings };
 
-  NodeModel(const Model& model, const Node& node, int64_t opset, std::span<const Datum> inputs, Detail detail);
+  // With `dynamism`, it leaves open the sizes and settings that the whole model leaves open.
+  NodeModel(const Model& model, const Node& node, int64_t opset, std::span<const Datum> inputs, Detail detail,
+            const Dynamism* dynamism = nullptr);
 
   // Equal for nodes that one compiled model can run. Empty if it must not be shared or used twice.
   std::string key() const;
-  Result<std::string> serialized() const;
+  Result<ModelPtr> build() const;
 
   // What the model must be fed and what it gives, by name.
   NamedData feeds() const;
@@ -35,28 +39,30 @@ class NodeModel {
   enum class Role { Absent, Fed, Constant, EmptySequence };
 
   Role roleOf(size_t slot) const;
+  DeclaredType typeOfFeed(size_t slot) const;
 
   const Model& model_;
   const Node& node_;
   int64_t opset_;
   std::span<const Datum> inputs_;
   Detail detail_;
+  const Dynamism* dynamism_;
 };
 
 // What a runtime made of node models, by key.
 template <class Compiled>
 class NodeModelCache {
  public:
-  // `compile` gets the serialised model. Throws what it throws, or std::runtime_error.
+  // `compile` gets the built model. Throws what it throws, or std::runtime_error.
   template <class Compile>
   Compiled& get(const NodeModel& single, Compile compile) {
     const std::string key = single.key();
     if (key.empty()) entries_.erase(key);
     if (const auto known = entries_.find(key); known != entries_.end()) return known->second;
     if (entries_.size() >= mostEntries) entries_.clear();
-    const Result<std::string> bytes = single.serialized();
-    if (!bytes) throw std::runtime_error(bytes.error().message);
-    return entries_.emplace(key, compile(*bytes)).first->second;
+    const Result<ModelPtr> model = single.build();
+    if (!model) throw std::runtime_error(model.error().message);
+    return entries_.emplace(key, compile(**model)).first->second;
   }
 
  private:

@@ -39,6 +39,7 @@ struct RunResult {
   double runSeconds = 0;
   std::map<NodeId, std::string> placement;  // Which execution provider got a node, or which runtime lent it.
   std::vector<KernelTime> profile;
+  bool isProfiledByNode = false;  // Each node was timed alone, since the runtime's profiler could not hold the run.
   ModelPtr optimizedModel;
   std::vector<std::string> passes;  // The optimiser's passes that changed the graph; with keepOptimizedModel.
   std::vector<std::string> log;

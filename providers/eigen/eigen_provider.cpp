@@ -13,6 +13,72 @@ namespace {
 
 using namespace eigen;
 
+class EigenSession final : public ModelSession {
+ public:
+  using Lender = std::function<Result<Provider*>()>;
+
+  EigenSession(const ProviderConfig& config, Expansions& expansions, Lender lender, ModelPtr model)
+      : config_(config),
+        expansions_(expansions),
+        lender_(std::move(lender)),
+        model_(std::move(model)),
+        program_(*model_) {}
+
+  Result<RunResult> run(const NamedData& feeds, const RunOptions& options) override {
+    if (!config_.device.empty())
+      return fail("The eigen provider runs on the CPU and has no device \"{}\"", config_.device);
+    RunResult result;
+    result.failure = checkFeeds(*model_, feeds);
+    if (result.failure) return result;
+    const ThreadPool threads(config_.threads);
+    const BufferRecycling recycling;
+    try {
+      const Stopwatch clock;
+      load();
+      result.loadSeconds = clock.seconds();
+    } catch (const RunFailure& failure) {
+      result.failure = failure;
+    }
+    for (int repeat = 0; repeat < std::max(options.repeats, 1) && !result.failure; ++repeat)
+      runOnce(feeds, options, result);
+    return result;
+  }
+
+ private:
+  void load() {
+    if (const Result<> calls = checkCalls(*model_); !calls)
+      throw RunFailure{RunFailure::Stage::Load, calls.error().message};
+    program_.plan(model_->mainGraph().id);
+    // The first look-up loads every schema, which is no part of a node's time.
+    findSchema({}, "Identity", newestOpset);
+  }
+
+  void runOnce(const NamedData& feeds, const RunOptions& options, RunResult& result) {
+    Interpreter interpreter(program_, expansions_, lender_, options.seedRandomOperators ? 0 : std::random_device()(),
+                            options.profile);
+    result.outputs.clear();
+    const Stopwatch clock;
+    try {
+      result.outputs = interpreter.run(feeds);
+    } catch (const RunFailure& failure) {
+      result.failure = failure;
+    }
+    result.runSeconds = clock.seconds();
+    program_.reset();
+    result.placement = interpreter.borrowed();
+    result.profile.clear();
+    for (const auto& [id, seconds] : interpreter.seconds()) {
+      result.profile.push_back({model_->displayName(id), model_->node(id).opType, {id}, seconds});
+    }
+  }
+
+  const ProviderConfig& config_;
+  Expansions& expansions_;
+  Lender lender_;
+  ModelPtr model_;
+  Program program_;
+};
+
 class EigenProvider final : public Provider {
  public:
   EigenProvider(ProviderConfig config, std::function<Result<std::unique_ptr<Provider>>()> makeLender)
@@ -24,24 +90,8 @@ class EigenProvider final : public Provider {
             .library = fmt::format("built in, using {}", simd().name)};
   }
 
-  Result<RunResult> run(const ModelPtr& model, const NamedData& feeds, const RunOptions& options) override {
-    if (!config_.device.empty())
-      return fail("The eigen provider runs on the CPU and has no device \"{}\"", config_.device);
-    RunResult result;
-    result.failure = checkFeeds(*model, feeds);
-    if (result.failure) return result;
-    const ThreadPool threads(config_.threads);
-    const BufferRecycling recycling;
-    try {
-      const Stopwatch clock;
-      load(model);
-      result.loadSeconds = clock.seconds();
-    } catch (const RunFailure& failure) {
-      result.failure = failure;
-    }
-    for (int repeat = 0; repeat < std::max(options.repeats, 1) && !result.failure; ++repeat)
-      runOnce(feeds, options, result);
-    return result;
+  std::unique_ptr<ModelSession> open(ModelPtr model) override {
+    return std::make_unique<EigenSession>(config_, expansions_, [this] { return lender(); }, std::move(model));
   }
 
   Result<std::vector<Datum>> runNode(const Model& model, const Node& node, int64_t opset,
@@ -56,37 +106,6 @@ class EigenProvider final : public Provider {
   }
 
  private:
-  // The last model stays loaded, so that running it again reads no weight twice.
-  void load(const ModelPtr& model) {
-    if (const Result<> calls = checkCalls(*model); !calls)
-      throw RunFailure{RunFailure::Stage::Load, calls.error().message};
-    if (model != model_) program_.emplace(*model);
-    model_ = model;
-    program_->plan(model->mainGraph().id);
-    // The first look-up loads every schema, which is no part of a node's time.
-    findSchema({}, "Identity", newestOpset);
-  }
-
-  void runOnce(const NamedData& feeds, const RunOptions& options, RunResult& result) {
-    const auto borrowFrom = [this] { return lender(); };
-    Interpreter interpreter(*program_, expansions_, borrowFrom,
-                            options.seedRandomOperators ? 0 : std::random_device()(), options.profile);
-    result.outputs.clear();
-    const Stopwatch clock;
-    try {
-      result.outputs = interpreter.run(feeds);
-    } catch (const RunFailure& failure) {
-      result.failure = failure;
-    }
-    result.runSeconds = clock.seconds();
-    program_->reset();
-    result.placement = interpreter.borrowed();
-    result.profile.clear();
-    for (const auto& [id, seconds] : interpreter.seconds()) {
-      result.profile.push_back({model_->displayName(id), model_->node(id).opType, {id}, seconds});
-    }
-  }
-
   Result<Provider*> lender() {
     if (!config_.fallback || !makeLender_) return fail("borrowing from ONNX Runtime is turned off");
     if (!lender_) lender_ = makeLender_();
@@ -98,8 +117,6 @@ class EigenProvider final : public Provider {
   std::function<Result<std::unique_ptr<Provider>>()> makeLender_;
   std::optional<Result<std::unique_ptr<Provider>>> lender_;
   Expansions expansions_;
-  ModelPtr model_;
-  std::optional<Program> program_;
 };
 
 }  // namespace

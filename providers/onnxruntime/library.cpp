@@ -39,6 +39,17 @@ Library::Library(const std::string& path) {
   api_ = entry()->GetApi(minor_);
   if (!api_) throw Failure(fmt::format("ONNX Runtime {} does not offer version {} of its API.", version_, minor_));
   createEnvironment();
+  createsTensorsByOwnNumbers_ = hasRelease(24) && reportsTypeAsCreated(ONNX_TENSOR_ELEMENT_DATA_TYPE_INT2);
+}
+
+bool Library::reportsTypeAsCreated(ONNXTensorElementDataType type) const try {
+  const int64_t length = 4;
+  auto* allocator = get<OrtAllocator*>(api_->GetAllocatorWithDefaultOptions);
+  const auto value = create(api_->ReleaseValue, api_->CreateTensorAsOrtValue, allocator, &length, 1, type);
+  const auto info = create(api_->ReleaseTensorTypeAndShapeInfo, api_->GetTensorTypeAndShape, value.get());
+  return get<ONNXTensorElementDataType>(api_->GetTensorElementType, info.get()) == type;
+} catch (const Failure&) {
+  return false;
 }
 
 // Its thread pool serves the many small sessions of stepping. A whole run has its own, as in the user's program.

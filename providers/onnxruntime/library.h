@@ -36,6 +36,9 @@ class Library {
   // Functions of a later release than the library's are not in its table.
   bool hasRelease(int minor) const { return minor_ >= minor; }
   void needRelease(int minor, std::string_view feature) const;
+  // Its numbers for the 2-bit types and float8e8m0 are not ONNX's. All releases report a tensor's type by their own,
+  // but only newer ones create tensors by them.
+  bool createsTensorsByOwnNumbers() const { return createsTensorsByOwnNumbers_; }
   // Without the suffix "ExecutionProvider".
   std::vector<std::string> executionProviders() const;
   // What has been logged since the last call.
@@ -59,12 +62,14 @@ class Library {
  private:
   explicit Library(const std::string& path);
   void createEnvironment();
+  bool reportsTypeAsCreated(ONNXTensorElementDataType type) const;
 
   const OrtApi* api_ = nullptr;
   OrtEnv* environment_ = nullptr;
   std::string version_;
   std::string path_;
   int minor_ = 0;
+  bool createsTensorsByOwnNumbers_ = false;
   std::mutex logMutex_;
   std::vector<LogLine> log_;
 };

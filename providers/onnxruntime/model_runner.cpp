@@ -70,49 +70,67 @@ ValueId mistypedInput(const Model& model, const NamedData& feeds) {
 
 }  // namespace
 
-RunResult ModelRunner::run(const ModelPtr& model, const NamedData& feeds, const RunOptions& options) {
-  if (loaded_.model != model) loaded_ = {.model = model, .named = withNodeNames(model)};
-  // Profiling is a setting of the session, and random kernels go on from their last draw.
-  if (options.profile || hasRandomNodes(*model)) loaded_.session.reset();
+Result<> checkNotPrecompiled(const Node& node) {
+  if (node.domain != "com.microsoft" || node.opType != "EPContext") return {};
+  return fail(
+      "An EPContext node holds compiled code, which onnxscope does not load. Open the model that it was compiled "
+      "from.");
+}
+
+Result<> checkNotPrecompiled(const Model& model) {
+  for (const NodeId id : model.allNodes()) {
+    if (Result<> checked = checkNotPrecompiled(model.node(id)); !checked) return checked;
+  }
+  return {};
+}
+
+ModelRunner::ModelRunner(Library& library, ProviderConfig config, ModelPtr model)
+    : library_(library), config_(std::move(config)), model_(std::move(model)), named_(withNodeNames(model_)) {}
+
+Result<RunResult> ModelRunner::run(const NamedData& feeds, const RunOptions& options) try {
+  if (const Result<> checked = checkNotPrecompiled(*model_); !checked) return fail(checked.error());
+  // Profiling is a setting of the session.
+  if (options.profile) session_.reset();
   RunResult result;
   try {
-    if (!loaded_.session) load(options.profile);
+    if (!session_) load(options.profile);
   } catch (const Failure& failure) {
     result.failure = located(Stage::Load, failure.what(), feeds);
   }
-  result.loadSeconds = loaded_.seconds;
-  result.log = loaded_.log;
-  if (loaded_.session) {
+  result.loadSeconds = loadSeconds_;
+  result.log = loadLog_;
+  if (session_) {
     if (!config_.device.empty()) result.placement = placement();
     execute(feeds, options.repeats, result);
     if (options.profile) result.profile = profile();
   }
   if (options.keepOptimizedModel) {
-    optimize();
-    result.optimizedModel = *loaded_.optimized;
-    result.passes = loaded_.passes;
+    result.optimizedModel = optimizedModel().value_or(nullptr);
+    result.passes = passes_;
   }
   return result;
+} catch (const std::exception& error) {
+  return fail("{}", error.what());
 }
 
 void ModelRunner::load(bool profile) {
   const auto options = sessionOptions(library_, config_);
   if (profile) library_.check(library_.api().EnableProfiling(options.get(), scratchPath("profile").c_str()));
   library_.takeLog();
-  loaded_.log.clear();
+  loadLog_.clear();
   const Stopwatch stopwatch;
-  loaded_.session.emplace(library_, *options, *loaded_.named);
-  loaded_.seconds = stopwatch.seconds();
-  appendWarnings(loaded_.log, library_.takeLog());
+  session_.emplace(library_, *options, *named_);
+  loadSeconds_ = stopwatch.seconds();
+  appendWarnings(loadLog_, library_.takeLog());
 }
 
 void ModelRunner::execute(const NamedData& feeds, int repeats, RunResult& result) {
-  const Model& model = *loaded_.model;
+  const Model& model = *model_;
   std::vector<std::string> names;
   for (const ValueId output : model.mainGraph().outputs) names.push_back(model.value(output).name);
   try {
     std::vector<Datum> outputs;
-    for (int i = 0; i < std::max(repeats, 1); ++i) outputs = loaded_.session->run(feeds, names, &result.runSeconds);
+    for (int i = 0; i < std::max(repeats, 1); ++i) outputs = session_->run(feeds, names, &result.runSeconds);
     for (size_t i = 0; i < names.size(); ++i) result.outputs[names[i]] = std::move(outputs[i]);
     appendWarnings(result.log, library_.takeLog());
   } catch (const Failure& failure) {
@@ -121,10 +139,17 @@ void ModelRunner::execute(const NamedData& feeds, int repeats, RunResult& result
   }
 }
 
+Result<ModelPtr> ModelRunner::optimizedModel() {
+  if (const Result<> checked = checkNotPrecompiled(*model_); !checked) return fail(checked.error());
+  if (!optimized_) {
+    optimized_ = optimize();
+    passes_ = passesIn(library_.takeLog());
+  }
+  return *optimized_;
+}
+
 // A session of its own, so that asking for the optimised model cannot change the run.
-void ModelRunner::optimize() {
-  if (loaded_.optimized) return;
-  loaded_.optimized = nullptr;
+Result<ModelPtr> ModelRunner::optimize() {
   const OrtApi& api = library_.api();
   const std::string path = scratchPath("optimized.onnx");
   library_.takeLog();
@@ -133,17 +158,17 @@ void ModelRunner::optimize() {
     library_.check(api.SetOptimizedModelFilePath(options.get(), path.c_str()));
     library_.check(api.SetSessionLogSeverityLevel(options.get(), ORT_LOGGING_LEVEL_INFO));
     library_.check(api.AddSessionConfigEntry(options.get(), "session.disable_prepacking", "1"));
-    const Session saving(library_, *options, *loaded_.named);
-    loaded_.optimized = parseModel(takeFile(path), loaded_.model->path()).value_or(nullptr);
-  } catch (const Failure&) {
+    const Session saving(library_, *options, *named_);
+    return parseModel(takeFile(path), model_->path());
+  } catch (const Failure& failure) {
     // It cannot save compiled parts or more than 2 GiB. Names alone then map kernels back.
     std::filesystem::remove(path);
+    return fail("ONNX Runtime could not save its optimised graph: {}", failure.what());
   }
-  loaded_.passes = passesIn(library_.takeLog());
 }
 
 RunFailure ModelRunner::located(Stage stage, std::string message, const NamedData& feeds) {
-  const Model& model = *loaded_.named;
+  const Model& model = *named_;
   ErrorLocation location = locateError(model, message);
   if (stage == Stage::Feed) location = {.value = location.value ? location.value : mistypedInput(model, feeds)};
 
@@ -151,9 +176,8 @@ RunFailure ModelRunner::located(Stage stage, std::string message, const NamedDat
   const std::string kernel(between(message, message.rfind(lead), lead, "' Status Message"));
   if (stage == Stage::Run && !kernel.empty() && !NodeFinder(model).find(kernel).node) {
     location.exact = false;
-    optimize();
-    if (*loaded_.optimized) {
-      const std::vector<NodeId> origins = kernelOrigins(model, **loaded_.optimized)[kernel];
+    if (const Result<ModelPtr> optimized = optimizedModel()) {
+      const std::vector<NodeId> origins = kernelOrigins(model, **optimized)[kernel];
       if (!origins.empty()) location.node = origins.front();
     }
   }
@@ -161,24 +185,23 @@ RunFailure ModelRunner::located(Stage stage, std::string message, const NamedDat
 }
 
 std::map<NodeId, std::string> ModelRunner::placement() const {
-  const NodeFinder finder(*loaded_.named);
+  const NodeFinder finder(*named_);
   std::map<NodeId, std::string> placement;
-  for (const auto& [name, opType, executionProvider] : loaded_.session->assignments()) {
+  for (const auto& [name, opType, executionProvider] : session_->assignments()) {
     if (const NodeId node = finder.find(name, opType).node) placement[node] = executionProvider;
   }
   return placement;
 }
 
 std::vector<KernelTime> ModelRunner::profile() {
-  const std::string path = loaded_.session->endProfiling();
-  loaded_.session.reset();
+  const std::string path = session_->endProfiling();
+  session_.reset();
   std::vector<KernelTime> kernels = readProfile(path);
   std::filesystem::remove(path);
 
-  optimize();
   KernelOrigins origins;
-  if (*loaded_.optimized) origins = kernelOrigins(*loaded_.named, **loaded_.optimized);
-  const NodeFinder finder(*loaded_.named);
+  if (const Result<ModelPtr> optimized = optimizedModel()) origins = kernelOrigins(*named_, **optimized);
+  const NodeFinder finder(*named_);
   for (KernelTime& kernel : kernels) {
     kernel.nodes = origins[kernel.name];
     if (!kernel.nodes.empty()) continue;

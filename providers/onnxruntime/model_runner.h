@@ -1,39 +1,39 @@
 #pragma once
 
-#include "providers/api/config.h"
-#include "providers/api/run.h"
+#include "providers/api/provider.h"
 #include "providers/onnxruntime/session.h"
 
 namespace onnxscope::ort {
 
-// Runs whole models, and keeps the last one loaded.
-class ModelRunner {
+// Runs a whole model.
+class ModelRunner final : public ModelSession {
  public:
-  ModelRunner(Library& library, ProviderConfig config) : library_(library), config_(std::move(config)) {}
+  ModelRunner(Library& library, ProviderConfig config, ModelPtr model);
 
-  RunResult run(const ModelPtr& model, const NamedData& feeds, const RunOptions& options);
+  Result<RunResult> run(const NamedData& feeds, const RunOptions& options) override;
+  Result<ModelPtr> optimizedModel() override;
 
  private:
   void load(bool profile);
   void execute(const NamedData& feeds, int repeats, RunResult& result);
-  void optimize();
+  Result<ModelPtr> optimize();
   RunFailure located(RunFailure::Stage stage, std::string message, const NamedData& feeds);
   std::map<NodeId, std::string> placement() const;
   std::vector<KernelTime> profile();
 
-  struct Loaded {
-    ModelPtr model;
-    ModelPtr named;  // What the runtime gets.
-    std::optional<Session> session;
-    double seconds = 0;
-    std::vector<std::string> log;
-    std::optional<ModelPtr> optimized;  // Null if the runtime cannot save it.
-    std::vector<std::string> passes;
-  };
-
   Library& library_;
   ProviderConfig config_;
-  Loaded loaded_;
+  ModelPtr model_;
+  ModelPtr named_;  // What the runtime gets.
+  std::optional<Session> session_;
+  double loadSeconds_ = 0;
+  std::vector<std::string> loadLog_;
+  std::optional<Result<ModelPtr>> optimized_;
+  std::vector<std::string> passes_;
 };
+
+// Refuses a node that holds or names machine code or a plug-in, which an execution provider would load.
+Result<> checkNotPrecompiled(const Node& node);
+Result<> checkNotPrecompiled(const Model& model);
 
 }  // namespace onnxscope::ort

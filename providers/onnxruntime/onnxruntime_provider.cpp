@@ -10,16 +10,6 @@
 namespace onnxscope {
 namespace {
 
-// An execution provider would load what such a node holds or names, which can be machine code or a plug-in.
-bool isPrecompiled(const Node& node) { return node.domain == "com.microsoft" && node.opType == "EPContext"; }
-
-constexpr std::string_view precompiledRefusal =
-    "An EPContext node holds compiled code, which onnxscope does not load. Open the model that it was compiled from.";
-
-bool holdsCompiledCode(const Model& model) {
-  return std::ranges::any_of(model.allNodes(), [&](NodeId id) { return isPrecompiled(model.node(id)); });
-}
-
 class OnnxRuntimeProvider : public Provider {
  public:
   explicit OnnxRuntimeProvider(const ProviderConfig& config)
@@ -27,7 +17,7 @@ class OnnxRuntimeProvider : public Provider {
         nodeOptions_(ort::nodeSessionOptions(library_, config)),
         // Other execution providers leave a node to the CPU unless they know its shapes.
         nodeDetail_(config.device.empty() ? NodeModel::Detail::Types : NodeModel::Detail::ShapesAndSettings),
-        runner_(library_, config) {}
+        config_(config) {}
 
   ProviderInfo info() const override {
     std::vector<std::string> devices = library_.executionProviders();
@@ -38,26 +28,24 @@ class OnnxRuntimeProvider : public Provider {
                  .newestIrVersion = limitQuotedFor(9999, 13, "max supported IR version: "),
                  .newestOpset = limitQuotedFor(7, 9999, "is till opset "),
                  .needsUniqueNodeNames = true,
-                 .trustsStoredShapes = true};
+                 .trustsStoredShapes = true,
+                 .hasContribOperators = true};
     }
     return {"onnxruntime", *traits_, std::move(devices), library_.path()};
   }
 
-  Result<RunResult> run(const ModelPtr& model, const NamedData& feeds, const RunOptions& options) override try {
-    if (holdsCompiledCode(*model)) return fail("{}", precompiledRefusal);
-    return runner_.run(model, feeds, options);
-  } catch (const std::exception& error) {
-    return fail("{}", error.what());
+  std::unique_ptr<ModelSession> open(ModelPtr model) override {
+    return std::make_unique<ort::ModelRunner>(library_, config_, std::move(model));
   }
 
   Result<std::vector<Datum>> runNode(const Model& model, const Node& node, int64_t opset,
                                      std::span<const Datum> inputs) override {
-    if (isPrecompiled(node) || (model.functionOf(node) && holdsCompiledCode(model)))
-      return fail("{}", precompiledRefusal);
+    const Result<> checked = model.functionOf(node) ? ort::checkNotPrecompiled(model) : ort::checkNotPrecompiled(node);
+    if (!checked) return fail(checked.error());
     const NodeModel single(model, node, opset, inputs, nodeDetail_);
     try {
-      ort::Session& session = nodeSessions_.get(
-          single, [&](std::string_view bytes) { return ort::Session(library_, *nodeOptions_, bytes); });
+      ort::Session& session =
+          nodeSessions_.get(single, [&](const Model& graph) { return ort::Session(library_, *nodeOptions_, graph); });
       return single.bySlot(session.run(single.feeds(), single.outputNames()));
     } catch (const std::exception& error) {
       return fail(single.error(error.what()));
@@ -78,7 +66,7 @@ class OnnxRuntimeProvider : public Provider {
   ort::Library& library_;
   ort::Owned<OrtSessionOptions> nodeOptions_;
   NodeModel::Detail nodeDetail_;
-  ort::ModelRunner runner_;
+  ProviderConfig config_;
   NodeModelCache<ort::Session> nodeSessions_;
   mutable std::optional<RuntimeTraits> traits_;  // Finding them takes two sessions.
 };

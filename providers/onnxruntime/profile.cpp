@@ -21,19 +21,22 @@ struct Event {
 std::vector<Event> kernelsOfLastRun(const std::string& path) {
   constexpr std::string_view suffix = "_kernel_time";
   std::vector<Event> events;
-  int64_t lastRun = 0;
+  Event lastRun;
   std::ifstream file(path);
   for (std::string line; std::getline(file, line);) {
     const auto event = nlohmann::json::parse(line.substr(0, line.rfind('}') + 1), nullptr, false);
     if (!event.is_object()) continue;
     const std::string name = event.value("name", "");
     const int64_t start = event.value("ts", int64_t{0});
-    if (name == "model_run") lastRun = start;
+    const int64_t length = event.value("dur", int64_t{0});
+    if (name == "model_run") lastRun = {.start = start, .length = length};
     if (!name.ends_with(suffix) || !event.contains("args")) continue;
-    events.push_back({name.substr(0, name.size() - suffix.size()), event["args"].value("op_name", ""), start,
-                      event.value("dur", int64_t{0})});
+    events.push_back({name.substr(0, name.size() - suffix.size()), event["args"].value("op_name", ""), start, length});
   }
-  std::erase_if(events, [&](const Event& event) { return event.start < lastRun; });
+  // A profiler that is full stops in the middle of a run. The last whole one counts.
+  std::erase_if(events, [&](const Event& event) {
+    return event.start < lastRun.start || event.start > lastRun.start + lastRun.length;
+  });
   std::ranges::stable_sort(events, {}, [](const Event& event) { return std::pair(event.start, -event.length); });
   return events;
 }

@@ -1,5 +1,6 @@
 #include "providers/onnxruntime/session.h"
 
+#include "core/model/load.h"
 #include "core/model/model.h"
 #include "core/model/save.h"
 #include "providers/api/external_data.h"
@@ -54,13 +55,43 @@ Owned<OrtSession> fromModel(const Library& library, const OrtSessionOptions& giv
   return fromBytes(library, *options, *bytes);
 }
 
+std::map<std::string, ElementType> sequenceItemTypes(const Model& model) {
+  std::map<std::string, ElementType> types;
+  for (const ValueId input : model.feedInputs()) {
+    const DeclaredType* type = &model.value(input).declared;
+    if (type->kind == ValueKind::Optional && !type->contained.empty()) type = &type->contained.front();
+    if (type->kind == ValueKind::Sequence && !type->contained.empty() && type->contained[0].kind == ValueKind::Tensor)
+      types[model.value(input).name] = type->contained[0].element;
+  }
+  return types;
+}
+
+// No call of the C API makes an empty sequence, but a model can.
+Owned<OrtValue> emptySequence(const Library& library, ElementType itemType) {
+  const OrtApi& api = library.api();
+  const std::string text =
+      fmt::format(R"(<ir_version: 7, opset_import: ["": 13]> empty () => (s) {{ s = SequenceEmpty<dtype = {}>() }})",
+                  static_cast<int>(itemType));
+  const auto options = library.create(api.ReleaseSessionOptions, api.CreateSessionOptions);
+  library.check(api.DisablePerSessionThreads(options.get()));
+  const Owned<OrtSession> session = fromModel(library, *options, *parseModelText(text).value());
+  const char* output = "s";
+  return library.create(api.ReleaseValue, api.Run, session.get(), nullptr, nullptr, nullptr, 0, &output, 1);
+}
+
 }  // namespace
 
-Session::Session(const Library& library, const OrtSessionOptions& options, std::string_view serializedModel)
-    : library_(&library), session_(fromBytes(library, options, serializedModel)) {}
-
 Session::Session(const Library& library, const OrtSessionOptions& options, const Model& model)
-    : library_(&library), session_(fromModel(library, options, model)) {}
+    : library_(&library), session_(fromModel(library, options, model)), itemTypes_(sequenceItemTypes(model)) {}
+
+Owned<OrtValue> Session::inputValue(const std::string& name, const Datum& datum) const {
+  if (datum.kind != Datum::Kind::Sequence || !datum.items.empty()) return toValue(*library_, datum);
+  const auto itemType = itemTypes_.find(name);
+  if (itemType == itemTypes_.end())
+    throw Failure(fmt::format(
+        "Input with name: {} cannot be given an empty sequence, since it is no sequence of tensors.", name));
+  return emptySequence(*library_, itemType->second);
+}
 
 std::vector<Datum> Session::run(const NamedData& feeds, const std::vector<std::string>& outputs, double* seconds) {
   const OrtApi& api = library_->api();
@@ -70,7 +101,7 @@ std::vector<Datum> Session::run(const NamedData& feeds, const std::vector<std::s
   for (const auto& [name, datum] : feeds) {
     if (datum.kind == Datum::Kind::None) continue;
     inputNames.push_back(name.c_str());
-    inputs.push_back(owned.emplace_back(toValue(*library_, datum)).get());
+    inputs.push_back(owned.emplace_back(inputValue(name, datum)).get());
   }
   std::vector<const char*> outputNames;
   for (const std::string& name : outputs) outputNames.push_back(name.c_str());

@@ -16,7 +16,6 @@ struct Assignment {
 // A model that the runtime has loaded.
 class Session {
  public:
-  Session(const Library& library, const OrtSessionOptions& options, std::string_view serializedModel);
   // From its file, where that holds the same.
   Session(const Library& library, const OrtSessionOptions& options, const Model& model);
 
@@ -28,8 +27,11 @@ class Session {
   std::string endProfiling();
 
  private:
+  Owned<OrtValue> inputValue(const std::string& name, const Datum& datum) const;
+
   const Library* library_;
   Owned<OrtSession> session_;
+  std::map<std::string, ElementType> itemTypes_;  // Of the inputs that are sequences of tensors.
 };
 
 }  // namespace onnxscope::ort

@@ -3,11 +3,37 @@
 namespace onnxscope::ort {
 namespace {
 
-// The runtime makes tensors by ONNX's type numbers, but reports the 2-bit types by its own.
-ElementType ourType(ONNXTensorElementDataType type) {
-  if (type == ONNX_TENSOR_ELEMENT_DATA_TYPE_UINT2) return ElementType::UInt2;
-  if (type == ONNX_TENSOR_ELEMENT_DATA_TYPE_INT2) return ElementType::Int2;
-  return elementTypeFromNumber(type);
+// The types whose number in the runtime is not ONNX's.
+constexpr std::pair<ElementType, int> ownNumbers[] = {
+    {ElementType::UInt2, 24}, {ElementType::Int2, 25}, {ElementType::Float8E8M0, 26}};
+
+ElementType ourType(int number) {
+  for (const auto& [type, own] : ownNumbers) {
+    if (number == own) return type;
+  }
+  const ElementType type = elementTypeFromNumber(number);
+  if (type != ElementType::Undefined) return type;
+  throw Failure(fmt::format("ONNX Runtime gave a tensor of its type {}, which is newer than onnxscope knows.", number));
+}
+
+ONNXTensorElementDataType theirType(const Library& library, ElementType wanted) {
+  for (const auto& [type, own] : ownNumbers) {
+    if (type == wanted && library.createsTensorsByOwnNumbers()) return static_cast<ONNXTensorElementDataType>(own);
+  }
+  return static_cast<ONNXTensorElementDataType>(wanted);
+}
+
+void fillStrings(const Library& library, OrtValue* value, std::span<const std::string> strings) {
+  const OrtApi& api = library.api();
+  for (size_t i = 0; i < strings.size(); ++i) {
+    const std::string& text = strings[i];
+    if (text.find('\0') == std::string::npos) {
+      library.check(api.FillStringTensorElement(value, text.c_str(), i));
+    } else {
+      library.needRelease(15, "A string with a NUL character");
+      text.copy(library.get<char*>(api.GetResizedStringTensorElementBuffer, value, i, text.size()), text.size());
+    }
+  }
 }
 
 OrtAllocator* allocator(const Library& library) {
@@ -16,7 +42,7 @@ OrtAllocator* allocator(const Library& library) {
 
 Owned<OrtValue> tensorValue(const Library& library, const Tensor& tensor) {
   const OrtApi& api = library.api();
-  const auto type = static_cast<ONNXTensorElementDataType>(tensor.type());
+  const auto type = theirType(library, tensor.type());
   const Dims& dims = tensor.dims();
   if (bitWidth(tensor.type()) >= 8 && tensor.count() > 0) {
     const auto* memory = library.get<const OrtMemoryInfo*>(api.AllocatorGetInfo, allocator(library));
@@ -28,9 +54,7 @@ Owned<OrtValue> tensorValue(const Library& library, const Tensor& tensor) {
       library.create(api.ReleaseValue, api.CreateTensorAsOrtValue, allocator(library), dims.data(), dims.size(), type);
   if (tensor.count() == 0) return value;
   if (tensor.type() == ElementType::String) {
-    std::vector<const char*> strings;
-    for (const std::string& text : tensor.as<std::string>()) strings.push_back(text.c_str());
-    library.check(api.FillStringTensor(value.get(), strings.data(), strings.size()));
+    fillStrings(library, value.get(), tensor.as<std::string>());
   } else {
     const std::string packed = tensor.packed();
     std::memcpy(library.get<void*>(api.GetTensorMutableData, value.get()), packed.data(), packed.size());

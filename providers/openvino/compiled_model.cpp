@@ -1,21 +1,56 @@
 #include "providers/openvino/compiled_model.h"
 
-namespace onnxscope::openvino {
+#include "core/model/model.h"
 
-CompiledModel::CompiledModel(Core& core, const Handle& model)
+namespace onnxscope::openvino {
+namespace {
+
+// OpenVINO removes a node that only passes its first input on, such as a Dropout, and may give the input its name.
+ValueId inputBehind(const Model& graph, std::string_view portName) {
+  ValueId value = graph.findValue(portName);
+  while (value && graph.producer(value)) {
+    const Node& node = graph.node(graph.producer(value));
+    value = node.domain.empty() && node.subgraphs().empty() ? node.input(0) : ValueId{};
+  }
+  return value;
+}
+
+}  // namespace
+
+CompiledModel::CompiledModel(Core& core, const Handle& model, const Model& graph)
     : core_(core),
       compiled_(core.compile(model)),
       request_(
-          core.library().create("ov_infer_request_free", "ov_compiled_model_create_infer_request", compiled_.get())) {}
+          core.library().create("ov_infer_request_free", "ov_compiled_model_create_infer_request", compiled_.get())) {
+  findPorts(graph);
+}
+
+// They come in the order of the graph's inputs, but those that nothing reads may be missing.
+void CompiledModel::findPorts(const Model& graph) {
+  const Library& library = core_.library();
+  const std::span<const ValueId> inputs = graph.feedInputs();
+  const auto count = library.get<size_t>("ov_compiled_model_inputs_size", compiled_.get());
+  for (size_t i = 0; i < count; ++i) {
+    Handle port = library.create("ov_output_const_port_free", "ov_compiled_model_input_by_index", compiled_.get(), i);
+    const Handle owner = library.create("ov_free", "ov_port_get_any_name", port.get());
+    const char* name = static_cast<const char*>(owner.get());
+    const ValueId input = count == inputs.size() ? inputs[i] : inputBehind(graph, name);
+    // It would run on whatever is in the memory of an input that is not fed.
+    if (!input || ports_.contains(graph.value(input).name))
+      throw Failure(fmt::format("OpenVINO wants an input {}, which the model does not have.", name));
+    ports_.emplace(graph.value(input).name, std::move(port));
+  }
+  for (const ValueId input : inputs) ports_.try_emplace(graph.value(input).name, nullptr, nullptr);
+}
 
 bool CompiledModel::feed(const std::string& name, const Datum& datum) {
-  const Library& library = core_.library();
-  void* found = nullptr;
-  if (!library.attempt("ov_compiled_model_input_by_name", compiled_.get(), name.c_str(), &found)) return false;
-  const Handle port = library.own("ov_output_const_port_free", found);
+  const auto port = ports_.find(name);
+  if (port == ports_.end()) return false;
+  if (!port->second) return true;
   if (!datum.isTensor())
     throw Failure(fmt::format("OpenVINO takes only tensors, and this input is a {}.", datumText(datum)));
-  library.call("ov_infer_request_set_tensor_by_const_port", request_.get(), found, core_.toRuntime(datum.tensor).get());
+  core_.library().call("ov_infer_request_set_tensor_by_const_port", request_.get(), port->second.get(),
+                       core_.toRuntime(datum.tensor).get());
   return true;
 }
 

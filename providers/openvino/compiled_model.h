@@ -8,9 +8,10 @@ namespace onnxscope::openvino {
 // A model that is ready to run on the core's device.
 class CompiledModel {
  public:
-  CompiledModel(Core& core, const Handle& model);
+  // `graph` is the ONNX model that OpenVINO read `model` from.
+  CompiledModel(Core& core, const Handle& model, const Model& graph);
 
-  // False if it has no such input: OpenVINO drops those that nothing reads.
+  // False if the graph has no such input.
   bool feed(const std::string& name, const Datum& datum);
   void infer();
   // In the order of the graph's outputs.
@@ -19,9 +20,12 @@ class CompiledModel {
   std::vector<KernelTime> profile() const;
 
  private:
+  void findPorts(const Model& graph);
+
   Core& core_;
   Handle compiled_;
   Handle request_;
+  std::map<std::string, Handle> ports_;  // Null for an input that OpenVINO dropped, because nothing reads it.
 };
 
 }  // namespace onnxscope::openvino

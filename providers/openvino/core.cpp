@@ -52,10 +52,11 @@ Core::Core(const ProviderConfig& config)
         fmt::format("OpenVINO has no device \"{}\". It found {}.", device_, found.empty() ? "none" : listed(found)));
   }
   library_.own("ov_free", properties);
-  // On some processors it would compute in bfloat16.
-  if (device_ == "CPU") setProperty("INFERENCE_PRECISION_HINT", "f32");
-  if (config.threads > 0) setProperty("INFERENCE_NUM_THREADS", std::to_string(config.threads));
-  for (const auto& [key, value] : config.options) setProperty(key, value);
+  // On some processors it would compute in bfloat16. AUTO and HETERO hand their work to the CPU's plug-in.
+  if (device_.find("CPU") != std::string::npos || device_ == "AUTO")
+    setProperty("CPU", "INFERENCE_PRECISION_HINT", "f32");
+  if (config.threads > 0) setProperty(device_, "INFERENCE_NUM_THREADS", std::to_string(config.threads));
+  for (const auto& [key, value] : config.options) setProperty(device_, key, value);
   if (!config.customOpLibrary.empty())
     library_.call("ov_core_add_extension", core_.get(), config.customOpLibrary.c_str());
 }
@@ -73,9 +74,14 @@ std::vector<std::string> Core::devices() const {
   return {list.items, list.items + list.size};
 }
 
-void Core::setProperty(const std::string& key, const std::string& value) {
+void Core::setProfiling(bool on) {
+  if (on != isProfiling_) setProperty(device_, "PERF_COUNT", on ? "YES" : "NO");
+  isProfiling_ = on;
+}
+
+void Core::setProperty(const std::string& device, const std::string& key, const std::string& value) {
   const auto set = library_.function<int(void*, const char*, ...)>("ov_core_set_property");
-  library_.check(set(core_.get(), device_.c_str(), key.c_str(), value.c_str(), nullptr));
+  library_.check(set(core_.get(), device.c_str(), key.c_str(), value.c_str(), nullptr));
 }
 
 Handle Core::read(std::string_view serializedModel) const {

@@ -15,7 +15,8 @@ class Core {
   const Library& library() const { return library_; }
   std::string version() const;
   std::vector<std::string> devices() const;
-  void setProperty(const std::string& key, const std::string& value);
+  // For the models that are compiled from now on.
+  void setProfiling(bool on);
 
   Handle read(std::string_view serializedModel) const;
   // From its file, where that holds the same.
@@ -26,12 +27,14 @@ class Core {
   Tensor fromRuntime(const Handle& tensor);
 
  private:
+  void setProperty(const std::string& device, const std::string& key, const std::string& value);
   int numberOf(ElementType type);
   ElementType typeOf(int number);
 
   Library library_;
   Handle core_;
   std::string device_;
+  bool isProfiling_ = false;
   std::map<ElementType, int> typeNumbers_;
 };
 

@@ -45,56 +45,32 @@ std::vector<KernelTime> withNodes(std::vector<KernelTime> kernels, const Model& 
   return kernels;
 }
 
-class OpenVinoProvider : public Provider {
+class OpenVinoSession final : public ModelSession {
  public:
-  explicit OpenVinoProvider(const ProviderConfig& config) : core_(config) {}
+  OpenVinoSession(openvino::Core& core, const ModelPtr& model) : core_(core), model_(withNodeNames(model)) {}
 
-  ProviderInfo info() const override {
-    std::vector<std::string> devices = core_.devices();
-    std::erase(devices, "CPU");
-    const RuntimeTraits traits{.name = "OpenVINO", .version = core_.version(), .needsInputRanks = true};
-    return {"openvino", traits, std::move(devices), core_.library().path()};
-  }
-
-  Result<RunResult> run(const ModelPtr& model, const NamedData& feeds, const RunOptions& options) override {
+  Result<RunResult> run(const NamedData& feeds, const RunOptions& options) override {
     RunResult result;
     Stage stage = Stage::Load;
     try {
-      load(model, options.profile);
+      if (!compiled_ || options.profile != isProfiling_) load(options.profile);
       result.loadSeconds = loadSeconds_;
-      result.failure = feedAll(*compiled_, *model, feeds);
+      result.failure = feedAll(*compiled_, *model_, feeds);
       stage = Stage::Run;
       if (!result.failure) execute(options, result);
     } catch (const Failure& failure) {
-      result.failure = located(*named_, stage, failure.what());
+      result.failure = located(*model_, stage, failure.what());
     }
     return result;
   }
 
-  Result<std::vector<Datum>> runNode(const Model& model, const Node& node, int64_t opset,
-                                     std::span<const Datum> inputs) override {
-    const NodeModel single(model, node, opset, inputs, NodeModel::Detail::ShapesAndSettings);
-    try {
-      CompiledModel& compiled =
-          nodeModels_.get(single, [&](std::string_view bytes) { return CompiledModel(core_, core_.read(bytes)); });
-      for (const auto& [name, datum] : single.feeds()) compiled.feed(name, datum);
-      compiled.infer();
-      return single.bySlot(compiled.outputs());
-    } catch (const std::exception& error) {
-      return fail(single.error(error.what()));
-    }
-  }
-
  private:
-  void load(const ModelPtr& model, bool profile) {
-    if (compiled_ && model == model_ && profile == profiling_ && !hasRandomNodes(*model)) return;
+  void load(bool profile) {
     compiled_.reset();
-    model_ = model;
-    named_ = withNodeNames(model);
-    if (profile != profiling_) core_.setProperty("PERF_COUNT", profile ? "YES" : "NO");
-    profiling_ = profile;
+    core_.setProfiling(profile);
+    isProfiling_ = profile;
     const Stopwatch stopwatch;
-    compiled_.emplace(core_, core_.read(*named_));
+    compiled_.emplace(core_, core_.read(*model_), *model_);
     loadSeconds_ = stopwatch.seconds();
   }
 
@@ -110,15 +86,55 @@ class OpenVinoProvider : public Provider {
       throw Failure(fmt::format("OpenVINO gave {} of the model's {} outputs.", outputs.size(), ids.size()));
     }
     for (size_t i = 0; i < ids.size(); ++i) result.outputs[model_->value(ids[i]).name] = std::move(outputs[i]);
-    if (options.profile) result.profile = withNodes(compiled_->profile(), *named_);
+    if (options.profile) result.profile = withNodes(compiled_->profile(), *model_);
+  }
+
+  openvino::Core& core_;
+  ModelPtr model_;
+  std::optional<CompiledModel> compiled_;
+  double loadSeconds_ = 0;
+  bool isProfiling_ = false;
+};
+
+class OpenVinoProvider : public Provider {
+ public:
+  explicit OpenVinoProvider(const ProviderConfig& config) : core_(config) {}
+
+  ProviderInfo info() const override {
+    std::vector<std::string> devices = core_.devices();
+    std::erase(devices, "CPU");
+    const RuntimeTraits traits{.name = "OpenVINO", .version = core_.version(), .needsInputRanks = true};
+    return {"openvino", traits, std::move(devices), core_.library().path()};
+  }
+
+  std::unique_ptr<ModelSession> open(ModelPtr model) override {
+    return std::make_unique<OpenVinoSession>(core_, model);
+  }
+
+  Result<std::vector<Datum>> runNode(const Model& model, const Node& node, int64_t opset,
+                                     std::span<const Datum> inputs) override {
+    return runAlone({model, node, opset, inputs, NodeModel::Detail::ShapesAndSettings});
+  }
+
+  // Alone, a node can be too dynamic to compile where the nodes around it would have told OpenVINO enough.
+  Result<std::vector<Datum>> stepNode(const Model& model, const Node& node, int64_t opset,
+                                      std::span<const Datum> inputs, const Dynamism& dynamism) override {
+    auto outputs = runAlone({model, node, opset, inputs, NodeModel::Detail::ShapesAndSettings, &dynamism});
+    return outputs ? outputs : runNode(model, node, opset, inputs);
+  }
+
+ private:
+  Result<std::vector<Datum>> runAlone(const NodeModel& single) try {
+    CompiledModel& compiled =
+        nodeModels_.get(single, [&](const Model& graph) { return CompiledModel(core_, core_.read(graph), graph); });
+    for (const auto& [name, datum] : single.feeds()) compiled.feed(name, datum);
+    compiled.infer();
+    return single.bySlot(compiled.outputs());
+  } catch (const std::exception& error) {
+    return fail(single.error(error.what()));
   }
 
   openvino::Core core_;
-  ModelPtr model_;
-  ModelPtr named_;  // What the runtime gets.
-  std::optional<CompiledModel> compiled_;
-  double loadSeconds_ = 0;
-  bool profiling_ = false;
   NodeModelCache<CompiledModel> nodeModels_;
 };
 

@@ -10,8 +10,9 @@
 namespace onnxscope {
 namespace {
 
+constexpr size_t heldModels = 8;
 // Enough for a model and its edited copy to be compared.
-constexpr size_t heldModels = 2;
+constexpr size_t heldVersionsOfFile = 2;
 
 // The worker changes its folder, and dlopen would search for a bare name.
 std::string absolute(const std::string& path) { return path.empty() ? path : std::filesystem::absolute(path).string(); }
@@ -36,7 +37,8 @@ Request Remote::begin(const ProviderConfig& config) {
 std::shared_ptr<const Numbering> Remote::attach(const ModelPtr& model, Request& request) {
   if (const Result<> unchanged = checkSourceUnchanged(*model); !unchanged) throw Abort{unchanged.error()};
   wire::Model& source = *request.message.mutable_model();
-  if (const auto held = std::ranges::find(models_, model, &HeldModel::model); held != models_.end()) {
+  const auto held = std::ranges::find(models_, model, [](const HeldModel& each) { return each.model.lock(); });
+  if (held != models_.end()) {
     models_.splice(models_.begin(), models_, held);
   } else {
     source.set_path(absolute(model->path()));
@@ -48,11 +50,22 @@ std::shared_ptr<const Numbering> Remote::attach(const ModelPtr& model, Request& 
       if (!bytes) throw Abort{bytes.error()};
       encode(*bytes, *source.mutable_serialized(), request.memory);
     }
-    models_.push_front({model, newKey(), std::make_shared<Numbering>(*model)});
-    if (models_.size() > heldModels) models_.pop_back();
+    makeRoomFor(*model);
+    models_.push_front({model, model->path(), newKey(), std::make_shared<Numbering>(*model)});
   }
   source.set_key(models_.front().key);
   return models_.front().numbering;
+}
+
+void Remote::makeRoomFor(const Model& model) {
+  size_t versions = 1;
+  models_.remove_if([&](const HeldModel& held) {
+    if (held.model.expired()) return true;
+    if (held.path.empty() || held.path != model.path()) return false;
+    ++versions;
+    return versions > heldVersionsOfFile;
+  });
+  if (models_.size() == heldModels) models_.pop_back();
 }
 
 bool Remote::adopt(const std::shared_ptr<const int64_t>& stepperKey) {
@@ -62,6 +75,7 @@ bool Remote::adopt(const std::shared_ptr<const int64_t>& stepperKey) {
 }
 
 bool Remote::send(Request request) {
+  models_.remove_if([](const HeldModel& held) { return held.model.expired(); });
   for (const HeldModel& held : models_) request.message.add_keep(held.key);
   std::erase_if(steppers_, [&](const auto& held) {
     const auto key = held.lock();

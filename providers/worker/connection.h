@@ -41,11 +41,13 @@ class Remote {
 
  private:
   struct HeldModel {
-    ModelPtr model;
+    std::weak_ptr<const Model> model;  // The process lets go of a model that nobody here can ask for again.
+    std::string path;
     int64_t key;
     std::shared_ptr<const Numbering> numbering;
   };
 
+  void makeRoomFor(const Model& model);
   bool send(Request request);
   Crash crash();
 

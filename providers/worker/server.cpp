@@ -1,11 +1,13 @@
 #include "providers/worker/server.h"
 
+#include <list>
 #include <thread>
 
 #include "core/base/guarded.h"
 #include "core/model/load.h"
+#include "core/model/save.h"
 #include "providers/api/runtime_copy.h"
-#include "providers/api/stopwatch.h"
+#include "providers/worker/profiling.h"
 #include "providers/worker/stepping/debugger.h"
 #include "providers/worker/transport/codec.h"
 #include "providers/worker/transport/process.h"
@@ -23,6 +25,13 @@ struct HeldProvider {
   std::shared_ptr<Provider> provider;
 };
 
+struct HeldSession {
+  HeldProvider provider;
+  int64_t modelKey;
+  std::string path;
+  std::unique_ptr<ModelSession> session;
+};
+
 struct HeldStepper {
   HeldProvider provider;
   std::shared_ptr<const Numbering> numbering;
@@ -37,6 +46,7 @@ class Server {
     const auto unwanted = [&](const auto& held) { return std::ranges::count(request.keep(), held.first) == 0; };
     std::erase_if(models_, unwanted);
     std::erase_if(steppers_, unwanted);
+    sessions_.remove_if([&](const HeldSession& held) { return !models_.contains(held.modelKey); });
   }
 
   Reply answer(const Request& request) {
@@ -47,6 +57,7 @@ class Server {
       const wire::Request& message = request.message;
       if (message.has_describe()) *reply.message.mutable_info() = encode(describe(decode(message.config())));
       if (message.has_run()) run(request, reply);
+      if (message.has_optimize()) optimize(request, reply);
       if (message.has_step()) step(request, reply);
     } catch (const Error& error) {
       reply.message.set_error(error.message);
@@ -87,11 +98,14 @@ class Server {
     steppers_[step.stepper()] = {provider, held.numbering, std::make_unique<Debugger>(program, step.budget())};
   }
 
-  // A provider keeps its last model loaded, so only the latest is kept, besides those of steppers.
+  // Only the latest is kept, besides those that steppers and sessions use.
   const HeldProvider& providerFor(const ProviderConfig& config) {
     if (latest_.provider && latest_.config == config) return latest_;
     for (const auto& [key, stepper] : steppers_) {
       if (stepper.provider.config == config) return latest_ = stepper.provider;
+    }
+    for (const HeldSession& held : sessions_) {
+      if (held.provider.config == config) return latest_ = held.provider;
     }
     latest_ = {};
     return latest_ = {config, orThrow(makeProvider_(config))};
@@ -102,20 +116,40 @@ class Server {
     return providerFor(config).provider->info();
   }
 
+  // Each model keeps its session, so that an encoder and a decoder can take turns. A file has only one, since an edited
+  // copy or other settings would hold the same weights again.
+  ModelSession& sessionFor(const wire::Request& request, bool seeded) {
+    const int64_t key = request.model().key();
+    const ModelPtr& model = models_.at(key).model;
+    const HeldProvider provider = providerFor(decode(request.config()));
+    // Random kernels would go on from their last draw.
+    const bool canReuse = !hasRandomNodes(*model);
+    for (const HeldSession& held : sessions_) {
+      if (canReuse && held.modelKey == key && held.provider.config == provider.config) return *held.session;
+    }
+    sessions_.remove_if([&](const HeldSession& held) {
+      return held.modelKey == key || (!held.path.empty() && held.path == model->path());
+    });
+    sessions_.push_back({provider, key, model->path(), provider.provider->open(seeded ? withSeeds(model) : model)});
+    return *sessions_.back().session;
+  }
+
   void run(const Request& request, Reply& reply) {
     const auto& [model, numbering] = models_.at(request.message.model().key());
     const RunOptions options = decode(request.message.run());
-    const NamedData feeds = decodeNamed(request.message.feeds(), request.memory);
-    Provider& provider = *providerFor(decode(request.message.config())).provider;
-    const ModelPtr toRun = options.seedRandomOperators ? withSeeds(model) : model;
-    const Stopwatch stopwatch;
-    RunResult result = orThrow(provider.run(toRun, feeds, options));
-    // A pause of the machine counts for whichever kernel was running, so a profile is the fastest of a few.
-    for (int tries = 1; options.profile && !result.failure && tries < 5 && stopwatch.seconds() < 2; ++tries) {
-      RunResult again = orThrow(provider.run(toRun, feeds, options));
-      if (again.runSeconds < result.runSeconds && !again.failure) result = std::move(again);
-    }
+    ModelSession& session = sessionFor(request.message, options.seedRandomOperators);
+    const HeldProvider provider = providerFor(decode(request.message.config()));
+    const Program program{model, decodeNamed(request.message.feeds(), request.memory), provider.provider};
+    const RunResult result =
+        orThrow(options.profile ? runWithProfile(session, program, capabilitiesOf(provider.config), options)
+                                : session.run(program.feeds, options));
     encode(result, *numbering, reply);
+  }
+
+  void optimize(const Request& request, Reply& reply) {
+    const ModelPtr optimized = orThrow(sessionFor(request.message, false).optimizedModel());
+    encode(orThrow(serializeModel(*optimized)), *reply.message.mutable_outcome()->mutable_optimized_model(),
+           reply.memory);
   }
 
   void step(const Request& request, Reply& reply) {
@@ -145,6 +179,7 @@ class Server {
   Beacon& beacon_;
   std::map<int64_t, HeldModel> models_;
   std::map<int64_t, HeldStepper> steppers_;
+  std::list<HeldSession> sessions_;
   HeldProvider latest_;
 };
 

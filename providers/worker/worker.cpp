@@ -1,11 +1,22 @@
 #include "providers/worker/worker.h"
 
 #include "core/model/library/calls.h"
+#include "core/model/load.h"
+#include "providers/api/capabilities.h"
 #include "providers/api/external_data.h"
-#include "providers/api/known_providers.h"
 #include "providers/worker/connection.h"
 
 namespace onnxscope {
+namespace {
+
+// What a runtime must not be given.
+std::optional<RunFailure> refusalOf(const Model& model) {
+  if (const Result<> calls = checkCalls(model); !calls)
+    return RunFailure{RunFailure::Stage::Load, calls.error().message};
+  return externalDataFailure(model);
+}
+
+}  // namespace
 
 Worker::Worker() : connection_(std::make_unique<Connection>()) {}
 
@@ -24,10 +35,12 @@ Result<ProviderInfo> Worker::describe(const ProviderConfig& config, const Progre
 }
 
 std::vector<ProviderInfo> Worker::describeAll(const ProviderConfig& config, const Progress& progress) {
-  const std::string_view ownerOfLibrary = config.provider == "openvino" ? "openvino" : "onnxruntime";
   std::vector<ProviderInfo> infos = knownProviders();
   for (ProviderInfo& info : infos) {
-    const std::string library = info.provider == ownerOfLibrary ? config.runtimeLibrary : "";
+    const Capabilities& capabilities = capabilitiesOf({.provider = info.provider});
+    const bool ownsLibrary =
+        !capabilities.borrowsOperators && capabilities.libraryName == capabilitiesOf(config).libraryName;
+    const std::string library = ownsLibrary ? config.runtimeLibrary : "";
     const Result<ProviderInfo> loaded = describe({.provider = info.provider, .runtimeLibrary = library}, progress);
     if (loaded) info = *loaded;
     if (!loaded) info.unavailable = loaded.error().message;
@@ -37,9 +50,7 @@ std::vector<ProviderInfo> Worker::describeAll(const ProviderConfig& config, cons
 
 Result<RunResult> Worker::run(const ModelPtr& model, const NamedData& feeds, const ProviderConfig& config,
                               const RunOptions& options, const Progress& progress) {
-  RunResult result{.failure = externalDataFailure(*model)};
-  if (const Result<> calls = checkCalls(*model); !calls)
-    result.failure = {RunFailure::Stage::Load, calls.error().message};
+  RunResult result{.failure = refusalOf(*model)};
   if (result.failure) return result;
   const Result<> done = connection_->call(config, progress, [&](Remote& remote) {
     Request request = remote.begin(config);
@@ -55,6 +66,19 @@ Result<RunResult> Worker::run(const ModelPtr& model, const NamedData& feeds, con
   });
   if (!done) return fail(done.error());
   return result;
+}
+
+Result<ModelPtr> Worker::optimizedModel(const ModelPtr& model, const ProviderConfig& config, const Progress& progress) {
+  if (const auto refusal = refusalOf(*model)) return fail("{}", refusal->message);
+  Reply reply;
+  const Result<> done = connection_->call(config, progress, [&](Remote& remote) {
+    Request request = remote.begin(config);
+    remote.attach(model, request);
+    request.message.mutable_optimize();
+    reply = remote.exchange(std::move(request), progress, "Optimising");
+  });
+  if (!done) return fail(done.error());
+  return parseModel(decode(reply.message.outcome().optimized_model(), reply.memory), model->path());
 }
 
 int Worker::processId() const {

@@ -24,6 +24,10 @@ class Worker {
   Result<RunResult> run(const ModelPtr& model, const NamedData& feeds, const ProviderConfig& config,
                         const RunOptions& options = {}, const Progress& progress = {});
 
+  // The graph that the runtime would run in place of the model, for a provider with Capabilities::hasOptimizer.
+  // Nothing is run. Its external data lies beside the model's file.
+  Result<ModelPtr> optimizedModel(const ModelPtr& model, const ProviderConfig& config, const Progress& progress = {});
+
   // 0 while there is no process.
   int processId() const;
   Connection& connection() { return *connection_; }

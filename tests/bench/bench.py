@@ -104,6 +104,19 @@ class Bench:
         table("nodes", "`run --step`, whole process", "one ONNX Runtime session per node", "ratio")
         row(node_count(self.layered), f"{ours:.2f} s", f"{theirs:.2f} s", f"{theirs / ours:.1f}×")
 
+    def loops(self) -> None:
+        table("Loop", "10,000 passes", "100,000 passes", "ratio, at most 12")
+        for name, make, option in (
+            ("appends to a sequence", models.appending_loop, "--step"),
+            ("carries a tensor", models.long_loop, "--profile"),
+        ):
+            figures = []
+            for trips in (10_000, 100_000):
+                onnx.save(make(trips), self.scratch / "loop.onnx")
+                figures.append(self.process("run", self.scratch / "loop.onnx", option))
+            cells = (f"{seconds:.2f} s, {memory}" for seconds, memory in figures)
+            row(f"{name}, `run {option}`", *cells, f"{figures[1][0] / figures[0][0]:.1f}×")
+
     def running(self) -> None:
         table("model", "ONNX Runtime, called directly", "Run on `onnxruntime`", "Run on `eigen`")
         for model in (self.convolutional, self.transformer):
@@ -122,7 +135,7 @@ class Bench:
 
 
 # Running is first: the memory that the others leave in this process would spare the direct call its page faults.
-PARTS = ("running", "opening", "frames", "shapes", "stepping")
+PARTS = ("running", "opening", "frames", "shapes", "stepping", "loops")
 
 
 def main() -> None:

@@ -52,6 +52,30 @@ def convolutions() -> onnx.ModelProto:
     )
 
 
+def appending_loop(trips: int) -> onnx.ModelProto:
+    """A Loop that adds an item to a sequence in each pass."""
+    return with_weights(
+        f"""appending (float[1, 8] x) => (float[n, 8] y) <int64 trips = {{{trips}}}> {{
+          empty = SequenceEmpty()
+          items = Loop(trips, "", empty) <body = pass (int64 i, bool go, seq(float[1, 8]) before)
+              => (bool again, seq(float[1, 8]) after) {{ again = Identity(go) after = SequenceInsert(before, x) }}>
+          y = ConcatFromSequence<axis = 0>(items)
+        }}""",
+        {},
+    )
+
+
+def long_loop(trips: int) -> onnx.ModelProto:
+    """A Loop that carries one small tensor."""
+    return with_weights(
+        f"""looping (float[1, 8] x) => (float[1, 8] y) <int64 trips = {{{trips}}}> {{
+          y = Loop(trips, "", x) <body = pass (int64 i, bool go, float[1, 8] before)
+              => (bool again, float[1, 8] after) {{ again = Identity(go) t = Tanh(before) after = Add(t, x) }}>
+        }}""",
+        {},
+    )
+
+
 def grown(model: onnx.ModelProto, node_count: int) -> onnx.ModelProto:
     """Repeats the last of the model's numbered layers until it has at least that many nodes."""
     nodes = list(model.graph.node)

@@ -14,4 +14,6 @@ std::string nodeTestsPath() { return NODE_TESTS_DIR; }
 
 std::string olderOnnxRuntimePath() { return OLDER_ONNXRUNTIME; }
 
+std::string newestOnnxRuntimePath() { return NEWEST_ONNXRUNTIME; }
+
 }  // namespace onnxscope

@@ -11,5 +11,6 @@ std::string sourcePath(std::string_view relative);
 // Holds one folder per node test of the ONNX standard.
 std::string nodeTestsPath();
 std::string olderOnnxRuntimePath();
+std::string newestOnnxRuntimePath();
 
 }  // namespace onnxscope

@@ -37,6 +37,7 @@ Json profileJson(const Profile& profile) {
   return {{"run_seconds", profile.runSeconds},
           {"kernel_seconds", profile.kernelSeconds},
           {"attributed_seconds", profile.attributedSeconds},
+          {"timed_by_node", profile.isByNode},
           {"nodes", rowsJson(profile.nodes)},
           {"operators", rowsJson(profile.operators)},
           {"modules", rowsJson(profile.modules)}};

@@ -77,7 +77,7 @@ std::string operatorName(const Node& node) {
 
 // The rules of inference for operators outside the standard are all for ONNX Runtime's.
 bool isAtHome(const Node& node, const RuntimeTraits& runtime) {
-  return runtime.name == "ONNX Runtime" && shapes::findRule(node.domain, node.opType);
+  return runtime.hasContribOperators && shapes::findRule(node.domain, node.opType);
 }
 
 void reportExtensions(Examination& exam, const std::vector<NodeId>& nodes) {

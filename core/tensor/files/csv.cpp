@@ -180,7 +180,8 @@ Result<Tensor> readRegion(const CsvCells& cells, Region region, ElementType type
   int64_t index = 0;
   for (size_t row = region.row; tensor && row < cells.rows(); ++row) {
     for (size_t column = region.column; column < region.column + region.width; ++column) {
-      if (const auto set = setCell(*tensor, index++, cells.cell(row, column), decimalComma); !set) {
+      const std::string_view cell = type == ElementType::String ? cells.verbatim(row, column) : cells.cell(row, column);
+      if (const auto set = setCell(*tensor, index++, cell, decimalComma); !set) {
         if (type != ElementType::String && holdsOnlyText(cells, region.row, column)) {
           return fail("column {} holds text, and the input takes numbers; delete that column", column + 1);
         }
@@ -191,7 +192,30 @@ Result<Tensor> readRegion(const CsvCells& cells, Region region, ElementType type
   return tensor;
 }
 
+// 'row 1 ("income", "age")'.
+std::string rowText(const CsvCells& cells, size_t row) {
+  constexpr size_t mostCells = 4;
+  std::vector<std::string> quoted;
+  for (size_t column = 0; column < std::min(cells.width(row), mostCells); ++column)
+    quoted.push_back(pythonQuoted(cells.cell(row, column).substr(0, 40)));
+  if (cells.width(row) > mostCells) quoted.emplace_back("…");
+  return fmt::format("row {} ({})", cells.rowNumber(row), joined(quoted));
+}
+
 }  // namespace
+
+std::string csvHeadingText(const CsvCells& cells, ElementType type) {
+  if (cells.rows() < 2) return {};
+  if (type == ElementType::String) return rowText(cells, 0) + " was fed as values, not taken for a heading";
+  const Result<Region> region = findNumbers(cells);
+  if (!region || region->row == 0) return {};
+  const size_t last = region->row - 1;
+  std::string text =
+      rowText(cells, last) + (last == 0 ? " was" : " and the rows above it were") + " taken for a heading and left out";
+  if (region->column > 0) text += ", like column 1, which counts the rows";
+  if (cells.width(region->row) > region->column + 1) text += "; the columns are fed in the order of the file";
+  return text;
+}
 
 Result<Tensor> csvTable(const CsvCells& cells, ElementType type) {
   if (cells.rows() == 0) return fail("it has no values");

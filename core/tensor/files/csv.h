@@ -9,6 +9,10 @@ namespace onnxscope {
 // Whatever could be read in two ways is an error that names the cell.
 Result<Tensor> csvTable(const CsvCells& cells, ElementType type);
 
+// What csvTable made of the top of a file that it read: 'row 1 ("age") was taken for a heading and left out'.
+// Empty if the first row is plainly values.
+std::string csvHeadingText(const CsvCells& cells, ElementType type);
+
 struct CsvColumn {
   size_t index = 0;
   ElementType type = ElementType::Undefined;

@@ -11,6 +11,7 @@ namespace onnxscope {
 namespace {
 
 constexpr std::string_view lineEnds = "\r\n";
+constexpr std::string_view blanks = " \t";
 
 std::string unquotedPart(std::string_view line) {
   std::string outside;
@@ -68,17 +69,26 @@ struct CsvCells::Builder {
 };
 
 Result<CsvCells> CsvCells::parse(std::string_view text) {
-  Builder builder;
   // Excel's own way to state the separator.
-  if (text.starts_with("sep=") && text.size() > 4) {
-    builder.separator = text[4];
-    text.remove_prefix(5);
-  } else {
-    builder.separator = separatorOf(text);
-  }
+  const bool isStated = text.starts_with("sep=") && text.size() > 4;
+  const char separator = isStated ? text[4] : separatorOf(text);
+  if (isStated) text.remove_prefix(5);
+  Result<CsvCells> cells = split(text, separator, Spaces::Trim);
+  if (!cells || separator == ' ' || text.find_first_of(separator == '\t' ? " " : blanks) == std::string_view::npos)
+    return cells;
+  Result<CsvCells> withSpaces = split(text, separator, Spaces::Keep);
+  if (withSpaces && withSpaces->text_ != cells->text_)
+    cells->withSpaces_ = std::make_shared<CsvCells>(*std::move(withSpaces));
+  return cells;
+}
+
+Result<CsvCells> CsvCells::split(std::string_view text, char separator, Spaces spaces) {
+  Builder builder{.separator = separator};
   csv_parser parser{};
-  csv_init(&parser, CSV_STRICT | CSV_STRICT_FINI | CSV_REPALL_NL);
-  csv_set_delim(&parser, builder.separator);
+  // Where spaces count, a quotation mark after one is no longer at the start of its cell.
+  csv_init(&parser, CSV_REPALL_NL | (spaces == Spaces::Trim ? CSV_STRICT | CSV_STRICT_FINI : 0));
+  if (spaces == Spaces::Keep) csv_set_space_func(&parser, [](unsigned char) { return 0; });
+  csv_set_delim(&parser, separator);
   csv_set_blk_size(&parser, 1 << 20);
   const bool parsed =
       csv_parse(&parser, text.data(), text.size(), Builder::addCell, Builder::endRow, &builder) == text.size() &&
@@ -98,6 +108,18 @@ std::string_view CsvCells::cell(size_t row, size_t column) const {
   if (column >= width(row)) return {};
   const size_t index = rows_[row].firstCell + column;
   return std::string_view(text_).substr(starts_[index], starts_[index + 1] - starts_[index]);
+}
+
+std::string_view CsvCells::verbatim(size_t row, size_t column) const {
+  const std::string_view trimmed = cell(row, column);
+  if (!withSpaces_) return trimmed;
+  const std::vector<Row>& rows = withSpaces_->rows_;
+  const auto same = std::ranges::lower_bound(rows, rowNumber(row), {}, &Row::number);
+  if (same == rows.end()) return trimmed;
+  const std::string_view padded = withSpaces_->cell(same - rows.begin(), column);
+  // Spaces outside a cell's quotation marks are no part of it.
+  const size_t start = std::min(padded.find_first_not_of(blanks), padded.size());
+  return padded.substr(start, padded.find_last_not_of(blanks) + 1 - start) == trimmed ? padded : trimmed;
 }
 
 }  // namespace onnxscope

@@ -51,8 +51,10 @@ Tensor Call::takeInput(size_t slot) {
 
 std::vector<Datum>& Call::sequence(size_t slot) {
   require(has(slot) && inputs[slot].kind == Datum::Kind::Sequence, "{} must be a sequence", operand(slot));
-  for (const Datum& item : inputs[slot].items) require(item.isTensor(), "{} must hold tensors", operand(slot));
-  return inputs[slot].items;
+  std::vector<Datum>& items = inputs[slot].items;
+  // Its items are all of one kind, and a look at each would make a Loop that appends quadratic.
+  require(items.empty() || items.front().isTensor(), "{} must hold tensors", operand(slot));
+  return items;
 }
 
 const Tensor& Call::single(size_t slot) const {

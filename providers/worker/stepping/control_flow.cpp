@@ -10,7 +10,7 @@
 namespace onnxscope {
 namespace {
 
-using Data = std::vector<Datum>;
+using Data = std::vector<StepValue>;
 
 const Graph& bodyOf(const Model& model, const Node& node, std::string_view attribute) {
   const GraphId graph = node.graphAttribute(attribute);
@@ -18,9 +18,9 @@ const Graph& bodyOf(const Model& model, const Node& node, std::string_view attri
   return model.graph(graph);
 }
 
-int64_t scalarOf(const Datum& datum, ElementType type, std::string_view what) {
-  if (datum.tensor.type() == type && datum.tensor.count() == 1) return datum.tensor.integer(0);
-  throw Fault{fmt::format("{} must be a single {}, but is {}.", what, typeName(type), datumText(datum))};
+int64_t scalarOf(const StepValue& value, ElementType type, std::string_view what) {
+  if (value.tensor().type() == type && value.tensor().count() == 1) return value.tensor().integer(0);
+  throw Fault{fmt::format("{} must be a single {}, but is {}.", what, typeName(type), value.text())};
 }
 
 void needCount(size_t actual, size_t wanted, std::string_view what) {
@@ -47,15 +47,15 @@ class Pile {
  public:
   explicit Pile(const Value& output) : output_(&output) {}
 
-  void add(const Datum& datum) {
-    const Tensor& first = slices_.empty() ? datum.tensor : slices_.front();
-    if (!datum.isTensor() || datum.tensor.type() != first.type() || datum.tensor.dims() != first.dims()) {
+  void add(const StepValue& value) {
+    const Tensor& first = slices_.empty() ? value.tensor() : slices_.front();
+    if (!value.isTensor() || value.tensor().type() != first.type() || value.tensor().dims() != first.dims()) {
       throw Fault{
           fmt::format("The scan output {} must be the same kind of tensor in every iteration, but is {} after {}.",
-                      output_->name, datumText(datum), datumText(first)),
+                      output_->name, value.text(), datumText(first)),
           output_->id};
     }
-    slices_.push_back(datum.tensor);
+    slices_.push_back(value.tensor());
   }
 
   Tensor stacked(const std::vector<int64_t>& axes = {}, size_t which = 0, bool reversed = false) {
@@ -129,8 +129,8 @@ class Loop : public Recurrence {
   Loop(const Model& model, const Graph& body, const Data& inputs)
       : Recurrence(model, body, {inputs.begin() + 1, inputs.end()}), model_(model) {
     needCount(body.inputs.size(), inputs.size(), "input");
-    if (inputs[0].kind != Datum::Kind::None) limit_ = scalarOf(inputs[0], ElementType::Int64, "The trip count");
-    const bool starts = carried_[0].kind == Datum::Kind::None || condition();
+    if (inputs[0].kind() != Datum::Kind::None) limit_ = scalarOf(inputs[0], ElementType::Int64, "The trip count");
+    const bool starts = carried_[0].kind() == Datum::Kind::None || condition();
     carried_[0] = Tensor::of<bool>(scalarDims(1), {starts});
   }
 
@@ -166,7 +166,7 @@ class Scan : public Recurrence {
       : Recurrence(model, bodyOf(model, node, "body"), {inputs.begin(), inputs.begin() + states}), node_(node) {
     needCount(body().inputs.size(), inputs.size(), "input");
     for (size_t i = 0; states + i < inputs.size(); ++i) {
-      const Tensor& tensor = inputs[states + i].tensor;
+      const Tensor& tensor = inputs[states + i].tensor();
       const size_t axis = axisOf(list("scan_input_axes"), i, tensor.rank());
       if (i > 0 && tensor.dims()[axis] != length_) {
         throw Fault{fmt::format("The scan inputs differ in length: {} and {}.", length_, tensor.dims()[axis])};
@@ -220,7 +220,7 @@ std::unique_ptr<ControlFlow> startControlFlow(const Model& model, const Node& no
     return std::make_unique<SinglePass>(model.graph(function), std::move(arguments));
   }
   if (node.is("If")) {
-    const bool condition = scalarOf(inputs.empty() ? Datum() : inputs[0], ElementType::Bool, "The condition") != 0;
+    const bool condition = scalarOf(inputs.empty() ? StepValue() : inputs[0], ElementType::Bool, "The condition") != 0;
     return std::make_unique<SinglePass>(bodyOf(model, node, condition ? "then_branch" : "else_branch"), Data());
   }
   if (node.is("Loop")) {

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "core/model/model.h"
-#include "core/tensor/datum.h"
+#include "providers/worker/stepping/step_value.h"
 
 namespace onnxscope {
 
@@ -16,21 +16,22 @@ class ControlFlow {
   int64_t iteration() const { return iteration_; }
 
   // The body's inputs, or nothing when there are no more passes.
-  virtual std::optional<std::vector<Datum>> beginPass() = 0;
-  void endPass(std::vector<Datum> outputs) {
+  virtual std::optional<std::vector<StepValue>> beginPass() = 0;
+  void endPass(std::vector<StepValue> outputs) {
     collect(std::move(outputs));
     ++iteration_;
   }
-  virtual std::vector<Datum> results() = 0;
+  virtual std::vector<StepValue> results() = 0;
 
  private:
-  virtual void collect(std::vector<Datum> outputs) = 0;
+  virtual void collect(std::vector<StepValue> outputs) = 0;
 
   const Graph& body_;
   int64_t iteration_ = 0;
 };
 
 // Null for any other node.
-std::unique_ptr<ControlFlow> startControlFlow(const Model& model, const Node& node, const std::vector<Datum>& inputs);
+std::unique_ptr<ControlFlow> startControlFlow(const Model& model, const Node& node,
+                                              const std::vector<StepValue>& inputs);
 
 }  // namespace onnxscope

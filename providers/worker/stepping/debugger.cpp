@@ -88,7 +88,7 @@ StateChange Debugger::takeChange() {
 
 Result<Datum> Debugger::value(ValueId id) {
   if (!id) return fail("The model has no such value.");
-  if (const Datum* kept = interpreter_->values().find(id)) return *kept;
+  if (const StepValue* kept = interpreter_->values().find(id)) return kept->datum();
   const Value& value = program_.model->value(id);
   if (value.weight && !program_.feeds.contains(value.name)) return value.weight->read();
   if (interpreter_->values().writtenAt(id) < 0) return fail("{} has not been computed yet.", value.name);
@@ -100,7 +100,7 @@ Result<Datum> Debugger::recompute(ValueId id) {
   const auto found = [&] { return replay_->values().writtenAt(id) == written ? replay_->values().find(id) : nullptr; };
   if (!replay_ || (replay_->position() > written && !found())) replay_.emplace(program_, budget_ / (replayShare - 1));
   stepTo(*replay_, written);
-  if (const Datum* datum = found()) return *datum;
+  if (const StepValue* again = found()) return again->datum();
   return fail("{} was dropped to save memory, and the run did not repeat itself.", program_.model->value(id).name);
 }
 
@@ -120,7 +120,10 @@ Result<std::vector<Datum>> Debugger::tryNode(NodeId id, const std::vector<Datum>
   const Node& node = program_.model->node(id);
   if (!node.subgraphs().empty()) return fail("A node with a subgraph cannot be tried alone.");
   if (inputs.size() != node.inputs.size()) return fail("The node takes {}.", counted(node.inputs.size(), "input"));
-  return interpreter_->compute(id, inputs);
+  std::vector<Datum> outputs;
+  for (const StepValue& output : interpreter_->compute(id, {inputs.begin(), inputs.end()}))
+    outputs.push_back(output.datum());
+  return outputs;
 } catch (const Fault& fault) {
   return fail("{}", fault.message);
 }

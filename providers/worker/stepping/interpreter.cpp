@@ -9,6 +9,7 @@
 #include "providers/api/node_model.h"
 #include "providers/api/references.h"
 #include "providers/api/runtime_copy.h"
+#include "providers/worker/stepping/containers.h"
 #include "providers/worker/stepping/fault.h"
 
 namespace onnxscope {
@@ -16,15 +17,8 @@ namespace {
 
 using Stage = RunFailure::Stage;
 
-// An optional is its content or None here, which no runtime can be handed.
-std::optional<Datum> optionalOperator(const Node& node, const std::vector<Datum>& inputs) {
-  const Datum input = inputs.empty() ? Datum() : inputs[0];
-  const bool isEmpty = input.kind == Datum::Kind::None;
-  if (node.is("OptionalHasElement")) return Tensor::of<bool>({}, {!isEmpty});
-  if (node.is("OptionalGetElement") && isEmpty) throw Fault{"The optional holds no element."};
-  const bool passesOn = node.is("Optional") || node.is("OptionalGetElement");
-  if (passesOn || (node.is("Identity") && node.input(0) && !input.isTensor())) return input;
-  return {};
+std::vector<StepValue> stepValuesOf(std::vector<Datum> data) {
+  return {std::make_move_iterator(data.begin()), std::make_move_iterator(data.end())};
 }
 
 }  // namespace
@@ -32,6 +26,7 @@ std::optional<Datum> optionalOperator(const Node& node, const std::vector<Datum>
 Interpreter::Interpreter(const Program& program, int64_t budget)
     : program_(program),
       model_(*program.model),
+      dynamism_(model_),
       values_(model_.valueSlots(), budget),
       lastUsedBy_(model_.nodeSlots()),
       isDone_(model_.nodeSlots()),
@@ -76,14 +71,15 @@ std::vector<StepFrame> Interpreter::frames() const {
 
 void Interpreter::step() {
   const Frame& main = frames_.front();
-  program_.announce(next(), position_, static_cast<float>(main.cursor) / static_cast<float>(main.nodes.size()));
+  if (program_.announce)
+    program_.announce(next(), position_, static_cast<float>(main.cursor) / static_cast<float>(main.nodes.size()));
   values_.trim();
   justDone_.clear();
   justMadeNonFinite_ = false;
   ++position_;
   try {
     const Node& node = bind(model_.node(next()));
-    std::vector<Datum> inputs;
+    std::vector<StepValue> inputs;
     for (const ValueId input : node.inputs) inputs.push_back(read(input));
     if (auto flow = startControlFlow(model_, node, inputs)) {
       enter(node, std::move(flow));
@@ -123,9 +119,9 @@ bool Interpreter::rewind(int64_t position) {
   return true;
 }
 
-Datum Interpreter::read(ValueId id) {
+StepValue Interpreter::read(ValueId id) {
   if (!id) return {};
-  if (const Datum* datum = values_.find(id)) return *datum;
+  if (const StepValue* kept = values_.find(id)) return *kept;
   const Value& value = model_.value(id);
   if (value.weight) {
     const Result<Tensor> tensor = value.weight->read();
@@ -161,15 +157,17 @@ const Node& Interpreter::bound(NodeId id) const {
   return copy == boundNodes_.end() ? model_.node(id) : copy->second;
 }
 
-std::vector<Datum> Interpreter::compute(NodeId id, const std::vector<Datum>& inputs) {
+std::vector<StepValue> Interpreter::compute(NodeId id, const std::vector<StepValue>& inputs) {
   const Node& node = bound(id);
   if (node.is("Constant") && node.output(0)) {
     if (const WeightPtr constant = model_.constant(node.output(0))) return {orFault(constant->read())};
   }
-  if (std::optional<Datum> result = optionalOperator(node, inputs)) return {*std::move(result)};
-  if (std::ranges::none_of(node.outputs, &ValueId::operator bool)) return std::vector<Datum>(node.outputs.size());
-  if (!node.subgraphs().empty()) return computeWithBodies(node);
-  return orFault(program_.provider->runNode(model_, node, model_.opsetOf(node), inputs));
+  if (std::optional<StepValue> result = runContainerOperator(node, inputs)) return {*std::move(result)};
+  if (std::ranges::none_of(node.outputs, &ValueId::operator bool)) return std::vector<StepValue>(node.outputs.size());
+  if (!node.subgraphs().empty()) return stepValuesOf(computeWithBodies(node));
+  std::vector<Datum> data;
+  for (const StepValue& input : inputs) data.push_back(input.datum());
+  return stepValuesOf(orFault(program_.provider->stepNode(model_, node, model_.opsetOf(node), data, dynamism_)));
 }
 
 // SequenceMap, BeamSearch and the like run as a model of their own.
@@ -187,7 +185,10 @@ std::vector<Datum> Interpreter::computeWithBodies(const Node& node) {
   NamedData feeds;
   for (const ValueId id : editor.mainGraph().inputs) {
     Value& input = editor.value(id);
-    if (!input.weight) input.declared = typeOf(feeds[input.name] = read(sources.at(input.name)), true);
+    if (input.weight) continue;
+    const Datum& feed = feeds[input.name] = read(sources.at(input.name)).datum();
+    // Only its declaration tells what an empty sequence is a sequence of.
+    if (input.declared.kind != ValueKind::Sequence || !feed.items.empty()) input.declared = typeOf(feed, true);
   }
   RunResult result = orFault(program_.provider->run(withSeeds(editor.finish()), feeds, {}));
   if (result.failure) throw Fault{result.failure->message};
@@ -211,14 +212,14 @@ void Interpreter::enter(const Node& node, std::unique_ptr<ControlFlow> flow) {
 void Interpreter::beginPass() {
   Frame& frame = frames_.back();
   const Graph& body = frame.flow->body();
-  if (std::optional<std::vector<Datum>> inputs = frame.flow->beginPass()) {
+  if (std::optional<std::vector<StepValue>> inputs = frame.flow->beginPass()) {
     for (size_t i = 0; i < inputs->size(); ++i) {
       if (body.inputs[i]) values_.write(body.inputs[i], std::move((*inputs)[i]), position_);
     }
     frame.cursor = 0;
     return;
   }
-  std::vector<Datum> results = frame.flow->results();
+  std::vector<StepValue> results = frame.flow->results();
   for (const auto& values : {body.inputs, body.outputs}) {
     for (const ValueId value : values) {
       if (value && model_.value(value).graph == body.id) values_.release(value, position_);
@@ -231,7 +232,7 @@ void Interpreter::beginPass() {
 void Interpreter::settle() {
   while (depth() > 0 && !next()) {
     ControlFlow& flow = *frames_.back().flow;
-    std::vector<Datum> outputs;
+    std::vector<StepValue> outputs;
     for (const ValueId output : flow.body().outputs) outputs.push_back(read(output));
     flow.endPass(std::move(outputs));
     beginPass();
@@ -250,7 +251,7 @@ bool Interpreter::madeNonFinite(const Node& node) {
   return any(node.outputs, &Observation::infinities) && !any(node.inputs, &Observation::infinities);
 }
 
-void Interpreter::complete(std::vector<Datum> outputs) {
+void Interpreter::complete(std::vector<StepValue> outputs) {
   const Node& node = model_.node(next());
   if (outputs.size() < node.outputs.size()) {
     throw Fault{

@@ -2,6 +2,7 @@
 
 #include <functional>
 
+#include "providers/api/dynamism.h"
 #include "providers/api/provider.h"
 #include "providers/worker/stepping/control_flow.h"
 #include "providers/worker/stepping/value_store.h"
@@ -13,7 +14,7 @@ struct Program {
   ModelPtr model;
   NamedData feeds;
   std::shared_ptr<Provider> provider;
-  // Told before each step.
+  // Told before each step, if there is one.
   std::function<void(NodeId node, int64_t position, float fraction)> announce;
 };
 
@@ -41,8 +42,8 @@ class Interpreter {
   ValueStore& values() { return values_; }
 
   // Both throw Fault.
-  Datum read(ValueId id);
-  std::vector<Datum> compute(NodeId id, const std::vector<Datum>& inputs);
+  StepValue read(ValueId id);
+  std::vector<StepValue> compute(NodeId id, const std::vector<StepValue>& inputs);
 
  private:
   struct Frame {
@@ -65,7 +66,7 @@ class Interpreter {
   void enter(const Node& node, std::unique_ptr<ControlFlow> flow);
   void beginPass();
   void settle();
-  void complete(std::vector<Datum> outputs);
+  void complete(std::vector<StepValue> outputs);
   bool madeNonFinite(const Node& node);
   void checkOutputs();
   void planReleases(const Graph& graph);
@@ -73,6 +74,7 @@ class Interpreter {
 
   const Program& program_;
   const Model& model_;
+  Dynamism dynamism_;
   ValueStore values_;
   std::vector<Frame> frames_;
   int64_t position_ = 0;

@@ -2,50 +2,33 @@
 
 #include <algorithm>
 
-#include "core/tensor/statistics.h"
-
 namespace onnxscope {
 namespace {
 
 constexpr int64_t beforeAll = -1;
 
-Observation observe(const Datum& datum) {
-  Observation seen{datum.kind, datum.tensor.type(), datum.tensor.dims()};
-  if (datum.isTensor() && !allFinite(datum.tensor)) {
-    const Statistics statistics = statisticsOf(datum.tensor);
-    seen.nans = statistics.nans;
-    seen.infinities = statistics.positiveInfinities + statistics.negativeInfinities;
-  }
-  for (const Datum& item : datum.items) {
-    const Observation part = observe(item);
-    seen.nans += part.nans;
-    seen.infinities += part.infinities;
-  }
-  return seen;
-}
-
 }  // namespace
 
-void ValueStore::write(ValueId id, Datum datum, int64_t position) {
+void ValueStore::write(ValueId id, StepValue value, int64_t position) {
   drop(id);
   Slot& slot = slots_[id.index];
-  slot.observation = observe(datum);
-  bytes_ += byteSize(datum);
-  slot.datum = std::move(datum);
+  slot.observation = value.observation();
+  bytes_ += value.bytes();
+  slot.value = std::move(value);
   slot.written = position;
   if (slot.firstWritten < 0) slot.firstWritten = position;
   markUnreported(id);
 }
 
-void ValueStore::cache(ValueId id, Datum datum, int64_t position) {
+void ValueStore::cache(ValueId id, StepValue value, int64_t position) {
   const int64_t first = slots_[id.index].firstWritten;
-  write(id, std::move(datum), first < 0 ? position : first);
+  write(id, std::move(value), first < 0 ? position : first);
   release(id, beforeAll);
 }
 
 void ValueStore::release(ValueId id, int64_t position) {
   Slot& slot = slots_[id.index];
-  if (!slot.datum || slot.released) return;
+  if (!slot.value || slot.released) return;
   slot.released = position;
   released_.emplace(position, id);
 }
@@ -73,9 +56,9 @@ bool ValueStore::rewind(int64_t position) {
   return true;
 }
 
-const Datum* ValueStore::find(ValueId id) const {
-  const std::optional<Datum>& datum = slots_[id.index].datum;
-  return datum ? &*datum : nullptr;
+const StepValue* ValueStore::find(ValueId id) const {
+  const std::optional<StepValue>& value = slots_[id.index].value;
+  return value ? &*value : nullptr;
 }
 
 std::map<ValueId, Observation> ValueStore::takeObservations() {
@@ -91,9 +74,9 @@ std::map<ValueId, Observation> ValueStore::takeObservations() {
 
 void ValueStore::drop(ValueId id) {
   retain(id);
-  std::optional<Datum>& datum = slots_[id.index].datum;
-  if (datum) bytes_ -= byteSize(*datum);
-  datum.reset();
+  std::optional<StepValue>& value = slots_[id.index].value;
+  if (value) bytes_ -= value->bytes();
+  value.reset();
 }
 
 void ValueStore::retain(ValueId id) {

@@ -2,7 +2,7 @@
 
 #include <set>
 
-#include "providers/api/step.h"
+#include "providers/worker/stepping/step_value.h"
 
 namespace onnxscope {
 
@@ -11,9 +11,9 @@ class ValueStore {
  public:
   ValueStore(int slots, int64_t budget) : slots_(slots), budget_(budget) {}
 
-  void write(ValueId id, Datum datum, int64_t position);
+  void write(ValueId id, StepValue value, int64_t position);
   // A weight is the first to go, since it can be read again.
-  void cache(ValueId id, Datum datum, int64_t position);
+  void cache(ValueId id, StepValue value, int64_t position);
   // It may be dropped from now on.
   void release(ValueId id, int64_t position);
   void trim();
@@ -21,7 +21,7 @@ class ValueStore {
   bool rewind(int64_t position);
 
   // Null if it was dropped or never written.
-  const Datum* find(ValueId id) const;
+  const StepValue* find(ValueId id) const;
   // Negative if never.
   int64_t writtenAt(ValueId id) const { return slots_[id.index].written; }
   const Observation& observation(ValueId id) const { return slots_[id.index].observation; }
@@ -30,7 +30,7 @@ class ValueStore {
 
  private:
   struct Slot {
-    std::optional<Datum> datum;
+    std::optional<StepValue> value;
     Observation observation;
     int64_t firstWritten = -1;
     int64_t written = -1;

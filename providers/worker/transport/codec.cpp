@@ -140,16 +140,18 @@ wire::Info encode(const ProviderInfo& info) {
   out.set_needs_input_ranks(info.traits.needsInputRanks);
   out.set_needs_unique_node_names(info.traits.needsUniqueNodeNames);
   out.set_trusts_stored_shapes(info.traits.trustsStoredShapes);
+  out.set_has_contrib_operators(info.traits.hasContribOperators);
   assign(out.mutable_devices(), info.devices);
   out.set_library(info.library);
   return out;
 }
 
 ProviderInfo decode(const wire::Info& info) {
-  return {.traits = {info.name(), info.version(), info.newest_ir_version(), info.newest_opset(),
-                     info.needs_input_ranks(), info.needs_unique_node_names(), info.trusts_stored_shapes()},
-          .devices = {info.devices().begin(), info.devices().end()},
-          .library = info.library()};
+  return {
+      .traits = {info.name(), info.version(), info.newest_ir_version(), info.newest_opset(), info.needs_input_ranks(),
+                 info.needs_unique_node_names(), info.trusts_stored_shapes(), info.has_contrib_operators()},
+      .devices = {info.devices().begin(), info.devices().end()},
+      .library = info.library()};
 }
 
 wire::Run encode(const RunOptions& options) {
@@ -175,6 +177,7 @@ void encode(const RunResult& result, const Numbering& numbering, Reply& reply) {
     out.add_placed_nodes(numbering.of(node));
     out.add_placements(placement);
   }
+  out.set_is_profiled_by_node(result.isProfiledByNode);
   for (const KernelTime& time : result.profile) {
     wire::Kernel& kernel = *out.add_profile();
     kernel.set_name(time.name);
@@ -196,6 +199,7 @@ RunResult decodeResult(const Reply& reply, const Numbering& numbering, const std
   RunResult result{.outputs = decodeNamed(reply.message.data(), reply.memory),
                    .loadSeconds = outcome.load_seconds(),
                    .runSeconds = outcome.run_seconds(),
+                   .isProfiledByNode = outcome.is_profiled_by_node(),
                    .passes = {outcome.passes().begin(), outcome.passes().end()},
                    .log = {outcome.log().begin(), outcome.log().end()}};
   if (outcome.has_failure()) result.failure = decodeFailure(outcome.failure(), numbering);

@@ -186,7 +186,7 @@ class ChecksTest : public QObject {
     const AnalysisPtr elsewhere = analysed(model);
     QCOMPARE(summary(elsewhere), "note unknown-operator at a");
     QVERIFY(QString(elsewhere->diagnostics[0].message.c_str()).contains("QuickGelu and SimplifiedLayerNormalization"));
-    QCOMPARE(summary(analyse(model, {}, {.name = "ONNX Runtime"}).value()), "");
+    QCOMPARE(summary(analyse(model, {}, {.hasContribOperators = true}).value()), "");
   }
 
   void saysWhatToDo_data() {

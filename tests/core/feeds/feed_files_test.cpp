@@ -121,6 +121,44 @@ class FeedFilesTest : public QObject {
                                  {"home_town", Tensor::ofStrings({1, 1}, {"Oslo"})}}));
   }
 
+  void aColumnOfStringsKeepsItsSpaces() {
+    const auto feeds =
+        readFeeds(*taking("float[N,1] age, string[N,1] work"), scratch_.write("f.csv", "age, work\n39, Private\n"));
+    QVERIFY(feeds ==
+            (NamedData{{"age", Tensor::of<float>({1, 1}, {39})}, {"work", Tensor::ofStrings({1, 1}, {" Private"})}}));
+  }
+
+  void saysHowAHeadingWasTaken() {
+    const auto said = [&](const std::string& inputs, const std::string& text) {
+      std::string notice;
+      const std::string path = scratch_.write("f.csv", text);
+      std::ignore =
+          readFeeds(*taking(inputs), path, [&](const std::string& told) { notice = told.substr(path.size() + 2); });
+      return notice;
+    };
+    QCOMPARE(
+        said("string[N] text", "review\ngood\n"),
+        "row 1 (\"review\") was fed as values, not taken for a heading; if it is one, delete it or change it to text");
+    QCOMPARE(said("string[N] text", "text\ngood\n"), "row 1 was taken for the name of the input");
+    QCOMPARE(said("float[N,2] x", "b,a\n1,2\n"),
+             "row 1 (\"b\", \"a\") was taken for a heading and left out; the columns are fed in the order of the file");
+    QCOMPARE(said("float[N] a, float[N] b", "id,b,a\n7,1,2\n"),
+             "row 1 was taken for the names of the inputs; no input is named \"id\"");
+    QCOMPARE(said("float[N,2] x", "1,2\n3,4\n"), "");
+  }
+
+  void readsASequenceAsNumpySavesAList() {
+    const ModelPtr model = taking("seq(float[N]) x");
+    const std::string path = scratch_.path("list.npz");
+    VERIFY_OK(writeNpz(path, {{"x", Tensor::of<float>({2, 1}, {1, 2})}}));
+    QVERIFY(
+        readFeeds(*model, path) ==
+        (NamedData{{"x", Datum(Datum::Kind::Sequence, {Tensor::of<float>({1}, {1}), Tensor::of<float>({1}, {2})})}}));
+    const NamedData empty{{"x", Datum(Datum::Kind::Sequence, {})}};
+    VERIFY_OK(writeNpz(path, empty));
+    QVERIFY(readFeeds(*model, path) == empty);
+  }
+
   void readsJsonInItsUsualForms() {
     QCOMPARE(fed("float[B,S]", "f.json", R"({"x": [[1, 2], [3, "4"]], "note": {}})"), "float32 [2, 2]");
     QCOMPARE(fed("int32[B,S]", "f.json", "[1, 2.0, 3]"), "int32 [1, 3]");

@@ -75,6 +75,13 @@ class CsvTest : public QObject {
     VERIFY_FAILS(table("1e39"), "float32 cannot hold");
   }
 
+  void stringsKeepTheSpacesAroundThem() {
+    QVERIFY(table("a, b \r\n\r\n c,\td\r\n", ElementType::String) ==
+            Tensor::ofStrings({2, 2}, {"a", " b ", " c", "\td"}));
+    QVERIFY(table(" a, \"b, c\"\n\" d\" , e\n", ElementType::String)->text(0) == " a");
+    QVERIFY(table("a, \"b, c\"\n", ElementType::String) == Tensor::ofStrings({1, 2}, {"a", "b, c"}));
+  }
+
   void readsBackWhatItWrites() {
     const Scratch scratch;
     for (const Tensor& tensor :

@@ -13,9 +13,7 @@ const NamedData oneTwo = {{"x", Tensor::of<float>({2}, {1, 2})}};
 class Echo : public Provider {
  public:
   ProviderInfo info() const override { return {.traits = {.name = "Echo"}}; }
-  Result<RunResult> run(const ModelPtr&, const NamedData&, const RunOptions&) override {
-    return fail("not for lending");
-  }
+  std::unique_ptr<ModelSession> open(ModelPtr) override { return nullptr; }
   Result<std::vector<Datum>> runNode(const Model&, const Node&, int64_t, std::span<const Datum> inputs) override {
     return std::vector{inputs.front()};
   }

@@ -8,12 +8,21 @@
 
 using namespace onnxscope;
 
+// Each test runs on the bundled release and on the newest.
 class OnnxRuntimeTest : public QObject {
   Q_OBJECT
 
   Worker worker_;
+  ProviderConfig config_;
 
-  RunFailure failureOf(const ModelPtr& model, const NamedData& feeds, const ProviderConfig& config = {}) {
+  ProviderConfig onLibrary(ProviderConfig config) const {
+    config.runtimeLibrary = config_.runtimeLibrary;
+    return config;
+  }
+
+  RunFailure failureOf(const ModelPtr& model, const NamedData& feeds) { return failureOf(model, feeds, config_); }
+
+  RunFailure failureOf(const ModelPtr& model, const NamedData& feeds, const ProviderConfig& config) {
     return must(worker_.run(model, feeds, config)).failure.value();
   }
 
@@ -30,11 +39,23 @@ class OnnxRuntimeTest : public QObject {
   }
 
  private slots:
+  void initTestCase_data() {
+    QTest::addColumn<QString>("library");
+    QTest::newRow("bundled") << "";
+    QTest::newRow("newest") << newestOnnxRuntimePath().c_str();
+  }
+
+  void init() {
+    QFETCH_GLOBAL(QString, library);
+    config_ = {.runtimeLibrary = library.toStdString()};
+  }
+
   void knowsItsLimits() {
-    const RuntimeTraits traits = must(worker_.describe({})).traits;
-    QCOMPARE(traits.version, "1.26.0");
-    QCOMPARE(traits.newestIrVersion, 13);
-    QCOMPARE(traits.newestOpset, 26);
+    const RuntimeTraits traits = must(worker_.describe(config_)).traits;
+    const bool isBundled = config_.runtimeLibrary.empty();
+    QCOMPARE(traits.version, isBundled ? "1.26.0" : "1.32.0");
+    QCOMPARE(traits.newestIrVersion, isBundled ? 13 : 14);
+    QCOMPARE(traits.newestOpset, isBundled ? 26 : 28);
   }
 
   void runsTheUsersOwnVersionBesideOurs() {
@@ -46,14 +67,14 @@ class OnnxRuntimeTest : public QObject {
     const RunFailure failure = failureOf(model, {{"x", floats({1})}}, older());
     QCOMPARE(failure.stage, RunFailure::Stage::Load);
     QVERIFY(contains(failure.message, "max supported IR version: 10"));
-    QCOMPARE(succeeded(must(worker_.run(model, {{"x", floats({1})}}, {}))).at("y"), floats({-1}));
+    QCOMPARE(succeeded(must(worker_.run(model, {{"x", floats({1})}}, config_))).at("y"), floats({-1}));
   }
 
   void findsExternalDataOfAnEditedModel() {
     const QTemporaryDir folder;
     writeExternalModel(folder.filePath("model.onnx"), folder.filePath("w.bin"));
     const ModelPtr model = edited(must(loadModel(folder.filePath("model.onnx").toStdString())));
-    for (const ProviderConfig& config : {ProviderConfig(), older()}) {
+    for (const ProviderConfig& config : {config_, older()}) {
       const RunResult result = must(worker_.run(model, {{"x", floats({1, 2})}}, config, {.keepOptimizedModel = true}));
       QCOMPARE(succeeded(result).at("y"), floats({11, 22}));
       QVERIFY(result.optimizedModel);
@@ -72,8 +93,8 @@ class OnnxRuntimeTest : public QObject {
   void refusesCompiledCode() {
     const ModelPtr model = modelFromText(R"(<ir_version: 10, opset_import: ["": 20, "com.microsoft": 1]>
       g (float[1] x) => (float[1] y) { y = com.microsoft.EPContext<embed_mode = 0, ep_cache_context = "code.bin">(x) })");
-    VERIFY_FAILS(worker_.run(model, {{"x", ones({1})}}, {}), "does not load");
-    Stepper stepper(worker_, model, {{"x", ones({1})}}, {});
+    VERIFY_FAILS(worker_.run(model, {{"x", ones({1})}}, config_), "does not load");
+    Stepper stepper(worker_, model, {{"x", ones({1})}}, config_);
     must(stepper.advance({}));
     QVERIFY(contains(stepper.state().failure.value().message, "does not load"));
   }
@@ -82,32 +103,51 @@ class OnnxRuntimeTest : public QObject {
   void failsAsInTheUsersProgram() {
     const ModelPtr model = exampleModel("shared-symbol");
     const NamedData feeds = must(readNpz(examplePath("shared-symbol", "bad.npz")));
-    for (const ProviderConfig& config : {ProviderConfig(), older()}) {
+    for (const ProviderConfig& config : {config_, older()}) {
       const RunFailure failure = failureOf(model, feeds, config);
       QVERIFY(contains(failure.message, "re-use buffer"));
       QCOMPARE(failure.node, nodeNamed(*model, "/MatMul_7"));
       QVERIFY(failure.exact);
     }
-    QVERIFY(!must(worker_.run(model, feeds, {.options = {{"execution_mode", "parallel"}}})).failure);
-    Stepper stepper(worker_, model, feeds, {});
+    QVERIFY(!must(worker_.run(model, feeds, onLibrary({.options = {{"execution_mode", "parallel"}}}))).failure);
+    Stepper stepper(worker_, model, feeds, config_);
     must(stepper.advance({}));
     QCOMPARE(stepper.state().reason, StepState::Reason::Finished);
   }
 
-  void carriesTwoBitTypes() {
-    for (const char* name : {"int2", "uint2"}) {
-      const ModelPtr model = modelFromText(fmt::format(R"(<ir_version: 13, opset_import: ["": 25]>
-        g ({0}[5] x) => ({0}[5] y) {{ f = Cast<to = 1>(x) y = CastLike(f, x) }})",
-                                                       name));
-      const Datum x = must(floats({0, 1, 1, 0, 1}).tensor.cast(*elementTypeFromName(name)));
-      QCOMPARE(succeeded(must(worker_.run(model, {{"x", x}}, {}))).at("y"), x);
-    }
+  void keepsOneSessionForEachFile() {
+    const QTemporaryDir folder;
+    const auto saved = [&](const char* name) {
+      must(saveModel(*biasGelu(), folder.filePath(name).toStdString()));
+      return must(loadModel(folder.filePath(name).toStdString()));
+    };
+    const auto loadSeconds = [&](const ModelPtr& model) {
+      return must(worker_.run(model, {{"x", ones({1, 4})}}, config_)).loadSeconds;
+    };
+    const ModelPtr encoder = saved("encoder.onnx");
+    const ModelPtr decoder = saved("decoder.onnx");
+    const double first = loadSeconds(encoder);
+    for (int edit = 0; edit < 10; ++edit) loadSeconds(edited(decoder));
+    QVERIFY(loadSeconds(encoder) == first);
+    loadSeconds(edited(encoder));
+    QVERIFY(loadSeconds(encoder) != first);
   }
 
-  void keepsTheModelLoaded() {
-    const ModelPtr model = biasGelu();
-    const double first = must(worker_.run(model, {{"x", ones({1, 4})}}, {})).loadSeconds;
-    QVERIFY(first > 0 && must(worker_.run(model, {{"x", ones({2, 4})}}, {})).loadSeconds == first);
+  void profilesALongLoopNodeByNode() {
+    const ModelPtr model = modelFromText(R"(g (int64 trips, float[1] x) => (float[1] y) {
+      y = Loop(trips, "", x) <body = b (int64 i, bool go, float[1] a) => (bool again, float[1] b) {
+        again = Identity(go)
+        [flip] b = Neg(a)
+      }>
+    })");
+    for (const int64_t trips : {11, 10'501}) {
+      const NamedData feeds{{"trips", Tensor::of<int64_t>({}, {trips})}, {"x", floats({1})}};
+      const RunResult result = must(worker_.run(model, feeds, config_, {.profile = true}));
+      QCOMPARE(succeeded(result).at("y"), floats({-1}));
+      QCOMPARE(result.isProfiledByNode, trips > 11);
+      const auto flip = std::ranges::find(result.profile, "Neg", &KernelTime::opType);
+      QVERIFY(flip != result.profile.end() && flip->nodes == std::vector{nodeNamed(*model, "flip")});
+    }
   }
 
   void refusesRepeatedNodeNames() {
@@ -159,7 +199,7 @@ class OnnxRuntimeTest : public QObject {
       g (float[n] x, float[m] z) => (float[k] y) { a = local.Scale(x, x) b = local.Join(a, x) y = local.Join(b, z) }
       <domain: "local", opset_import: ["": 20]> Scale (p, q) => (r) { [n0] r = Mul(p, q) }
       <domain: "local", opset_import: ["": 20]> Join (p, q) => (s) { [n0] t = Mul(p, q) s = Neg(t) })");
-    for (const ProviderConfig& config : {ProviderConfig(), older()}) {
+    for (const ProviderConfig& config : {config_, older()}) {
       const RunFailure failure = failureOf(model, {{"x", ones({2})}, {"z", ones({3})}}, config);
       QVERIFY2(failure.node == model->producer(valueNamed(*model, "t")), failure.message.c_str());
     }
@@ -168,7 +208,7 @@ class OnnxRuntimeTest : public QObject {
   void showsAndTurnsOffPasses() {
     const ModelPtr model = biasGelu();
     const auto optimize = [&](const ProviderConfig& config) {
-      return must(worker_.run(model, {{"x", ones({1, 4})}}, config, {.keepOptimizedModel = true}));
+      return must(worker_.run(model, {{"x", ones({1, 4})}}, onLibrary(config), {.keepOptimizedModel = true}));
     };
     const RunResult all = optimize({});
     QCOMPARE(std::ranges::count(all.passes, "BiasGeluFusion"), 1);
@@ -179,7 +219,7 @@ class OnnxRuntimeTest : public QObject {
 
   void profilesFusedNodes() {
     const ModelPtr model = biasGelu();
-    const RunResult result = must(worker_.run(model, {{"x", ones({1, 4})}}, {}, {.profile = true, .repeats = 3}));
+    const RunResult result = must(worker_.run(model, {{"x", ones({1, 4})}}, config_, {.profile = true, .repeats = 3}));
     QCOMPARE(result.profile.size(), 3);
     QCOMPARE(result.profile[1].opType, "BiasGelu");
     QCOMPARE(result.profile[1].nodes, (std::vector{nodeNamed(*model, "bias"), nodeNamed(*model, "gelu")}));
@@ -187,7 +227,7 @@ class OnnxRuntimeTest : public QObject {
 
   void tellsWhichExecutionProviderGotEachNode() {
     const ModelPtr model = biasGelu();
-    const RunResult result = must(worker_.run(model, {{"x", ones({1, 4})}}, {.device = "cpu"}));
+    const RunResult result = must(worker_.run(model, {{"x", ones({1, 4})}}, onLibrary({.device = "cpu"})));
     QCOMPARE(result.placement.size(), 4);
     QCOMPARE(result.placement.at(nodeNamed(*model, "gelu")), "CPU");
   }
@@ -197,8 +237,8 @@ class OnnxRuntimeTest : public QObject {
       g (float[2] x) => (float[2] y) { [custom] y = test.Twice(x) })");
     const NamedData feeds{{"x", floats({1, 2})}};
     QCOMPARE(failureOf(model, feeds).node, nodeNamed(*model, "custom"));
-    QCOMPARE(succeeded(must(worker_.run(model, feeds, withCustomOperators()))).at("y"), floats({2, 4}));
-    Stepper stepper(worker_, model, feeds, withCustomOperators());
+    QCOMPARE(succeeded(must(worker_.run(model, feeds, onLibrary(withCustomOperators())))).at("y"), floats({2, 4}));
+    Stepper stepper(worker_, model, feeds, onLibrary(withCustomOperators()));
     must(stepper.advance({}));
     QCOMPARE(must(stepper.outputs()).at("y"), floats({2, 4}));
   }

@@ -6,7 +6,7 @@
 #include "core/model/load.h"
 #include "core/tensor/difference.h"
 #include "core/tensor/npy.h"
-#include "providers/api/known_providers.h"
+#include "providers/api/capabilities.h"
 #include "tests/providers/worker/fixtures.h"
 #include "tests/support/paths.h"
 #include "tests/support/scratch.h"
@@ -16,7 +16,7 @@ using namespace onnxscope;
 #define EXCLUDE(name, reason) \
   if (config_.provider == (name)) QSKIP(reason)
 
-// What every provider must do. Each test runs once for each.
+// What every provider must do. Each test runs once for each, and on the newest ONNX Runtime.
 class ProviderTest : public QObject {
   Q_OBJECT
 
@@ -46,12 +46,16 @@ class ProviderTest : public QObject {
  private slots:
   void initTestCase_data() {
     QTest::addColumn<QString>("provider");
-    for (const ProviderInfo& info : knownProviders()) QTest::newRow(info.provider.c_str()) << info.provider.c_str();
+    QTest::addColumn<QString>("library");
+    for (const ProviderInfo& info : knownProviders())
+      QTest::newRow(info.provider.c_str()) << info.provider.c_str() << "";
+    QTest::newRow("newest onnxruntime") << "onnxruntime" << newestOnnxRuntimePath().c_str();
   }
 
   void init() {
     QFETCH_GLOBAL(QString, provider);
-    config_ = {.provider = provider.toStdString(), .fallback = false};
+    QFETCH_GLOBAL(QString, library);
+    config_ = {.provider = provider.toStdString(), .runtimeLibrary = library.toStdString(), .fallback = false};
   }
 
   void describesItself() {
@@ -91,6 +95,138 @@ class ProviderTest : public QObject {
       g (int4[3] x) => (float[3] y) <float s = {0.5}> { y = DequantizeLinear(x, s) })");
     verifyBothWays(model, {{"x", must(floats({-8, 1, 7}).tensor.cast(ElementType::Int4))}},
                    {{"y", floats({-4, 0.5, 3.5})}});
+  }
+
+  void carriesTheNarrowestTypes_data() {
+    QTest::addColumn<QString>("type");
+    QTest::addColumn<std::vector<float>>("values");
+    QTest::newRow("int2") << "int2" << std::vector<float>{-2, -1, 0, 1, -2};
+    QTest::newRow("uint2") << "uint2" << std::vector<float>{3, 2, 1, 0, 3};
+    QTest::newRow("float8e8m0") << "float8e8m0" << std::vector<float>{1, 2, 4, 8, 0.5};
+  }
+
+  // ONNX Runtime has its own numbers for these, and releases differ in where they use them.
+  void carriesTheNarrowestTypes() {
+    EXCLUDE("openvino", "It does not read these types from ONNX.");
+    QFETCH(QString, type);
+    QFETCH(std::vector<float>, values);
+    if (type == "float8e8m0" && config_.runtimeLibrary.empty()) EXCLUDE("onnxruntime", "1.26 lacks this type.");
+    const ElementType element = elementTypeFromName(type.toStdString()).value();
+    const ModelPtr model = modelFromText(fmt::format(R"(<ir_version: 13, opset_import: ["": 25]>
+      g ({0}[5] x, float[5] f) => (float[5] wide, {0}[5] narrow) {{ wide = Cast<to = 1>(x) narrow = Cast<to = {1}>(f) }})",
+                                                     type.toStdString(), static_cast<int>(element)));
+    const Datum x = must(floats(values).tensor.cast(element));
+    verifyBothWays(model, {{"x", x}, {"f", floats(values)}}, {{"wide", floats(values)}, {"narrow", x}});
+  }
+
+  void carriesStringsWhole() {
+    EXCLUDE("openvino", "It is given no strings.");
+    using namespace std::string_literals;
+    const ModelPtr model = modelFromText("g (string[3] x) => (string[3] y) { y = StringConcat(x, x) }");
+    verifyBothWays(model, {{"x", Tensor::ofStrings({3}, {"a\0b"s, "", "c"})}},
+                   {{"y", Tensor::ofStrings({3}, {"a\0ba\0b"s, "", "cc"})}});
+  }
+
+  void takesAnEmptySequence() {
+    EXCLUDE("openvino", "It has no sequences as inputs or outputs.");
+    const ModelPtr model = modelFromText(R"(g (seq(int64[n]) s, int64[n] x) => (seq(int64[n]) y, seq(int64[n]) same) {
+      y = SequenceInsert(s, x)
+      same = Identity(s)
+    })");
+    const Datum empty(Datum::Kind::Sequence, {});
+    verifyBothWays(model, {{"s", empty}, {"x", integers({2})}},
+                   {{"y", Datum(Datum::Kind::Sequence, {integers({2})})}, {"same", empty}});
+  }
+
+  // Stepping runs these itself, and shares the items of a sequence with those that grow from it.
+  void keepsSequencesThatGrewFromOneApart() {
+    EXCLUDE("openvino", "It has no sequences as inputs or outputs.");
+    const ModelPtr model = modelFromText(R"(g (seq(float[1]) s, float[1] a, float[1] b)
+        => (seq(float[1]) sa, seq(float[1]) sb, seq(float[1]) middle, seq(float[1]) rest, seq(float[1]) swapped,
+            float[1] item, int64 length) <int64 zero = {0}, int64 last = {-1}> {
+      sa = SequenceInsert(s, a)
+      sb = SequenceInsert(s, b)
+      middle = SequenceInsert(sa, b, last)
+      rest = SequenceErase(middle, zero)
+      shorter = SequenceErase(sa)
+      swapped = SequenceInsert(shorter, b)
+      item = SequenceAt(middle, last)
+      length = SequenceLength(s)
+    })");
+    const auto sequence = [](const std::vector<float>& values) {
+      Datum datum(Datum::Kind::Sequence, {});
+      for (const float value : values) datum.items.push_back(floats({value}));
+      return datum;
+    };
+    verifyBothWays(model, {{"s", sequence({1})}, {"a", floats({2})}, {"b", floats({3})}},
+                   {{"sa", sequence({1, 2})},
+                    {"sb", sequence({1, 3})},
+                    {"middle", sequence({1, 3, 2})},
+                    {"rest", sequence({3, 2})},
+                    {"swapped", sequence({1, 3})},
+                    {"item", floats({2})},
+                    {"length", Tensor::of<int64_t>({}, {1})}});
+  }
+
+  // OpenVINO gives an input the name of a Dropout that reads it.
+  void passesValuesThroughDropout() {
+    const ModelPtr model = modelFromText(R"(g (float[2] unused, float[2] x, float ratio, float[2] z) => (float[2] y) {
+      a = Dropout(x, ratio)
+      n = Neg(z)
+      b = Dropout(n)
+      y = Sub(a, b)
+    })");
+    verifyBothWays(model,
+                   {{"unused", floats({0, 0})},
+                    {"x", floats({1, 2})},
+                    {"ratio", Tensor::of<float>({}, {0.5})},
+                    {"z", floats({10, 20})}},
+                   {{"y", floats({11, 22})}});
+  }
+
+  void stepsAsItRuns_data() {
+    QTest::addColumn<QString>("text");
+    QTest::newRow("fixed")
+        << "g (float[6] x, int64[1] fed) => (float[a] y, int64[a] at) <int64[1] k = {3}> { y, at = TopK(x, k) }";
+    QTest::newRow("dynamic size") << "g (float[n] x, int64[1] fed) => (float[a] y, int64[a] at) <int64[1] k = {3}> { t "
+                                     "= Abs(x) y, at = TopK(t, k) }";
+    QTest::newRow("fed setting")
+        << "g (float[6] x, int64[1] fed) => (float[a] y, int64[a] at) { y, at = TopK(x, fed) }";
+    QTest::newRow("setting from a shape")
+        << "g (float[6] x, int64[1] fed) => (float[a] y, int64[a] at) { k = Shape(x) y, at = TopK(x, k) }";
+    QTest::newRow("fed repeats") << "g (float[6] x, int64[1] fed) => (float[a] y) { y = Tile(x, fed) }";
+  }
+
+  // OpenVINO has other kernels for dynamic nodes, which put equal values in another order.
+  void stepsAsItRuns() {
+    QFETCH(QString, text);
+    const ModelPtr model = modelFromText(text.toStdString());
+    const NamedData feeds{{"x", ones({6})}, {"fed", integers({3})}};
+    QVERIFY(step(model, feeds) == succeeded(run(model, feeds)));
+  }
+
+  void keepsSeveralModelsLoaded() {
+    EXCLUDE("eigen", "Its time to load is that of each run.");
+    const ModelPtr encoder = modelFromText("g (float[1] x) => (float[1] y) { y = Neg(x) }");
+    const ModelPtr decoder = modelFromText("g (float[1] x) => (float[1] y) { y = Add(x, x) }");
+    const ModelPtr head = modelFromText("g (float[1] x) => (float[1] y) { y = Mul(x, x) }");
+    const NamedData feeds{{"x", floats({3})}};
+    std::map<ModelPtr, double> loadSeconds;
+    for (int turn = 0; turn < 2; ++turn) {
+      for (const auto& [model, y] : {std::pair(encoder, -3.F), {decoder, 6.F}, {head, 9.F}}) {
+        const RunResult result = run(model, feeds);
+        QCOMPARE(succeeded(result).at("y"), floats({y}));
+        loadSeconds.emplace(model, result.loadSeconds);
+        QVERIFY(result.loadSeconds > 0 && result.loadSeconds == loadSeconds.at(model));
+      }
+    }
+  }
+
+  void showsItsOptimisedGraphIfItSaysSo() {
+    const ModelPtr model = modelFromText("g (float[1] x) => (float[1] y) { a = Identity(x) [kept] y = Neg(a) }");
+    const Result<ModelPtr> optimized = worker_.optimizedModel(model, config_);
+    QCOMPARE(optimized.has_value(), capabilitiesOf(config_).hasOptimizer);
+    if (optimized) QVERIFY((*optimized)->allNodes().size() == 1 && (*optimized)->findNode("kept"));
   }
 
   void carriesScalarsAndLargeTensors() {

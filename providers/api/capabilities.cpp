@@ -1,0 +1,51 @@
+#include "providers/api/capabilities.h"
+
+#include <algorithm>
+
+namespace onnxscope {
+
+const std::vector<Capabilities>& allCapabilities() {
+  static const std::vector<Capabilities> all{
+      {.provider = "onnxruntime",
+       .title = "ONNX Runtime",
+       .secondOpinion = "eigen",
+       .hasDevices = true,
+       .hasOptimizer = true,
+       .isReference = true,
+       .profilerRecordsEveryCall = true,
+       .libraryName = "libonnxruntime.so",
+       .exampleOption = "session.disable_prepacking=1"},
+      {.provider = "openvino",
+       .title = "OpenVINO",
+       .secondOpinion = "eigen",
+       .hasDevices = true,
+       .libraryName = "libopenvino_c.so",
+       .exampleOption = "PERFORMANCE_HINT=LATENCY"},
+      {.provider = "eigen",
+       .title = "Eigen",
+       .secondOpinion = "onnxruntime",
+       .borrowsOperators = true,
+       .isReference = true,
+       .libraryName = "libonnxruntime.so"},
+  };
+  return all;
+}
+
+const Capabilities& capabilitiesOf(const ProviderConfig& config) {
+  static const Capabilities none;
+  const auto found = std::ranges::find(allCapabilities(), config.provider, &Capabilities::provider);
+  return found == allCapabilities().end() ? none : *found;
+}
+
+const std::vector<ProviderInfo>& knownProviders() {
+  static const std::vector<ProviderInfo> infos = [] {
+    std::vector<ProviderInfo> list;
+    for (const Capabilities& known : allCapabilities()) {
+      list.push_back({.provider = std::string(known.provider), .traits = {.name = std::string(known.title)}});
+    }
+    return list;
+  }();
+  return infos;
+}
+
+}  // namespace onnxscope
