@@ -16,7 +16,7 @@
 #include "app/window/opener.h"
 #include "app/window/paste_error.h"
 #include "app/window/storage/preferences.h"
-#include "core/base/atomic_file.h"
+#include "core/platform/atomic_file.h"
 
 namespace onnxscope {
 namespace {

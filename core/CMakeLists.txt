@@ -1,5 +1,6 @@
 onnxscope_module(base USES fmt::fmt tl::expected Threads::Threads)
-onnxscope_module(tensor USES core_base PRIVATE Eigen3::Eigen nlohmann_json::nlohmann_json ${ZIP_LIBRARY} ${CSV_LIBRARY})
+onnxscope_module(platform USES core_base PRIVATE ${CMAKE_DL_LIBS})
+onnxscope_module(tensor USES core_platform PRIVATE Eigen3::Eigen nlohmann_json::nlohmann_json ${ZIP_LIBRARY} ${CSV_LIBRARY})
 onnxscope_module(model USES core_tensor PRIVATE ONNX::onnx protobuf::libprotobuf)
 onnxscope_module(ops USES core_model)
 onnxscope_module(symbolic USES core_base)
@@ -11,8 +12,5 @@ onnxscope_module(diagnose USES core_passes core_feeds)
 onnxscope_module(layout USES core_shapes)
 
 add_executable(onnxscope-checker model/library/main.cpp)
-target_link_libraries(onnxscope-checker PRIVATE core_base ONNX::onnx protobuf::libprotobuf)
+target_link_libraries(onnxscope-checker PRIVATE core_platform ONNX::onnx protobuf::libprotobuf)
 add_dependencies(core_model onnxscope-checker)
-
-# <sys/mman.h> defines MAP_TYPE, which the onnx library uses as a name.
-set_source_files_properties(model/library/checker_process.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)

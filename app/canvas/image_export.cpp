@@ -11,7 +11,7 @@
 
 #include "app/canvas/painting/picture.h"
 #include "app/style/text.h"
-#include "core/base/atomic_file.h"
+#include "core/platform/atomic_file.h"
 
 namespace onnxscope::canvas {
 namespace {

@@ -1,7 +1,6 @@
 #include "app/cli/terminal.h"
 
 #include <fmt/core.h>
-#include <unistd.h>
 
 #include <array>
 #include <chrono>
@@ -10,6 +9,7 @@
 #include <utility>
 
 #include "core/base/text.h"
+#include "core/platform/environment.h"
 
 namespace onnxscope::terminal {
 namespace {
@@ -31,7 +31,7 @@ void writeLine(std::string_view line, std::FILE* stream) {
 }  // namespace
 
 std::string styled(std::string_view text, Style style) {
-  static const bool colours = isatty(STDOUT_FILENO) != 0 && std::getenv("NO_COLOR") == nullptr;
+  static const bool colours = isTerminal(StandardStream::Output) && std::getenv("NO_COLOR") == nullptr;
   if (!colours || style == Style::Plain) return printable(text);
   constexpr std::array codes{"0", "1", "2", "1;31", "1;33", "32", "36"};
   return fmt::format("\x1b[{}m{}\x1b[0m", codes.at(static_cast<size_t>(style)), printable(text));
@@ -44,7 +44,7 @@ bool flush() { return std::fflush(stdout) == 0 && std::ferror(stdout) == 0; }
 void log(std::string_view line) { writeLine(printable(line), stderr); }
 
 Progress progress() {
-  if (isatty(STDERR_FILENO) == 0) return {};
+  if (!isTerminal(StandardStream::Error)) return {};
   // Quick work shows nothing.
   return {.listener = [](std::string_view stage, double fraction) {
     static auto next = Clock::now() + std::chrono::milliseconds(300);

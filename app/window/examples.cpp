@@ -6,8 +6,8 @@
 
 #include <array>
 
-#include "core/base/atomic_file.h"
 #include "core/base/text.h"
+#include "core/platform/atomic_file.h"
 
 namespace onnxscope {
 namespace {

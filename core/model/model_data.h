@@ -4,8 +4,8 @@
 #include <mutex>
 #include <unordered_map>
 
-#include "core/model/format/source_file.h"
 #include "core/model/model.h"
+#include "core/platform/source_file.h"
 
 // The inside of a Model, for core/model only.
 namespace onnxscope {
@@ -27,8 +27,8 @@ struct Listing {
 // Where a model came from.
 struct ModelSource {
   std::string path;
-  std::shared_ptr<const format::SourceFile> file;  // Null when it was read from memory.
-  std::vector<std::shared_ptr<const format::SourceFile>> dataFiles;
+  std::shared_ptr<const SourceFile> file;  // Null when it was read from memory.
+  std::vector<std::shared_ptr<const SourceFile>> dataFiles;
   std::vector<std::string> unfollowedLinks;
 };
 

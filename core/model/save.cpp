@@ -3,13 +3,13 @@
 #include <filesystem>
 #include <utility>
 
-#include "core/base/atomic_file.h"
 #include "core/base/limits.h"
 #include "core/base/text.h"
 #include "core/model/format/data_names.h"
 #include "core/model/format/encode.h"
 #include "core/model/format/fields.h"
 #include "core/model/load.h"
+#include "core/platform/atomic_file.h"
 
 namespace onnxscope {
 

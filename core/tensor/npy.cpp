@@ -5,10 +5,10 @@
 #include <array>
 #include <deque>
 
-#include "core/base/atomic_file.h"
 #include "core/base/guarded.h"
 #include "core/base/limits.h"
 #include "core/base/text.h"
+#include "core/platform/atomic_file.h"
 #include "core/tensor/files/input_file.h"
 #include "core/tensor/files/npy_format.h"
 

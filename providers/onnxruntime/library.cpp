@@ -5,7 +5,8 @@
 #include <map>
 #include <utility>
 
-#include "providers/api/system.h"
+#include "core/platform/environment.h"
+#include "core/platform/shared_library.h"
 
 namespace onnxscope::ort {
 namespace {
@@ -24,8 +25,8 @@ Library& Library::load(const std::string& path) {
 }
 
 Library::Library(const std::string& path) {
-  setenv("ORT_DISABLE_TELEMETRY", "1", 1);
-  unsetenv("ORT_LOAD_CONFIG_FROM_MODEL");
+  setEnvironmentVariable("ORT_DISABLE_TELEMETRY", "1");
+  unsetEnvironmentVariable("ORT_LOAD_CONFIG_FROM_MODEL");
   const Result<SharedLibrary> library = SharedLibrary::open(path.empty() ? "libonnxruntime.so.1" : path);
   if (!library) throw Failure("ONNX Runtime could not be loaded: " + library.error().message);
   path_ = library->path();

@@ -3,9 +3,9 @@
 #include "core/model/load.h"
 #include "core/model/model.h"
 #include "core/model/save.h"
+#include "core/platform/mapped_file.h"
 #include "providers/api/external_data.h"
 #include "providers/api/stopwatch.h"
-#include "providers/api/system.h"
 #include "providers/onnxruntime/values.h"
 
 namespace onnxscope::ort {

@@ -3,7 +3,7 @@
 #include <memory>
 #include <stdexcept>
 
-#include "providers/api/system.h"
+#include "core/platform/shared_library.h"
 
 // OpenVINO is packaged without headers, so the little that we use of its C API is declared here.
 namespace onnxscope::openvino {

@@ -4,8 +4,10 @@
 
 #include "core/model/load.h"
 #include "core/model/save.h"
+#include "providers/api/exhaustion.h"
 #include "providers/api/external_data.h"
 #include "providers/api/runtime_copy.h"
+#include "providers/worker/transport/step_marker.h"
 
 namespace onnxscope {
 namespace {
@@ -17,6 +19,12 @@ constexpr size_t heldVersionsOfFile = 2;
 // The worker changes its folder, and dlopen would search for a bare name.
 std::string absolute(const std::string& path) { return path.empty() ? path : std::filesystem::absolute(path).string(); }
 
+std::string causeText(const ExitStatus& status) {
+  if (status.kind == ExitStatus::Kind::Exited) return fmt::format("ended with status {}", status.code);
+  if (status.kind == ExitStatus::Kind::Killed) return std::string(killedPhrase);
+  return fmt::format("crashed ({})", status.signal);
+}
+
 }  // namespace
 
 int64_t newKey() {
@@ -26,7 +34,7 @@ int64_t newKey() {
 
 Request Remote::begin(const ProviderConfig& config) {
   if (process_ && process_->hasEnded()) end();
-  if (!process_) processId_ = process_.emplace().id();
+  if (!process_) processId_ = process_.emplace("onnxscope-worker").id();
   Request request;
   wire::Config& encoded = *request.message.mutable_config() = encode(config);
   encoded.set_runtime_library(absolute(config.runtimeLibrary));
@@ -90,12 +98,12 @@ void Remote::releaseUnwanted() {
 }
 
 Reply Remote::exchange(Request request, const Progress& progress, std::string_view stage) {
-  Beacon& beacon = process_->beacon();
-  beacon.node = 0;
-  beacon.fraction = -1;
+  StepMarker& marker = StepMarker::in(process_->sharedPage());
+  marker.node = 0;
+  marker.fraction = -1;
   bool stopped = false;
   const auto keepWaiting = [&] {
-    progress.report(stage, beacon.fraction);
+    progress.report(stage, marker.fraction);
     stopped = progress.cancelled();
     return !stopped;
   };
@@ -116,8 +124,9 @@ Reply Remote::exchange(Request request, const Progress& progress, std::string_vi
 }
 
 Crash Remote::crash() {
-  Crash crash{fmt::format("The runtime's process {}.", process_->causeOfDeath()), process_->beacon().node,
-              process_->beacon().position};
+  const std::string cause = causeText(process_->exitStatus());
+  const StepMarker& marker = StepMarker::in(process_->sharedPage());
+  Crash crash{fmt::format("The runtime's process {}.", cause), marker.node, marker.position};
   if (const std::string words = process_->takeOutput(); !words.empty()) crash.message += " Its last words: " + words;
   end();
   return crash;

@@ -1,10 +1,11 @@
 #pragma once
 
+#include <atomic>
 #include <list>
 #include <mutex>
 
+#include "core/platform/child_process.h"
 #include "providers/worker/transport/codec.h"
-#include "providers/worker/transport/process.h"
 #include "providers/worker/worker.h"
 
 namespace onnxscope {
@@ -17,7 +18,7 @@ struct Abort {
 // The process died while it served a request.
 struct Crash {
   std::string message;
-  int32_t node = 0;  // From the beacon.
+  int32_t node = 0;  // From the StepMarker.
   int64_t position = 0;
 };
 
@@ -51,7 +52,7 @@ class Remote {
   bool send(Request request);
   Crash crash();
 
-  std::optional<WorkerProcess> process_;
+  std::optional<ChildProcess> process_;
   std::atomic<int> processId_ = 0;
   std::string output_;
   std::list<HeldModel> models_;  // The most recently used first.

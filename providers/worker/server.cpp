@@ -6,11 +6,12 @@
 #include "core/base/guarded.h"
 #include "core/model/load.h"
 #include "core/model/save.h"
+#include "core/platform/child_process.h"
 #include "providers/api/runtime_copy.h"
 #include "providers/worker/profiling.h"
 #include "providers/worker/stepping/debugger.h"
 #include "providers/worker/transport/codec.h"
-#include "providers/worker/transport/process.h"
+#include "providers/worker/transport/step_marker.h"
 
 namespace onnxscope {
 namespace {
@@ -40,7 +41,7 @@ struct HeldStepper {
 
 class Server {
  public:
-  Server(ProviderFactory makeProvider, Beacon& beacon) : makeProvider_(std::move(makeProvider)), beacon_(beacon) {}
+  Server(ProviderFactory makeProvider, StepMarker& marker) : makeProvider_(std::move(makeProvider)), marker_(marker) {}
 
   void forgetUnwanted(const wire::Request& request) {
     const auto unwanted = [&](const auto& held) { return std::ranges::count(request.keep(), held.first) == 0; };
@@ -88,9 +89,9 @@ class Server {
   void startStepper(const Request& request, const HeldModel& held) {
     const HeldProvider provider = providerFor(decode(request.message.config()));
     const auto announce = [this, held](NodeId node, int64_t position, float fraction) {
-      beacon_.node = held.numbering->of(node);
-      beacon_.position = position;
-      beacon_.fraction = fraction;
+      marker_.node = held.numbering->of(node);
+      marker_.position = position;
+      marker_.fraction = fraction;
     };
     const wire::Step& step = request.message.step();
     const Program program{held.model, decodeNamed(request.message.feeds(), request.memory), provider.provider,
@@ -176,7 +177,7 @@ class Server {
   }
 
   ProviderFactory makeProvider_;
-  Beacon& beacon_;
+  StepMarker& marker_;
   std::map<int64_t, HeldModel> models_;
   std::map<int64_t, HeldStepper> steppers_;
   std::list<HeldSession> sessions_;
@@ -191,7 +192,7 @@ int serve(int argc, char** argv, ProviderFactory makeProvider) {
     std::fputs("This is the process in which onnxscope runs models. Start onnxscope instead.\n", stderr);
     return 2;
   }
-  Server server(std::move(makeProvider), *parent->beacon);
+  Server server(std::move(makeProvider), StepMarker::in(parent->sharedPage.get()));
   while (std::optional<Packet> packet = parent->channel.receive()) {
     const Request request = Request::unpack(*std::move(packet));
     server.forgetUnwanted(request.message);

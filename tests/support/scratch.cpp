@@ -2,8 +2,8 @@
 
 #include <QFile>
 
-#include "core/base/atomic_file.h"
 #include "core/base/guarded.h"
+#include "core/platform/atomic_file.h"
 
 namespace onnxscope {
 namespace {

@@ -3,13 +3,13 @@
 
 #include "app/services/common/python_text.h"
 #include "app/services/reduce.h"
-#include "core/base/atomic_file.h"
 #include "core/base/digest.h"
 #include "core/base/guarded.h"
 #include "core/base/text.h"
 #include "core/model/model.h"
 #include "core/model/own_files.h"
 #include "core/model/save.h"
+#include "core/platform/atomic_file.h"
 #include "core/tensor/npy.h"
 
 namespace onnxscope {

@@ -5,7 +5,7 @@
 #include <QFile>
 
 #include "app/style/text.h"
-#include "core/base/atomic_file.h"
+#include "core/platform/atomic_file.h"
 
 namespace onnxscope {
 namespace {

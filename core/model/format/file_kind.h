@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/model/format/source_file.h"
+#include "core/platform/source_file.h"
 
 namespace onnxscope::format {
 

@@ -1,8 +1,8 @@
 #pragma once
 
-#include "core/model/format/source_file.h"
 #include "core/model/format/wire.h"
 #include "core/model/model.h"
+#include "core/platform/source_file.h"
 
 namespace onnxscope {
 
@@ -16,7 +16,7 @@ struct Weight::Storage {
   int64_t length = 0;
   // The data is in one of these four. For strings, `bytes` holds whole fields.
   std::string bytes;
-  std::shared_ptr<const format::SourceFile> file;
+  std::shared_ptr<const SourceFile> file;
   std::optional<Tensor> tensor;
   std::function<Result<Tensor>()> compute;
   int64_t offset = 0;

@@ -4,7 +4,7 @@
 #include <bit>
 #include <cstring>
 
-#include "core/model/format/source_file.h"
+#include "core/platform/source_file.h"
 
 namespace onnxscope::format {
 namespace {

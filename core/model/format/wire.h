@@ -9,10 +9,12 @@
 
 #include "core/base/guarded.h"
 
+namespace onnxscope {
+class SourceFile;
+}
+
 // Protobuf's wire format. The generated classes would read every weight into memory; these leave them on disk.
 namespace onnxscope::format {
-
-class SourceFile;
 
 // Thrown for bytes that are not protobuf.
 struct Malformed : std::exception {

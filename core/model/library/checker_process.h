@@ -9,8 +9,6 @@
 // not. So they run in onnxscope-checker (main.cpp).
 namespace onnxscope::checker {
 
-inline constexpr int replyDescriptor = 3;  // The library prints to the standard ones.
-inline constexpr int modelDescriptor = 4;
 inline constexpr int refusedStatus = 3;  // The reply is then the library's message.
 inline constexpr int mostSeconds = 300;
 

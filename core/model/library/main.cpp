@@ -2,14 +2,12 @@
 #include <onnx/checker.h>
 #include <onnx/inliner/inliner.h>
 #include <onnx/shape_inference/implementation.h>
-#include <sys/prctl.h>
-#include <unistd.h>
 
-#include <csignal>
 #include <span>
 
 #include "core/base/guarded.h"
 #include "core/model/library/checker_process.h"
+#include "core/platform/one_shot.h"
 
 // Its header defines every adapter inline, and would double the time that this file takes to compile.
 namespace onnx::version_conversion {
@@ -20,7 +18,7 @@ namespace {
 
 std::string perform(std::span<char*> task) {
   onnx::ModelProto model;
-  if (!model.ParseFromFileDescriptor(onnxscope::checker::modelDescriptor))
+  if (!model.ParseFromFileDescriptor(onnxscope::one_shot::requestDescriptor))
     onnxscope::refuse("the onnx library cannot read the model");
   if (task[0] == std::string_view("check")) {
     onnx::checker::check_model(model);
@@ -42,13 +40,9 @@ std::string perform(std::span<char*> task) {
 int main(int argc, char** argv) {
   using namespace onnxscope;
   if (argc < 2) return 2;
-  ::prctl(PR_SET_PDEATHSIG, SIGKILL);
-  ::prctl(PR_SET_DUMPABLE, 0);
-  ::alarm(checker::mostSeconds);
+  one_shot::begin(checker::mostSeconds);
 
   const Result<std::string> result = guarded([&] { return perform({argv + 1, argv + argc}); });
-  const std::string& reply = result ? *result : result.error().message;
-  if (::write(checker::replyDescriptor, reply.data(), reply.size()) != std::ssize(reply)) return 1;
   // Freeing the library's schemas would take as long as the work.
-  ::_exit(result ? 0 : checker::refusedStatus);
+  one_shot::finish(result ? *result : result.error().message, result ? 0 : checker::refusedStatus);
 }

@@ -3,10 +3,10 @@
 #include <filesystem>
 #include <set>
 
-#include "core/base/atomic_file.h"
-#include "core/model/format/source_file.h"
 #include "core/model/format/wire.h"
 #include "core/model/patch/delta.h"
+#include "core/platform/atomic_file.h"
+#include "core/platform/source_file.h"
 
 namespace onnxscope {
 namespace {
@@ -14,7 +14,7 @@ namespace {
 enum IndexField : uint32_t { PatchBytes = 1, WeightFile, Checksum };
 
 std::string wholeFile(const std::string& path) {
-  const auto file = orThrow(format::SourceFile::open(path));
+  const auto file = orThrow(SourceFile::open(path));
   std::string bytes(file->size(), '\0');
   orThrow(file->read(0, file->size(), bytes.data()));
   return bytes;

@@ -8,8 +8,8 @@
 #include <cctype>
 #include <functional>
 
-#include "core/base/atomic_file.h"
 #include "core/base/text.h"
+#include "core/platform/atomic_file.h"
 #include "core/tensor/exact.h"
 
 namespace onnxscope {

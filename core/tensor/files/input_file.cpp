@@ -1,9 +1,8 @@
 #include "core/tensor/files/input_file.h"
 
-#include <sys/stat.h>
-
 #include <cerrno>
 #include <cstring>
+#include <filesystem>
 
 #include "core/base/limits.h"
 #include "core/base/text.h"
@@ -11,14 +10,19 @@
 namespace onnxscope {
 
 Result<InputFile> InputFile::open(const std::string& path) {
-  struct stat status{};
-  if (stat(path.c_str(), &status) != 0) return fail("{}", std::strerror(errno));
-  if (!S_ISREG(status.st_mode)) return fail("it is {}", S_ISDIR(status.st_mode) ? "a folder" : "not a regular file");
-  if (status.st_size == 0) return fail("the file is empty");
+  namespace fs = std::filesystem;
+  std::error_code error;
+  const fs::file_status status = fs::status(path, error);
+  if (error) return fail("{}", error.message());
+  if (!fs::is_regular_file(status))
+    return fail("it is {}", fs::is_directory(status) ? "a folder" : "not a regular file");
+  const uintmax_t size = fs::file_size(path, error);
+  if (error) return fail("{}", error.message());
+  if (size == 0) return fail("the file is empty");
   InputFile file;
   file.file_.reset(std::fopen(path.c_str(), "rbe"));
   if (!file.file_) return fail("{}", std::strerror(errno));
-  file.size_ = status.st_size;
+  file.size_ = static_cast<int64_t>(size);
   return file;
 }
 

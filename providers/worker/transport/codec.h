@@ -1,8 +1,8 @@
 #pragma once
 
+#include "core/platform/channel.h"
 #include "providers/api/config.h"
 #include "providers/api/step.h"
-#include "providers/worker/transport/channel.h"
 #include "providers/worker/transport/numbering.h"
 #include "providers/worker/transport/protocol.pb.h"
 

@@ -1,9 +1,9 @@
 #pragma once
 
-#include "core/base/atomic_file.h"
 #include "core/model/format/encode.h"
 #include "core/model/format/fields.h"
 #include "core/model/load.h"
+#include "core/platform/atomic_file.h"
 #include "tests/support/models.h"
 #include "tests/support/scratch.h"
 #include "tests/support/test.h"

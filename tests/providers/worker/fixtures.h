@@ -2,9 +2,9 @@
 
 #include <QCoreApplication>
 
-#include "core/base/atomic_file.h"
 #include "core/model/editor.h"
 #include "core/model/save.h"
+#include "core/platform/atomic_file.h"
 #include "providers/worker/stepper.h"
 #include "tests/support/models.h"
 #include "tests/support/test.h"

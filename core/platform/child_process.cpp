@@ -1,7 +1,6 @@
-#include "providers/worker/transport/process.h"
+#include "core/platform/child_process.h"
 
 #include <fcntl.h>
-#include <fmt/core.h>
 #include <poll.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
@@ -11,13 +10,11 @@
 #include <unistd.h>
 
 #include <csignal>
-#include <cstring>
 #include <filesystem>
 #include <thread>
 #include <vector>
 
-#include "core/base/companion.h"
-#include "providers/api/exhaustion.h"
+#include "core/platform/spawn.h"
 
 namespace onnxscope {
 namespace {
@@ -25,7 +22,8 @@ namespace {
 namespace fs = std::filesystem;
 
 constexpr int socketNumber = 3;
-constexpr int beaconNumber = 4;
+constexpr int pageNumber = 4;
+constexpr size_t pageBytes = 4096;
 constexpr std::string_view serveFlag = "--serve";
 constexpr int pollMilliseconds = 20;
 constexpr size_t keptOutput = 4096;
@@ -42,14 +40,14 @@ void removeFolder(const std::string& path) {
   if (!path.empty()) fs::remove_all(path, ignored);
 }
 
-std::shared_ptr<Beacon> mapBeacon(int file) {
-  void* address = mmap(nullptr, sizeof(Beacon), PROT_READ | PROT_WRITE, MAP_SHARED, file, 0);
+std::shared_ptr<std::byte> mapPage(int file) {
+  void* address = mmap(nullptr, pageBytes, PROT_READ | PROT_WRITE, MAP_SHARED, file, 0);
   if (address == MAP_FAILED) throw std::system_error(errno, std::generic_category(), "Mapping shared memory");
-  return {static_cast<Beacon*>(address), [](Beacon* beacon) { munmap(beacon, sizeof(Beacon)); }};
+  return {static_cast<std::byte*>(address), [](std::byte* page) { munmap(page, pageBytes); }};
 }
 
 // PR_SET_PDEATHSIG would fire when the thread that started us ends. The socket closes only with the process.
-// A signal may have reached the parent too, as at a logout, so the worker cleans up before it gives way to one.
+// A signal may have reached the parent too, as at a logout, so the child cleans up before it gives way to one.
 void endWithParent(const std::string& scratchFolder) {
   std::signal(SIGPIPE, SIG_IGN);
   sigset_t endings;
@@ -66,8 +64,8 @@ void endWithParent(const std::string& scratchFolder) {
 
 }  // namespace
 
-WorkerProcess::WorkerProcess() {
-  const std::string program = companionPath("onnxscope-worker");
+ChildProcess::ChildProcess(std::string_view program) {
+  const std::string path = helperProgramPath(program);
   int ends[2] = {-1, -1};
   socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends);
   channel_ = Channel(Descriptor(ends[0], "Connecting to the worker"));
@@ -75,31 +73,31 @@ WorkerProcess::WorkerProcess() {
   outputPipe_ = Descriptor(pipe2(ends, O_CLOEXEC) == 0 ? ends[0] : -1, "Connecting to the worker");
   const Descriptor theirPipe(ends[1], "Connecting to the worker");
   fcntl(outputPipe_.number(), F_SETFL, O_NONBLOCK);
-  const Descriptor beaconFile(memfd_create("onnxscope-beacon", MFD_CLOEXEC), "Creating shared memory");
-  beacon_ = mapBeacon(ftruncate(beaconFile.number(), sizeof(Beacon)) == 0 ? beaconFile.number() : -1);
+  const Descriptor pageFile(memfd_create("onnxscope-page", MFD_CLOEXEC), "Creating shared memory");
+  sharedPage_ = mapPage(ftruncate(pageFile.number(), pageBytes) == 0 ? pageFile.number() : -1);
 
   scratchFolder_ = makeScratchFolder();
   try {
-    id_ = spawn({program, std::string(serveFlag), scratchFolder_},
-                {theirPipe.number(), theirPipe.number(), theirSocket.number(), beaconFile.number()});
+    id_ = spawn({path, std::string(serveFlag), scratchFolder_},
+                {theirPipe.number(), theirPipe.number(), theirSocket.number(), pageFile.number()});
   } catch (...) {
     removeFolder(scratchFolder_);
     throw;
   }
 }
 
-WorkerProcess::~WorkerProcess() {
+ChildProcess::~ChildProcess() {
   kill(id_, SIGKILL);
   TEMP_FAILURE_RETRY(waitpid(id_, nullptr, 0));
   removeFolder(scratchFolder_);
 }
 
-bool WorkerProcess::hasEnded() const {
+bool ChildProcess::hasEnded() const {
   pollfd socket{channel_.descriptor(), POLLRDHUP};
   return poll(&socket, 1, 0) > 0;
 }
 
-std::optional<Packet> WorkerProcess::awaitPacket(const std::function<bool()>& keepWaiting) {
+std::optional<Packet> ChildProcess::awaitPacket(const std::function<bool()>& keepWaiting) {
   do {
     pollfd sources[] = {{channel_.descriptor(), POLLIN}, {outputPipe_.number(), POLLIN}};
     poll(sources, 2, pollMilliseconds);
@@ -109,27 +107,22 @@ std::optional<Packet> WorkerProcess::awaitPacket(const std::function<bool()>& ke
   return {};
 }
 
-void WorkerProcess::readOutput() {
+void ChildProcess::readOutput() {
   char buffer[1 << 16];  // All that a pipe holds.
   const ssize_t count = read(outputPipe_.number(), buffer, sizeof buffer);
   if (count > 0) output_.append(buffer, count);
   if (output_.size() > keptOutput) output_.erase(0, output_.size() - keptOutput);
 }
 
-std::string WorkerProcess::takeOutput() {
+std::string ChildProcess::takeOutput() {
   readOutput();
   output_.erase(output_.find_last_not_of(" \n") + 1);
   return std::exchange(output_, {});
 }
 
-std::string WorkerProcess::causeOfDeath() {
-  siginfo_t end{};
-  // It is left unreaped, so that its id stays ours until the destructor.
+ExitStatus ChildProcess::exitStatus() {
   kill(id_, SIGKILL);
-  TEMP_FAILURE_RETRY(waitid(P_PID, id_, &end, WEXITED | WNOWAIT));
-  if (end.si_code == CLD_EXITED) return fmt::format("ended with status {}", end.si_status);
-  if (end.si_status == SIGKILL) return std::string(killedPhrase);
-  return fmt::format("crashed ({})", strsignal(end.si_status));
+  return waitForExit(id_, Reaping::Later);
 }
 
 std::optional<ParentProcess> connectToParent(int argc, char** argv) {
@@ -142,7 +135,7 @@ std::optional<ParentProcess> connectToParent(int argc, char** argv) {
   fcntl(socketNumber, F_SETFD, FD_CLOEXEC);
 
   endWithParent(scratchFolder);
-  return ParentProcess{Channel(Descriptor(socketNumber, "")), mapBeacon(beaconNumber)};
+  return ParentProcess{Channel(Descriptor(socketNumber, "")), mapPage(pageNumber)};
 }
 
 }  // namespace onnxscope

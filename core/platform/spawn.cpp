@@ -1,4 +1,4 @@
-#include "core/base/companion.h"
+#include "core/platform/spawn.h"
 
 #include <fcntl.h>
 #include <fmt/core.h>
@@ -8,22 +8,11 @@
 #include <filesystem>
 #include <system_error>
 
+#include "core/platform/descriptor.h"
+
 namespace onnxscope {
 
-Descriptor::Descriptor(int number, const char* purpose) : number_(number) {
-  if (number < 0) throw std::system_error(errno, std::generic_category(), purpose);
-}
-
-Descriptor& Descriptor::operator=(Descriptor&& other) noexcept {
-  std::swap(number_, other.number_);
-  return *this;
-}
-
-Descriptor::~Descriptor() {
-  if (number_ >= 0) close(number_);
-}
-
-std::string companionPath(std::string_view name) {
+std::string helperProgramPath(std::string_view name) {
   namespace fs = std::filesystem;
   const fs::path folder = fs::read_symlink("/proc/self/exe").parent_path();
   for (const fs::path& path : {folder / name, folder / "../libexec/onnxscope" / name}) {

@@ -5,10 +5,9 @@
 #include <span>
 #include <string>
 
-#include "core/base/companion.h"
+#include "core/platform/descriptor.h"
 
-// This file, process.h and companion.h are all that the worker needs of the operating system. They throw
-// std::system_error.
+// Messages between two processes. All of this throws std::system_error when the system refuses.
 namespace onnxscope {
 
 // Memory that one process fills and the other reads where it lies.

@@ -1,11 +1,9 @@
 #pragma once
 
-#include <memory>
 #include <string>
 
 #include "core/base/result.h"
 
-// What providers need of the operating system.
 namespace onnxscope {
 
 // A runtime's library. It stays loaded until the process ends.
@@ -22,19 +20,6 @@ class SharedLibrary {
   explicit SharedLibrary(void* handle) : handle_(handle) {}
 
   void* handle_;
-};
-
-// A file's bytes, for a runtime to read once.
-class MappedFile {
- public:
-  static Result<MappedFile> open(const std::string& path);
-
-  char* data() const { return data_.get(); }
-  size_t size() const { return size_; }
-
- private:
-  std::shared_ptr<char> data_;
-  size_t size_ = 0;
 };
 
 }  // namespace onnxscope

@@ -1,27 +1,12 @@
-#include "providers/api/system.h"
+#include "core/platform/mapped_file.h"
 
-#include <dlfcn.h>
 #include <fcntl.h>
-#include <link.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
 #include <cstring>
 
 namespace onnxscope {
-
-Result<SharedLibrary> SharedLibrary::open(const std::string& name) {
-  void* handle = dlopen(name.c_str(), RTLD_LAZY | RTLD_LOCAL);
-  if (!handle) return fail("{}", dlerror());
-  return SharedLibrary(handle);
-}
-
-void* SharedLibrary::symbol(const char* name) const { return dlsym(handle_, name); }
-
-std::string SharedLibrary::path() const {
-  const link_map* map = nullptr;
-  return dlinfo(handle_, RTLD_DI_LINKMAP, &map) == 0 ? map->l_name : "";
-}
 
 Result<MappedFile> MappedFile::open(const std::string& path) {
   const int descriptor = ::open(path.c_str(), O_RDONLY | O_CLOEXEC);

@@ -1,4 +1,4 @@
-#include "providers/worker/transport/channel.h"
+#include "core/platform/channel.h"
 
 #include <sys/mman.h>
 #include <sys/socket.h>

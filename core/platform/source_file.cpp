@@ -1,4 +1,4 @@
-#include "core/model/format/source_file.h"
+#include "core/platform/source_file.h"
 
 #include <fcntl.h>
 #include <sys/stat.h>
@@ -8,7 +8,7 @@
 #include <cstring>
 #include <utility>
 
-namespace onnxscope::format {
+namespace onnxscope {
 namespace {
 
 // Opening a named pipe would otherwise wait for a writer.
@@ -78,4 +78,4 @@ Result<> SourceFile::read(int64_t offset, int64_t length, void* into) const {
   return unchanged;
 }
 
-}  // namespace onnxscope::format
+}  // namespace onnxscope

@@ -6,7 +6,7 @@
 
 #include "core/base/result.h"
 
-namespace onnxscope::format {
+namespace onnxscope {
 
 // A file that weights are read from, as it was when it was opened. Thread-safe.
 class SourceFile {
@@ -49,4 +49,4 @@ class SourceFile {
   Stamp stamp_;
 };
 
-}  // namespace onnxscope::format
+}  // namespace onnxscope
