@@ -4,6 +4,7 @@
 #include "app/services/common/experiment.h"
 #include "app/services/common/minimize.h"
 #include "app/services/common/nan.h"
+#include "providers/api/capabilities.h"
 
 namespace onnxscope {
 namespace {
@@ -164,7 +165,7 @@ class Blamer {
 }  // namespace
 
 Result<Blame> blameOptimizer(Worker& worker, const BlameRequest& request, const Progress& progress) {
-  if (request.config.provider != "onnxruntime")
+  if (!capabilitiesOf(request.config).hasOptimizer)
     return fail("only ONNX Runtime's optimiser can be blamed, and the provider is {}", request.config.provider);
   if (request.config.optimization == Optimization::None)
     return fail("optimisation is off, so there is no pass to blame");

@@ -7,6 +7,7 @@
 #include "app/services/compare/sides.h"
 #include "app/services/compare/unordered.h"
 #include "core/base/text.h"
+#include "providers/api/capabilities.h"
 
 namespace onnxscope {
 namespace {
@@ -21,7 +22,7 @@ NodeId counterpartOf(const Sides& sides, NodeId ofReference) {
 }
 
 void addBorrowed(const Model& model, const ProviderConfig& config, const RunResult& run, Comparison& comparison) {
-  if (config.provider != "eigen") return;
+  if (!capabilitiesOf(config).borrowsOperators) return;
   for (const auto& [node, lender] : run.placement) comparison.borrowed.push_back(model.displayName(node));
 }
 

@@ -6,6 +6,7 @@
 #include "core/base/text.h"
 #include "core/model/notes.h"
 #include "core/tensor/statistics.h"
+#include "providers/api/capabilities.h"
 #include "providers/api/external_data.h"
 #include "providers/api/runtime_copy.h"
 
@@ -88,7 +89,7 @@ class Reducer {
 
   std::string changeByOptimizer(const Piece& piece, const RunResult& optimized) const {
     ProviderConfig config = request_.config;
-    if (config.provider != "onnxruntime" || config.optimization == Optimization::None) return {};
+    if (!capabilitiesOf(config).hasOptimizer || config.optimization == Optimization::None) return {};
     config.optimization = Optimization::None;
     return firstDifference(experiment_.run(piece.model, piece.feeds, config).outputs, optimized.outputs,
                            symptom_.tolerance);

@@ -13,6 +13,7 @@
 #include "app/widgets/form_dialog.h"
 #include "app/widgets/path_field.h"
 #include "core/base/text.h"
+#include "providers/api/capabilities.h"
 
 namespace onnxscope {
 namespace {
@@ -47,28 +48,27 @@ class ProviderDialog : public FormDialog {
   }
 
   void addFields() {
-    const bool isOpenVino = config_.provider == "openvino";
-    const bool isEigen = config_.provider == "eigen";
+    const Capabilities& capabilities = capabilitiesOf(config_);
     threads_ = addField("Threads", new QSpinBox);
     threads_->setRange(0, 1024);
     threads_->setSpecialValueText("The runtime's choice");
     threads_->setValue(config_.threads);
 
-    options_ = addField("Options", new QPlainTextEdit, !isEigen);
+    options_ = addField("Options", new QPlainTextEdit, !capabilities.exampleOption.empty());
     options_->setFont(monospaceFont());
     options_->setTabChangesFocus(true);
     options_->setFixedHeight(options_->fontMetrics().lineSpacing() * 6);
-    options_->setPlaceholderText(QString("One on each line: ") +
-                                 (isOpenVino ? "PERFORMANCE_HINT=LATENCY" : "session.disable_prepacking=1"));
+    options_->setPlaceholderText("One on each line: " + qs(capabilities.exampleOption));
     for (const auto& [key, value] : config_.options) options_->appendPlainText(qs(key + '=' + value));
 
     passes_ =
-        addField("Passes to turn off", new QLineEdit(qs(joined(config_.disabledPasses))), !isEigen && !isOpenVino);
+        addField("Passes to turn off", new QLineEdit(qs(joined(config_.disabledPasses))), capabilities.hasOptimizer);
     passes_->setPlaceholderText("None; for example ConstantFolding, MatMulAddFusion");
-    runtime_ = addLibrary("Runtime library", config_.runtimeLibrary,
-                          QString("Bundled; or your own ") + (isOpenVino ? "libopenvino_c.so" : "libonnxruntime.so"));
+    runtime_ =
+        addLibrary("Runtime library", config_.runtimeLibrary, "Bundled; or your own " + qs(capabilities.libraryName));
     operators_ = addLibrary("Custom operators", config_.customOpLibrary, "None; or a library that you trust");
-    fallback_ = addField("Fallback", new QCheckBox("Run what Eigen lacks on ONNX Runtime"), isEigen);
+    fallback_ =
+        addField("Fallback", new QCheckBox("Run what Eigen lacks on ONNX Runtime"), capabilities.borrowsOperators);
     fallback_->setChecked(config_.fallback);
   }
 

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "providers/api/python_scripts.h"
+
 namespace onnxscope {
 
 const std::vector<Capabilities>& allCapabilities() {
@@ -14,13 +16,15 @@ const std::vector<Capabilities>& allCapabilities() {
        .isReference = true,
        .profilerRecordsEveryCall = true,
        .libraryName = "libonnxruntime.so",
-       .exampleOption = "session.disable_prepacking=1"},
+       .exampleOption = "session.disable_prepacking=1",
+       .pythonScript = onnxRuntimeScript},
       {.provider = "openvino",
        .title = "OpenVINO",
        .secondOpinion = "eigen",
        .hasDevices = true,
        .libraryName = "libopenvino_c.so",
-       .exampleOption = "PERFORMANCE_HINT=LATENCY"},
+       .exampleOption = "PERFORMANCE_HINT=LATENCY",
+       .pythonScript = openVinoScript},
       {.provider = "eigen",
        .title = "Eigen",
        .secondOpinion = "onnxruntime",

@@ -24,6 +24,9 @@ struct Capabilities {
   std::string_view libraryName;
   // One of its ProviderConfig::options. Empty if it takes none.
   std::string_view exampleOption;
+  // See python_scripts.h. Null if the runtime has no Python package.
+  std::string (*pythonScript)(const ProviderConfig&, const std::string& modelFile,
+                              const std::string& feedsFile) = nullptr;
 };
 
 const std::vector<Capabilities>& allCapabilities();

@@ -4,6 +4,7 @@
 #include "app/cli/reports/comparison.h"
 #include "app/cli/terminal.h"
 #include "core/model/save.h"
+#include "providers/api/capabilities.h"
 
 namespace onnxscope {
 namespace {
@@ -38,7 +39,7 @@ CompareRequest compareRequest(Options options) {
     request.referenceModel = openModel(options.against, options);
     request.referenceFeeds = takeFeedsOfOther(options, *request.model, *request.referenceModel);
   } else if (configs.size() == 1 && options.expected.empty()) {
-    request.referenceConfig = {.provider = configs.front().provider == "eigen" ? "onnxruntime" : "eigen",
+    request.referenceConfig = {.provider = std::string(capabilitiesOf(configs.front()).secondOpinion),
                                .fallback = configs.front().fallback};
   }
   const ShapesPtr symbolic = orThrow(inferShapes(*request.model, {}, terminal::progress()));
@@ -56,9 +57,9 @@ Verdict compare(const Options& options) {
     printJson(comparisonJson(comparison));
   } else {
     printComparison(comparison);
-    const bool usesOnnxRuntime =
-        request.config.provider == "onnxruntime" || request.referenceConfig.provider == "onnxruntime";
-    if (comparison.onlyWhenWhole && usesOnnxRuntime)
+    const bool canBlame =
+        capabilitiesOf(request.config).hasOptimizer || capabilitiesOf(request.referenceConfig).hasOptimizer;
+    if (comparison.onlyWhenWhole && canBlame)
       print(styled("To find the pass that does it, use --blame.", Style::Accent));
   }
   return comparison.agrees() ? Verdict::Clean : Verdict::FoundError;
@@ -67,7 +68,7 @@ Verdict compare(const Options& options) {
 Verdict blame(const Options& options) {
   const Inputs inputs(options);
   const auto optimizes = [](const ProviderConfig& config) {
-    return config.provider == "onnxruntime" && config.optimization != Optimization::None;
+    return capabilitiesOf(config).hasOptimizer && config.optimization != Optimization::None;
   };
   const ProviderConfig& config = optimizes(options.providers.back()) ? options.providers.back() : options.provider();
   Worker worker;

@@ -7,6 +7,7 @@
 #include "core/model/model.h"
 #include "core/tensor/npy.h"
 #include "core/tensor/statistics.h"
+#include "providers/api/capabilities.h"
 
 namespace onnxscope {
 namespace {
@@ -44,7 +45,7 @@ std::vector<std::string> generatedInputs(const DiagnosedRun& run) {
 // The nodes that eigen had another runtime compute.
 std::vector<std::string> borrowedNodes(const DiagnosedRun& run) {
   std::vector<std::string> names;
-  if (run.config.provider != "eigen") return names;
+  if (!capabilitiesOf(run.config).borrowsOperators) return names;
   for (const auto& [node, lender] : run.result.placement) names.push_back(run.analysis->model->displayName(node));
   return names;
 }

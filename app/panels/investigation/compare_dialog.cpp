@@ -8,6 +8,7 @@
 #include "app/document/provider_list.h"
 #include "app/style/text.h"
 #include "app/widgets/path_field.h"
+#include "providers/api/capabilities.h"
 
 namespace onnxscope {
 
@@ -36,8 +37,7 @@ CompareDialog::CompareDialog(Document& document, QWidget* parent, Chosen chosen)
   against_->setFocus();
 
   addProviders();
-  provider_->setCurrentIndex(
-      provider_->findData(document.providerConfig().provider == "eigen" ? "onnxruntime" : "eigen"));
+  provider_->setCurrentIndex(provider_->findData(qs(capabilitiesOf(document.providerConfig()).secondOpinion)));
   connect(&document.providerList(), &ProviderList::changed, this, &CompareDialog::addProviders);
   document.providerList().request(document.providerConfig());
   connect(against_, &QComboBox::currentIndexChanged, this, &CompareDialog::showFields);
@@ -59,10 +59,11 @@ void CompareDialog::addProviders() {
 CompareDialog::Against CompareDialog::against() const { return static_cast<Against>(against_->currentData().toInt()); }
 
 void CompareDialog::showFields() {
-  const QString spec = provider_->currentData().toString();
+  const std::string spec = provider_->currentData().toString().toStdString();
+  const Capabilities& capabilities = capabilitiesOf(withProviderSpec({}, spec).value_or(ProviderConfig()));
   setRowVisible(provider_, against() == Configuration);
-  setRowVisible(optimization_, against() == Configuration && spec.startsWith("onnxruntime"));
-  setRowVisible(library_, against() == Configuration && spec != "eigen");
+  setRowVisible(optimization_, against() == Configuration && capabilities.hasOptimizer);
+  setRowVisible(library_, against() == Configuration && !capabilities.borrowsOperators);
   setRowVisible(model_, against() == OtherModel);
   setRowVisible(outputs_, against() == SavedOutputs);
   clearProblem();

@@ -14,6 +14,7 @@
 #include "core/feeds/feed_files.h"
 #include "core/model/load.h"
 #include "core/model/model.h"
+#include "providers/api/capabilities.h"
 
 namespace onnxscope {
 namespace {
@@ -79,7 +80,7 @@ class ComparisonPage : public FindingPage {
     if (comparison.first) links << nodeLink("Go to the node", comparison.first);
     if (const NodeDifference* first = comparison.find(comparison.first))
       links << valueLink("Show side by side", first->value);
-    if (comparison.onlyWhenWhole && subject().providerConfig().provider == "onnxruntime")
+    if (comparison.onlyWhenWhole && capabilitiesOf(subject().providerConfig()).hasOptimizer)
       links << link("Blame the optimiser", blame_);
     QString page = headline(comparison.agrees() ? "ok" : "error", comparison.headline());
     if (!links.isEmpty()) page += linkRow(links);

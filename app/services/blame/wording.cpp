@@ -1,7 +1,7 @@
 #include "app/services/blame.h"
-#include "app/services/common/python_text.h"
 #include "core/base/text.h"
 #include "core/diagnose/runtime_gist.h"
+#include "providers/api/python_scripts.h"
 
 namespace onnxscope {
 

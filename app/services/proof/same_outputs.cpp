@@ -7,6 +7,7 @@
 #include "core/model/editor.h"
 #include "core/shapes/stored.h"
 #include "core/tensor/statistics.h"
+#include "providers/api/capabilities.h"
 
 namespace onnxscope {
 namespace {
@@ -173,8 +174,9 @@ ProofStep proveSameOutputs(const Trial& trial) {
   if (!chosen.comparedNothing()) return step;
   // An original that the chosen provider refuses, for its version or an unknown rank, may run on another. What is
   // promised holds for the chosen one, so another can only confirm.
-  for (const char* provider : {"onnxruntime", "eigen"}) {
-    if (provider == trial.request.config.provider) continue;
+  for (const Capabilities& candidate : allCapabilities()) {
+    const std::string provider(candidate.provider);
+    if (!candidate.isReference || provider == trial.request.config.provider) continue;
     const auto other = Experiment::optional(guarded([&] { return testOn({.provider = provider}).run(); }));
     if (other && other->outcome == Outcome::Passed) return *other;
     if (other && other->outcome != Outcome::Skipped) break;

@@ -1,7 +1,6 @@
 #include <filesystem>
 #include <fstream>
 
-#include "app/services/common/python_text.h"
 #include "app/services/reduce.h"
 #include "core/base/digest.h"
 #include "core/base/guarded.h"
@@ -11,76 +10,13 @@
 #include "core/model/save.h"
 #include "core/platform/atomic_file.h"
 #include "core/tensor/npy.h"
+#include "providers/api/capabilities.h"
+#include "providers/api/python_scripts.h"
 
 namespace onnxscope {
 namespace {
 
 namespace fs = std::filesystem;
-
-std::string pythonDict(const std::map<std::string, std::string>& entries) {
-  std::vector<std::string> items;
-  for (const auto& [key, value] : entries) items.push_back(pythonQuoted(key) + ": " + pythonQuoted(value));
-  return '{' + joined(items) + '}';
-}
-
-// Both packages report their use to their makers unless they are kept from it before the import.
-constexpr std::string_view onnxRuntimeImport = R"(import os
-
-os.environ["ORT_DISABLE_TELEMETRY"] = "1"
-
-import numpy as np
-import onnxruntime as ort
-)";
-constexpr std::string_view openVinoImport = R"(import sys
-
-sys.modules["openvino_telemetry"] = None  # Without this package, OpenVINO sends no telemetry.
-
-import numpy as np
-import openvino as ov
-)";
-
-// Each of these leaves a list in `outputs`.
-
-std::string onnxRuntimeLines(const ProviderConfig& config, const std::string& model) {
-  std::string text = "options = ort.SessionOptions()\n";
-  if (config.optimization != Optimization::Default)
-    text += fmt::format("options.graph_optimization_level = ort.GraphOptimizationLevel.{}\n",
-                        ortLevelName(config.optimization));
-  if (config.threads > 0) text += fmt::format("options.intra_op_num_threads = {}\n", config.threads);
-  if (!config.customOpLibrary.empty())
-    text += fmt::format("options.register_custom_ops_library({})\n", pythonQuoted(config.customOpLibrary));
-  std::map<std::string, std::string> providerOptions;
-  for (const auto& [key, value] : config.options) {
-    if (key == "execution_mode")
-      text += fmt::format("options.execution_mode = ort.ExecutionMode.ORT_{}\n",
-                          value == "parallel" ? "PARALLEL" : "SEQUENTIAL");
-    else if (key.find('.') != std::string::npos)
-      text += fmt::format("options.add_session_config_entry({}, {})\n", pythonQuoted(key), pythonQuoted(value));
-    else
-      providerOptions[key] = value;
-  }
-  const std::string name = config.device.empty() ? "CPU" : config.device;
-  std::string provider = pythonQuoted(name.ends_with("ExecutionProvider") ? name : name + "ExecutionProvider");
-  if (!providerOptions.empty()) provider = fmt::format("({}, {})", provider, pythonDict(providerOptions));
-  const std::string off =
-      config.disabledPasses.empty() ? "" : ", disabled_optimizers=" + pythonList(config.disabledPasses);
-  return text + fmt::format(
-                    "session = ort.InferenceSession({}, options, providers=[{}]{})\n"
-                    "outputs = session.run(None, feeds)\n",
-                    model, provider, off);
-}
-
-std::string openVinoLines(const ProviderConfig& config, const std::string& model) {
-  std::map<std::string, std::string> properties = config.options;
-  const std::string device = config.device.empty() ? "CPU" : config.device;
-  if (device == "CPU") properties.try_emplace("INFERENCE_PRECISION_HINT", "f32");
-  if (config.threads > 0) properties.try_emplace("INFERENCE_NUM_THREADS", std::to_string(config.threads));
-  std::string text = "core = ov.Core()\n";
-  if (!config.customOpLibrary.empty())
-    text += fmt::format("core.add_extension({})\n", pythonQuoted(config.customOpLibrary));
-  return text + fmt::format("model = core.compile_model({}, {}, {})\noutputs = model(feeds).to_tuple()\n", model,
-                            pythonQuoted(device), pythonDict(properties));
-}
 
 // A script starts with the checksums of its own text and of its feeds, by which the next reduction knows that the user
 // has not changed them or put other files there.
@@ -139,15 +75,13 @@ std::string Reduction::privacyText() const {
 }
 
 std::string Reduction::python(const std::string& modelFile, const std::string& feedsFile) const {
-  if (config.provider == "eigen") {
-    std::vector<std::string> command{"onnxscope", "run", modelFile, "--feed", feedsFile, "--provider", "eigen"};
+  const auto script = capabilitiesOf(config).pythonScript;
+  if (!script) {
+    std::vector<std::string> command{"onnxscope", "run", modelFile, "--feed", feedsFile, "--provider", config.spec()};
     if (!config.fallback) command.emplace_back("--no-fallback");
     return fmt::format("import subprocess\n\nsubprocess.run({}, check=True)\n", pythonList(command));
   }
-  const bool isOpenVino = config.provider == "openvino";
-  std::string text = fmt::format("{}\nfeeds = dict(np.load({}))\n", isOpenVino ? openVinoImport : onnxRuntimeImport,
-                                 pythonQuoted(feedsFile));
-  text += (isOpenVino ? openVinoLines : onnxRuntimeLines)(config, pythonQuoted(modelFile));
+  std::string text = script(config, modelFile, feedsFile);
   if (symptom.kind == Symptom::Kind::Nan)
     text += "assert not any(np.isnan(output).any() for output in outputs), \"an output holds NaN\"\n";
   if (symptom.kind == Symptom::Kind::OptimizerChangesOutputs)

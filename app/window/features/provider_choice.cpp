@@ -15,6 +15,7 @@
 #include "app/window/provider_dialog.h"
 #include "app/window/workbench.h"
 #include "core/base/text.h"
+#include "providers/api/capabilities.h"
 
 namespace onnxscope {
 namespace {
@@ -121,7 +122,7 @@ void addOptimizationBox(Workbench& workbench) {
   addBox(workbench, box, "&Optimisation");
   const auto refresh = [box, &document] {
     box->setCurrentIndex(static_cast<int>(document.providerConfig().optimization));
-    box->setEnabled(document.providerConfig().provider == "onnxruntime");
+    box->setEnabled(capabilitiesOf(document.providerConfig()).hasOptimizer);
   };
   QObject::connect(&document, &Document::providerChanged, box, refresh);
   refresh();
