@@ -86,8 +86,9 @@ std::string Profile::summary() const {
   if (nodes.empty()) return "The runtime gave no times for this run.";
   if (isByNode) {
     return fmt::format(
-        "The run took {}. Its loops are too long for the runtime's profiler, so each node was timed alone, without "
-        "optimisation; adding to and reading from sequences was not timed.",
+        "The run took {}. Its loops are too long for the runtime's profiler, so each node was timed alone, which is "
+        "slower "
+        "and not optimised. Adding to and reading from sequences was not timed.",
         durationText(runSeconds));
   }
   const double whole = std::max(runSeconds, kernelSeconds);
