@@ -27,14 +27,17 @@ endfunction()
 
 # onnxscope_module(FOLDER [QT] [USES target...] [PRIVATE target...])
 # Makes a static library of a folder, named after its path: core/model is core_model.
+# It may include the modules that it lists, and those that they list under USES.
 function(onnxscope_module folder)
   cmake_parse_arguments(PARSE_ARGV 1 arg "QT" "" "USES;PRIVATE")
-  file(RELATIVE_PATH name "${PROJECT_SOURCE_DIR}" "${CMAKE_CURRENT_SOURCE_DIR}/${folder}")
-  string(REPLACE "/" "_" name "${name}")
+  file(RELATIVE_PATH path "${PROJECT_SOURCE_DIR}" "${CMAKE_CURRENT_SOURCE_DIR}/${folder}")
+  string(REPLACE "/" "_" name "${path}")
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS "${folder}/*.cpp" "${folder}/*.h")
   list(FILTER sources EXCLUDE REGEX "/main\\.cpp$")
   add_library(${name} STATIC ${sources})
   compile_by_folder(${name} ${sources})
+  set_target_properties(${name} PROPERTIES MODULE_FOLDER "${path}")
+  set_property(GLOBAL APPEND PROPERTY ONNXSCOPE_MODULES ${name})
   # Without the dependency, moc misses a file that the glob has just found.
   set_target_properties(${name} PROPERTIES AUTOMOC ${arg_QT} AUTOGEN_TARGET_DEPENDS "${sources}" LINKER_LANGUAGE CXX)
   target_link_libraries(${name} PUBLIC onnxscope_settings ${arg_USES} PRIVATE ${arg_PRIVATE})
