@@ -176,6 +176,7 @@ NamedData feedsFromJson(const Model& model, const std::string& path) {
 std::map<size_t, ValueId> inputsByColumn(const Model& model, const CsvCells& cells, size_t row) {
   std::map<std::vector<std::string>, ValueId> byWords;
   for (const ValueId input : model.feedInputs()) byWords.emplace(wordsOf(model.value(input).name), input);
+  byWords.erase(std::vector<std::string>());  // Names with no words in them are not alike for that.
   std::map<size_t, ValueId> inputs;
   for (size_t column = 0; column < cells.width(row); ++column) {
     const std::string_view name = cells.cell(row, column);
@@ -223,16 +224,22 @@ Datum feedFromCsv(const Model& model, ValueId input, const std::string& path, co
   const CsvCells cells = parsedFile(path, CsvCells::parse);
   const ElementType element = elementTypeFor(type);
   // Above strings, a heading can be told from a value only by being the input's name.
-  const std::string& name = model.value(input).name;
-  const bool isColumnOfStrings = element == ElementType::String && cells.rows() > 1 && cells.width(0) == 1;
-  if (isColumnOfStrings && cells.cell(0, 0) == name) {
-    const Tensor column = orThrow(inFile(path, csvColumns(cells, 0, {{0, element}})))[0];
-    if (notice) notice(fmt::format("{}: row {} was taken for the name of the input", path, cells.rowNumber(0)));
-    return shapedLike(column, type);
+  const std::optional<Pattern> pattern = patternOf(type);
+  const bool hasStringRows = element == ElementType::String && cells.rows() > 1;
+  const bool isLoneColumn = hasStringRows && cells.width(0) == 1;
+  if (isLoneColumn || (hasStringRows && pattern && (pattern->size() <= 1 || pattern->back() == 1))) {
+    for (const auto& [column, named] : inputsByColumn(model, cells, 0)) {
+      if (named != input) continue;
+      const Tensor strings = orThrow(inFile(path, csvColumns(cells, 0, {{column, element}})))[0];
+      if (notice)
+        notice(fmt::format("{}: row {} was taken for a heading, and the column {} was fed", path, cells.rowNumber(0),
+                           pythonQuoted(cells.cell(0, column))));
+      return shapedLike(strings, type);
+    }
   }
   const Tensor table = orThrow(inFile(path, csvTable(cells, element)));
   std::string heading = csvHeadingText(cells, element);
-  if (isColumnOfStrings) heading += fmt::format("; if it is one, delete it or change it to {}", name);
+  if (isLoneColumn) heading += fmt::format("; if it is one, delete it or change it to {}", model.value(input).name);
   if (notice && !heading.empty()) notice(fmt::format("{}: {}", path, heading));
   return shapedLike(table, type);
 }

@@ -114,7 +114,6 @@ bool hasIndexColumn(const CsvCells& cells, size_t names) {
 
 Result<Region> findNumbers(const CsvCells& cells) {
   const size_t last = cells.rows() - 1;
-  if (cells.cell(last, 0).starts_with("```")) return fail("it is inside a Markdown code fence; delete the ``` lines");
   Region region;
   while (region.row <= last && isHeading(cells, region.row, cells.width(last))) ++region.row;
   if (region.row > last)
@@ -219,6 +218,7 @@ std::string csvHeadingText(const CsvCells& cells, ElementType type) {
 
 Result<Tensor> csvTable(const CsvCells& cells, ElementType type) {
   if (cells.rows() == 0) return fail("it has no values");
+  if (cells.cell(cells.rows() - 1, 0) == "```") return fail("it is inside a Markdown code fence; delete the ``` lines");
   auto region = type == ElementType::String ? Region{} : findNumbers(cells);
   if (!region) return fail(region.error());
   const size_t width = cells.width(region->row);

@@ -105,6 +105,7 @@ class FeedFilesTest : public QObject {
     QCOMPARE(fed("float[B,3]", "f.csv", "1\n2\n3"), "float32 [1, 3]");
     QCOMPARE(fed("float[B,S,3]", "f.csv", "1,2,3\n4,5,6"), "float32 [1, 2, 3]");
     QCOMPARE(fed("float[B,1,2,2]", "f.csv", "1,2,3,4\n5,6,7,8\n1,2,3,4"), "float32 [3, 1, 2, 2]");
+    QCOMPARE(fed("string[N]", "f.csv", "id,X\n1,cat\n2,dog\n3,ox"), "string [3]");
     QCOMPARE(fed("string[N]", "f.csv", "x\nthe cat\n\"a dog, too\""), "string [2]");
   }
 
@@ -139,7 +140,8 @@ class FeedFilesTest : public QObject {
     QCOMPARE(
         said("string[N] text", "review\ngood\n"),
         "row 1 (\"review\") was fed as values, not taken for a heading; if it is one, delete it or change it to text");
-    QCOMPARE(said("string[N] text", "text\ngood\n"), "row 1 was taken for the name of the input");
+    QCOMPARE(said("string[N] text", "id,Text\n1,good\n"),
+             "row 1 was taken for a heading, and the column \"Text\" was fed");
     QCOMPARE(said("float[N,2] x", "b,a\n1,2\n"),
              "row 1 (\"b\", \"a\") was taken for a heading and left out; the columns are fed in the order of the file");
     QCOMPARE(said("float[N] a, float[N] b", "id,b,a\n7,1,2\n"),

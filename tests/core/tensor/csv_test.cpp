@@ -56,6 +56,7 @@ class CsvTest : public QObject {
     VERIFY_FAILS(table("a\n\"\"\n1\n"), "row 2, column 1: the value is missing");
     VERIFY_FAILS(table("a\n1\n2\n\n4\n"), "row 4 is blank");
     VERIFY_FAILS(table("a\n\nb\n", ElementType::String), "row 2 is blank");
+    VERIFY_FAILS(table("```csv\na\n```\n", ElementType::String), "Markdown code fence");
     VERIFY_FAILS(table("1,cat\n2,dog\n"), "column 2 holds text");
     VERIFY_FAILS(table("a,b\n"), "no rows of numbers");
     VERIFY_FAILS(table("1,\"2\n"), "quotation mark");
