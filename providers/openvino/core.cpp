@@ -44,9 +44,10 @@ ModelPtr modelWithInputOf(ElementType type) {
 Core::Core(const ProviderConfig& config)
     : library_(config.runtimeLibrary),
       core_(library_.create("ov_core_free", "ov_core_create")),
-      device_(config.device.empty() ? "CPU" : config.device) {
+      device_(config.device.empty() ? "CPU" : config.device),
+      plugin_(device_.substr(0, device_.find(':'))) {
   char* properties = nullptr;
-  if (!library_.attempt("ov_core_get_property", core_.get(), device_.c_str(), "SUPPORTED_PROPERTIES", &properties)) {
+  if (!library_.attempt("ov_core_get_property", core_.get(), plugin_.c_str(), "SUPPORTED_PROPERTIES", &properties)) {
     const std::vector<std::string> found = devices();
     throw Failure(
         fmt::format("OpenVINO has no device \"{}\". It found {}.", device_, found.empty() ? "none" : listed(found)));
@@ -55,8 +56,8 @@ Core::Core(const ProviderConfig& config)
   // On some processors it would compute in bfloat16. AUTO and HETERO hand their work to the CPU's plug-in.
   if (device_.find("CPU") != std::string::npos || device_ == "AUTO")
     setProperty("CPU", "INFERENCE_PRECISION_HINT", "f32");
-  if (config.threads > 0) setProperty(device_, "INFERENCE_NUM_THREADS", std::to_string(config.threads));
-  for (const auto& [key, value] : config.options) setProperty(device_, key, value);
+  if (config.threads > 0) setProperty(plugin_, "INFERENCE_NUM_THREADS", std::to_string(config.threads));
+  for (const auto& [key, value] : config.options) setProperty(plugin_, key, value);
   if (!config.customOpLibrary.empty())
     library_.call("ov_core_add_extension", core_.get(), config.customOpLibrary.c_str());
 }
@@ -75,7 +76,7 @@ std::vector<std::string> Core::devices() const {
 }
 
 void Core::setProfiling(bool on) {
-  if (on != isProfiling_) setProperty(device_, "PERF_COUNT", on ? "YES" : "NO");
+  if (on != isProfiling_) setProperty(plugin_, "PERF_COUNT", on ? "YES" : "NO");
   isProfiling_ = on;
 }
 

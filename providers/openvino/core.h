@@ -34,6 +34,7 @@ class Core {
   Library library_;
   Handle core_;
   std::string device_;
+  std::string plugin_;  // What holds its properties: "AUTO" for the device "AUTO:CPU".
   bool isProfiling_ = false;
   std::map<ElementType, int> typeNumbers_;
 };
