@@ -133,6 +133,8 @@ void defineCommands(CLI::App& app, Typed& typed) {
                              "  onnxscope fix model.onnx --feed inputs.npz -o fixed.onnx");
   addOutput(fix, options, "OUT.onnx");
   fix.add_flag("--guess", options.guess, "Also apply the repairs that are guesses");
+  addText(fix, "--expected", options.expected, "OUT.npz",
+          "Your program's outputs for the feeds: applies the guesses that they confirm");
 
   CLI::App& edit = addCommand(app, options, "edit", "Rename, pin or free input axes, and refresh the stored shapes",
                               "  onnxscope edit model.onnx --axis memory:1=source_length -o edited.onnx\n"

@@ -17,6 +17,7 @@
 #include "app/style/controls.h"
 #include "core/base/text.h"
 #include "core/diagnose/runtime_gist.h"
+#include "core/diagnose/wording.h"
 #include "core/feeds/adaptations.h"
 #include "core/model/model.h"
 #include "core/passes/changes.h"
@@ -177,8 +178,9 @@ void Callout::addCause(const Cause& cause) {
 
 void Callout::addFix(const Fix& fix) {
   const bool isFirst = &fix == &diagnostic_.fixes.front();
-  const bool isGuess = fix.confidence == Fix::Confidence::Guess;
-  addText((isFirst ? "" : "Or: ") + fix.edit.title + (isGuess ? " (a guess: check the results)" : ""), {});
+  addText((isFirst ? "" : "Or: ") + fix.edit.title + (fix.isCertain() ? "" : " (a guess)"), {});
+  for (const std::string& line : assumptionLines(fix))
+    body_->addWidget(fitted(plainLabel(sentence(document_, line), TextRole::Muted)));
 
   auto* changes = new ChangesView;
   changes->hide();

@@ -54,7 +54,7 @@ QString bracketed(const QStringList& items, bool isScalar) {
 // The values of a small constant, or of a small tensor that follows from sizes.
 QString smallValues(const Model& model, const Shapes& shapes, ValueId id) {
   QStringList items;
-  if (const WeightPtr weight = model.constant(id); weight && weight->count() <= mostElements) {
+  if (const WeightPtr weight = model.storedData(id); weight && weight->count() <= mostElements) {
     const auto tensor = weight->read();
     if (!tensor) return {};
     for (int64_t i = 0; i < tensor->count(); ++i) items << html(tensor->text(i).substr(0, 200));
@@ -222,7 +222,7 @@ QString DetailsPage::trail(ValueId value) {
   QString text = QString("Axis %1 is ").arg(axis_->index) + html((*shape)[axis_->index].expr.text()) + ", from";
   for (const Place& source : shapes.sources(*axis_)) {
     text += QString("<br>%1 %2 of ").arg(source.part == Place::Part::Axis ? "axis" : "element").arg(source.index) +
-            (model.constant(source.value) ? "the constant " : "") + valueLink(source.value);
+            (model.storedData(source.value) ? "the constant " : "") + valueLink(source.value);
   }
   const Theme& theme = currentTheme();
   return "<table width='100%' bgcolor='" + theme.tint(theme.accent, 0.1).name() +

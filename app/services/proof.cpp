@@ -1,6 +1,7 @@
 #include "app/services/proof.h"
 
 #include <algorithm>
+#include <cctype>
 #include <set>
 
 #include "app/services/common/nan.h"
@@ -47,8 +48,9 @@ bool isAboutUntouchedNode(const Trial& trial, const std::string& finding) {
 ProofStep proveWithChecker(const Trial& trial) {
   std::vector<std::string> findings = checkerFindings(trial.edited());
   if (findings.empty()) return {"Passes the onnx checker", Outcome::Passed};
-  const std::string inherited = fmt::format("The original has the same {}, such as: {}",
-                                            counted(std::ssize(findings), "finding"), findings.front());
+  // The checker stops at a fault, and may crash on one, so it has not looked at what the edits changed.
+  const ProofStep inherited{"Passes the onnx checker", Outcome::Skipped,
+                            "It gets no further with the original: " + findings.front()};
   for (const ModelPtr& original : {trial.request.original, originalWithNewNames(trial)}) {
     if (findings.empty()) break;
     const std::vector<std::string> list = checkerFindings(*original);
@@ -57,7 +59,7 @@ ProofStep proveWithChecker(const Trial& trial) {
       return known.contains(finding) || (!known.empty() && isAboutUntouchedNode(trial, finding));
     });
   }
-  if (findings.empty()) return {"The onnx checker finds nothing new", Outcome::Passed, inherited};
+  if (findings.empty()) return inherited;
   // Most findings after the first only follow from it.
   const std::string more = findings.size() > 1 ? fmt::format(" (and {} more)", findings.size() - 1) : "";
   return {"Fails the onnx checker", Outcome::Failed, findings.front() + more};
@@ -81,10 +83,46 @@ ProofStep proveItRuns(Trial& trial) {
   return {"Gives NaN on the current feeds", Outcome::Failed, detail};
 }
 
+ProofStep proveExpectedOutputs(const Trial& trial) {
+  const std::string sizes = feedSizesText(trial.currentFeeds.data);
+  // A whole run does not show the inner tensors that were saved beside the outputs.
+  NamedData expected = trial.request.expected;
+  std::erase_if(expected, [&](const auto& saved) {
+    const ValueId id = trial.edited().findValue(saved.first);
+    return !trial.currentRun.outputs.contains(saved.first) && id && !trial.edited().isGraphOutput(id);
+  });
+  const std::string difference = firstDifference(expected, trial.currentRun.outputs, trial.tolerance());
+  if (difference.empty()) return {"Gives the expected outputs", Outcome::Passed, "For " + sizes};
+  return {"Does not give the expected outputs", Outcome::Failed, fmt::format("{}; for {}", difference, sizes)};
+}
+
+std::vector<std::string> claimsThatAre(const Proof& proof, Outcome outcome) {
+  std::vector<std::string> claims;
+  for (const ProofStep& step : proof.steps) {
+    if (step.outcome != outcome) continue;
+    std::string& claim = claims.emplace_back(step.title);
+    claim.front() = static_cast<char>(std::tolower(claim.front()));
+  }
+  return claims;
+}
+
 }  // namespace
 
-bool Proof::holds() const {
-  return std::ranges::none_of(steps, [](const ProofStep& step) { return step.outcome == Outcome::Failed; });
+bool Proof::holds() const { return count(Outcome::Failed) == 0; }
+
+int64_t Proof::count(Outcome outcome) const { return std::ranges::count(steps, outcome, &ProofStep::outcome); }
+
+std::string Proof::summary() const {
+  std::vector<std::string> sentences;
+  const auto add = [&](Outcome outcome, std::string_view opening, std::string_view conjunction) {
+    const std::vector<std::string> claims = claimsThatAre(*this, outcome);
+    if (!claims.empty()) sentences.push_back(fmt::format("{} {}.", opening, listed(claims, conjunction)));
+  };
+  add(Outcome::Failed, "It", "and");
+  add(Outcome::Differs, "It", "and");
+  add(Outcome::Passed, "Checked that it", "and");
+  add(Outcome::Skipped, "Not checked whether it", "or");
+  return joined(sentences, " ");
 }
 
 Result<Proof> prove(Worker& worker, const ProofRequest& request, const Progress& progress) {
@@ -101,13 +139,15 @@ Result<Proof> prove(Worker& worker, const ProofRequest& request, const Progress&
 
     experiment.report("Running on the current feeds", 0.2);
     proof.steps.push_back(proveItRuns(trial));
-    if (request.edited == request.original || trial.currentRun.failure) return proof;
+    if (trial.currentRun.failure) return proof;
+    if (!request.expected.empty()) proof.steps.push_back(proveExpectedOutputs(trial));
+    if (request.edited == request.original) return proof;
 
     experiment.report("Comparing with the original", 0.4);
     proof.steps.push_back(proveSameOutputs(trial));
 
     experiment.report("Running part by part", 0.7);
-    for (ProofStep& step : proveParts(trial)) proof.steps.push_back(std::move(step));
+    for (ProofStep& step : proveFreedAxes(trial)) proof.steps.push_back(std::move(step));
     return proof;
   });
 }

@@ -19,12 +19,19 @@ struct Cause {
   std::vector<ValueId> values;
 };
 
+// A repair is certain if the file determines it. Any other is a guess, and says what it takes for granted.
 struct Fix {
-  // Certain: one reading fits, and inputs that had no error on the chosen provider give the same results.
-  enum class Confidence { Certain, Guess };
-
   Edit edit;
-  Confidence confidence = Confidence::Guess;
+  std::string assumption;                 // Reads after "it assumes that". Empty if the repair is certain.
+  std::vector<std::string> objections;    // The constants and nodes that speak against the assumption.
+  std::vector<std::string> untestedAxes;  // Those that it frees, but that the feeds leave at the size that worked.
+
+  static Fix certain(Edit edit) { return {std::move(edit)}; }
+  static Fix guess(Edit edit, std::string assumption) { return {std::move(edit), std::move(assumption)}; }
+  static Fix certainIf(bool isDetermined, Edit edit, std::string assumption) {
+    return isDetermined ? certain(std::move(edit)) : guess(std::move(edit), std::move(assumption));
+  }
+  bool isCertain() const { return assumption.empty(); }
 };
 
 // One fault. The terminal's text, JSON, Markdown and the callout are views of it. All its text is plain.
@@ -41,6 +48,7 @@ struct Diagnostic {
   std::vector<Fix> fixes;            // Alternatives, the best first.
   std::string runtimeName;           // "ONNX Runtime", when there is a runtimeMessage.
   std::string runtimeMessage;
+  std::vector<ValueId> misdeclared;  // For a fault of stored shapes or types: every value that has it.
 };
 
 using Diagnostics = std::vector<Diagnostic>;

@@ -25,6 +25,15 @@ void Examination::report(const std::string& code, Severity severity, const std::
   fillPath(model, diagnostic);
 }
 
+void Examination::offerForAll(const std::string& code, size_t count, const std::function<Fix()>& make,
+                              const std::function<bool(const Diagnostic&)>& covers) {
+  if (count <= mostRepairedSingly) return;
+  const Fix fix = make();
+  for (Diagnostic& diagnostic : found) {
+    if (diagnostic.code == code && covers(diagnostic)) diagnostic.fixes.insert(diagnostic.fixes.begin(), fix);
+  }
+}
+
 int Examination::countOf(const std::string& code) const {
   int total = 0;
   for (const auto& [kind, count] : counts) total += kind.first == code ? count : 0;

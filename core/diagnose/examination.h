@@ -14,6 +14,7 @@ namespace onnxscope {
 struct Examination {
   // Thrown by infer(), and caught by examine().
   struct Cancelled {};
+  static constexpr size_t mostRepairedSingly = 3;
 
   const ModelPtr& snapshot;
   const Model& model;
@@ -34,6 +35,10 @@ struct Examination {
   void report(Diagnostic diagnostic);
   // For one that is costly to make: it is made only if it is listed.
   void report(const std::string& code, Severity severity, const std::function<Diagnostic()>& make);
+  // Puts one repair of `count` faults first in the diagnostics of that code which it `covers`, if they are more than a
+  // few. Repairing them one by one would take an analysis for each.
+  void offerForAll(const std::string& code, size_t count, const std::function<Fix()>& make,
+                   const std::function<bool(const Diagnostic&)>& covers);
   // How many have been reported, listed or not.
   int countOf(const std::string& code) const;
 

@@ -64,7 +64,8 @@ std::string section(const Model& model, const Diagnostic& diagnostic) {
     for (const std::string& detail : cause.details) text += fmt::format("  - {}\n", escaped(detail));
   }
   for (const Fix& fix : diagnostic.fixes) {
-    text += fmt::format("- fix ({}): {}\n", confidenceName(fix.confidence), escaped(fix.edit.title));
+    text += fmt::format("- fix ({}): {}\n", confidenceName(fix), escaped(fix.edit.title));
+    for (const std::string& line : assumptionLines(fix)) text += fmt::format("  - {}\n", escaped(line));
   }
   for (const std::string& advice : diagnostic.advice) text += fmt::format("- help: {}\n", escaped(advice));
   if (!diagnostic.runtimeMessage.empty()) {

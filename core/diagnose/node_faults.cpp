@@ -63,10 +63,13 @@ void explainUnstoredRank(const Analysis& analysis, ValueId value, Diagnostic& fo
   found.message = fmt::format("the runtime does not know the rank of {}", name);
   found.causes = {valueCause(model, value, fmt::format("the file stores no shape for {}", name))};
   const ValueShape& shape = analysis.symbolic->of(value);
-  if (!shape.shape) return found.causes.front().details.push_back(analysis.symbolic->whyUnknown(value));
+  if (!shape.shape) {
+    found.causes.front().details.push_back(analysis.symbolic->whyUnknown(value));
+    return;
+  }
   const Edit store = declareTypes(fmt::format("Store the shape of {}, {}", name, shapeText(shape)),
                                   {{value, toDeclared(shape, *analysis.symbolic)}});
-  found.fixes.push_back({store, Fix::Confidence::Certain});
+  found.fixes.push_back(Fix::certain(store));
 }
 
 }  // namespace
@@ -104,7 +107,7 @@ std::optional<Diagnostic> indexFault(const Model& model, NodeId id, const Dims& 
   if (const auto computed = computingNode(model, node.input(1))) {
     found.causes.push_back(nodeCause(model, computed, nodeText(model, computed) + " computes them"));
   }
-  const bool isPastEmbedding = node.is("Gather") && model.constant(node.input(0)) && index > 0 && size > 0;
+  const bool isPastEmbedding = node.is("Gather") && model.storedData(node.input(0)) && index > 0 && size > 0;
   if (isPastEmbedding && arePositions(model, node.input(1))) {
     found.advice.push_back(tooLongText(indices.dims(), largest - size + 1));
     return found;
@@ -162,7 +165,7 @@ Diagnostic emptyAxisFault(const Model& model, const Shapes& symbolic, NodeId id,
   }
   found.causes.push_back(valueCause(model, entry.value,
                                     fmt::format("element {} of {} is that 0", element, model.value(entry.value).name)));
-  found.fixes.push_back({allowEmptyAxes(std::move(reshapes)), Fix::Confidence::Certain});
+  found.fixes.push_back(Fix::certain(allowEmptyAxes(std::move(reshapes))));
   return found;
 }
 

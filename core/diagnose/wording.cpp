@@ -39,8 +39,13 @@ Ancestry ancestryOf(const Model& model, std::span<const ValueId> starts) {
 
 }  // namespace
 
-std::string_view confidenceName(Fix::Confidence confidence) {
-  return confidence == Fix::Confidence::Certain ? "certain" : "guess";
+std::string_view confidenceName(const Fix& fix) { return fix.isCertain() ? "certain" : "guess"; }
+
+std::vector<std::string> assumptionLines(const Fix& fix) {
+  if (fix.isCertain()) return {};
+  std::vector<std::string> lines{"it assumes that " + fix.assumption};
+  for (const std::string& objection : fix.objections) lines.push_back("but " + objection);
+  return lines;
 }
 
 std::string nodeText(const Model& model, NodeId node) {

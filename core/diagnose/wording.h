@@ -7,8 +7,10 @@
 // The phrases and causes that diagnostics are made of.
 namespace onnxscope {
 
-std::string_view confidenceName(Fix::Confidence confidence);
-inline Fix::Confidence certainIf(bool certain) { return certain ? Fix::Confidence::Certain : Fix::Confidence::Guess; }
+// "certain" or "guess".
+std::string_view confidenceName(const Fix& fix);
+// For a guess: a line with its assumption, and one for each objection.
+std::vector<std::string> assumptionLines(const Fix& fix);
 
 // "/MatMul_7 (MatMul)".
 std::string nodeText(const Model& model, NodeId node);

@@ -75,8 +75,8 @@ std::optional<Dims> dimsWantedBy(const Shapes& symbolic, const Model& model, con
   if (weight && weight->size() == 3 && (node.is("LSTM") || node.is("GRU") || node.is("RNN")))
     return Dims{3, 2, (*weight)[2]};
   if (const auto order = node.intsAttribute("perm")) return Dims(order->size(), 3);
-  if (weight && node.is("Reshape") && elementCount(*weight) <= limits::rank && model.constant(node.input(1))) {
-    Dims dims = model.constant(node.input(1))->read().value_or(Tensor()).integers();
+  if (weight && node.is("Reshape") && elementCount(*weight) <= limits::rank && model.storedData(node.input(1))) {
+    Dims dims = model.storedData(node.input(1))->read().value_or(Tensor()).integers();
     for (int64_t& size : dims) size = std::max<int64_t>(size, 1);
     return dims;
   }
@@ -115,12 +115,15 @@ Dims generatedDims(const Model& model, const Shapes& symbolic, ValueId input, co
 FeedShapes planShapes(const Model& model, const Shapes& symbolic, const FeedPlan& plan) {
   FeedShapes result;
   std::map<ValueId, Dims> stated;
+  std::map<ValueId, Dims> defaults;
   std::vector<ValueId> open;
   for (const ValueId input : model.mainGraph().inputs) {
     const Value& value = model.value(input);
     if (const auto given = plan.given.find(value.name); given != plan.given.end()) {
       if (given->second.isTensor()) result.inputs[input] = given->second.tensor.dims();
-    } else if (!value.weight && fedType(model, input).contained.empty()) {
+    } else if (value.weight) {
+      defaults[input] = value.weight->dims();
+    } else if (fedType(model, input).contained.empty()) {
       if (const auto shape = plan.shapes.find(value.name); shape != plan.shapes.end()) {
         stated[input] = shape->second;
       } else {
@@ -135,6 +138,7 @@ FeedShapes planShapes(const Model& model, const Shapes& symbolic, const FeedPlan
     if (const Symbol* symbol = symbolic.findSymbol(name)) sizes.emplace(symbol->identifier, size);
   }
   bindSymbols(model, symbolic, stated, sizes);
+  bindSymbols(model, symbolic, defaults, sizes);
   sizes = completed(model, symbolic, std::move(sizes), result.chosen);
 
   result.inputs.merge(stated);

@@ -42,7 +42,7 @@ class Folder {
 
  private:
   void markConstant(ValueId value) {
-    const WeightPtr weight = model_.constant(value);
+    const WeightPtr weight = model_.storedData(value);
     folding_.values[value.index] = Fold::Constant;
     small_[value.index] = !weight || isSmall(weight->dims());
   }

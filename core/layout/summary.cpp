@@ -117,7 +117,7 @@ MultiplyAdds countMultiplyAdds(const Model& model, const Shapes& shapes) {
 
 void countWeights(Summary& summary, const Model& model) {
   for (const ValueId value : model.allValues()) {
-    const WeightPtr weight = model.constant(value);
+    const WeightPtr weight = model.storedData(value);
     if (!weight || (model.producer(value) && (!isFloating(weight->type()) || weight->count() < 2))) continue;
     const auto bytes = static_cast<double>(weight->byteSize());
     ++summary.weights;

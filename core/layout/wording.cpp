@@ -46,7 +46,7 @@ std::string constantText(const Weight& weight) {
 }
 
 std::string foldedText(const Structure& structure, ValueId value) {
-  if (const WeightPtr weight = structure.model->constant(value)) return constantText(*weight);
+  if (const WeightPtr weight = structure.model->storedData(value)) return constantText(*weight);
   const Shapes& shapes = *structure.shapes;
   const ValueShape& known = shapes.of(value);
   const bool isComputed = structure.folding.of(value) == Fold::FromSizes;

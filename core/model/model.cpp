@@ -108,7 +108,7 @@ std::span<const ValueId> Model::captures(NodeId id) const {
 
 std::span<const NodeId> Model::sortedNodes(GraphId id) const { return data_->index.sorted[id.index]; }
 
-WeightPtr Model::constant(ValueId id) const {
+WeightPtr Model::storedData(ValueId id) const {
   if (!contains(id)) return nullptr;
   const NodeId source = producer(id);
   if (!source) return value(id).weight;
@@ -117,6 +117,13 @@ WeightPtr Model::constant(ValueId id) const {
     if (WeightPtr weight = constantOf(attribute)) return weight;
   return nullptr;
 }
+
+bool Model::hasDefault(ValueId id) const {
+  return contains(id) && value(id).weight && isGraphInput(id) && value(id).graph == mainGraph().id &&
+         header().irVersion >= 4;
+}
+
+WeightPtr Model::constant(ValueId id) const { return hasDefault(id) ? nullptr : storedData(id); }
 
 int64_t Model::opsetOf(const Node& of) const {
   const Graph* root = contains(of.graph) ? &graph(of.graph) : &mainGraph();

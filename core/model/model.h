@@ -144,6 +144,11 @@ class Model {
   // Producers before consumers, captures counted; file order where that is valid. Nodes on or after a cycle come last.
   std::span<const NodeId> sortedNodes(GraphId id) const;
   // The data of an initializer or of a Constant node's output, in any of its forms; otherwise null.
+  WeightPtr storedData(ValueId id) const;
+  // Whether it is an input of the model whose initializer is only a default, which a feed may replace. Before IR
+  // version 4 every initializer had to be listed as an input, and none can be fed.
+  bool hasDefault(ValueId id) const;
+  // The stored data if every run sees it; null for a default.
   WeightPtr constant(ValueId id) const;
 
   // The version of the node's domain that its model or function imports; 0 if none.

@@ -2,13 +2,16 @@
 
 #include <algorithm>
 #include <charconv>
+#include <set>
 
 #include "core/base/text.h"
+#include "core/feeds/input_type.h"
 #include "core/model/editor.h"
 #include "core/passes/impact.h"
 #include "core/passes/stored_shapes.h"
 #include "core/passes/surgery.h"
 #include "core/shapes/infer.h"
+#include "core/shapes/size_search.h"
 
 namespace onnxscope {
 namespace {
@@ -30,7 +33,57 @@ Result<> applyChange(ModelEditor& editor, const AxisChange& change) {
   DeclaredDim& dim = (*type.shape)[change.axis < 0 ? change.axis + rank : change.axis];
   dim.size = change.to.size;
   dim.name = change.to.name;
+  if (input.weight && !fits(input.weight->dims(), patternOf(type))) {
+    return fail("The input {} has a default value of {}, which would no longer fit it", input.name,
+                dimsText(input.weight->dims()));
+  }
   return {};
+}
+
+// The symbols of the original whose every axis now has one and the same size.
+Sizes pinnedSymbols(const Shapes& original, const Model& edited) {
+  Sizes sizes;
+  for (const Symbol& symbol : original.symbols()) {
+    std::set<std::optional<int64_t>> declared;
+    for (const Place axis : symbol.axes)
+      declared.insert(tensorPart(edited.value(axis.value).declared).shape->at(axis.index).size);
+    if (declared.size() == 1 && *declared.begin() >= 0) sizes[symbol.identifier] = **declared.begin();
+  }
+  return sizes;
+}
+
+std::string requirementText(const Model& model, const Requirement& requirement) {
+  return fmt::format("{} ({}) requires that {}", model.displayName(requirement.node),
+                     model.node(requirement.node).opType, requirement.condition.sentence());
+}
+
+// Fails if the edited axes leave a model that cannot run, for a reason that the original did not have.
+Result<> checkStillRuns(const Model& original, const Model& edited) {
+  const auto after = inferShapes(edited);
+  if (!after) return fail(after.error());
+  const bool hasWorkingSizes = chooseSizes(**after).has_value();
+  if (hasWorkingSizes && (*after)->conflicts().empty()) return {};
+  const auto before = inferShapes(original);
+  if (!before) return fail(before.error());
+
+  std::set<NodeId> failedBefore;
+  for (const Conflict& conflict : (*before)->conflicts()) failedBefore.insert(conflict.node);
+  const auto conflicts = (*after)->conflicts();
+  const auto conflict = std::ranges::find_if(
+      conflicts, [&](const Conflict& found) { return found.certain && !failedBefore.contains(found.node); });
+  if (conflict == conflicts.end() && (hasWorkingSizes || !chooseSizes(**before))) return {};
+
+  const char* refusal = "The model would not run at these sizes";
+  const Sizes pinned = pinnedSymbols(**before, edited);
+  for (const Requirement& requirement : (*before)->requirements()) {
+    if (requirement.condition.evaluate(pinned) == Truth::No)
+      return fail("{}: {}", refusal, requirementText(original, requirement));
+  }
+  if (conflict != conflicts.end())
+    return fail("{}: at {}, {}", refusal, edited.displayName(conflict->node), conflict->message);
+  std::vector<std::string> left;
+  for (const Requirement& requirement : (*after)->requirements()) left.push_back(requirement.condition.sentence());
+  return fail("{}: no sizes were found for which {}", refusal, listed(left, "and", 3));
 }
 
 Result<ModelPtr> applyChanges(const ModelPtr& model, const std::vector<AxisChange>& changes) {
@@ -38,7 +91,9 @@ Result<ModelPtr> applyChanges(const ModelPtr& model, const std::vector<AxisChang
   for (const AxisChange& change : changes) {
     if (auto applied = applyChange(editor, change); !applied) return fail(applied.error());
   }
-  return withRefreshedShapes(editor.finish(), model);
+  const auto edited = withRefreshedShapes(editor.finish(), model);
+  const bool pins = std::ranges::any_of(changes, [](const AxisChange& change) { return change.to.size.has_value(); });
+  return edited && pins ? checkStillRuns(*model, **edited).map([&] { return *edited; }) : edited;
 }
 
 Result<std::vector<AxisChange>> changesOfSymbol(const Model& model, const std::string& wanted, const DeclaredDim& to) {

@@ -147,7 +147,7 @@ InputChange compareInputs(const InferredModel& before, const Model& after) {
       if (after.contains(place.value)) change.loosened.push_back(place.value);
     }
   }
-  for (const ValueId id : after.feedInputs()) {
+  for (const ValueId id : after.mainGraph().inputs) {
     if (!before.model->contains(id)) continue;
     const DeclaredType& was = tensorPart(before.model->value(id).declared);
     if (freesFixedAxis(was, tensorPart(after.value(id).declared))) change.loosened.push_back(id);

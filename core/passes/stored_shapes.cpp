@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <set>
 
+#include "core/feeds/input_type.h"
 #include "core/model/editor.h"
 #include "core/passes/axis_role.h"
 #include "core/passes/impact.h"
@@ -40,19 +41,16 @@ std::span<const DeclaredDim> axesOf(const Value& value) {
 
 Names inputAxisNames(const Model& model) {
   Names names;
-  for (const ValueId id : model.feedInputs()) {
+  for (const ValueId id : model.mainGraph().inputs) {
     for (const DeclaredDim& dim : axesOf(model.value(id))) names.insert(dim.name);
   }
   return names;
 }
 
 // The values whose stored type describes what the graph computes, rather than deciding it.
-std::vector<ValueId> claimingValues(const Model& model, const ModelPtr& before) {
+std::vector<ValueId> claimingValues(const Model& model) {
   std::vector<bool> decides(model.valueSlots());
-  for (const ValueId id : model.mainGraph().inputs) {
-    decides[id.index] = !before || !before->contains(id) || !model.value(id).weight ||
-                        before->value(id).weight == model.value(id).weight;
-  }
+  for (const ValueId id : model.mainGraph().inputs) decides[id.index] = true;
   for (const GraphId id : model.allGraphs()) {
     const Graph& body = model.graph(id);
     if (!body.owner || !model.node(body.owner).is("Loop")) continue;
@@ -66,10 +64,26 @@ std::vector<ValueId> claimingValues(const Model& model, const ModelPtr& before) 
   return values;
 }
 
+// An input whose initializer was replaced by one of another type or shape is declared as that.
+ModelPtr withInputsFittingInitializers(const ModelPtr& model, const ModelPtr& before) {
+  std::optional<ModelEditor> editor;
+  for (const ValueId id : model->mainGraph().inputs) {
+    const Value& input = model->value(id);
+    if (!input.weight || !before || !before->contains(id) || before->value(id).weight == input.weight) continue;
+    if (!editor) editor.emplace(model);
+    DeclaredType& type = editor->value(id).declared;
+    type.element = input.weight->type();
+    if (fits(input.weight->dims(), patternOf(type))) continue;
+    type.shape.emplace();
+    for (const int64_t size : input.weight->dims()) type.shape->push_back({.size = size});
+  }
+  return editor ? editor->finish() : model;
+}
+
 class Refresh {
  public:
   Refresh(ModelPtr edited, InferredModel before)
-      : edited_(std::move(edited)), before_(std::move(before)), claiming_(claimingValues(*edited_, before_.model)) {}
+      : edited_(std::move(edited)), before_(std::move(before)), claiming_(claimingValues(*edited_)) {}
 
   Result<ModelPtr> run() {
     const InputChange inputs = before_.model ? compareInputs(before_, *edited_) : InputChange{};
@@ -158,7 +172,11 @@ class Refresh {
     for (const ValueId id : claiming_) {
       if (doubtOf(id) == Doubt::None || !after_.shapes->of(id).declared) continue;
       DeclaredType& type = editor.value(id).declared;
-      doubtOf(id) == Doubt::Everything ? void(type = {}) : blank(tensorPart(type));
+      if (doubtOf(id) == Doubt::Everything) {
+        type = {};
+      } else {
+        blank(tensorPart(type));
+      }
       needed = true;
     }
     if (!needed) return {};
@@ -205,9 +223,9 @@ class Refresh {
     const Expr claim = claimOf(stored[axis], *after_.shapes);
     if (!claim.isKnown()) return !brokenLabels_.contains(stored[axis].name) && !(moved && actual.constant());
     if (!actual.isKnown()) return doubtOf(id) == Doubt::None;
-    // An output that broke its promise already shows a fault of the graph, which an unrelated edit must not hide.
-    const bool brokenPromise = existedBefore(id) && isModelOutput(id) && !claim.constant() && !moved;
-    return claim == actual || brokenPromise;
+    // An output whose symbol was already untrue shows a fault of the graph, which an unrelated edit must not hide.
+    const bool wasUntrueBefore = existedBefore(id) && isModelOutput(id) && !claim.constant() && !moved;
+    return claim == actual || wasUntrueBefore;
   }
 
   DeclaredType refreshed(ValueId id) const {
@@ -274,16 +292,16 @@ Result<ModelPtr> withAllShapes(const ModelPtr& original) {
   return editor.finish();
 }
 
-ModelPtr withPromisesOf(const Model& original, const ModelPtr& refreshed, const std::set<Place>& relabelled) {
+ModelPtr withOutputSymbolsOf(const Model& original, const ModelPtr& refreshed, const std::set<Place>& relabelled) {
   const Names symbols = inputAxisNames(original);
   ModelEditor editor(refreshed);
   for (const ValueId id : original.mainGraph().outputs) {
-    const auto promised = axesOf(original.value(id));
-    if (promised.size() != axesOf(refreshed->value(id)).size()) continue;
-    for (int axis = 0; axis < std::ssize(promised); ++axis) {
-      const std::string& name = promised[axis].name;
+    const auto declared = axesOf(original.value(id));
+    if (declared.size() != axesOf(refreshed->value(id)).size()) continue;
+    for (int axis = 0; axis < std::ssize(declared); ++axis) {
+      const std::string& name = declared[axis].name;
       if (!isWord(name) || !symbols.contains(name) || relabelled.contains({id, axis})) continue;
-      (*tensorPart(editor.value(id).declared).shape)[axis] = promised[axis];
+      (*tensorPart(editor.value(id).declared).shape)[axis] = declared[axis];
     }
   }
   return editor.finish();
@@ -292,7 +310,9 @@ ModelPtr withPromisesOf(const Model& original, const ModelPtr& refreshed, const 
 }  // namespace
 
 Result<ModelPtr> withRefreshedShapes(const ModelPtr& model, const ModelPtr& before) {
-  return inferred(before).and_then([&](InferredModel former) { return Refresh(model, std::move(former)).run(); });
+  return inferred(before).and_then([&](InferredModel former) {
+    return Refresh(withInputsFittingInitializers(model, before), std::move(former)).run();
+  });
 }
 
 Edit refreshStoredShapes() {
@@ -302,7 +322,7 @@ Edit refreshStoredShapes() {
 Edit correctStoredShapes(std::set<Place> relabelled) {
   return {"Refresh the stored shapes", [relabelled = std::move(relabelled)](const ModelPtr& model) {
             return withRefreshedShapes(model).map(
-                [&](const ModelPtr& refreshed) { return withPromisesOf(*model, refreshed, relabelled); });
+                [&](const ModelPtr& refreshed) { return withOutputSymbolsOf(*model, refreshed, relabelled); });
           }};
 }
 

@@ -36,7 +36,7 @@ Edit preparedEdit(std::string title, ModelPtr before, ModelPtr edited) {
 
 bool isFed(const Model& model, ValueId value) {
   return model.contains(value) && model.isGraphInput(value) && model.value(value).graph == model.mainGraph().id &&
-         !model.value(value).weight;
+         !model.constant(value);
 }
 
 bool isInScope(const Model& model, ValueId value, GraphId graph) {

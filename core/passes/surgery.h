@@ -13,7 +13,7 @@ Edit editOfValue(std::string title, ValueId id, std::function<Result<ModelPtr>(c
 // For a repair that was worked out while diagnosing: it fits only the snapshot that it was made for.
 Edit preparedEdit(std::string title, ModelPtr before, ModelPtr edited);
 
-// Whether it is one of the model's feedInputs().
+// Whether it is an input of the model that must be fed, or may be.
 bool isFed(const Model& model, ValueId value);
 // Whether the nodes of a graph may read the value: it is defined there, or in a graph around it.
 bool isInScope(const Model& model, ValueId value, GraphId graph);

@@ -21,8 +21,8 @@ struct InferenceOptions {
   };
 
   Symbols symbols = Symbols::AsDeclared;
-  std::map<ValueId, InputFact> inputs;
-  Sizes sizes;  // Numbers in place of these symbols, on the inputs that have no fact.
+  std::map<ValueId, InputFact> inputs;  // With any, it is of one run, in which the inputs left out take their defaults.
+  Sizes sizes;                          // Numbers in place of these symbols, on the inputs that have no fact.
   // Tries a change without editing the model: each node's rule sees what this leaves of copies of the node and its
   // inputs, one per slot. It may add inputs.
   std::function<void(Node& node, std::vector<ValueShape>& inputs)> rewrite;

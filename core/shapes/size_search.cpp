@@ -250,13 +250,13 @@ double distance(const Sizes& current, const Sizes& other) {
 }
 
 // A cache that is not of a fixed size holds just the earlier tokens, and only one row may add several to them.
-std::vector<Requirement> cacheHabits(const Model& model, const Shapes& shapes) {
-  std::vector<Requirement> habits;
+std::vector<Requirement> cacheConventions(const Model& model, const Shapes& shapes) {
+  std::vector<Requirement> conventions;
   std::unordered_set<Condition> seen;
-  const auto add = [&](const Condition& habit) {
+  const auto add = [&](const Condition& convention) {
     const auto isOfInput = [&](const std::string& symbol) { return !shapes.findSymbol(symbol)->axes.empty(); };
-    if (isKnown(habit) && seen.insert(habit).second && std::ranges::all_of(habit.symbols(), isOfInput))
-      habits.push_back({habit});
+    if (isKnown(convention) && seen.insert(convention).second && std::ranges::all_of(convention.symbols(), isOfInput))
+      conventions.push_back({convention});
   };
   for (const NodeId id : model.allNodes()) {
     const Node& node = model.node(id);
@@ -266,7 +266,7 @@ std::vector<Requirement> cacheHabits(const Model& model, const Shapes& shapes) {
     add(isEqual(sizeAt(shapes, {node.input(0), 0}), 1) || isEqual(tokens, 1) || isEqual(past, 0));
     if (past.term()) add(isEqual(sizeAt(shapes, {node.input(6), 0, Place::Part::Element}), past + tokens));
   }
-  return habits;
+  return conventions;
 }
 
 // Those that the fixed sizes leave open.
@@ -279,12 +279,13 @@ std::vector<Condition> statedSizes(const Shapes& shapes, const Sizes& fixed) {
   return conditions;
 }
 
-std::optional<Sizes> chooseWishing(const Shapes& shapes, std::span<const Requirement> wishes, const Sizes& fixed) {
+std::optional<Sizes> choosePreferring(const Shapes& shapes, std::span<const Requirement> preferences,
+                                      const Sizes& fixed) {
   const auto meeting = [&](const std::vector<Condition>& needed) {
-    std::vector<Condition> wished = conditionsGiven(wishes, fixed);
-    if (wished.empty()) return choose(shapes, needed, fixed);
-    wished.insert(wished.end(), needed.begin(), needed.end());
-    const auto sizes = choose(shapes, wished, fixed);
+    std::vector<Condition> preferred = conditionsGiven(preferences, fixed);
+    if (preferred.empty()) return choose(shapes, needed, fixed);
+    preferred.insert(preferred.end(), needed.begin(), needed.end());
+    const auto sizes = choose(shapes, preferred, fixed);
     return sizes ? sizes : choose(shapes, needed, fixed);
   };
   const std::vector<Condition> required = conditionsGiven(shapes.requirements(), fixed);
@@ -302,6 +303,15 @@ std::optional<Sizes> chooseWishing(const Shapes& shapes, std::span<const Require
   return std::ranges::any_of(shapes.symbols(), isGiven) || std::ranges::none_of(*named, shrinks) ? named : plain;
 }
 
+std::optional<int64_t> onlySizeUnder(const std::vector<Condition>& conditions, const std::string& identifier) {
+  const Expr symbol = Expr::symbol(identifier);
+  Facts facts;
+  for (const Condition& condition : conditions) facts.assume(condition);
+  facts.assume(isAtLeast(symbol, 1));
+  facts.propagate();
+  return facts.onlyValue(symbol);
+}
+
 }  // namespace
 
 Expr statedSize(const Symbol& symbol, const Shapes& shapes) {
@@ -314,13 +324,13 @@ Expr statedSize(const Symbol& symbol, const Shapes& shapes) {
 }
 
 std::optional<Sizes> chooseSizes(const Shapes& shapes, const Sizes& fixed) {
-  return chooseWishing(shapes, shapes.branchRequirements(), fixed);
+  return choosePreferring(shapes, shapes.branchRequirements(), fixed);
 }
 
 std::optional<Sizes> usualSizes(const Model& model, const Shapes& shapes, const Sizes& fixed) {
-  std::vector<Requirement> wishes = cacheHabits(model, shapes);
-  std::ranges::copy(shapes.branchRequirements(), std::back_inserter(wishes));
-  return chooseWishing(shapes, wishes, fixed);
+  std::vector<Requirement> preferences = cacheConventions(model, shapes);
+  std::ranges::copy(shapes.branchRequirements(), std::back_inserter(preferences));
+  return choosePreferring(shapes, preferences, fixed);
 }
 
 std::vector<Sizes> nearestWorkingSizes(const Shapes& shapes, const Sizes& current, size_t most) {
@@ -359,12 +369,32 @@ std::vector<Sizes> nearestWorkingSizes(const Shapes& shapes, const Sizes& curren
 }
 
 std::optional<int64_t> onlySize(const Shapes& shapes, std::string_view identifier) {
-  const Expr symbol = Expr::symbol(std::string(identifier));
-  Facts facts;
-  for (const Requirement& requirement : shapes.requirements()) facts.assume(whenNotEmpty(requirement.condition));
-  facts.assume(isAtLeast(symbol, 1));
-  facts.propagate();
-  return facts.onlyValue(symbol);
+  std::vector<Condition> all;
+  for (const Requirement& requirement : shapes.requirements()) all.push_back(whenNotEmpty(requirement.condition));
+  return onlySizeUnder(all, std::string(identifier));
+}
+
+Sizes onlySizes(const Shapes& shapes) {
+  std::vector<Condition> all;
+  std::map<std::string, std::vector<Condition>> mentions;
+  std::set<std::string> linked;
+  for (const Requirement& requirement : shapes.requirements()) {
+    all.push_back(whenNotEmpty(requirement.condition));
+    const std::vector<std::string> symbols = requirement.condition.symbols();
+    for (const std::string& symbol : symbols) mentions[symbol].push_back(all.back());
+    if (symbols.size() > 1) linked.insert(symbols.begin(), symbols.end());
+  }
+  Sizes sizes;
+  int64_t effort = effortPerSearch;
+  for (const Symbol& symbol : shapes.symbols()) {
+    const std::string& identifier = symbol.identifier;
+    if (symbol.axes.empty() || !mentions.contains(identifier)) continue;
+    // A symbol may be held through others. Once the effort is spent, only its own requirements are looked at.
+    const bool looksAtAll = linked.contains(identifier) && effort > 0;
+    if (looksAtAll) effort -= std::ssize(all);
+    if (const auto size = onlySizeUnder(looksAtAll ? all : mentions[identifier], identifier)) sizes[identifier] = *size;
+  }
+  return sizes;
 }
 
 }  // namespace onnxscope

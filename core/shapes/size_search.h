@@ -11,5 +11,7 @@ std::optional<Sizes> chooseSizes(const Shapes& shapes, const Sizes& fixed = {});
 std::vector<Sizes> nearestWorkingSizes(const Shapes& shapes, const Sizes& current, size_t most = 2);
 // The one size that a symbol can have, if the requirements provably allow no other but 0.
 std::optional<int64_t> onlySize(const Shapes& shapes, std::string_view identifier);
+// The same for all input symbols, in linear time.
+Sizes onlySizes(const Shapes& shapes);
 
 }  // namespace onnxscope

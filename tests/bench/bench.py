@@ -12,6 +12,7 @@ from pathlib import Path
 import numpy as np
 import onnx
 
+import growth_fix
 import models
 import peers
 
@@ -117,6 +118,13 @@ class Bench:
             cells = (f"{seconds:.2f} s, {memory}" for seconds, memory in figures)
             row(f"{name}, `run {option}`", *cells, f"{figures[1][0] / figures[0][0]:.1f}×")
 
+    def fixing(self) -> None:
+        table("`fix --guess`, CPU time", *(f"{count:,}" for count in growth_fix.COUNTS), "ratio")
+        for cells in growth_fix.time_rows(self.programs / "onnxscope", self.scratch):
+            row(*cells)
+        table("model", "peak memory of `fix`", "ratio")
+        row(*growth_fix.memory_row(self.programs / "onnxscope", self.scratch))
+
     def running(self) -> None:
         table("model", "ONNX Runtime, called directly", "Run on `onnxruntime`", "Run on `eigen`")
         for model in (self.convolutional, self.transformer):
@@ -135,7 +143,7 @@ class Bench:
 
 
 # Running is first: the memory that the others leave in this process would spare the direct call its page faults.
-PARTS = ("running", "opening", "frames", "shapes", "stepping", "loops")
+PARTS = ("running", "opening", "frames", "shapes", "stepping", "loops", "fixing")
 
 
 def main() -> None:

@@ -5,6 +5,8 @@
 #include "app/cli/reports/changes.h"
 #include "app/cli/terminal.h"
 #include "core/base/text.h"
+#include "core/diagnose/analysis.h"
+#include "core/model/editor.h"
 #include "core/model/model.h"
 #include "core/model/save.h"
 #include "core/passes/axes.h"
@@ -18,7 +20,8 @@ AxisChange parseAxisOption(const Model& model, std::string_view text) {
   AxisChange change;
   std::string_view target;
   std::vector<std::string> names;
-  for (const ValueId id : model.feedInputs()) {
+  for (const ValueId id : model.mainGraph().inputs) {
+    if (model.constant(id)) continue;
     const std::string& name = names.emplace_back(model.value(id).name);
     if (!text.starts_with(name + ":") || (change.input && model.value(change.input).name.size() > name.size()))
       continue;
@@ -47,13 +50,28 @@ Edit parseDimOption(std::string_view text) {
   return changeSymbol(std::string(text.substr(0, equals)), *to);
 }
 
+// Refreshes the stored shapes and types that `check` reports as untrue, and leaves all others as they are.
+Result<ModelPtr> withReportedShapesCorrected(const ModelPtr& model) {
+  const AnalysisPtr analysis = orThrow(analyse(model, {}, {}, {}, terminal::progress()));
+  ModelEditor editor(model);
+  for (const Diagnostic& found : analysis->diagnostics) {
+    if (found.misdeclared.empty()) continue;
+    const ModelPtr repaired = orThrow(found.fixes.front().edit.apply(model));
+    for (const ValueId id : found.misdeclared) {
+      if (repaired->value(id).declared != model->value(id).declared)
+        editor.value(id).declared = repaired->value(id).declared;
+    }
+  }
+  return editor.finish();
+}
+
 std::vector<Edit> requestedEdits(const Options& options, const Model& model) {
   std::vector<AxisChange> axes;
   for (const std::string& text : options.axes) axes.push_back(parseAxisOption(model, text));
   std::vector<Edit> edits;
   if (!axes.empty()) edits.push_back(changeAxes(axes));
   for (const std::string& text : options.dims) edits.push_back(parseDimOption(text));
-  if (edits.empty()) edits.push_back(refreshStoredShapes());
+  if (edits.empty()) edits.push_back({"Refresh the stored shapes", withReportedShapesCorrected});
   if (options.storeShapes) edits.push_back(storeInferredShapes());
   return edits;
 }

@@ -6,6 +6,7 @@
 #include "app/cli/reports/changes.h"
 #include "app/cli/reports/diagnostics.h"
 #include "app/cli/terminal.h"
+#include "app/services/common/saved_outputs.h"
 #include "core/base/text.h"
 #include "core/diagnose/wording.h"
 #include "core/model/save.h"
@@ -23,25 +24,49 @@ std::string_view outcomeName(ProofStep::Outcome outcome) {
 }
 
 std::string conclusion(const Options& options, const FixOutcome& outcome) {
-  const std::string result = outcome.isProven() ? fmt::format("Wrote {} with {}", options.output,
-                                                              counted(std::ssize(outcome.applied), "repair"))
-                             : outcome.proof    ? "Wrote nothing: the proof failed"
-                                                : "Wrote nothing: an error remains";
-  const bool leftGuess = std::ranges::any_of(outcome.remaining, [](const Diagnostic& found) {
-    return found.severity != Severity::Note &&
-           std::ranges::count(found.fixes, Fix::Confidence::Guess, &Fix::confidence) > 0;
-  });
-  return leftGuess && !options.guess ? result + ". A repair is left that is a guess, which --guess would apply"
-                                     : result;
+  if (!outcome.proof) return "Wrote nothing: an error remains";
+  if (!outcome.mayBeWritten()) return "Wrote nothing: the proof failed";
+  if (outcome.applied.empty()) {
+    return fmt::format("{}, and wrote {} unchanged",
+                       outcome.unrepaired.empty() ? "Found nothing to repair" : "Repaired nothing", options.output);
+  }
+  const auto guesses = std::ranges::count_if(
+      outcome.applied, [](const AppliedFix& applied) { return !applied.fix.isCertain() && !applied.isConfirmed; });
+  return fmt::format("Wrote {} with {}{}", options.output, counted(std::ssize(outcome.applied), "repair"),
+                     guesses == 0 ? "" : fmt::format(", including {}", counted(guesses, "guess", "guesses")));
+}
+
+std::vector<std::string> summaryLines(const Options& options, const FixOutcome& outcome) {
+  std::vector<std::string> lines;
+  for (const auto& [code, severity, reason] : outcome.unrepaired)
+    lines.push_back(fmt::format("Left {}[{}]: {}.", severityName(severity), code, reason));
+  lines = shortened(std::move(lines), 8);
+  lines.push_back(conclusion(options, outcome) + ".");
+  if (outcome.proof) lines.push_back(outcome.proof->summary());
+  return lines;
+}
+
+void printApplied(const AppliedFix& applied) {
+  const char* label = applied.fix.isCertain() ? "Applied: "
+                      : applied.isConfirmed   ? "Applied, and confirmed by the expected outputs: "
+                                              : "Applied a guess: ";
+  print(styled(label, Style::Success) + styled(applied.fix.edit.title));
+  if (applied.isConfirmed) return;
+  for (const std::string& line : assumptionLines(applied.fix)) print("  " + styled(line));
+}
+
+Json appliedJson(const AppliedFix& applied) {
+  Json json = fixJson(applied.fix);
+  json["code"] = applied.code;
+  json["confirmed"] = applied.isConfirmed;
+  if (applied.isConfirmed) json["confidence"] = "certain";
+  return json;
 }
 
 void printOutcome(const Options& options, const Model& original, const FixOutcome& outcome,
                   const std::vector<Change>& changes) {
   printDiagnostics(original, outcome.found);
-  for (const AppliedFix& fix : outcome.applied) {
-    print(styled(fix.confidence == Fix::Confidence::Certain ? "Applied: " : "Applied a guess: ", Style::Success) +
-          styled(fix.title));
-  }
+  for (const AppliedFix& applied : outcome.applied) printApplied(applied);
   printChanges(changes);
   if (!outcome.applied.empty() && !outcome.remaining.empty()) {
     print(styled("After these repairs:", Style::Bold));
@@ -52,7 +77,7 @@ void printOutcome(const Options& options, const Model& original, const FixOutcom
     print(styled(fmt::format("{:8}", outcomeName(step.outcome)), styles.at(static_cast<size_t>(step.outcome))) +
           styled(step.title) + styled(step.detail.empty() ? "" : ": " + step.detail, Style::Muted));
   }
-  print(styled(conclusion(options, outcome)));
+  for (const std::string& line : summaryLines(options, outcome)) print(styled(line));
 }
 
 Json outcomeJson(const Options& options, const Model& original, const FixOutcome& outcome,
@@ -60,17 +85,18 @@ Json outcomeJson(const Options& options, const Model& original, const FixOutcome
   Json json;
   json["diagnostics"] = diagnosticsJson(original, outcome.found);
   json["applied"] = Json::array();
-  for (const AppliedFix& fix : outcome.applied) {
-    json["applied"].push_back(
-        {{"code", fix.code}, {"title", fix.title}, {"confidence", confidenceName(fix.confidence)}});
-  }
+  for (const AppliedFix& applied : outcome.applied) json["applied"].push_back(appliedJson(applied));
   json["changes"] = changesJson(changes);
   json["remaining"] = diagnosticsJson(*outcome.model, outcome.remaining);
+  json["unrepaired"] = Json::array();
+  for (const auto& [code, severity, reason] : outcome.unrepaired)
+    json["unrepaired"].push_back({{"code", code}, {"severity", severityName(severity)}, {"reason", reason}});
   json["proof"] = Json::array();
   for (const ProofStep& step : outcome.proof.value_or(Proof{}).steps) {
     json["proof"].push_back({{"title", step.title}, {"outcome", outcomeName(step.outcome)}, {"detail", step.detail}});
   }
-  json["output"] = outcome.isProven() ? Json(options.output) : Json();
+  json["summary"] = joined(summaryLines(options, outcome), " ");
+  json["output"] = outcome.mayBeWritten() ? Json(options.output) : Json();
   return json;
 }
 
@@ -79,18 +105,19 @@ Json outcomeJson(const Options& options, const Model& original, const FixOutcome
 Verdict fixCommand(const Options& options) {
   Worker worker;
   const AnalysisPtr analysis = analysisOf(options, worker);
-  const FixOutcome outcome =
-      orThrow(fixModel(worker, analysis, options.provider(), options.guess, terminal::progress()));
   const Model& original = *analysis->model;
+  FixOptions wanted{.guess = options.guess};
+  if (!options.expected.empty()) wanted.expected = readSavedOutputs(options.expected, original);
+  const FixOutcome outcome = orThrow(fixModel(worker, analysis, options.provider(), wanted, terminal::progress()));
   // Before saving, which may replace the file that the original's weights are read from.
   const std::vector<Change> changes = describeChanges(original, *outcome.model);
-  if (outcome.isProven()) orThrow(saveModel(*outcome.model, options.output, terminal::progress()));
+  if (outcome.mayBeWritten()) orThrow(saveModel(*outcome.model, options.output, terminal::progress()));
   if (options.json) {
     printJson(outcomeJson(options, original, outcome, changes));
   } else {
     printOutcome(options, original, outcome, changes);
   }
-  return outcome.isProven() ? Verdict::Clean : Verdict::FoundError;
+  return outcome.mayBeWritten() ? Verdict::Clean : Verdict::FoundError;
 }
 
 }  // namespace onnxscope

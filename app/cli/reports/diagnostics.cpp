@@ -28,8 +28,8 @@ void printDiagnostic(const Model& model, const Diagnostic& found) {
     for (const std::string& detail : cause.details) print("    " + styled(detail));
   }
   for (const Fix& fix : found.fixes) {
-    print(styled(fix.confidence == Fix::Confidence::Certain ? "  fix: " : "  fix (a guess): ", Style::Success) +
-          styled(fix.edit.title));
+    print(styled(fix.isCertain() ? "  fix: " : "  fix (a guess): ", Style::Success) + styled(fix.edit.title));
+    for (const std::string& line : assumptionLines(fix)) print("    " + styled(line));
   }
   for (const std::string& advice : found.advice) print(styled("  help: ", Style::Accent) + styled(advice));
   if (!found.runtimeMessage.empty()) {
@@ -63,9 +63,7 @@ Json diagnosticJson(const Model& model, const Diagnostic& found) {
   json["path"] = Json::array();
   for (const NodeId node : found.path) json["path"].push_back(nameOrNull(model, node));
   json["fixes"] = Json::array();
-  for (const Fix& fix : found.fixes) {
-    json["fixes"].push_back({{"title", fix.edit.title}, {"confidence", confidenceName(fix.confidence)}});
-  }
+  for (const Fix& fix : found.fixes) json["fixes"].push_back(fixJson(fix));
   json["advice"] = found.advice;
   json["runtime_message"] = textOrNull(found.runtimeMessage);
   return json;
@@ -84,6 +82,15 @@ std::string tallyText(const Diagnostics& diagnostics) {
     if (count > 0) parts.push_back(counted(count, severityName(severity)));
   }
   return parts.empty() ? "no problems" : joined(parts);
+}
+
+Json fixJson(const Fix& fix) {
+  Json json;
+  json["title"] = fix.edit.title;
+  json["confidence"] = confidenceName(fix);
+  json["assumption"] = fix.isCertain() ? Json() : Json("It assumes that " + fix.assumption + ".");
+  json["objections"] = fix.objections;
+  return json;
 }
 
 Json diagnosticsJson(const Model& model, const Diagnostics& diagnostics) {

@@ -9,6 +9,7 @@ namespace onnxscope {
 void printDiagnostics(const Model& model, const Diagnostics& diagnostics);
 // "1 error, 2 warnings", or "no problems".
 std::string tallyText(const Diagnostics& diagnostics);
+Json fixJson(const Fix& fix);
 Json diagnosticsJson(const Model& model, const Diagnostics& diagnostics);
 
 inline Verdict verdictOn(const Diagnostics& diagnostics) {

@@ -2,9 +2,9 @@
 
 #include <algorithm>
 
+#include "app/services/common/saved_outputs.h"
 #include "app/services/compare/unordered.h"
 #include "core/base/text.h"
-#include "core/tensor/npy.h"
 
 namespace onnxscope {
 namespace {
@@ -14,31 +14,6 @@ std::string fileName(const std::string& path) { return path.substr(path.rfind('/
 CompareRequest withReferenceModel(CompareRequest request) {
   if (!request.referenceModel) request.referenceModel = request.model;
   return request;
-}
-
-// Arrays go by name. Those of numpy.savez(path, *outputs), and a lone array for a lone output, go by position.
-NamedData readSaved(const std::string& path, const Model& model) {
-  NamedData saved = orThrow(readNpz(path));
-  const std::vector<ValueId>& outputs = model.mainGraph().outputs;
-  std::vector<std::string> wanted;
-  bool isMatched = false;
-  for (size_t i = 0; i < outputs.size(); ++i) {
-    const std::string& name = wanted.emplace_back(model.value(outputs[i]).name);
-    std::vector<Datum> items;
-    while (const auto item = saved.extract(fmt::format("{}/{}", name, items.size()))) items.push_back(item.mapped());
-    if (!items.empty()) saved.try_emplace(name, Datum::Kind::Sequence, std::move(items));
-    const bool isLone = outputs.size() == 1 && saved.size() == 1 && !model.findValue(saved.begin()->first);
-    if (const auto array = saved.extract(isLone ? std::string(saved.begin()->first) : fmt::format("arr_{}", i)))
-      saved.try_emplace(name, array.mapped());
-    isMatched |= saved.contains(name);
-  }
-  std::vector<std::string> strangers;
-  for (const auto& [name, datum] : saved)
-    if (!model.findValue(name)) strangers.push_back(name);
-  if (!isMatched || !strangers.empty())
-    refuse("{} holds {}, but the model's outputs are {}", path,
-           strangers.empty() ? "none of the outputs" : listed(strangers), listed(wanted));
-  return saved;
 }
 
 // Only what the other configuration does not share.
@@ -61,7 +36,7 @@ Sides::Sides(CompareRequest wanted)
       counterparts(referenceModel(), model(), hasTwoModels() && !request.isEditOfReference),
       ports(model(), referenceModel(), counterparts, request.isEditOfReference),
       counterparts_(model().valueSlots()) {
-  if (isSaved()) saved = readSaved(request.savedOutputs, model());
+  if (isSaved()) saved = readSavedOutputs(request.savedOutputs, model());
   for (const ValueId id : model().allValues()) counterparts_[id.index] = counterparts.former(id);
   for (const auto* pairs : {&ports.inputs, &ports.outputs})
     for (const auto& [ours, theirs] : *pairs)

@@ -74,7 +74,7 @@ class Tracer {
       if (held != held_.end())
         input = held->second;
       else if (id)
-        input = model_.constant(id) ? sides_.steppedActual(id, quiet_) : sides_.steppedReference(id, quiet_);
+        input = model_.storedData(id) ? sides_.steppedActual(id, quiet_) : sides_.steppedReference(id, quiet_);
       if (!input) return std::nullopt;
       inputs.push_back(std::move(*input));
     }

@@ -6,6 +6,7 @@
 #include "core/diagnose/node_faults.h"
 #include "core/diagnose/wording.h"
 #include "core/model/schema.h"
+#include "core/passes/repairs/mixed_types.h"
 #include "core/passes/repairs/repairs.h"
 #include "core/shapes/equations.h"
 #include "providers/api/exhaustion.h"
@@ -55,8 +56,9 @@ class FailedStep {
     for (size_t slot = 0; slot < inputs_.size(); ++slot) {
       const ElementType from = inputs_[slot].tensor.type();
       if (!inputs_[slot].isTensor() || from == String || from == Float32 || !tried.insert(from).second) continue;
-      for (const ElementType to :
-           isFloating(from) ? std::vector{Float32} : std::vector{Int64, Int32, Float64, Float32}) {
+      auto types = isFloating(from) ? std::vector{Float32} : std::vector{Int64, Int32, Float64, Float32};
+      std::ranges::stable_partition(types, [&](ElementType to) { return holdsEveryValue(to, from); });
+      for (const ElementType to : types) {
         if (to != from && runsWith(*schema, from, to)) return refusedType(node_.inputs[slot], from, to);
       }
     }
@@ -141,8 +143,9 @@ class FailedStep {
     if (const auto origin = typeOriginCause(model_, *analysis_.symbolic, input)) found.causes.push_back(*origin);
     std::string title =
         fmt::format("Compute {} in {}", counted(std::ssize(alike), node_.opType + " node"), typeName(to));
-    const bool widens = isFloating(from) == isFloating(to) && bitWidth(to) > bitWidth(from);
-    found.fixes.push_back({computeIn(std::move(title), alike, from, to), certainIf(widens)});
+    found.fixes.push_back(
+        Fix::certainIf(holdsEveryValue(to, from), computeIn(std::move(title), alike, from, to),
+                       fmt::format("{} is wide enough for the {} values that reach it", typeName(to), typeName(from))));
     return found;
   }
 

@@ -190,7 +190,7 @@ class Search {
     }
     for (const auto& [name, groups] : axesOfName) {
       if (groups.size() < 2) continue;
-      Edit split = changeAxes(splitSymbol(model, name, groups));
+      Edit split = changeAxes(splitSymbols(model, {{name, groups}}));
       if (!cures(split)) continue;
       split.title = fmt::format("Give each axis named \"{}\" a name of its own", name);
       Symbol all{.name = name};
@@ -198,7 +198,7 @@ class Search {
       return lead({.code = codes::sharedSymbol,
                    .message = fmt::format("the runtime takes all axes named \"{}\" to be equal", name),
                    .causes = {symbolCause(all, fmt::format("\"{}\" names {} axes", name, groups.size()))},
-                   .fixes = {{std::move(split), Fix::Confidence::Certain}}});
+                   .fixes = {Fix::certain(std::move(split))}});
     }
     return false;
   }
@@ -220,7 +220,7 @@ class Search {
                                         fmt::format("the file stores {} as {}, but it is {}", value.name,
                                                     declaredTypeText(value.declared), dimsText(seen->second.dims))));
     }
-    found.fixes = {{declareTypes("Remove the stored shapes of inner tensors", blank), Fix::Confidence::Certain}};
+    found.fixes = {Fix::certain(declareTypes("Remove the stored shapes of inner tensors", blank))};
     return !blank.empty() && cures(found) && lead(std::move(found));
   }
 

@@ -75,8 +75,7 @@ void offerFloat32(Investigation& investigation, NodeId first, const std::string&
   for (const std::vector<NodeId>& nodes : {overflowingPart(investigation, first, *wide), all}) {
     const Edit edit = widening(nodes);
     if (!cures(investigation, edit, output)) continue;
-    // It changes the rounding for every input.
-    found.fixes.push_back({edit, Fix::Confidence::Guess});
+    found.fixes.push_back(Fix::guess(edit, "no other node overflows on other feeds, and that the rounding may change"));
     std::vector<std::string> names;
     for (const NodeId id : nodes) names.push_back(investigation.model().displayName(id));
     found.advice.push_back(

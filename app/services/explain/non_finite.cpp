@@ -41,9 +41,9 @@ double broadcastElement(const Tensor& tensor, const Dims& position) {
   return tensor.number(index);
 }
 
-class Tracer {
+class NonFiniteSearch {
  public:
-  Tracer(Investigation& investigation, const std::string& output)
+  NonFiniteSearch(Investigation& investigation, const std::string& output)
       : investigation_(investigation),
         model_(investigation.model()),
         outputName_(output),
@@ -55,7 +55,7 @@ class Tracer {
     found_ = {.code = codes::nonFinite, .value = output_};
     if (!isBad(output_)) return onlyInRun();
     const ValueId origin = findOrigin();
-    const NodeId maker = model_.constant(origin) ? NodeId{} : model_.producer(origin);
+    const NodeId maker = model_.storedData(origin) ? NodeId{} : model_.producer(origin);
     const bool isMask = !statisticsAt(origin).nans && !statisticsAt(origin).positiveInfinities;
     if (!outputHasNan_ && isMask && (!maker || !overflows(maker))) return {};
     maker ? blameNode(insideOf(maker)) : blameSource(origin);
@@ -121,7 +121,7 @@ class Tracer {
     origins.resize(std::min<size_t>(origins.size(), 64));
     return *std::ranges::min_element(origins, {}, [&](ValueId id) {
       const Statistics statistics = statisticsAt(id);
-      return statistics.nans > 0 || statistics.positiveInfinities > 0 ? 0 : model_.constant(id) ? 2 : 1;
+      return statistics.nans > 0 || statistics.positiveInfinities > 0 ? 0 : model_.storedData(id) ? 2 : 1;
     });
   }
 
@@ -309,7 +309,7 @@ std::optional<Diagnostic> explainNonFinite(Investigation& investigation) {
   auto output = std::ranges::find_if(outputs, [](const auto& named) { return holdsNan(named.second); });
   if (output == outputs.end())
     output = std::ranges::find_if(outputs, [](const auto& named) { return !isFinite(named.second); });
-  return output == outputs.end() ? std::nullopt : Tracer(investigation, output->first).explain();
+  return output == outputs.end() ? std::nullopt : NonFiniteSearch(investigation, output->first).explain();
 }
 
 }  // namespace onnxscope::explain

@@ -13,7 +13,7 @@ namespace {
 // For each input symbol of the original, the edited model's axes that it turned into.
 std::map<std::string, std::vector<DeclaredDim>> editedAxesBySymbol(const Trial& trial) {
   std::map<ValueId, const DeclaredType*> editedTypes;
-  for (const ValueId id : trial.edited().feedInputs()) {
+  for (const ValueId id : trial.edited().mainGraph().inputs) {
     editedTypes[trial.originalOf(id)] = &trial.edited().value(id).declared;
   }
   std::map<std::string, std::vector<DeclaredDim>> axes;
@@ -79,24 +79,29 @@ std::unordered_set<Condition> conditionsOfTrace(const Trial& trial) {
 // scrambles its data. A symbol is settled once a condition turns on it alone.
 Sizes tracedSizes(const Trial& trial) {
   constexpr int64_t largestSize = 16384;
-  const std::unordered_set<Condition> conditions = conditionsOfTrace(trial);
-  const auto isPossible = [&](const Sizes& sizes) {
-    const auto allows = [&](const Condition& condition) { return condition.evaluate(sizes) != Truth::No; };
-    return std::ranges::all_of(conditions, allows) &&
-           std::ranges::all_of(trial.originalShapes->requirements(), allows, &Requirement::condition);
-  };
+  std::map<std::string, std::vector<Condition>> traceOn;
+  for (const Condition& condition : conditionsOfTrace(trial)) {
+    for (const std::string& symbol : condition.symbols()) traceOn[symbol].push_back(condition);
+  }
+  std::map<std::string, std::vector<Condition>> allOn = traceOn;
+  for (const Requirement& requirement : trial.originalShapes->requirements()) {
+    for (const std::string& symbol : requirement.condition.symbols()) allOn[symbol].push_back(requirement.condition);
+  }
   Sizes sizes;
-  for (bool settledOne = !conditions.empty(); std::exchange(settledOne, false);) {
+  const auto isDecided = [&](const Condition& condition) { return condition.evaluate(sizes) != Truth::Unknown; };
+  const auto isBroken = [&](const Condition& condition) { return condition.evaluate(sizes) == Truth::No; };
+  for (bool settledOne = !traceOn.empty(); std::exchange(settledOne, false);) {
     for (const Symbol& symbol : trial.editedShapes->symbols()) {
-      Sizes tried = sizes;
-      const auto [entry, isOpen] = tried.emplace(symbol.identifier, 1);
-      const auto decides = [&](const Condition& condition) {
-        return condition.evaluate(sizes) == Truth::Unknown && condition.evaluate(tried) != Truth::Unknown;
-      };
-      if (!isOpen || symbol.axes.empty() || std::ranges::none_of(conditions, decides)) continue;
-      while (entry->second <= largestSize && !isPossible(tried)) ++entry->second;
-      if (entry->second > largestSize) return {};
-      sizes = tried;
+      const std::string& identifier = symbol.identifier;
+      if (symbol.axes.empty() || sizes.contains(identifier)) continue;
+      const auto decidedBefore = std::ranges::count_if(traceOn[identifier], isDecided);
+      int64_t& size = sizes[identifier] = 1;
+      if (std::ranges::count_if(traceOn[identifier], isDecided) == decidedBefore) {
+        sizes.erase(identifier);
+        continue;
+      }
+      while (size <= largestSize && std::ranges::any_of(allOn[identifier], isBroken)) ++size;
+      if (size > largestSize) return {};
       settledOne = true;
     }
   }
@@ -109,6 +114,16 @@ void addSizesOfOne(const Shapes& shapes, const Sizes& others, std::vector<Sizes>
   constexpr size_t mostSymbols = 4;
   for (const Symbol& symbol : shapes.symbols().first(std::min(mostSymbols, shapes.symbols().size()))) {
     if (!symbol.axes.empty()) wishes.emplace_back(others)[symbol.identifier] = 1;
+  }
+}
+
+// Generated feeds leave the inputs that have a default alone.
+void keepSizesOfDefaults(const Model& model, const Shapes& shapes, Sizes& sizes) {
+  for (const Symbol& symbol : shapes.symbols()) {
+    for (const Place axis : symbol.axes) {
+      const WeightPtr& data = model.value(axis.value).weight;
+      if (data && axis.index < std::ssize(data->dims())) sizes[symbol.identifier] = data->dims()[axis.index];
+    }
   }
 }
 
@@ -134,7 +149,8 @@ std::vector<Sizes> sizesToTry(const Trial& trial, const Sizes& current, bool nea
   }
 
   std::vector<Sizes> choices;
-  for (const Sizes& wish : wishes) {
+  for (Sizes& wish : wishes) {
+    keepSizesOfDefaults(trial.original(), shapes, wish);
     const auto chosen = chooseSizes(shapes, fitToEdits(wish, editedAxes));
     if (!chosen) continue;
     Sizes sizes = fitToEdits(*chosen, editedAxes);
@@ -147,7 +163,7 @@ std::vector<Sizes> sizesToTry(const Trial& trial, const Sizes& current, bool nea
 
 FeedPlan currentPlanForOriginal(const Trial& trial) {
   FeedPlan plan{.seed = trial.request.plan.seed};
-  for (const ValueId id : trial.edited().feedInputs()) {
+  for (const ValueId id : trial.edited().mainGraph().inputs) {
     const ValueId former = trial.originalOf(id);
     const auto datum = trial.currentFeeds.data.find(trial.edited().value(id).name);
     if (!former || !trial.original().isGraphInput(former) || datum == trial.currentFeeds.data.end()) continue;

@@ -2,6 +2,7 @@
 // model can be held against itself: a long input must give what its parts give, each at the size that the original
 // took.
 #include <algorithm>
+#include <ranges>
 
 #include "app/services/proof/trial.h"
 #include "core/base/text.h"
@@ -14,6 +15,10 @@ namespace {
 
 using Outcome = ProofStep::Outcome;
 
+// Each test takes several runs, and each symbol a walk over the model.
+constexpr size_t mostPartTests = 8;
+constexpr size_t mostSymbolsWalked = 16;
+
 // Symbols freed alike, which grow together since the graph may need them equal.
 struct FreedAxis {
   int position = 0;
@@ -21,51 +26,79 @@ struct FreedAxis {
   std::vector<const Symbol*> symbols;
 };
 
-std::vector<bool> axesInvolving(const ValueShape& shape, const std::string& symbol) {
-  std::vector<bool> axes;
-  for (const Dim& dim : *shape.shape) axes.push_back(std::ranges::count(dim.expr.symbols(), symbol) > 0);
-  return axes;
-}
-
-bool movedInOutputs(const Trial& trial, const std::string& before, const std::string& after) {
-  return std::ranges::any_of(trial.edited().mainGraph().outputs, [&](ValueId id) {
-    const ValueId former = trial.originalOf(id);
-    if (!former || !trial.originalShapes->of(former).isComplete() || !trial.editedShapes->of(id).shape) return false;
-    return axesInvolving(trial.originalShapes->of(former), before) != axesInvolving(trial.editedShapes->of(id), after);
-  });
-}
-
-// The one size at which the original was right, if the symbol is free of it now.
-std::optional<int64_t> formerSize(const Trial& trial, const Symbol& symbol) {
-  for (const Place& place : symbol.axes) {
-    const ValueId input = trial.originalOf(place.value);
-    if (!input || !trial.original().isGraphInput(input)) continue;
-    const auto& shape = trial.originalShapes->of(input).shape;
-    if (!shape || place.index >= std::ssize(*shape)) continue;
-    const Expr& size = (*shape)[place.index].expr;
-    if (size.constant()) return size.constant();
-    const auto former = size.asSymbol();
-    if (!former || onlySize(*trial.editedShapes, symbol.identifier)) continue;
-    if (const auto only = onlySize(*trial.originalShapes, *former)) return only;
-    const bool split = trial.originalShapes->findSymbol(*former)->axes.size() != symbol.axes.size();
-    if (!trial.request.editedByHand && !split && movedInOutputs(trial, *former, symbol.identifier)) return 1;
+// Finds the one size at which the original was right, for the symbols that are free of it now.
+class FormerSizes {
+ public:
+  explicit FormerSizes(const Trial& trial)
+      : trial_(trial), heldBefore_(onlySizes(*trial.originalShapes)), heldAfter_(onlySizes(*trial.editedShapes)) {
+    for (const ValueId id : trial.edited().mainGraph().outputs) {
+      const ValueId former = trial.originalOf(id);
+      if (!former || !trial.originalShapes->of(former).isComplete() || !trial.editedShapes->of(id).shape) continue;
+      noteAxes(id, *trial.originalShapes->of(former).shape, outputAxesBefore_);
+      noteAxes(id, *trial.editedShapes->of(id).shape, outputAxesAfter_);
+    }
   }
-  return std::nullopt;
-}
+
+  std::optional<int64_t> of(const Symbol& symbol) {
+    for (const Place& place : symbol.axes) {
+      const ValueId input = trial_.originalOf(place.value);
+      if (!input || !trial_.original().isGraphInput(input)) continue;
+      const auto& shape = trial_.originalShapes->of(input).shape;
+      if (!shape || place.index >= std::ssize(*shape)) continue;
+      const Expr& size = (*shape)[place.index].expr;
+      if (size.constant()) return size.constant();
+      const auto former = size.asSymbol();
+      if (!former || heldAfter_.contains(symbol.identifier)) continue;
+      if (heldBefore_.contains(*former)) return heldBefore_.at(*former);
+      if (trial_.request.editedByHand || trial_.originalShapes->findSymbol(*former)->axes.size() != symbol.axes.size())
+        continue;
+      // A batch that was folded into another axis of an output was right only at 1.
+      if (outputAxesBefore_[*former] != outputAxesAfter_[symbol.identifier]) return 1;
+      break;
+    }
+    return std::nullopt;
+  }
+
+ private:
+  using AxesBySymbol = std::map<std::string, std::vector<Place>>;
+
+  static void noteAxes(ValueId output, const std::vector<Dim>& shape, AxesBySymbol& axes) {
+    for (int axis = 0; axis < std::ssize(shape); ++axis) {
+      for (const std::string& symbol : shape[axis].expr.symbols()) axes[symbol].push_back({output, axis});
+    }
+  }
+
+  const Trial& trial_;
+  Sizes heldBefore_;
+  Sizes heldAfter_;
+  AxesBySymbol outputAxesBefore_;
+  AxesBySymbol outputAxesAfter_;
+};
 
 std::vector<FreedAxis> freedAxes(const Trial& trial) {
+  FormerSizes formerSizes(trial);
   std::vector<FreedAxis> freed;
+  std::map<std::pair<int, int64_t>, size_t> indices;
   for (const Symbol& symbol : trial.editedShapes->symbols()) {
-    const int64_t size = formerSize(trial, symbol).value_or(0);
+    const int64_t size = formerSizes.of(symbol).value_or(0);
     if (size <= 0) continue;
     const int position = symbol.axes.front().index;
-    auto alike =
-        std::ranges::find_if(freed, [&](auto& axis) { return axis.position == position && axis.partSize == size; });
-    if (alike == freed.end()) alike = freed.insert(alike, {position, size});
-    alike->symbols.push_back(&symbol);
+    const auto [index, isNew] = indices.try_emplace({position, size}, freed.size());
+    if (isNew) freed.push_back({position, size});
+    freed[index->second].symbols.push_back(&symbol);
   }
   return freed;
 }
+
+std::string namesOf(std::span<const FreedAxis> axes) {
+  std::vector<std::string> names;
+  for (const FreedAxis& axis : axes) {
+    for (const Symbol* symbol : axis.symbols) names.push_back(symbol->identifier);
+  }
+  return listed(names, "and", 3);
+}
+
+std::string partsTitle(std::span<const FreedAxis> axes) { return "Gives what its parts give along " + namesOf(axes); }
 
 // One of `parts` equal parts along an axis.
 Tensor equalPart(const Tensor& tensor, size_t axis, int64_t part, int64_t parts) {
@@ -83,10 +116,8 @@ class PartTest {
   PartTest(const Trial& trial, const FreedAxis& axis) : trial_(trial), axis_(axis), parts_(axis.partSize > 8 ? 2 : 3) {}
 
   ProofStep run() const {
-    std::vector<std::string> names;
     NodeId mixer;
-    for (const Symbol* symbol : axis_.symbols) {
-      names.push_back(symbol->identifier);
+    for (const Symbol* symbol : axis_.symbols | std::views::take(mostSymbolsWalked)) {
       if (!mixer) mixer = nodeMixingAlong(trial_.edited(), *trial_.editedShapes, *symbol);
     }
     // A leading axis is nearly always a batch, whatever the graph seems to do, so it is tried all the same.
@@ -95,8 +126,8 @@ class PartTest {
       finding = {Outcome::Skipped, fmt::format("{} ({}) may mix values along this axis, so the two need not be equal",
                                                trial_.edited().displayName(mixer), trial_.edited().node(mixer).opType)};
     }
-    const char* verb = finding.outcome == Outcome::Failed ? "does not equal" : "equals";
-    return {fmt::format("The whole {} its parts along {}", verb, listed(names)), finding.outcome, finding.detail};
+    if (finding.outcome != Outcome::Failed) return {partsTitle({&axis_, 1}), finding.outcome, finding.detail};
+    return {"Does not give what its parts give along " + namesOf({&axis_, 1}), finding.outcome, finding.detail};
   }
 
  private:
@@ -179,9 +210,26 @@ class PartTest {
 
 }  // namespace
 
-std::vector<ProofStep> proveParts(const Trial& trial) {
+std::vector<ProofStep> proveFreedAxes(const Trial& trial) {
+  std::vector<FreedAxis> freed = freedAxes(trial);
+  const auto tested = std::span(freed).first(std::min(freed.size(), mostPartTests));
   std::vector<ProofStep> steps;
-  for (const FreedAxis& axis : freedAxes(trial)) steps.push_back(PartTest(trial, axis).run());
+  for (const FreedAxis& axis : tested) steps.push_back(PartTest(trial, axis).run());
+  if (const auto rest = std::span(freed).subspan(tested.size()); !rest.empty())
+    steps.push_back({partsTitle(rest), Outcome::Skipped, fmt::format("Only {} axes are tried", mostPartTests)});
+
+  // A model can agree with its own parts and still be wrong, as when every token gets position 0.
+  for (FreedAxis& axis : freed) {
+    std::erase_if(axis.symbols, [&](const Symbol* symbol) {
+      const auto fed = Expr::symbol(symbol->identifier).evaluate(trial.currentShapes.sizes);
+      return !trial.request.expected.empty() && fed != axis.partSize;
+    });
+  }
+  std::erase_if(freed, [](const FreedAxis& axis) { return axis.symbols.empty(); });
+  if (!freed.empty()) {
+    steps.push_back({"Gives your program's outputs at other sizes of " + namesOf(freed), Outcome::Skipped,
+                     "The original shows them for one size only"});
+  }
   return steps;
 }
 

@@ -66,7 +66,7 @@ class OutputTest {
  private:
   static ProofStep step(Outcome outcome, std::string detail) {
     const bool differs = outcome == Outcome::Differs || outcome == Outcome::Failed;
-    return {differs ? "Its outputs differ from the original's" : "Gives the original's outputs", outcome,
+    return {differs ? "Gives other outputs than the original" : "Gives the original's outputs", outcome,
             std::move(detail)};
   }
 
@@ -91,9 +91,10 @@ class OutputTest {
 
   NamedData editedFeeds(const Baseline& baseline) const {
     NamedData feeds = trial_.currentFeeds.data;
-    for (const ValueId id : trial_.edited().feedInputs()) {
+    for (const ValueId id : trial_.edited().mainGraph().inputs) {
+      if (trial_.edited().hasDefault(id)) feeds.erase(trial_.edited().value(id).name);
       const ValueId former = trial_.originalOf(id);
-      if (!former) continue;
+      if (!former || trial_.edited().constant(id)) continue;
       for (const NamedData* source : {&baseline.outputs, &baseline.feeds}) {
         const auto found = source->find(trial_.original().value(former).name);
         if (found != source->end()) feeds[trial_.edited().value(id).name] = found->second;

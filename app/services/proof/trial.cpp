@@ -11,8 +11,10 @@ ValueId Trial::originalOf(ValueId port) const {
   const Graph& graph = original().mainGraph();
   const ValueId former = pairs.former(port);
   if (former && (original().isGraphInput(former) || original().isGraphOutput(former))) return former;
-  for (const ValueId id : edited().isGraphInput(port) ? graph.inputs : graph.outputs) {
-    if (original().value(id).name == edited().value(port).name) return id;
+  const ValueId namesake = original().findValue(edited().value(port).name);
+  if (namesake && original().value(namesake).graph == graph.id) {
+    if (edited().isGraphInput(port) ? original().isGraphInput(namesake) : original().isGraphOutput(namesake))
+      return namesake;
   }
   return former && !original().isDangling(former) ? former : ValueId{};
 }

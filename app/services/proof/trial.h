@@ -29,8 +29,9 @@ struct Trial {
 
 // Where the original had no error, the edited model gives its outputs.
 ProofStep proveSameOutputs(const Trial& trial);
-// Along each freed axis, the whole gives what its parts give one by one.
-std::vector<ProofStep> proveParts(const Trial& trial);
+// Along each freed axis, the whole gives what its parts give one by one. Unless outputs are expected at new sizes of
+// them all, a last step says that nothing was there to compare with.
+std::vector<ProofStep> proveFreedAxes(const Trial& trial);
 
 // "x 1×3, mask 1×8".
 std::string feedSizesText(const NamedData& feeds);

@@ -74,7 +74,7 @@ bool Cutter::feedInputs(ModelEditor& editor, Ports ports, bool mustRun, NamedDat
     if (!id || model_->isDangling(id)) continue;
     if (!model_->producer(id)) {
       if (const auto feed = feeds_.find(input.name); feed != feeds_.end()) feeds.insert(*feed);
-    } else if (const WeightPtr constant = model_->constant(id); constant && model_->header().irVersion >= 4) {
+    } else if (const WeightPtr constant = model_->storedData(id); constant && model_->header().irVersion >= 4) {
       input.weight = constant;
       graph.initializers.push_back(copy);
       continue;

@@ -222,7 +222,7 @@ void ExportDialog::showProof(const Result<Proof>& proof) {
   proof_->setSteps(proof->steps);
   const AnalysisPtr analysis = document_.analysis();
   const QString provider = qs(analysis ? analysis->runtime.name : document_.providerConfig().spec());
-  setPhase(proof->holds() ? Phase::Proven : Phase::Unproven, (proof->holds() ? "holds on " : "fails on ") + provider);
+  setPhase(proof->holds() ? Phase::Proven : Phase::Unproven, proofStatus(*proof, provider));
 }
 
 void ExportDialog::confirmAndSave() {

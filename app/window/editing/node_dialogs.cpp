@@ -23,7 +23,7 @@ namespace {
 QComboBox* addConstantChoice(EditDialog& dialog, const QString& label, const std::vector<ValueId>& constants) {
   QStringList choices;
   for (const ValueId id : constants) {
-    const WeightPtr weight = dialog.model().constant(id);
+    const WeightPtr weight = dialog.model().storedData(id);
     choices << qs(
         fmt::format("{}   {} {}", dialog.model().value(id).name, typeName(weight->type()), dimsText(weight->dims())));
   }
@@ -79,7 +79,7 @@ void askForConstant(Document& document, QWidget* parent) {
 
   const auto show = [=](int index) {
     const ValueId id = constants[index];
-    const WeightPtr weight = dialog->model().constant(id);
+    const WeightPtr weight = dialog->model().storedData(id);
     const auto tensor = weight->read();
     type->setCurrentText(qs(typeName(weight->type())));
     values->setPlainText(tensor ? qs(editableText(*tensor)) : QString());

@@ -17,10 +17,17 @@ struct Look {
 // By ProofStep::Outcome.
 constexpr std::array<Look, 4> looks{{{"status-ok", &Theme::success, ""},
                                      {"status-error", &Theme::failure, ""},
-                                     {"status-open", &Theme::muted, "Not proven: "},
+                                     {"status-open", &Theme::muted, "Not checked: "},
                                      {"status-warning", &Theme::warning, ""}}};
 
 }  // namespace
+
+QString proofStatus(const Proof& proof, const QString& provider) {
+  if (!proof.holds()) return "fails on " + provider;
+  const int64_t passed = proof.count(ProofStep::Outcome::Passed);
+  if (passed == std::ssize(proof.steps)) return "holds on " + provider;
+  return QString("%1 of %2 steps passed on %3").arg(passed).arg(proof.steps.size()).arg(provider);
+}
 
 ProofView::ProofView() {
   setAccessibleName("Proof");

@@ -14,4 +14,7 @@ class ProofView : public QTextBrowser {
   void setSteps(const std::vector<ProofStep>& steps);
 };
 
+// "holds on ONNX Runtime" only if every step passed; otherwise how many did, or that it fails.
+QString proofStatus(const Proof& proof, const QString& provider);
+
 }  // namespace onnxscope

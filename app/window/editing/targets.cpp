@@ -21,7 +21,7 @@ std::vector<ValueId> selectedConstants(const Model& model, Selection selection, 
   std::vector<ValueId> values = selectedTensors(model, selection);
   if (model.contains(selection.node)) std::ranges::copy(model.node(selection.node).inputs, std::back_inserter(values));
   std::erase_if(values, [&](ValueId id) {
-    const WeightPtr weight = id ? model.constant(id) : nullptr;
+    const WeightPtr weight = id ? model.storedData(id) : nullptr;
     return !weight || (smallOnly && weight->count() > mostEditableElements);
   });
   return values;

@@ -49,7 +49,7 @@ void ValueFetcher::startWanted() {
   if (const auto given = document_.feedPlan().given.find(name); isInput && given != document_.feedPlan().given.end()) {
     return fetched_(std::exchange(wanted_, {}), given->second, "As fed");
   }
-  if (const WeightPtr weight = model->constant(id)) {
+  if (const WeightPtr weight = model->storedData(id)) {
     return start(id, "Stored in the model", [weight](const Progress&) -> Result<Datum> { return weight->read(); });
   }
   if (pause && pause->state.observed.contains(id)) {

@@ -204,7 +204,7 @@ ValueId ValuesPanel::preferredValue(const Node& node) const {
   const Model& model = *document_.model();
   const auto interest = [&](ValueId id) {
     const auto seen = pause->state.observed.find(id);
-    const bool isComputed = seen != pause->state.observed.end() && !model.constant(id);
+    const bool isComputed = seen != pause->state.observed.end() && !model.storedData(id);
     return std::tuple(isComputed, isComputed && isFloating(seen->second.type),
                       isComputed && model.producer(id) == pause->state.last);
   };

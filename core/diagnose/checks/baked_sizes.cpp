@@ -4,7 +4,7 @@
 
 #include "core/base/text.h"
 #include "core/diagnose/checks/checks.h"
-#include "core/diagnose/evidence/doubts.h"
+#include "core/diagnose/evidence/objections.h"
 #include "core/model/operator_kinds.h"
 #include "core/passes/surgery.h"
 #include "core/shapes/equations.h"
@@ -103,31 +103,28 @@ Cause siteCause(const Examination& exam, const BakedSite& site) {
 
 class Report {
  public:
-  Report(Examination& exam, const Tracing& tracing, const Unbaking& unbaking)
+  Report(Examination& exam, const Tracing& tracing, const BakedSizeRepair& repair)
       : exam_(exam),
         model_(exam.model),
         tracing_(tracing),
-        unbaking_(unbaking),
-        freed_(unbaking.freed.begin(), unbaking.freed.end()) {}
+        repair_(repair),
+        freed_(repair.freed.begin(), repair.freed.end()) {}
 
   Diagnostic make() {
-    found_.node = unbaking_.sites.front().node;
+    found_.node = repair_.sites.front().node;
     if (!describeConflict() && !describeWrongValues()) {
       found_.severity = Severity::Warning;
       found_.message =
           fmt::format("the model works only when {}", sizesText(model_, exam_.symbolic, freed_, tracing_.sizes));
     }
     addCauses();
-    const std::vector<std::string> doubts = doubtsAbout(exam_, unbaking_, tracing_, NamedBy::File);
-    std::ranges::copy(doubts, std::back_inserter(found_.details));
     std::vector<std::string> names;
     for (const std::string& identifier : freed_)
       names.push_back(symbolText(model_, *exam_.symbolic.findSymbol(identifier)));
-    const auto count = std::ssize(unbaking_.sites);
+    const auto count = std::ssize(repair_.sites);
     std::string title =
         fmt::format("Make {} follow {}", count == 1 ? "the baked size" : counted(count, "baked size"), listed(names));
-    found_.fixes.push_back(
-        {preparedEdit(std::move(title), exam_.snapshot, unbaking_.model), certainIf(doubts.empty())});
+    found_.fixes.push_back(freeingGuess(exam_, std::move(title), repair_, tracing_));
     found_.advice.emplace_back(
         "in the model's code, take the size from x.shape, with no int(), len() or loop over the axis");
     return found_;
@@ -136,7 +133,7 @@ class Report {
  private:
   bool describeConflict() {
     if (!exam_.concrete) return false;
-    repaired_ = exam_.inferOnFeeds(*unbaking_.model);
+    repaired_ = exam_.inferOnFeeds(*repair_.model);
     const auto gone = exam_.explainConflictsGoneFrom(*repaired_);
     if (gone.empty()) return false;
     exam_.describe(*gone.front(), found_);
@@ -159,7 +156,7 @@ class Report {
           fmt::format("the output {} is {} instead of {}", model_.value(id).name, dimsText(*dims), dimsText(*wanted));
       return true;
     }
-    for (const BakedSite& site : unbaking_.sites) {
+    for (const BakedSite& site : repair_.sites) {
       const Node& node = model_.node(site.node);
       if (!node.is("Reshape") || folds(exam_, site) || !hasOtherSize(site)) continue;
       const auto dims = exam_.concrete->of(node.output(0)).dims();
@@ -173,7 +170,7 @@ class Report {
       return true;
     }
     for (const auto& [identifier, mixing] : nodesMixingFoldedRows(model_, exam_.symbolic)) {
-      if (!unbaking_.freed.contains(identifier) || Expr::symbol(identifier).evaluate(exam_.feedShapes.sizes) < 2)
+      if (!repair_.freed.contains(identifier) || Expr::symbol(identifier).evaluate(exam_.feedShapes.sizes) < 2)
         continue;
       found_.message =
           fmt::format("the rows of the batch are mixed in {}, which gives wrong values", nodeText(model_, mixing));
@@ -184,7 +181,7 @@ class Report {
 
   void addCauses() {
     const std::vector<bool> upstream = nodesNeededFor(model_, model_.node(found_.node).inputs);
-    const auto& sites = unbaking_.sites;
+    const auto& sites = repair_.sites;
     const auto here = std::ranges::find(sites, found_.node, &BakedSite::node);
     const auto before = std::ranges::find_if(sites, [&](const BakedSite& site) { return upstream[site.node.index]; });
     // A fold upstream is what makes a later number wrong.
@@ -212,7 +209,7 @@ class Report {
   Examination& exam_;
   const Model& model_;
   const Tracing& tracing_;
-  const Unbaking& unbaking_;
+  const BakedSizeRepair& repair_;
   std::vector<std::string> freed_;
   ShapesPtr repaired_;
   Diagnostic found_;
@@ -223,11 +220,11 @@ class Report {
 void checkBakedSizes(Examination& exam) {
   const auto tracing = findTracing(exam);
   if (!tracing) return;
-  const auto unbaking = unbake(exam.snapshot, exam.symbolic, *tracing, exam.progress);
-  if (!unbaking) throw Examination::Cancelled{};
-  if (!*unbaking || (*unbaking)->sites.empty()) return;
-  exam.explainedSymbols.insert((*unbaking)->freed.begin(), (*unbaking)->freed.end());
-  exam.report(Report(exam, *tracing, **unbaking).make());
+  const auto repair = freeBakedSizes(exam.snapshot, exam.symbolic, *tracing, exam.progress);
+  if (!repair) throw Examination::Cancelled{};
+  if (!*repair || (*repair)->sites.empty()) return;
+  exam.explainedSymbols.insert((*repair)->freed.begin(), (*repair)->freed.end());
+  exam.report(Report(exam, *tracing, **repair).make());
 }
 
 }  // namespace onnxscope

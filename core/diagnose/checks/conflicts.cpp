@@ -31,7 +31,7 @@ ValueId tableFor(const Model& model, const Shapes& shapes, Place limit) {
   for (int steps = 0; steps < mostSteps && value && model.uses(value).size() == 1; ++steps) {
     const auto [reader, slot] = model.uses(value).front();
     const Node& node = model.node(reader);
-    if (node.is("Gather") && slot == 1 && node.input(0) && model.constant(node.input(0)) &&
+    if (node.is("Gather") && slot == 1 && node.input(0) && model.storedData(node.input(0)) &&
         sizeAt(shapes, {node.input(0), 0}) == sizeAt(shapes, limit)) {
       return node.input(0);
     }
@@ -78,7 +78,7 @@ class Sources {
  private:
   void add(Place operand, Place source) {
     const bool isAxis = source.part == Place::Part::Axis;
-    if (model_.constant(source.value)) {
+    if (model_.storedData(source.value)) {
       const bool countsElements = conflict_.demand == Demand::ElementCount || conflict_.demand == Demand::SplitSum;
       const bool isTheNumber = operand.value && sizeAt(exam_.shapes(), source) == sizeAt(exam_.shapes(), operand);
       if (!isTheNumber || (countsElements && isAxis) || !seen_.insert({source.value, -1}).second) return;

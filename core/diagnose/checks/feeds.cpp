@@ -3,7 +3,7 @@
 
 #include "core/base/text.h"
 #include "core/diagnose/checks/checks.h"
-#include "core/diagnose/evidence/doubts.h"
+#include "core/diagnose/evidence/objections.h"
 #include "core/feeds/adaptations.h"
 #include "core/feeds/input_type.h"
 #include "core/passes/repairs/baked_sizes.h"
@@ -85,10 +85,10 @@ std::optional<Fix> tryFreeing(const Examination& exam, const std::map<Place, int
     if (inputs.empty() || inputs.back() != input) inputs.push_back(input);
   }
   tracing.sizes = chooseSizes(*shapes, tracing.sizes).value_or(tracing.sizes);
-  const auto unbaking = unbake(*freed, *shapes, tracing, exam.progress);
-  if (!unbaking) throw Examination::Cancelled{};
-  const bool isFree = *unbaking && (*unbaking)->freed == tracing.symbols;
-  const ModelPtr repaired = isFree ? (*unbaking)->model : *freed;
+  const auto repair = freeBakedSizes(*freed, *shapes, tracing, exam.progress);
+  if (!repair) throw Examination::Cancelled{};
+  const bool isFree = *repair && (*repair)->freed == tracing.symbols;
+  const ModelPtr repaired = isFree ? (*repair)->model : *freed;
   if (const ShapesPtr onFeeds = exam.inferOnFeeds(*repaired); !onFeeds->conflicts().empty()) {
     const Conflict& conflict = onFeeds->conflicts().front();
     if (!exam.model.contains(conflict.node)) return {};
@@ -99,13 +99,11 @@ std::optional<Fix> tryFreeing(const Examination& exam, const std::map<Place, int
   }
   if (!isFree) return {};
 
-  const size_t sites = (*unbaking)->sites.size();
-  const std::vector<std::string> doubts = doubtsAbout(exam, **unbaking, tracing, NamedBy::Repair);
-  std::ranges::copy(doubts, std::back_inserter(found.details));
+  const size_t sites = (*repair)->sites.size();
   found.advice.push_back(dynamicAxesAdvice(*repaired, inputs));
   std::string title = "Free " + listed(axes, "and", 3);
   if (sites > 0) title += fmt::format(", and make {} follow", counted(static_cast<int64_t>(sites), "baked size"));
-  return Fix{preparedEdit(std::move(title), exam.snapshot, repaired), certainIf(doubts.empty())};
+  return freeingGuess(exam, std::move(title), **repair, tracing);
 }
 
 // Inputs that differ only in fixed sizes are one fault, since a batch comes through all of them.

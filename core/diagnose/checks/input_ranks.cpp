@@ -27,8 +27,10 @@ void checkInputRanks(Examination& exam) {
   found.message = fmt::format("{} refuses an input of unknown rank", exam.runtime.name);
   found.causes.resize(std::min<size_t>(found.causes.size(), 3));
   found.advice.emplace_back("give each input a shape in the export; its sizes may stay open");
-  if (!types.empty())
-    found.fixes.push_back({declareTypes("Declare " + listed(ranks, "and", 3), types), certainIf(areFed)});
+  if (!types.empty()) {
+    found.fixes.push_back(Fix::certainIf(areFed, declareTypes("Declare " + listed(ranks, "and", 3), types),
+                                         "the inputs have the ranks that their first readers suggest"));
+  }
   exam.report(std::move(found));
 }
 

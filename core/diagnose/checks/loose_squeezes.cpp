@@ -18,7 +18,6 @@ void checkLooseSqueezes(Examination& exam) {
   if (!exam.concrete) return;
   const Model& model = exam.model;
   std::map<NodeId, std::vector<int64_t>> fixedOnes;
-  bool areKnown = true;
   Diagnostic found{.code = codes::looseSqueeze};
   for (const NodeId id : model.allNodes()) {
     const Node& node = model.node(id);
@@ -26,7 +25,6 @@ void checkLooseSqueezes(Examination& exam) {
     const auto& axes = exam.symbolic.of(node.input(0)).shape;
     const auto dims = exam.concrete->of(node.input(0)).dims();
     if (!axes || !dims || axes->size() != dims->size()) continue;
-    areKnown &= exam.symbolic.of(node.input(0)).isComplete();
     std::vector<int64_t>& ones = fixedOnes[id];
     for (int axis = 0; axis < std::ssize(*dims); ++axis) {
       const Expr& size = (*axes)[axis].expr;
@@ -60,9 +58,12 @@ void checkLooseSqueezes(Examination& exam) {
   }
   exam.explainedOutputs.insert(outputs.begin(), outputs.end());
   found.advice.emplace_back("in the model's code, name the axes: x.squeeze(-1) or x.flatten(1)");
-  // Another Squeeze may have been meant to drop its dynamic axis.
-  const bool keepsRanks = std::ranges::none_of(outputs, [&](ValueId id) { return hasWrongRank(model, *after, id); });
-  found.fixes.push_back({edit, certainIf(areKnown && keepsRanks && after->conflicts().empty())});
+  Fix& fix = found.fixes.emplace_back(Fix::guess(edit, "the program never meant to drop a dynamic axis"));
+  for (const ValueId id : outputs) {
+    if (!hasWrongRank(model, *after, id)) continue;
+    fix.objections.push_back(fmt::format("the output {} is declared without it", model.value(id).name));
+  }
+  fix.objections = shortened(fix.objections, 3);
   exam.report(std::move(found));
 }
 

@@ -3,7 +3,6 @@
 #include "core/base/text.h"
 #include "core/diagnose/checks/checks.h"
 #include "core/model/operator_kinds.h"
-#include "core/passes/by_hand/wiring.h"
 #include "core/passes/repairs/repairs.h"
 
 namespace onnxscope {
@@ -35,7 +34,7 @@ void checkNodeNames(Examination& exam) {
       .causes = {nodeCause(model, first,
                            fmt::format("an earlier {} has the name already{}", model.node(first).opType,
                                        refused ? fmt::format(", which {} refuses", exam.runtime.name) : ""))},
-      .fixes = {{giveNodesFreshNames(repeats), Fix::Confidence::Certain}}};
+      .fixes = {Fix::certain(giveNodesFreshNames(repeats))}};
   if (repeats.size() > 1) found.details.push_back(counted(std::ssize(repeats), "node") + " repeat an earlier name");
   exam.report(std::move(found));
 }
@@ -61,29 +60,49 @@ std::optional<Use> readerMeantForFirst(const Model& model, ValueId first, ValueI
   return model.uses(first).empty() && twice != uses.end() ? std::optional(*twice) : std::nullopt;
 }
 
-void reportDuplicate(Examination& exam, ValueId first, ValueId second) {
-  const Model& model = exam.model;
-  const std::string& name = model.value(first).name;
-  const bool keepsSecond =
-      model.value(second).graph == model.mainGraph().id && model.isGraphOutput(second) && !model.isGraphInput(first);
-  Edit edit =
-      giveValuesFreshNames(fmt::format("Give the {} {} a name of its own", keepsSecond ? "first" : "second", name),
-                           {keepsSecond ? first : second});
-  if (const auto reader = readerMeantForFirst(model, first, second)) {
-    edit = {edit.title, [rename = edit, reconnect = reconnectInput(*reader, first)](const ModelPtr& current) {
-              return rename.apply(current).and_then([&](const ModelPtr& renamed) { return reconnect.apply(renamed); });
-            }};
+// Two values of one name.
+struct Duplicate {
+  ValueId first;
+  ValueId second;
+};
+
+// An output of the model keeps its name.
+ValueId valueToRename(const Model& model, Duplicate pair) {
+  const bool isOutput = model.value(pair.second).graph == model.mainGraph().id && model.isGraphOutput(pair.second);
+  return isOutput && !model.isGraphInput(pair.first) ? pair.first : pair.second;
+}
+
+Fix renaming(const Model& model, std::span<const Duplicate> pairs) {
+  std::vector<ValueId> renamed;
+  std::vector<std::pair<Use, ValueId>> reconnected;
+  for (const Duplicate pair : pairs) {
+    renamed.push_back(valueToRename(model, pair));
+    if (const auto reader = readerMeantForFirst(model, pair.first, pair.second))
+      reconnected.emplace_back(*reader, pair.first);
   }
+  const auto [first, second] = pairs.front();
+  std::string title = pairs.size() > 1 ? fmt::format("Give {} names of their own", counted(std::ssize(pairs), "tensor"))
+                                       : fmt::format("Give the {} {} a name of its own",
+                                                     renamed[0] == first ? "first" : "second", model.value(first).name);
+  const char* assumption = reconnected.empty() ? "each reader means the definition that is nearest before it"
+                                               : "a node that reads the name twice means each definition once";
+  return Fix::certainIf(areTwins(model, first, second),
+                        giveValuesFreshNames(std::move(title), std::move(renamed), std::move(reconnected)), assumption);
+}
+
+void reportDuplicate(Examination& exam, Duplicate pair) {
+  const Model& model = exam.model;
+  const auto [first, second] = pair;
   // Runtimes pick one of two weights, and refuse anything else.
   const bool areWeights = model.value(first).weight && model.value(second).weight;
   exam.report({.code = codes::duplicateName,
                .severity = areWeights ? Severity::Warning : Severity::Error,
-               .message = fmt::format("{} is defined twice", name),
+               .message = fmt::format("{} is defined twice", model.value(first).name),
                .details = {"here " + definitionText(model, second)},
                .node = model.producer(second),
                .value = second,
                .causes = {valueCause(model, first, "it is defined before, " + definitionText(model, first))},
-               .fixes = {{std::move(edit), certainIf(areTwins(model, first, second))}}});
+               .fixes = {renaming(model, {&pair, 1})}});
 }
 
 // A body's node may not define a name that the graph around it has defined by then.
@@ -98,8 +117,8 @@ ValueId shadowedBy(const Model& model, const Value& value, const std::map<Scoped
   return {};
 }
 
-void checkValueNames(Examination& exam) {
-  const Model& model = exam.model;
+std::vector<Duplicate> duplicatesIn(const Model& model) {
+  std::vector<Duplicate> duplicates;
   std::unordered_map<std::string_view, int> counts;
   for (const ValueId id : model.allValues()) ++counts[model.value(id).name];
   std::vector<int> positions(model.nodeSlots());
@@ -112,11 +131,25 @@ void checkValueNames(Examination& exam) {
     const Value& value = model.value(id);
     if (value.name.empty() || counts[value.name] < 2 || model.isDangling(id)) continue;
     const auto [first, isNew] = defined.emplace(ScopedName{value.graph, value.name}, id);
-    if (!isNew) reportDuplicate(exam, first->second, id);
+    if (!isNew) duplicates.push_back({first->second, id});
   }
   for (const auto& [name, id] : defined) {
     if (!model.producer(id)) continue;
-    if (const ValueId outer = shadowedBy(model, model.value(id), defined, positions)) reportDuplicate(exam, outer, id);
+    if (const ValueId outer = shadowedBy(model, model.value(id), defined, positions)) duplicates.push_back({outer, id});
+  }
+  return duplicates;
+}
+
+void checkValueNames(Examination& exam) {
+  std::map<bool, std::vector<Duplicate>> byCertainty;
+  for (const Duplicate pair : duplicatesIn(exam.model)) {
+    reportDuplicate(exam, pair);
+    byCertainty[areTwins(exam.model, pair.first, pair.second)].push_back(pair);
+  }
+  for (const auto& group : byCertainty) {
+    exam.offerForAll(
+        codes::duplicateName, group.second.size(), [&] { return renaming(exam.model, group.second); },
+        [&](const Diagnostic& found) { return found.fixes.back().isCertain() == group.first; });
   }
 }
 

@@ -1,5 +1,6 @@
 #include <algorithm>
 
+#include "core/base/text.h"
 #include "core/diagnose/checks/checks.h"
 #include "core/passes/axes.h"
 #include "core/passes/axis_role.h"
@@ -9,16 +10,23 @@
 namespace onnxscope {
 namespace {
 
-// Each symbol is tried against all requirements, so a model with thousands of both has only its first symbols tried.
-constexpr int64_t mostEffort = 100'000;
+// A dynamic axis that works at one size.
+struct HeldSymbol {
+  const Symbol* symbol = nullptr;
+  int64_t size = 0;
+  const Requirement* requirement = nullptr;  // The first that refuses a larger size by itself.
+  std::optional<Place> weightAxis;           // What that requirement holds it to.
 
-// The first requirement that refuses a larger size by itself.
-const Requirement* pinning(const Shapes& shapes, const std::string& identifier, int64_t size) {
+  // Any other number may be a baked size that ought to follow the axis, as may a constant with a row for each row.
+  bool isHeldByDesign() const { return weightAxis && !leads(*symbol); }
+};
+
+const Requirement* firstRefusing(const std::vector<const Requirement*>& requirements, const Sizes& sizes) {
   const Requirement* first = nullptr;
-  for (const Requirement& requirement : shapes.requirements()) {
-    if (requirement.condition.evaluate({{identifier, size * 2 + 2}}) != Truth::No) continue;
-    if (requirement.demand == Demand::Equal) return &requirement;
-    if (!first) first = &requirement;
+  for (const Requirement* requirement : requirements) {
+    if (requirement->condition.evaluate(sizes) != Truth::No) continue;
+    if (requirement->demand == Demand::Equal) return requirement;
+    if (!first) first = requirement;
   }
   return first;
 }
@@ -29,32 +37,58 @@ std::optional<Place> weightBehind(const Examination& exam, const Requirement& re
   for (const Place operand : requirement.operands) {
     if (!sizeAt(exam.symbolic, operand).constant()) continue;
     for (const Place source : exam.symbolic.sources(operand)) {
-      if (source.part == Place::Part::Axis && exam.model.constant(source.value)) return source;
+      if (source.part == Place::Part::Axis && exam.model.storedData(source.value)) return source;
     }
   }
   return {};
 }
 
-Diagnostic onlyOneSize(const Examination& exam, const Symbol& symbol, int64_t size) {
+std::vector<HeldSymbol> heldSymbols(const Examination& exam) {
+  std::map<std::string, std::vector<const Requirement*>> mentions;
+  for (const Requirement& requirement : exam.symbolic.requirements()) {
+    for (const std::string& symbol : requirement.condition.symbols()) mentions[symbol].push_back(&requirement);
+  }
+  const Sizes sizes = onlySizes(exam.symbolic);
+  std::vector<HeldSymbol> held;
+  for (const Symbol& symbol : exam.symbolic.symbols()) {
+    const auto only = sizes.find(symbol.identifier);
+    if (only == sizes.end() || exam.explainedSymbols.contains(symbol.identifier)) continue;
+    const auto& [identifier, size] = *only;
+    if (size > std::numeric_limits<int32_t>::max()) continue;
+    const Requirement* requirement = firstRefusing(mentions[identifier], {{identifier, size * 2 + 2}});
+    held.push_back({&symbol, size, requirement, requirement ? weightBehind(exam, *requirement) : std::nullopt});
+  }
+  return held;
+}
+
+Fix pinning(const Model& model, std::span<const HeldSymbol> held) {
+  std::vector<AxisChange> changes;
+  for (const HeldSymbol& each : held) {
+    for (const Place axis : each.symbol->axes) changes.push_back({axis.value, axis.index, {.size = each.size}});
+  }
+  Edit edit = changeAxes(std::move(changes));
+  edit.title = held.size() == 1 ? fmt::format("Pin {} to {}", symbolText(model, *held[0].symbol), held[0].size)
+                                : fmt::format("Pin {} to the sizes that work", counted(std::ssize(held), "symbol"));
+  return Fix::certainIf(held[0].isHeldByDesign(), std::move(edit),
+                        "the model is meant for one size, and that the export did not bake it in by accident");
+}
+
+Diagnostic onlyOneSize(const Examination& exam, const HeldSymbol& held) {
   const Model& model = exam.model;
-  const std::string name = symbolText(model, symbol);
+  const auto& [symbol, size, requirement, weight] = held;
+  const std::string name = symbolText(model, *symbol);
   Diagnostic found{.message = fmt::format("{} is declared dynamic, but only {} works", name, size),
-                   .value = symbol.axes.front().value,
-                   .advice = {fmt::format("leave {} out of dynamic_axes in the export", name)}};
-  const Requirement* requirement = pinning(exam.symbolic, symbol.identifier, size);
-  const auto weight = requirement ? weightBehind(exam, *requirement) : std::nullopt;
-  if (requirement) found.node = requirement->node;
+                   .node = requirement ? requirement->node : NodeId{},
+                   .value = symbol->axes.front().value,
+                   .advice = {fmt::format("leave {} out of dynamic_axes in the export", name)},
+                   .fixes = {pinning(model, {&held, 1})}};
   if (weight) {
     found.causes.push_back(
         valueCause(model, weight->value,
                    fmt::format("{} is fixed at {}", axisText(model, *weight), sizeAt(exam.symbolic, *weight).text())));
   }
   const std::string rule = requirement ? requirement->condition.sentence() : "the requirements allow no other size";
-  found.causes.push_back(symbolCause(symbol, weight ? "so " + rule : rule));
-  Edit pin = changeSymbol(symbol.identifier, {.size = size});
-  pin.title = fmt::format("Pin {} to {}", name, size);
-  // A number may be a baked size that ought to follow the axis, and no learned weight has a row for each of a batch.
-  found.fixes.push_back({std::move(pin), certainIf(weight && roleOf(symbol) != AxisRole::Batch)});
+  found.causes.push_back(symbolCause(*symbol, weight ? "so " + rule : rule));
   return found;
 }
 
@@ -62,22 +96,16 @@ Diagnostic onlyOneSize(const Examination& exam, const Symbol& symbol, int64_t si
 
 // What is left once the baked sizes that can follow their axis are reported.
 void checkOnlySizes(Examination& exam) {
-  std::set<std::string> constrained;
-  for (const Requirement& requirement : exam.symbolic.requirements()) {
-    std::ranges::copy(requirement.condition.symbols(), std::inserter(constrained, constrained.end()));
+  std::map<bool, std::vector<HeldSymbol>> byCertainty;
+  for (const HeldSymbol& held : heldSymbols(exam)) {
+    exam.explainedSymbols.insert(held.symbol->identifier);
+    exam.report(codes::onlyOneSize, Severity::Warning, [&] { return onlyOneSize(exam, held); });
+    byCertainty[held.isHeldByDesign()].push_back(held);
   }
-  int64_t effort = mostEffort;
-  for (const Symbol& symbol : exam.symbolic.symbols()) {
-    const std::string& identifier = symbol.identifier;
-    if (symbol.axes.empty() || !constrained.contains(identifier) || exam.explainedSymbols.contains(identifier))
-      continue;
-    const auto size = onlySize(exam.symbolic, identifier);
-    if (size && *size <= std::numeric_limits<int32_t>::max()) {
-      exam.explainedSymbols.insert(identifier);
-      exam.report(codes::onlyOneSize, Severity::Warning, [&] { return onlyOneSize(exam, symbol, *size); });
-    }
-    effort -= std::ssize(exam.symbolic.requirements());
-    if (effort < 0) break;
+  for (const auto& group : byCertainty) {
+    exam.offerForAll(
+        codes::onlyOneSize, group.second.size(), [&] { return pinning(exam.model, group.second); },
+        [&](const Diagnostic& found) { return found.fixes.back().isCertain() == group.first; });
   }
 }
 

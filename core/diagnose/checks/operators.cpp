@@ -68,7 +68,9 @@ void suggestOpset(const Examination& exam, const Node& node, Diagnostic& found) 
     const Node& other = model.node(id);
     return !other.domain.empty() || isRuntimeExtension(other) || fitsOpset(other, fitting.front());
   });
-  if (allFit) found.fixes.push_back({declareOpset(fitting.front()), Fix::Confidence::Guess});
+  if (!allFit) return;
+  found.fixes.push_back(
+      Fix::guess(declareOpset(fitting.front()), fmt::format("every node was written for opset {}", fitting.front())));
 }
 
 std::string operatorName(const Node& node) {

@@ -74,7 +74,7 @@ std::string groupText(const Model& model, const std::vector<Place>& group) {
 
 Diagnostic splitting(const Examination& exam, const Name& name, const Groups& groups) {
   const Model& model = exam.model;
-  const std::vector<AxisChange> changes = splitSymbol(model, name.text, groups);
+  const std::vector<AxisChange> changes = splitSymbols(model, {{name.text, groups}});
   Edit edit = changeAxes(changes);
   edit.title = groups.size() == 2 && !name.isPlaceholder
                    ? fmt::format("Give {} a name of {} own", groupText(model, groups[1]),
@@ -91,7 +91,7 @@ Diagnostic splitting(const Examination& exam, const Name& name, const Groups& gr
   return {.value = groups[1].front().value,
           .causes = {symbolCause(symbol, "")},
           .advice = {dynamicAxesAdvice(*renamed.finish(), inputs)},
-          .fixes = {{std::move(edit), Fix::Confidence::Certain}}};
+          .fixes = {Fix::certain(std::move(edit))}};
 }
 
 Diagnostic twoSizes(const Examination& exam, const Name& name, const Groups& groups, const Groups& bySize) {
@@ -151,6 +151,7 @@ void checkSharedSymbols(Examination& exam) {
   std::optional<AxisLinks> links;
   std::optional<std::optional<BufferClash>> clash;
   std::optional<SymbolSet> varying;
+  std::vector<SymbolSplit> splits;
   for (const Name& name : sharedNames(exam.symbolic)) {
     const Groups bySize = exam.concrete ? splitBySize(*exam.concrete, {name.axes}) : Groups{name.axes};
     const bool hasTwoSizes = bySize.size() > 1;
@@ -161,8 +162,9 @@ void checkSharedSymbols(Examination& exam) {
     const Groups needed = links->isComplete() ? links->groupsOf(name.axes) : Groups{name.axes};
     if (hasTwoSizes) {
       exam.explainedSymbols.insert(name.identifiers.begin(), name.identifiers.end());
+      splits.push_back({name.text, splitBySize(*exam.concrete, needed)});
       exam.report(codes::sharedSymbol, Severity::Error, [&] {
-        Diagnostic found = twoSizes(exam, name, splitBySize(*exam.concrete, needed), bySize);
+        Diagnostic found = twoSizes(exam, name, splits.back().groups, bySize);
         found.details = {*clash ? clashText(exam, **clash)
                                 : "one version of a runtime may survive that, and another fail or give wrong values"};
         return found;
@@ -173,9 +175,16 @@ void checkSharedSymbols(Examination& exam) {
     if (needed.size() == 1 || isSquareInput(exam.symbolic, needed) || exam.explainedSymbols.contains(identifier))
       continue;
     if (!varying) varying = symbolsThatMayVary(exam.symbolic);
-    if (varying->contains(identifier))
-      exam.report(codes::sharedSymbol, Severity::Warning, [&] { return accident(exam, name, needed); });
+    if (!varying->contains(identifier)) continue;
+    splits.push_back({name.text, needed});
+    exam.report(codes::sharedSymbol, Severity::Warning, [&] { return accident(exam, name, needed); });
   }
+  const auto splitAll = [&] {
+    Edit edit = changeAxes(splitSymbols(exam.model, splits));
+    edit.title = "Split all " + counted(std::ssize(splits), "shared name");
+    return Fix::certain(std::move(edit));
+  };
+  exam.offerForAll(codes::sharedSymbol, splits.size(), splitAll, [](const Diagnostic&) { return true; });
 }
 
 }  // namespace onnxscope

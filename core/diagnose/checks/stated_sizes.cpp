@@ -11,7 +11,7 @@ namespace {
 constexpr int mostTrials = 4;
 
 // A cache may be fed to this operator as a buffer with room to spare, and the mask is then rightly shorter.
-bool takesRoomyCaches(const Model& model) {
+bool acceptsPreallocatedCaches(const Model& model) {
   return std::ranges::any_of(model.allNodes(),
                              [&](NodeId id) { return model.node(id).opType == "GroupQueryAttention"; });
 }
@@ -64,7 +64,8 @@ void checkStatedSizes(Examination& exam) {
     if (!size || size < 0 || !fed.sizes.contains(symbol.identifier) || size == fed.sizes.at(symbol.identifier))
       continue;
     if (isOurChoice(symbol.identifier) || std::ranges::any_of(stated.symbols(), isOurChoice)) continue;
-    if (++trials > mostTrials || takesRoomyCaches(exam.model)) return;
+    ++trials;
+    if (trials > mostTrials || acceptsPreallocatedCaches(exam.model)) return;
     // The name is what is wrong if the graph refuses that size: many say "past + 1" and take several tokens.
     const ShapesPtr resized = inferResized(exam, symbol, *size);
     if (resized->conflicts().empty()) report(exam, symbol, stated, *size, *resized);

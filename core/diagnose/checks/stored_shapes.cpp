@@ -5,7 +5,7 @@
 #include "core/base/text.h"
 #include "core/diagnose/checks/checks.h"
 #include "core/diagnose/evidence/buffer_reuse.h"
-#include "core/diagnose/evidence/promises.h"
+#include "core/diagnose/evidence/output_axes.h"
 #include "core/passes/impact.h"
 #include "core/shapes/equations.h"
 #include "core/shapes/stored.h"
@@ -15,11 +15,11 @@ namespace onnxscope {
 namespace {
 
 // How a stored shape is untrue.
-enum class Lie : uint8_t { None, ForOtherSizes, Now };
+enum class Staleness : uint8_t { None, ForOtherSizes, Now };
 
 class StoredShapes {
  public:
-  explicit StoredShapes(Examination& exam) : exam_(exam), model_(exam.model), lies_(model_.valueSlots()) {}
+  explicit StoredShapes(Examination& exam) : exam_(exam), model_(exam.model), staleness_(model_.valueSlots()) {}
 
   void check() {
     for (const ValueId id : model_.allValues()) {
@@ -27,14 +27,21 @@ class StoredShapes {
       if (value.declared.kind != ValueKind::Tensor || !value.declared.shape || isInFunction(model_, value.graph))
         continue;
       if (!describesResult(value) || exam_.explainedOutputs.contains(id)) continue;
-      lies_[id.index] = judge(value);
-      if (lies_[id.index] != Lie::None) stale_.push_back(id);
+      staleness_[id.index] = judge(value);
+      if (staleness_[id.index] != Staleness::None) stale_.push_back(id);
     }
-    if (!mislabelled_.empty()) exam_.report(mislabelledOutputs(exam_, mislabelled_));
-    if (stale_.empty()) return;
-    // The repair of the labels refreshes the other shapes too.
-    if (Diagnostic found = staleShapes(); found.severity != Severity::Note || mislabelled_.empty())
-      exam_.report(std::move(found));
+    std::optional<Diagnostic> stale = stale_.empty() ? std::nullopt : std::optional(staleShapes());
+    if (!mislabelled_.empty()) {
+      Diagnostic labels = mislabelledOutputs(exam_, mislabelled_);
+      // The repair of the labels refreshes the other shapes too.
+      if (stale && stale->severity == Severity::Note) {
+        labels.details.push_back(stale->message + " too");
+        std::ranges::copy(stale_, std::back_inserter(labels.misdeclared));
+        stale.reset();
+      }
+      exam_.report(std::move(labels));
+    }
+    if (stale) exam_.report(std::move(*stale));
   }
 
  private:
@@ -64,10 +71,10 @@ class StoredShapes {
     return axis.value == model_.node(producer).output(1) || axis.value == model_.node(producer).output(2);
   }
 
-  // The branches of an If share one declaration. It is the caller who sees to it that the cache is empty in one of
-  // them,
-  // and a branch returns an empty tensor for what it does not compute.
-  bool isUpToCaller(const Expr& claim, ValueId id) const {
+  // The branches of an If share one declaration, such as "past + length". It holds in the branch that ignores the cache
+  // only because the caller then feeds an empty one. A branch also returns an empty tensor for what it does not
+  // compute.
+  bool isDecidedByCaller(const Expr& claim, ValueId id) const {
     const NodeId owner = model_.isGraphOutput(id) ? model_.graph(model_.value(id).graph).owner : NodeId{};
     const auto isIf = [&](NodeId node) { return node && model_.node(node).is("If"); };
     if (!isIf(owner) && !isIf(model_.producer(id))) return false;
@@ -83,54 +90,58 @@ class StoredShapes {
     return stated.isKnown() && !stated.constant() ? stated : claim;
   }
 
-  Lie compare(const Expr& claim, Place axis) {
-    if ((!claim.constant() && isCacheLength(axis)) || isUpToCaller(claim, axis.value)) return Lie::None;
+  Staleness compare(const Expr& claim, Place axis) {
+    if ((!claim.constant() && isCacheLength(axis)) || isDecidedByCaller(claim, axis.value)) return Staleness::None;
     const Expr actual = sizeAt(exam_.symbolic, axis);
-    if (claim == actual || isExplained(claim) || isExplained(actual)) return Lie::None;
+    if (claim == actual || isExplained(claim) || isExplained(actual)) return Staleness::None;
     const auto differ = [](std::optional<int64_t> a, std::optional<int64_t> b) { return a && b && a != b; };
-    if (differ(claim.constant(), actual.constant())) return Lie::Now;
+    if (differ(claim.constant(), actual.constant())) return Staleness::Now;
     if (exam_.concrete && differ(claim.evaluate(exam_.feedShapes.sizes), sizeAt(*exam_.concrete, axis).constant()))
-      return Lie::Now;
-    if (differ(claim.evaluate(otherSizes()), actual.evaluate(otherSizes()))) return Lie::ForOtherSizes;
+      return Staleness::Now;
+    if (differ(claim.evaluate(otherSizes()), actual.evaluate(otherSizes()))) return Staleness::ForOtherSizes;
     const auto followsInput = actual.asSymbol() && otherSizes().contains(*actual.asSymbol());
-    return claim.constant() && followsInput ? Lie::ForOtherSizes : Lie::None;
+    return claim.constant() && followsInput ? Staleness::ForOtherSizes : Staleness::None;
   }
 
   // A label says only that the axes which carry it are equal.
-  Lie compareLabel(const std::string& label, Place axis) {
+  Staleness compareLabel(const std::string& label, Place axis) {
     const auto [first, isNew] = labels_.emplace(label, axis);
-    if (isNew || !exam_.concrete || model_.uses(axis.value).empty()) return Lie::None;
+    if (isNew || !exam_.concrete || model_.uses(axis.value).empty()) return Staleness::None;
     const auto a = sizeAt(*exam_.concrete, first->second).constant();
     const auto b = sizeAt(*exam_.concrete, axis).constant();
-    if (!a || !b || a == b || isExplained(sizeAt(exam_.symbolic, axis))) return Lie::None;
+    if (!a || !b || a == b || isExplained(sizeAt(exam_.symbolic, axis))) return Staleness::None;
     labelNotes_[axis.value] = fmt::format("{} also names {}, which is {}", label, axisText(model_, first->second), *a);
-    return Lie::Now;
+    return Staleness::Now;
   }
 
-  Lie judge(const Value& value) {
+  Staleness judge(const Value& value) {
     const ValueShape& actual = exam_.shapes().of(value.id);
     const std::vector<DeclaredDim>& stored = *value.declared.shape;
-    if (!actual.shape || actual.declared) return Lie::None;
-    if (actual.shape->size() != stored.size()) return Lie::Now;
-    Lie worst = Lie::None;
+    if (!actual.shape || actual.declared) return Staleness::None;
+    if (actual.shape->size() != stored.size()) return Staleness::Now;
+    Staleness worst = Staleness::None;
     for (int axis = 0; axis < std::ssize(stored); ++axis) {
       const Expr claim = claimAt(stored[axis], {value.id, axis});
       if (!claim.isKnown() && stored[axis].name.empty()) continue;
-      const Lie lie =
+      const Staleness staleness =
           claim.isKnown() ? compare(claim, {value.id, axis}) : compareLabel(stored[axis].name, {value.id, axis});
-      if (lie != Lie::None && claim.asSymbol() && value.graph == model_.mainGraph().id &&
+      if (staleness != Staleness::None && claim.asSymbol() && value.graph == model_.mainGraph().id &&
           model_.isGraphOutput(value.id)) {
-        notePromise({{value.id, axis}, exam_.symbolic.findSymbol(*claim.asSymbol()), lie == Lie::Now});
+        noteMisdeclared({{value.id, axis}, exam_.symbolic.findSymbol(*claim.asSymbol()), staleness == Staleness::Now});
       } else {
-        worst = std::max(worst, lie);
+        worst = std::max(worst, staleness);
       }
     }
     return worst;
   }
 
-  void notePromise(const BrokenPromise& promise) {
-    if (isOnlyMislabelled(exam_, promise, otherSizes())) return mislabelled_.push_back(promise);
-    if (exam_.explainedSymbols.insert(promise.symbol->identifier).second) exam_.report(wrongOutputSize(exam_, promise));
+  void noteMisdeclared(const MisdeclaredAxis& wrong) {
+    if (isOnlyMislabelled(exam_, wrong, otherSizes())) {
+      mislabelled_.push_back(wrong);
+    } else if (!exam_.explainedSymbols.contains(wrong.symbol->identifier)) {
+      exam_.explainedSymbols.insert(wrong.symbol->identifier);
+      exam_.report(wrongOutputSize(exam_, wrong));
+    }
   }
 
   // A Shape node of which only the sizes that never change are used does no harm.
@@ -185,7 +196,7 @@ class StoredShapes {
 
   Cause staleCause(ValueId id) const {
     const Value& value = model_.value(id);
-    const bool showsFeeds = exam_.concrete && lies_[id.index] == Lie::Now;
+    const bool showsFeeds = exam_.concrete && staleness_[id.index] == Staleness::Now;
     return valueCause(
         model_, id,
         fmt::format("the file stores {} as {}, but it is {}", value.name, declaredTypeText(value.declared),
@@ -193,22 +204,23 @@ class StoredShapes {
   }
 
   Diagnostic staleShapes() {
-    std::ranges::stable_sort(stale_, std::greater(), [&](ValueId id) { return lies_[id.index]; });
+    std::ranges::stable_sort(stale_, std::greater(), [&](ValueId id) { return staleness_[id.index]; });
     Diagnostic found{.code = codes::staleShape,
                      .severity = Severity::Note,
                      .message = counted(std::ssize(stale_), "stored shape is", "stored shapes are") + " out of date",
                      .value = stale_.front(),
-                     .fixes = {{correctStoredShapes(), Fix::Confidence::Certain}}};
-    const bool liesNow = lies_[stale_.front().index] == Lie::Now;
+                     .fixes = {Fix::certain(correctStoredShapes())},
+                     .misdeclared = stale_};
+    const bool isStaleNow = staleness_[stale_.front().index] == Staleness::Now;
     const auto [reader, origin] = findFoldedShape();
     if (reader) {
-      const bool harms = exam_.runtime.trustsStoredShapes && lies_[origin.index] == Lie::Now;
+      const bool harms = exam_.runtime.trustsStoredShapes && staleness_[origin.index] == Staleness::Now;
       found.severity = harms ? Severity::Error : Severity::Warning;
-      found.details = {
-          std::exchange(found.message, "a runtime that trusts the file replaces it with an out-of-date constant")};
+      found.details = {found.message};
+      found.message = "a runtime that trusts the file replaces it with an out-of-date constant";
       found.node = reader;
       found.value = origin;
-    } else if (const auto clash = liesNow ? findBufferClash(exam_) : std::nullopt) {
+    } else if (const auto clash = isStaleNow ? findBufferClash(exam_) : std::nullopt) {
       const auto culprit =
           std::ranges::find_if(stale_, [&](ValueId id) { return id == clash->later || id == clash->earlier; });
       if (culprit != stale_.end()) {
@@ -229,9 +241,9 @@ class StoredShapes {
 
   Examination& exam_;
   const Model& model_;
-  std::vector<Lie> lies_;
+  std::vector<Staleness> staleness_;
   std::vector<ValueId> stale_;
-  std::vector<BrokenPromise> mislabelled_;
+  std::vector<MisdeclaredAxis> mislabelled_;
   std::map<std::string, Place> labels_;
   std::map<ValueId, std::string> labelNotes_;
   std::optional<Sizes> otherSizes_;

@@ -10,16 +10,33 @@
 namespace onnxscope {
 namespace {
 
-// A constant that keeps its meaning, or a wider type of the same kind, leaves nothing to decide.
-bool isHarmless(const Model& model, const Conversion& conversion) {
-  const auto& [value, reader, partner, from, to] = conversion;
-  if (!reader.node || isFloating(from) != isFloating(to)) return false;
-  if (model.constant(value)) return isConstantThatFits(model, value, to);
-  const bool areNumbers = isFloating(from) || (isInteger(from) && isInteger(to));
-  return !partner && areNumbers && bitWidth(to) > bitWidth(from);
+// An output that only needs widening may as well be declared wrongly.
+bool isDetermined(const Conversion& conversion) {
+  return conversion.reader.node && holdsEveryValue(conversion.to, conversion.from);
 }
 
-std::string messageOf(const Model& model, const Conversion& first) {
+Fix conversionFix(const Examination& exam, const std::vector<Conversion>& conversions, const Conversion& shown) {
+  const Model& model = exam.model;
+  std::string title = conversions.size() == 1
+                          ? fmt::format("Convert {} to {}", model.value(shown.value).name, typeName(shown.to))
+                          : fmt::format("Align the types at {} places", conversions.size());
+  Edit edit = preparedEdit(std::move(title), exam.snapshot, withConversions(exam.snapshot, conversions));
+  const auto open = std::ranges::find_if_not(conversions, isDetermined);
+  if (open == conversions.end()) return Fix::certain(std::move(edit));
+  Fix fix = Fix::guess(std::move(edit), fmt::format("{} was meant to be {}, and that all values fit that type",
+                                                    model.value(open->value).name, typeName(open->to)));
+  for (const Conversion& conversion : conversions) {
+    const WeightPtr constant = model.constant(conversion.value);
+    if (!constant || holdsEveryValue(conversion.to, conversion.from)) continue;
+    if (isConstantThatFits(model, conversion.value, conversion.to)) continue;
+    fix.objections.push_back(
+        fmt::format("{} may not keep its value in {}", model.value(conversion.value).name, typeName(conversion.to)));
+  }
+  fix.objections = shortened(fix.objections, 3);
+  return fix;
+}
+
+std::string messageOf(const Model& model, const Conversion& first, ElementType partnerType) {
   const std::string& name = model.value(first.value).name;
   if (!first.reader.node && first.partner) {
     return fmt::format("its subgraph returns {} where {} belongs", typeName(first.from), typeName(first.to));
@@ -28,7 +45,7 @@ std::string messageOf(const Model& model, const Conversion& first) {
     return fmt::format("the output {} is {}, but is declared {}", name, typeName(first.from), typeName(first.to));
   }
   if (first.partner) {
-    return fmt::format("its inputs must have one type, but are {} and {}", typeName(first.to), typeName(first.from));
+    return fmt::format("its inputs must have one type, but are {} and {}", typeName(partnerType), typeName(first.from));
   }
   const Node& node = model.node(first.reader.node);
   return fmt::format("its input {} cannot be {}", findSchema(model, node)->input(first.reader.slot)->name,
@@ -37,14 +54,20 @@ std::string messageOf(const Model& model, const Conversion& first) {
 
 void checkOperands(Examination& exam) {
   const Model& model = exam.model;
-  const auto conversions = planConversions(model, exam.symbolic, exam.progress);
+  if (!hasMixedTypes(model, exam.symbolic)) return;
+  const auto conversions = planConversions(model, exam.progress);
   if (!conversions) throw Examination::Cancelled{};
   if (conversions->empty()) return;
   const auto focused =
       std::ranges::find_if(*conversions, [&](const Conversion& c) { return c.reader.node == exam.focus; });
   const Conversion& first = exam.focus && focused != conversions->end() ? *focused : conversions->front();
+  // Both may have to be widened, as uint32 and int32 do.
+  const auto ofPartner = std::ranges::find_if(*conversions, [&](const Conversion& c) {
+    return c.value == first.partner && c.reader.node == first.reader.node;
+  });
+  const ElementType partnerType = ofPartner == conversions->end() ? first.to : ofPartner->from;
   Diagnostic found{.code = codes::mixedTypes,
-                   .message = messageOf(model, first),
+                   .message = messageOf(model, first, partnerType),
                    .node = first.reader.node ? first.reader.node
                            : first.partner   ? model.graph(model.value(first.value).graph).owner
                                              : model.producer(first.value),
@@ -54,16 +77,11 @@ void checkOperands(Examination& exam) {
   };
   addCause(first.value, first.from);
   if (const auto origin = typeOriginCause(model, exam.symbolic, first.value)) found.causes.push_back(*origin);
-  if (first.partner) addCause(first.partner, first.to);
+  if (first.partner) addCause(first.partner, partnerType);
   if (conversions->size() > 1)
     found.details.push_back(counted(std::ssize(*conversions), "place") + " need another type");
 
-  std::string title = conversions->size() == 1
-                          ? fmt::format("Convert {} to {}", model.value(first.value).name, typeName(first.to))
-                          : fmt::format("Align the types at {} places", conversions->size());
-  const bool certain = std::ranges::all_of(*conversions, [&](const Conversion& c) { return isHarmless(model, c); });
-  found.fixes.push_back({preparedEdit(std::move(title), exam.snapshot, withConversions(exam.snapshot, *conversions)),
-                         certainIf(certain)});
+  found.fixes.push_back(conversionFix(exam, *conversions, first));
   for (const Conversion& conversion : *conversions) exam.explainedNodes.insert(conversion.reader.node);
   exam.report(std::move(found));
 }
@@ -88,7 +106,8 @@ void checkStoredTypes(Examination& exam) {
                    .node = model.producer(first.id),
                    .value = first.id,
                    .causes = {valueCause(model, first.id, "its stored type is " + declaredTypeText(first.declared))},
-                   .fixes = {{correctStoredShapes(), Fix::Confidence::Certain}}};
+                   .fixes = {Fix::certain(correctStoredShapes())},
+                   .misdeclared = stale};
   if (stale.size() > 1) found.details.push_back(counted(std::ssize(stale), "stored type") + " are out of date");
   exam.report(std::move(found));
 }

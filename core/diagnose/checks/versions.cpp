@@ -42,7 +42,7 @@ void checkLimits(Examination& exam) {
   }
   const std::vector<NodeId> missing = toOpset > 0 ? nodesTooNew(exam.model, toOpset) : std::vector<NodeId>{};
   if (missing.empty()) {
-    found.fixes.push_back({changeVersions(toIr, toOpset), Fix::Confidence::Certain});
+    found.fixes.push_back(Fix::certain(changeVersions(toIr, toOpset)));
   } else {
     found.causes.push_back(
         nodeCause(exam.model, missing.front(),
@@ -66,7 +66,7 @@ void checkMachineLearningVersion(Examination& exam) {
                .message = "the model is too new for " + exam.runtime.name,
                .causes = {modelCause("opset_import", fmt::format("it imports version {} of {}, and the newest is {}",
                                                                  imported, domain, newest))},
-               .fixes = {{lowerDomainVersion(domain, newest), Fix::Confidence::Certain}}});
+               .fixes = {Fix::certain(lowerDomainVersion(domain, newest))}});
 }
 
 void checkImports(Examination& exam) {

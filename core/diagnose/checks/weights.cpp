@@ -83,7 +83,7 @@ void checkUse(Examination& exam) {
   int64_t bytes = 0;
   for (const ValueId id : model.allValues()) {
     const Value& value = model.value(id);
-    if (!value.weight || !model.uses(id).empty() || model.isGraphOutput(id)) continue;
+    if (!value.weight || model.hasDefault(id) || !model.uses(id).empty() || model.isGraphOutput(id)) continue;
     unused.push_back(id);
     names.push_back(value.name);
     if (__builtin_add_overflow(bytes, value.weight->byteSize(), &bytes)) bytes = std::numeric_limits<int64_t>::max();
@@ -98,7 +98,7 @@ void checkUse(Examination& exam) {
                .message = "nothing reads " + listed(names, "and", 3),
                .details = {fmt::format("{} of {}", counted(std::ssize(unused), "weight"), byteSizeText(bytes))},
                .value = unused.front(),
-               .fixes = {{removal, Fix::Confidence::Certain}}});
+               .fixes = {Fix::certain(removal)}});
 }
 
 }  // namespace

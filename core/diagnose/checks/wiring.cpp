@@ -1,10 +1,10 @@
 #include "core/passes/by_hand/wiring.h"
 
 #include <algorithm>
-#include <cctype>
 
 #include "core/base/text.h"
 #include "core/diagnose/checks/checks.h"
+#include "core/diagnose/evidence/lookalikes.h"
 #include "core/model/library/calls.h"
 #include "core/passes/repairs/mixed_types.h"
 #include "core/passes/repairs/repairs.h"
@@ -13,114 +13,8 @@
 namespace onnxscope {
 namespace {
 
-// Each trial is an inference. Further faults get their repair once these are mended.
-constexpr int mostMended = 3;
-constexpr size_t mostCandidates = 3;
-
-// Without case and punctuation, but for that between digits: layer1.1 is not layer11.
-std::string spelling(std::string_view name) {
-  std::string letters;
-  bool isParted = false;
-  for (const unsigned char c : name) {
-    if (std::isalnum(c) == 0 && c < 0x80) {
-      isParted = !letters.empty() && std::isdigit(static_cast<unsigned char>(letters.back())) != 0;
-      continue;
-    }
-    if (std::exchange(isParted, false) && std::isdigit(c) != 0) letters += '.';
-    letters += static_cast<char>(std::tolower(c));
-  }
-  return letters;
-}
-
-// The share of the longer name that the two have in common at their ends.
-double likeness(std::string_view a, std::string_view b) {
-  const auto front = std::ranges::mismatch(a, b).in1 - a.begin();
-  const auto back = std::mismatch(a.rbegin(), a.rend() - front, b.rbegin(), b.rend() - front).first - a.rbegin();
-  return static_cast<double>(front + back) / static_cast<double>(std::max({a.size(), b.size(), size_t{1}}));
-}
-
-bool isUnread(const Model& model, ValueId id) { return model.uses(id).empty() && !model.isGraphOutput(id); }
-
-bool fitsAsInput(const Examination& exam, std::span<const Use> readers, ValueId candidate) {
-  if (!checkCanRead(exam.model, readers, candidate)) return false;
-  ModelEditor editor(exam.snapshot);
-  redirect(editor, readers, candidate);
-  const ModelPtr trial = editor.finish();
-  const ShapesPtr shapes = exam.infer(*trial);
-  if (shapes->conflicts().size() > exam.symbolic.conflicts().size()) return false;
-  const auto conversions = planConversions(*trial, *shapes, exam.progress);
-  return conversions && conversions->empty();
-}
-
-bool fitsAsOutput(const Examination& exam, const Value& output, ValueId candidate) {
-  const ValueShape& shape = exam.symbolic.of(candidate);
-  const auto& declared = output.declared;
-  return isInScope(exam.model, candidate, output.graph) && exam.model.producer(candidate) &&
-         (declared.element == ElementType::Undefined || declared.element == shape.element) &&
-         (!declared.shape || !shape.shape || declared.shape->size() == shape.shape->size());
-}
-
-// What the readers may have been meant to read: a tensor of nearly that name, or one that nothing reads.
-ValueId likeliestFor(const Examination& exam, const Value& wrong, std::span<const Use> readers) {
-  const Model& model = exam.model;
-  const std::string wanted = spelling(wrong.name);
-  const int reader = readers.empty() ? model.nodeSlots() : readers.front().node.index;
-  std::vector<std::pair<double, ValueId>> candidates;
-  for (const ValueId id : model.allValues()) {
-    const Value& value = model.value(id);
-    const bool isRespelled = spelling(value.name) == wanted;
-    if (id == wrong.id || model.isDangling(id) || !(isRespelled || isUnread(model, id))) continue;
-    const NodeId producer = model.producer(id);
-    const double nearness =
-        producer && model.node(producer).output(0) == id ? 0.2 / (1 + std::abs(reader - producer.index)) : 0;
-    if (isInScope(model, id, readers.empty() ? wrong.graph : model.node(readers.front().node).graph)) {
-      candidates.emplace_back((isRespelled ? 2 : likeness(wrong.name, value.name)) + nearness, id);
-    }
-  }
-  std::ranges::sort(candidates, std::greater());
-  candidates.resize(std::min(candidates.size(), mostCandidates));
-  for (const auto& [score, id] : candidates) {
-    if (readers.empty() ? fitsAsOutput(exam, wrong, id) : fitsAsInput(exam, readers, id)) return id;
-  }
-  return {};
-}
-
-bool isOnlyRespelling(const Model& model, ValueId candidate, const Value& missing) {
-  const std::string wanted = spelling(missing.name);
-  return std::ranges::all_of(model.allValues(), [&](ValueId id) {
-    return model.isDangling(id) || (spelling(model.value(id).name) == wanted) == (id == candidate);
-  });
-}
-
-Cause candidateCause(const Model& model, ValueId candidate) {
-  const std::string& name = model.value(candidate).name;
-  return valueCause(model, candidate,
-                    isUnread(model, candidate) ? fmt::format("{} would fit, and nothing reads it", name)
-                                               : fmt::format("{} would fit, and is spelled nearly the same", name));
-}
-
-void reportDangling(Examination& exam, const Value& missing, bool mend) {
-  const Model& model = exam.model;
-  const auto readers = model.uses(missing.id);
-  Diagnostic found{
-      .code = codes::danglingName,
-      .message = readers.empty() ? fmt::format("the output {} is never computed", missing.name)
-                                 : fmt::format("it reads {}, which does not exist", missing.name),
-      .node = readers.empty() ? NodeId{} : readers.front().node,
-      .value = missing.id,
-      .causes = {valueCause(model, missing.id, fmt::format("no node, weight or input defines {}", missing.name))}};
-  if (readers.size() > 1) found.details.push_back(counted(std::ssize(readers), "node") + " read it");
-  if (const ValueId candidate = mend ? likeliestFor(exam, missing, readers) : ValueId{}) {
-    found.causes.push_back(candidateCause(model, candidate));
-    // Otherwise a node in between may have been lost.
-    const bool isCertain = isUnread(model, candidate) && isOnlyRespelling(model, candidate, missing);
-    found.fixes.push_back({reconnectReaders(model, missing.id, candidate), certainIf(isCertain)});
-  } else {
-    found.advice.emplace_back(
-        "a tool that edited the model removed or renamed it: restore it, or reconnect its readers");
-  }
-  exam.report(std::move(found));
-}
+// The missing value, and the one to read in its place.
+using Replacements = std::map<ValueId, ValueId>;
 
 // A node, and an input or capture of it.
 struct Edge {
@@ -168,6 +62,131 @@ std::vector<Edge> cycleFrom(const Model& model, NodeId start, const Positions& s
   return {walk.begin() + static_cast<ptrdiff_t>(visited[id]), walk.end()};
 }
 
+size_t cyclicGraphsIn(const Model& model) {
+  return std::ranges::count_if(model.allGraphs(), [&](GraphId id) {
+    return firstEarlyRead(model, model.sortedNodes(id), positionsIn(model.sortedNodes(id))).has_value();
+  });
+}
+
+// Whether the rewired model has no new conflict of sizes, and none of types.
+bool fitsTogether(const Examination& exam, const Model& rewired) {
+  const ShapesPtr shapes = exam.infer(rewired);
+  return shapes->conflicts().size() <= exam.symbolic.conflicts().size() && !hasMixedTypes(rewired, *shapes);
+}
+
+bool fitsAsInput(const Examination& exam, std::span<const Use> readers, ValueId candidate) {
+  if (!checkCanRead(exam.model, readers, candidate)) return false;
+  ModelEditor editor(exam.snapshot);
+  redirect(editor, readers, candidate);
+  return fitsTogether(exam, *editor.finish());
+}
+
+bool fitsAsOutput(const Examination& exam, const Value& output, ValueId candidate) {
+  const ValueShape& shape = exam.symbolic.of(candidate);
+  const auto& declared = output.declared;
+  return isInScope(exam.model, candidate, output.graph) && exam.model.producer(candidate) &&
+         (declared.element == ElementType::Undefined || declared.element == shape.element) &&
+         (!declared.shape || !shape.shape || declared.shape->size() == shape.shape->size());
+}
+
+// What the readers may have been meant to read. Each candidate that is tried takes an inference.
+ValueId likeliestFor(const Examination& exam, const Lookalikes& lookalikes, const Value& wrong,
+                     std::span<const Use> readers) {
+  for (const ValueId id : lookalikes.of(wrong, readers)) {
+    if (readers.empty() ? fitsAsOutput(exam, wrong, id) : fitsAsInput(exam, readers, id)) return id;
+  }
+  return {};
+}
+
+// Gives each missing value its likeliest lookalike, and tries them all in one inference. Empty if they do not fit.
+Replacements likeliestForAll(const Examination& exam, const Lookalikes& lookalikes, std::span<const ValueId> missing) {
+  const Model& model = exam.model;
+  Replacements replacements;
+  std::set<ValueId> taken;
+  ModelEditor editor(exam.snapshot);
+  for (const ValueId id : missing) {
+    for (const ValueId candidate : lookalikes.of(model.value(id), model.uses(id))) {
+      if (model.uses(id).empty() && !fitsAsOutput(exam, model.value(id), candidate)) continue;
+      if (!taken.insert(candidate).second) continue;
+      replacements[id] = candidate;
+      redirect(editor, model.uses(id), candidate);
+      break;
+    }
+  }
+  const ModelPtr rewired = editor.finish();
+  return cyclicGraphsIn(*rewired) <= cyclicGraphsIn(model) && fitsTogether(exam, *rewired) ? replacements
+                                                                                           : Replacements{};
+}
+
+Cause candidateCause(const Model& model, ValueId candidate) {
+  const std::string& name = model.value(candidate).name;
+  return valueCause(model, candidate,
+                    isUnread(model, candidate) ? fmt::format("{} would fit, and nothing reads it", name)
+                                               : fmt::format("{} would fit, and is spelled nearly the same", name));
+}
+
+Fix reconnection(const Model& model, Replacements replacements, bool areRespellings) {
+  return Fix::certainIf(areRespellings, reconnectReaders(model, std::move(replacements)),
+                        "the tensor was only renamed, and that no node in between was lost");
+}
+
+Diagnostic danglingName(const Model& model, const Value& missing) {
+  const auto readers = model.uses(missing.id);
+  Diagnostic found{
+      .message = readers.empty() ? fmt::format("the output {} is never computed", missing.name)
+                                 : fmt::format("it reads {}, which does not exist", missing.name),
+      .node = readers.empty() ? NodeId{} : readers.front().node,
+      .value = missing.id,
+      .causes = {valueCause(model, missing.id, fmt::format("no node, weight or input defines {}", missing.name))}};
+  if (readers.size() > 1) found.details.push_back(counted(std::ssize(readers), "node") + " read it");
+  return found;
+}
+
+// Many are tried together. If that fails, the first few are tried singly, and the others once these are repaired.
+Replacements findReplacements(const Examination& exam, const Lookalikes& lookalikes, std::span<const ValueId> missing) {
+  const size_t singly = std::min(missing.size(), Examination::mostRepairedSingly);
+  Replacements replacements = missing.size() > singly ? likeliestForAll(exam, lookalikes, missing) : Replacements{};
+  if (!replacements.empty()) return replacements;
+  for (const ValueId id : missing.first(singly)) {
+    if (const ValueId candidate = likeliestFor(exam, lookalikes, exam.model.value(id), exam.model.uses(id)))
+      replacements[id] = candidate;
+  }
+  return replacements;
+}
+
+void checkDanglingNames(Examination& exam) {
+  const Model& model = exam.model;
+  std::vector<ValueId> missing;
+  std::ranges::copy_if(model.allValues(), std::back_inserter(missing),
+                       [&](ValueId id) { return model.isDangling(id) && !isUnread(model, id); });
+  if (missing.empty()) return;
+  const Lookalikes lookalikes(model);
+  const Replacements replacements = findReplacements(exam, lookalikes, missing);
+  std::map<bool, Replacements> byCertainty;
+  for (const ValueId id : missing) {
+    for (const Use reader : model.uses(id)) exam.explainedNodes.insert(reader.node);
+    const ValueId candidate = replacements.contains(id) ? replacements.at(id) : ValueId{};
+    const bool isRespelling = candidate && lookalikes.isOnlyRespelling(candidate, model.value(id));
+    if (candidate) byCertainty[isRespelling][id] = candidate;
+    exam.report(codes::danglingName, Severity::Error, [&] {
+      Diagnostic found = danglingName(model, model.value(id));
+      if (candidate) {
+        found.causes.push_back(candidateCause(model, candidate));
+        found.fixes.push_back(reconnection(model, {{id, candidate}}, isRespelling));
+      } else {
+        found.advice.emplace_back(
+            "a tool that edited the model removed or renamed it: restore it, or reconnect its readers");
+      }
+      return found;
+    });
+  }
+  for (const auto& group : byCertainty) {
+    exam.offerForAll(
+        codes::danglingName, group.second.size(), [&] { return reconnection(model, group.second, group.first); },
+        [&](const Diagnostic& found) { return group.second.contains(found.value); });
+  }
+}
+
 void reportCycle(Examination& exam, const Graph& graph, const std::vector<Edge>& cycle) {
   const Model& model = exam.model;
   const Positions inFile = positionsIn(graph.nodes);
@@ -182,12 +201,14 @@ void reportCycle(Examination& exam, const Graph& graph, const std::vector<Edge>&
   for (const Edge edge : cycle) found.path.push_back(edge.reader);
   const auto& inputs = model.node(reader).inputs;
   const Use use{reader, static_cast<int>(std::ranges::find(inputs, value) - inputs.begin())};
-  const bool mend = use.slot < std::ssize(inputs) && exam.countOf(codes::cycle) < mostMended;
-  if (const ValueId candidate = mend ? likeliestFor(exam, model.value(value), {&use, 1}) : ValueId{}) {
+  const bool searches =
+      use.slot < std::ssize(inputs) && std::cmp_less(exam.countOf(codes::cycle), Examination::mostRepairedSingly);
+  const ValueId candidate = searches ? likeliestFor(exam, Lookalikes(model), model.value(value), {&use, 1}) : ValueId{};
+  if (candidate) {
     found.causes.push_back(candidateCause(model, candidate));
     Edit edit = reconnectInput(use, candidate);
     edit.title = fmt::format("Read {} instead of {}", model.value(candidate).name, model.value(value).name);
-    found.fixes.push_back({std::move(edit), Fix::Confidence::Guess});
+    found.fixes.push_back(Fix::guess(std::move(edit), "this is the wrong edge of the cycle"));
   }
   found.advice.emplace_back(
       "a graph has no loops but those of Loop and Scan: pass a state in as an input and out as an output");
@@ -217,7 +238,7 @@ void checkOrder(Examination& exam) {
        .details = {"the onnx checker and some runtimes refuse nodes that are out of order"},
        .node = reader,
        .causes = {valueCause(model, value, nodeText(model, model.producer(value)) + " comes later in the file")},
-       .fixes = {{sortNodes(), Fix::Confidence::Certain}}});
+       .fixes = {Fix::certain(sortNodes())}});
 }
 
 void checkFunctions(Examination& exam) {
@@ -237,12 +258,7 @@ void checkFunctions(Examination& exam) {
 }  // namespace
 
 void checkWiring(Examination& exam) {
-  int reported = 0;
-  for (const ValueId id : exam.model.allValues()) {
-    if (!exam.model.isDangling(id) || isUnread(exam.model, id)) continue;
-    for (const Use reader : exam.model.uses(id)) exam.explainedNodes.insert(reader.node);
-    reportDangling(exam, exam.model.value(id), reported++ < mostMended);
-  }
+  checkDanglingNames(exam);
   checkOrder(exam);
   checkFunctions(exam);
 }

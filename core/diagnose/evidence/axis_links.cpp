@@ -157,10 +157,10 @@ class Linker {
   DisjointSets<Expr> sizes_;
 };
 
-// Links that no node needs, but that every caller keeps to.
-class Habits {
+// Links axes that no node needs equal, but that callers keep equal by convention.
+class ConventionLinker {
  public:
-  Habits(const Model& model, const Shapes& fresh, DisjointSets<std::string>& sets)
+  ConventionLinker(const Model& model, const Shapes& fresh, DisjointSets<std::string>& sets)
       : model_(model), fresh_(fresh), sets_(sets) {
     for (const Symbol& symbol : fresh.symbols()) {
       if (!symbol.axes.empty()) namesakes_[symbol.name].push_back(&symbol);
@@ -236,7 +236,8 @@ class Habits {
     }
   }
 
-  // Two batches, as of texts and of images, each give an output its rows. Rows that give none serve the other's.
+  // CLIP has a batch of texts and one of images, and each sizes an output, so they may differ. A batch that sizes no
+  // output, such as that of a mask, is taken to equal the first that does.
   void linkBatches(const Namesakes& symbols, const std::set<std::string>& returned) {
     const Symbol* main = symbols.front();
     std::set<size_t> ownRows;
@@ -260,7 +261,7 @@ class Habits {
 
 AxisLinks::AxisLinks(const Model& model, const Shapes& fresh) {
   Linker linker(model, fresh);
-  Habits(model, fresh, linker.symbols).link();
+  ConventionLinker(model, fresh, linker.symbols).link();
   for (const Symbol& symbol : fresh.symbols()) {
     if (!symbol.axes.empty()) groupOfAxis_[symbol.axes.front()] = linker.symbols.setOf(symbol.identifier);
   }

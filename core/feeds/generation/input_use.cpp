@@ -25,9 +25,9 @@ struct Trace {
   double inputFor(double element) const { return (element - offset) / scale + 0.0; }
 };
 
-class Tracer {
+class InputUseFinder {
  public:
-  Tracer(const Model& model, const Shapes& symbolic, const Sizes& sizes, ValueId input)
+  InputUseFinder(const Model& model, const Shapes& symbolic, const Sizes& sizes, ValueId input)
       : model_(model), symbolic_(symbolic), needs_(model, symbolic, sizes), input_(input) {}
 
   InputUse run() {
@@ -126,7 +126,7 @@ class Tracer {
 }  // namespace
 
 InputUse useOf(const Model& model, const Shapes& symbolic, const Sizes& sizes, ValueId input) {
-  return Tracer(model, symbolic, sizes, input).run();
+  return InputUseFinder(model, symbolic, sizes, input).run();
 }
 
 }  // namespace onnxscope

@@ -137,7 +137,7 @@ const Node* OperandNeeds::origin(ValueId& value) const {
 
 std::optional<double> OperandNeeds::scalar(ValueId value) const {
   const Node* maker = origin(value);
-  WeightPtr weight = value ? model_.constant(value) : nullptr;
+  WeightPtr weight = value ? model_.storedData(value) : nullptr;
   const Attribute* filling = maker && maker->is("ConstantOfShape") ? maker->attribute("value") : nullptr;
   if (filling && !filling->tensors.empty()) weight = filling->tensors[0];
   if (!weight || weight->count() != 1 || weight->type() == ElementType::String) return std::nullopt;

@@ -15,7 +15,7 @@ namespace onnxscope {
 namespace {
 
 Result<ModelPtr> withConstant(const ModelPtr& model, const Value& value, Tensor tensor) {
-  if (!model->constant(value.id)) return fail("{} is not a weight or a constant", value.name);
+  if (!model->storedData(value.id)) return fail("{} is not a weight or a constant", value.name);
   ModelEditor editor(model);
   replaceConstant(editor, value.id, std::move(tensor));
   return withRefreshedShapes(editor.finish(), model);
@@ -91,7 +91,7 @@ Edit setConstant(ValueId value, Tensor tensor) {
 
 Edit replaceWeight(ValueId value, std::string path) {
   const auto apply = [path = std::move(path)](const ModelPtr& model, const Value& old) -> Result<ModelPtr> {
-    const WeightPtr weight = model->constant(old.id);
+    const WeightPtr weight = model->storedData(old.id);
     if (!weight) return fail("{} is not a weight or a constant", old.name);
     return readWeight(path, old.name)
         .and_then([&](const Tensor& tensor) { return castExactly(tensor, weight->type()); })

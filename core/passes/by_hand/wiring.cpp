@@ -48,7 +48,7 @@ Result<ModelPtr> withoutNode(const ModelPtr& model, const Node& node) {
   if (std::erase_if(outputs, isOurs) > 0) {
     std::vector<ValueId> heirs;
     for (const ValueId input : node.inputs) {
-      if (!input || !model->producer(input) || model->constant(input) || model->isGraphOutput(input)) continue;
+      if (!input || !model->producer(input) || model->storedData(input) || model->isGraphOutput(input)) continue;
       const bool onlyOurs = std::ranges::all_of(model->uses(input), [&](Use use) { return use.node == node.id; });
       if (onlyOurs && std::ranges::count(heirs, input) == 0) heirs.push_back(input);
     }
@@ -67,7 +67,7 @@ Result<ValueId> inputToPassOn(const Model& model, const Node& node) {
     return fail("{} cannot be bypassed while its output {} is in use too", model.displayName(node.id),
                 model.value(other).name);
   }
-  auto input = std::ranges::find_if(node.inputs, [&](ValueId id) { return id && !model.constant(id); });
+  auto input = std::ranges::find_if(node.inputs, [&](ValueId id) { return id && !model.storedData(id); });
   if (input == node.inputs.end()) input = std::ranges::find_if(node.inputs, [](ValueId id) { return bool(id); });
   if (input == node.inputs.end() || !node.output(0) || *input == node.output(0)) {
     return fail("{} has no input to pass on", model.displayName(node.id));

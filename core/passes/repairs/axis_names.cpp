@@ -22,12 +22,13 @@ class AxisNames {
   DeclaredDim fresh(std::string wanted) {
     std::ranges::replace_if(wanted, [](unsigned char c) { return std::isalnum(c) == 0; }, '_');
     std::string name = wanted;
-    for (int number = 2; !taken_.insert(name).second; ++number) name = fmt::format("{}_{}", wanted, number);
+    while (!taken_.insert(name).second) name = fmt::format("{}_{}", wanted, ++repeats_[wanted] + 1);
     return {.name = name};
   }
 
  private:
   std::set<std::string> taken_;
+  std::map<std::string, int> repeats_;
 };
 
 // The name that other inputs give their first axis, if they agree on one.
@@ -42,16 +43,17 @@ std::string batchName(const Model& model) {
 
 }  // namespace
 
-std::vector<AxisChange> splitSymbol(const Model& model, std::string_view name,
-                                    const std::vector<std::vector<Place>>& groups) {
+std::vector<AxisChange> splitSymbols(const Model& model, const std::vector<SymbolSplit>& splits) {
   AxisNames names(model);
   std::vector<AxisChange> changes;
-  for (size_t group = isWord(name) ? 1 : 0; group < groups.size(); ++group) {
-    const Place first = groups[group].front();
-    const std::string& input = model.value(first.value).name;
-    const DeclaredDim to =
-        names.fresh(isWord(name) ? fmt::format("{}_{}", input, name) : fmt::format("{}_axis_{}", input, first.index));
-    for (const Place axis : groups[group]) changes.push_back({axis.value, axis.index, to});
+  for (const auto& [name, groups] : splits) {
+    for (size_t group = isWord(name) ? 1 : 0; group < groups.size(); ++group) {
+      const Place first = groups[group].front();
+      const std::string& input = model.value(first.value).name;
+      const DeclaredDim to =
+          names.fresh(isWord(name) ? fmt::format("{}_{}", input, name) : fmt::format("{}_axis_{}", input, first.index));
+      for (const Place axis : groups[group]) changes.push_back({axis.value, axis.index, to});
+    }
   }
   return changes;
 }

@@ -27,35 +27,37 @@ struct BakedSite {
   bool isAxis = false;
 };
 
-// A number that stays as it is, but may have been computed from a traced size. It makes the repair a guess.
-struct DoubtfulConstant {
+// A number that stays as it is, but may have been computed from a traced size.
+struct SuspectConstant {
   NodeId node;
   ValueId holder;                // "None" for an attribute.
   std::optional<double> number;  // Nothing for a list.
   std::string meaning;           // "1/sqrt(length)".
 };
 
-struct Unbaking {
+struct BakedSizeRepair {
   SymbolSet freed;
   std::vector<BakedSite> sites;  // In the order of the graph.
-  std::vector<DoubtfulConstant> doubts;
-  bool hasOneReading = true;
-  ModelPtr model;  // End with mended().
+  std::vector<SuspectConstant> suspectConstants;
+  bool isAmbiguous = false;  // A number matches more than one axis, as when both height and width were 224.
+  ModelPtr model;            // End with mended().
 };
 
 // The symbols that cannot grow or shrink from sizes that work.
 SymbolSet rigidSymbols(const Shapes& shapes, const Sizes& working);
-// Those, the symbols that an output declares but does not follow, and those whose rows a fold mixes.
+// The rigid symbols, those that an output declares but does not follow, and those that a Reshape folds into another
+// axis.
 SymbolSet suspectSymbols(const Model& model, const Shapes& shapes, const Sizes& working);
-// By the symbol of the rows that the model promises to keep apart: a node that works along an axis into which a Reshape
-// has folded them.
+// For each leading symbol that an output declares: a node that works along an axis into which a Reshape has folded it,
+// as a Softmax on [1, batch * 10] does.
 std::map<std::string, NodeId> nodesMixingFoldedRows(const Model& model, const Shapes& shapes);
-// Sizes that work, with the suspects as the numbers in the graph say that they were.
+// Sizes that work. The suspects get the sizes that they were traced with, as far as the constants in the graph show
+// them.
 std::optional<Sizes> tracedSizes(const Model& model, const Shapes& shapes, const SymbolSet& suspects);
 
 // Makes every number that stands for one of the symbols follow it, in a few passes of inference. Frees as many of the
 // symbols as it can, and gives nothing if it can free none.
-Result<std::optional<Unbaking>> unbake(const ModelPtr& model, const Shapes& symbolic, const Tracing& tracing,
-                                       const Progress& progress);
+Result<std::optional<BakedSizeRepair>> freeBakedSizes(const ModelPtr& model, const Shapes& symbolic,
+                                                      const Tracing& tracing, const Progress& progress);
 
 }  // namespace onnxscope

@@ -15,8 +15,8 @@ namespace {
 
 constexpr int64_t smallConstant = 1 << 16;
 
-// Which of two inputs keeps its type. A Cast that is missing before a layer wants the second.
-enum class Keep { Computed, Stored };
+// Which of two inputs keeps its type. A Cast that is missing before a layer wants the stored one.
+enum class Keep { Wider, Computed, Stored };
 
 bool takes(const FormalParameter& formal, ElementType type) {
   return formal.tensorTypes.empty() || std::ranges::count(formal.tensorTypes, type) > 0;
@@ -35,6 +35,18 @@ bool survives(const Model& model, ValueId id, ElementType from, ElementType to) 
   return isConstantThatFits(model, id, to);
 }
 
+// The first type that the operator takes and that holds all of the operands' types: one of their own if possible.
+std::optional<ElementType> widestOf(const FormalParameter& formal, const std::vector<ElementType>& operands) {
+  using enum ElementType;
+  std::vector<ElementType> types = operands;
+  types.insert(types.end(), {Int64, Int32, UInt64, Float32, Float64});
+  const auto found = std::ranges::find_if(types, [&](ElementType to) {
+    return takes(formal, to) &&
+           std::ranges::all_of(operands, [&](ElementType from) { return holdsEveryValue(to, from); });
+  });
+  return found == types.end() ? std::nullopt : std::optional(*found);
+}
+
 ElementType nearestTaken(const FormalParameter& formal, ElementType type) {
   using enum ElementType;
   const auto order =
@@ -43,26 +55,45 @@ ElementType nearestTaken(const FormalParameter& formal, ElementType type) {
   return found == order.end() ? formal.tensorTypes.front() : *found;
 }
 
-void addConversions(const Model& model, const Node& node, const FormalParameter& formal, std::vector<int> slots,
-                    std::span<const ElementType> types, Keep keep, std::vector<Conversion>& conversions) {
-  const auto fits = [&](int slot) { return types[slot] == types[slots.front()] && takes(formal, types[slot]); };
-  if (std::ranges::all_of(slots, fits)) return;
+// The type of the operand that is to be kept, if the others survive it.
+ElementType keptType(const Model& model, const Node& node, const FormalParameter& formal, const std::vector<int>& slots,
+                     std::span<const ElementType> types, Keep keep) {
   std::vector<int> candidates = slots;
   if (keep == Keep::Stored) std::ranges::reverse(candidates);
   std::ranges::stable_partition(
-      candidates, [&](int slot) { return (model.constant(node.inputs[slot]) != nullptr) == (keep == Keep::Stored); });
+      candidates, [&](int slot) { return (model.storedData(node.inputs[slot]) != nullptr) == (keep == Keep::Stored); });
   std::set<ElementType> seen;
   std::erase_if(candidates, [&](int slot) { return !takes(formal, types[slot]) || !seen.insert(types[slot]).second; });
-  auto kept = std::ranges::find_if(candidates, [&](int candidate) {
+  if (candidates.empty()) return nearestTaken(formal, types[slots.front()]);
+  const auto kept = std::ranges::find_if(candidates, [&](int candidate) {
     return std::ranges::all_of(slots,
                                [&](int s) { return survives(model, node.inputs[s], types[s], types[candidate]); });
   });
-  if (kept == candidates.end()) kept = candidates.begin();
-  const ElementType to = candidates.empty() ? nearestTaken(formal, types[slots.front()]) : types[*kept];
+  return types[kept == candidates.end() ? candidates.front() : *kept];
+}
+
+void addConversions(const Model& model, const Node& node, const FormalParameter& formal, const std::vector<int>& slots,
+                    std::span<const ElementType> types, Keep keep, std::vector<Conversion>& conversions) {
+  const auto fits = [&](int slot) { return types[slot] == types[slots.front()] && takes(formal, types[slot]); };
+  if (std::ranges::all_of(slots, fits)) return;
+  std::vector<ElementType> operands;
+  for (const int slot : slots) {
+    if (std::ranges::count(operands, types[slot]) == 0) operands.push_back(types[slot]);
+  }
+  // Integers overflow without a sign of it, even where each operand would fit the narrower type.
+  const bool widens = keep == Keep::Wider || std::ranges::all_of(operands, isInteger);
+  const std::optional<ElementType> widest = widens ? widestOf(formal, operands) : std::nullopt;
+  const ElementType to = widest ? *widest : keptType(model, node, formal, slots, types, keep);
+  const auto kept = std::ranges::find(slots, to, [&](int slot) { return types[slot]; });
   for (const int slot : slots) {
     if (types[slot] == to) continue;
-    conversions.push_back(
-        {node.inputs[slot], {node.id, slot}, candidates.empty() ? ValueId{} : node.inputs[*kept], types[slot], to});
+    const auto other = std::ranges::find_if(slots, [&](int s) { return types[s] != types[slot]; });
+    const auto partner = kept != slots.end() ? kept : takes(formal, types[slot]) ? other : slots.end();
+    conversions.push_back({node.inputs[slot],
+                           {node.id, slot},
+                           partner == slots.end() ? ValueId{} : node.inputs[*partner],
+                           types[slot],
+                           to});
   }
 }
 
@@ -100,7 +131,7 @@ void addBranchConversions(const Model& model, const Shapes& shapes, const Node& 
     const ElementType declared =
         node.outputs[i] ? model.value(node.outputs[i]).declared.element : ElementType::Undefined;
     const ElementType other = tensorType(shapes.of(odd));
-    const bool isWider = bitWidth(other) == 32 && isFloating(other) && declared != tensorType(shapes.of(kept));
+    const bool isWider = holdsEveryValue(other, tensorType(shapes.of(kept))) && declared != tensorType(shapes.of(kept));
     if (other == declared || isWider) std::swap(kept, odd);
     conversions.push_back({odd, {}, kept, tensorType(shapes.of(odd)), tensorType(shapes.of(kept))});
   }
@@ -139,19 +170,6 @@ void addOutputConversions(const Model& model, const Shapes& shapes, std::vector<
   }
 }
 
-bool needsConversions(const Model& model, const Shapes& shapes) {
-  std::vector<Conversion> atOutputs;
-  addOutputConversions(model, shapes, atOutputs);
-  std::vector<ElementType> types;
-  return !atOutputs.empty() || std::ranges::any_of(model.allNodes(), [&](NodeId id) {
-    types.clear();
-    for (const ValueId input : model.node(id).inputs) {
-      types.push_back(input ? tensorType(shapes.of(input)) : ElementType::Undefined);
-    }
-    return !conversionsAt(model, model.node(id), types, Keep::Computed).empty();
-  });
-}
-
 Result<std::vector<Conversion>> conversionsKeeping(const Model& model, Keep keep, const Progress& progress) {
   std::map<NodeId, std::vector<Conversion>> atNodes;
   InferenceOptions options;
@@ -172,6 +190,13 @@ Result<std::vector<Conversion>> conversionsKeeping(const Model& model, Keep keep
 
 }  // namespace
 
+bool holdsEveryValue(ElementType to, ElementType from) {
+  if (to == from) return true;
+  if (bitWidth(to) <= bitWidth(from)) return false;
+  if (isFloating(from)) return isFloating(to) && bitWidth(to) >= 32;
+  return isInteger(from) && isInteger(to) && (isSigned(to) || !isSigned(from));
+}
+
 bool isConstantThatFits(const Model& model, ValueId value, ElementType type) {
   const auto data = smallData(model, value);
   // The way back shows rounding, but not a -1 that has wrapped around.
@@ -179,8 +204,23 @@ bool isConstantThatFits(const Model& model, ValueId value, ElementType type) {
          castExactly(*data, type).and_then([&](const Tensor& cast) { return cast.cast(data->type()); }) == *data;
 }
 
-Result<std::vector<Conversion>> planConversions(const Model& model, const Shapes& shapes, const Progress& progress) {
-  if (!needsConversions(model, shapes)) return {};
+bool hasMixedTypes(const Model& model, const Shapes& shapes) {
+  std::vector<Conversion> atOutputs;
+  addOutputConversions(model, shapes, atOutputs);
+  std::vector<ElementType> types;
+  return !atOutputs.empty() || std::ranges::any_of(model.allNodes(), [&](NodeId id) {
+    types.clear();
+    for (const ValueId input : model.node(id).inputs) {
+      types.push_back(input ? tensorType(shapes.of(input)) : ElementType::Undefined);
+    }
+    return !conversionsAt(model, model.node(id), types, Keep::Computed).empty();
+  });
+}
+
+Result<std::vector<Conversion>> planConversions(const Model& model, const Progress& progress) {
+  auto wider = conversionsKeeping(model, Keep::Wider, progress);
+  if (!wider || std::ranges::all_of(*wider, [](const Conversion& c) { return holdsEveryValue(c.to, c.from); }))
+    return wider;
   auto computed = conversionsKeeping(model, Keep::Computed, progress);
   auto stored = conversionsKeeping(model, Keep::Stored, progress);
   if (!computed || !stored) return cancelled();

@@ -16,12 +16,16 @@ struct Conversion {
   ElementType to = ElementType::Undefined;
 };
 
+// Whether converting `from` to `to` changes no value, nor whether division rounds.
+bool holdsEveryValue(ElementType to, ElementType from);
 // Whether the value is a small constant whose every number that type holds exactly.
 bool isConstantThatFits(const Model& model, ValueId value, ElementType type);
 
-// The fewest conversions that we find after which every operator gets types that it takes. Infers again only if the
-// shapes show that one does not.
-Result<std::vector<Conversion>> planConversions(const Model& model, const Shapes& shapes, const Progress& progress);
+// Whether an operator or an output gets a type that it does not take.
+bool hasMixedTypes(const Model& model, const Shapes& shapes);
+// Conversions after which none does. They only widen if the file allows that, and are otherwise the fewest that we
+// find. Integers are computed in the wider type in either case.
+Result<std::vector<Conversion>> planConversions(const Model& model, const Progress& progress);
 // Converts constants and casts the rest. End with mended().
 ModelPtr withConversions(const ModelPtr& model, const std::vector<Conversion>& conversions);
 

@@ -24,6 +24,8 @@ void stamp(std::vector<Opset>& opsets, int64_t version) {
 ModelPtr withStamps(const ModelPtr& model, int64_t irVersion, int64_t opset) {
   ModelEditor editor(model);
   if (irVersion > 0) editor.header().irVersion = irVersion;
+  // From version 4 on, a weight that is listed as an input would be only a default.
+  if (irVersion >= 4) std::erase_if(editor.mainGraph().inputs, [&](ValueId id) { return model->constant(id); });
   if (opset > 0) {
     stamp(editor.header().opsets, opset);
     for (const GraphId id : model->functions()) stamp(editor.graph(id).function->opsets, opset);

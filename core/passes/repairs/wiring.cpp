@@ -7,31 +7,40 @@
 
 namespace onnxscope {
 
-Edit reconnectReaders(const Model& model, ValueId missing, ValueId replacement) {
-  const auto apply = [replacement](const ModelPtr& current, const Value& old) -> Result<ModelPtr> {
-    if (auto readable = checkCanRead(*current, current->uses(old.id), replacement); !readable) {
-      return fail(readable.error());
-    }
+Edit reconnectReaders(const Model& model, std::map<ValueId, ValueId> replacements) {
+  const auto& [firstMissing, firstReplacement] = *replacements.begin();
+  std::string title = fmt::format("Use {} for {}", model.value(firstReplacement).name, model.value(firstMissing).name);
+  if (replacements.size() > 1) title += ", and likewise for " + counted(std::ssize(replacements) - 1, "more name");
+  const auto apply = [replacements = std::move(replacements)](const ModelPtr& current) -> Result<ModelPtr> {
     ModelEditor editor(current);
-    if (current->isGraphOutput(old.id)) {
-      NodeWriter(editor, old.graph, old.name).add("Identity", {replacement}, {}, old.id);
-    } else {
-      redirect(editor, current->uses(old.id), replacement);
+    for (const auto& [missing, replacement] : replacements) {
+      if (!current->contains(missing) || !current->contains(replacement))
+        return fail("That tensor is no longer in the model");
+      if (current->isGraphOutput(missing)) {
+        const Value& output = current->value(missing);
+        NodeWriter(editor, output.graph, output.name).add("Identity", {replacement}, {}, missing);
+      } else {
+        redirect(editor, current->uses(missing), replacement);
+      }
     }
     return mended(editor.finish(), current);
   };
-  return editOfValue(fmt::format("Use {} for {}", model.value(replacement).name, model.value(missing).name), missing,
-                     apply);
+  return {std::move(title), apply};
 }
 
-Edit giveValuesFreshNames(std::string title, std::vector<ValueId> values) {
-  return {std::move(title), [values = std::move(values)](const ModelPtr& model) {
-            ModelEditor editor(model);
-            for (const ValueId id : values) {
-              if (model->contains(id)) editor.value(id).name = editor.freshValueName(model->value(id).name);
-            }
-            return mended(editor.finish(), model);
-          }};
+Edit giveValuesFreshNames(std::string title, std::vector<ValueId> values,
+                          std::vector<std::pair<Use, ValueId>> readers) {
+  const auto apply = [values = std::move(values), readers = std::move(readers)](const ModelPtr& model) {
+    ModelEditor editor(model);
+    for (const ValueId id : values) {
+      if (model->contains(id)) editor.value(id).name = editor.freshValueName(model->value(id).name);
+    }
+    for (const auto& [reader, value] : readers) {
+      if (model->contains(reader.node) && model->contains(value)) redirect(editor, {&reader, 1}, value);
+    }
+    return mended(editor.finish(), model);
+  };
+  return {std::move(title), apply};
 }
 
 Edit giveNodesFreshNames(std::vector<NodeId> nodes) {

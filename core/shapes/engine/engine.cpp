@@ -111,8 +111,7 @@ std::vector<Known> Engine::inferGraph(const Graph& graph, std::vector<Known> inp
   const Override repeating(isRepeating_, !visited_.insert(graph.id).second || isRepeating_);
   repeat(workPerNode * (std::ssize(graph.initializers) + std::ssize(graph.outputs)));
   for (const ValueId id : graph.initializers) {
-    const WeightPtr& weight = model_.value(id).weight;
-    if (weight && !options_.inputs.contains(id)) define(id, knownOf(*weight));
+    if (holdsStoredData(id)) define(id, knownOf(*model_.value(id).weight));
   }
   for (size_t i = 0; i < std::min(inputs.size(), graph.inputs.size()); ++i)
     define(graph.inputs[i], std::move(inputs[i]));

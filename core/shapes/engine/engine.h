@@ -103,6 +103,7 @@ class Engine {
   void define(ValueId id, Known known);
 
   // values.cpp
+  bool holdsStoredData(ValueId id) const;
   void defineInputs();
   Known inputOf(const Value& input);
   Known storedOf(const Node& node, const DeclaredType& type);

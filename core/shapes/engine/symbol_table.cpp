@@ -47,7 +47,7 @@ bool isPlaceholderName(std::string_view name) {
 }
 
 SymbolTable::SymbolTable(const Model& model, InferenceOptions::Symbols mode) : mode_(mode) {
-  for (const ValueId input : model.feedInputs()) {
+  for (const ValueId input : model.mainGraph().inputs) {
     const DeclaredType& type = model.value(input).declared;
     const auto& shape = type.contained.empty() ? type.shape : type.contained[0].shape;
     for (size_t axis = 0; shape && axis < shape->size(); ++axis) declaredNames_.insert((*shape)[axis].name);

@@ -83,10 +83,16 @@ Dim Engine::elementOf(const Real& real) {
   return {{}, -1, static_cast<int32_t>(reals_.size() - 1)};
 }
 
+// A default is the value of its input only in a run that does not feed it.
+bool Engine::holdsStoredData(ValueId id) const {
+  if (!model_.value(id).weight || options_.inputs.contains(id)) return false;
+  return !model_.hasDefault(id) || !options_.inputs.empty();
+}
+
 void Engine::defineInputs() {
   for (const ValueId id : model_.mainGraph().inputs) {
     const Value& input = model_.value(id);
-    if (input.weight && !options_.inputs.contains(id)) continue;
+    if (holdsStoredData(id)) continue;
     define(id, inputOf(input));
 
     const auto& declared = input.declared.shape;

@@ -51,6 +51,19 @@ class DiagnosingCommandsTest : public QObject {
     program.writeModel("model.onnx", R"(g (float[n,4] x) => (float[n,4] y) <int64 last = {2}, int64[2] to = {3, 4}> {
         r = Reshape(x, to)  row = Gather(r, last)  y = Add(r, row) })");
     VERIFY_EXITS(program.call({"fix", "model.onnx", "-o", "out.onnx"}), 0, "--guess would apply");
+    VERIFY_EXITS(program.call({"fix", "model.onnx", "-o", "out.onnx", "--guess"}), 0,
+                 "Not checked whether it gives what its parts give along n or gives your program's outputs");
+    const QJsonValue fix = program.call({"check", "model.onnx", "--json"}).json()["diagnostics"][0]["fixes"][0];
+    QVERIFY(fix["assumption"].toString().contains("when n was 3"));
+    QVERIFY(!fix["objections"].toArray().isEmpty());
+  }
+
+  void fixSaysWhyItChangesNothing() {
+    const ProgramRun program;
+    program.writeModel("sound.onnx", "g (float[n] x) => (float[n] y) { y = Relu(x) }");
+    VERIFY_EXITS(program.call({"fix", "sound.onnx", "-o", "out.onnx"}), 0, "Found nothing to repair");
+    program.writeModel("lost.onnx", "g (float[n] x) => (float[n] y) { y = Add(x, lost) }");
+    VERIFY_EXITS(program.call({"fix", "lost.onnx", "-o", "out.onnx"}), 1, "error[dangling-name]: no repair is known");
   }
 };
 

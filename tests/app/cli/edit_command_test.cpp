@@ -1,3 +1,5 @@
+#include <QJsonArray>
+
 #include "core/model/load.h"
 #include "tests/app/cli/program.h"
 #include "tests/support/models.h"
@@ -40,6 +42,37 @@ class EditCommandTest : public QObject {
     QCOMPARE(written("s"), "float32 [2, 4]");
     QCOMPARE(written("k=v:1"), "float32 [3]");
     QCOMPARE(edited.json()["changes"][0]["before"].toString(), "float32 [n, 4]");
+  }
+
+  void refusesSizesThatBreakARequirement() {
+    const ProgramRun program;
+    program.writeModel("m.onnx", R"(g (float[1, 4, h, w] x) => (float[1, 16, ?, ?] y) {
+      [pack] y = SpaceToDepth<blocksize = 2>(x) })");
+    VERIFY_EXITS(program.call({"edit", "m.onnx", "-o", "out.onnx", "--dim", "h=33"}), 2, "h must be even");
+    VERIFY_EXITS(program.call({"edit", "m.onnx", "-o", "out.onnx", "--axis", "x:3=7"}), 2, "pack (SpaceToDepth)");
+    QCOMPARE(program.folder.names(), QStringList{"m.onnx"});
+    VERIFY_EXITS(program.call({"edit", "m.onnx", "-o", "out.onnx", "--dim", "h=32"}), 0, "[1, 16, 16, ?]");
+  }
+
+  void withNoOptionChangesOnlyWhatCheckReports() {
+    const ProgramRun program;
+    const char* text = R"(g (float[n, 4] x) => (float[] y, float[n, 4] z) <float[%1, 4] r, int64[1] zero = {0}> {
+      r = Relu(x)  y = Neg(r)  z = ReduceMean(x, zero) })";
+    for (const auto& [rows, changes] : {std::pair{"n", 0}, {"8", 1}}) {
+      program.writeModel("m.onnx", QString(text).arg(rows).toStdString());
+      const Outcome edited = program.call({"edit", "m.onnx", "-o", "out.onnx", "--json"});
+      QCOMPARE(edited.status, 0);
+      QCOMPARE(edited.json()["changes"].toArray().size(), changes);
+    }
+  }
+
+  void storesNoSizeThatFollowsFromADefault() {
+    const ProgramRun program;
+    program.writeModel("m.onnx", R"(g (float[1, 8] x, int64[1] k) => (int64[2] y) <int64[1] k = {5}> {
+      v, i = TopK(x, k)  y = Shape(v) })");
+    QCOMPARE(program.call({"edit", "m.onnx", "-o", "out.onnx", "--store-shapes"}).status, 0);
+    const ModelPtr model = loadModel(program.folder.path("out.onnx")).value();
+    QVERIFY(!model->value(valueNamed(*model, "v")).declared.shape->at(1).size);
   }
 
   void writesNothingOnABadOption_data() {

@@ -98,21 +98,21 @@ class FixTest : public QObject {
     row("constant shared with a node that needs it",
         R"(g (float[b, 4] x, float[4] k) => (float[b, 2, 2] y, float[1, 2, 2] z)
       <int64[3] s = {1, 2, 2}«|, int64[3] t = {-1, 2, 2}»> { y = Reshape(x, «s|t»)  z = Reshape(k, s) })",
-        "x=3x4 k=4", "error baked-size at y", true);
+        "x=3x4 k=4", "error baked-size at y", false);
     row("two sizes through a merge",
         R"(g (float[b, t, 2] x) => (float[b, t, 2] y) <int64[2] s = {«10|12», 2}, int64[3] u = {«2, 5|3, 4», 2}> {
       r = Reshape(x, s)  p = Softmax(r)  y = Reshape(p, u) })",
-        "x=3x4x2", "error baked-size at r", true);
+        "x=3x4x2", "error baked-size at r", false);
     row("batch merged with heads",
         R"(g (float[t, b, 4] x) => (float[t, b, 4] y) <int64[3] s = {«5, 2|7, 6», 2}, int64[3] u = {«5, 1|7, 3», 4}> {
       r = Reshape(x, s)  p = Softmax<axis = 0>(r)  y = Reshape(p, u) })",
         "x=7x3x4", "error baked-size at r", false);
     row("silent fold", R"(g (float[b, 2, 2] x) => (float[b, 4] y) <int64[2] s = {«1|0», -1}, int64[2] u = {-1, 4}> {
       r = Reshape(x, s)  p = Softmax(r)  y = Reshape(p, u) })",
-        "x=3x2x2", "error folded-batch at r", true);
+        "x=3x2x2", "error folded-batch at r", false);
     row("expanded token", R"(g (float[b, 3] x) => (float[b, 4] y) <float[1, 1] c = {2}, int64[2] s = {«1|3», 1}> {
       e = Expand(c, s)  y = Concat<axis = 1>(e, x) })",
-        "x=3x3", "error baked-size at y", true);
+        "x=3x3", "error baked-size at y", false);
     row("resize", R"(g (float[1, 1, w] x) => (float[1, 2, w] y) <int64[3] s = {1, 1, «8|12»}> {
       d = MaxPool<kernel_shape = [2], strides = [2]>(x)  u = Resize(d, , , s)  y = Concat<axis = 1>(u, x) })",
         "x=1x1x12", "error baked-size at y", false);
@@ -128,27 +128,27 @@ class FixTest : public QObject {
         "x=8x4", "error baked-size at r", false);
     row("carried row", R"(g (float[b, 2, 3] x) => (float[b, 3, 2] y) «<int64[1] a = {0}>|» {
       s = «Squeeze(x, a)|Identity(x)»  t = Transpose<perm = [«1, 0|0, 2, 1»]>(s)  p = Softmax<axis = «0|1»>(t)  y = «Unsqueeze(p, a)|Identity(p)» })",
-        "x=3x2x3", "error baked-size at s", true);
+        "x=3x2x3", "error baked-size at s", false);
     row("split by an attribute",
         R"(<ir_version: 7, opset_import: ["": 11]> g (float[t] x) => (float[1] y, float[u] z) { y, z = Split<split = [1, «5|8»]>(x) })",
         "x=9", "error baked-size at y", false);
     row("in a loop",
         R"(g (float[b, 4] x) => (float[b, 4] y) <int64 n = {2}> { y = Loop(n, , x) <body = l (int64 i, bool c, float[b, 4] s) => (bool d, float[b, 4] o) {
       k = Constant<value = int64[3] {«1|0», 2, 2}>()  d = Identity(c)  r = Reshape(s, k)  p = Softmax(r)  o = Flatten(p) }> })",
-        "x=3x4", "error baked-size at r", true);
+        "x=3x4", "error baked-size at r", false);
     row("in a function",
         R"(<ir_version: 10, opset_import: ["": 20, "f": 1]> g (float[b, 4] x) => (float[b, 2, 2] y) { y = f.F(x) }
       <domain: "f", opset_import: ["": 20]> F (a) => (p) { k = Constant<value = int64[3] {«1|0», 2, 2}>()  r = Reshape(a, k)  p = Softmax(r) })",
-        "x=3x4", "error baked-size at r", true);
+        "x=3x4", "error baked-size at r", false);
     row("fixed batch",
         "g (float[«1|b», 2, 2] x) => (float[«1|b», 4] y) <int64[2] s = {«1|0», 4}> { r = Reshape(x, s)  y = Softmax(r) "
         "}",
-        "x=3x2x2", "error fixed-axis", true);
+        "x=3x2x2", "error fixed-axis", false);
     row("fixed batch whose rows meet", "g (float[«2|b», 2] x) => (float[«2|b», 2] y) { y = Softmax<axis = 0>(x) }",
         "x=3x2", "error fixed-axis", false);
     row("squeeze of everything",
         "g (float[b, 4, 1] x) => (float[b, 4] y) { s = «Squeeze|Flatten»(x)  y = Softmax<axis = 1>(s) }", "x=1x4x1",
-        "error loose-squeeze at y", true);
+        "error loose-squeeze at y", false);
     row("empty axis", R"(g (float[b, t] x) => (float[t, b] y) { b1 = Shape<end = 1>(x)  t1 = Shape<start = 1>(x)
       s = Concat<axis = 0>(t1, b1)  y = Reshape«|<allowzero = 1>»(x, s) })",
         "x=2x0", "error empty-axis at y", true);
@@ -160,7 +160,11 @@ class FixTest : public QObject {
       t = Tanh(a)  u = Abs(t)  p = ReduceMean(u, k)  g = Sigmoid(p)  m = Mul(b, g)  s = Softsign(m)  y = ReduceMean(s, k) })",
         "a=3x6 b=6x6", "error shared-symbol at m", true);
     row("constant of another type", "g (float[2] x) => (float[2] y) <«double|float» c = {0.5}> { y = Mul(x, c) }",
-        "x=2", "error mixed-types at y", true);
+        "x=2", "error mixed-types at y", false);
+    row("integers that would overflow in the narrower type",
+        R"(g (int32[8] x) => (float[8] y) <int32 k = {1700000000}, int64 c = {1000}> {
+      a = Add(x, k)  w = «Identity|Cast<to = 7>»(a)  p = Mul(w, c)  y = Cast<to = 1>(p) })",
+        "x=8", "error mixed-types at p", true);
     row("mask of integers",
         "g (float[4] x, int64[4] m) => (float[4] y) { k = «Identity|Cast<to = 1>»(m)  y = Mul(x, k) }", "x=4 m=4",
         "error mixed-types at y", false);
@@ -197,10 +201,10 @@ class FixTest : public QObject {
     QFETCH(bool, certain);
     const ModelPtr model = variant(text, false);
     const FeedPlan plan = feedsOfShapes(*model, feeds);
-    const FixOutcome plain = fixModel(worker_, analysed(model, plan), {}, false).value();
+    const FixOutcome plain = fixModel(worker_, analysed(model, plan), {}).value();
     QTEST(summaryOf(*model, plain.found), "expected");
-    QCOMPARE(plain.isProven(), certain);
-    verifyGives(certain ? plain : fixModel(worker_, analysed(model, plan), {}, true).value(), plan,
+    QCOMPARE(plain.mayBeWritten(), certain);
+    verifyGives(certain ? plain : fixModel(worker_, analysed(model, plan), {}, {.guess = true}).value(), plan,
                 outputsOf(variant(text, true), plan));
   }
 
@@ -274,8 +278,65 @@ class FixTest : public QObject {
     const ModelPtr model = modelFromText(R"(g (float[b, t, 4] x) => (float[b, t, 2, 2] y)
       <int64[4] s = {0, 5, 2, 2}, float k = {2.236068}> { r = Reshape(x, s)  y = Div(r, k) })");
     const AnalysisPtr analysis = analysed(model, feedsOfShapes(*model, "x=1x8x4"));
-    QVERIFY(!fixModel(worker_, analysis, {}, false).value().isProven());
-    QVERIFY(fixModel(worker_, analysis, {}, true).value().isProven());
+    QVERIFY(!fixModel(worker_, analysis, {}).value().mayBeWritten());
+    QVERIFY(fixModel(worker_, analysis, {}, {.guess = true}).value().mayBeWritten());
+  }
+
+  void confirmsAGuessOnlyByOutputsAtANewSize() {
+    const QString text(R"(g (float[b, t, 2] x) => (float[b, t, 2] y) <int64[3] s = {«1, 4|0, 0», 2}, float k = {%1}> {
+      r = Reshape(x, s)  y = Div(r, k) })");
+    const ModelPtr traced = variant(text.arg(4), false);
+    const auto fixed = [&](const char* feeds, int divisor) {
+      const FeedPlan plan = feedsOfShapes(*traced, feeds);
+      const NamedData expected = outputsOf(variant(text.arg(divisor), true), plan);
+      return fixModel(worker_, analysed(traced, plan), {}, {.expected = expected}).value();
+    };
+    const FixOutcome right = fixed("x=3x6x2", 4);
+    QVERIFY(right.mayBeWritten() && right.applied.at(0).isConfirmed);
+    QCOMPARE(right.proof->count(ProofStep::Outcome::Skipped), 0);
+    // The program divides by the length.
+    const FixOutcome wrong = fixed("x=3x6x2", 6);
+    QVERIFY(!wrong.mayBeWritten() && !wrong.applied.at(0).isConfirmed);
+    // At the traced length its outputs could not show that.
+    const FixOutcome untested = fixed("x=3x4x2", 4);
+    QVERIFY(!untested.mayBeWritten() && untested.applied.empty());
+    QVERIFY(untested.unrepaired.at(0).reason.ends_with("another size of t"));
+  }
+
+  void repairsManyFaultsOfOneKindAtOnce_data() {
+    QTest::addColumn<QString>("input");
+    QTest::addColumn<QString>("nodes");
+    QTest::addColumn<bool>("guess");
+    QTest::newRow("misspelled") << "float[2] x#" << "v# = Relu(x#)  y# = Neg(V#)" << false;
+    QTest::newRow("renamed") << "float[2] x#" << "v#_old = Relu(x#)  y# = Neg(v#)" << true;
+    QTest::newRow("defined twice") << "float[2] x#" << "v# = Relu(x#)  v# = Relu(x#)  y# = Neg(v#)" << false;
+    QTest::newRow("held") << "float[1, n#] x#" << "v# = Relu(x#)  y# = MatMul(v#, minus)" << false;
+  }
+
+  void repairsManyFaultsOfOneKindAtOnce() {
+    QFETCH(QString, input);
+    QFETCH(QString, nodes);
+    QFETCH(bool, guess);
+    const auto repeated = [](const QString& text, const char* separator) {
+      QStringList copies;
+      for (int i = 0; i < 300; ++i) copies << QString(text).replace('#', QString::number(i));
+      return copies.join(separator);
+    };
+    const bool isMatrix = input.contains("[1,");
+    const QString text = QString("g (%1) => (%2) <float[2, 2] minus = {-1, 0, 0, -1}> { %3 }")
+                             .arg(repeated(input, ", "), repeated(isMatrix ? "float[1, 2] y#" : "float[2] y#", ", "),
+                                  repeated(nodes, "  "));
+    const ModelPtr model = modelFromText(text.toStdString());
+    const FeedPlan plan = feedsOfShapes(*model, repeated(isMatrix ? "x#=1x2" : "x#=2", " "));
+    NamedData expected;
+    for (const auto& [name, fed] : plan.given) {
+      std::vector<float> values;
+      for (int i = 0; i < 2; ++i) values.push_back(-std::max(0.0F, static_cast<float>(fed.tensor.number(i))));
+      expected["y" + name.substr(1)] = Tensor::of(fed.tensor.dims(), values);
+    }
+    const FixOutcome outcome = fixModel(worker_, analysed(model, plan), {}, {.guess = guess}).value();
+    QCOMPARE(outcome.applied.size(), 1);
+    verifyGives(outcome, plan, expected);
   }
 
   void repairsTheExamples() {
@@ -287,7 +348,7 @@ class FixTest : public QObject {
       const ModelPtr model = exampleModel(example);
       const FeedPlan plan{.given = readNpz(examplePath(example, "bad.npz")).value()};
       const ProviderConfig config{.provider = provider};
-      const FixOutcome outcome = fixModel(worker_, analysed(model, plan, config), config, false).value();
+      const FixOutcome outcome = fixModel(worker_, analysed(model, plan, config), config).value();
       QCOMPARE(summaryOf(*model, outcome.found), expected);
       QCOMPARE(summaryOf(*outcome.model, outcome.remaining), "");
       verifyGives(outcome, plan, readNpz(examplePath(example, "expected.npz")).value());
@@ -296,7 +357,7 @@ class FixTest : public QObject {
 
   void repairsSizesPlantedInARealExport() {
     const ModelPtr shared = exampleModel("shared-symbol");
-    const FixOutcome sound = fixModel(worker_, analysed(shared, {}), {}, false).value();
+    const FixOutcome sound = fixModel(worker_, analysed(shared, {}), {}).value();
     const std::string source =
         sound.model->value(valueNamed(*sound.model, "encoder_output")).declared.shape->at(1).name;
     const FeedPlan plan =
@@ -307,7 +368,7 @@ class FixTest : public QObject {
       const auto from = [&](int64_t low, int64_t count) { return low + static_cast<int64_t>(random() % count); };
       const Sizes traced{{"batch_size", from(1, 3)}, {"seq_len", from(2, 7)}, {source, from(2, 7)}};
       const ModelPtr planted = withBakedReshapes(sound.model, traced, random);
-      const FixOutcome outcome = fixModel(worker_, analysed(planted, plan), {}, true).value();
+      const FixOutcome outcome = fixModel(worker_, analysed(planted, plan), {}, {.guess = true}).value();
       QCOMPARE(summaryOf(*planted, outcome.found).section(" at ", 0, 0), "error baked-size");
       QCOMPARE(outcome.found.size(), 1);
       QCOMPARE(outcome.applied.size(), 1);

@@ -35,7 +35,7 @@ class ProofTest : public QObject {
   Worker worker_;
   QString details_;
 
-  // Of the checker, the run, the comparison with the original and the rows.
+  // Of the checker, the run, the comparison with the original, the parts, and the user's program at other sizes.
   QString outcomes(const ProofRequest& request) {
     const auto proof = prove(worker_, request);
     if (!proof) return QString::fromStdString(proof.error().message);
@@ -67,11 +67,11 @@ class ProofTest : public QObject {
     const ModelPtr model = modelFromText(R"(
       g (float[batch, 6] x) => (float[?, ?, ?] y) <int64[3] s = {1, 2, 3}> { r = Reshape(x, s)  y = Softmax(r) })");
     const FeedPlan plan{.sizes = {{"batch", 4}}};
-    QCOMPARE(outcomes({model, withConstant(model, "s", "-1, 2, 3"), plan}), "pass pass pass pass");
-    QCOMPARE(outcomes({model, withConstant(model, "s", "-1, 3, 2"), plan}), "pass pass FAIL pass");
+    QCOMPARE(outcomes({model, withConstant(model, "s", "-1, 2, 3"), plan}), "pass pass pass pass skip");
+    QCOMPARE(outcomes({model, withConstant(model, "s", "-1, 3, 2"), plan}), "pass pass FAIL pass skip");
     // These two equal the original at its one size.
-    QCOMPARE(outcomes({model, withConstant(model, "s", "1, -1, 3"), plan}), "pass pass pass FAIL");
-    QCOMPARE(outcomes({model, withConstant(model, "s", "1, 2, -1"), plan}), "pass pass pass FAIL");
+    QCOMPARE(outcomes({model, withConstant(model, "s", "1, -1, 3"), plan}), "pass pass pass FAIL skip");
+    QCOMPARE(outcomes({model, withConstant(model, "s", "1, 2, -1"), plan}), "pass pass pass FAIL skip");
   }
 
   // The original also runs at 2×6 and 1×12, where it scrambles its data.
@@ -79,34 +79,37 @@ class ProofTest : public QObject {
     const ModelPtr model = modelFromText(R"(
       g (float[h, w] x) => (float[?, ?] y) <int64[2] s = {4, 3}> { r = Reshape(x, s)  y = Softmax(r) })");
     QCOMPARE(outcomes({model, withConstant(model, "s", "0, 0"), {.sizes = {{"h", 2}, {"w", 5}}}}),
-             "pass pass pass pass skip");
+             "pass pass pass pass skip skip");
     QVERIFY(details_.contains("for x 4×3"));
   }
 
   void catchesShuffledRows() {
     const ModelPtr model = modelFromText(R"(
       g (float[batch, 4] x) => (float[batch, 4] y) <int64[2] s = {4, 1}> { r = Reshape(x, s)  y = Transpose(r) })");
-    QCOMPARE(outcomes({model, withConstant(model, "s", "4, -1"), {.sizes = {{"batch", 2}}}}), "pass pass pass FAIL");
+    QCOMPARE(outcomes({model, withConstant(model, "s", "4, -1"), {.sizes = {{"batch", 2}}}}),
+             "pass pass pass FAIL skip");
     QVERIFY(details_.contains("differs from part 0 run alone"));
   }
 
   void asksForEqualRowsOnlyWhereNothingMixesThem() {
     const ModelPtr model = modelFromText("g (float[1, 4] x) => (float[1, 4] y) { [soft] y = Softmax(x) }");
-    QCOMPARE(outcomes({model, withAxis(model, "x", 0, "batch")}), "pass pass pass pass");
-    QCOMPARE(outcomes({model, withAxis(model, "x", 1, "classes")}), "pass pass pass skip");
+    QCOMPARE(outcomes({model, withAxis(model, "x", 0, "batch")}), "pass pass pass pass skip");
+    QCOMPARE(outcomes({model, withAxis(model, "x", 1, "classes")}), "pass pass pass skip skip");
     QVERIFY(details_.contains("soft (Softmax) may mix"));
   }
 
   void aFreedAxisMustRunBeyondTheCurrentFeeds() {
     const ModelPtr model =
         modelFromText("g (float[1, 4] x) => (float[1, 2, 2] y) <int64[3] s = {1, 2, 2}> { y = Reshape(x, s) }");
-    QCOMPARE(outcomes({model, withAxis(model, "x", 0, "batch"), {.sizes = {{"batch", 1}}}}), "pass pass pass FAIL");
+    QCOMPARE(outcomes({model, withAxis(model, "x", 0, "batch"), {.sizes = {{"batch", 1}}}}),
+             "pass pass pass FAIL skip");
   }
 
   void doesNotHoldARepairToWhatTheOriginalGotWrong() {
     const ModelPtr folded = modelFromText(R"(
       g (float[batch, 2, 2] x) => (float[batch, 4] y) <int64[2] s = {1, -1}> { y = Reshape(x, s) })");
-    QCOMPARE(outcomes({folded, withConstant(folded, "s", "0, -1"), {.sizes = {{"batch", 3}}}}), "pass pass pass pass");
+    QCOMPARE(outcomes({folded, withConstant(folded, "s", "0, -1"), {.sizes = {{"batch", 3}}}}),
+             "pass pass pass pass skip");
     const ModelPtr stale = modelFromText(R"(
       g (float[n] x) => (float[n] y) <float[8] a> { a = Relu(x)  d = Shape(a)  k = Cast<to = 1>(d)  y = Div(a, k) })");
     QCOMPARE(outcomes({stale, refreshStoredShapes().apply(stale).value(), {.sizes = {{"n", 5}}}}), "pass pass pass");
@@ -158,15 +161,24 @@ class ProofTest : public QObject {
     QCOMPARE(after(insertCast(valueNamed(*model, "a"), {}, ElementType::Bool)), "FAIL FAIL");
   }
 
-  void forgivesTheCheckerFindingsOfTheOriginal() {
+  void aCheckerThatStopsAtAFaultOfTheOriginalHasNeitherPassedNorFailed() {
     // ONNX Runtime has this operator in the default domain, and onnx does not.
     const std::string rest = "[norm] y = SimplifiedLayerNormalization(a, w) }";
     const std::string head = "g (float[n, 2] x) => (float[n, 2] y) <float[2] w = {1, 2}> { [relu] a = Relu(";
     const ModelPtr model = modelFromText(head + "x) " + rest);
-    QCOMPARE(outcomes({model, renameNode(nodeNamed(*model, "norm"), "rms").apply(model).value()}), "pass pass pass");
+    QCOMPARE(outcomes({model, renameNode(nodeNamed(*model, "norm"), "rms").apply(model).value()}), "skip pass pass");
     const ModelPtr broken = modelFromText(head + "lost) " + rest);
     const auto mended = reconnectInput({nodeNamed(*broken, "relu"), 0}, valueNamed(*broken, "x")).apply(broken);
-    QCOMPARE(outcomes({broken, mended.value()}), "pass pass skip");
+    QCOMPARE(outcomes({broken, mended.value()}), "skip pass skip");
+    QCOMPARE(prove(worker_, {broken, mended.value()})->summary(),
+             "Checked that it runs on the current feeds. Not checked whether it passes the onnx checker or gives the "
+             "original's outputs.");
+  }
+
+  void feedsBothModelsAnInputThatHasADefault() {
+    const ModelPtr model = modelFromText("g (float[n] x, float k) => (float[n] y) <float k = {2}> { y = Mul(x, k) }");
+    const FeedPlan plan{.given = {{"x", Tensor::of<float>({2}, {1, 2})}, {"k", Tensor::of<float>({}, {5})}}};
+    QCOMPARE(outcomes({model, withAxis(model, "x", 0, "length"), plan}), "pass pass pass");
   }
 
   void canBeCancelled() {

@@ -55,7 +55,7 @@ class ExportingTest : public QObject {
   void reportsWhatAnEditByHandChanged() {
     app_->document.apply(bypassNode(nodeNamed(*app_->document.model(), "neg")));
     app_->trigger("file.export");
-    QVERIFY(shown("Proof").contains("Its outputs differ from the original's"));
+    QVERIFY(shown("Proof").contains("Gives other outputs than the original"));
     app_->click("Export");
     QVERIFY(QFile::exists(fixedPath()));
   }

@@ -31,15 +31,12 @@ class CertaintyTest : public QObject {
     const QString layer = R"(g (float[%1, 4] x) => (float[%1, 2, 2] y)
       <int64[3] s = {%2, 2, 2}, float[2, 2] w = {0.3, 0.7, 0.1, 0.9}> { r = Reshape(x, s)  %3 })";
     const char* product = "y = MatMul(r, w)";
-    row("a batch and a weight", layer.arg("batch_size", "8", product), "x=3x4", "certain baked-size");
-    row("one row and a weight", layer.arg("N", "1", product), "x=3x4", "certain baked-size");
-    row("a fixed row and a weight", layer.arg("1", "1", product), "x=3x4", "certain fixed-axis");
+    row("a batch and a weight", layer.arg("batch_size", "8", product), "x=3x4", "guess baked-size");
+    row("one row and a weight", layer.arg("N", "1", product), "x=3x4", "guess baked-size");
+    row("a fixed row and a weight", layer.arg("1", "1", product), "x=3x4", "guess fixed-axis");
     row("a length in a weight", layer.arg("length", "5", product), "x=3x4", "guess baked-size");
     row("a length of one in a weight", layer.arg("seq_len", "1", product), "x=3x4", "guess baked-size");
-    row("what may be a length in a weight", layer.arg("n", "5", product), "x=3x4", "guess baked-size");
-    row("a fixed length in a weight", layer.arg("5", "5", product), "x=3x4", "guess fixed-axis");
-    row("a length in an attribute", layer.arg("length", "5", "y = Elu<alpha = 1.609>(r)"), "x=3x4", "guess baked-size");
-    row("a length and no numbers", layer.arg("length", "5", "y = Tanh(r)"), "x=3x4", "certain baked-size");
+    row("a length and no numbers", layer.arg("length", "5", "y = Tanh(r)"), "x=3x4", "guess baked-size");
     row("a mask of one position, dropped", layer.arg("length", "1", "y = Softmax<axis = 0>(r)"), "x=3x4",
         "guess baked-size");
     row("a division by one row, dropped",
@@ -55,25 +52,32 @@ class CertaintyTest : public QObject {
     row("a batch beside a strided axis", R"(g (float[batch, 4, n] x) => (float[batch, ?, 2, 2] y)
       <int64[4] s = {1, -1, 2, 2}, int64[4] u = {1, 0, 2, 2}> { p = MaxPool<kernel_shape = [9], strides = [9]>(x)
       t = Transpose<perm = [0, 2, 1]>(p)  a = Reshape(t, s)  b = Reshape(t, u)  y = Add(a, b) })",
-        "x=3x4x18", "certain baked-size");
+        "x=3x4x18", "guess baked-size");
     const QString held = "g (float[1, %1] x) => (float[1, 1] y) <float[2, 1] w = {1, 2}> { y = MatMul(x, w) }";
     row("features that a weight holds", held.arg("features"), "", "certain only-one-size");
-    row("a batch that a weight holds", held.arg("batch"), "", "guess only-one-size");
+    row("rows that a constant holds",
+        "g (float[n, 1] x) => (float[2, 2] y) <float[2, 1] w = {1, 2}> { y = Concat<axis = 1>(x, w) }", "",
+        "guess only-one-size");
 
     const QString calls =
         R"(<ir_version: 10, opset_import: ["": 20, "f": 1]> g (float[b, 4] x) => (float[b, ?, ?] y, float[b, ?, ?] z)
       <int64[3] s = {1, 2, 2}, int64[3] u = {1, %1}> { y = f.F(x, s)  z = f.F(x, u) }
       <domain: "f", opset_import: ["": 20]> F (a, k) => (r) { r = Reshape(a, k) })";
-    row("calls that agree", calls.arg("2, 2"), "x=3x4", "certain baked-size");
+    row("calls that agree", calls.arg("2, 2"), "x=3x4", "guess baked-size");
     row("calls that need different bodies", calls.arg("4, 1"), "x=3x4", "no fix for size-mismatch");
 
     const QString squeezes = R"(g (float[b, 4, 1] x, float[n, 4] k) => (float[b, 4] y, float[%1] z) {
       s = Squeeze(x)  y = Softmax<axis = 1>(s)  z = %2(k) })";
-    row("one loose Squeeze", squeezes.arg("n, 4", "Relu"), "x=1x4x1 k=1x4", "certain loose-squeeze");
+    row("one loose Squeeze", squeezes.arg("n, 4", "Relu"), "x=1x4x1 k=1x4", "guess loose-squeeze");
     row("another that is meant", squeezes.arg("4", "Squeeze"), "x=1x4x1 k=1x4", "guess loose-squeeze");
 
     const QString sum = "g (uint32[2] x) => (uint32[2] y) <int32 c = {%1}> { y = Max(x, c) }";
-    row("a constant that fits", sum.arg(1), "", "certain mixed-types");
+    row("a constant that fits", sum.arg(1), "", "guess mixed-types");
+    const QString scaled = "g (%1[2] x) => (float[2] y) <%2 c = {1000}> { p = Mul(x, c)  y = Cast<to = 1>(p) }";
+    row("integers that can be widened", scaled.arg("int32", "int64"), "", "certain mixed-types");
+    row("halves that can be widened", scaled.arg("float16", "float"), "", "certain mixed-types");
+    row("a narrow output", "g (float[2] x) => (float[2] y) <double c = {2}> { y = Mul(x, c) }", "",
+        "guess mixed-types");
     row("a constant that wraps", sum.arg(-1), "", "guess mixed-types");
     row("truth values that are added", "g (bool[2] x) => (float[2] y) { a = Add(x, x)  y = Cast<to = 1>(a) }", "",
         "guess mixed-types");
@@ -89,7 +93,7 @@ class CertaintyTest : public QObject {
     QFETCH(QString, text);
     QFETCH(QString, feeds);
     const Diagnostic found = analysed(modelFromText(text.toStdString()), feeds)->diagnostics.at(0);
-    const std::string_view confidence = found.fixes.empty() ? "no fix for" : confidenceName(found.fixes[0].confidence);
+    const std::string_view confidence = found.fixes.empty() ? "no fix for" : confidenceName(found.fixes[0]);
     QTEST(QString::fromStdString(fmt::format("{} {}", confidence, found.code)), "expected");
   }
 
@@ -111,7 +115,7 @@ class CertaintyTest : public QObject {
     add("1, 64, 7", "float k = {0.125}", "y = Mul(r, k)", "1/sqrt(h)");
     add("1, 5, 7", "float k = {0.125}", "y = Mul(r, k)", "");
     add("1, 5, 7", "float k = {5}", "y = Pow(r, k)", "");
-    add("2, 5, 7", "float k = {0.5}", "y = Mul(r, k)", "");
+    add("2, 5, 7", "float k = {0.5}", "y = Mul(r, k)", "1/b");
     add("2, 4, 7", "float k = {1.4142135}, float one = {1}, float half = {0.5}",
         "d = Div(r, k)  e = Erf(d)  a = Add(e, one)  m = Mul(r, a)  y = Mul(m, half)", "");
   }
@@ -127,9 +131,32 @@ class CertaintyTest : public QObject {
     const AnalysisPtr analysis = analysed(modelFromText(text.arg(sizes, constant, nodes).toStdString()));
     QCOMPARE(summary(analysis), "warning baked-size at r");
     const Diagnostic& found = analysis->diagnostics[0];
-    const QString details = joined(found.details).c_str();
+    const QString details = joined(found.fixes.at(0).objections).c_str();
     QCOMPARE(details.contains("k = "), !form.isEmpty());
     QVERIFY2(form.isEmpty() || details.contains("from " + form + ","), qPrintable(details));
+  }
+
+  void namesATableThatWasCutToOnePosition() {
+    const AnalysisPtr analysis = analysed(modelFromText(R"(g (float[1, 1, 2] x) => (float[1, 1, 2] y)
+      <float[3, 1, 2] table = {0, 1, 2, 3, 4, 5}, float[2] bias = {1, 2}, int64[1] zero = {0}, int64[1] one = {1}> {
+      first = Slice(table, zero, one)  a = Add(x, first)  y = Add(a, bias) })"),
+                                          "x=3x1x2");
+    const Fix& fix = analysis->diagnostics.at(0).fixes.at(0);
+    QVERIFY2(fix.assumption.find("axis 0 of x was 1") != std::string::npos, fix.assumption.c_str());
+    QCOMPARE(fix.objections.size(), 1);
+    QVERIFY2(fix.objections[0].starts_with("first [1, 1, 2] in "), fix.objections[0].c_str());
+  }
+
+  void aDefaultHoldsNoAxisToItsSize() {
+    const QString text(R"(<ir_version: %1, opset_import: ["": 8]> g (float[b, k] x, float[k, 1] w) => (float[b, 1] y)
+      <float[3, 1] w = {1, 2, 3}> { y = MatMul(x, w) })");
+    const ModelPtr model = modelFromText(text.arg(4).toStdString());
+    QCOMPARE(summary(analysed(model)), "");
+    QCOMPARE(analysed(model)->feedShapes.sizes.at("k"), 3);
+    QCOMPARE(summary(analysed(model, "x=2x5 w=5x1")), "");
+    QCOMPARE(summary(analysed(model, "x=2x5")), "error size-mismatch at y");
+    // Such a file had to list its weights as inputs, and they cannot be fed.
+    QCOMPARE(summary(analysed(modelFromText(text.arg(3).toStdString()))), "warning only-one-size at y");
   }
 
   void tellsACarelessLabelFromAWrongSize_data() {
@@ -156,7 +183,7 @@ class CertaintyTest : public QObject {
     const AnalysisPtr analysis = analysed(modelFromText(text.arg(declared, nodes).toStdString()), "x=3x2x8");
     QCOMPARE(summary(analysis).section(" at ", 0, 0), isLabel ? "warning output-shape" : "error output-shape");
     QCOMPARE(analysis->diagnostics.size(), 1);
-    QCOMPARE(analysis->diagnostics[0].fixes.at(0).confidence, certainIf(isLabel));
+    QCOMPARE(analysis->diagnostics[0].fixes.at(0).isCertain(), isLabel);
     QCOMPARE(summary(analysed(repaired(analysis), "x=3x2x8")), "");
   }
 

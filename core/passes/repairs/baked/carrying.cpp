@@ -20,12 +20,16 @@ void markOutputs(Visit& visit, int position) {
   for (const ValueId output : visit.node.outputs) {
     if (!output) continue;
     visit.pass.carried[output] = position;
-    visit.pass.failed |= visit.pass.model.isGraphOutput(output);
+    if (visit.pass.model.isGraphOutput(output)) visit.pass.failed = true;
   }
 }
 
-void setAxesOrVanish(Visit& visit, const std::vector<int64_t>& axes) {
-  axes.empty() ? visit.becomeIdentity() : visit.setNumbers("axes", 1, axes);
+void setAxesOrBecomeIdentity(Visit& visit, const std::vector<int64_t>& axes) {
+  if (axes.empty()) {
+    visit.becomeIdentity();
+  } else {
+    visit.setNumbers("axes", 1, axes);
+  }
 }
 
 bool isRowAxis(const Pass& pass, const Dim& axis) { return pass.follows(axis.expr) && pass.traced(axis.expr) == 1; }
@@ -45,7 +49,7 @@ bool startAtSqueeze(Visit& visit, const std::vector<Dim>& shape) {
   const int64_t position = *row - std::ranges::count_if(axes, [&](int64_t axis) { return axis < *row; });
   visit.addSite(1, static_cast<int>(row - axes.begin()), 1, shape[*row].expr);
   axes.erase(row);
-  setAxesOrVanish(visit, axes);
+  setAxesOrBecomeIdentity(visit, axes);
   markOutputs(visit, static_cast<int>(position));
   return true;
 }
@@ -54,7 +58,8 @@ bool startAtSqueeze(Visit& visit, const std::vector<Dim>& shape) {
 bool startAtGather(Visit& visit, const std::vector<Dim>& shape) {
   if (!visit.axesOf(1) || !visit.axesOf(1)->empty() || visit.numbers({}, 1) != std::vector<int64_t>{0}) return false;
   if (visit.node.intAttribute("axis").value_or(0) != 0) return false;
-  visit.addSite(1, 0, 1, shape.front().expr, false);
+  visit.addSite(1, 0, 1, shape.front().expr);
+  visit.markAmbiguous();
   visit.becomeIdentity();
   markOutputs(visit, 0);
   return true;
@@ -196,7 +201,7 @@ class Carrier {
       for (int64_t& axis : *axes) ++axis;
       markOutputs(visit_, 0);
     }
-    setAxesOrVanish(visit_, *axes);
+    setAxesOrBecomeIdentity(visit_, *axes);
     return true;
   }
 
@@ -226,13 +231,14 @@ class Carrier {
 
 bool carryThrough(Visit& visit) {
   Pass& pass = visit.pass;
-  if (!pass.reading.carries) return false;
+  if (!pass.strategy.carriesDroppedAxes) return false;
   const auto isCarried = [&](ValueId id) { return pass.carried.contains(id); };
-  pass.failed |= std::ranges::any_of(pass.model.captures(visit.node.id), isCarried);
+  if (std::ranges::any_of(pass.model.captures(visit.node.id), isCarried)) pass.failed = true;
   const auto carried = std::ranges::find_if(visit.node.inputs, isCarried);
   if (carried == visit.node.inputs.end()) return start(visit);
   const size_t slot = carried - visit.node.inputs.begin();
-  pass.failed |= !visit.axesOf(slot) || !Carrier(visit, slot).carry();
+  const bool worksRowByRow = visit.axesOf(slot) && Carrier(visit, slot).carry();
+  if (!worksRowByRow) pass.failed = true;
   return true;
 }
 

@@ -21,14 +21,14 @@ struct Span {
 
 struct Entry : Span {
   std::vector<Span> held;  // The input's axes that are no numbers.
-  bool isSure = true;
+  bool isAmbiguous = false;
 
   bool isNumber() const { return expr.constant() > 0; }
   bool isInferred() const { return expr.constant() == -1; }
 };
 
 template <class T>
-bool place(std::vector<T>& spans) {
+bool setStarts(std::vector<T>& spans) {
   int64_t start = 1;
   for (Span& span : spans) {
     span.start = start;
@@ -60,10 +60,15 @@ class Alignment {
     if (!target || !visit_.axesOf(0) || !measure(*target)) return;
     for (size_t i = 0; i < axes_.size(); ++i) {
       if (axes_[i].expr.constant()) continue;
-      axes_[i].size == 1 ? placeUnitAxis(i) : placeAxis(axes_[i]);
+      if (axes_[i].size == 1) {
+        placeUnitAxis(i);
+      } else {
+        placeAxis(axes_[i]);
+      }
     }
     rememberLayouts();
-    if (pass_.reading.eager || std::ranges::none_of(entries_, &Entry::isInferred)) rewriteTarget(*target);
+    if (pass_.strategy.rewritesNodesThatRun || std::ranges::none_of(entries_, &Entry::isInferred))
+      rewriteTarget(*target);
   }
 
  private:
@@ -79,15 +84,18 @@ class Alignment {
       Entry& entry = entries_.emplace_back(Entry{{copies ? input[i].expr : target[i].expr}});
       entry.size = entry.isInferred() ? 1 : pass_.traced(entry.expr).value_or(0);
     }
-    if (!place(axes_) || !place(entries_) || entries_.empty()) return false;
+    if (!setStarts(axes_) || !setStarts(entries_) || entries_.empty()) return false;
     const auto inferred = std::ranges::find_if(entries_, &Entry::isInferred);
     if (inferred != entries_.end()) inferred->size = totalOf(axes_) / totalOf(entries_);
-    return place(entries_) && totalOf(axes_) == totalOf(entries_);
+    return setStarts(entries_) && totalOf(axes_) == totalOf(entries_);
   }
 
   void placeAxis(const Span& axis) {
     const auto whole = std::ranges::find_if(entries_, [&](const Entry& entry) { return entry.holds(axis); });
-    if (whole != entries_.end()) return whole->held.push_back(axis);
+    if (whole != entries_.end()) {
+      whole->held.push_back(axis);
+      return;
+    }
     // The axis is cut into several entries. Unless one of them is computed, the outermost is likeliest to grow.
     std::vector<Entry*> parts;
     for (Entry& entry : entries_) {
@@ -95,7 +103,7 @@ class Alignment {
     }
     if (parts.empty() || !std::ranges::all_of(parts, &Entry::isNumber)) return;
     parts.front()->held.push_back(axis);
-    parts.front()->isSure = false;
+    parts.front()->isAmbiguous = true;
   }
 
   // An axis that was 1 leaves no trace in the products, so only its neighbours say where it went.
@@ -107,13 +115,16 @@ class Alignment {
       if (isUnitHere(entry) && entry.held.empty()) units.push_back(&entry);
     }
     const auto computed = std::ranges::find_if(units, [](const Entry* entry) { return !entry->isNumber(); });
-    if (computed != units.end()) return (*computed)->held.push_back(axis);
+    if (computed != units.end()) {
+      (*computed)->held.push_back(axis);
+      return;
+    }
     if (units.empty()) return mergeUnitAxis(axis);
     const auto before = std::count_if(axes_.begin(), axes_.begin() + static_cast<ptrdiff_t>(index),
                                       [&](const Span& span) { return isUnitHere(span) && span.expr.constant(); });
     Entry& chosen = *units[std::min<size_t>(before, units.size() - 1)];
     chosen.held.push_back(axis);
-    chosen.isSure = units.size() == 1 || index == 0;
+    chosen.isAmbiguous = units.size() > 1 && index > 0;
   }
 
   // It is the outer part of the entry that follows, unless that is the last one, which holds the features.
@@ -128,7 +139,7 @@ class Alignment {
     }
     if (entry == entries_.end()) return;
     entry->held.push_back(axis);
-    entry->isSure &= !isBetween && entries_.size() > 1;
+    if (isBetween || entries_.size() == 1) entry->isAmbiguous = true;
   }
 
   static Expr meaningOf(const Entry& entry) {
@@ -166,13 +177,13 @@ class Alignment {
   }
 
   // In the shortest form: a 0 that copies the axis, a -1, or else nodes that compute it.
-  std::optional<Size> sizeFor(size_t index, const Entry& entry, bool& mayInfer) const {
+  std::optional<Size> sizeFor(size_t index, const Entry& entry, bool mayInfer) const {
     const std::vector<Dim>& input = *visit_.axesOf(0);
     // allowzero means nothing to a target of numbers that are not 0, and may go.
     const bool mayCopy =
         copiesZeros() || std::ranges::all_of(entries_, [](const Entry& e) { return e.isNumber() || e.isInferred(); });
     if (mayCopy && index < input.size() && input[index].expr == meaningOf(entry)) return Size{0};
-    if (std::exchange(mayInfer, false)) return Size{-1};
+    if (mayInfer) return Size{-1};
     std::vector<Expr> factors;
     int64_t traced = 1;
     for (const Span& axis : entry.held) {
@@ -191,9 +202,11 @@ class Alignment {
       if (!entry.isNumber() || entry.held.empty()) continue;
       const auto size = sizeFor(i, entry, mayInfer);
       if (!size) continue;
+      if (size->expr == -1) mayInfer = false;
       if (size->expr == 0 && !copiesZeros()) visit_.setAttribute("allowzero", 0);
       target[i] = *size;
-      visit_.addSite(1, static_cast<int>(i), entry.size, meaningOf(entry), entry.isSure);
+      visit_.addSite(1, static_cast<int>(i), entry.size, meaningOf(entry));
+      if (entry.isAmbiguous) visit_.markAmbiguous();
     }
     if (visit_.rewrite.sites.size() > sitesBefore) visit_.setSizes("shape", 1, std::move(target));
   }

@@ -15,7 +15,7 @@ std::string textOf(const SizesByIndex& axes) {
   return text;
 }
 
-bool writesTheSame(const Rewrite& a, const Rewrite& b) {
+bool writesTheSame(const NodeChange& a, const NodeChange& b) {
   const auto sameSize = [](const Size& x, const Size& y) {
     return x.expr.constant() == y.expr.constant() && x.formula == y.formula;
   };
@@ -90,7 +90,7 @@ void Visit::setSizes(std::string_view attribute, size_t slot, std::vector<Size> 
   } else if (takesAttribute(pass.model, node, attribute)) {
     std::vector<int64_t> values;
     for (const Size& size : list) {
-      pass.failed |= !size.expr.constant();
+      if (!size.expr.constant()) pass.failed = true;
       values.push_back(size.expr.constant().value_or(0));
     }
     node.setAttribute(Attribute::ofInts(std::string(attribute), std::move(values)));
@@ -128,9 +128,8 @@ void Visit::becomeIdentity() {
   rewrite.lists.clear();
 }
 
-void Visit::addSite(size_t slot, int index, int64_t number, const Expr& meaning, bool isSure) {
+void Visit::addSite(size_t slot, int index, int64_t number, const Expr& meaning) {
   rewrite.sites.push_back({node.id, pass.model.node(node.id).input(slot), index, number, meaning});
-  rewrite.isSure &= isSure;
 }
 
 }  // namespace onnxscope::baked

@@ -5,7 +5,7 @@
 #include "core/passes/repairs/baked_sizes.h"
 #include "core/symbolic/algebra.h"
 
-// How baked sizes are freed. Inference runs with a hook that meets each node before its rule does, sees its inputs as
+// How baked sizes are freed. Inference runs with a hook that visits each node before its rule does, sees its inputs as
 // they will be once all earlier nodes are repaired, and rewrites it. So one pass repairs every layer of a model.
 namespace onnxscope::baked {
 
@@ -30,22 +30,22 @@ using SizesByIndex = std::map<int, Size>;
 std::string textOf(const SizesByIndex& axes);
 
 // What becomes of one node.
-struct Rewrite {
+struct NodeChange {
   Node node;
   std::map<int, std::vector<Size>> lists;  // By slot.
   std::map<int, SizesByIndex> stretches;   // By slot: constants whose axes are to get other sizes.
   std::optional<Size> divisor;             // In place of the second input.
   std::vector<BakedSite> sites;
-  bool isSure = true;
+  bool isAmbiguous = false;
 };
 
 // Whether the two put the same nodes and numbers in the file.
-bool writesTheSame(const Rewrite& a, const Rewrite& b);
+bool writesTheSame(const NodeChange& a, const NodeChange& b);
 
-// Where the graph allows several readings, each is tried in turn.
-struct Reading {
-  bool carries = true;  // An axis that a node drops is carried along. Otherwise it is merged into a neighbour.
-  bool eager = true;    // Nodes that would run as they are, such as a Reshape with a -1, are rewritten too.
+// A graph may allow several repairs, which are tried in turn.
+struct Strategy {
+  bool carriesDroppedAxes = true;    // Otherwise an axis that a node drops is merged into a neighbour.
+  bool rewritesNodesThatRun = true;  // Such as a Reshape with a -1, which takes any size but may mix the rows.
 };
 
 // A single number that data is computed with.
@@ -60,13 +60,13 @@ struct Scale {
 struct Pass {
   const Model& model;
   const Tracing& tracing;
-  Reading reading;
+  Strategy strategy;
   std::unordered_map<Expr, Place> axes;                 // The first axis of each size.
   std::unordered_map<Expr, std::vector<Expr>> layouts;  // The axes that were merged into one, outermost first.
   std::unordered_map<ValueId, int> carried;             // Values that have gained an axis, and where.
   std::unordered_map<ValueId, Expr> sums;               // Values that are sums along an axis of that size.
   std::vector<Scale> scales;
-  std::vector<DoubtfulConstant> doubts;
+  std::vector<SuspectConstant> suspectConstants;
   bool failed = false;
 
   // Whether it depends on a symbol that is being freed.
@@ -74,7 +74,7 @@ struct Pass {
   std::optional<int64_t> traced(const Expr& size) const { return size.evaluate(tracing.sizes); }
 };
 
-// A node as the hook meets it. Changes reach both inference and the rewrite.
+// A node as the hook sees it. Changes reach both inference and the rewrite.
 class Visit {
  public:
   Visit(Pass& currentPass, Node& currentNode, std::vector<ValueShape>& currentInputs)
@@ -83,7 +83,7 @@ class Visit {
   Pass& pass;
   Node& node;
   std::vector<ValueShape>& inputs;
-  Rewrite rewrite;
+  NodeChange rewrite;
   bool changed = false;
 
   // Null unless the rank is known.
@@ -99,20 +99,23 @@ class Visit {
   void setNumbers(std::string_view attribute, size_t slot, const std::vector<int64_t>& list);
   void setAttribute(std::string name, int64_t value);
   void becomeIdentity();
-  void addSite(size_t slot, int index, int64_t number, const Expr& meaning, bool isSure = true);
+  void addSite(size_t slot, int index, int64_t number, const Expr& meaning);
+  // A number could also stand for another size, as 224 does when both height and width were 224.
+  void markAmbiguous() { rewrite.isAmbiguous = true; }
 };
 
 // A node whose inputs have gained an axis, or that drops one: see carrying.cpp. False if it is neither.
 bool carryThrough(Visit& visit);
 
+void followInSizes(Visit& visit);
 void realignReshape(Visit& visit);
 void followInValues(Visit& visit);
 void noteScales(Visit& visit);
 // At the end of a pass, which gave these shapes.
-void doubtScales(Pass& pass, const Shapes& shapes);
+void findSuspectScales(Pass& pass, const Shapes& shapes);
 
 // Whether a constant's values say how it goes on along the axes, as zeros, a count or a triangle do.
 bool canStretch(const Tensor& constant, const SizesByIndex& axes);
-ModelPtr withRewrites(const ModelPtr& model, const std::map<NodeId, Rewrite>& rewrites);
+ModelPtr withChanges(const ModelPtr& model, const std::map<NodeId, NodeChange>& rewrites);
 
 }  // namespace onnxscope::baked

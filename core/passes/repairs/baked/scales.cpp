@@ -6,7 +6,6 @@
 
 #include "core/model/operator_kinds.h"
 #include "core/passes/repairs/baked/rewrite.h"
-#include "core/shapes/equations.h"
 
 namespace onnxscope::baked {
 namespace {
@@ -63,9 +62,9 @@ void noteScale(Visit& visit, ValueId holder, const Weight& weight) {
 }
 
 // The traced sizes that a number may have been computed from, by their value.
-class TracedSizes {
+class SizeForms {
  public:
-  TracedSizes(const Pass& pass, const Shapes& shapes) : pass_(pass), shapes_(shapes) {
+  SizeForms(const Pass& pass, const Shapes& shapes) : pass_(pass), shapes_(shapes) {
     for (const std::string& symbol : pass.tracing.symbols) add(lengths_, Expr::symbol(symbol));
     for (const ValueId id : pass.model.allValues()) {
       if (const auto& shape = shapes.of(id).shape; shape && !shape->empty()) addShape(*shape);
@@ -81,7 +80,7 @@ class TracedSizes {
     for (const auto* sizes : {&lengths_, &counts_}) {
       for (const int less : {0, 1}) {
         const Expr* size = find(*sizes, factor + less, scale.tolerance);
-        if (!size || (factor == 2 && keepsRows(scale.node, *size))) continue;
+        if (!size) continue;
         const Expr form = *size - less;
         return fmt::format(fmt::runtime(!isInverse        ? "{}"
                                         : form.asSymbol() ? "1/{}"
@@ -99,12 +98,6 @@ class TracedSizes {
   static const Expr* find(const ByValue& sizes, double value, double tolerance) {
     const auto found = sizes.lower_bound(value * (1 - tolerance));
     return found != sizes.end() && found->first <= value * (1 + tolerance) ? &found->second : nullptr;
-  }
-
-  // Code halves and doubles all the time, but does not scale each row by the number of rows.
-  bool keepsRows(NodeId id, const Expr& size) const {
-    const ValueId output = pass_.model.node(id).output(0);
-    return output && sizeAt(shapes_, {output, 0}) == size;
   }
 
   // A size that was traced at 1 leaves no mark: batch * 64 is then just a 64.
@@ -144,7 +137,7 @@ void noteScales(Visit& visit) {
   const Node& node = visit.node;
   if (visit.rewrite.divisor) return;
   for (size_t slot = 0; slot < node.inputs.size(); ++slot) {
-    const WeightPtr weight = node.inputs[slot] ? visit.pass.model.constant(node.inputs[slot]) : nullptr;
+    const WeightPtr weight = node.inputs[slot] ? visit.pass.model.storedData(node.inputs[slot]) : nullptr;
     if (weight && scalesData(visit, slot, isFloating(weight->type()))) noteScale(visit, node.inputs[slot], *weight);
   }
   if (const Attribute* fill = node.is("ConstantOfShape") ? node.attribute("value") : nullptr) {
@@ -156,12 +149,12 @@ void noteScales(Visit& visit) {
   }
 }
 
-void doubtScales(Pass& pass, const Shapes& shapes) {
+void findSuspectScales(Pass& pass, const Shapes& shapes) {
   if (pass.scales.empty()) return;
-  const TracedSizes sizes(pass, shapes);
+  const SizeForms sizes(pass, shapes);
   for (const Scale& scale : pass.scales) {
     std::string form = sizes.formOf(scale);
-    if (!form.empty()) pass.doubts.push_back({scale.node, scale.holder, scale.number, std::move(form)});
+    if (!form.empty()) pass.suspectConstants.push_back({scale.node, scale.holder, scale.number, std::move(form)});
   }
 }
 

@@ -77,22 +77,22 @@ void enlargeOthers(Sizes& sizes, const SymbolSet& suspects,
 }
 
 // An output's axis with what the file declares for it.
-struct Promise {
+struct DeclaredAxis {
   Expr claim;
   Expr actual;
 };
 
-std::vector<Promise> promisesOf(const Model& model, const Shapes& shapes) {
-  std::vector<Promise> promises;
+std::vector<DeclaredAxis> declaredOutputAxes(const Model& model, const Shapes& shapes) {
+  std::vector<DeclaredAxis> axes;
   for (const ValueId id : model.mainGraph().outputs) {
     const auto& stored = model.value(id).declared.shape;
     const auto& actual = shapes.of(id).shape;
     if (!stored || !actual || stored->size() != actual->size()) continue;
     for (size_t axis = 0; axis < stored->size(); ++axis) {
-      promises.push_back({claimOf((*stored)[axis], shapes), (*actual)[axis].expr});
+      axes.push_back({claimOf((*stored)[axis], shapes), (*actual)[axis].expr});
     }
   }
-  return promises;
+  return axes;
 }
 
 // The leading symbols that are folded into that axis: [1, 8 * batch] is what a baked size makes of [batch, 8].
@@ -225,9 +225,9 @@ SymbolSet rigidSymbols(const Shapes& shapes, const Sizes& working) {
 }
 
 std::map<std::string, NodeId> nodesMixingFoldedRows(const Model& model, const Shapes& shapes) {
-  SymbolSet promised;
-  for (const Promise& promise : promisesOf(model, shapes)) {
-    if (const auto symbol = promise.claim.asSymbol()) promised.insert(*symbol);
+  SymbolSet declared;
+  for (const DeclaredAxis& axis : declaredOutputAxes(model, shapes)) {
+    if (const auto symbol = axis.claim.asSymbol()) declared.insert(*symbol);
   }
   std::map<std::string, NodeId> nodes;
   for (const NodeId id : model.allNodes()) {
@@ -235,7 +235,7 @@ std::map<std::string, NodeId> nodesMixingFoldedRows(const Model& model, const Sh
     if (!node.input(0)) continue;
     for (const int64_t axis : axesWorkedAlong(model, node, shapes)) {
       for (const std::string& rows : rowsFoldedInto(shapes, node.input(0), axis)) {
-        if (promised.contains(rows)) nodes.emplace(rows, id);
+        if (declared.contains(rows)) nodes.emplace(rows, id);
       }
     }
   }
@@ -246,7 +246,7 @@ SymbolSet suspectSymbols(const Model& model, const Shapes& shapes, const Sizes& 
   SymbolSet suspects = rigidSymbols(shapes, working);
   const Sizes large = scaled(working, farFactor);
   const Sizes larger = scaled(large, 2);
-  for (const auto& [claim, actual] : promisesOf(model, shapes)) {
+  for (const auto& [claim, actual] : declaredOutputAxes(model, shapes)) {
     const auto size = actual.evaluate(large);
     if (claim.asSymbol() && size && size == actual.evaluate(larger)) suspects.insert(*claim.asSymbol());
   }
@@ -266,7 +266,7 @@ std::optional<Sizes> tracedSizes(const Model& model, const Shapes& shapes, const
       }
     }
   }
-  for (const auto& [claim, actual] : promisesOf(model, shapes)) {
+  for (const auto& [claim, actual] : declaredOutputAxes(model, shapes)) {
     if (actual.constant()) addEquation(claim, actual, equations);
   }
   const ReshapeClues clues(model, shapes);

@@ -1,5 +1,5 @@
 // A traced size also hides in numbers that no shape depends on: the last index, the divisor of a mean. Nothing fails
-// if they stay, so the usual ones follow as a guess, and any other that may be one makes the whole repair a guess.
+// if they stay, so the usual ones follow the axis, and any other that may be one is shown to the user.
 
 #include <algorithm>
 #include <cmath>
@@ -18,8 +18,8 @@ std::optional<Expr> followingAxis(const Visit& visit, int64_t axis) {
   return (*shape)[axis].expr;
 }
 
-void doubtPosition(Visit& visit, size_t slot, std::optional<int64_t> position, const Expr& size) {
-  visit.pass.doubts.push_back({visit.node.id, visit.node.input(slot), position, size.text()});
+void noteSuspectIndex(Visit& visit, size_t slot, std::optional<int64_t> position, const Expr& size) {
+  visit.pass.suspectConstants.push_back({visit.node.id, visit.node.input(slot), position, size.text()});
 }
 
 void followLastIndex(Visit& visit) {
@@ -27,21 +27,22 @@ void followLastIndex(Visit& visit) {
   if (!size || !visit.pass.model.constant(visit.node.input(1))) return;
   const auto indices = visit.numbers({}, 1);
   if (indices && indices->size() == 1 && indices->front() > 0 && indices->front() == visit.pass.traced(*size - 1)) {
-    visit.addSite(1, 0, indices->front(), *size - 1, false);
+    visit.addSite(1, 0, indices->front(), *size - 1);
+    visit.markAmbiguous();
     visit.setNumbers({}, 1, {-1});
   } else if (!indices || indices->size() != 1 || indices->front() > 0) {
-    doubtPosition(visit, 1, indices && indices->size() == 1 ? std::optional(indices->front()) : std::nullopt, *size);
+    noteSuspectIndex(visit, 1, indices && indices->size() == 1 ? std::optional(indices->front()) : std::nullopt, *size);
   }
 }
 
-void doubtSliceBounds(Visit& visit) {
+void noteSuspectSliceBounds(Visit& visit) {
   const auto axes = visit.lacks("axes", 3) ? std::vector<int64_t>{0} : visit.numbers("axes", 3);
   for (const size_t slot : {1, 2}) {
     const auto bounds = visit.sizes(slot == 1 ? "starts" : "ends", slot);
     for (size_t i = 0; axes && bounds && i < std::min(axes->size(), bounds->size()); ++i) {
       const auto size = followingAxis(visit, (*axes)[i]);
       const auto bound = (*bounds)[i].expr.constant();
-      if (size && bound > 1 && bound <= visit.pass.traced(*size)) doubtPosition(visit, slot, bound, *size);
+      if (size && bound > 1 && bound <= visit.pass.traced(*size)) noteSuspectIndex(visit, slot, bound, *size);
     }
   }
 }
@@ -69,7 +70,8 @@ void followDivisor(Visit& visit) {
   const auto sum = visit.pass.sums.find(visit.node.input(0));
   const auto size = sum == visit.pass.sums.end() ? std::nullopt : visit.productOf({sum->second});
   if (size && dividesBy(visit.pass.traced(size->expr))) {
-    visit.addSite(1, 0, *visit.pass.traced(size->expr), size->expr, false);
+    visit.addSite(1, 0, *visit.pass.traced(size->expr), size->expr);
+    visit.markAmbiguous();
     visit.node.opType = "Div";
     visit.rewrite.divisor = size;
     visit.changed = true;
@@ -80,7 +82,7 @@ void followDivisor(Visit& visit) {
 
 void followInValues(Visit& visit) {
   if (visit.node.is("Gather")) followLastIndex(visit);
-  if (visit.node.is("Slice")) doubtSliceBounds(visit);
+  if (visit.node.is("Slice")) noteSuspectSliceBounds(visit);
   if (visit.node.is("ReduceSum")) noteSum(visit);
   if (isAmong(visit.node, " Div Mul ")) followDivisor(visit);
 }

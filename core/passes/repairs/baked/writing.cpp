@@ -63,7 +63,7 @@ class Writer {
  public:
   explicit Writer(const ModelPtr& model) : model_(*model), editor_(model) {}
 
-  ModelPtr write(const std::map<NodeId, Rewrite>& rewrites) {
+  ModelPtr write(const std::map<NodeId, NodeChange>& rewrites) {
     for (const auto& [id, rewrite] : rewrites) {
       if (rewrite.node.is("Split") && rewrite.lists.contains(1) && takesAttribute(model_, rewrite.node, "split")) {
         writeSlices(rewrite.node, rewrite.lists.at(1));
@@ -234,7 +234,7 @@ class Writer {
 
 bool canStretch(const Tensor& constant, const SizesByIndex& axes) { return patternOf(constant, axes) != Pattern::None; }
 
-ModelPtr withRewrites(const ModelPtr& model, const std::map<NodeId, Rewrite>& rewrites) {
+ModelPtr withChanges(const ModelPtr& model, const std::map<NodeId, NodeChange>& rewrites) {
   return rewrites.empty() ? model : Writer(model).write(rewrites);
 }
 

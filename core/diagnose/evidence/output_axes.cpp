@@ -1,4 +1,4 @@
-#include "core/diagnose/evidence/promises.h"
+#include "core/diagnose/evidence/output_axes.h"
 
 #include <algorithm>
 
@@ -22,7 +22,7 @@ bool isWidthOfLayer(const Examination& exam, Place axis) {
   return sizeAt(exam.symbolic, axis).constant() > 1 &&
          std::ranges::all_of(exam.symbolic.sources(axis), [&](Place source) {
            return source.part == Place::Part::Axis &&
-                  (exam.model.constant(source.value) || exam.model.isGraphInput(source.value));
+                  (exam.model.storedData(source.value) || exam.model.isGraphInput(source.value));
          });
 }
 
@@ -31,7 +31,7 @@ NodeId nodeThatSizes(const Examination& exam, Place axis) {
   const Expr size = sizeAt(exam.symbolic, axis);
   const auto hasSize = [&](ValueId id) {
     const auto& shape = exam.symbolic.of(id).shape;
-    return shape && !exam.model.constant(id) && std::ranges::count(*shape, size, &Dim::expr) > 0;
+    return shape && !exam.model.storedData(id) && std::ranges::count(*shape, size, &Dim::expr) > 0;
   };
   NodeId first;
   for (const Place place : exam.symbolic.trail(axis)) {
@@ -42,23 +42,23 @@ NodeId nodeThatSizes(const Examination& exam, Place axis) {
   return first;
 }
 
-std::string promiseText(const Examination& exam, const BrokenPromise& promise) {
-  return fmt::format("{} is declared {}, but is {}", axisText(exam.model, promise.axis), promise.symbol->name,
-                     exam.symbolic.shortText(sizeAt(exam.symbolic, promise.axis)));
+std::string misdeclaredText(const Examination& exam, const MisdeclaredAxis& wrong) {
+  return fmt::format("{} is declared {}, but is {}", axisText(exam.model, wrong.axis), wrong.symbol->name,
+                     exam.symbolic.shortText(sizeAt(exam.symbolic, wrong.axis)));
 }
 
-Diagnostic described(const Examination& exam, const BrokenPromise& promise) {
+Diagnostic described(const Examination& exam, const MisdeclaredAxis& wrong) {
   const Model& model = exam.model;
-  const Symbol& symbol = *promise.symbol;
+  const Symbol& symbol = *wrong.symbol;
   Diagnostic found{.code = codes::outputShape,
                    .severity = Severity::Warning,
-                   .message = promiseText(exam, promise),
-                   .node = nodeThatSizes(exam, promise.axis),
-                   .value = promise.axis.value};
+                   .message = misdeclaredText(exam, wrong),
+                   .node = nodeThatSizes(exam, wrong.axis),
+                   .value = wrong.axis.value};
   if (found.node) {
     found.causes.push_back(nodeCause(model, found.node, nodeText(model, found.node) + " gives it that size"));
     const ValueId sizes = model.node(found.node).input(1);
-    if (sizes && model.constant(sizes) && isInteger(exam.symbolic.of(sizes).element) &&
+    if (sizes && model.storedData(sizes) && isInteger(exam.symbolic.of(sizes).element) &&
         exam.symbolic.of(sizes).elements) {
       found.causes.push_back(valueCause(model, sizes, model.value(sizes).name + " holds its numbers"));
     }
@@ -68,48 +68,50 @@ Diagnostic described(const Examination& exam, const BrokenPromise& promise) {
   return found;
 }
 
-Fix relabelling(std::set<Place> axes, Fix::Confidence confidence) {
+Edit relabelling(std::set<Place> axes) {
   const char* title = axes.size() == 1 ? "Declare the size that the axis has" : "Declare the sizes that the axes have";
   Edit edit = correctStoredShapes(std::move(axes));
   edit.title = title;
-  return {std::move(edit), confidence};
+  return edit;
 }
 
 }  // namespace
 
-bool isOnlyMislabelled(const Examination& exam, const BrokenPromise& promise, const Sizes& sizes) {
-  const Expr size = sizeAt(exam.symbolic, promise.axis);
-  const std::string& identifier = promise.symbol->identifier;
-  const bool mayBeRows = promise.axis.index == 0 && roleOf(*promise.symbol) != AxisRole::Other;
-  if (!mayBeRows) return keepsGrowing(size, identifier, sizes) || isWidthOfLayer(exam, promise.axis);
+bool isOnlyMislabelled(const Examination& exam, const MisdeclaredAxis& wrong, const Sizes& sizes) {
+  const Expr size = sizeAt(exam.symbolic, wrong.axis);
+  const std::string& identifier = wrong.symbol->identifier;
+  const bool mayBeRows = wrong.axis.index == 0 && roleOf(*wrong.symbol) != AxisRole::Other;
+  if (!mayBeRows) return keepsGrowing(size, identifier, sizes) || isWidthOfLayer(exam, wrong.axis);
   // Several rows for each one are what x.view(-1, n) makes of an input that is larger than its layer expects.
   return !exactQuotient(size, Expr::symbol(identifier)).isKnown() && keepsGrowing(size, identifier, sizes);
 }
 
-Diagnostic mislabelledOutputs(const Examination& exam, const std::vector<BrokenPromise>& promises) {
-  Diagnostic found = described(exam, promises.front());
+Diagnostic mislabelledOutputs(const Examination& exam, const std::vector<MisdeclaredAxis>& wrongAxes) {
+  Diagnostic found = described(exam, wrongAxes.front());
   std::set<Place> axes;
-  for (const BrokenPromise& promise : promises) {
-    if (!axes.empty()) found.details.push_back(promiseText(exam, promise));
-    axes.insert(promise.axis);
+  for (const MisdeclaredAxis& wrong : wrongAxes) {
+    if (!axes.empty()) found.details.push_back(misdeclaredText(exam, wrong));
+    axes.insert(wrong.axis);
+    found.misdeclared.push_back(wrong.axis.value);
   }
   found.details = shortened(std::move(found.details), 3);
   found.details.emplace_back("only the name is wrong, but code that sizes a buffer by it goes wrong too");
   found.advice.emplace_back("in dynamic_axes, give an output's axis an input's name only if the two are equal");
-  found.fixes.push_back(relabelling(std::move(axes), Fix::Confidence::Certain));
+  found.fixes.push_back(Fix::certain(relabelling(std::move(axes))));
   return found;
 }
 
-Diagnostic wrongOutputSize(const Examination& exam, const BrokenPromise& promise) {
-  Diagnostic found = described(exam, promise);
-  if (promise.showsOnFeeds) {
+Diagnostic wrongOutputSize(const Examination& exam, const MisdeclaredAxis& wrong) {
+  Diagnostic found = described(exam, wrong);
+  if (wrong.showsOnFeeds) {
     found.severity = Severity::Error;
     found.details.push_back(fmt::format(
         "{} is {}, although {}", exam.model.value(found.value).name, shapeText(exam.shapes().of(found.value)),
-        sizesText(exam.model, exam.symbolic, {promise.symbol->identifier}, exam.feedShapes.sizes)));
+        sizesText(exam.model, exam.symbolic, {wrong.symbol->identifier}, exam.feedShapes.sizes)));
   }
   found.advice.emplace_back("if the output is meant to be so, give its axis a name of its own in dynamic_axes");
-  found.fixes.push_back(relabelling({promise.axis}, Fix::Confidence::Guess));
+  found.fixes.push_back(
+      Fix::guess(relabelling({wrong.axis}), "the graph computes the right output, and only its declaration is wrong"));
   return found;
 }
 
