@@ -30,7 +30,8 @@ Edit editOfValue(std::string title, ValueId id, std::function<Result<ModelPtr>(c
 
 Edit preparedEdit(std::string title, ModelPtr before, ModelPtr edited) {
   return {std::move(title), [before = std::move(before), edited = std::move(edited)](const ModelPtr& model) {
-            return model == before ? mended(edited, before) : fail("The model has changed since this repair was found");
+            return model == before ? withRefreshedShapes(edited, before)
+                                   : fail("The model has changed since this repair was found");
           }};
 }
 

@@ -3,7 +3,7 @@
 #include "core/base/text.h"
 #include "core/diagnose/checks/checks.h"
 #include "core/model/links.h"
-#include "core/passes/surgery.h"
+#include "core/passes/repairs/repairs.h"
 
 namespace onnxscope {
 namespace {
@@ -90,15 +90,12 @@ void checkUse(Examination& exam) {
   }
   // Beside broken wiring, an unused weight is a clue and not clutter.
   if (unused.empty() || exam.countOf(codes::danglingName) + exam.countOf(codes::duplicateName) > 0) return;
-  const Edit removal{
-      "Remove " + counted(std::ssize(unused), "unused weight"),
-      [unused](const ModelPtr& current) -> Result<ModelPtr> { return withoutUnreadConstants(current, unused); }};
   exam.report({.code = codes::unusedWeight,
                .severity = Severity::Note,
                .message = "nothing reads " + listed(names, "and", 3),
                .details = {fmt::format("{} of {}", counted(std::ssize(unused), "weight"), byteSizeText(bytes))},
                .value = unused.front(),
-               .fixes = {Fix::certain(removal)}});
+               .fixes = {Fix::certain(removeUnreadWeights(unused))}});
 }
 
 }  // namespace

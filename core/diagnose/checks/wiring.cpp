@@ -9,6 +9,7 @@
 #include "core/passes/repairs/mixed_types.h"
 #include "core/passes/repairs/repairs.h"
 #include "core/passes/surgery.h"
+#include "core/rewrite/rewriter.h"
 
 namespace onnxscope {
 namespace {
@@ -76,9 +77,9 @@ bool fitsTogether(const Examination& exam, const Model& rewired) {
 
 bool fitsAsInput(const Examination& exam, std::span<const Use> readers, ValueId candidate) {
   if (!checkCanRead(exam.model, readers, candidate)) return false;
-  ModelEditor editor(exam.snapshot);
-  redirect(editor, readers, candidate);
-  return fitsTogether(exam, *editor.finish());
+  Rewriter rewriter(exam.snapshot);
+  for (const Use reader : readers) rewriter.setInput(reader, candidate);
+  return fitsTogether(exam, *rewriter.finish());
 }
 
 bool fitsAsOutput(const Examination& exam, const Value& output, ValueId candidate) {
@@ -103,17 +104,17 @@ Replacements likeliestForAll(const Examination& exam, const Lookalikes& lookalik
   const Model& model = exam.model;
   Replacements replacements;
   std::set<ValueId> taken;
-  ModelEditor editor(exam.snapshot);
+  Rewriter rewriter(exam.snapshot);
   for (const ValueId id : missing) {
     for (const ValueId candidate : lookalikes.of(model.value(id), model.uses(id))) {
       if (model.uses(id).empty() && !fitsAsOutput(exam, model.value(id), candidate)) continue;
       if (!taken.insert(candidate).second) continue;
       replacements[id] = candidate;
-      redirect(editor, model.uses(id), candidate);
+      rewriter.replace(id, candidate);
       break;
     }
   }
-  const ModelPtr rewired = editor.finish();
+  const ModelPtr rewired = rewriter.finish();
   return cyclicGraphsIn(*rewired) <= cyclicGraphsIn(model) && fitsTogether(exam, *rewired) ? replacements
                                                                                            : Replacements{};
 }

@@ -40,7 +40,7 @@ struct BakedSizeRepair {
   std::vector<BakedSite> sites;  // In the order of the graph.
   std::vector<SuspectConstant> suspectConstants;
   bool isAmbiguous = false;  // A number matches more than one axis, as when both height and width were 224.
-  ModelPtr model;            // End with mended().
+  ModelPtr model;            // Its stored shapes are not yet refreshed.
 };
 
 // The symbols that cannot grow or shrink from sizes that work.

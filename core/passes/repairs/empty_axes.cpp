@@ -1,9 +1,9 @@
 #include <algorithm>
 #include <set>
 
-#include "core/passes/repairs/node_writer.h"
+#include "core/passes/finish_edit.h"
+#include "core/passes/repairs/inputs.h"
 #include "core/passes/repairs/repairs.h"
-#include "core/passes/surgery.h"
 #include "core/shapes/equations.h"
 #include "core/shapes/infer.h"
 #include "core/symbolic/algebra.h"
@@ -14,7 +14,7 @@ namespace {
 constexpr int64_t firstOpsetWithAllowZero = 14;
 
 // A size of the output as a product of the input's axes and a number; "none" if it is no such product.
-ValueId productOfAxes(NodeWriter& writer, const std::function<ValueId(int)>& axisSize, const std::vector<Dim>& axes,
+ValueId productOfAxes(NodeBuilder& builder, const std::function<ValueId(int)>& axisSize, const std::vector<Dim>& axes,
                       Expr size) {
   std::vector<int> factors;
   for (int axis = 0; axis < std::ssize(axes); ++axis) {
@@ -24,16 +24,16 @@ ValueId productOfAxes(NodeWriter& writer, const std::function<ValueId(int)>& axi
     size = rest;
   }
   if (!size.constant()) return {};
-  ValueId product = factors.empty() || size.constant() != 1 ? writer.list({*size.constant()}) : ValueId{};
+  ValueId product = factors.empty() || size.constant() != 1 ? builder.list({*size.constant()}) : ValueId{};
   for (const int axis : factors) {
     const ValueId factor = axisSize(axis);
-    product = product ? writer.add("Mul", {product, factor}) : factor;
+    product = product ? builder.add("Mul", {product, factor}) : factor;
   }
   return product;
 }
 
 // With allowzero a written 0 no longer copies, and a -1 cannot be worked out beside a 0: both are spelled out.
-void spellOutTarget(ModelEditor& editor, const Node& node, const Shapes& shapes) {
+void spellOutTarget(Rewriter& rewriter, const Node& node, const Shapes& shapes) {
   const std::vector<Dim>& target = *shapes.of(node.input(1)).elements;
   const std::vector<Dim> input = shapes.of(node.input(0)).shape.value_or(std::vector<Dim>{});
   const bool copies = node.intAttribute("allowzero").value_or(0) == 0;
@@ -42,35 +42,35 @@ void spellOutTarget(ModelEditor& editor, const Node& node, const Shapes& shapes)
   };
   if (std::ranges::none_of(target, isSpecial)) return;
 
-  NodeWriter writer(editor, node);
+  NodeBuilder builder(rewriter, node);
   ValueId inputShape;
   const auto axisSize = [&](int axis) {
-    if (!inputShape) inputShape = writer.add("Shape", {node.input(0)});
-    return writer.element(inputShape, axis);
+    if (!inputShape) inputShape = builder.add("Shape", {node.input(0)});
+    return builder.element(inputShape, axis);
   };
   std::vector<ValueId> sizes;
   for (int i = 0; i < std::ssize(target); ++i) {
     ValueId size;
-    if (target[i].expr == -1) size = productOfAxes(writer, axisSize, input, sizeAt(shapes, {node.output(0), i}));
+    if (target[i].expr == -1) size = productOfAxes(builder, axisSize, input, sizeAt(shapes, {node.output(0), i}));
     if (target[i].expr == 0 && copies) size = axisSize(i);
-    sizes.push_back(size ? size : writer.element(node.input(1), i));
+    sizes.push_back(size ? size : builder.element(node.input(1), i));
   }
-  editor.node(node.id).inputs[1] = writer.concat(std::move(sizes));
+  replaceInput(rewriter, {node.id, 1}, builder.concat(std::move(sizes)));
 }
 
 // Converting the opset keeps names but not ids, so the nodes are known by their outputs.
 Result<ModelPtr> withEmptyAxesAllowed(const ModelPtr& model, const std::set<std::string>& outputs) {
   const auto shapes = inferShapes(*model);
   if (!shapes) return fail(shapes.error());
-  ModelEditor editor(model);
+  Rewriter rewriter(model);
   for (const NodeId id : model->allNodes()) {
     const Node& node = model->node(id);
     if (!node.is("Reshape") || !node.input(0) || !node.output(0) || !(*shapes)->of(node.input(1)).elements) continue;
     if (!outputs.contains(model->value(node.output(0)).name)) continue;
-    spellOutTarget(editor, node, **shapes);
-    editor.node(id).setAttribute(Attribute::ofInt("allowzero", 1));
+    spellOutTarget(rewriter, node, **shapes);
+    rewriter.editor().node(id).setAttribute(Attribute::ofInt("allowzero", 1));
   }
-  return mended(withoutOrphans(editor.finish(), *model), model);
+  return finishEdit(rewriter);
 }
 
 }  // namespace

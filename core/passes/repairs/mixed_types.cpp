@@ -5,8 +5,7 @@
 #include <set>
 
 #include "core/model/schema.h"
-#include "core/passes/repairs/node_writer.h"
-#include "core/passes/surgery.h"
+#include "core/passes/repairs/inputs.h"
 #include "core/shapes/infer.h"
 #include "core/tensor/exact.h"
 
@@ -188,6 +187,15 @@ Result<std::vector<Conversion>> conversionsKeeping(const Model& model, Keep keep
   });
 }
 
+// The output keeps its name, and the nodes that read it keep its old type.
+void castOutput(Rewriter& rewriter, ValueId output, ElementType to) {
+  const Node& source = *rewriter.producer(output);
+  const ValueId inner = rewriter.detach(output);
+  rewriter.replace(output, inner);
+  NodeBuilder(rewriter, source).cast(inner, to, output);
+  rewriter.editor().value(output).declared.element = to;
+}
+
 }  // namespace
 
 bool holdsEveryValue(ElementType to, ElementType from) {
@@ -228,33 +236,26 @@ Result<std::vector<Conversion>> planConversions(const Model& model, const Progre
 }
 
 ModelPtr withConversions(const ModelPtr& model, const std::vector<Conversion>& conversions) {
-  ModelEditor editor(model);
+  Rewriter rewriter(model);
   std::map<std::tuple<ValueId, GraphId, ElementType>, ValueId> casts;
   for (const auto& [value, reader, partner, from, to] : conversions) {
     if (!reader.node) continue;
     const Node& node = model->node(reader.node);
     const auto data = smallData(*model, value);
     if (const auto converted = data ? data->cast(to) : fail("not a constant")) {
-      setConstantInput(editor, reader, *converted);
+      setConstantInput(rewriter, reader, *converted);
       continue;
     }
     ValueId& cast = casts[{value, node.graph, to}];
-    if (!cast) cast = NodeWriter(editor, node).cast(value, to);
-    editor.node(node.id).inputs[reader.slot] = cast;
+    if (!cast) cast = NodeBuilder(rewriter, node).cast(value, to);
+    rewriter.setInput(reader, cast);
   }
-  // The output's name and declared type move to a new value behind a Cast, so that the model's readers keep theirs.
-  std::set<ValueId> moved;
-  for (const auto& [value, reader, partner, from, to] : conversions) {
-    if (reader.node || !moved.insert(value).second) continue;
-    const Value& old = model->value(value);
-    const ValueId output = editor.addValue(old.graph, old.name, old.declared);
-    editor.value(output).declared.element = to;
-    editor.value(value).name = editor.freshValueName(fmt::format("{}_{}", old.name, typeName(from)));
-    editor.value(value).declared = {};
-    NodeWriter(editor, old.graph, old.name).cast(value, to, output);
-    std::ranges::replace(editor.graph(old.graph).outputs, value, output);
+  std::map<ValueId, ElementType> outputs;
+  for (const Conversion& conversion : conversions) {
+    if (!conversion.reader.node) outputs.emplace(conversion.value, conversion.to);
   }
-  return withoutOrphans(editor.finish(), *model);
+  for (const auto& [output, to] : outputs) castOutput(rewriter, output, to);
+  return rewriter.finish();
 }
 
 }  // namespace onnxscope

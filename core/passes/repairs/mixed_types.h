@@ -26,7 +26,7 @@ bool hasMixedTypes(const Model& model, const Shapes& shapes);
 // Conversions after which none does. They only widen if the file allows that, and are otherwise the fewest that we
 // find. Integers are computed in the wider type in either case.
 Result<std::vector<Conversion>> planConversions(const Model& model, const Progress& progress);
-// Converts constants and casts the rest. End with mended().
+// Converts constants and casts the rest. The stored shapes are left as they are.
 ModelPtr withConversions(const ModelPtr& model, const std::vector<Conversion>& conversions);
 
 }  // namespace onnxscope

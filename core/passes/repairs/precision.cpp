@@ -2,9 +2,9 @@
 #include <set>
 
 #include "core/model/schema.h"
-#include "core/passes/repairs/node_writer.h"
+#include "core/passes/finish_edit.h"
+#include "core/passes/repairs/inputs.h"
 #include "core/passes/repairs/repairs.h"
-#include "core/passes/surgery.h"
 #include "core/shapes/infer.h"
 
 namespace onnxscope {
@@ -13,14 +13,14 @@ namespace {
 class Retyping {
  public:
   Retyping(const ModelPtr& model, const Shapes& shapes, ElementType from, ElementType to)
-      : model_(*model), shapes_(shapes), from_(from), to_(to), editor_(model) {}
+      : model_(*model), shapes_(shapes), from_(from), to_(to), rewriter_(model) {}
 
-  ModelPtr apply(std::vector<NodeId> nodes) {
+  Result<ModelPtr> apply(std::vector<NodeId> nodes) {
     std::erase_if(nodes, [&](NodeId id) { return !model_.contains(id) || !canRetype(model_.node(id)); });
     region_.insert(nodes.begin(), nodes.end());
     for (const NodeId id : region_) retypeOutputs(model_.node(id));
     for (const NodeId id : region_) retypeInputs(model_.node(id));
-    return editor_.finish();
+    return finishEdit(rewriter_);
   }
 
  private:
@@ -61,13 +61,14 @@ class Retyping {
       const ValueId old = node.outputs[slot];
       ValueId twin = old;
       if (isNeededAsItWas(old)) {
-        twin = editor_.addValue(node.graph,
-                                editor_.freshValueName(fmt::format("{}_{}", model_.value(old).name, typeName(to_))));
-        editor_.node(node.id).outputs[slot] = twin;
-        NodeWriter(editor_, node).cast(twin, from_, old);
+        twin = rewriter_.addValue(node.graph, fmt::format("{}_{}", model_.value(old).name, typeName(to_)));
+        rewriter_.setOutput(node.id, static_cast<int>(slot), twin);
+        rewriter_.editor().noteSuccessor(old, twin);
+        NodeBuilder(rewriter_, node).cast(twin, from_, old);
       }
       twins_[{old, node.graph}] = twin;
-      if (node.is("Cast")) editor_.node(node.id).setAttribute(Attribute::ofInt("to", static_cast<int64_t>(to_)));
+      if (node.is("Cast"))
+        rewriter_.editor().node(node.id).setAttribute(Attribute::ofInt("to", static_cast<int64_t>(to_)));
     }
   }
 
@@ -78,8 +79,8 @@ class Retyping {
       const auto made = twins_.find({old, model_.value(old).graph});
       ValueId& twin =
           made != twins_.end() && region_.contains(model_.producer(old)) ? made->second : twins_[{old, node.graph}];
-      if (!twin) twin = NodeWriter(editor_, node).cast(old, to_);
-      editor_.node(node.id).inputs[slot] = twin;
+      if (!twin) twin = NodeBuilder(rewriter_, node).cast(old, to_);
+      rewriter_.setInput({node.id, static_cast<int>(slot)}, twin);
     }
   }
 
@@ -87,7 +88,7 @@ class Retyping {
   const Shapes& shapes_;
   ElementType from_;
   ElementType to_;
-  ModelEditor editor_;
+  Rewriter rewriter_;
   std::set<NodeId> region_;
   std::map<std::pair<ValueId, GraphId>, ValueId> twins_;  // A value in the new type, for the nodes of a graph.
 };
@@ -96,9 +97,8 @@ class Retyping {
 
 Edit computeIn(std::string title, std::vector<NodeId> nodes, ElementType from, ElementType to) {
   return {std::move(title), [nodes = std::move(nodes), from, to](const ModelPtr& model) {
-            return inferShapes(*model).and_then([&](const ShapesPtr& shapes) {
-              return mended(Retyping(model, *shapes, from, to).apply(nodes), model);
-            });
+            return inferShapes(*model).and_then(
+                [&](const ShapesPtr& shapes) { return Retyping(model, *shapes, from, to).apply(nodes); });
           }};
 }
 

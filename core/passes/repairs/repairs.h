@@ -35,6 +35,7 @@ Edit reconnectReaders(const Model& model, std::map<ValueId, ValueId> replacement
 // Each of the `readers` also reads the value that it is paired with from then on.
 Edit giveValuesFreshNames(std::string title, std::vector<ValueId> values, std::vector<std::pair<Use, ValueId>> readers);
 Edit giveNodesFreshNames(std::vector<NodeId> nodes);
+Edit removeUnreadWeights(std::vector<ValueId> weights);
 Edit sortNodes();
 
 // 0 leaves a version as it is. The operators are converted if the opset changes their meaning.

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <numeric>
 
-#include "core/passes/repairs/node_writer.h"
+#include "core/passes/repairs/inputs.h"
 #include "core/passes/surgery.h"
 #include "core/symbolic/algebra.h"
 

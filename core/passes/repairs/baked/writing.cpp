@@ -2,8 +2,7 @@
 
 #include "core/model/operator_kinds.h"
 #include "core/passes/repairs/baked/rewrite.h"
-#include "core/passes/repairs/node_writer.h"
-#include "core/passes/surgery.h"
+#include "core/passes/repairs/inputs.h"
 #include "core/tensor/transpose.h"
 
 namespace onnxscope::baked {
@@ -59,53 +58,67 @@ Pattern patternOf(const Tensor& tensor, const SizesByIndex& axes) {
   return isSquare && isTriangle(tensor) ? Pattern::Triangle : Pattern::None;
 }
 
-class Writer {
+class ChangeWriter {
  public:
-  explicit Writer(const ModelPtr& model) : model_(*model), editor_(model) {}
+  explicit ChangeWriter(const ModelPtr& model) : model_(*model), rewriter_(model) {}
 
   ModelPtr write(const std::map<NodeId, NodeChange>& rewrites) {
     for (const auto& [id, rewrite] : rewrites) {
+      current_ = id;
       if (rewrite.node.is("Split") && rewrite.lists.contains(1) && takesAttribute(model_, rewrite.node, "split")) {
         writeSlices(rewrite.node, rewrite.lists.at(1));
         continue;
       }
-      editor_.node(id) = rewrite.node;
+      writeNode(rewrite.node);
       for (const auto& [slot, list] : rewrite.lists) writeList({id, slot}, list);
       for (const auto& [slot, axes] : rewrite.stretches) writeStretch({id, slot}, axes);
       if (rewrite.divisor) writeDivisor(model_.node(id), *rewrite.divisor);
     }
-    return withoutOrphans(editor_.finish(), model_);
+    return rewriter_.finish();
   }
 
  private:
+  void writeNode(const Node& changed) {
+    Node& node = rewriter_.editor().node(changed.id);
+    node.opType = changed.opType;
+    node.attributes = changed.attributes;
+    rewriter_.setInputs(changed.id, changed.inputs);
+    for (const ValueId input : model_.node(changed.id).inputs) rewriter_.pruneConstant(input);
+  }
+
   // Each axis is measured once, in the graph of its tensor.
   ValueId sizeOf(Place axis) {
     ValueId& size = axisSizes_[axis];
     if (size) return size;
     const Value& value = model_.value(axis.value);
-    NodeWriter writer(editor_, value.graph, value.name);
+    NodeBuilder builder(rewriter_, value.graph, value.name);
+    builder.addOrigins({&current_, 1});
     ValueId& shape = shapes_[axis.value];
-    if (!shape) shape = writer.add("Shape", {axis.value});
-    return size = writer.element(shape, axis.index);
+    if (!shape) shape = builder.add("Shape", {axis.value});
+    size = builder.element(shape, axis.index);
+    return size;
   }
 
   // As a list of one.
-  ValueId compute(NodeWriter& writer, const Formula& formula) {
+  ValueId compute(NodeBuilder& builder, const Formula& formula) {
     ValueId result = sizeOf(formula.axes.front());
-    for (size_t i = 1; i < formula.axes.size(); ++i) result = writer.add("Mul", {result, sizeOf(formula.axes[i])});
-    if (formula.times != 1) result = writer.add("Mul", {result, writer.list({formula.times})});
-    if (formula.over != 1) result = writer.add("Div", {result, writer.list({formula.over})});
-    if (formula.plus != 0) result = writer.add("Add", {result, writer.list({formula.plus})});
+    for (size_t i = 1; i < formula.axes.size(); ++i) result = builder.add("Mul", {result, sizeOf(formula.axes[i])});
+    if (formula.times != 1) result = builder.add("Mul", {result, builder.list({formula.times})});
+    if (formula.over != 1) result = builder.add("Div", {result, builder.list({formula.over})});
+    if (formula.plus != 0) result = builder.add("Add", {result, builder.list({formula.plus})});
     return result;
   }
 
-  static ValueId asScalar(NodeWriter& writer, ValueId list) { return writer.add("Gather", {list, writer.scalar(0)}); }
+  static ValueId asScalar(NodeBuilder& builder, ValueId list) {
+    return builder.add("Gather", {list, builder.scalar(0)});
+  }
 
-  ValueId computeList(NodeWriter& writer, const std::vector<Size>& list, ValueId old) {
+  ValueId computeList(NodeBuilder& builder, const std::vector<Size>& list, ValueId old) {
     std::vector<ValueId> pieces;
     std::vector<int64_t> numbers;
     const auto flush = [&] {
-      if (!numbers.empty()) pieces.push_back(writer.list(std::exchange(numbers, {})));
+      if (!numbers.empty()) pieces.push_back(builder.list(numbers));
+      numbers.clear();
     };
     for (int i = 0; i < std::ssize(list); ++i) {
       if (const auto number = list[i].expr.constant()) {
@@ -113,10 +126,10 @@ class Writer {
         continue;
       }
       flush();
-      pieces.push_back(list[i].formula ? compute(writer, *list[i].formula) : writer.element(old, i));
+      pieces.push_back(list[i].formula ? compute(builder, *list[i].formula) : builder.element(old, i));
     }
     flush();
-    return writer.concat(std::move(pieces));
+    return builder.concat(std::move(pieces));
   }
 
   // Empty if the list keeps an element of the one that it replaces.
@@ -137,9 +150,12 @@ class Writer {
     const std::string key = keyOf(list);
     const bool isShared = !key.empty() && !isAmong(node, " Gather Range ");
     const auto known = lists_.find({node.graph, key});
-    if (isShared && known != lists_.end()) return redirect(editor_, {&reader, 1}, known->second);
+    if (isShared && known != lists_.end()) {
+      replaceInput(rewriter_, reader, known->second);
+      return;
+    }
     writeOwnList(reader, list);
-    if (isShared) lists_[{node.graph, key}] = editor_.node(node.id).inputs[reader.slot];
+    if (isShared) lists_[{node.graph, key}] = rewriter_.node(node.id).inputs[reader.slot];
   }
 
   void writeOwnList(Use reader, const std::vector<Size>& list) {
@@ -150,58 +166,60 @@ class Writer {
     const Node& node = model_.node(reader.node);
     if (numbers.size() == list.size()) {
       const Dims dims = node.is("Gather") ? model_.constant(node.inputs[1])->dims() : Dims{std::ssize(numbers)};
-      return setConstantInput(editor_, reader, Tensor::of(dims, numbers));
+      setConstantInput(rewriter_, reader, Tensor::of(dims, numbers));
+      return;
     }
-    NodeWriter writer(editor_, node);
-    const ValueId computed = computeList(writer, list, node.input(reader.slot));
-    editor_.node(node.id).inputs[reader.slot] = node.is("Range") ? asScalar(writer, computed) : computed;
+    NodeBuilder builder(rewriter_, node);
+    const ValueId computed = computeList(builder, list, node.input(reader.slot));
+    replaceInput(rewriter_, reader, node.is("Range") ? asScalar(builder, computed) : computed);
   }
 
   void writeDivisor(const Node& node, const Size& size) {
-    NodeWriter writer(editor_, node);
-    const ValueId count = asScalar(writer, compute(writer, *size.formula));
-    editor_.node(node.id).inputs[1] = writer.cast(count, model_.constant(node.inputs[1])->type());
+    NodeBuilder builder(rewriter_, node);
+    const ValueId count = asScalar(builder, compute(builder, *size.formula));
+    replaceInput(rewriter_, {node.id, 1}, builder.cast(count, model_.constant(node.inputs[1])->type()));
   }
 
   void writeSlices(const Node& split, const std::vector<Size>& parts) {
-    NodeWriter writer(editor_, model_.node(split.id));
-    editor_.removeNode(split.id);
-    const ValueId axis = writer.list({split.intAttribute("axis").value_or(0)});
-    ValueId start = writer.list({0});
+    NodeBuilder builder(rewriter_, model_.node(split.id));
+    const ValueId axis = builder.list({split.intAttribute("axis").value_or(0)});
+    ValueId start = builder.list({0});
     for (size_t i = 0; i < std::min(parts.size(), split.outputs.size()); ++i) {
-      const ValueId end = writer.add("Add", {start, computeList(writer, {parts[i]}, {})});
-      writer.add("Slice", {split.input(0), std::exchange(start, end), end, axis}, {}, split.outputs[i]);
+      const ValueId end = builder.add("Add", {start, computeList(builder, {parts[i]}, {})});
+      builder.add("Slice", {split.input(0), start, end, axis}, {}, split.outputs[i]);
+      start = end;
     }
+    rewriter_.removeNode(split.id);
   }
 
   // 0, 1, 2 and so on, along the first of `rank` axes.
-  ValueId countUpTo(NodeWriter& writer, const Size& size, int64_t rank) {
-    const ValueId limit = asScalar(writer, compute(writer, *size.formula));
-    const ValueId count = writer.add("Range", {writer.scalar(0), limit, writer.scalar(1)});
+  ValueId countUpTo(NodeBuilder& builder, const Size& size, int64_t rank) {
+    const ValueId limit = asScalar(builder, compute(builder, *size.formula));
+    const ValueId count = builder.add("Range", {builder.scalar(0), limit, builder.scalar(1)});
     if (rank == 1) return count;
     std::vector<int64_t> shape(rank, 1);
     shape.front() = -1;
-    return writer.add("Reshape", {count, writer.list(shape)});
+    return builder.add("Reshape", {count, builder.list(shape)});
   }
 
   // A tensor that broadcasts to the stretched constant.
-  ValueId seedOf(NodeWriter& writer, ValueId constant, const Tensor& data, const SizesByIndex& axes) {
+  ValueId seedOf(NodeBuilder& builder, ValueId constant, const Tensor& data, const SizesByIndex& axes) {
     const Pattern pattern = patternOf(data, axes);
     if (pattern == Pattern::Count) {
       const int axis = varyingAxes(data, axes).front();
-      return writer.cast(countUpTo(writer, axes.at(axis), data.rank() - axis), data.type());
+      return builder.cast(countUpTo(builder, axes.at(axis), data.rank() - axis), data.type());
     }
     if (pattern == Pattern::Triangle) {
       const Size& side = axes.rbegin()->second;
-      const ValueId offsets = writer.add("Sub", {countUpTo(writer, side, 1), countUpTo(writer, side, 2)});
-      const ValueId corner = writer.add("Add", {writer.add("Sign", {offsets}), writer.scalar(1)});
-      const ValueId flat = writer.add("Reshape", {constant, writer.list({-1})});
-      return writer.add("Gather",
-                        {writer.add("Gather", {flat, writer.list(triangleCorners(data.dims().back()))}), corner});
+      const ValueId offsets = builder.add("Sub", {countUpTo(builder, side, 1), countUpTo(builder, side, 2)});
+      const ValueId corner = builder.add("Add", {builder.add("Sign", {offsets}), builder.scalar(1)});
+      const ValueId flat = builder.add("Reshape", {constant, builder.list({-1})});
+      return builder.add("Gather",
+                         {builder.add("Gather", {flat, builder.list(triangleCorners(data.dims().back()))}), corner});
     }
     for (const auto& [axis, size] : axes) {
       if (data.dims()[axis] == 1) continue;
-      constant = writer.add("Gather", {constant, writer.list({0})}, {Attribute::ofInt("axis", axis)});
+      constant = builder.add("Gather", {constant, builder.list({0})}, {Attribute::ofInt("axis", axis)});
     }
     return constant;
   }
@@ -216,14 +234,15 @@ class Writer {
       std::vector<Size> shape;
       for (int axis = 0; axis < data->rank(); ++axis)
         shape.push_back(axes.contains(axis) ? axes.at(axis) : Size{data->dims()[axis]});
-      NodeWriter writer(editor_, node.graph, model_.value(constant).name);
-      stretched = writer.add("Expand", {seedOf(writer, constant, *data, axes), computeList(writer, shape, {})});
+      NodeBuilder builder(rewriter_, node);
+      stretched = builder.add("Expand", {seedOf(builder, constant, *data, axes), computeList(builder, shape, {})});
     }
-    editor_.node(node.id).inputs[reader.slot] = stretched;
+    replaceInput(rewriter_, reader, stretched);
   }
 
   const Model& model_;
-  ModelEditor editor_;
+  Rewriter rewriter_;
+  NodeId current_;  // The node whose change is being written.
   std::map<std::pair<GraphId, std::string>, ValueId> lists_;
   std::map<ValueId, ValueId> shapes_;
   std::map<Place, ValueId> axisSizes_;
@@ -235,7 +254,7 @@ class Writer {
 bool canStretch(const Tensor& constant, const SizesByIndex& axes) { return patternOf(constant, axes) != Pattern::None; }
 
 ModelPtr withChanges(const ModelPtr& model, const std::map<NodeId, NodeChange>& rewrites) {
-  return rewrites.empty() ? model : Writer(model).write(rewrites);
+  return rewrites.empty() ? model : ChangeWriter(model).write(rewrites);
 }
 
 }  // namespace onnxscope::baked
