@@ -218,6 +218,10 @@ ModelPtr ModelEditor::finish() {
   for (const auto& [id, node] : state_->nodes.all())
     for (const GraphId subgraph : node->subgraphs())
       if (!state_->removed.contains(id) && parts.graphs[subgraph.index]->owner != id) graph(subgraph).owner = id;
+  for (const auto& [id, value] : state_->values.all()) {
+    const bool lostWeight = !value->weight && base().contains(id) && base().value(id).weight;
+    if (lostWeight && parts.graphs[value->graph.index]) graph(value->graph);
+  }
   for (const auto& [id, graph] : state_->graphs.all())
     std::erase_if(graph->initializers, [&](ValueId value) { return !parts.values[value.index]->weight; });
   parts.retyped.resize(parts.values.size());

@@ -16,6 +16,7 @@ class ChildProcess {
 
   int id() const { return id_; }
   bool hasEnded() const;
+  const std::string& scratchFolder() const { return scratchFolder_; }
   Channel& channel() { return channel_; }
   // A page of memory, at first all zeros, that both processes see and that outlasts a crash of the child.
   std::byte* sharedPage() { return sharedPage_.get(); }

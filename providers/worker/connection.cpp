@@ -25,6 +25,16 @@ std::string causeText(const ExitStatus& status) {
   return fmt::format("crashed ({})", status.signal);
 }
 
+// Sent through memory, such a model would be held several times over. From a file, only the runtime reads all of it.
+bool holdsLargeWeightsItself(const Model& model) {
+  constexpr double largeBytes = 16 << 20;
+  double bytes = 0;
+  for (const ValueId id : model.allValues()) {
+    if (const WeightPtr data = model.storedData(id)) bytes += static_cast<double>(data->byteSize());
+  }
+  return bytes > largeBytes && externalDataOf(model).files.empty();
+}
+
 }  // namespace
 
 int64_t newKey() {
@@ -52,14 +62,19 @@ std::shared_ptr<const Numbering> Remote::attach(const ModelPtr& model, Request& 
     source.set_path(absolute(model->path()));
     // Where all the data may be read, its links are ones that stay near the model or that the user has allowed.
     source.set_follow_links(!externalDataFailure(*model));
-    if (!model->isAsLoaded()) {
-      // Named here, since "#114" must be our id.
-      const Result<std::string> bytes = serializeModel(*withNodeNames(model));
+    const int64_t key = newKey();
+    const std::string copy = fmt::format("{}/model-{}.onnx", process_->scratchFolder(), key);
+    // Named here, since "#114" must be our id.
+    const ModelPtr named = withNodeNames(model);
+    if (!named->isAsLoaded() && holdsLargeWeightsItself(*model) && writeSerialized(*named, copy)) {
+      source.set_copy(copy);
+    } else if (!model->isAsLoaded()) {
+      const Result<std::string> bytes = serializeModel(*named);
       if (!bytes) throw Abort{bytes.error()};
       encode(*bytes, *source.mutable_serialized(), request.memory);
     }
     makeRoomFor(*model);
-    models_.push_front({model, model->path(), newKey(), std::make_shared<Numbering>(*model)});
+    models_.push_front({model, model->path(), key, std::make_shared<Numbering>(*model)});
   }
   source.set_key(models_.front().key);
   return models_.front().numbering;

@@ -1,5 +1,6 @@
 #include "providers/worker/server.h"
 
+#include <filesystem>
 #include <list>
 #include <thread>
 
@@ -19,6 +20,8 @@ namespace {
 struct HeldModel {
   ModelPtr model;
   std::shared_ptr<const Numbering> numbering;
+  std::string path;  // Of the user's file.
+  std::string copy;  // The temporary file that it was loaded from, if any.
 };
 
 struct HeldProvider {
@@ -45,6 +48,10 @@ class Server {
 
   void forgetUnwanted(const wire::Request& request) {
     const auto unwanted = [&](const auto& held) { return std::ranges::count(request.keep(), held.first) == 0; };
+    for (const auto& held : models_) {
+      std::error_code ignored;
+      if (unwanted(held) && !held.second.copy.empty()) std::filesystem::remove(held.second.copy, ignored);
+    }
     std::erase_if(models_, unwanted);
     std::erase_if(steppers_, unwanted);
     sessions_.remove_if([&](const HeldSession& held) { return !models_.contains(held.modelKey); });
@@ -80,8 +87,8 @@ class Server {
       const LoadOptions options{.followLinks = source.follow_links()};
       const ModelPtr model = orThrow(
           source.has_serialized() ? parseModel(decode(source.serialized(), request.memory), source.path(), options)
-                                  : loadModel(source.path(), options));
-      models_[source.key()] = {model, std::make_shared<Numbering>(*model)};
+                                  : loadModel(source.copy().empty() ? source.path() : source.copy(), options));
+      models_[source.key()] = {model, std::make_shared<Numbering>(*model), source.path(), source.copy()};
     }
     if (message.has_step()) startStepper(request, models_.at(source.key()));
   }
@@ -122,21 +129,21 @@ class Server {
   ModelSession& sessionFor(const wire::Request& request, bool seeded) {
     const int64_t key = request.model().key();
     const ModelPtr& model = models_.at(key).model;
+    const std::string& path = models_.at(key).path;
     const HeldProvider provider = providerFor(decode(request.config()));
     // Random kernels would go on from their last draw.
     const bool canReuse = !hasRandomNodes(*model);
     for (const HeldSession& held : sessions_) {
       if (canReuse && held.modelKey == key && held.provider.config == provider.config) return *held.session;
     }
-    sessions_.remove_if([&](const HeldSession& held) {
-      return held.modelKey == key || (!held.path.empty() && held.path == model->path());
-    });
-    sessions_.push_back({provider, key, model->path(), provider.provider->open(seeded ? withSeeds(model) : model)});
+    sessions_.remove_if(
+        [&](const HeldSession& held) { return held.modelKey == key || (!held.path.empty() && held.path == path); });
+    sessions_.push_back({provider, key, path, provider.provider->open(seeded ? withSeeds(model) : model)});
     return *sessions_.back().session;
   }
 
   void run(const Request& request, Reply& reply) {
-    const auto& [model, numbering] = models_.at(request.message.model().key());
+    const auto& [model, numbering, path, copy] = models_.at(request.message.model().key());
     const RunOptions options = decode(request.message.run());
     ModelSession& session = sessionFor(request.message, options.seedRandomOperators);
     const HeldProvider provider = providerFor(decode(request.message.config()));

@@ -78,7 +78,7 @@ class Sources {
  private:
   void add(Place operand, Place source) {
     const bool isAxis = source.part == Place::Part::Axis;
-    if (model_.storedData(source.value)) {
+    if (model_.storedData(source.value) && sizeAt(exam_.symbolic, source).symbols().empty()) {
       const bool countsElements = conflict_.demand == Demand::ElementCount || conflict_.demand == Demand::SplitSum;
       const bool isTheNumber = operand.value && sizeAt(exam_.shapes(), source) == sizeAt(exam_.shapes(), operand);
       if (!isTheNumber || (countsElements && isAxis) || !seen_.insert({source.value, -1}).second) return;

@@ -339,6 +339,19 @@ class FixTest : public QObject {
     verifyGives(outcome, plan, expected);
   }
 
+  // Such a model reaches the worker as a file.
+  void repairsAModelWithLargeWeights() {
+    const ModelPtr small = modelFromText(R"(g (int64[n] i) => (float[n] y) <float[1] table = {0}, int64[1] s = {1}> {
+      r = Reshape(i, s)  y = Gather(table, r) })");
+    std::vector<float> table(5 << 20);
+    table.back() = 7;
+    ModelEditor editor(small);
+    editor.value(valueNamed(*small, "table")).weight = Weight::of(Tensor::of({std::ssize(table)}, table));
+    const FeedPlan plan{.given = {{"i", Tensor::of<int64_t>({2}, {0, -1})}}};
+    const FixOutcome outcome = fixModel(worker_, analysed(editor.finish(), plan), {}, {.guess = true}).value();
+    verifyGives(outcome, plan, {{"y", Tensor::of<float>({2}, {0, 7})}});
+  }
+
   void repairsTheExamples() {
     for (const auto& [example, provider, expected] :
          {std::tuple{"shared-symbol", "onnxruntime",
