@@ -159,6 +159,11 @@ void defineCommands(CLI::App& app, Typed& typed) {
   addText(compare, "--save-optimized", options.output, "OUT.onnx", "With --blame, write the optimised graph");
   compare.add_option("--tolerance", options.tolerance, "In place of the element type's own")->type_name("X");
 
+  CLI::App& diff =
+      addCommand(app, options, "diff", "List what differs between two models, whatever their names and order",
+                 "  onnxscope diff old.onnx new.onnx");
+  diff.add_option("OTHER", options.against, "The later model")->required()->type_name("");
+
   CLI::App& reduce = addCommand(app, options, "reduce", "Cut out the smallest model that fails the same way",
                                 "  onnxscope reduce model.onnx --feed inputs.npz -o small.onnx");
   addOutput(reduce, options, "OUT.onnx");
@@ -189,7 +194,7 @@ void defineArguments(CLI::App& app, Typed& typed) {
 CommandHelp helpOf(const CLI::App& command) {
   CommandHelp help{command.get_parent() ? command.get_name() : "", command.get_description(), command.get_footer()};
   for (const CLI::Option* option : command.get_options()) {
-    help.takesModel |= option->get_positional();
+    if (option->get_positional()) help.models.push_back(option->get_name());
     if (option->get_positional()) continue;
     OptionHelp entry{
         {}, option->get_type_name(), option->get_description(), option->get_group(), option->get_required()};

@@ -17,7 +17,7 @@ struct CommandHelp {
   std::string name;  // Empty for the window.
   std::string text;
   std::string footer;
-  bool takesModel = false;
+  std::vector<std::string> models;  // The names of its positional arguments: "MODEL".
   std::vector<OptionHelp> options;
 };
 

@@ -14,13 +14,6 @@ namespace {
 
 bool differs(const NodeDifference& node) { return !node.total.agrees(); }
 
-NodeId counterpartOf(const Sides& sides, NodeId ofReference) {
-  const auto nodes = sides.model().allNodes();
-  const auto found =
-      std::ranges::find_if(nodes, [&](NodeId id) { return sides.counterparts.former(id) == ofReference; });
-  return ofReference && found != nodes.end() ? *found : NodeId{};
-}
-
 void addBorrowed(const Model& model, const ProviderConfig& config, const RunResult& run, Comparison& comparison) {
   if (!capabilitiesOf(config).borrowsOperators) return;
   for (const auto& [node, lender] : run.placement) comparison.borrowed.push_back(model.displayName(node));
@@ -63,7 +56,7 @@ void compareWholeRuns(Sides& sides, const Experiment& experiment, Comparison& co
   comparison.actualFailure = actual.failure;
   if (reference.failure)
     comparison.referenceFailure = {reference.failure->stage, reference.failure->message,
-                                   counterpartOf(sides, reference.failure->node)};
+                                   sides.lineage.nodes.successor(reference.failure->node)};
   if (reference.failure || actual.failure) return;
 
   sides.fromWholeRuns = sides.pairOutputs(sides.model(), reference.outputs, actual.outputs);
@@ -105,11 +98,11 @@ std::vector<NodeId> symptomsOf(const Comparison& comparison) {
 
 // By node: whether a difference there can reach a symptom. One that dies out on the way, such as another
 // stand-in for infinity in a mask, is not what the user is after.
-std::vector<bool> onTheWay(const Comparison& comparison, std::span<const NodeId> order) {
+std::vector<bool> onTheWay(const Comparison& comparison, std::span<const NodeId> order, double negligible) {
   const Model& model = *comparison.model;
-  std::vector<bool> isIdentical(model.nodeSlots());
+  std::vector<bool> diesOut(model.nodeSlots());
   for (const NodeDifference& node : comparison.nodes)
-    isIdentical[node.node.index] = node.total.agrees() && node.total.worstRelative == 0;
+    diesOut[node.node.index] = node.total.agrees() && node.total.worstRelative <= negligible;
   std::vector<bool> reached(model.nodeSlots());
   for (std::vector pending = symptomsOf(comparison); !pending.empty();) {
     const NodeId id = pending.back();
@@ -118,7 +111,7 @@ std::vector<bool> onTheWay(const Comparison& comparison, std::span<const NodeId>
     reached[id.index] = true;
     for (const auto values : {std::span<const ValueId>(model.node(id).inputs), model.captures(id)})
       for (const ValueId value : values)
-        if (const NodeId producer = model.producer(value); producer && !isIdentical[producer.index])
+        if (const NodeId producer = model.producer(value); producer && !diesOut[producer.index])
           pending.push_back(producer);
   }
   // The nodes of a subgraph or a function are done just before the node that runs them.
@@ -169,12 +162,17 @@ std::vector<NodeId> magnifiersOf(const Comparison& comparison, const std::vector
 
 void findFirst(Comparison& comparison, std::span<const NodeId> order) {
   const Model& model = *comparison.model;
-  const std::vector<bool> reached = onTheWay(comparison, order);
+  // An error that is made on an unbroken way of differences comes before one that had sunk below the tolerance.
+  std::vector<bool> reached = onTheWay(comparison, order, comparison.tolerance);
+  const auto makesError = [&](const NodeDifference& node) {
+    return reached[node.node.index] && node.own && !node.own->agrees();
+  };
+  if (std::ranges::none_of(comparison.nodes, makesError)) reached = onTheWay(comparison, order, 0);
   const auto isInner = [&](NodeId id) { return model.node(id).graph != model.mainGraph().id; };
   for (const NodeDifference& node : comparison.nodes) {
     if (!reached[node.node.index]) continue;
     if (!comparison.first && differs(node)) comparison.first = node.node;
-    if (!comparison.maker && node.own && !node.own->agrees()) comparison.maker = node.node;
+    if (!comparison.maker && makesError(node)) comparison.maker = node.node;
   }
   // Only a loop's last round is compared, in which every node has inherited from the round before.
   if (comparison.first && comparison.maker && isInner(comparison.first) && isInner(comparison.maker))
@@ -248,7 +246,7 @@ const NodeDifference* Comparison::find(NodeId node) const {
 Result<Comparison> compareRuns(Worker& worker, const CompareRequest& request, const Progress& progress) {
   return guarded([&] {
     const Experiment experiment(worker, progress);
-    const auto sides = std::make_shared<Sides>(request);
+    const auto sides = std::make_shared<Sides>(request, experiment.quiet());
     double rounding = experiment.toleranceFor(sides->model());
     if (sides->hasTwoModels()) rounding = std::max(rounding, experiment.toleranceFor(sides->referenceModel()));
     sides->tolerance = request.tolerance.value_or(rounding);

@@ -111,6 +111,7 @@ void MainWindow::buildPages(bool remembers) {
 // In the order of the menus and the toolbar.
 void MainWindow::addFeatures() {
   addFeeding(*this);
+  addDiffing(*this);
   menu(Menu::File)->addSeparator();
   addExporting(*this);
   menu(Menu::File)->addAction(graphView_->exportImageAction());

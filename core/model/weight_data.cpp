@@ -19,13 +19,17 @@ WeightPtr derivedWeight(ElementType type, Dims dims, std::function<Result<Tensor
 
 bool isDerived(const Weight& weight) { return static_cast<bool>(weight.storage().compute); }
 
+bool readsInParts(const Weight& weight) {
+  const bool isPlain = bitWidth(weight.type()) >= 8 && weight.type() != ElementType::Bool;
+  return weight.storage().file && weight.storage().field == format::tensor_field::Raw && isPlain;
+}
+
 Result<Tensor> readElements(const Weight& weight, int64_t first, int64_t count) {
   return guarded([&] {
     if (first < 0 || count < 0 || count > weight.count() - first) refuse("The weight has no such elements");
     const Weight::Storage& storage = weight.storage();
     const int64_t width = elementBytes(weight.type());
-    const bool isPlain = bitWidth(weight.type()) >= 8 && weight.type() != ElementType::Bool;
-    if (storage.file && storage.field == format::tensor_field::Raw && isPlain) {
+    if (readsInParts(weight)) {
       orThrow(weight.check());
       Tensor part = orThrow(Tensor::allocate(weight.type(), {count}));
       orThrow(storage.file->read(storage.offset + first * width, count * width, part.mutableBytes().data()));

@@ -14,5 +14,6 @@ bool isDerived(const Weight& weight);
 
 // `count` elements from `first` on, as a list. Raw data in a file is read without the rest.
 Result<Tensor> readElements(const Weight& weight, int64_t first, int64_t count);
+bool readsInParts(const Weight& weight);
 
 }  // namespace onnxscope

@@ -31,7 +31,7 @@ double relativeError(double gap, double size, double peerScale, double typical, 
   return amongPeers > tolerance ? amongPeers : gap / (size + std::max(peerScale, typical));
 }
 
-void compareElements(const Tensor& expected, const Tensor& actual, Difference& result) {
+void compareElements(const Tensor& expected, const Tensor& actual, double leastScale, Difference& result) {
   const bool exact = !isFloating(expected.type());
   const bool numeric = expected.type() != ElementType::String && !isComplex(expected.type());
   const auto peers = exact ? std::nullopt : std::optional(PeerScales(expected, actual, result.tolerance));
@@ -45,8 +45,9 @@ void compareElements(const Tensor& expected, const Tensor& actual, Difference& r
     if (!exact && (a == b || (std::isnan(a) && std::isnan(b)))) continue;
     const bool finite = std::isfinite(a) && std::isfinite(b);
     const double gap = finite ? std::abs(a - b) : infinity;
-    const double relative =
-        exact || !finite ? infinity : relativeError(gap, std::abs(a), peers->at(i), peers->typical(), result.tolerance);
+    const double relative = exact || !finite ? infinity
+                                             : relativeError(gap, std::abs(a), std::max(peers->at(i), leastScale),
+                                                             peers->typical(), result.tolerance);
     if (finite) result.worstAbsolute = std::max(result.worstAbsolute, gap);
     if (relative > result.tolerance) ++result.beyond;
     if (std::pair(relative, gap) <= std::pair(result.worstRelative, worstGap)) continue;
@@ -60,7 +61,8 @@ void compareElements(const Tensor& expected, const Tensor& actual, Difference& r
   result.actual = actual.text(worst);
 }
 
-Difference compareTensors(const Tensor& expected, const Tensor& actual, std::optional<double> tolerance) {
+Difference compareTensors(const Tensor& expected, const Tensor& actual, std::optional<double> tolerance,
+                          double leastScale) {
   Difference result{.tolerance = tolerance.value_or(std::max(toleranceOf(expected.type()), toleranceOf(actual.type()))),
                     .count = expected.count()};
   if (!areComparable(expected.type(), actual.type())) {
@@ -68,7 +70,7 @@ Difference compareTensors(const Tensor& expected, const Tensor& actual, std::opt
   } else if (expected.dims() != actual.dims()) {
     result.mismatch = fmt::format("the shape is {} instead of {}", dimsText(actual.dims()), dimsText(expected.dims()));
   } else if (expected != actual) {
-    compareElements(expected, actual, result);
+    compareElements(expected, actual, leastScale, result);
   } else if (!allFinite(expected)) {
     result.nanInBoth = statisticsOf(expected).nans;
   }
@@ -101,16 +103,17 @@ std::string Difference::text() const {
                      beyond == 1 ? "differs," : "differ, the most", dimsText(worstIndex), actual, expected);
 }
 
-Difference differenceBetween(const Datum& expected, const Datum& actual, std::optional<double> tolerance) {
+Difference differenceBetween(const Datum& expected, const Datum& actual, std::optional<double> tolerance,
+                             double leastScale) {
   if (expected.kind != actual.kind || expected.items.size() != actual.items.size()) {
     return {.mismatch = fmt::format("it is {} instead of {}", datumText(actual), datumText(expected))};
   }
-  if (expected.isTensor()) return compareTensors(expected.tensor, actual.tensor, tolerance);
+  if (expected.isTensor()) return compareTensors(expected.tensor, actual.tensor, tolerance, leastScale);
   Difference worst;
   int64_t count = 0;
   int64_t nanInBoth = 0;
   for (size_t i = 0; i < expected.items.size() && worst.agrees(); ++i) {
-    Difference item = differenceBetween(expected.items[i], actual.items[i], tolerance);
+    Difference item = differenceBetween(expected.items[i], actual.items[i], tolerance, leastScale);
     count += item.count;
     nanInBoth += item.nanInBoth;
     if (!item.agrees() || item.worstRelative > worst.worstRelative) worst = std::move(item);

@@ -28,7 +28,9 @@ struct Difference {
 };
 
 // Floating types of different widths compare at the tolerance of the narrower, unless one is given. NaN equals NaN.
-// Of a sequence or a map, the first element that disagrees stands for the whole.
-Difference differenceBetween(const Datum& expected, const Datum& actual, std::optional<double> tolerance = {});
+// Of a sequence or a map, the first element that disagrees stands for the whole. `leastScale` is for a caller who
+// knows that even the smallest elements were rounded like numbers of that size.
+Difference differenceBetween(const Datum& expected, const Datum& actual, std::optional<double> tolerance = {},
+                             double leastScale = 0);
 
 }  // namespace onnxscope

@@ -56,7 +56,9 @@ std::string zshArguments(const CommandHelp& command) {
       text += " \\\n      " + shellQuoted(fmt::format("*{}[{}]{}", name, zshEscaped(option.text), value));
     }
   }
-  return command.takesModel ? text + " \\\n      '1:model:_files -g \"*.onnx(-.)\"'" : text;
+  for (size_t i = 1; i <= command.models.size(); ++i)
+    text += fmt::format(" \\\n      '{}:model:_files -g \"*.onnx(-.)\"'", i);
+  return text;
 }
 
 }  // namespace

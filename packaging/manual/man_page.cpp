@@ -24,7 +24,8 @@ std::string entry(const OptionHelp& option) {
 
 std::string synopsis(const CommandHelp& command) {
   std::string text = "\\fBonnxscope" + (command.name.empty() ? "" : " " + command.name) + "\\fR";
-  if (command.takesModel) text += command.name.empty() ? " [\\fIMODEL\\fR]" : " \\fIMODEL\\fR";
+  for (const std::string& model : command.models)
+    text += command.name.empty() ? " [\\fI" + model + "\\fR]" : " \\fI" + model + "\\fR";
   for (const OptionHelp& option : command.options) {
     if (option.required) text += fmt::format(" \\fB{}\\fR \\fI{}\\fR", roff(option.names.front()), roff(option.value));
   }

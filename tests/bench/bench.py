@@ -98,6 +98,18 @@ class Bench:
             ours, theirs = self.process("shapes", model, "--json")[0], peers.symbolic_shape_infer(model)
             row(node_count(model), f"{ours:.2f} s", f"{theirs:.1f} s", f"{theirs / ours:.0f}×")
 
+    def diff(self) -> None:
+        table("nodes", "`diff` with a scrambled copy, whole process", "peak memory")
+        heavy, other = self.scratch / "heavy.onnx", self.scratch / "other.onnx"
+        for model in (self.grown(10_000), self.grown(100_000)):
+            onnx.save(models.scrambled(onnx.load(model)), other)
+            seconds, memory = self.process("diff", model, other)
+            row(node_count(model), f"{seconds:.2f} s", memory)
+        for path in (heavy, other):
+            models.save_with_external_weights(onnx.load(self.layered), path, 2)
+        seconds, memory = self.process("diff", heavy, other)
+        row(f"{node_count(heavy)}, not scrambled, with 2 GiB of weights", f"{seconds:.2f} s", memory)
+
     def stepping(self) -> None:
         feeds, saved = self.saved_feeds(self.layered, 5)
         ours = self.process("run", self.layered, "--step", "--feed", saved)[0]
@@ -143,7 +155,7 @@ class Bench:
 
 
 # Running is first: the memory that the others leave in this process would spare the direct call its page faults.
-PARTS = ("running", "opening", "frames", "shapes", "stepping", "loops", "fixing")
+PARTS = ("running", "opening", "frames", "shapes", "diff", "stepping", "loops", "fixing")
 
 
 def main() -> None:

@@ -112,6 +112,28 @@ def grown(model: onnx.ModelProto, node_count: int) -> onnx.ModelProto:
     return larger
 
 
+def scrambled(model: onnx.ModelProto) -> onnx.ModelProto:
+    """The same graph, with its nodes in another order, and other names for all but the inputs and outputs."""
+    copy = onnx.ModelProto()
+    copy.CopyFrom(model)
+    graph = copy.graph
+    names = {port.name: port.name for port in (*graph.input, *graph.output)} | {"": ""}
+
+    def renamed(name: str) -> str:
+        return names.setdefault(name, f"t{len(names)}")
+
+    del graph.node[:], graph.value_info[:]
+    order = np.random.default_rng(0).permutation(len(model.graph.node))
+    graph.node.extend(model.graph.node[int(index)] for index in order)
+    for index, node in enumerate(graph.node):
+        node.name = f"n{index}"
+        node.input[:] = [renamed(name) for name in node.input]
+        node.output[:] = [renamed(name) for name in node.output]
+    for weight in graph.initializer:
+        weight.name = renamed(weight.name)
+    return copy
+
+
 def save_with_external_weights(model: onnx.ModelProto, path: Path, gibibytes: int) -> None:
     """Adds weights that lie in a sparse file beside the model, each summed into an output."""
     data = path.with_suffix(".data")

@@ -15,6 +15,7 @@ Verdict fixCommand(const Options& options);
 Verdict editCommand(const Options& options);
 Verdict renderCommand(const Options& options);
 Verdict compareCommand(const Options& options);
+Verdict diffCommand(const Options& options);
 Verdict reduceCommand(const Options& options);
 Verdict providersCommand(const Options& options);
 

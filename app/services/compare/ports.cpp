@@ -17,8 +17,7 @@ struct Interface {
 };
 
 // A caller of two files goes by names, so those come first. An edit knows what it renamed.
-std::vector<PortPair> pairPorts(const Interface& ours, const Interface& theirs, const Counterparts& counterparts,
-                                bool isEdit) {
+std::vector<PortPair> pairPorts(const Interface& ours, const Interface& theirs, const Lineage& lineage, bool isEdit) {
   std::vector<PortPair> pairs;
   for (const ValueId id : ours.ports) pairs.push_back({.ours = id});
   std::set<ValueId> unpaired(theirs.ports.begin(), theirs.ports.end());
@@ -28,7 +27,7 @@ std::vector<PortPair> pairPorts(const Interface& ours, const Interface& theirs, 
       if (const ValueId candidate = candidateFor(i); unpaired.erase(candidate) > 0) pairs[i].theirs = candidate;
     }
   };
-  const auto counterpart = [&](size_t i) { return counterparts.former(ours.ports[i]); };
+  const auto counterpart = [&](size_t i) { return lineage.values.origin(ours.ports[i]); };
   if (isEdit) pairBy(counterpart);
   pairBy([&](size_t i) { return theirs.model.findValue(ours.model.value(ours.ports[i]).name); });
   pairBy(counterpart);
@@ -44,10 +43,9 @@ std::vector<PortPair> pairPorts(const Interface& ours, const Interface& theirs, 
 
 }  // namespace
 
-Ports::Ports(const Model& model, const Model& reference, const Counterparts& counterparts, bool isEdit)
-    : inputs(pairPorts({model, model.mainGraph().inputs}, {reference, reference.mainGraph().inputs}, counterparts,
-                       isEdit)),
-      outputs(pairPorts({model, model.mainGraph().outputs}, {reference, reference.mainGraph().outputs}, counterparts,
-                        isEdit)) {}
+Ports::Ports(const Model& model, const Model& reference, const Lineage& lineage, bool isEdit)
+    : inputs(pairPorts({model, model.mainGraph().inputs}, {reference, reference.mainGraph().inputs}, lineage, isEdit)),
+      outputs(
+          pairPorts({model, model.mainGraph().outputs}, {reference, reference.mainGraph().outputs}, lineage, isEdit)) {}
 
 }  // namespace onnxscope

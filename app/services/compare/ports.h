@@ -2,7 +2,7 @@
 
 #include <span>
 
-#include "core/passes/counterparts.h"
+#include "core/model/lineage.h"
 
 namespace onnxscope {
 
@@ -14,7 +14,7 @@ struct PortPair {
 
 // The interfaces of two models, paired: the model's ports in their order, and then those that only the reference has.
 struct Ports {
-  Ports(const Model& model, const Model& reference, const Counterparts& counterparts, bool isEdit);
+  Ports(const Model& model, const Model& reference, const Lineage& lineage, bool isEdit);
 
   std::vector<PortPair> inputs;
   std::vector<PortPair> outputs;

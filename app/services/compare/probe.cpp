@@ -72,8 +72,7 @@ std::vector<NodeDifference> probeWholeRuns(Sides& sides, const Experiment& exper
   while (!open.empty()) {
     const std::vector<ValueId> chosen = sample(sides, open);
     const std::map<ValueId, ValuePair> pairs = runExposing(sides, experiment, chosen);
-    for (const auto& [id, pair] : pairs)
-      found[id] = {sides.model().producer(id), id, differenceBetween(pair.reference, pair.actual, sides.tolerance)};
+    for (const auto& [id, pair] : pairs) found[id] = {sides.model().producer(id), id, sides.differenceAt(id, pair)};
     const auto first =
         std::ranges::find_if(chosen, [&](ValueId id) { return pairs.contains(id) && !found[id].total.agrees(); });
     if (first == chosen.end()) break;

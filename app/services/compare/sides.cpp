@@ -5,6 +5,8 @@
 #include "app/services/common/saved_outputs.h"
 #include "app/services/compare/unordered.h"
 #include "core/base/text.h"
+#include "core/diff/matching.h"
+#include "core/ops/ops.h"
 
 namespace onnxscope {
 namespace {
@@ -14,6 +16,11 @@ std::string fileName(const std::string& path) { return path.substr(path.rfind('/
 CompareRequest withReferenceModel(CompareRequest request) {
   if (!request.referenceModel) request.referenceModel = request.model;
   return request;
+}
+
+Lineage lineageOf(const Model& before, const Model& after, const Progress& progress) {
+  std::optional<Lineage> ofEdits = lineageBetween(before, after);
+  return ofEdits ? std::move(*ofEdits) : orThrow(matchLineage(before, after, progress));
 }
 
 // Only what the other configuration does not share.
@@ -31,13 +38,13 @@ std::string distinctText(const ProviderConfig& config, const ProviderConfig& oth
 
 }  // namespace
 
-Sides::Sides(CompareRequest wanted)
+Sides::Sides(CompareRequest wanted, const Progress& progress)
     : request(withReferenceModel(std::move(wanted))),
-      counterparts(referenceModel(), model(), hasTwoModels() && !request.isEditOfReference),
-      ports(model(), referenceModel(), counterparts, request.isEditOfReference),
+      lineage(lineageOf(referenceModel(), model(), progress)),
+      ports(model(), referenceModel(), lineage, request.isEditOfReference),
       counterparts_(model().valueSlots()) {
   if (isSaved()) saved = readSavedOutputs(request.savedOutputs, model());
-  for (const ValueId id : model().allValues()) counterparts_[id.index] = counterparts.former(id);
+  for (const ValueId id : model().allValues()) counterparts_[id.index] = lineage.values.origin(id);
   for (const auto* pairs : {&ports.inputs, &ports.outputs})
     for (const auto& [ours, theirs] : *pairs)
       if (ours && theirs) counterparts_[ours.index] = theirs;
@@ -63,10 +70,24 @@ std::optional<Datum> Sides::steppedActual(ValueId id, const Progress& progress) 
   return Experiment::optional(actual->value(id, progress));
 }
 
+// A tensor may hold nothing but rounding, which its values cannot show, though its operator can. Runtimes approximate
+// the tails of some functions only to a distance, and one sum may cancel to other remainders on another runtime.
+double Sides::leastScaleOf(ValueId id) const {
+  if (hasTwoModels() && request.config == request.referenceConfig) return 0;
+  for (int steps = 0; steps < 8 && model().producer(id); ++steps) {
+    const Node& node = model().node(model().producer(id));
+    if (ops::isAnyOf(node, {"Gelu", "Mish", "Sigmoid", "Softplus", "Swish"})) return 1e-2;
+    if (ops::isAnyOf(node, {"ReduceMean", "ReduceSum", "Sub"})) return hasTwoModels() || isSaved() ? 0 : 1e-3;
+    if (!ops::has(node, ops::View | ops::Rearranges | ops::Copies | ops::Casts)) break;
+    id = node.input(0);
+  }
+  return 0;
+}
+
 // Runs are given one order, but saved outputs cannot be run again.
 Difference Sides::differenceAt(ValueId id, const ValuePair& pair) const {
   const ValuePair ordered = isSaved() ? inOneOrder(model(), id, pair) : pair;
-  return differenceBetween(ordered.reference, ordered.actual, tolerance);
+  return differenceBetween(ordered.reference, ordered.actual, tolerance, leastScaleOf(id));
 }
 
 std::map<ValueId, ValuePair> Sides::pairOutputs(const Model& ran, const NamedData& ofReference,

@@ -8,7 +8,7 @@ namespace onnxscope {
 
 // The two runs of a comparison. Unless said otherwise, ids are those of the request's model. Functions throw.
 struct Sides {
-  explicit Sides(CompareRequest wanted);
+  Sides(CompareRequest wanted, const Progress& progress);
 
   const Model& model() const { return *request.model; }
   const Model& referenceModel() const { return *request.referenceModel; }
@@ -26,7 +26,7 @@ struct Sides {
   std::map<ValueId, ValuePair> pairOutputs(const Model& ran, const NamedData& reference, const NamedData& actual) const;
 
   CompareRequest request;
-  Counterparts counterparts;
+  Lineage lineage;
   Ports ports;
   NamedData feeds;
   NamedData referenceFeeds;
@@ -37,6 +37,8 @@ struct Sides {
   std::map<ValueId, ValuePair> fromWholeRuns;  // These come before what stepping gives.
 
  private:
+  double leastScaleOf(ValueId id) const;
+
   std::vector<ValueId> counterparts_;
 };
 

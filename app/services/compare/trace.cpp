@@ -95,7 +95,7 @@ class Tracer {
     std::optional<Difference> worst;
     for (size_t slot = 0; slot < std::min(expected.size(), got->size()); ++slot) {
       if (!expected[slot]) continue;
-      Difference difference = differenceBetween(*expected[slot], (*got)[slot], sides_.tolerance);
+      Difference difference = sides_.differenceAt(node.output(slot), {*expected[slot], (*got)[slot]});
       if (!worst || isWorse(difference, *worst)) worst = std::move(difference);
     }
     return worst;

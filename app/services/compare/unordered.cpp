@@ -4,7 +4,7 @@
 #include <compare>
 
 #include "core/model/editor.h"
-#include "core/model/operator_kinds.h"
+#include "core/ops/ops.h"
 #include "core/tensor/transpose.h"
 
 namespace onnxscope {
@@ -20,7 +20,7 @@ const Node* unorderedSource(const Model& model, ValueId value) {
     if (isUnordered(node)) return &node;
     std::vector<ValueId> operands = node.inputs;
     std::erase_if(operands, isScalar);
-    if (operands.size() != 1 || !isElementwise(node)) break;
+    if (operands.size() != 1 || !ops::isElementwise(node)) break;
     value = operands.front();
   }
   return nullptr;

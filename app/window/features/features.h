@@ -13,6 +13,7 @@ void addUndo(Workbench& workbench);
 void addLog(Workbench& workbench);
 void addFeeding(Workbench& workbench);
 void addExporting(Workbench& workbench);
+void addDiffing(Workbench& workbench);
 void addEditing(Workbench& workbench);
 void addProviderChoice(Workbench& workbench);
 void addStepping(Workbench& workbench);

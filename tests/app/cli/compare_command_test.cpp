@@ -40,6 +40,19 @@ class CompareCommandTest : public QObject {
     QCOMPARE(program_.call({"compare", "sum.onnx", "--against", "product.onnx", "--json"}).json()["made_by"], "mix");
   }
 
+  void diffListsChangesAndExitsOne() {
+    program_.writeModel("a.onnx", "g (float[2] x) => (float[2] y) <float k = {2}> { t = Exp(x) y = Mul(t, k) }");
+    program_.writeModel("b.onnx", "g (float[2] x) => (float[2] y) <float j = {2}> { u = Exp(x) y = Mul(u, j) }");
+    program_.writeModel("c.onnx",
+                        "g (float[2] x) => (float[2] y) <float j = {3}> { u = Exp(x) [scale] y = Mul(u, j) }");
+    VERIFY_EXITS(program_.call({"diff", "a.onnx", "b.onnx"}), 0, "No difference");
+    VERIFY_EXITS(program_.call({"diff", "a.onnx", "c.onnx"}), 1, "float32 2 → float32 3");
+    const QJsonArray changes = program_.call({"diff", "a.onnx", "c.onnx", "--json"}).json()["changes"].toArray();
+    QCOMPARE(changes.size(), 1);
+    QVERIFY(changes[0]["kind"] == "weight" && changes[0]["node"] == "scale" && changes[0]["tensor"] == "j");
+    QCOMPARE(program_.call({"diff", "a.onnx", "absent.onnx"}).status, 2);
+  }
+
   void feedsMayBeForEitherModel() {
     program_.writeModel("one.onnx", "g (float[2] x) => (float[2] y) { y = Neg(x) }");
     program_.writeModel("two.onnx", "g (float[2] in, float[2] k) => (float[2] y) { y = Mul(in, k) }");

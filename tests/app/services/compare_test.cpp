@@ -204,6 +204,26 @@ class CompareTest : public QObject {
     VERIFY_FAILS(against({{"logits", right.at("y")}}), "holds logits, but the model's outputs are y and z");
   }
 
+  void aTensorOfNothingButRoundingIsNoDifference() {
+    for (const char* nodes : {"a = Sub(x, far) b = Sigmoid(a) y = Transpose(b)", "a = Sub(x, near) y = Gelu(a)",
+                              "m = ReduceMean(x, axis) c = Sub(x, m) y = ReduceMean(c, axis)"}) {
+      const ModelPtr model =
+          modelFromText(fmt::format("g (float[40, 64] x) => (float[?, ?] y) <float far = {{25}}, float near = {{6}}, "
+                                    "int64[1] axis = {{1}}> {{ {} }}",
+                                    nodes));
+      QVERIFY2(compareRuns(worker_, {.model = model, .referenceConfig = eigen}).value().agrees(), nodes);
+    }
+  }
+
+  void pairsNodesByStructureAndNotByName() {
+    const ModelPtr model =
+        modelFromText("g (float[4] x) => (float[4] y) { a = Exp(x) b = Sqrt(a) [odd] c = Sin(b) y = Neg(c) }");
+    const ModelPtr other =
+        modelFromText("g (float[4] x) => (float[4] y) { c = Exp(x) a = Sqrt(c) b = Cos(a) y = Neg(b) }");
+    const Comparison result = compareRuns(worker_, {model, {}, {ramp}, {}, other}).value();
+    QVERIFY(result.headline().ends_with("first differ at odd (Sin)") && result.nodes.size() == 4);
+  }
+
   void aLostOutputIsADifference() {
     const ModelPtr both = modelFromText("g (float[4] x) => (float[4] a, float[4] b) { a = Relu(x) b = Sigmoid(x) }");
     const ModelPtr one = modelFromText("g (float[4] x) => (float[4] a) { a = Relu(x) }");

@@ -129,7 +129,7 @@ class InvestigatingTest : public QObject {
     QVERIFY(app.find<QTextBrowser>("Reduced model") == nullptr);
 
     app.click("Reduce the model");
-    QVERIFY(pageText(app, "Reduced model").contains("It holds your own numbers"));
+    QVERIFY(pageText(app, "Reduced model").contains("It holds your own values"));
     clickLink(app, "Reduced model", "Use random numbers");
     QVERIFY(pageText(app, "Reduced model").contains("Its weights and feeds are random"));
     clickLink(app, "Reduced model", "Save with its feeds");

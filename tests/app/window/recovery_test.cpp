@@ -1,3 +1,4 @@
+#include <QDialog>
 #include <QDir>
 #include <QDirIterator>
 #include <QLineEdit>
