@@ -4,6 +4,7 @@
 #include "app/cli/terminal.h"
 #include "core/base/guarded.h"
 #include "core/base/text.h"
+#include "core/model/library/calls.h"
 #include "core/model/load.h"
 #include "core/model/model.h"
 #include "providers/worker/worker.h"
@@ -78,6 +79,7 @@ Feeds Inputs::feeds() const {
 
 AnalysisPtr analysisOf(const Options& options, Worker& worker) {
   Inputs inputs(options);
+  orThrow(checkCallLimits(*inputs.model));
   const ProviderInfo provider = orThrow(worker.describe(options.provider()));
   if (!provider.unavailable.empty()) refuse("{} is not available: {}", options.provider().spec(), provider.unavailable);
   const AnalysisPtr analysis =

@@ -4,11 +4,18 @@
 
 #include "app/services/explain/investigation.h"
 #include "core/diagnose/codes.h"
+#include "core/model/weight_limit.h"
 
 namespace onnxscope {
 namespace {
 
 using explain::Investigation;
+
+// That is a limit of ours, and no fault of the model.
+void refuseOversizedWeight(const Model& model, const RunFailure& failure) {
+  const ValueId value = failure.value || !failure.node ? failure.value : model.node(failure.node).output(0);
+  if (const WeightPtr weight = value ? model.storedData(value) : nullptr) orThrow(checkFitsInMemory(*weight));
+}
 
 bool agree(const NamedData& expected, const NamedData& actual) {
   return std::ranges::all_of(expected, [&](const auto& output) {
@@ -63,6 +70,7 @@ Result<DiagnosedRunPtr> diagnosed(Worker& worker, const AnalysisPtr& analysis, c
     Investigation investigation{worker, run, progress};
     execute(investigation);
     if (run.result.failure) {
+      refuseOversizedWeight(*analysis->model, *run.result.failure);
       explain::explainFailure(investigation, *run.result.failure);
     } else if (auto found = explain::explainNonFinite(investigation)) {
       run.diagnostics.push_back(std::move(*found));

@@ -4,6 +4,7 @@
 namespace onnxscope::codes {
 
 inline constexpr const char* versionTooNew = "version-too-new";
+inline constexpr const char* newerThanKnown = "newer-than-known";
 inline constexpr const char* missingOpset = "missing-opset";
 
 inline constexpr const char* danglingName = "dangling-name";

@@ -1,6 +1,7 @@
 #include "core/diagnose/examination.h"
 
 #include <algorithm>
+#include <cstdio>
 
 #include "core/base/text.h"
 #include "core/diagnose/checks/checks.h"
@@ -10,6 +11,30 @@ namespace {
 
 constexpr int mostOfOneCode = 32;
 constexpr int64_t smallFeedElements = 16;
+
+// Only ONNX Runtime has its contributed operators.
+bool isRefusedBy(const RuntimeTraits& runtime, Caveat caveat) {
+  std::pair<int, int> version;
+  if (!runtime.hasContribOperators ||
+      std::sscanf(runtime.version.c_str(), "%9d.%9d", &version.first, &version.second) != 2)
+    return false;
+  return caveat == Caveat::OnlyOnnxRuntime || (caveat == Caveat::OlderOnnxRuntime && version <= std::pair(1, 26)) ||
+         (caveat == Caveat::NewerOnnxRuntime && version >= std::pair(1, 32));
+}
+
+std::string_view caveatText(Caveat caveat) {
+  switch (caveat) {
+    case Caveat::None: break;
+    case Caveat::MayNotRun: return "it fails if the branch or the loop that it is in runs";
+    case Caveat::MayBeEmpty: return "it fails unless the data leaves the tensor empty";
+    case Caveat::StoredShape: return "it fails if the shape that the file stores after an unknown operator is right";
+    case Caveat::NewerOpset: return "it fails unless the model's opset has changed the operator";
+    case Caveat::OnlyOnnxRuntime: return "ONNX Runtime refuses this, although other runtimes may take it";
+    case Caveat::OlderOnnxRuntime: return "ONNX Runtime 1.26 and older refuse this, and 1.32 takes it";
+    case Caveat::NewerOnnxRuntime: return "ONNX Runtime 1.32 refuses this, and 1.24 takes it";
+  }
+  return {};
+}
 
 }  // namespace
 
@@ -71,9 +96,11 @@ std::vector<const Conflict*> Examination::explainConflictsGoneFrom(const Shapes&
 void Examination::describe(const Conflict& conflict, Diagnostic& diagnostic) const {
   diagnostic.node = conflict.node;
   diagnostic.message = conflict.message;
-  if (conflict.certain || conflict.node == focus) return;
-  diagnostic.severity = Severity::Warning;
-  diagnostic.details.emplace_back("it fails if the branch or the loop that it is in runs");
+  if (conflict.certain) return;
+  const bool fails = conflict.node == focus || isRefusedBy(runtime, conflict.caveat);
+  if (!fails) diagnostic.severity = Severity::Warning;
+  if (!fails || conflict.caveat >= Caveat::OnlyOnnxRuntime)
+    diagnostic.details.emplace_back(caveatText(conflict.caveat));
 }
 
 InferenceOptions feedFacts(const Model& model, const FeedPlan& plan, const FeedShapes& feedShapes) {

@@ -1,5 +1,6 @@
 // A message from elsewhere gives a node and a few sizes. The sizes are matched with the node's symbolic shapes and
 // solved for the input symbols; the usual checks then explain the failure as if those inputs had been fed.
+// What the user has given is tried first, and no guess replaces a feed.
 
 #include <algorithm>
 
@@ -10,15 +11,18 @@
 #include "core/diagnose/quotes.h"
 #include "core/feeds/input_type.h"
 #include "core/model/error_location.h"
+#include "core/passes/axis_role.h"
 #include "core/passes/surgery.h"
 #include "core/shapes/equations.h"
 #include "core/shapes/size_search.h"
+#include "core/symbolic/algebra.h"
 
 namespace onnxscope {
 namespace {
 
 constexpr size_t mostInputsCompared = 12;
 constexpr size_t mostReadings = 8;
+constexpr int64_t largestIndex = int64_t{1} << 31;
 
 using Equations = std::vector<Equation>;
 
@@ -110,6 +114,31 @@ std::optional<Sizes> failingExample(const Analysis& analysis, NodeId node) {
   return {};
 }
 
+// The least size of the symbol at which a lookup reaches that index past its table, with the other symbols at 1.
+std::optional<Sizes> sizesReaching(const Shapes& shapes, const Requirement& lookup, const std::string& symbol,
+                                   int64_t index) {
+  const auto rows = lookup.operands.empty() ? std::nullopt : sizeAt(shapes, lookup.operands.front()).constant();
+  if (!rows || index < *rows || index > largestIndex) return {};
+  Sizes sizes;
+  for (const std::string& other : lookup.condition.symbols()) sizes[other] = 1;
+  const auto fits = [&](int64_t size) {
+    sizes[symbol] = size;
+    return lookup.condition.evaluate(sizes) != Truth::No;
+  };
+  if (fits(largestIndex)) return {};
+  int64_t low = 1;
+  for (int64_t high = largestIndex; low < high;) {
+    const int64_t middle = (low + high) / 2;
+    if (fits(middle)) {
+      low = middle + 1;
+    } else {
+      high = middle;
+    }
+  }
+  sizes[symbol] = low + index - *rows;
+  return sizes;
+}
+
 class Paste {
  public:
   Paste(const Analysis& analysis, std::string_view message)
@@ -120,28 +149,42 @@ class Paste {
         shapes_(quotedShapes(message)) {}
 
   Analysis explain() {
+    if (!analysis_.plan.saysNothingOfSizes()) {
+      if (auto found = byGivenInputs()) return *found;
+    }
     if (location_.node) {
       if (auto found = bySharedSymbol()) return *found;
+      if (auto found = byQuotedPosition()) return *found;
       if (auto found = byQuotedSizes()) return *found;
     } else if (auto found = byQuotedFeed()) {
       return *found;
     }
-    const auto isNamed = [&](const Diagnostic& d) {
+    const auto isThere = [&](const Diagnostic& d) {
       return d.severity != Severity::Note && d.code != codes::onlyOneSize && isAtLocation(d);
     };
-    if (auto found = leading(analysed(analysis_.plan), isNamed)) return *found;
+    if (auto found = leading(analysed(analysis_.plan), isThere)) return *found;
     if (const auto sizes = location_.node ? failingExample(analysis_, location_.node) : std::nullopt) {
       if (auto found = onSizes(*sizes, "the message quotes no sizes that fit, so these are an example")) return *found;
     }
     Analysis result = analysis_;
-    result.diagnostics.insert(result.diagnostics.begin(), byPlaceAlone());
+    Diagnostic& first = *result.diagnostics.insert(result.diagnostics.begin(), byPlaceAlone());
+    if (first.code == codes::runtimeFailure && first.node && !analysis_.plan.given.empty())
+      first.details.emplace_back("the sizes of the given feeds fit this node, so the message may be of other inputs");
     return withMessage(std::move(result));
   }
 
  private:
+  // The branches of an If often have nodes of the same name.
+  bool isNamed(NodeId id) const {
+    if (!id || !location_.node) return false;
+    const Node& node = model_.node(id);
+    const Node& located = model_.node(location_.node);
+    return id == located.id || (!node.name.empty() && node.name == located.name && node.graph != located.graph);
+  }
+
   bool isAtLocation(const Diagnostic& found) const {
     if (!location_.node && !location_.value) return found.severity == Severity::Error && !found.node && !found.value;
-    return (location_.node && found.node == location_.node) || (location_.value && found.value == location_.value);
+    return isNamed(found.node) || (location_.value && found.value == location_.value);
   }
 
   Analysis withMessage(Analysis result) const {
@@ -167,9 +210,45 @@ class Paste {
     return next;
   }
 
-  std::optional<Analysis> onSizes(const Sizes& sizes, std::string_view remark = {}) const {
+  // The given feeds, with guessed sizes for the other inputs; nothing if the guess contradicts them.
+  std::optional<FeedPlan> withGivenFeeds(FeedPlan guess) const {
+    const FeedPlan& known = analysis_.plan;
+    if (known.given.empty()) return guess;
+    for (const auto& [input, dims] : analysis_.feedShapes.inputs) {
+      const std::string& name = model_.value(input).name;
+      if (!known.given.contains(name)) continue;
+      if (const auto guessed = guess.shapes.extract(name); guessed && guessed.mapped() != dims) return {};
+      for (int axis = 0; axis < std::ssize(dims); ++axis) {
+        const auto size = sizeAt(*analysis_.symbolic, {input, axis});
+        if (size.term() && size.evaluate(guess.sizes).value_or(dims[axis]) != dims[axis]) return {};
+      }
+    }
+    FeedPlan plan = known;
+    plan.sizes = std::move(guess.sizes);
+    plan.shapes = std::move(guess.shapes);
+    return plan;
+  }
+
+  // Stored sizes that are wrong for these inputs make a runtime fail at whichever node meets them.
+  std::optional<Analysis> byGivenInputs() const {
+    const Analysis given = analysed(analysis_.plan);
+    const auto isError = [](const Diagnostic& d) { return d.severity == Severity::Error; };
+    if (auto found = leading(given, [&](const Diagnostic& d) { return isError(d) && isAtLocation(d); })) return found;
+    if (!location_.node) return {};
     const std::vector<bool> upstream = nodesNeededFor(model_, model_.node(location_.node).inputs);
-    auto found = leading(analysed({.sizes = sizes}), [&](const Diagnostic& d) {
+    auto found = leading(given, [&](const Diagnostic& d) {
+      return isError(d) &&
+             (d.code == codes::sharedSymbol || (d.code == codes::staleShape && d.node && upstream[d.node.index]));
+    });
+    if (found) placeAtFailure(found->diagnostics.front(), *found, location_.node, message_);
+    return found;
+  }
+
+  std::optional<Analysis> onSizes(const Sizes& sizes, std::string_view remark = {}) const {
+    const auto plan = withGivenFeeds({.sizes = sizes});
+    if (!plan) return {};
+    const std::vector<bool> upstream = nodesNeededFor(model_, model_.node(location_.node).inputs);
+    auto found = leading(analysed(*plan), [&](const Diagnostic& d) {
       if (d.severity != Severity::Error || !d.node) return false;
       // A fused node's name may be a neighbour's, and a frozen size fails further on.
       return d.node == location_.node || !location_.exact || (d.code == codes::staleShape && upstream[d.node.index]);
@@ -179,6 +258,39 @@ class Paste {
     }
     if (found && !remark.empty()) found->diagnostics.front().details.emplace_back(remark);
     return found;
+  }
+
+  // In "idx=448 must be within the inclusive range [-448,447]".
+  std::optional<int64_t> quotedIndex() const {
+    const std::vector<int64_t> numbers = quotedNumbers(std::string_view(message_).substr(0, message_.rfind('[')));
+    return numbers.empty() ? std::nullopt : std::optional(numbers.front());
+  }
+
+  // Where sizes alone decide the indices, they are positions. A decoder runs out of them as its cache grows.
+  std::optional<Analysis> byQuotedPosition() {
+    const auto index = quotedIndex();
+    if (!index) return {};
+    const Shapes& shapes = *analysis_.symbolic;
+    std::vector<std::pair<const Requirement*, const Symbol*>> suspects;
+    for (const auto requirements : {shapes.requirements(), shapes.branchRequirements()}) {
+      for (const Requirement& requirement : requirements) {
+        if (requirement.demand != Demand::Index || !isNamed(requirement.node)) continue;
+        for (const std::string& symbol : whenNotEmpty(requirement.condition).symbols())
+          suspects.emplace_back(&requirement, shapes.findSymbol(symbol));
+      }
+    }
+    std::ranges::stable_partition(suspects,
+                                  [&](const auto& suspect) { return isCacheLength(model_, *suspect.second); });
+    suspects.resize(std::min(suspects.size(), mostReadings));
+    const NodeId located = location_.node;
+    for (const auto& [requirement, symbol] : suspects) {
+      const auto sizes = sizesReaching(shapes, *requirement, symbol->identifier, *index);
+      if (!sizes) continue;
+      location_.node = requirement->node;
+      if (auto found = onSizes(*sizes, "other input sizes may give the quoted index too")) return found;
+    }
+    location_.node = located;
+    return {};
   }
 
   std::optional<Analysis> byQuotedSizes() const {
@@ -225,7 +337,9 @@ class Paste {
     }
     if (plan.shapes.empty()) return {};
     for (const auto& [input, dims] : before.inputs) plan.shapes.try_emplace(model_.value(input).name, dims);
-    auto found = leading(analysed(plan), [](const Diagnostic& d) {
+    const auto fed = withGivenFeeds(plan);
+    if (!fed) return {};
+    auto found = leading(analysed(*fed), [](const Diagnostic& d) {
       return d.code == codes::sharedSymbol && d.severity == Severity::Error;
     });
     if (found) placeAtFailure(found->diagnostics.front(), *found, location_.node, message_);
@@ -244,7 +358,9 @@ class Paste {
       if (axis >= 0 && axis < std::ssize(pattern) && pattern[axis] == numbers[i] && numbers[i + 1] >= 0)
         dims[axis] = numbers[i + 1];
     }
-    return leading(analysed({.shapes = {{input.name, dims}}}),
+    const auto plan = withGivenFeeds({.shapes = {{input.name, dims}}});
+    if (!plan) return {};
+    return leading(analysed(*plan),
                    [&](const Diagnostic& d) { return d.value == input.id && d.severity == Severity::Error; });
   }
 
@@ -272,10 +388,9 @@ class Paste {
     if (auto mistyped = byQuotedTypes()) return *mistyped;
     if (location_.node && model_.node(location_.node).input(1)) {
       const auto table = analysis_.symbolic->of(model_.node(location_.node).input(0)).dims();
-      const std::vector<int64_t> numbers = quotedNumbers(std::string_view(message_).substr(0, message_.rfind('[')));
-      auto fault = table && !numbers.empty()
-                       ? indexFault(model_, location_.node, *table, Tensor::of<int64_t>({}, {numbers.front()}))
-                       : std::nullopt;
+      const auto index = quotedIndex();
+      auto fault =
+          table && index ? indexFault(model_, location_.node, *table, Tensor::of<int64_t>({}, {*index})) : std::nullopt;
       if (fault) {
         fault->details.clear();
         return *fault;

@@ -44,6 +44,11 @@ struct OperatorSchema {
 const OperatorSchema* findSchema(std::string_view domain, std::string_view opType, int64_t opset);
 const OperatorSchema* findSchema(const Model& model, const Node& node);
 std::vector<std::string> operatorNames(std::string_view domain, int64_t opset);
+// The newest version of a domain of the standard; 0 for any other.
+int64_t newestKnownOpset(std::string_view domain = {});
+int64_t newestKnownIrVersion();
+// The node's opset is newer than the library, so its schema may be out of date or missing.
+bool isNewerThanKnown(const Model& model, const Node& node);
 // The lowest IR version that can carry an opset of ai.onnx.
 int64_t irVersionForOpset(int64_t opset);
 

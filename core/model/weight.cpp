@@ -6,6 +6,7 @@
 #include "core/base/text.h"
 #include "core/model/format/fields.h"
 #include "core/model/format/storage.h"
+#include "core/model/weight_limit.h"
 
 namespace onnxscope {
 
@@ -139,9 +140,7 @@ Tensor readWeight(const Weight& weight) {
     return tensor;
   }
   checkWeight(weight);
-  const int64_t width = weight.type() == ElementType::String ? sizeof(std::string) : elementBytes(weight.type());
-  if (weight.count() > limits::tensorBytes / width)
-    refuse("{} is past the limit of {} for one tensor", description(weight), byteSizeText(limits::tensorBytes));
+  orThrow(checkFitsInMemory(weight));
   if (storage.isSparse) return readSparse(weight);
   if (weight.type() == ElementType::String) {
     std::vector<std::string> strings;
@@ -180,6 +179,12 @@ void format::streamStored(const Weight& weight, const Sink& sink) {
     orThrow(storage.file->read(storage.offset + done, std::ssize(piece), piece.data()));
     sink(piece);
   }
+}
+
+Result<> checkFitsInMemory(const Weight& weight) {
+  const int64_t width = weight.type() == ElementType::String ? sizeof(std::string) : elementBytes(weight.type());
+  if (width == 0 || weight.count() <= limits::tensorBytes / width) return {};
+  return fail("{} is past the limit of {} for one tensor", description(weight), byteSizeText(limits::tensorBytes));
 }
 
 WeightPtr Weight::of(Tensor tensor) {

@@ -21,6 +21,11 @@ bool leads(const Symbol& symbol) {
   return !symbol.axes.empty() && std::ranges::all_of(symbol.axes, [](Place axis) { return axis.index == 0; });
 }
 
+bool isCacheLength(const Model& model, const Symbol& symbol) {
+  if (symbol.axes.empty() || roleOf(symbol) == AxisRole::Batch) return false;
+  return hasWord(symbol.name + " " + model.value(symbol.axes.front().value).name, {"cache", "past"});
+}
+
 bool isWord(std::string_view name) {
   return name != "None" && std::ranges::any_of(name, [](unsigned char c) { return std::isalpha(c) != 0 || c >= 0x80; });
 }

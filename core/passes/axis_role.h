@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/model/model.h"
 #include "core/shapes/shapes.h"
 
 namespace onnxscope {
@@ -13,6 +14,8 @@ enum class AxisRole {
 AxisRole roleOf(const Symbol& symbol);
 // Whether it is the first axis of every input that has it.
 bool leads(const Symbol& symbol);
+// Whether it counts the tokens in a decoder's cache, by its name or its input's.
+bool isCacheLength(const Model& model, const Symbol& symbol);
 // Whether an axis has a real name, rather than "?" or "None".
 bool isWord(std::string_view name);
 

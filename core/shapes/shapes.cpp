@@ -46,6 +46,8 @@ std::span<const Requirement> Shapes::branchRequirements() const { return data_->
 
 std::span<const Conflict> Shapes::conflicts() const { return data_->conflicts; }
 
+std::span<const Condition> Shapes::assumptions() const { return data_->assumptions; }
+
 std::vector<Place> Shapes::trail(Place place) const {
   const int32_t origin = originAt(of(place.value), place);
   return origin < 0 ? std::vector{place} : data_->trails.all(origin);

@@ -38,14 +38,27 @@ struct Requirement {
   std::vector<Place> operands;
 };
 
+// Why a node that has a conflict may run all the same.
+enum class Caveat {
+  None,
+  MayNotRun,         // It is in a branch or a loop body.
+  MayBeEmpty,        // A size that the data decides may be 0.
+  StoredShape,       // The sizes rest on a shape that the file claims.
+  NewerOpset,        // Its operator may have changed since the rule was written.
+  OnlyOnnxRuntime,   // Other runtimes may take it.
+  OlderOnnxRuntime,  // ONNX Runtime refuses it up to 1.26, and takes it in 1.32.
+  NewerOnnxRuntime,  // ONNX Runtime takes it in 1.24, and refuses it in 1.32.
+};
+
 // A node that cannot run on what reaches it: for any input or, where inputs were given, for those.
-// Its outputs are unknown, so one fault is one conflict.
+// Its outputs are unknown, so one fault is one conflict, unless only some runtimes refuse it.
 struct Conflict {
   NodeId node;
   Demand demand = Demand::Other;
   std::string message;  // With the sizes: "cannot broadcast [1, 9, 32] with [1, 505, 32]: axis 1 is 9 and 505".
   std::vector<Place> operands;
-  bool certain = true;  // False inside a branch or a loop body that may not run.
+  Caveat caveat = Caveat::None;
+  bool certain = true;  // It has no caveat.
 };
 
 // A name for a long expression, short enough for an edge.
@@ -70,6 +83,9 @@ class Shapes {
   // Those of branches and loop bodies whose running turns on data: each binds only when its node runs.
   std::span<const Requirement> branchRequirements() const;
   std::span<const Conflict> conflicts() const;
+  // Sizes and elements are exact for each input that runs and meets these. They set apart what runtimes do with empty
+  // tensors, as when Reshape reads a computed 0 as "copy this axis", and may name symbols that depend on data.
+  std::span<const Condition> assumptions() const;
 
   // Every place that a size passed through, nearest first, starting with `place` itself.
   std::vector<Place> trail(Place place) const;

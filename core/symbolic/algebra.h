@@ -43,6 +43,8 @@ Condition operator!(const Condition& a);
 Condition unlessEmpty(const Condition& rule, const Condition& empty);
 // The rule of such a condition; any other is returned as it is.
 Condition whenNotEmpty(const Condition& condition);
+// Its exception; false for any other.
+Condition whenEmpty(const Condition& condition);
 // `!premise || conclusion`, keeping such a condition's rule apart.
 Condition implies(const Condition& premise, const Condition& conclusion);
 // Conditions that hold together exactly when this one does: the sides of its "and".

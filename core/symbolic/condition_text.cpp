@@ -1,5 +1,7 @@
 #include <fmt/core.h>
 
+#include <algorithm>
+
 #include "core/base/text.h"
 #include "core/symbolic/term.h"
 
@@ -86,22 +88,53 @@ class Comparison {
   std::optional<int64_t> excluded_;  // When it is simpler to name the one value that is no member.
 };
 
+void addDivisors(const Condition& condition, std::vector<Expr>& divisors);
+
+// Those that may be 0, each after the ones inside it.
+void addDivisors(const Expr& expr, std::vector<Expr>& divisors) {
+  for (const AtomPtr& atom : atomsOf(expr)) {
+    addDivisors(atom->condition, divisors);
+    for (const Expr& operand : atom->operands) addDivisors(operand, divisors);
+    if (atom->kind != Atom::Kind::FloorDiv && atom->kind != Atom::Kind::Mod) continue;
+    const Expr& divisor = atom->operands[1];
+    if (rangeOf(divisor).contains(0) && std::ranges::count(divisors, divisor) == 0) divisors.push_back(divisor);
+  }
+}
+
+void addDivisors(const Condition& condition, std::vector<Expr>& divisors) {
+  if (!condition.term()) return;
+  addDivisors(condition.term()->subject, divisors);
+  for (const Condition& part : condition.term()->parts) addDivisors(part, divisors);
+}
+
 }  // namespace
 
-std::string Condition::text() const {
-  if (!term_) return "True";
-  if (term_->kind == ConditionKind::False) return "False";
-  if (term_->kind == ConditionKind::Unknown) return "?";
-  if (term_->kind == ConditionKind::Member) return Comparison(*term_).python();
-  const bool needsAll = term_->kind == ConditionKind::And;
+std::string symbolic::unguardedText(const Condition& condition) {
+  const Condition::Term* term = condition.term();
+  if (!term) return "True";
+  if (term->kind == ConditionKind::False) return "False";
+  if (term->kind == ConditionKind::Unknown) return "?";
+  if (term->kind == ConditionKind::Member) return Comparison(*term).python();
+  const bool needsAll = term->kind == ConditionKind::And;
   std::vector<std::string> texts;
-  for (const Condition& part : term_->parts) {
+  for (const Condition& part : term->parts) {
     const bool bracketed = is(part, ConditionKind::Member)
                                ? needsAll && Comparison(*part.term()).hasAlternatives()
                                : is(part, needsAll ? ConditionKind::Or : ConditionKind::And);
-    if (truthOf(part) != Truth::No) texts.push_back(bracketed ? "(" + part.text() + ")" : part.text());
+    if (truthOf(part) != Truth::No) texts.push_back(bracketed ? "(" + unguardedText(part) + ")" : unguardedText(part));
   }
   return joined(texts, needsAll ? " and " : " or ");
+}
+
+// It says nothing of sizes at which it would divide by zero.
+std::string Condition::text() const {
+  std::vector<Expr> divisors;
+  addDivisors(*this, divisors);
+  std::vector<std::string> cases;
+  for (const Expr& divisor : divisors) cases.push_back(unguardedText(isEqual(divisor, 0)));
+  std::erase(cases, "False");
+  cases.push_back(unguardedText(*this));
+  return joined(cases, " or ");
 }
 
 std::string Condition::sentence() const {

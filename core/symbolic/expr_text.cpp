@@ -40,7 +40,8 @@ Piece atomPiece(const Atom& atom, const std::vector<Expr>& operands) {
     case Atom::Kind::Broadcast: return call("broadcast");
     case Atom::Kind::Select: break;
   }
-  return {pieceOf(operands[0]).within(Binding::Sum) + " if " + atom.condition.text() + " else " + operands[1].text(),
+  return {pieceOf(operands[0]).within(Binding::Sum) + " if " + unguardedText(atom.condition) + " else " +
+              operands[1].text(),
           Binding::Conditional};
 }
 

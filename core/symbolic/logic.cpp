@@ -140,6 +140,10 @@ Condition whenNotEmpty(const Condition& condition) {
   return is(condition, ConditionKind::UnlessEmpty) ? condition.term()->parts[0] : condition;
 }
 
+Condition whenEmpty(const Condition& condition) {
+  return is(condition, ConditionKind::UnlessEmpty) ? condition.term()->parts[1] : conditionOf(Truth::No);
+}
+
 Condition implies(const Condition& premise, const Condition& conclusion) {
   if (!premise.term()) return conclusion;
   if (!is(conclusion, ConditionKind::UnlessEmpty)) return !premise || conclusion;

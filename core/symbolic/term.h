@@ -121,6 +121,11 @@ Expr rebuilt(const Atom& atom, std::vector<Expr> operands, const Condition& cond
 std::optional<Expr> mapOperands(const Atom& atom, const std::function<Expr(const Expr&)>& change);
 Condition mapSubjects(const Condition& condition, const std::function<Expr(const Expr&)>& change);
 
+// condition_text.cpp
+
+// Condition::text() without the tests that keep it from dividing by zero.
+std::string unguardedText(const Condition& condition);
+
 // division.cpp
 
 // With Mod atoms in place of x - n * (x // n) where that is shorter. Not canonical: for printing and bounding only.

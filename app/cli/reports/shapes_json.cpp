@@ -73,6 +73,9 @@ void printShapesAsJson(const ShapeListing& listing) {
   printTensorsAsJson(listing);
   print("  },\n  \"requirements\": " + dumped(requirementsJson(listing, listing.symbolic.requirements())) + ",");
   print("  \"branch_requirements\": " + dumped(requirementsJson(listing, listing.symbolic.branchRequirements())) + ",");
+  std::vector<std::string> assumptions;
+  for (const Condition& assumption : listing.symbolic.assumptions()) assumptions.push_back(assumption.text());
+  print("  \"assumptions\": " + dumped(assumptions) + ",");
   print("  \"conflicts\": " + dumped(conflictsJson(listing)) + ",");
   print("  \"data_symbols\": " + dumped(dataSymbols) + ",");
   print("  \"symbols\": " + dumped(symbols) + "\n}");

@@ -4,6 +4,7 @@
 #include "core/diagnose/checks/checks.h"
 #include "core/diagnose/evidence/working_sizes.h"
 #include "core/model/operator_kinds.h"
+#include "core/passes/axis_role.h"
 #include "core/shapes/equations.h"
 #include "core/shapes/size_search.h"
 #include "core/symbolic/algebra.h"
@@ -124,6 +125,7 @@ class Explanation {
     if (!disagrees) explainInputs();
     explainRounding();
     if (isLookup) explainCounter();
+    if (found_.code == codes::tableTooShort) explainFullCache();
     if (found_.causes.empty()) explainProducers();
     return found_;
   }
@@ -223,6 +225,19 @@ class Explanation {
         valueCause(model_, trips,
                    fmt::format("{}, the trip count of {}, is {}", model_.value(trips).name,
                                nodeText(model_, body.owner), count ? std::to_string(*count) : "larger")));
+  }
+
+  void explainFullCache() {
+    const Place table = *std::ranges::find(sources_.constants, Place::Part::Axis, &Place::part);
+    const auto positions = sizeAt(exam_.shapes(), table).constant();
+    for (const auto& [identifier, axes] : sources_.axesOfSymbol) {
+      const auto cached = sizeAt(exam_.shapes(), axes.front()).constant();
+      if (!positions || cached < positions || !isCacheLength(model_, *exam_.symbolic.findSymbol(identifier))) continue;
+      found_.details.insert(found_.details.begin(), fmt::format("the cache is full at {} tokens", *positions));
+      found_.advice.insert(found_.advice.begin(),
+                           fmt::format("stop generating at {} tokens, the prompt included", *positions));
+      return;
+    }
   }
 
   std::string constantText(Place source) const {

@@ -2,8 +2,8 @@
 
 #include "core/base/text.h"
 #include "core/diagnose/checks/checks.h"
-#include "core/model/operator_kinds.h"
 #include "core/model/schema.h"
+#include "core/ops/ops.h"
 #include "core/passes/by_hand/values.h"
 #include "core/passes/repairs/repairs.h"
 #include "core/shapes/rules/rules.h"
@@ -12,15 +12,12 @@ namespace onnxscope {
 namespace {
 
 constexpr int64_t oldestOpset = 7;
-constexpr int64_t newestOpset = 40;
+// Later releases of the standard have added attributes to this opset, and may add to those after it.
+constexpr int64_t firstAmendedOpset = 25;
 
 // Operators outside the standard that runtimes are known to have.
 bool isRuntimeExtension(const Node& node) {
-  if (node.domain.empty()) {
-    return isAmong(node,
-                   " Affine Crop DynamicSlice ImageScaler LayerNormalization MeanVarianceNormalization MemcpyFromHost"
-                   " MemcpyToHost ParametricSoftplus Scale ScaledTanh SimplifiedLayerNormalization ThresholdedRelu ");
-  }
+  if (node.domain.empty()) return ops::has(node, ops::Unofficial);
   return node.domain.starts_with("com.microsoft") || node.domain == "org.openvinotoolkit";
 }
 
@@ -54,7 +51,7 @@ void suggestOpset(const Examination& exam, const Node& node, Diagnostic& found) 
   const Model& model = exam.model;
   const int64_t imported = model.opsetOf(node);
   std::vector<int64_t> fitting;
-  for (int64_t opset = oldestOpset; opset <= newestOpset; ++opset) {
+  for (int64_t opset = oldestOpset; opset <= newestKnownOpset(); ++opset) {
     if (fitsOpset(node, opset)) fitting.push_back(opset);
   }
   if (!node.domain.empty() || fitting.empty()) return;
@@ -71,6 +68,15 @@ void suggestOpset(const Examination& exam, const Node& node, Diagnostic& found) 
   if (!allFit) return;
   found.fixes.push_back(
       Fix::guess(declareOpset(fitting.front()), fmt::format("every node was written for opset {}", fitting.front())));
+}
+
+// The attribute that the schema lacks, where a runtime that is newer than onnxscope may have it.
+const Attribute* laterAttribute(const Examination& exam, const Node& node, const OperatorSchema& schema) {
+  if (exam.runtime.newestOpset <= newestKnownOpset() || exam.model.opsetOf(node) < firstAmendedOpset) return nullptr;
+  const auto found = std::ranges::find_if(node.attributes, [&](const Attribute& attribute) {
+    return std::ranges::count(schema.attributes, attribute.name, &FormalAttribute::name) == 0;
+  });
+  return found == node.attributes.end() ? nullptr : &*found;
 }
 
 std::string operatorName(const Node& node) {
@@ -117,6 +123,7 @@ void checkOperators(Examination& exam) {
   const Model& model = exam.model;
   std::map<std::pair<std::string, std::string>, std::vector<NodeId>> nodesByFault;
   std::vector<NodeId> extensions;
+  std::set<std::pair<std::string, std::string>> laterAttributes;
   for (const NodeId id : model.allNodes()) {
     const Node& node = model.node(id);
     if (model.opsetOf(node) <= 0 || model.functionOf(node)) continue;
@@ -127,7 +134,16 @@ void checkOperators(Examination& exam) {
     }
     const bool isKnown = schema && !schema->deprecated;
     const std::string fault = isKnown ? faultOf(node, *schema) : "";
-    if (isKnown && fault.empty()) continue;
+    if ((isKnown && fault.empty()) || isNewerThanKnown(model, node)) continue;
+    if (const Attribute* later = isKnown ? laterAttribute(exam, node, *schema) : nullptr) {
+      if (!laterAttributes.emplace(node.opType, later->name).second) continue;
+      exam.report({.code = codes::newerThanKnown,
+                   .severity = Severity::Note,
+                   .message = fmt::format("onnxscope does not know the attribute {} of {}", later->name, node.opType),
+                   .node = id,
+                   .advice = {"run the model, and the runtime, which is newer, decides whether it is valid"}});
+      continue;
+    }
     if (!fault.empty()) exam.explainedNodes.insert(id);
     nodesByFault[{node.domain + "." + node.opType, fault}].push_back(id);
   }

@@ -3,20 +3,50 @@
 #include "core/base/text.h"
 #include "core/diagnose/checks/checks.h"
 #include "core/model/schema.h"
+#include "core/ops/ops.h"
 #include "core/passes/repairs/repairs.h"
 
 namespace onnxscope {
 namespace {
 
+constexpr const char* machineLearning = "ai.onnx.ml";
+
 Cause modelCause(std::string field, std::string message) {
   return {.kind = Cause::Kind::Model, .name = std::move(field), .message = std::move(message)};
 }
 
-// Operators that the runtime's newest opset does not have at all.
-std::vector<NodeId> nodesTooNew(const Model& model, int64_t opset) {
-  std::vector<NodeId> nodes = nodesChangedByOpset(model, opset);
-  std::erase_if(nodes, [&](NodeId id) { return findSchema("", model.node(id).opType, opset) != nullptr; });
-  return nodes;
+// The first operator that the runtime's newest opset does not have at all.
+NodeId nodeTooNew(const Model& model, int64_t opset) {
+  const bool isUnknown = model.opset() > newestKnownOpset();
+  for (const NodeId id : model.allNodes()) {
+    const Node& node = model.node(id);
+    if (!node.domain.empty() || findSchema("", node.opType, opset) || model.functionOf(node)) continue;
+    if (findSchema(model, node) || (isUnknown && !ops::has(node, ops::Unofficial))) return id;
+  }
+  return {};
+}
+
+ValueId weightOfUnknownType(const Model& model) {
+  if (model.header().irVersion <= newestKnownIrVersion()) return {};
+  for (const ValueId id : model.allValues()) {
+    const WeightPtr weight = model.storedData(id);
+    if (weight && weight->type() == ElementType::Undefined) return id;
+  }
+  return {};
+}
+
+void offerLowering(const Model& model, int64_t toIr, int64_t toOpset, Diagnostic& found) {
+  if (const NodeId missing = toOpset > 0 ? nodeTooNew(model, toOpset) : NodeId{}) {
+    const std::string message = fmt::format("{} does not exist in opset {}", model.node(missing).opType, toOpset);
+    return found.causes.push_back(nodeCause(model, missing, message));
+  }
+  if (const ValueId weight = weightOfUnknownType(model)) {
+    const std::string message = model.value(weight).name + " has an element type that older versions lack";
+    return found.causes.push_back(valueCause(model, weight, message));
+  }
+  found.fixes.push_back(Fix::certainIf(
+      toOpset == 0 || model.opset() <= newestKnownOpset(), changeVersions(toIr, toOpset),
+      fmt::format("opset {}, which onnxscope does not know, changes nothing that these nodes do", model.opset())));
 }
 
 void checkLimits(Examination& exam) {
@@ -40,33 +70,51 @@ void checkLimits(Examination& exam) {
   } else {
     found.advice.push_back(fmt::format("set model.ir_version = {} before saving, or use a newer runtime", toIr));
   }
-  const std::vector<NodeId> missing = toOpset > 0 ? nodesTooNew(exam.model, toOpset) : std::vector<NodeId>{};
-  if (missing.empty()) {
-    found.fixes.push_back(Fix::certain(changeVersions(toIr, toOpset)));
-  } else {
-    found.causes.push_back(
-        nodeCause(exam.model, missing.front(),
-                  fmt::format("{} does not exist in opset {}", exam.model.node(missing.front()).opType, toOpset)));
-  }
+  offerLowering(exam.model, toIr, toOpset, found);
   exam.report(std::move(found));
 }
 
-// The standard's other domain has a newest version too, at which its operators last changed.
+// The standard's other domain. A runtime that is no newer than onnxscope has no newer version of it either.
+bool lacksMachineLearningVersion(const Examination& exam) {
+  const RuntimeTraits& runtime = exam.runtime;
+  return exam.model.opset(machineLearning) > newestKnownOpset(machineLearning) && runtime.newestIrVersion > 0 &&
+         runtime.newestOpset <= newestKnownOpset();
+}
+
 void checkMachineLearningVersion(Examination& exam) {
-  const std::string domain = "ai.onnx.ml";
-  const int64_t imported = exam.model.opset(domain);
-  if (imported == 0 || exam.runtime.newestIrVersion == 0) return;
-  int64_t newest = 0;
-  for (const std::string& name : operatorNames(domain, imported)) {
-    if (const OperatorSchema* schema = findSchema(domain, name, imported))
-      newest = std::max<int64_t>(newest, schema->sinceVersion);
+  if (!lacksMachineLearningVersion(exam)) return;
+  const int64_t imported = exam.model.opset(machineLearning);
+  const int64_t newest = newestKnownOpset(machineLearning);
+  exam.report(
+      {.code = codes::versionTooNew,
+       .message = "the model is too new for " + exam.runtime.name,
+       .causes = {modelCause("opset_import", fmt::format("it imports version {} of {}, and the runtime has up to {}",
+                                                         imported, machineLearning, newest))},
+       .fixes = {Fix::guess(lowerDomainVersion(machineLearning, newest),
+                            fmt::format("its nodes were written for version {} or an older one", newest))}});
+}
+
+// Nothing is known against such a model, so the runtime decides.
+void checkKnownVersions(Examination& exam) {
+  const Model& model = exam.model;
+  Diagnostic found{.code = codes::newerThanKnown,
+                   .severity = Severity::Note,
+                   .message = "the model is newer than onnxscope knows",
+                   .advice = {"run it, and the runtime decides whether it is valid"}};
+  for (const auto& [domain, version] : model.header().opsets) {
+    const int64_t newest = newestKnownOpset(domain);
+    if (newest == 0 || version <= newest || (domain == machineLearning && lacksMachineLearningVersion(exam))) continue;
+    found.causes.push_back(
+        modelCause("opset_import", fmt::format("it imports version {} of {}, and onnxscope knows up to {}", version,
+                                               domain.empty() ? "ai.onnx" : domain, newest)));
+    found.details = {"the attributes and types of its nodes were not checked, and sizes follow the older rules"};
   }
-  if (newest == 0 || imported <= newest) return;
-  exam.report({.code = codes::versionTooNew,
-               .message = "the model is too new for " + exam.runtime.name,
-               .causes = {modelCause("opset_import", fmt::format("it imports version {} of {}, and the newest is {}",
-                                                                 imported, domain, newest))},
-               .fixes = {Fix::certain(lowerDomainVersion(domain, newest))}});
+  if (const ValueId weight = weightOfUnknownType(model)) {
+    found.causes.push_back(valueCause(model, weight,
+                                      fmt::format("{} has an element type of IR version {}, and cannot be viewed",
+                                                  model.value(weight).name, model.header().irVersion)));
+  }
+  if (!found.causes.empty()) exam.report(std::move(found));
 }
 
 void checkImports(Examination& exam) {
@@ -93,6 +141,7 @@ void checkImports(Examination& exam) {
 void checkVersions(Examination& exam) {
   checkLimits(exam);
   checkMachineLearningVersion(exam);
+  checkKnownVersions(exam);
   checkImports(exam);
 }
 

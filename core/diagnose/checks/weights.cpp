@@ -3,7 +3,9 @@
 #include "core/base/text.h"
 #include "core/diagnose/checks/checks.h"
 #include "core/model/links.h"
+#include "core/model/schema.h"
 #include "core/passes/repairs/repairs.h"
+#include "core/passes/surgery.h"
 
 namespace onnxscope {
 namespace {
@@ -42,6 +44,8 @@ void checkData(Examination& exam) {
   const auto check = [&](const WeightPtr& weight, NodeId node, ValueId value) {
     const auto checked = weight ? weight->check() : Result<>();
     if (checked) return;
+    // A newer version of the format may have more element types.
+    if (weight->type() == ElementType::Undefined && model.header().irVersion > newestKnownIrVersion()) return;
     const Unreadable fault{node, value, checked.error().message};
     if (value) {
       for (const Use reader : model.uses(value)) exam.explainedNodes.insert(reader.node);

@@ -20,7 +20,8 @@ class Expansion {
 
   const Size& measure(const Graph& graph, int depth) {
     Size& size = sizes_[graph.id.index];
-    if (size.isOpen) refuse("function \"{}\" calls itself, which ONNX does not allow", graph.name);
+    isRecursive_ = size.isOpen;
+    if (isRecursive_) refuse("function \"{}\" calls itself, which ONNX does not allow", graph.name);
     if (depth + size.depth > limits::callNesting)
       refuse("functions and subgraphs are nested more than {} deep, which is the limit", limits::callNesting);
     if (size.isKnown) return size;
@@ -43,9 +44,12 @@ class Expansion {
     return size;
   }
 
+  bool isRecursive() const { return isRecursive_; }
+
  private:
   const Model& model_;
   std::vector<Size> sizes_;
+  bool isRecursive_ = false;
 };
 
 }  // namespace
@@ -53,6 +57,13 @@ class Expansion {
 Result<> checkCalls(const Model& model) {
   if (model.functions().empty()) return {};
   return guarded([&] { Expansion(model).measure(model.mainGraph(), 0); });
+}
+
+Result<> checkCallLimits(const Model& model) {
+  if (model.functions().empty()) return {};
+  Expansion expansion(model);
+  const Result<> measured = guarded([&] { expansion.measure(model.mainGraph(), 0); });
+  return expansion.isRecursive() ? Result<>() : measured;
 }
 
 }  // namespace onnxscope

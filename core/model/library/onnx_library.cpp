@@ -211,6 +211,8 @@ Result<ModelPtr> expandStandardFunction(const Node& node, int64_t opset, std::sp
 Result<ModelPtr> convertOpset(const Model& model, int64_t opset) {
   Result<ModelPtr> converted = guarded([&] {
     orThrow(checkCalls(model));
+    if (std::max(model.opset(), opset) > newestKnownOpset())
+      refuse("onnxscope knows the opsets up to {}", newestKnownOpset());
     for (const NodeId id : model.allNodes())
       if (const Node& node = model.node(id); node.domain.empty() && !model.functionOf(node))
         schemaFor(node, model.opsetOf(node));

@@ -88,6 +88,19 @@ std::vector<std::string> operatorNames(std::string_view domain, int64_t opset) {
   return names;
 }
 
+int64_t newestKnownOpset(std::string_view domain) {
+  const auto& ranges = onnx::OpSchemaRegistry::DomainToVersionRange::Instance().Map();
+  const auto found = ranges.find(std::string(domain));
+  return found == ranges.end() ? 0 : found->second.second;
+}
+
+int64_t newestKnownIrVersion() { return onnx::IR_VERSION; }
+
+bool isNewerThanKnown(const Model& model, const Node& node) {
+  const int64_t newest = newestKnownOpset(node.domain);
+  return newest > 0 && model.opsetOf(node) > newest;
+}
+
 int64_t irVersionForOpset(int64_t opset) {
   // The first opset of each IR version from 4 on, from the standard's table of releases.
   constexpr int64_t firstOpsets[] = {9, 10, 11, 12, 15, 19, 21, 23, 24, 25};

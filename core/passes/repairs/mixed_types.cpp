@@ -110,6 +110,7 @@ std::vector<Conversion> conversionsAt(const Model& model, const Node& node, std:
   for (const auto& [variable, slots] : slotsOfVariable) {
     addConversions(model, node, *schema->input(slots.front()), slots, types, keep, conversions);
   }
+  if (!conversions.empty() && isNewerThanKnown(model, node)) return {};
   return conversions;
 }
 

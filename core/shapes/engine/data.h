@@ -17,6 +17,7 @@ struct Shapes::Data {
   std::vector<Requirement> requirements;
   std::vector<Requirement> branchRequirements;
   std::vector<Conflict> conflicts;
+  std::vector<Condition> assumptions;
 
   Abbreviations abbreviations;
   std::vector<Alias> aliases;

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "core/model/library/calls.h"
+#include "core/model/schema.h"
 #include "core/shapes/rules/rules.h"
 
 namespace onnxscope::shapes {
@@ -166,9 +167,19 @@ void Engine::inferOutputs(const Node& node, Inputs inputs) {
   try {
     applyRule(node, inputs, outputs);
   } catch (Failure& failure) {
-    reason = addReason(node, "fails: " + failure.message);
-    recordFailure(node, std::move(failure), declared);
-    for (Known& output : outputs) output = {{output.kind, output.element}};
+    const bool runsElsewhere = failure.caveat != Caveat::None;
+    const bool isNewer = isNewerThanKnown(model_, node);
+    // Later opsets mostly let an operator take more ranks.
+    const bool isNewForm = isNewer && failure.demand == Demand::Rank;
+    if (!runsElsewhere) {
+      reason =
+          addReason(node, isNewForm ? "has a form that only a newer opset may allow" : "fails: " + failure.message);
+      for (Known& output : outputs) output = {{output.kind, output.element}};
+    }
+    if (std::exchange(lastDemandWasOfData_, false)) failure.caveat = Caveat::MayBeEmpty;
+    if (declared) failure.caveat = Caveat::StoredShape;
+    if (isNewer) failure.caveat = Caveat::NewerOpset;
+    if (!isNewForm) recordFailure(node, std::move(failure));
   } catch (Undecided& undecided) {
     why = std::move(undecided.why);
   } catch (const std::out_of_range&) {
@@ -287,8 +298,21 @@ bool Engine::demand(const Node& node, const Condition& condition, Demand kind, A
     if (scope_->reached && isNews && !symbols_.anyFromData(symbols))
       record({clause, node.id, kind, placesOf(operands)});
   }
-  for (const Condition& clause : clausesOf(open)) facts().assume(whenNotEmpty(facts().simplify(clause)));
+  for (const Condition& clause : clausesOf(open)) {
+    const Condition simple = facts().simplify(clause);
+    const Condition rule = whenNotEmpty(simple);
+    rule == simple ? facts().assume(rule) : assume(rule, whenEmpty(simple));
+  }
   return true;
+}
+
+void Engine::assume(const Condition& condition, const Condition& otherwise) {
+  if (!isKnown(condition) || facts().decide(condition) != Truth::Unknown) return;
+  if (scope_->reached) {
+    const Condition exception = scope_->guard && !condition && otherwise;
+    assumptions_.push_back({implies(scope_->guard, condition), exception, data_->requirements.size()});
+  }
+  facts().assume(condition);
 }
 
 void Engine::record(Requirement requirement) {
@@ -297,24 +321,29 @@ void Engine::record(Requirement requirement) {
   (scope_->sure ? data_->requirements : data_->branchRequirements).push_back(std::move(requirement));
 }
 
-void Engine::recordFailure(const Node& node, Failure failure, bool restsOnDeclared) {
-  const bool doubtful = std::exchange(lastDemandWasOfData_, false) || restsOnDeclared;
+void Engine::recordFailure(const Node& node, Failure failure) {
+  const bool doubtful = failure.caveat != Caveat::None;
   scope_->failed = scope_->failed || !doubtful;
   if (!scope_->reached) return;
   if (!doubtful) record({conditionOf(Truth::No), node.id, failure.demand, failure.operands});
-  const bool certain = !doubtful && scope_->sure && truthOf(scope_->guard) == Truth::Yes;
-  data_->conflicts.push_back(
-      {node.id, failure.demand, std::move(failure.message), std::move(failure.operands), certain});
+  const Caveat caveat = scope_->sure && truthOf(scope_->guard) == Truth::Yes ? failure.caveat : Caveat::MayNotRun;
+  data_->conflicts.push_back({.node = node.id,
+                              .demand = failure.demand,
+                              .message = std::move(failure.message),
+                              .operands = std::move(failure.operands),
+                              .caveat = caveat,
+                              .certain = caveat == Caveat::None});
 }
 
 Engine::Mark Engine::mark() const {
-  return {data_->requirements.size(), data_->branchRequirements.size(), data_->conflicts.size()};
+  return {data_->requirements.size(), data_->branchRequirements.size(), data_->conflicts.size(), assumptions_.size()};
 }
 
 void Engine::rollBack(const Mark& mark) {
   data_->requirements.resize(mark.requirements);
   data_->branchRequirements.resize(mark.branchRequirements);
   data_->conflicts.resize(mark.conflicts);
+  assumptions_.resize(mark.assumptions);
 }
 
 std::vector<Place> Engine::placesOf(Axes operands) const {

@@ -14,6 +14,7 @@ struct Failure {
   Demand demand;
   std::vector<Place> operands;
   std::string message;
+  Caveat caveat = Caveat::None;
 };
 
 struct Undecided {
@@ -46,13 +47,15 @@ class Engine {
 
   // Records what the node needs, and from then on takes it as a fact. False when it cannot be met.
   bool demand(const Node& node, const Condition& condition, Demand kind, Axes operands);
+  // Takes it as a fact, although the model may run without it: when `otherwise` holds, or always.
+  void assume(const Condition& condition, const Condition& otherwise = {});
 
   // Infers a subgraph that runs when the condition holds. `given` may be assumed inside.
   Visit visit(GraphId graph, std::vector<Known> inputs, const Condition& when, const Condition& given = {});
 
   // What was recorded since a mark can be taken back.
   struct Mark {
-    size_t requirements, branchRequirements, conflicts;
+    size_t requirements, branchRequirements, conflicts, assumptions;
   };
   Mark mark() const;
   void rollBack(const Mark& mark);
@@ -81,6 +84,12 @@ class Engine {
     std::unordered_set<Condition> demanded;
   };
 
+  struct Assumption {
+    Condition condition;
+    Condition exception;        // When the model may run without it.
+    size_t requirementsBefore;  // These do not rest on it.
+  };
+
   struct Call {
     const Node* caller;
     GraphId function;
@@ -97,7 +106,7 @@ class Engine {
   void showSubgraphs(const Node& node);
   Node withAttributesBound(const Node& node);
   void record(Requirement requirement);
-  void recordFailure(const Node& node, Failure failure, bool restsOnDeclared);
+  void recordFailure(const Node& node, Failure failure);
   int32_t addReason(const Node& node, std::string_view why);
   int32_t addReason(std::string reason);
   void define(ValueId id, Known known);
@@ -110,6 +119,8 @@ class Engine {
   Dim storedAxis(const Node& node, const DeclaredDim& stored);
 
   // finish.cpp
+  void excuse(std::vector<Requirement>& requirements, const std::vector<Requirement>& recorded);
+  void listAssumptions();
   void simplifyValues();
   void listSymbols();
   void finish();
@@ -130,6 +141,7 @@ class Engine {
   bool isRepeating_ = false;
   int64_t repeatedWork_ = 0;
   bool lastDemandWasOfData_ = false;
+  std::vector<Assumption> assumptions_;
   std::vector<Call> calls_;
   std::unordered_set<GraphId> visited_;
   std::unordered_map<ValueId, Known> atFirstCall_;

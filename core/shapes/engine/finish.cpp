@@ -6,6 +6,9 @@
 namespace onnxscope::shapes {
 namespace {
 
+// Each requirement is held against each of these.
+constexpr size_t mostExceptions = 16;
+
 void assumeAll(Facts& facts, std::span<const Requirement> requirements) {
   for (const Requirement& requirement : requirements) facts.assume(requirement.condition);
   facts.propagate();
@@ -78,6 +81,43 @@ void forEachDim(Known& known, Change change) {
 
 }  // namespace
 
+// A requirement that was drawn from assumed sizes does not bind an input for which they are wrong.
+void Engine::excuse(std::vector<Requirement>& requirements, const std::vector<Requirement>& recorded) {
+  std::vector<const Assumption*> open;
+  std::unordered_set<Condition> seen;
+  for (const Assumption& assumption : assumptions_) {
+    const Condition& exception = assumption.exception;
+    const bool bySizes = isKnown(exception) && !symbols_.anyFromData(exception.symbols());
+    if (bySizes && open.size() < mostExceptions && seen.insert(exception).second) open.push_back(&assumption);
+  }
+  if (open.empty()) return;
+  effort_ = effortPerStage;
+  std::unordered_map<Condition, size_t> firstRecorded;
+  for (size_t i = 0; i < recorded.size(); ++i) firstRecorded.emplace(recorded[i].condition, i);
+  for (Requirement& requirement : requirements) {
+    if (progress_.cancelled()) throw Cancelled();
+    const auto first = firstRecorded.find(requirement.condition);
+    Facts broken(effort_);
+    broken.assume(!requirement.condition);
+    Condition excuses = whenEmpty(requirement.condition);
+    for (const Assumption* assumption : open) {
+      if (first != firstRecorded.end() && first->second < assumption->requirementsBefore) break;
+      const Condition more = excuses || broken.simplify(assumption->exception);
+      if (isKnown(more)) excuses = more;
+    }
+    const Condition excused = unlessEmpty(whenNotEmpty(requirement.condition), excuses);
+    if (isKnown(excused)) requirement.condition = excused;
+  }
+  std::erase_if(requirements, [](const Requirement& requirement) { return !requirement.condition.term(); });
+}
+
+void Engine::listAssumptions() {
+  std::unordered_set<Condition> seen;
+  for (const Assumption& assumption : assumptions_) {
+    if (seen.insert(assumption.condition).second) data_->assumptions.push_back(assumption.condition);
+  }
+}
+
 void Engine::simplifyValues() {
   effort_ = effortPerStage;
   for (auto& [id, known] : atFirstCall_) data_->values[id.index] = std::move(known);
@@ -136,6 +176,9 @@ void Engine::finish() {
   simplifyValues();
   setEmptyCasesApart(data_->requirements, recorded);
   setEmptyCasesApart(data_->branchRequirements, {});
+  excuse(data_->requirements, recorded);
+  excuse(data_->branchRequirements, {});
+  listAssumptions();
   listSymbols();
   const std::function isTaken = [&](const std::string& name) { return data_->symbolIndex.contains(name); };
   for (const Known& known : data_->values) {

@@ -138,8 +138,12 @@ bool Op::isSurelyAtLeast(const Expr& size, int64_t bound) const {
 }
 
 bool Op::meets(const Condition& condition, Demand demand, Axes operands) {
+  // What depends on the version is no requirement.
+  if (caveat_ == Caveat::OlderOnnxRuntime || caveat_ == Caveat::NewerOnnxRuntime) return decide(condition) != Truth::No;
   return engine_.demand(node_, condition, demand, operands);
 }
+
+void Op::assume(const Condition& condition) { engine_.assume(condition); }
 
 std::string Op::describe(Axes shape) { return shapeText({.shape = shape.copy()}); }
 
@@ -151,7 +155,7 @@ void Op::failWith(Demand demand, Axes operands, std::string_view message,
     text.append(message.substr(0, gap)).append(argument);
     message.remove_prefix(gap + 2);
   }
-  throw Failure{demand, engine_.placesOf(operands), text.append(message)};
+  throw Failure{demand, engine_.placesOf(operands), text.append(message), caveat_};
 }
 
 void Op::giveUp(std::string why) { throw Undecided{std::move(why)}; }

@@ -81,6 +81,10 @@ class Op {
   [[noreturn]] void fail(Demand demand, Axes operands, std::string_view message, const Args&... args) const {
     failWith(demand, operands, message, {describe(args)...});
   }
+  // The demands that follow are made only by some runtimes. Set the outputs first: they stay if one is not met.
+  void demandOnlyAs(Caveat runtimes) { caveat_ = runtimes; }
+  // Inference goes on as if it held, although the node may run without it. See Shapes::assumptions().
+  void assume(const Condition& condition);
   [[noreturn]] static void giveUp(std::string why);
 
   // These return the size that results. `what` names the two: "the input's and the weight's channels".
@@ -109,6 +113,7 @@ class Op {
   Inputs inputs_;
   std::span<Known> outputs_;
   Known spare_;
+  Caveat caveat_ = Caveat::None;
 };
 
 }  // namespace onnxscope::shapes

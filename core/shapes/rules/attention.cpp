@@ -3,14 +3,6 @@
 namespace onnxscope::shapes {
 namespace {
 
-// [batch, heads, length, head size], from that or from [batch, length, heads * head size].
-Shape byHeads(Op& op, int input, const char* headsAttribute) {
-  if (op.shape(input).size() == 4) return op.shape(input).copy();
-  const Axes x = op.shape(input, 3);
-  const Dim heads{op.positive(headsAttribute)};
-  return {x[0], heads, x[1], op.divide(x[2], heads, "the hidden size")};
-}
-
 // The cache in that input, if there is one, with the new keys or values after it.
 Shape appended(Op& op, int past, Axes fresh) {
   if (!op.has(past)) return fresh.copy();
@@ -26,30 +18,38 @@ void requireMatching(Op& op, Axes q, Axes k, Axes v) {
   op.same(k[2], v[2], "the lengths of the key and the value");
 }
 
+// The standard lets a mask broadcast over the queries, and pads one that is shorter than the keys.
+void requireAttentionMask(Op& op, Axes mask, Axes scores) {
+  constexpr const char* wrongLength = "the mask covers {} keys, but there are {}";
+  if (!mask.empty()) {
+    op.requireBroadcastsTo(mask.before(-1), scores.before(-1));
+    op.require(isAtMost(mask[-1], scores[3]) || isEqual(mask[-1], 1), Demand::Equal, {mask[-1], scores[3]}, wrongLength,
+               mask[-1], scores[3]);
+  }
+  op.demandOnlyAs(Caveat::OnlyOnnxRuntime);
+  if (mask.size() < 2 || mask.size() > 4)
+    op.fail(Demand::Rank, mask, "the mask must have rank 2 to 4, but is {}", mask);
+  op.require(isEqual(mask[-1], scores[3]), Demand::Equal, {mask[-1], scores[3]}, wrongLength, mask[-1], scores[3]);
+  op.same(mask[-2], scores[2], "the mask's rows and the number of queries");
+}
+
 void attention(Op& op) {
   op.setType(op.type(2), 2);
   const Shape q = byHeads(op, 0, "q_num_heads");
   const Shape k = appended(op, 4, byHeads(op, 1, "kv_num_heads"));
   const Shape v = appended(op, 5, byHeads(op, 2, "kv_num_heads"));
   requireMatching(op, q, k, v);
+  op.same(k[1], v[1], "the heads of the key and the value");
+  op.divide(q[1], k[1], "the number of the query's heads");
   const Shape scores = Axes(q).with(3, k[2]);
-  // The mask may be shorter than the keys.
-  if (op.hasRank(3) && !op.shape(3).empty()) op.requireBroadcastsTo(op.shape(3).before(-1), Axes(scores).before(-1));
   op.setShape(op.shape(0).size() == 4 ? Axes(q).with(3, v[3]) : Shape{q[0], q[2], op.product({q[1], v[3]})});
   op.setShape(k, 1);
   op.setShape(v, 2);
   op.setShape(scores, 3);
+  if (op.hasRank(3)) requireAttentionMask(op, op.shape(3), scores);
 }
 
 void flexAttention(Op& op) { op.setShape(op.shape(0, 4).with(3, op.shape(2, 4)[3])); }
-
-void linearAttention(Op& op) {
-  if (op.has(3)) op.setType(op.type(3), 1);
-  const Shape q = byHeads(op, 0, "q_num_heads");
-  const Shape v = byHeads(op, 2, "kv_num_heads");
-  op.setShape({q[0], q[2], op.product({q[1], v[3]})});
-  op.setShape({q[0], v[1], q[3], v[3]}, 1);
-}
 
 // ONNX Runtime's projects its input by one weight for query, key and value. Returns the width of the values.
 Dim project(Op& op, Axes x) {
@@ -115,16 +115,38 @@ void multiHeadAttention(Op& op) {
   requireMaskAndBias(op, scores);
 }
 
-// ONNX Runtime's. The positions are [batch, length], or one offset.
+void requirePositions(Op& op, const Dim& tokens, const Dim& rows) {
+  op.require(isAtMost(tokens, rows), Demand::Index, {rows, tokens},
+             "{} tokens are too many for a table of {} positions", tokens, rows);
+}
+
+// The tables of cosines and sines have a row for each position that is given, or else for each token.
 void rotaryEmbedding(Op& op) {
+  op.copyShape(0);
+  const Shape x = byHeads(op, 0, "num_heads");
+  const Axes table = op.shape(1, op.has(3) ? 2 : 3);
+  const int64_t rotated = op.integer("rotary_embedding_dim", 0);
+  const Dim pairs = rotated > 0 ? Dim{rotated / 2} : op.derive(floorDiv(x[3], 2), {x[3]});
+  op.same(table[-1], pairs, "the table's width and half of the rotated elements");
+  op.same(table, op.shape(2, table.size()), "the tables of cosines and sines");
+  const Axes given = op.has(3) ? op.shape(3, 2) : table.before(2);
+  const Shape tokens{x[0], x[2]};
+  op.requireBroadcastsTo(given, tokens);
+  op.demandOnlyAs(Caveat::OnlyOnnxRuntime);
+  op.same(tokens, given, op.has(3) ? "the tokens and their positions" : "the tokens and the table's rows");
+  if (op.has(3)) requirePositions(op, x[2], table[0]);
+}
+
+// ONNX Runtime's. The positions are one offset, [batch, length], or three of those for time, height and width.
+void rotaryEmbeddingAtPositions(Op& op) {
   op.copyShape(0);
   const Axes x = op.shapeOfAtLeast(0, 3);
   if (op.integer("is_packed_batching", 0)) return;
-  const Dim& rows = op.shape(2, 2)[0];
-  op.require(isAtMost(x[-2], rows), Demand::Index, {rows, x[-2]}, "{} tokens are too many for a table of {} positions",
-             x[-2], rows);
-  if (op.shape(1).size() == 2) op.same(Axes{x[0], x[-2]}, op.shape(1), "the tokens and their positions");
+  requirePositions(op, x[-2], op.shape(2, 2)[0]);
+  if (op.shape(1).size() >= 2) op.same(Axes{x[0], x[-2]}, op.shape(1).from(-2), "the tokens and their positions");
 }
+
+constexpr int queryLengths = 16;  // An input of GroupQueryAttention.
 
 // The inputs are query, key, value, the caches of keys and values, the lengths, their maximum and the rotary tables.
 void requireGroupedInputs(Op& op, Axes query, const Dim& keyHeads, const Dim& total) {
@@ -140,14 +162,16 @@ void requireGroupedInputs(Op& op, Axes query, const Dim& keyHeads, const Dim& to
     op.same(Axes{query[0], keyHeads}, keys.before(2), "the batch and heads of the new keys and the cached ones");
     op.same(keys, op.shape(4, 4).before(3), "the cached keys and the cached values");
   }
+  // With the length of each row's query, the total is only a bound.
+  if (op.has(queryLengths)) {
+    op.same(query[0], op.shape(queryLengths, 1)[0], "the batches of the query and its lengths");
+    return;
+  }
   op.require(isEqual(query[0], 1) || isAtMost(query[1], 1) || isEqual(query[1], total), Demand::Other,
              {query[0], query[1], total},
              "after cached tokens, a batch of {} can take only 1 new token, but gets {} (of {} in all)", query[0],
              query[1], total);
-  if (!op.has(7)) return;
-  const Dim& rows = op.shape(7, 2)[0];
-  op.require(isAtMost(total, rows), Demand::Index, {rows, total}, "{} tokens are too many for a table of {} positions",
-             total, rows);
+  if (op.has(7)) requirePositions(op, total, op.shape(7, 2)[0]);
 }
 
 // With no keys of their own, the query holds the keys and values too. Returns the size of a head.
@@ -164,10 +188,11 @@ void groupQueryAttention(Op& op) {
   const Dim heads{op.positive("num_heads")};
   const Dim keyHeads{op.positive("kv_num_heads")};
   const Dim headSize = attendInGroups(op, query);
-  // The cache may be a buffer that is longer than what it holds.
+  // The cache may be a buffer that is longer than what it holds, or a window that slides.
+  const bool slides = op.integer("sliding_window_cache", 0);
   const Dim total = op.scalar(6);
   const Dim past = op.has(3) ? op.shape(3, 4)[2] : Dim{0};
-  const Dim length = op.orFromData(op.derive(maximum(total, past), {total, past}));
+  const Dim length = slides ? past : op.orFromData(op.derive(maximum(total, past), {total, past}));
   for (const int i : {1, 2}) {
     // A quantised cache has a type of its own, and may pack its last axis.
     const bool isQuantized = isInteger(op.type(i + 2));
@@ -176,6 +201,15 @@ void groupQueryAttention(Op& op) {
   }
   op.setShape({query[0], heads, query[1], total}, 3);
   requireGroupedInputs(op, query, keyHeads, total);
+  const int64_t window = slides ? op.integer("local_window_size", 0) : 0;
+  op.require(isAtLeast(past, window), Demand::Minimum, {past}, "a cache of {} cannot hold a window of {}", past,
+             window);
+  if (slides || !op.has(3) || op.has(queryLengths)) return;
+  op.demandOnlyAs(Caveat::NewerOnnxRuntime);
+  const Dim fresh = op.has(1) ? op.shape(1, 3)[1] : query[1];
+  op.require(isEqual(total, past + fresh) || isAtMost(total, past), Demand::Equal, {total, past, fresh},
+             "the total length is {}, but must be that of the cache, {}, and the {} new tokens, or fit in the cache",
+             total, past, fresh);
 }
 
 // Its caches are buffers that it writes into.
@@ -232,13 +266,20 @@ void gatedRelativePositionBias(Op& op) {
 
 }  // namespace
 
+Shape byHeads(Op& op, int input, const char* headsAttribute) {
+  if (op.shape(input).size() == 4) return op.shape(input).copy();
+  const Axes x = op.shape(input, 3);
+  const Dim heads{op.positive(headsAttribute)};
+  return {x[0], heads, x[1], op.divide(x[2], heads, "the hidden size")};
+}
+
 Family attentionRules() {
   return {
       {"Attention", attention},
-      {"LinearAttention", linearAttention},
       {"preview:FlexAttention", flexAttention},
-      {"RotaryEmbedding ms:LongformerAttention", likeInput},
-      {"ms:RotaryEmbedding", rotaryEmbedding},
+      {"ms:LongformerAttention", likeInput},
+      {"RotaryEmbedding", rotaryEmbedding},
+      {"ms:RotaryEmbedding ms:MRotaryEmbedding", rotaryEmbeddingAtPositions},
       {"ms:Attention ms:DecoderMaskedSelfAttention", projectingAttention<3, 4>},
       {"ms:QAttention", projectingAttention<5, 8>},
       {"ms:MultiHeadAttention", multiHeadAttention},

@@ -73,6 +73,12 @@ void conv(Op& op) {
   setImage(op, x[0], w[0], spatial);
 }
 
+void deformConv(Op& op) {
+  conv<1>(op);
+  const Axes output = *op.out().shape;
+  op.same(output.without(1), op.shape(2, output.size()).without(1), "the output's positions and their offsets");
+}
+
 Expr spreadOut(const Expr& size, const Window& window) {
   return (size - 1) * window.stride + window.span - window.before - window.after;
 }
@@ -156,14 +162,6 @@ void maxUnpool(Op& op) {
   op.setShape(std::move(shape));
 }
 
-void causalConv(Op& op) {
-  const Axes x = op.shape(0, 3);
-  const Axes w = op.shape(1, 3);
-  requireChannels(op, x, w, w[0]);
-  op.setShape(x.copy());
-  op.setShape(x.with(2, op.derive(w[2] - 1, {w[2]})), 1);
-}
-
 // Channels are padded to a block whose size depends on the processor, and is at most 16.
 void reorderInput(Op& op) {
   const Shape x = channelsFirst(op, op.shape(0, 4));
@@ -176,11 +174,11 @@ void reorderOutput(Op& op) { setImage(op, op.shape(0, 4)[0], {op.positive("chann
 
 Family convolutionRules() {
   return {
-      {"Conv DeformConv ms:FusedConv ms:NhwcConv ms:NhwcFusedConv nchwc:Conv", conv<1>},
+      {"Conv ms:FusedConv ms:NhwcConv ms:NhwcFusedConv nchwc:Conv", conv<1>},
       {"ConvInteger", giving<Int32, conv<1>>},
       {"QLinearConv ms:QLinearConv", typedLike<7, conv<3>>},
       {"ConvTranspose", convTranspose},
-      {"CausalConvWithState", causalConv},
+      {"DeformConv", deformConv},
       {"AveragePool LpPool MaxPool ms:NhwcMaxPool ms:QLinearAveragePool ms:MaxpoolWithMask nchwc:AveragePool "
        "nchwc:MaxPool",
        pool},

@@ -30,6 +30,48 @@ void biasSplitGelu(Op& op) {
   op.setShape(x.with(2, op.divide(x[2], {2}, "the last axis")));
 }
 
+void swiGlu(Op& op) {
+  op.copyShape(0);
+  op.setShape(op.same(op.shape(0), op.shape(1), "the gate and the values"));
+}
+
+void gatedAdd(Op& op) {
+  op.copyShape(0);
+  const Shape x = op.same(op.shapeOfAtLeast(0, 1), op.shape(1), "the two terms");
+  op.same(Axes(x).before(-1), op.shapeOfAtLeast(2, 1).before(-1), "the rows of the terms and of the gate");
+}
+
+void engramGate(Op& op) {
+  const Shape keys = op.same(op.shape(0, 4), op.shape(1, 4), "the keys and the queries");
+  op.same(Axes(keys).without(2), op.shape(2, 3), "the keys and the values");
+  for (const int i : {0, 1}) op.setShape(keys, i);
+}
+
+// The shape of one of the streams, which are [..., streams, width] or have those two axes in one.
+Shape oneStream(Op& op, int gates) {
+  const Dim streams{op.integer("num_branches", 0)};
+  const Axes x = op.shapeOfAtLeast(0, streams.expr == 0 ? 2 : 1);
+  const Shape one = streams.expr == 0 ? x.without(-2) : x.with(-1, op.divide(x[-1], streams, "the last axis"));
+  const Axes rows = Axes(one).before(-1);
+  op.same(rows, op.shapeOfAtLeast(gates, rows.size()).before(rows.size()), "the rows of the streams and of the gates");
+  return one;
+}
+
+void mixStreams(Op& op) { op.setShape(oneStream(op, 1)); }
+
+void updateStreams(Op& op) {
+  op.copyShape(0);
+  op.same(oneStream(op, 2), op.shape(1), "a stream and what is added to it");
+}
+
+// With a third input, the first holds activations that it projects to scores.
+void routeToExperts(Op& op) {
+  for (const int i : {1, 2}) op.setType(Float32, i);
+  const Axes x = op.shapeOfAtLeast(0, 1);
+  const Dim experts = op.same(op.has(2) ? op.shape(2, 2)[0] : x[-1], op.shape(1, 1)[0], "the experts and their biases");
+  for (const int i : {0, 1, 2}) op.setShape({op.product(x.before(-1)), experts}, i);
+}
+
 void retyped(Op& op) {
   op.setType(op.typeAttribute("dtype", op.type(0)));
   op.copyShape(0);
@@ -83,11 +125,11 @@ Family elementwiseRules() {
   return {
       {"Acos Acosh Asin Asinh Atan Atanh BitwiseNot Celu Cos Cosh CumProd CumSum Elu Erf Exp Gelu HardSigmoid "
        "HardSwish LeakyRelu Log Mish Selu Shrink Sigmoid Sin Sinh Softplus Softsign Swish Tan Tanh "
-       "ThresholdedRelu Trilu ReverseSequence TensorScatter",
+       "ThresholdedRelu Trilu ReverseSequence Expm1 Log1p",
        likeInput},
       {"Affine ImageScaler ParametricSoftplus Scale ScaledTanh", likeInput},
       {"ms:Gelu ms:QuickGelu ms:BiasSoftmax ms:BiasAdd ms:Trilu ms:Inverse ms:QLinearLeakyRelu ms:QLinearSigmoid "
-       "ms:QLinearSoftmax ms:MoE ms:QMoE",
+       "ms:QLinearSoftmax ms:MoE ms:QMoE ms:ScaledSiLU",
        likeInput},
       {"Hardmax LogSoftmax Softmax", softmax},
       {"IsInf IsNaN", giving<Bool>},
@@ -100,6 +142,12 @@ Family elementwiseRules() {
       {"ms:BiasGelu ms:FastGelu", withBias},
       {"ms:BiasSplitGelu", biasSplitGelu},
       {"Bernoulli EyeLike RandomNormalLike RandomUniformLike", retyped},
+      {"SwiGLU", swiGlu},
+      {"ms:GatedAdd", gatedAdd},
+      {"ms:EngramGate", engramGate},
+      {"ms:HyperConnectionPreMix", mixStreams},
+      {"ms:HyperConnectionPostMix", updateStreams},
+      {"ms:MoEGroupRouter", routeToExperts},
       {"BitCast", bitCast},
       {"QuantizeLinear ms:QuantizeLinear", quantize},
       {"DequantizeLinear ms:DequantizeLinear", dequantize},

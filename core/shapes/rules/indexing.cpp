@@ -50,6 +50,23 @@ void gatherBlockQuantized(Op& op) {
   gatherShape(op, data.with(-1, op.product({data[-1], {perByte}})), op.axis(op.integer("gather_axis", 0), data.size()));
 }
 
+// An index that is out of range picks the first row.
+void gatherPacked(Op& op) {
+  op.setType(op.typeAttribute("output_dtype", BFloat16));
+  op.setShape(join({op.shape(1), {{op.positive("K")}}}));
+}
+
+void tensorScatter(Op& op) {
+  op.copyShape(0);
+  const Axes cache = op.shapeOfAtLeast(0, 2);
+  const Axes update = op.shape(1, cache.size());
+  const int axis = op.axis(op.integer("axis", -2), cache.size());
+  op.same(cache.without(axis), update.without(axis), "the other axes of the cache and the update");
+  op.require(isAtMost(update[axis], cache[axis]), Demand::Index, {cache[axis], update[axis]},
+             "an update of {} does not fit a cache of {}", update[axis], cache[axis]);
+  if (op.has(2)) op.same(cache[0], op.shape(2, 1)[0], "the batches of the cache and the indices");
+}
+
 void requireElementIndices(Op& op) {
   const Axes data = op.shape(0);
   const Axes indices = op.shape(1, data.size());
@@ -158,6 +175,8 @@ Family indexingRules() {
   return {
       {"Gather", gather},
       {"ms:GatherBlockQuantized", gatherBlockQuantized},
+      {"ms:GatherPacked", gatherPacked},
+      {"TensorScatter", tensorScatter},
       {"GatherElements", gatherElements},
       {"GatherND ms:GatherND", gatherNd},
       {"Scatter ScatterElements", scatterElements},

@@ -77,13 +77,17 @@ void quantizedConcat(Op& op) {
   op.out().elements.reset();
 }
 
+void requireLastPart(Op& op, const Dim& size, const Shape& parts, int64_t least) {
+  op.require(isAtLeast(parts.back(), least), Demand::Minimum, {size}, "cannot split an axis of {} into {} parts", size,
+             std::ssize(parts));
+}
+
 Shape equalParts(Op& op, const Dim& size) {
   const int count = std::max(op.outputCount(), 1);
   if (!op.node().attribute("num_outputs")) return Shape(count, op.divide(size, {count}, "the axis to split"));
   Shape parts(count, op.derive(ceilDiv(size, count), {size}));
   parts.back() = op.derive(size - parts[0] * (count - 1), {size});
-  op.require(isAtLeast(parts.back(), 1), Demand::Minimum, {size}, "cannot split an axis of {} into {} parts", size,
-             count);
+  requireLastPart(op, size, parts, 0);
   return parts;
 }
 
@@ -110,6 +114,8 @@ void split(Op& op) {
     };
     fillElements(op, pick, i);
   }
+  op.demandOnlyAs(Caveat::OlderOnnxRuntime);
+  if (op.node().attribute("num_outputs") && !op.has(1)) requireLastPart(op, x[axis], parts, 1);
 }
 
 }  // namespace

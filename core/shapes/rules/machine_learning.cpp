@@ -27,11 +27,19 @@ void requireFeature(Op& op, const Dim& index) {
              index, x, x[-1]);
 }
 
-// ONNX Runtime counts the features that leaves name too.
+// Older versions of ONNX Runtime count the features that leaves name too.
 void requireTreeFeatures(Op& op) {
   const Attribute* features = op.node().attribute("nodes_featureids");
-  if (features && !features->ints.empty() && op.shape(0).size() == 2)
-    requireFeature(op, {std::ranges::max(features->ints)});
+  const Attribute* modes = op.node().attribute("nodes_modes");
+  if (!features || features->ints.empty() || op.shape(0).size() != 2) return;
+  int64_t lastRead = -1;
+  for (size_t i = 0; i < features->ints.size(); ++i) {
+    const bool isLeaf = modes && i < modes->strings.size() && modes->strings[i] == "LEAF";
+    if (!isLeaf) lastRead = std::max(lastRead, features->ints[i]);
+  }
+  requireFeature(op, {lastRead});
+  op.demandOnlyAs(Caveat::OlderOnnxRuntime);
+  requireFeature(op, {std::ranges::max(features->ints)});
 }
 
 void scaler(Op& op) {

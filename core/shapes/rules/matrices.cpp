@@ -48,8 +48,12 @@ template <int second, int bias>
 void gemm(Op& op) {
   op.setShape(matrixProduct(op, transposed(op.shape(0, 2), false, op.integer("transA", 0)),
                             transposed(op.shape(second, 2), false, op.integer("transB", 0))));
-  const bool addsBias = op.hasRank(bias) && op.node().floatAttribute("beta") != 0.0F;
-  if (addsBias) op.requireBroadcastsTo(op.shape(bias), *op.out().shape);
+  if (!op.hasRank(bias)) return;
+  if (op.node().floatAttribute("beta") == 0.0F) op.demandOnlyAs(Caveat::OnlyOnnxRuntime);
+  op.requireBroadcastsTo(op.shape(bias), *op.out().shape);
+  op.demandOnlyAs(Caveat::OnlyOnnxRuntime);
+  if (op.shape(bias).size() > 2)
+    op.fail(Demand::Rank, op.shape(bias), "the bias {} has more than 2 axes", op.shape(bias));
 }
 
 void quantizedGemm(Op& op) {

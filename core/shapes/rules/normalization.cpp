@@ -45,6 +45,12 @@ void skipLayerNormalization(Op& op) {
   op.same(x[-1], op.shape(2)[-1], "the last axis and the scale");
 }
 
+void gatedRmsNorm(Op& op) {
+  op.copyShape(0);
+  op.divide(op.shapeOfAtLeast(0, 1)[-1], op.shape(1, 1)[0], "the last axis");
+  op.same(op.shape(0), op.shape(2), "the input and the gate");
+}
+
 void skipGroupNorm(Op& op) {
   op.copyShape(0);
   op.copyShape(0, 1);
@@ -74,7 +80,8 @@ void embedLayerNormalization(Op& op) {
 
 Family normalizationRules() {
   return {
-      {"LRN LpNormalization MeanVarianceNormalization ms:GroupNorm", likeInput},
+      {"LRN LpNormalization MeanVarianceNormalization ms:GroupNorm ms:BranchwiseRMSNorm", likeInput},
+      {"ms:GatedRMSNorm", gatedRmsNorm},
       {"InstanceNormalization", perChannel},
       {"BatchNormalization", batchNormalization},
       {"GroupNormalization", groupNormalization},

@@ -7,133 +7,6 @@
 namespace onnxscope::shapes {
 namespace {
 
-void setShapeKeepingOrder(Op& op, Shape shape) {
-  op.setShape(std::move(shape));
-  op.out().elements = op.in(0).elements;
-  op.out().extremes = op.in(0).extremes;
-}
-
-// A Reshape with its 0s read, and with the sizes that the two sides share set apart.
-struct Reshaping {
-  Axes input;
-  Shape target;
-  Shape output;
-  int free = -1;  // Where the -1 is.
-  Shape shared;
-  Shape inputRest;
-  Shape outputRest;
-  std::vector<int> risky;  // Computed entries that would copy another size if they came to 0.
-  bool copies = false;     // A 0 does copy an axis.
-};
-
-void readEntry(Op& op, Reshaping& r, int i, bool allowZero) {
-  Dim& size = r.output[i];
-  const bool inRange = i < r.input.size();
-  if (size.expr == -1 && r.free < 0) {
-    r.free = i;
-  } else if (size.expr.constant().value_or(0) < 0) {
-    op.fail(Demand::Other, r.target, "{} is no shape to reshape to: only one entry may be negative, and it must be -1",
-            r.target);
-  } else if (size.expr == 0 && !allowZero) {
-    if (!inRange && op.hasRank(0)) {
-      op.fail(Demand::ElementCount, join({r.input, r.target}),
-              "cannot reshape {} to {}: a 0 means \"copy this axis\", and the input has no axis {}", r.input, r.target,
-              i);
-    }
-    size = inRange ? op.derive(r.input[i], {r.input[i], size}) : Dim{};
-    r.copies = r.copies || size.expr != 0;
-  } else if (!size.expr.isKnown()) {
-    size = op.orFromData(size);
-  } else if (size.expr.term() && !(inRange && size.expr == r.input[i].expr) && !allowZero) {
-    r.risky.push_back(i);
-  }
-}
-
-void cancelShared(Reshaping& r) {
-  r.inputRest = r.input.copy();
-  for (int i = 0; i < std::ssize(r.output); ++i) {
-    if (i == r.free) continue;
-    const Dim& size = r.output[i];
-    // A copied axis is the same size even where that is unknown.
-    const bool copied = r.target[i].expr == 0 && !size.expr.isKnown();
-    const auto twin = std::find_if(r.inputRest.begin(), r.inputRest.end(), [&](const Dim& dim) {
-      return (size.expr.term() || copied) && dim.expr == size.expr;
-    });
-    (twin == r.inputRest.end() ? r.outputRest : r.shared).push_back(size);
-    if (twin != r.inputRest.end()) r.inputRest.erase(twin);
-  }
-}
-
-void requireOfReshape(Op& op, const Reshaping& r, const Condition& condition, Demand demand = Demand::ElementCount) {
-  if (!condition.term()) return;
-  const Shape operands = join({r.input, r.target});
-  if (r.free < 0) {
-    // Only an empty input would fit if the 0 were a size.
-    const char* hint = r.copies && productOf(r.input) == 0 ? "; a 0 in the shape means \"copy this axis\"" : "";
-    op.require(condition, demand, operands, "cannot reshape {} to {}: {} elements do not fit a shape of {}{}", r.input,
-               r.target, productOf(r.input), productOf(r.output), hint);
-  } else if (const Expr part = productOf(Axes(r.output).without(r.free)); part == 0) {
-    op.require(condition, demand, operands, "cannot reshape {} to {}: beside an empty axis, -1 could be any size",
-               r.input, r.target);
-  } else {
-    op.require(condition, demand, operands, "cannot reshape {} to {}: {} elements do not divide by {}", r.input,
-               r.target, productOf(r.input), part);
-  }
-}
-
-Shape riskyEntries(const Reshaping& r) {
-  Shape entries;
-  for (const int i : r.risky) entries.push_back(r.output[i]);
-  return entries;
-}
-
-// When a computed entry is 0 the input is empty, so the output must be empty still with another axis copied there.
-void requireEmptyInputFits(Op& op, const Reshaping& r) {
-  for (const int i : r.risky) {
-    const Expr& entry = r.output[i].expr;
-    const Condition filled = isAtLeast(entry, 1);
-    if (op.decide(filled) == Truth::Yes || !exactQuotient(productOf(r.input), entry).isKnown()) continue;
-    Shape actual = r.output;
-    for (const int j : r.risky) {
-      if (actual[j].expr == entry) actual[j] = j < r.input.size() ? r.input[j] : Dim{1};
-    }
-    requireOfReshape(op, r, i < r.input.size() ? unlessEmpty(filled, isEmpty(actual)) : filled, Demand::Minimum);
-  }
-}
-
-// Beside an empty axis, the -1 could be any size. A computed 0 is harmless only where it copies an axis that is filled.
-void requireNoEmptyAxis(Op& op, const Reshaping& r) {
-  for (int i = 0; i < std::ssize(r.output); ++i) {
-    if (i == r.free) continue;
-    Condition filled = isAtLeast(r.output[i], 1);
-    if (i < r.input.size() && std::count(r.risky.begin(), r.risky.end(), i))
-      filled = filled || isAtLeast(r.input[i], 1);
-    requireOfReshape(op, r, filled, Demand::Minimum);
-  }
-}
-
-void reshape(Op& op) {
-  const auto target = op.list("shape", 1);
-  if (!target) Op::giveUp("lacks its shape");
-  Reshaping r{op.hasRank(0) ? op.shape(0) : Axes(), *target, *target};
-  for (int i = 0; i < std::ssize(r.output); ++i) readEntry(op, r, i, op.integer("allowzero", 0));
-  if (!op.hasRank(0)) return op.setShape(r.free < 0 ? r.output : Axes(r.output).with(r.free, {}));
-
-  cancelShared(r);
-  const Expr count = productOf(r.inputRest);
-  const Expr taken = productOf(r.outputRest);
-  const Condition fits = r.free < 0 ? isEqual(count, taken) : isMultiple(count, taken);
-  if (r.free < 0) {
-    if (fits.term()) requireOfReshape(op, r, unlessEmpty(fits, isEmpty(join({r.shared, riskyEntries(r)}))));
-    requireEmptyInputFits(op, r);
-  } else {
-    requireNoEmptyAxis(op, r);
-    if (fits.term()) requireOfReshape(op, r, unlessEmpty(fits, isEmpty(riskyEntries(r))));
-    r.output[r.free] = op.derive(floorDiv(count, taken), join({r.inputRest, r.outputRest, {r.target[r.free]}}));
-  }
-  setShapeKeepingOrder(op, std::move(r.output));
-}
-
 void flatten(Op& op) {
   if (!op.hasRank(0)) return op.setShape(Shape(2));
   const Axes x = op.shape(0);
@@ -220,6 +93,12 @@ void tile(Op& op) {
 }
 
 }  // namespace
+
+void setShapeKeepingOrder(Op& op, Shape shape) {
+  op.setShape(std::move(shape));
+  op.out().elements = op.in(0).elements;
+  op.out().extremes = op.in(0).extremes;
+}
 
 Family reshapingRules() {
   return {

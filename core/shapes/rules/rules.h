@@ -10,10 +10,8 @@ using Rule = void (*)(Op&);
 // Null for an operator that has none.
 Rule findRule(std::string_view domain, std::string_view opType);
 
-// Operators are separated by spaces. Those outside ai.onnx have a prefix: "ml:" for ai.onnx.ml, "ms:" for
-// com.microsoft, "nchwc:" for com.microsoft.nchwc, "preview:" and "training:" for ai.onnx.preview and its training.
 struct RuleEntry {
-  std::string_view operators;
+  std::string_view operators;  // As core/ops/operator_names.h reads them.
   Rule rule;
 };
 using Family = std::vector<RuleEntry>;
@@ -37,6 +35,7 @@ Family reshapingRules();
 Family sequenceRules();
 Family signalRules();
 Family slicingRules();
+Family statefulRules();
 Family textRules();
 
 // Shared between families.
@@ -62,6 +61,13 @@ template <int... inputs>
 void broadcasting(Op& op) {
   broadcastInputs(op, std::initializer_list<int>{inputs...});
 }
+
+// [batch, heads, length, head size], from that or from [batch, length, heads * head size].
+Shape byHeads(Op& op, int input, const char* headsAttribute);
+
+void reshape(Op& op);
+// For an operator whose output has its input's elements in the same order.
+void setShapeKeepingOrder(Op& op, Shape shape);
 
 // That the parts make up the axis.
 void requireSum(Op& op, Axes x, int axis, const Shape& parts);

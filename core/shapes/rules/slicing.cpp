@@ -118,6 +118,13 @@ void pad(Op& op) {
     shape[axes[i]] = op.nonNegative(op.orFromData(op.derive(x[axes[i]] + before + after, {x[axes[i]], before, after})));
   }
   op.setShape(std::move(shape));
+  if (op.text("mode", "constant") != "reflect") return;
+  op.demandOnlyAs(Caveat::NewerOnnxRuntime);
+  for (size_t i = 0; i < pads.size(); ++i) {
+    const Dim& size = x[axes[i % axes.size()]];
+    op.require(isLess(pads[i], size) || isAtMost(pads[i], 0), Demand::Minimum, {size, pads[i]},
+               "cannot mirror {} elements of an axis of {}", pads[i], size);
+  }
 }
 
 void centerCropPad(Op& op) {

@@ -1,3 +1,5 @@
+#include <fmt/core.h>
+
 #include "tests/app/cli/program.h"
 #include "tests/support/paths.h"
 #include "tests/support/test.h"
@@ -64,6 +66,34 @@ class RefusalsTest : public QObject {
 
   void aFullDiskUnderStandardOutput() {
     VERIFY_EXITS(program_.call({"shapes", "model.onnx", "--json"}, "/dev/full"), 2, "cannot write to standard output");
+  }
+
+  void functionsPastTheLimits() {
+    const ProgramRun program;
+    for (const auto& [depth, calls, message] :
+         {std::tuple(65, "", "nested more than"), {30, "u = l.F{1}(p)", "expand to"}}) {
+      std::string text = R"(<ir_version: 10, opset_import: ["": 20, "l": 1]> g (float x) => (float y) { y = l.F0(x) })";
+      for (int i = 0; i < depth; ++i) {
+        const std::string body = std::string("F{0} (p) => (q) {{ q = l.F{1}(p) ") + calls + " }}";
+        text += R"(<domain: "l", opset_import: ["l": 1]>)" + fmt::format(fmt::runtime(body), i, i + 1);
+      }
+      program.writeModel("deep.onnx", text);
+      for (const char* command : {"check", "run"}) VERIFY_EXITS(program.call({command, "deep.onnx"}), 2, message);
+    }
+  }
+
+  void aWeightPastTheLimit() {
+    const auto field = [](char number, const std::string& bytes) {
+      return std::string{static_cast<char>(number << 3 | 2), static_cast<char>(bytes.size())} + bytes;
+    };
+    // A sparse initializer w of 2^33 floats, none of them stored. The field merges into the graph.
+    const std::string values = std::string("\x08\x00\x10\x01", 4) + field(8, "w");
+    const std::string sparse = field(1, values) + field(2, {"\x08\x00\x10\x07", 4}) + "\x18\x80\x80\x80\x80\x20";
+    const ProgramRun program;
+    program.writeModel("small.onnx", "g (float[1] x) => (float[1] y) { m = ReduceMax(w)  y = Add(x, m) }");
+    program.folder.write("large.onnx", contentsOf(program.folder.path("small.onnx")) + field(7, field(15, sparse)));
+    VERIFY_EXITS(program.call({"run", "large.onnx", "--provider", "eigen"}), 2, "past the limit");
+    VERIFY_EXITS(program.call({"run", "large.onnx", "--step"}), 2, "past the limit");
   }
 
   void unreadableModels() {

@@ -328,6 +328,37 @@ class ChecksTest : public QObject {
     QVERIFY2(report.contains(quoted) || QString(report).remove('\\').contains(quoted), qPrintable(report));
   }
 
+  void givenFeedsOutrankAPastedError() {
+    const char* message = "while running Expand node. Name:'/model/Expand' Status Message: invalid expand shape";
+    for (const auto& [example, feeds, expected] :
+         {std::tuple("optimizer-merge", "bad.npz", "error shared-symbol at /model/Expand"),
+          {"cache-mask", "good.npz", "error runtime-failure at /model/Expand"}}) {
+      const AnalysisPtr fed = analysed(exampleModel(example), exampleFeeds(example, feeds));
+      const AnalysisPtr explained = explainPastedError(*fed, message).value();
+      QCOMPARE(summary(explained).section(';', 0, 0), expected);
+      QVERIFY(explained->plan == fed->plan);
+    }
+  }
+
+  void aPastedPositionMeansAFullCache() {
+    const ModelPtr model = modelFromText(R"(g (float[n] tokens, float[past] cache, bool cached) => (float[n] y)
+      <float[4] table = {1, 2, 3, 4}, int64 zero = {0}, int64 one = {1}> {
+      n = Size(tokens)
+      [choice] y = If(cached) <
+        else_branch = first () => (p) { i = Range(zero, n, one)  [positions] p = Gather(table, i) },
+        then_branch = later () => (q) {
+          start = Size(cache)  end = Add(start, n)  j = Range(start, end, one)  [positions] q = Gather(table, j) }> })");
+    const AnalysisPtr explained =
+        explainPastedError(*analysed(model),
+                           "while running If node. Name:'choice' Status Message: while running Gather node. "
+                           "Name:'positions' Status Message: idx=4 must be within the inclusive range [-4,3]")
+            .value();
+    const Diagnostic& first = explained->diagnostics.at(0);
+    QCOMPARE(first.code, codes::tableTooShort);
+    QCOMPARE(first.details.at(0), "the cache is full at 4 tokens");
+    QCOMPARE(explained->plan.sizes, (Sizes{{"n", 1}, {"past", 4}}));
+  }
+
   void keepsNamesAsTextInMarkdown() {
     ModelEditor editor(modelFromText("g (float[2] x) => (float[2] y) { y = Add(x, w) }"));
     editor.value(valueNamed(editor.base(), "w")).name = "<b>[a](b)\n# @all http://a www.b";

@@ -85,7 +85,7 @@ inline std::vector<std::string> microsoftGraphs() {
       "com.microsoft.DequantizeLinear(y, sc, i8) }",
       "(uint8[a,b,8] x, int8[8,24] w, float[24] s, float[2,c,2,d,4] p) => (y, z) { y, z = "
       "com.microsoft.QAttention<num_heads=2,unidirectional=1>(x, w, s, sc, sc, , u8, i8, p) }",
-      "(float[a,b,2] x, int8[1,3,8] w, int8[1,2,8] r, float[1] s, int8[1] o) => (y, z, v) { y, z, v = "
+      "(float[a,b,3] x, int8[1,3,8] w, int8[1,2,8] r, float[1] s, int8[1] o) => (y, z, v) { y, z, v = "
       "com.microsoft.DynamicQuantizeLSTM<hidden_size=2>(x, w, r, , , , , , s, o, s, o) }",
       "(float[a,b,8] x, float[8,24] w, float[24] z, int32[c] m) => (y) { y = com.microsoft.Attention<num_heads=2>(x, "
       "w, z, m) }",
@@ -169,6 +169,59 @@ inline std::vector<std::string> machineLearningGraphs() {
       "ai.onnx.ml.TreeEnsemble<n_targets=2, tree_roots=[0], nodes_featureids=[2], nodes_modes=uint8[1] {0}, "
       "nodes_splits=double[1] {0.5}, nodes_truenodeids=[0], nodes_trueleafs=[1], nodes_falsenodeids=[1], "
       "nodes_falseleafs=[1], leaf_targetids=[0,1], leaf_weights=double[2] {1.0,2.0}>(x) }",
+  };
+}
+
+// Operators and attributes that ONNX Runtime has gained for the CPU since 1.24.
+inline std::vector<std::string> newestGraphs() {
+  const std::string offsets = "o = Constant<value=int32[3] {0, 1, 3}>() ";
+  const std::string hashing = "m = Constant<value_ints=[3,5,7]>() v = Constant<value_ints=[7,7,7,7]>() ";
+  const std::string oneToken = "n = Constant<value=int32[1] {9}>() t = Constant<value=int32 {10}>() ";
+  return {
+      "(float[1,1,32] q, float[1,1,a,8] p) => (y, z) { " + oneToken +
+          "y, z, w = com.microsoft.GroupQueryAttention<num_heads=2, kv_num_heads=1, local_window_size=4, "
+          "sliding_window_cache=1>(q, , , p, p, n, t) }",
+      "(float[2,3,32] q, float[2,1,12,8] p, int32[a] r) => (y, z) { n = Constant<value=int32[2] {5, 4}>() "
+      "t = Constant<value=int32 {12}>() y, z, w = com.microsoft.GroupQueryAttention<num_heads=2, kv_num_heads=1>("
+      "q, , , p, p, n, t, , , , , , , , , , r) }",
+      "(float[a,b,c] x, float[4,1,3] w, float[d,4,e] s) => (y, z) { y, z = "
+      "com.microsoft.CausalConvWithState<dilation=2>(x, w, , s) }",
+      "(float[a,b,2,c] x, float[4,1,3] w) => (y, z) { y, z = com.microsoft.CausalConvWithState<channels_last=1>(x, w) "
+      "}",
+      "(float[3,a] x, float[4,1,3] w, float[b,4,c] s) => (y, z, u) { " + offsets +
+          "y, z, u = com.microsoft.VarlenCausalConvWithState(x, w, o, , s) }",
+      "(float[a,b,16] q, float[c,d,8] k, float[a,e,6] v, float[f,2,4,3] s) => (y, z) { y, z = "
+      R"(com.microsoft.LinearAttention<q_num_heads=4, kv_num_heads=2, update_rule="linear">(q, k, v, s) })",
+      "(float[a,b,8] q, float[a,b,12] v) => (y, z) { y, z = "
+      R"(com.microsoft.LinearAttention<q_num_heads=2, kv_num_heads=4, update_rule="linear">(q, q, v) })",
+      "(float[a,b,c] x, float[d] p, float[a,e,c] g) => (y, z) { y, z = com.microsoft.LinearAttentionGate(x, p, p, g) }",
+      "(float[a,b,2,4] q, float[a,c,4,3] v) => (y, z, u) { y, z, u = "
+      R"(com.microsoft.GatedDeltaNet<update_rule="linear">(q, q, v) })",
+      "(float[a,28] q, float[b,4,3,4] s) => (y, z) { y, z = "
+      R"(com.microsoft.GatedDeltaNet<update_rule="linear">(q, , , , , , s) })",
+      "(float[3,2,a] q, float[3,4,b] v, float[3,4] g, int32[2] n) => (y, z, u) { " + offsets +
+          "y, z, u = com.microsoft.GatedDeltaNet<state_update_capacity=2>(q, q, v, o, g, g, , , , n) }",
+      "(float[a,b] x, float[c] s, float[d,b] g) => (y) { y = com.microsoft.GatedRMSNorm(x, s, g) }",
+      "(float[a,b,4] x) => (y, z) { y = com.microsoft.BranchwiseRMSNorm(x) z = com.microsoft.ScaledSiLU(x) }",
+      "(float[a,b] x, float[c,b] z, float[d,1] g) => (y) { y = com.microsoft.GatedAdd(x, z, g) }",
+      "(float[a,b,2,4] k, float[a,c,2,4] q, float[d,b,4] v, float[2,4] s) => (y, z) { y, z = "
+      "com.microsoft.EngramGate(k, q, v, s, s, s) }",
+      "(uint8[5,34] t, int64[a,b] i) => (y) { y = com.microsoft.GatherPacked<K=32, packed_type=8, output_dtype=1>(t, "
+      "i) }",
+      "(float[a,3,b] x, float[c,3] g) => (y) { y = com.microsoft.HyperConnectionPreMix(x, g) }",
+      "(float[a,b] x, float[c,d] z, float[e,3] g) => (y) { y = "
+      "com.microsoft.HyperConnectionPostMix<num_branches=3>(x, z, g) }",
+      "(float[a,2,b,8] x, int64[3,c,d] p, float[e,4] t) => (y) { y = "
+      "com.microsoft.MRotaryEmbedding<mrope_section=[2,1,1]>(x, p, t, t) }",
+      "(float[a,b,8] x, float[c] s) => (y) { y = "
+      "com.microsoft.MoEGroupRouter<n_group=2, topk_group=1, top_k=2, group_topk=2>(x, s) }",
+      "(int64[a,b] i, int64[c,d] p) => (y, z) { " + hashing +
+          "y, z = com.microsoft.NGramHashMapping<max_ngram_size=3, n_head_per_ngram=2, pad_id=0>(i, m, v, p) }",
+      "(int64[3] i, int64[a,b] p) => (y, z) { " + hashing + offsets +
+          "y, z = com.microsoft.VarlenNGramHashMapping<max_ngram_size=3, n_head_per_ngram=2, pad_id=0>(i, m, v, o, p) "
+          "}",
+      "(float[a,2,b,5] x, float[3,2,2,2] w, float[c,8,d,4] o) => (y) { y = DeformConv(x, w, o) }",
+      R"(<ir_version: 12, opset_import: ["": 24]> g (float[a,b,2] x, float[c,d,2] u) => (y) { y = TensorScatter(x, u) })",
   };
 }
 // NOLINTEND(bugprone-suspicious-missing-comma)

@@ -6,6 +6,7 @@
 #include "providers/worker/worker.h"
 #include "tests/providers/worker/extension_graphs.h"
 #include "tests/support/models.h"
+#include "tests/support/paths.h"
 #include "tests/support/test.h"
 
 using namespace onnxscope;
@@ -30,6 +31,24 @@ constexpr const char* graphs[] = {
     "(float[a,b] x, float[c,d] z) => (y) { s = Shape(z) y = Reshape(x, s) }",
     "(float[a,b,c] x) => (y) { s = Shape<end=2>(x) n = ReduceProd(s) t = Concat<axis=0>(n, m1) y = Reshape(x, t) }",
     "(float[a,b,2] x) => (y) { s = Shape<end=2>(x) n = ReduceProd(s) t = Concat<axis=0>(n, i2) y = Reshape(x, t) }",
+    "(float[a,b] x, float[3,1] z) => (y) { n = Shape<start=1>(x) k = Sub(n, i2) s = Concat<axis=0>(k, m1) "
+    "r = Reshape(x, s) y = Add(r, z) }",
+    "(float[a,b] x, float[c] z) => (r, y) { n = Shape(z) k = Sub(n, i2) s = Concat<axis=0>(k, i2) r = Reshape(x, s) "
+    "y = Gather(r, i1) }",
+    "(float[a,b] x, float[c,d] z) => (y) { n = Shape(z) s = Sub(n, i2) y = Reshape(x, s) }",
+    "(float[a,b] x, float[c] z) => (y) { n = Shape(z) k = Sub(n, i2) s = Concat<axis=0>(i2, k) "
+    "y = Reshape<allowzero=1>(x, s) }",
+    "(float[a,b] x) => (y) { n = Shape<start=1>(x) k = Div(n, i4) s = Concat<axis=0>(m1, k) y = Reshape(x, s) }",
+    "(float[a,b,2] x, float[2,1] z) => (y) { s = Shape<end=2>(x) f = Flatten<axis=2>(x) t = Concat<axis=0>(s, m1) "
+    "r = Reshape(f, t) y = Add(r, z) }",
+    "(float[a,b] x, float[c,d] z, float[3] w) => (y) { j = Concat<axis=0>(x, z) y = Add(j, w) }",
+    "(float[a,3] x, float[3,4] z, float[e] w) => (y) { y = Gemm<beta=0.0>(x, z, w) }",
+    R"(<ir_version: 11, opset_import: ["": 23]> g (float[1,2,a,4] q, float[1,b,c,4] k, float[d,e] m) => (y) {
+      y = Attention(q, k, k, m) })",
+    R"(<ir_version: 11, opset_import: ["": 23]> g (float[a,2,b,4] x, float[c,d,e] t) => (y) {
+      y = RotaryEmbedding(x, t, t) })",
+    R"(<ir_version: 11, opset_import: ["": 23]> g (float[a,b,8] x, float[c,d] t, int64[e,f] p) => (y) {
+      y = RotaryEmbedding<num_heads=2, rotary_embedding_dim=2>(x, t, t, p) })",
     "(float[a,b] x, float[c,1,d] z) => (y) { s = Shape(z) y = Expand(x, s) }",
     "(float[a,b] x) => (y) { y = Squeeze(x, i1) }",
     "(float[a,b,c] x) => (y) { f = Flatten<axis=-1>(x) s = Shape<end=2>(x) y = Tile(f, s) }",
@@ -125,6 +144,10 @@ Sizes randomSizes(const Shapes& shapes, std::mt19937& random) {
   return working.empty() ? sizes : working.back();
 }
 
+bool dependsOnVersion(const Conflict& conflict) {
+  return conflict.caveat == Caveat::OlderOnnxRuntime || conflict.caveat == Caveat::NewerOnnxRuntime;
+}
+
 struct Trial {
   const Model& model;
   const Shapes& symbolic;
@@ -137,18 +160,27 @@ struct Trial {
     const auto broken = std::find_if(requirements.begin(), requirements.end(), [&](const Requirement& requirement) {
       return requirement.condition.evaluate(sizes) == Truth::No;
     });
-    // Kernels refuse empty tensors in ways of their own, and a computed 0 in a Reshape changes its meaning.
+    // Kernels refuse empty tensors in ways of their own.
     const bool anyEmpty = std::any_of(sizes.begin(), sizes.end(), [](const auto& entry) { return entry.second == 0; });
     if (run.failure) {
-      const bool foreseen = broken != requirements.end() && !concrete.conflicts().empty();
+      // What only some versions refuse is no requirement.
+      const auto conflicts = concrete.conflicts();
+      const bool foreseen = !conflicts.empty() && (broken != requirements.end() || dependsOnVersion(conflicts[0]));
       return foreseen || anyEmpty ? "" : "unforeseen failure: " + run.failure->message;
     }
     if (broken != requirements.end()) return "it runs although " + broken->condition.text() + " is false";
-    if (!concrete.conflicts().empty()) return "it runs despite: " + concrete.conflicts()[0].message;
+    for (const Conflict& conflict : concrete.conflicts()) {
+      if (!dependsOnVersion(conflict)) return "it runs despite: " + conflict.message;
+    }
+    const bool isAssumed = std::ranges::all_of(
+        symbolic.assumptions(), [&](const Condition& assumed) { return assumed.evaluate(sizes) == Truth::Yes; });
+    const auto isEmpty = [&](ValueId id) { return elementCount(concrete.of(id).dims().value_or(Dims())) == 0; };
+    if (!isAssumed && std::ranges::none_of(model.allValues(), isEmpty))
+      return "an assumption is false, although no tensor is empty";
     for (const auto& [name, output] : run.outputs) {
       // QLinearSoftmax gives nothing for an empty input.
       if (anyEmpty && !output.isTensor()) continue;
-      for (const Shapes* shapes : {&concrete, anyEmpty ? &concrete : &symbolic}) {
+      for (const Shapes* shapes : {&concrete, isAssumed ? &symbolic : &concrete}) {
         const ValueShape& inferred = shapes->of(model.findValue(name));
         if (!inferred.shape && anyEmpty) continue;
         Dims dims;
@@ -179,7 +211,18 @@ class ShapeRulesTest : public QObject {
     }
   }
 
-  void agreeWithOnnxRuntime() {
+  void agreeWithOnnxRuntime() { compareWith({}); }
+
+  void agreeWithTheNewestOnnxRuntime_data() {
+    agreeWithOnnxRuntime_data();
+    const std::vector<std::string> newest = newestGraphs();
+    for (int i = 0; i < std::ssize(newest); ++i) QTest::addRow("newest%d", i) << newest[i].c_str();
+  }
+
+  void agreeWithTheNewestOnnxRuntime() { compareWith(newestOnnxRuntimePath()); }
+
+ private:
+  void compareWith(const std::string& library) {
     QFETCH(QString, graph);
     const ModelPtr model = modelOf(graph.toStdString());
     const ShapesPtr symbolic = inferShapes(*model).value();
@@ -195,15 +238,18 @@ class ShapeRulesTest : public QObject {
         feeds[model->value(input).name] = Tensor::zeros(shape.element, *shape.dims()).value();
         story += shapeText(shape) + " ";
       }
-      const auto run = worker_.run(model, feeds, {.optimization = Optimization::None, .threads = 1});
+      const auto run =
+          worker_.run(model, feeds, {.optimization = Optimization::None, .threads = 1, .runtimeLibrary = library});
       VERIFY_OK(run);
-      QVERIFY2(trial > 0 || !run->failure, (story + run->failure.value_or(RunFailure()).message).c_str());
+      if (!library.empty() && run->failure && run->failure->message.find("binary classification") != std::string::npos)
+        QSKIP("Newer versions refuse a classifier with one score unless it has two labels");
+      const bool mustRun = trial == 0 && std::ranges::none_of(concrete->conflicts(), dependsOnVersion);
+      QVERIFY2(!mustRun || !run->failure, (story + run->failure.value_or(RunFailure()).message).c_str());
       const std::string problem = Trial{*model, *symbolic, *concrete, sizes}.disagreement(*run);
       QVERIFY2(problem.empty(), (story + problem).c_str());
     }
   }
 
- private:
   Worker worker_;
 };
 
