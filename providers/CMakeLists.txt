@@ -1,4 +1,4 @@
-onnxscope_module(api USES core_model)
+onnxscope_module(api USES core_ops)
 onnxscope_module(onnxruntime USES providers_api PRIVATE nlohmann_json::nlohmann_json)
 target_include_directories(providers_onnxruntime SYSTEM PRIVATE "${ONNXRUNTIME_INCLUDE_DIR}")
 onnxscope_module(openvino USES providers_api)

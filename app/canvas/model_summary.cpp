@@ -11,6 +11,7 @@
 #include "app/style/text.h"
 #include "core/base/text.h"
 #include "core/layout/summary.h"
+#include "core/ops/ops.h"
 
 namespace onnxscope {
 namespace {
@@ -48,7 +49,7 @@ class OperatorBars : public QWidget {
     for (const auto& [name, count] : counts_) {
       const double length =
           std::max(3.0, (width() - numberWidth) * static_cast<double>(count) / counts_.front().second);
-      const canvas::Colours::Card& card = colours.of(layout::categoryOf(name));
+      const canvas::Colours::Card& card = colours.of(ops::categoryOf(name));
       painter.setPen(Qt::NoPen);
       painter.setBrush(canvas::mixed(card.header, card.border, 0.2));
       painter.drawRoundedRect(QRectF(0, row.top() + 1, length, rowHeight - 2), 3, 3);

@@ -6,7 +6,7 @@
 #include "core/diagnose/codes.h"
 #include "core/diagnose/quotes.h"
 #include "core/diagnose/wording.h"
-#include "core/model/operator_kinds.h"
+#include "core/ops/ops.h"
 #include "core/passes/repairs/repairs.h"
 #include "core/shapes/equations.h"
 #include "core/shapes/stored.h"
@@ -15,7 +15,7 @@
 namespace onnxscope {
 namespace {
 
-bool takesTuples(const Node& node) { return node.is("GatherND") || node.is("ScatterND"); }
+bool takesTuples(const Node& node) { return ops::has(node, ops::IndexesByTuples); }
 
 struct StrayIndices {
   int64_t count = 0;
@@ -43,10 +43,10 @@ StrayIndices strayIndices(const Node& node, const Dims& table, const Tensor& ind
 bool arePositions(const Model& model, ValueId indices, int steps = 6) {
   if (!indices || !model.producer(indices) || steps == 0) return false;
   const Node& node = model.node(model.producer(indices));
-  if (isAmong(node, " CumSum Range ")) return true;
-  if (!onlyMoves(node) && !isAmong(node, " Add Cast Expand Mul Sub ")) return false;
+  if (ops::isAnyOf(node, {"CumSum", "Range"})) return true;
+  if (!ops::has(node, ops::Rearranges) && !ops::isAnyOf(node, {"Add", "Cast", "Expand", "Mul", "Sub"})) return false;
   return arePositions(model, node.input(0), steps - 1) ||
-         (isElementwise(node) && arePositions(model, node.input(1), steps - 1));
+         (ops::isElementwise(node) && arePositions(model, node.input(1), steps - 1));
 }
 
 std::string tooLongText(const Dims& positions, int64_t excess) {

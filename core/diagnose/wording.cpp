@@ -5,7 +5,7 @@
 #include <unordered_map>
 
 #include "core/base/text.h"
-#include "core/model/operator_kinds.h"
+#include "core/ops/ops.h"
 #include "core/passes/surgery.h"
 
 namespace onnxscope {
@@ -160,7 +160,7 @@ std::vector<ValueId> feedsBehind(const Model& model, ValueId value) {
 NodeId computingNode(const Model& model, ValueId value) {
   for (int steps = model.nodeSlots(); value && model.producer(value) && steps > 0; --steps) {
     const Node& node = model.node(model.producer(value));
-    if (!onlyMoves(node) && !node.is("Cast")) return node.id;
+    if (!ops::has(node, ops::Rearranges | ops::Casts)) return node.id;
     value = node.input(0);
   }
   return {};

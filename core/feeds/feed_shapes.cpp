@@ -6,6 +6,7 @@
 #include "core/feeds/feed_plan.h"
 #include "core/feeds/generation/operand_needs.h"
 #include "core/feeds/input_type.h"
+#include "core/ops/ops.h"
 #include "core/shapes/usual_sizes.h"
 
 namespace onnxscope {
@@ -72,7 +73,7 @@ std::optional<Dims> dimsWantedBy(const Shapes& symbolic, const Model& model, con
   if (weight && weight->size() == 2 && (node.is("MatMul") || node.is("Gemm"))) {
     return Dims{2, (*weight)[node.intAttribute("transB").value_or(0) != 0 ? 1 : 0]};
   }
-  if (weight && weight->size() == 3 && (node.is("LSTM") || node.is("GRU") || node.is("RNN")))
+  if (weight && weight->size() == 3 && ops::describe(node).axes == ops::AxisRule::Recurrent)
     return Dims{3, 2, (*weight)[2]};
   if (const auto order = node.intsAttribute("perm")) return Dims(order->size(), 3);
   if (weight && node.is("Reshape") && elementCount(*weight) <= limits::rank && model.storedData(node.input(1))) {
@@ -92,8 +93,7 @@ Dims guessDims(const Model& model, const Shapes& symbolic, ValueId input, const 
     for (const Use& use : model.uses(reached[i])) {
       const Node& node = model.node(use.node);
       if (const auto dims = use.slot == 0 ? dimsWantedBy(symbolic, model, node) : std::nullopt) return *dims;
-      const bool joins =
-          node.is("Add") || node.is("Sub") || node.is("Mul") || node.is("Div") || node.is("Sum") || node.is("Concat");
+      const bool joins = ops::isElementwise(node) || node.is("Concat");
       const ValueId other = joins && !operand ? node.input(use.slot == 0 ? 1 : 0) : ValueId{};
       if (const auto dims = dimsAt(symbolic, other, sizes); dims && !dims->empty()) operand = dims;
       if (node.output(0) && !node.is("Shape") && reached.size() < farthest) reached.push_back(node.output(0));

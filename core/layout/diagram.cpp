@@ -8,6 +8,7 @@
 #include "core/base/text.h"
 #include "core/layout/adjacency.h"
 #include "core/layout/cancelling.h"
+#include "core/ops/ops.h"
 
 namespace onnxscope::layout {
 namespace {
@@ -98,7 +99,7 @@ class DiagramBuilder {
     const std::string_view name = structure_.folding.of(node.id) == Fold::None
                                       ? std::string_view(structure_.shortNames[node.id.index])
                                       : std::string_view(node.name).substr(node.name.rfind('/') + 1);
-    box = add({.category = model_.functionOf(node) ? Category::Control : categoryOf(node.opType),
+    box = add({.category = model_.functionOf(node) ? ops::Category::Control : ops::categoryOf(node.opType),
                .node = node.id,
                .title = cardText(node.opType),
                .caption = state_.names && name != node.opType ? cardText(name) : "",

@@ -14,7 +14,7 @@ enum class BoxKind : uint8_t {
 
 struct Box {
   BoxKind kind = BoxKind::Operator;
-  Category category = Category::Other;
+  ops::Category category = ops::Category::Other;
   int parent = -1;  // The frame around it.
   int depth = 0;
   NodeId node;

@@ -178,7 +178,7 @@ class FlowFinder {
     constexpr double learned = 100;
     if (box.kind == BoxKind::Collapsed) {
       const Module& module = structure_.modules[box.module];
-      return module.parameters > 0 ? learned * (1 + module.mix[static_cast<int>(Category::Layer)]) : 1;
+      return module.parameters > 0 ? learned * (1 + module.mix[static_cast<int>(ops::Category::Layer)]) : 1;
     }
     if (box.kind != BoxKind::Operator) return box.kind == BoxKind::Input ? learned / 5 : 1;
     const auto& inputs = structure_.model->node(box.node).inputs;
@@ -187,7 +187,7 @@ class FlowFinder {
       const WeightPtr& weight = structure_.model->value(value).weight;
       return weight ? weight->dims().size() > 1 : structure_.folding.of(value) == Fold::FromWeights;
     });
-    const bool isLayer = box.category == Category::Layer;
+    const bool isLayer = box.category == ops::Category::Layer;
     return hasWeights && (isLayer || box.title == "Gather") ? learned : isLayer ? 5 : 1;
   }
 

@@ -4,7 +4,7 @@
 #include <unordered_set>
 
 #include "core/layout/cancelling.h"
-#include "core/layout/category.h"
+#include "core/ops/ops.h"
 
 namespace onnxscope::layout {
 namespace {
@@ -58,20 +58,19 @@ class Folder {
       if (!value) return true;
       if (const auto dims = shapes_.of(value).dims()) return isSmall(*dims);
       // Past a fault sizes are unknown, and the operator has to tell.
-      return !isOneOf(node.opType, {"ConstantOfShape", "Expand", "OneHot", "Pad", "Range", "Tile"});
+      return !ops::has(node, ops::Grows);
     });
   }
 
   Fold kindOf(const Node& node) const {
-    if (node.is("Shape") || node.is("Size")) return Fold::FromSizes;
+    if (ops::has(node, ops::ReadsOnlyShape)) return Fold::FromSizes;
     if (node.is("Identity") && node.input(0)) return folding_.of(node.input(0));
-    const Category category = categoryOf(node.opType);
-    const bool isArithmetic = category == Category::Arithmetic || category == Category::Indexing ||
-                              category == Category::Layout || category == Category::Reduction;
+    const ops::Category category = ops::describe(node).category;
+    const bool isArithmetic = category == ops::Category::Arithmetic || category == ops::Category::Indexing ||
+                              category == ops::Category::Layout || category == ops::Category::Reduction;
     if (!isArithmetic) return Fold::None;
     if (allInputs(node, [&](ValueId value) { return small_[value.index]; }) && staysSmall(node)) return Fold::FromSizes;
-    const bool prepares = isOneOf(node.opType, {"Cast", "DequantizeLinear", "Flatten", "QuantizeLinear", "Reshape",
-                                                "Squeeze", "Transpose", "Unsqueeze"});
+    const bool prepares = ops::has(node, ops::Rearranges | ops::Casts | ops::Quantizes);
     const bool onWeights = allInputs(node, [&](ValueId value) {
       return folding_.of(value) == Fold::Constant || folding_.of(value) == Fold::FromWeights;
     });

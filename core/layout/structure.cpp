@@ -9,6 +9,7 @@
 #include "core/layout/adjacency.h"
 #include "core/layout/cancelling.h"
 #include "core/layout/modules/grouping.h"
+#include "core/ops/ops.h"
 
 namespace onnxscope::layout {
 namespace {
@@ -126,7 +127,7 @@ class StructureFinder {
       const Node& node = model_.node(id);
       const double parameters = parametersOf(node);
       const bool isCard = structure_.folding.of(id) == Fold::None;
-      const auto category = static_cast<size_t>(isCard ? categoryOf(node.opType) : Category::Other);
+      const auto category = static_cast<size_t>(isCard ? ops::categoryOf(node.opType) : ops::Category::Other);
       const NodeId host = structure_.folding.hosts[id.index];
       for (int index = structure_.moduleOfNode[host.index]; index >= 0; index = modules_[index].parent) {
         Module& module = modules_[index];

@@ -3,8 +3,8 @@
 #include <array>
 
 #include "core/base/result.h"
-#include "core/layout/category.h"
 #include "core/layout/folding.h"
+#include "core/ops/category.h"
 
 namespace onnxscope::layout {
 
@@ -32,7 +32,7 @@ struct Module {
   int nodeCount = 0;
   int cardCount = 0;  // Nodes that are not folded.
   double parameters = 0;
-  std::array<int, categoryCount> mix{};  // Of the cards.
+  std::array<int, ops::categoryCount> mix{};  // Of the cards.
 };
 
 // What is known of a model's drawing before anything is opened or closed.

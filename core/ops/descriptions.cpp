@@ -69,11 +69,12 @@ Rows layerRows() {
 Rows activationRows() {
   return {
       {"Celu Elu Erf Gelu HardSigmoid HardSwish LeakyRelu Mish PRelu Relu Selu Shrink Sigmoid Softplus Softsign SwiGLU "
-       "Swish Tanh ms:BiasGelu ms:FastGelu ms:Gelu ms:QuickGelu",
+       "Swish Tanh ms:Gelu ms:QuickGelu",
        elementwise(Activation)},
       {"ParametricSoftplus ScaledTanh ThresholdedRelu", elementwise(Activation, Unofficial)},
       {"Clip", elementwise(Activation, 0, {data, settingLike(0), settingLike(1)})},
-      {"ms:QLinearLeakyRelu ms:QLinearSigmoid ms:ScaledSiLU", {.category = Activation, .axes = AxisRule::PerElement}},
+      {"ms:BiasGelu ms:FastGelu ms:QLinearLeakyRelu ms:QLinearSigmoid ms:ScaledSiLU",
+       {.category = Activation, .axes = AxisRule::PerElement}},
       {"Hardmax LogSoftmax Softmax", {.category = Activation, .axes = AxisRule::Softmax, .defaultAxis = -1}},
       {"ms:BiasSoftmax ms:BiasSplitGelu ms:LinearAttentionGate ms:EngramGate ms:QLinearSoftmax", {Activation}},
   };
@@ -148,8 +149,9 @@ Rows indexingRows() {
       {"GatherElements",
        {.category = Indexing, .traits = Copies, .axes = AxisRule::GatherElements, .operands = lookup}},
       {"Scatter ScatterElements", {.category = Indexing, .axes = AxisRule::GatherElements, .operands = lookup}},
-      {"GatherND ms:GatherND", {.category = Indexing, .traits = Copies, .operands = lookup}},
-      {"ScatterND ms:GatherBlockQuantized ms:GatherPacked", {.category = Indexing, .operands = lookup}},
+      {"GatherND ms:GatherND", {.category = Indexing, .traits = Copies | IndexesByTuples, .operands = lookup}},
+      {"ScatterND", {.category = Indexing, .traits = IndexesByTuples, .operands = lookup}},
+      {"ms:GatherBlockQuantized ms:GatherPacked", {.category = Indexing, .operands = lookup}},
       {"Concat", {.category = Indexing, .axes = AxisRule::Concat, .defaultAxis = 1}},
       {"Split", {.category = Indexing, .traits = Copies, .axes = AxisRule::Split, .operands = {data, parts}}},
       {"Slice", {.category = Indexing, .traits = Copies, .axes = AxisRule::Slice, .operands = slice}},

@@ -19,8 +19,9 @@ enum Trait : uint32_t {
   Grows = 1 << 9,           // Small inputs can give a large output, whose size is among their values.
   Orders = 1 << 10,         // It asks which of two inputs is the greater.
   HasSubgraphs = 1 << 11,
-  Iterates = 1 << 12,    // It runs its subgraph many times, and carries values from one run to the next.
-  Unofficial = 1 << 13,  // Runtimes have it in the default domain at opsets where the standard does not.
+  Iterates = 1 << 12,         // It runs its subgraph many times, and carries values from one run to the next.
+  Unofficial = 1 << 13,       // Runtimes have it in the default domain at opsets where the standard does not.
+  IndexesByTuples = 1 << 14,  // Each row of its indices has a position for several axes.
 };
 
 enum class Role : uint8_t {

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "core/model/editor.h"
+#include "core/ops/ops.h"
 #include "providers/api/dynamism.h"
 #include "providers/api/external_data.h"
 #include "providers/api/runtime_copy.h"
@@ -127,7 +128,7 @@ DeclaredType NodeModel::typeOfFeed(size_t slot) const {
 
 std::string NodeModel::key() const {
   // A kernel keeps its generator's state, and a function belongs to its model.
-  if (isRandom(node_) || model_.functionOf(node_)) return {};
+  if (ops::drawsRandomNumbers(model_, node_) || model_.functionOf(node_)) return {};
   Key key;
   key.addAll(node_.domain);
   key.addAll(node_.opType);
@@ -162,7 +163,7 @@ Result<ModelPtr> NodeModel::build() const {
             .domain = node_.domain,
             .overload = node_.overload,
             .attributes = node_.attributes};
-  if (isRandom(node) && !node.attribute("seed")) setSeed(node, 1);
+  if (takesSeed(model_, node) && !node.attribute("seed")) setSeed(node, 1);
   for (size_t slot = 0; slot < inputs_.size(); ++slot) {
     ValueId& value = node.inputs.emplace_back();
     switch (roleOf(slot)) {

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "core/model/editor.h"
+#include "core/ops/ops.h"
 
 namespace onnxscope {
 namespace {
@@ -26,13 +27,13 @@ ModelPtr withNodeNames(const ModelPtr& model) {
       [](ModelEditor& editor, Node& node) { node.name = editor.freshNodeName(fmt::format("#{}", node.id.index)); });
 }
 
-bool isRandom(const Node& node) {
-  if (node.is("Dropout")) return bool(node.input(2));  // Only its training_mode input makes it draw.
-  return node.domain.empty() && (node.opType.starts_with("Random") || node.is("Multinomial") || node.is("Bernoulli"));
+bool takesSeed(const Model& model, const Node& node) {
+  return node.domain.empty() && ops::drawsRandomNumbers(model, node);
 }
 
 bool hasRandomNodes(const Model& model) {
-  return std::ranges::any_of(model.allNodes(), [&](NodeId id) { return isRandom(model.node(id)); });
+  return std::ranges::any_of(model.allNodes(),
+                             [&](NodeId id) { return ops::drawsRandomNumbers(model, model.node(id)); });
 }
 
 int64_t seedOf(const Model& model, const Node& node) {
@@ -50,7 +51,7 @@ void setSeed(Node& node, int64_t seed) {
 
 ModelPtr withSeeds(const ModelPtr& model) {
   return withNodesChanged(
-      model, [](const Node& node) { return isRandom(node) && !node.attribute("seed"); },
+      model, [&](const Node& node) { return takesSeed(*model, node) && !node.attribute("seed"); },
       [&](ModelEditor&, Node& node) { setSeed(node, seedOf(*model, node)); });
 }
 

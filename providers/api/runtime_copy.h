@@ -8,7 +8,8 @@ namespace onnxscope {
 // Unnamed nodes are named "#114", so that the runtime's messages tell them apart.
 ModelPtr withNodeNames(const ModelPtr& model);
 
-bool isRandom(const Node& node);
+// It draws random numbers, and has the standard's attribute "seed".
+bool takesSeed(const Model& model, const Node& node);
 bool hasRandomNodes(const Model& model);
 // A random node's seed: its own, or one that follows from its output's name and so survives edits.
 int64_t seedOf(const Model& model, const Node& node);

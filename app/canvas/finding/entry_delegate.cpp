@@ -14,7 +14,7 @@ void EntryDelegate::paint(QPainter* painter, const QStyleOptionViewItem& option,
   if (const QVariant category = index.data(CategoryRole); category.isValid()) {
     painter->setRenderHint(QPainter::Antialiasing);
     painter->setPen(Qt::NoPen);
-    painter->setBrush(Colours(theme).of(static_cast<layout::Category>(category.toInt())).solid);
+    painter->setBrush(Colours(theme).of(static_cast<ops::Category>(category.toInt())).solid);
     painter->drawRoundedRect(QRectF(rect.left(), rect.center().y() - 3, 8, 8), 2.5, 2.5);
     rect.setLeft(rect.left() + 14);
   }

@@ -3,6 +3,7 @@
 #include "app/canvas/finding/entry_delegate.h"
 #include "app/style/text.h"
 #include "core/base/text.h"
+#include "core/ops/ops.h"
 
 namespace onnxscope::canvas {
 
@@ -92,7 +93,7 @@ QVariant OutlineModel::data(const QModelIndex& index, int role) const {
       case Qt::DisplayRole: return qs(layout::cardText(node.opType));
       case Qt::ToolTipRole: return plainToolTip(qs(printable(model.displayName(node.id))));
       case EntryDelegate::DetailRole: return qs(layout::cardText(structure_->shortNames[node.id.index]));
-      case EntryDelegate::CategoryRole: return static_cast<int>(layout::categoryOf(node.opType));
+      case EntryDelegate::CategoryRole: return static_cast<int>(ops::categoryOf(node.opType));
       default: return {};
     }
   }

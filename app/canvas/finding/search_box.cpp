@@ -13,6 +13,7 @@
 #include "app/style/text.h"
 #include "core/base/text.h"
 #include "core/layout/search.h"
+#include "core/ops/ops.h"
 
 namespace onnxscope::canvas {
 namespace {
@@ -46,7 +47,7 @@ class HitList : public QAbstractListModel {
     if (role == Qt::DisplayRole) return qs(layout::cardText(name));
     if (role == Qt::ToolTipRole) return plainToolTip(qs(printable(name)));
     if (role == EntryDelegate::CategoryRole && hit.node) {
-      return static_cast<int>(layout::categoryOf(model.node(hit.node).opType));
+      return static_cast<int>(ops::categoryOf(model.node(hit.node).opType));
     }
     if (role != EntryDelegate::DetailRole) return {};
     return qs(hit.node ? layout::cardText(model.node(hit.node).opType)

@@ -9,8 +9,8 @@ struct Hue {
   bool isQuiet;  // Plumbing, which should not draw the eye.
 };
 
-// In the order of layout::Category. Red is kept for failures and amber for their causes.
-constexpr Hue hues[layout::categoryCount] = {
+// In the order of ops::Category. Red is kept for failures and amber for their causes.
+constexpr Hue hues[ops::categoryCount] = {
     {0x3b5bdb, 0x7c9cff, false}, {0xa435c4, 0xd78cf2, false}, {0x15915a, 0x4cc990, false},
     {0x0b8aa3, 0x45c3dc, false}, {0x55657d, 0x9fb0c9, true},  {0x7f7a1c, 0xc4bf62, true},
     {0x8a8f98, 0x7f8794, true},  {0x6d45d6, 0xa98ffb, false}, {0x8d6248, 0xc9a088, false},

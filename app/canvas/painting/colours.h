@@ -18,13 +18,13 @@ struct Colours {
 
   explicit Colours(const Theme& base);
 
-  const Card& of(layout::Category category) const { return categories[static_cast<size_t>(category)]; }
+  const Card& of(ops::Category category) const { return categories[static_cast<size_t>(category)]; }
   const Card& of(const layout::Box& box) const;
   // What lies behind the boxes in a frame of this depth.
   const QColor& ground(int depth) const { return depth == 0 ? theme.canvas : grounds[depth % 2]; }
 
   Theme theme;
-  std::array<Card, layout::categoryCount> categories;
+  std::array<Card, ops::categoryCount> categories;
   Card module;
   Card terminal;
   std::array<QColor, 2> grounds;

@@ -9,7 +9,7 @@
 #include "core/base/text.h"
 #include "core/diagnose/codes.h"
 #include "core/diagnose/wording.h"
-#include "core/model/operator_kinds.h"
+#include "core/ops/ops.h"
 #include "core/tensor/statistics.h"
 #include "core/tensor/transpose.h"
 
@@ -199,11 +199,11 @@ class NonFiniteSearch {
     const Dims position = positionOf(*index, result.tensor.dims());
     std::string text = "the first is at " + dimsText(position);
     for (const StepFrame& frame : frames_) {
-      if (isAmong(model_.node(frame.node), " Loop Scan "))
+      if (ops::has(model_.node(frame.node), ops::Iterates))
         text += fmt::format(", in iteration {} of {}", frame.iteration, model_.displayName(frame.node));
     }
     std::vector<std::string> operands;
-    for (const ValueId input : isElementwise(node) ? node.inputs : std::vector<ValueId>{}) {
+    for (const ValueId input : ops::isElementwise(node) ? node.inputs : std::vector<ValueId>{}) {
       const Datum value = valueAt(input);
       if (value.isTensor() && value.tensor.type() != ElementType::String && value.tensor.count() > 0 &&
           value.tensor.rank() <= result.tensor.rank())

@@ -5,7 +5,7 @@
 #include "core/base/text.h"
 #include "core/diagnose/checks/checks.h"
 #include "core/diagnose/evidence/objections.h"
-#include "core/model/operator_kinds.h"
+#include "core/ops/ops.h"
 #include "core/passes/surgery.h"
 #include "core/shapes/equations.h"
 #include "core/shapes/size_search.h"
@@ -78,7 +78,7 @@ Cause siteCause(const Examination& exam, const BakedSite& site) {
         model, site.node,
         fmt::format("{} has axis=0, which flattens {} too; axis=1 keeps it", nodeText(model, site.node), meaning));
   }
-  if (site.number == 1 && !site.isAxis && isAmong(node, " Squeeze Gather ")) {
+  if (site.number == 1 && !site.isAxis && ops::isAnyOf(node, {"Squeeze", "Gather"})) {
     return nodeCause(model, site.node, fmt::format("{} takes {} to be 1", nodeText(model, site.node), meaning));
   }
   const ValueId constant = constantOf(exam, site);

@@ -3,7 +3,7 @@
 #include "core/base/text.h"
 #include "core/diagnose/checks/checks.h"
 #include "core/diagnose/evidence/working_sizes.h"
-#include "core/model/operator_kinds.h"
+#include "core/ops/ops.h"
 #include "core/passes/axis_role.h"
 #include "core/shapes/equations.h"
 #include "core/shapes/size_search.h"
@@ -15,7 +15,7 @@ namespace {
 constexpr size_t mostExamined = 200;
 constexpr int mostSteps = 8;
 
-bool keepsValues(const Node& node) { return onlyMoves(node) || node.is("Cast"); }
+bool keepsValues(const Node& node) { return ops::has(node, ops::Rearranges | ops::Casts); }
 
 ValueId originOf(const Model& model, ValueId value) {
   for (int steps = 0; steps < mostSteps && value && model.producer(value); ++steps) {
@@ -36,7 +36,7 @@ ValueId tableFor(const Model& model, const Shapes& shapes, Place limit) {
         sizeAt(shapes, {node.input(0), 0}) == sizeAt(shapes, limit)) {
       return node.input(0);
     }
-    if (slot != 0 || !(keepsValues(node) || isAmong(node, " Expand Slice "))) break;
+    if (slot != 0 || !(keepsValues(node) || ops::isAnyOf(node, {"Expand", "Slice"}))) break;
     value = node.output(0);
   }
   return limit.value;

@@ -2,7 +2,7 @@
 
 #include "core/base/text.h"
 #include "core/diagnose/checks/checks.h"
-#include "core/model/operator_kinds.h"
+#include "core/ops/ops.h"
 #include "core/passes/repairs/repairs.h"
 
 namespace onnxscope {
@@ -48,9 +48,8 @@ bool areTwins(const Model& model, ValueId a, ValueId b) {
   if (!model.producer(a) || !model.producer(b)) return false;
   const Node& first = model.node(model.producer(a));
   const Node& second = model.node(model.producer(b));
-  const bool isRandom = first.opType.starts_with("Random") || isAmong(first, " Bernoulli Dropout Multinomial ");
-  return !isRandom && first.domain == second.domain && first.opType == second.opType && first.inputs == second.inputs &&
-         first.attributes == second.attributes && first.outputs.size() == 1;
+  return !ops::isRandom(model, first) && first.domain == second.domain && first.opType == second.opType &&
+         first.inputs == second.inputs && first.attributes == second.attributes && first.outputs.size() == 1;
 }
 
 // Add(h, h) after two definitions of h, of which the first has no reader, meant one of each.

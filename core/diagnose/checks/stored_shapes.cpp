@@ -6,6 +6,7 @@
 #include "core/diagnose/checks/checks.h"
 #include "core/diagnose/evidence/buffer_reuse.h"
 #include "core/diagnose/evidence/output_axes.h"
+#include "core/ops/ops.h"
 #include "core/passes/impact.h"
 #include "core/shapes/equations.h"
 #include "core/shapes/stored.h"
@@ -183,7 +184,7 @@ class StoredShapes {
           if (input && !origin) origin = misledBy[input.index];
         }
         if (!allStatic || !origin) continue;
-        if ((node.is("Shape") || node.is("Size")) && readsChangingSize(node)) return {id, origin};
+        if (ops::has(node, ops::ReadsOnlyShape) && readsChangingSize(node)) return {id, origin};
         for (const ValueId output : node.outputs) {
           if (!output || exam_.symbolic.of(output).dims() || isStatic[output.index]) continue;
           isStatic[output.index] = true;

@@ -9,8 +9,10 @@
 #include <unordered_map>
 
 #include "core/feeds/input_type.h"
-#include "core/model/operator_kinds.h"
+#include "core/ops/ops.h"
 #include "core/passes/axis_role.h"
+#include "core/shapes/equations.h"
+#include "core/shapes/node_axes.h"
 #include "core/symbolic/algebra.h"
 
 namespace onnxscope {
@@ -50,7 +52,7 @@ Symbols onlyIn(const Symbols& a, const Symbols& b) {
 
 class Linker {
  public:
-  Linker(const Model& model, const Shapes& fresh) : fresh_(fresh) {
+  Linker(const Model& model, const Shapes& fresh) : model_(model), fresh_(fresh) {
     // Unrelated sizes, one for each name, on which no two different expressions are likely to agree.
     std::map<std::string, int64_t> sizeOfName;
     for (const Symbol& symbol : fresh.symbols()) {
@@ -79,32 +81,45 @@ class Linker {
     if (a.term() && b.term() && a != b) sizes_.join(a, b);
   }
 
-  // Aligned at the end, as in a broadcast, leaving out the last `skipped` axes.
-  void meetAxes(std::span<const Dim> a, std::span<const Dim> b, size_t skipped = 0) {
-    for (size_t i = skipped + 1; i <= std::min(a.size(), b.size()); ++i) meet(a[a.size() - i], b[b.size() - i]);
+  void meetAt(const Node& node) {
+    if (node.is("Expand")) {
+      // A length that is expanded to past + length is 1 there, or the past is empty: that is no link.
+      for (const auto sizes : {axesOf(node.input(0)), elementsOf(node.input(1))})
+        meetAlike(sizes, axesOf(node.output(0)));
+      return;
+    }
+    if (node.inputs.size() < 2) return;
+    const ops::AxisMap map = axisMapOf(model_, fresh_, node).value_or(ops::AxisMap());
+    std::vector<bool> isMapped(node.inputs.size());
+    for (const ops::MappedAxis& axis : map) {
+      for (const ops::InputAxis at : axis.inputs) isMapped[at.slot] = true;
+      // A table that is cut to another input's length stands for that length.
+      if (axis.use != ops::AxisUse::Resized || node.is("Slice")) meetAlong(node, axis);
+    }
+    if (tellsAllLinks(node, isMapped)) return;
+    for (size_t slot = 1; slot < node.inputs.size(); ++slot) {
+      for (const size_t earlier : {size_t{0}, slot - 1})
+        linkDifference(symbolsOf(node.inputs[earlier]), symbolsOf(node.inputs[slot]));
+    }
   }
 
-  void meetAt(const Node& node) {
-    const auto output = axesOf(node.output(0));
+  void meetAlong(const Node& node, const ops::MappedAxis& axis) {
+    const auto sizeOf = [&](ops::InputAxis at) { return sizeAt(fresh_, {node.input(at.slot), at.axis}); };
+    const bool goesOn = axis.output && axis.use != ops::AxisUse::Combined;
+    const Expr shared = goesOn ? sizeAt(fresh_, {node.output(0), *axis.output}) : sizeOf(axis.inputs.front());
+    for (const ops::InputAxis at : axis.inputs) meet(sizeOf(at), shared);
+  }
 
-    if (isElementwise(node) || node.is("Slice")) {
-      for (const ValueId input : node.inputs) meetAxes(axesOf(input), output);
-    } else if (node.is("Expand")) {
-      // A length that is expanded to past + length is 1 there, or the past is empty: that is no link.
-      for (const auto sizes : {axesOf(node.input(0)), elementsOf(node.input(1))}) meetAlike(sizes, output);
-    } else if (node.is("Concat")) {
-      for (const ValueId input : node.inputs) meetAlike(axesOf(input), output);
-    } else if (node.is("MatMul")) {
-      const auto a = axesOf(node.input(0));
-      const auto b = axesOf(node.input(1));
-      for (const auto side : {a, b}) meetAxes(side, output, 2);
-      if (!a.empty() && !b.empty()) meet(a.back(), b[b.size() - std::min<size_t>(2, b.size())]);
-    } else if (node.inputs.size() > 1 && !isAmong(node, " Gather Range Tile Pad Resize ")) {
-      for (size_t slot = 1; slot < node.inputs.size(); ++slot) {
-        for (const size_t earlier : {size_t{0}, slot - 1})
-          linkDifference(symbolsOf(node.inputs[earlier]), symbolsOf(node.inputs[slot]));
-      }
+  // Whether the axis map has every input that the node may hold against another. Settings are held against none.
+  bool tellsAllLinks(const Node& node, const std::vector<bool>& isMapped) const {
+    const ops::Description& description = ops::describe(node);
+    for (size_t slot = 0; slot < node.inputs.size(); ++slot) {
+      const ops::Role role = description.operand(slot).role;
+      const bool isSetting = role == ops::Role::Parameter || role == ops::Role::Axes || role == ops::Role::Shape;
+      const bool isScalar = axesOf(node.inputs[slot]).empty() && description.axes != ops::AxisRule::Unknown;
+      if (node.inputs[slot] && !isMapped[slot] && !isSetting && !isScalar) return false;
     }
+    return true;
   }
 
   void meetAlike(std::span<const Dim> a, std::span<const Dim> b) {
@@ -151,6 +166,7 @@ class Linker {
     }
   }
 
+  const Model& model_;
   const Shapes& fresh_;
   Sizes sample_;
 

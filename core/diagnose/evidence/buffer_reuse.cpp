@@ -2,7 +2,7 @@
 
 #include <unordered_map>
 
-#include "core/model/operator_kinds.h"
+#include "core/ops/ops.h"
 
 namespace onnxscope {
 namespace {
@@ -26,7 +26,7 @@ std::string plannedShape(const Examination& exam, ValueId id) {
 }
 
 // These return their input's buffer.
-bool aliases(const Node& node) { return onlyMoves(node) && !node.is("Transpose"); }
+bool aliases(const Node& node) { return ops::has(node, ops::View); }
 
 }  // namespace
 

@@ -7,7 +7,7 @@
 #include <algorithm>
 
 #include "core/base/text.h"
-#include "core/model/operator_kinds.h"
+#include "core/ops/ops.h"
 #include "core/passes/mixing.h"
 #include "core/passes/surgery.h"
 
@@ -93,7 +93,7 @@ class Objections {
     std::set<ValueId> seen;
     for (const NodeId id : model_.allNodes()) {
       const Node& node = model_.node(id);
-      if (!isElementwise(node) || !node.output(0)) continue;
+      if (!ops::isElementwise(node) || !node.output(0)) continue;
       for (const ValueId operand : node.inputs) {
         if (!operand || !isFixed[operand.index]) continue;
         const auto symbol = symbolRepeatedAlong(operand, node.output(0));

@@ -1,90 +1,15 @@
 #include "core/feeds/generation/operand_needs.h"
 
 #include <algorithm>
-#include <array>
 #include <cmath>
 #include <numeric>
+
+#include "core/ops/ops.h"
 
 namespace onnxscope {
 namespace {
 
 constexpr int64_t longestList = 128;
-
-// Operators are known by name alone, so that a runtime's own version of one counts too.
-bool isOneOf(const Node& node, std::initializer_list<std::string_view> names) {
-  return std::ranges::find(names, node.opType) != names.end();
-}
-
-struct FixedNeed {
-  std::string_view opType;
-  int slot;
-  double value;
-};
-
-constexpr auto fixedNeeds = std::to_array<FixedNeed>({
-    {"Loop", 0, 3},
-    {"Loop", 1, 1},
-    {"Range", 0, 0},
-    {"Range", 1, 4},
-    {"Range", 2, 1},
-    {"Slice", 1, 0},
-    {"Slice", 4, 1},
-    {"Pad", 1, 0},
-    {"Tile", 1, 1},
-    {"TopK", 1, 1},
-    {"Upsample", 1, 1},
-    {"Resize", 2, 1},
-    {"Clip", 1, 0},
-    {"Clip", 2, 1},
-    {"Dropout", 1, 0.5},
-    {"Dropout", 2, 0},
-    {"CumSum", 1, 0},
-    {"CumProd", 1, 0},
-    {"OneHot", 1, 4},
-    {"DFT", 2, -2},
-    {"SequenceAt", 1, 0},
-    {"SequenceErase", 1, 0},
-    {"SequenceInsert", 2, 0},
-    {"QuantizeLinear", 2, 0},
-    {"DequantizeLinear", 2, 0},
-    {"HannWindow", 0, 8},
-    {"HammingWindow", 0, 8},
-    {"BlackmanWindow", 0, 8},
-    {"NonMaxSuppression", 2, 10},
-    {"NonMaxSuppression", 3, 0.5},
-    {"NonMaxSuppression", 4, 0},
-    {"EmbedLayerNormalization", 7, 1},
-    {"TensorScatter", 2, 0},
-});
-
-// Operand `slot` indexes axis `axis` of operand `table`.
-struct IndexNeed {
-  std::string_view opType;
-  int slot;
-  int table;
-  int axis;
-};
-
-constexpr auto indexNeeds = std::to_array<IndexNeed>({
-    {"Gather", 1, 0, 0},
-    {"GatherElements", 1, 0, 0},
-    {"GatherBlockQuantized", 1, 0, 0},
-    {"Scatter", 1, 0, 0},
-    {"ScatterElements", 1, 0, 0},
-    {"ArrayFeatureExtractor", 1, 0, -1},
-    {"NegativeLogLikelihoodLoss", 1, 0, 1},
-    {"SoftmaxCrossEntropyLoss", 1, 0, 1},
-    {"RoiAlign", 2, 0, 0},
-    {"RotaryEmbedding", 3, 1, 0},
-    {"EmbedLayerNormalization", 0, 2, 0},
-    {"EmbedLayerNormalization", 1, 4, 0},
-    {"EmbedLayerNormalization", 8, 3, 0},
-});
-
-bool takesAxes(const Node& node, int slot) {
-  return (slot == 1 && (node.opType.starts_with("Reduce") || isOneOf(node, {"Unsqueeze"}))) ||
-         (slot == 3 && isOneOf(node, {"Slice", "Pad"}));
-}
 
 // The same elements in `rank` axes.
 Dims refolded(Dims dims, size_t rank) {
@@ -96,16 +21,12 @@ Dims refolded(Dims dims, size_t rank) {
 }  // namespace
 
 const Attribute* categoriesOf(const Node& node, ElementType input) {
-  if (!isOneOf(node, {"OneHotEncoder", "LabelEncoder", "CategoryMapper"})) return nullptr;
+  if (node.domain != "ai.onnx.ml") return nullptr;
   const std::string stem = node.opType == "LabelEncoder" ? "keys_" : "cats_";
   return node.attribute(stem + (input == ElementType::String ? "strings" : "int64s"));
 }
 
-bool movesElements(const Node& node) {
-  return isOneOf(node,
-                 {"Identity", "Cast", "CastLike", "Reshape", "Flatten", "Squeeze", "Unsqueeze", "Transpose", "Expand",
-                  "Tile", "Slice", "Split", "Gather", "GatherElements", "GatherND", "Pad", "OptionalGetElement"});
-}
+bool movesElements(const Node& node) { return ops::has(node, ops::Copies | ops::Casts); }
 
 std::optional<Dims> dimsAt(const Shapes& symbolic, ValueId value, const Sizes& sizes) {
   if (!value || !symbolic.of(value).shape) return std::nullopt;
@@ -146,15 +67,13 @@ std::optional<double> OperandNeeds::scalar(ValueId value) const {
 }
 
 std::optional<int64_t> OperandNeeds::tableSize(const Node& node, int slot) const {
-  // A table of unknown size still has an element 0.
-  for (const IndexNeed& need : indexNeeds) {
-    if (need.slot != slot || need.opType != node.opType) continue;
-    return size(node.input(need.table), node.intAttribute("axis").value_or(need.axis)).value_or(1);
-  }
-  if (slot == 1 && isOneOf(node, {"RotaryEmbedding"}) && !node.domain.empty()) return size(node.input(2), 0);
   if (slot == 0 && node.is("OneHot"))
     return static_cast<int64_t>(std::fmin(std::fmax(scalar(node.input(1)).value_or(1), 1), 1e9));
-  if (slot != 1 || !isOneOf(node, {"GatherND", "ScatterND"})) return std::nullopt;
+  const ops::Operand& operand = ops::describe(node).operand(slot);
+  if (operand.role != ops::Role::Indices) return std::nullopt;
+  // A table of unknown size still has an element 0.
+  if (!ops::has(node, ops::IndexesByTuples))
+    return size(node.input(operand.table), node.intAttribute("axis").value_or(operand.tableAxis)).value_or(1);
   const int64_t first = std::clamp<int64_t>(node.intAttribute("batch_dims").value_or(0), 0, longestList);
   int64_t smallest = size(node.input(0), first).value_or(1);
   for (int64_t axis = 1; axis < std::min(size(node.input(1), -1).value_or(1), longestList); ++axis) {
@@ -165,15 +84,15 @@ std::optional<int64_t> OperandNeeds::tableSize(const Node& node, int slot) const
 
 // The length that leaves nothing out.
 std::optional<double> OperandNeeds::length(const Node& node, int slot) const {
-  if (slot == 4 && isOneOf(node, {"LSTM", "GRU", "RNN"}))
+  if (slot == 4 && ops::describe(node).axes == ops::AxisRule::Recurrent)
     return size(node.input(0), node.intAttribute("layout").value_or(0));
   if (slot == 1 && node.is("ReverseSequence")) return size(node.input(0), node.intAttribute("time_axis").value_or(0));
   if (slot == 6 && node.is("Attention")) return size(node.input(1), -2);
-  if ((slot == 5 || slot == 6) && isOneOf(node, {"GroupQueryAttention"})) {
+  if ((slot == 5 || slot == 6) && node.opType == "GroupQueryAttention") {
     return static_cast<double>(size(node.input(0), 1).value_or(1)) +
            static_cast<double>(size(node.input(3), 2).value_or(0)) - (slot == 5 ? 1 : 0);
   }
-  if (slot > 1 || !isOneOf(node, {"Less", "LessOrEqual", "Greater", "GreaterOrEqual"})) return std::nullopt;
+  if (slot > 1 || !ops::has(node, ops::Orders)) return std::nullopt;
   ValueId other = node.input(1 - slot);
   const Node* maker = origin(other);
   return maker && maker->is("Range") ? size(other, 0) : std::nullopt;
@@ -190,14 +109,13 @@ std::optional<double> OperandNeeds::maskValue(const Node& node, int slot) const 
 std::optional<Dims> OperandNeeds::shapeOperand(const Node& node, int slot) const {
   const int64_t entries = count(node.input(slot)).value_or(0);
   if (entries == 0 || entries > longestList) return std::nullopt;
-  if (takesAxes(node, slot)) {
+  const ops::Role role = ops::roleOf(node, slot);
+  if (role == ops::Role::Axes && !node.is("Squeeze")) {
     Dims axes(entries);
     std::iota(axes.begin(), axes.end(), 0);
     return axes;
   }
-  const bool isWholeShape = (slot == 1 && isOneOf(node, {"Reshape", "Expand"})) || (slot == 3 && node.is("Resize")) ||
-                            (slot == 0 && node.is("ConstantOfShape")) || (slot == 2 && node.is("MaxUnpool"));
-  if (isWholeShape && node.output(0)) {
+  if (role == ops::Role::Shape && node.output(0)) {
     const auto& declared = model_.value(node.output(0)).declared.shape;
     Dims stated;
     for (const DeclaredDim& dim : declared.value_or(std::vector<DeclaredDim>()))
@@ -217,7 +135,7 @@ std::optional<Dims> OperandNeeds::shapeOperand(const Node& node, int slot) const
     }
     return axes;
   }
-  if (slot == 1 && isOneOf(node, {"Split", "SplitToSequence"})) {
+  if (role == ops::Role::Parts) {
     const int64_t whole = size(node.input(0), node.intAttribute("axis").value_or(0)).value_or(entries);
     Dims parts(entries, whole / entries);
     parts.back() += whole % entries;
@@ -227,9 +145,7 @@ std::optional<Dims> OperandNeeds::shapeOperand(const Node& node, int slot) const
 }
 
 std::vector<double> OperandNeeds::workingValues(const Node& node, int slot) const {
-  for (const FixedNeed& need : fixedNeeds) {
-    if (need.slot == slot && need.opType == node.opType) return {need.value};
-  }
+  if (const auto example = ops::describe(node).operand(slot).example) return {*example};
   if (slot == 1 && node.is("Resize") && model_.opsetOf(node) < 11) return {1};
   if (const Attribute* known = categoriesOf(node, symbolic_.of(node.input(slot)).element))
     return {known->ints.begin(), known->ints.end()};

@@ -143,9 +143,9 @@ StepValue Interpreter::read(ValueId id) {
 
 // Fills in the attributes of the calling node, and seeds a random node differently for each pass and call.
 const Node& Interpreter::bind(const Node& node) {
-  if (!isRandom(node) && !hasReferences(node)) return node;
+  if (!takesSeed(model_, node) && !hasReferences(node)) return node;
   Node& copy = boundNodes_[node.id] = withReferencesBound(node, frames_.back().caller, frames_.back().function);
-  if (isRandom(copy) && (depth() > 0 || !copy.attribute("seed"))) {
+  if (takesSeed(model_, copy) && (depth() > 0 || !copy.attribute("seed"))) {
     constexpr int64_t exactInFloat = 1 << 23;
     setSeed(copy, seedOf(model_, copy) + (depth() > 0 ? position_ % exactInFloat : 0));
   }

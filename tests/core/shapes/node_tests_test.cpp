@@ -4,6 +4,8 @@
 #include "core/model/model.h"
 #include "core/model/schema.h"
 #include "core/model/tensor_proto.h"
+#include "core/ops/descriptions.h"
+#include "core/ops/operator_names.h"
 #include "core/shapes/infer.h"
 #include "core/shapes/rules/rules.h"
 #include "tests/support/paths.h"
@@ -114,6 +116,16 @@ class NodeTestsTest : public QObject {
         for (const std::string& name : names) QVERIFY2(shapes::findRule(domain, name), name.c_str());
       }
     }
+  }
+
+  void everyDescribedOperatorHasARule() {
+    QStringList missing;
+    for (const ops::DescribedOperators& row : ops::allDescriptions()) {
+      for (const auto& [domain, opType] : ops::operatorsIn(row.operators)) {
+        if (!shapes::findRule(domain, opType)) missing << QString::fromUtf8(opType.data(), std::ssize(opType));
+      }
+    }
+    QCOMPARE(missing.join(' '), "QLinearReduceMean Gradient");
   }
 
   void noOutputIsWrong() {

@@ -4,7 +4,8 @@
 #include <algorithm>
 #include <numeric>
 
-#include "core/model/operator_kinds.h"
+#include "core/ops/axis_map.h"
+#include "core/ops/ops.h"
 #include "core/passes/repairs/baked/rewrite.h"
 
 namespace onnxscope::baked {
@@ -110,13 +111,16 @@ class Carrier {
       return true;
     }
     markOutputs(visit_, position_);
-    if (isElementwise(node_)) return othersFit(rank_ - position_);
-    if (node_.is("MatMul")) return position_ < rank_ && (slot_ == 0 || rank_ >= 2) && othersFit(2);
-    if (isAmong(node_, " Softmax LogSoftmax ")) return shiftAxis(opset() < 13 ? 1 : -1);
-    if (isAmong(node_, " LayerNormalization LpNormalization TopK ")) return shiftAxis(-1);
-    if (node_.is("Split")) return shiftAxis(0);
-    if (node_.is("Concat")) return othersFit(-1) && shiftAxis(0);
-    return position_ == 0 && carryLeading();
+    switch (ops::describe(node_).axes) {
+      case ops::AxisRule::Broadcast: return ops::isElementwise(node_) && othersFit(rank_ - position_);
+      case ops::AxisRule::MatMul: return position_ < rank_ && (slot_ == 0 || rank_ >= 2) && othersFit(2);
+      case ops::AxisRule::AlongAxis:
+      case ops::AxisRule::FromAxis:
+      case ops::AxisRule::Softmax:
+      case ops::AxisRule::Split: return node_.domain.empty() && shiftAxis();
+      case ops::AxisRule::Concat: return othersFit(-1) && shiftAxis();
+      default: return position_ == 0 && carryLeading();
+    }
   }
 
  private:
@@ -142,13 +146,14 @@ class Carrier {
     return true;
   }
 
-  bool shiftAxis(int64_t otherwise) {
-    const int64_t axis = node_.intAttribute("axis").value_or(otherwise);
+  bool shiftAxis() {
+    const int64_t axis = ops::axisOf(node_, opset());
     if (axis >= 0 || axis + rank_ < position_) visit_.setAttribute("axis", shifted(axis));
     return slot_ == 0;
   }
 
-  bool shiftAxes(size_t slot, int64_t defaultCount) {
+  bool shiftAxes(int64_t defaultCount) {
+    const size_t slot = ops::describe(node_).slotOf(ops::Role::Axes).value();
     auto axes = visit_.lacks("axes", slot) ? countFrom(0, defaultCount) : visit_.numbers("axes", slot);
     if (!axes || axes->empty()) return false;
     for (int64_t& axis : *axes) axis = shifted(axis);
@@ -157,15 +162,18 @@ class Carrier {
   }
 
   bool carryLeading() {
-    if (node_.is("Gather") && slot_ == 1) return node_.intAttribute("axis").value_or(0) == 0;
+    const ops::AxisRule rule = ops::describe(node_).axes;
+    if (rule == ops::AxisRule::Gather && slot_ == 1) return ops::axisOf(node_, opset()) == 0;
     if (slot_ != 0) return false;
-    if (isAmong(node_, " ArgMax ArgMin ")) return shiftAxis(0);
-    if (node_.is("Gather")) return !visit_.pass.carried.contains(node_.input(1)) && shiftAxis(0);
-    if (node_.domain.empty() && node_.opType.starts_with("Reduce")) return shiftAxes(1, rank_);
-    if (node_.is("Squeeze")) return shiftAxes(1, 0);
-    if (node_.is("Slice")) return shiftAxes(3, std::ssize(visit_.sizes("starts", 1).value_or(std::vector<Size>{})));
-    if (node_.is("Transpose")) return throughTranspose();
-    return node_.is("Pad") && throughPad();
+    switch (rule) {
+      case ops::AxisRule::ArgReduce: return shiftAxis();
+      case ops::AxisRule::Gather: return !visit_.pass.carried.contains(node_.input(1)) && shiftAxis();
+      case ops::AxisRule::Reduce: return shiftAxes(rank_);
+      case ops::AxisRule::Squeeze: return shiftAxes(0);
+      case ops::AxisRule::Slice: return shiftAxes(std::ssize(visit_.sizes("starts", 1).value_or(std::vector<Size>{})));
+      case ops::AxisRule::Transpose: return throughTranspose();
+      default: return node_.is("Pad") && throughPad();
+    }
   }
 
   bool throughTranspose() {
@@ -179,7 +187,7 @@ class Carrier {
   }
 
   bool throughPad() {
-    if (node_.input(3)) return shiftAxes(3, 0);
+    if (node_.input(3)) return shiftAxes(0);
     auto pads = visit_.numbers("pads", 1);
     if (!pads || std::ssize(*pads) != 2 * rank_) return false;
     pads->insert(pads->begin() + rank_, 0);

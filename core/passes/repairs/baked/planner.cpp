@@ -1,11 +1,12 @@
 #include <algorithm>
 
-#include "core/model/operator_kinds.h"
+#include "core/ops/ops.h"
 #include "core/passes/impact.h"
 #include "core/passes/repairs/baked/rewrite.h"
 #include "core/passes/surgery.h"
 #include "core/shapes/equations.h"
 #include "core/shapes/infer.h"
+#include "core/shapes/node_axes.h"
 #include "core/shapes/stored.h"
 #include "core/symbolic/algebra.h"
 
@@ -22,32 +23,17 @@ constexpr std::array strategies{Strategy{.carriesDroppedAxes = true, .rewritesNo
                                 Strategy{.carriesDroppedAxes = false, .rewritesNodesThatRun = true},
                                 Strategy{.carriesDroppedAxes = false, .rewritesNodesThatRun = false}};
 
-// An axis of one of a node's inputs.
-struct InputAxis {
-  size_t slot = 0;
-  int64_t axis = 0;
-};
+using ops::InputAxis;
 
-// The sets of axes that an operator needs to agree.
+// The sets of axes that an operator needs to agree, and passes on to its output.
 std::vector<std::vector<InputAxis>> agreeingAxes(const Visit& visit) {
-  const Node& node = visit.node;
-  if (node.is("LSTM") || node.is("GRU") || node.is("RNN")) {
-    const int64_t batch = node.intAttribute("layout") == 1 ? 0 : 1;
-    return {{{0, batch}, {4, 0}, {5, batch}, {6, batch}}};
+  std::vector<std::vector<InputAxis>> sets;
+  if (visit.node.inputs.size() < 2) return sets;
+  for (ops::MappedAxis& axis : axisMapOf(visit.pass.model, visit.inputs, visit.node).value_or(ops::AxisMap())) {
+    if (axis.use == ops::AxisUse::Independent && axis.inputs.size() > 1) sets.push_back(std::move(axis.inputs));
   }
-  const bool isProduct = node.is("MatMul");
-  if (!isElementwise(node) && !node.is("Concat") && !isProduct) return {};
-  std::vector<std::vector<InputAxis>> fromLast;
-  for (size_t slot = 0; slot < node.inputs.size(); ++slot) {
-    const int64_t rank = visit.axesOf(slot) ? std::ssize(*visit.axesOf(slot)) : 0;
-    fromLast.resize(std::max<size_t>(fromLast.size(), rank));
-    for (int64_t axis = 0; axis < rank; ++axis) {
-      const auto along = node.is("Concat") ? node.intAttribute("axis") : std::nullopt;
-      if (along == axis || along == axis - rank || (isProduct && axis >= rank - 2)) continue;
-      fromLast[rank - 1 - axis].push_back({slot, axis});
-    }
-  }
-  return fromLast;
+  std::ranges::reverse(sets);
+  return sets;
 }
 
 // An element of one of a node's inputs.
@@ -202,12 +188,12 @@ class Planner {
     if (leader == axes.end()) return;
     const Expr wanted = sizeOf(*leader).expr;
     const auto number = visit.pass.traced(wanted);
-    if (!number || (number == 1 && (isElementwise(visit.node) || visit.node.is("MatMul")))) return;
+    if (!number || (number == 1 && (ops::isElementwise(visit.node) || visit.node.is("MatMul")))) return;
     for (const InputAxis at : axes) {
       const ValueId input = visit.node.inputs[at.slot];
       if (sizeOf(at).expr.constant() != number || visit.pass.carried.contains(input)) continue;
       const Use reader{visit.node.id, static_cast<int>(at.slot)};
-      if (requestSize(visit.pass, {input, static_cast<int>(at.axis)}, wanted, reader)) sizeOf(at) = {wanted};
+      if (requestSize(visit.pass, {input, at.axis}, wanted, reader)) sizeOf(at) = {wanted};
     }
   }
 

@@ -4,7 +4,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "core/model/operator_kinds.h"
+#include "core/ops/ops.h"
 #include "core/passes/repairs/baked/rewrite.h"
 
 namespace onnxscope::baked {
@@ -14,16 +14,16 @@ double roundingOf(ElementType type) {
   return type == ElementType::BFloat16 ? 8e-3 : type == ElementType::Float16 ? 1e-3 : 1e-5;
 }
 
-bool isMadeBy(const Model& model, ValueId value, std::string_view operators) {
-  return value && model.producer(value) && isAmong(model.node(model.producer(value)), operators);
+bool isMadeBy(const Model& model, ValueId value, std::initializer_list<std::string_view> operators) {
+  return value && model.producer(value) && ops::isAnyOf(model.node(model.producer(value)), operators);
 }
 
 // x * (1 + erf(...)).
 bool gates(const Model& model, const Node& node) {
   return node.is("Mul") && std::ranges::any_of(node.inputs, [&](ValueId gate) {
-           return isMadeBy(model, gate, " Add ") &&
+           return isMadeBy(model, gate, {"Add"}) &&
                   std::ranges::any_of(model.node(model.producer(gate)).inputs,
-                                      [&](ValueId term) { return isMadeBy(model, term, " Erf Tanh "); });
+                                      [&](ValueId term) { return isMadeBy(model, term, {"Erf", "Tanh"}); });
          });
 }
 
@@ -33,7 +33,7 @@ bool isOfGelu(const Model& model, const Node& node, double number) {
   const auto uses = model.uses(node.output(0));
   if (uses.size() == 1 && model.node(uses.front().node).is("Erf")) return true;
   const auto isGated = [&](ValueId id) {
-    return isMadeBy(model, id, " Mul ") && gates(model, model.node(model.producer(id)));
+    return isMadeBy(model, id, {"Mul"}) && gates(model, model.node(model.producer(id)));
   };
   return (number == 0.5 || number == 2) && (gates(model, node) || std::ranges::any_of(node.inputs, isGated) ||
                                             (uses.size() == 1 && gates(model, model.node(uses.front().node))));
@@ -45,9 +45,11 @@ bool scalesData(const Visit& visit, size_t slot, bool isFloat) {
   if (node.is("Cast")) return isFloating(static_cast<ElementType>(node.intAttribute("to").value_or(0)));
   if (node.is("Pow")) return slot == 0;
   if (isFloat && visit.pass.model.functionOf(node)) return true;
-  if (isFloat) return isAmong(node, " Add CastLike Div Identity Log Mod Mul Range Reciprocal Sqrt Sub Unsqueeze ");
+  if (isFloat)
+    return ops::isAnyOf(node, {"Add", "CastLike", "Div", "Identity", "Log", "Mod", "Mul", "Range", "Reciprocal", "Sqrt",
+                               "Sub", "Unsqueeze"});
   return node.is("CastLike") ||
-         (isAmong(node, " Div Mod Mul ") && node.inputs.size() == 2 && !visit.inputs[1 - slot].elements);
+         (ops::isAnyOf(node, {"Div", "Mod", "Mul"}) && node.inputs.size() == 2 && !visit.inputs[1 - slot].elements);
 }
 
 void noteScale(Visit& visit, ValueId holder, const Weight& weight) {
@@ -56,7 +58,7 @@ void noteScale(Visit& visit, ValueId holder, const Weight& weight) {
   if (!data) return;
   const double number = data->number(0);
   // Small offsets are everywhere: 1 + erf, a cell's centre, an epsilon.
-  if (isAmong(visit.node, " Add Sub ") && std::abs(number) <= 3) return;
+  if (ops::isAnyOf(visit.node, {"Add", "Sub"}) && std::abs(number) <= 3) return;
   if (isOfGelu(visit.pass.model, visit.node, number)) return;
   visit.pass.scales.push_back({visit.node.id, holder, number, roundingOf(weight.type())});
 }

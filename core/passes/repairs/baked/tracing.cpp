@@ -1,10 +1,11 @@
 #include <algorithm>
 #include <unordered_map>
 
-#include "core/model/operator_kinds.h"
+#include "core/ops/ops.h"
 #include "core/passes/axis_role.h"
 #include "core/passes/repairs/baked_sizes.h"
 #include "core/shapes/equations.h"
+#include "core/shapes/node_axes.h"
 #include "core/shapes/size_search.h"
 #include "core/shapes/stored.h"
 #include "core/symbolic/algebra.h"
@@ -110,15 +111,14 @@ std::vector<std::string> rowsFoldedInto(const Shapes& shapes, ValueId value, int
   return rows;
 }
 
+// Of a node that normalises or reduces its first input.
 std::vector<int64_t> axesWorkedAlong(const Model& model, const Node& node, const Shapes& shapes) {
-  if (isAmong(node, " Softmax LogSoftmax LayerNormalization LpNormalization RMSNormalization ")) {
-    return {node.intAttribute("axis").value_or(model.opsetOf(node) < 13 ? 1 : -1)};
-  }
-  if (!node.domain.empty() || !node.opType.starts_with("Reduce")) return {};
-  std::vector<int64_t> axes = node.intsAttribute("axes").value_or(std::vector<int64_t>{});
-  if (!node.input(1)) return axes;
-  for (const Dim& axis : shapes.of(node.input(1)).elements.value_or(std::vector<Dim>{})) {
-    if (axis.expr.constant()) axes.push_back(*axis.expr.constant());
+  using enum ops::AxisRule;
+  const ops::AxisRule rule = ops::describe(node).axes;
+  if (rule != AlongAxis && rule != FromAxis && rule != Softmax && rule != Reduce) return {};
+  std::vector<int64_t> axes;
+  for (const ops::MappedAxis& axis : axisMapOf(model, shapes, node).value_or(ops::AxisMap())) {
+    if (axis.use == ops::AxisUse::Combined) axes.push_back(axis.inputs.front().axis);
   }
   return axes;
 }

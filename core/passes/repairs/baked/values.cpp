@@ -4,7 +4,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "core/model/operator_kinds.h"
+#include "core/ops/ops.h"
 #include "core/passes/repairs/baked/rewrite.h"
 
 namespace onnxscope::baked {
@@ -84,7 +84,7 @@ void followInValues(Visit& visit) {
   if (visit.node.is("Gather")) followLastIndex(visit);
   if (visit.node.is("Slice")) noteSuspectSliceBounds(visit);
   if (visit.node.is("ReduceSum")) noteSum(visit);
-  if (isAmong(visit.node, " Div Mul ")) followDivisor(visit);
+  if (ops::isAnyOf(visit.node, {"Div", "Mul"})) followDivisor(visit);
 }
 
 }  // namespace onnxscope::baked

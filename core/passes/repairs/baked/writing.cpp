@@ -1,6 +1,6 @@
 #include <algorithm>
 
-#include "core/model/operator_kinds.h"
+#include "core/ops/ops.h"
 #include "core/passes/repairs/baked/rewrite.h"
 #include "core/passes/repairs/inputs.h"
 #include "core/tensor/transpose.h"
@@ -148,7 +148,7 @@ class ChangeWriter {
   void writeList(Use reader, const std::vector<Size>& list) {
     const Node& node = model_.node(reader.node);
     const std::string key = keyOf(list);
-    const bool isShared = !key.empty() && !isAmong(node, " Gather Range ");
+    const bool isShared = !key.empty() && !ops::isAnyOf(node, {"Gather", "Range"});
     const auto known = lists_.find({node.graph, key});
     if (isShared && known != lists_.end()) {
       replaceInput(rewriter_, reader, known->second);
