@@ -9,6 +9,7 @@
 #include "core/base/text.h"
 #include "core/model/editor.h"
 #include "core/model/onnx_library.h"
+#include "core/model/schema.h"
 #include "core/shapes/infer.h"
 
 namespace onnxscope {
@@ -46,6 +47,8 @@ bool isAboutUntouchedNode(const Trial& trial, const std::string& finding) {
 }
 
 ProofStep proveWithChecker(const Trial& trial) {
+  if (trial.edited().opset() > newestKnownOpset() || trial.edited().header().irVersion > newestKnownIrVersion())
+    return {"Passes the onnx checker", Outcome::Skipped, "The model is newer than the checker."};
   std::vector<std::string> findings = checkerFindings(trial.edited());
   if (findings.empty()) return {"Passes the onnx checker", Outcome::Passed};
   // The checker stops at a fault, and may crash on one, so it has not looked at what the edits changed.

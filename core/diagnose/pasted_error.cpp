@@ -379,6 +379,24 @@ class Paste {
     return found.value ? std::optional(found) : std::nullopt;
   }
 
+  // "Invalid rank for input: image Got: 3 Expected: 4".
+  std::optional<Diagnostic> byQuotedRanks() const {
+    const std::vector<int64_t> lastFirst = quotedNumbers(message_);
+    if (!location_.value || location_.node || message_.find("rank") == std::string::npos || lastFirst.size() < 2)
+      return {};
+    const Value& input = model_.value(location_.value);
+    const int64_t expected = lastFirst[0];
+    const int64_t fed = lastFirst[1];
+    if (!input.declared.shape || std::ssize(*input.declared.shape) != expected || fed == expected) return {};
+    Diagnostic found{
+        .code = codes::feedRank,
+        .message = fmt::format("{} takes {}, but is fed {}", input.name, counted(expected, "axis", "axes"), fed),
+        .value = input.id,
+        .causes = {declaredCause(input.id)}};
+    if (fed == expected - 1) found.advice.emplace_back("if the batch axis is missing, add it: x[None]");
+    return found;
+  }
+
   Cause declaredCause(ValueId id) const {
     const Value& value = model_.value(id);
     return valueCause(model_, id, fmt::format("{} is declared {}", value.name, declaredTypeText(value.declared)));
@@ -386,6 +404,7 @@ class Paste {
 
   Diagnostic byPlaceAlone() const {
     if (auto mistyped = byQuotedTypes()) return *mistyped;
+    if (auto misshapen = byQuotedRanks()) return *misshapen;
     if (location_.node && model_.node(location_.node).input(1)) {
       const auto table = analysis_.symbolic->of(model_.node(location_.node).input(0)).dims();
       const auto index = quotedIndex();
