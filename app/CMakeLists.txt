@@ -1,4 +1,4 @@
-onnxscope_module(services USES providers_worker core_diagnose core_diff PRIVATE core_layout)
+onnxscope_module(services USES providers_worker core_diagnose core_diff PRIVATE core_layout providers_eigen)
 onnxscope_module(style QT USES Qt6::Widgets Qt6::Svg core_base)
 onnxscope_module(jobs QT USES Qt6::Core core_base)
 onnxscope_module(canvas QT USES app_style app_jobs core_layout PRIVATE app_widgets Qt6::Svg)

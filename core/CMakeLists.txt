@@ -9,6 +9,7 @@ onnxscope_module(feeds USES core_shapes PRIVATE nlohmann_json::nlohmann_json)
 onnxscope_module(rewrite USES core_shapes)
 onnxscope_module(diff USES core_shapes)
 onnxscope_module(passes USES core_feeds core_rewrite)
+include(passes/simplify/fusions/list.cmake)
 onnxscope_module(diagnose USES core_passes core_feeds)
 onnxscope_module(layout USES core_shapes)
 

@@ -144,6 +144,15 @@ void defineCommands(CLI::App& app, Typed& typed) {
   addRepeatable(edit, "--dim", options.dims, "NAME=SIZE", "Pin a symbol everywhere");
   edit.add_flag("--store-shapes", options.storeShapes, "Store the inferred shape of every tensor");
 
+  CLI::App& simplify =
+      addCommand(app, options, "simplify", "Compute the same with fewer nodes, verify by running, and write the model",
+                 "  onnxscope simplify model.onnx -o simple.onnx\n"
+                 "  onnxscope simplify model.onnx --dim batch=1 --dim sequence=128 -o pinned.onnx");
+  addOutput(simplify, options, "OUT.onnx");
+  addFeedOptions(simplify, options);
+  simplify.get_option("--dim")->description("Pin a symbol first");
+  addProviderOptions(simplify, typed);
+
   CLI::App& render = addCommand(app, options, "render", "Draw the graph", "  onnxscope render model.onnx -o graph.svg");
   addOutput(render, options, "OUT.svg|png|pdf");
   addPictureOptions(render, options);

@@ -7,6 +7,7 @@
 #include "core/model/library/calls.h"
 #include "core/model/load.h"
 #include "core/model/model.h"
+#include "core/passes/axes.h"
 #include "providers/worker/worker.h"
 
 namespace onnxscope {
@@ -38,6 +39,14 @@ ModelPtr openModel(const std::string& path, const Options& options) {
   files.addDataOf(*model);
   orThrow(files.checkMayWrite(options.output));
   return model;
+}
+
+Edit parseDimOption(std::string_view text) {
+  const size_t equals = text.rfind('=');
+  if (equals == std::string_view::npos || equals == 0) refuse("--dim {}: expected NAME=SIZE", text);
+  const auto to = parseAxis(text.substr(equals + 1));
+  if (!to) refuse("--dim {}: {}", text, to.error().message);
+  return changeSymbol(std::string(text.substr(0, equals)), *to);
 }
 
 void logGenerated(const Feeds& feeds, uint64_t seed) {

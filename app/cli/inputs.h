@@ -17,6 +17,9 @@ ModelPtr openModel(const std::string& path, const Options& options);
 // Says on standard error which feeds were generated.
 void logGenerated(const Feeds& feeds, uint64_t seed);
 
+// --dim NAME=SIZE, for the commands that pin or rename the symbol.
+Edit parseDimOption(std::string_view text);
+
 struct Inputs {
   // Opens the model and reads the feeds.
   explicit Inputs(const Options& options);

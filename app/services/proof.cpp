@@ -46,28 +46,6 @@ bool isAboutUntouchedNode(const Trial& trial, const std::string& finding) {
          });
 }
 
-ProofStep proveWithChecker(const Trial& trial) {
-  if (trial.edited().opset() > newestKnownOpset() || trial.edited().header().irVersion > newestKnownIrVersion())
-    return {"Passes the onnx checker", Outcome::Skipped, "The model is newer than the checker."};
-  std::vector<std::string> findings = checkerFindings(trial.edited());
-  if (findings.empty()) return {"Passes the onnx checker", Outcome::Passed};
-  // The checker stops at a fault, and may crash on one, so it has not looked at what the edits changed.
-  const ProofStep inherited{"Passes the onnx checker", Outcome::Skipped,
-                            "It gets no further with the original: " + findings.front()};
-  for (const ModelPtr& original : {trial.request.original, originalWithNewNames(trial)}) {
-    if (findings.empty()) break;
-    const std::vector<std::string> list = checkerFindings(*original);
-    const std::set<std::string> known(list.begin(), list.end());
-    std::erase_if(findings, [&](const std::string& finding) {
-      return known.contains(finding) || (!known.empty() && isAboutUntouchedNode(trial, finding));
-    });
-  }
-  if (findings.empty()) return inherited;
-  // Most findings after the first only follow from it.
-  const std::string more = findings.size() > 1 ? fmt::format(" (and {} more)", findings.size() - 1) : "";
-  return {"Fails the onnx checker", Outcome::Failed, findings.front() + more};
-}
-
 ProofStep proveItRuns(Trial& trial) {
   const std::string title = "Runs on the current feeds";
   trial.currentShapes = planShapes(trial.edited(), *trial.editedShapes, trial.request.plan);
@@ -111,6 +89,39 @@ std::vector<std::string> claimsThatAre(const Proof& proof, Outcome outcome) {
 
 }  // namespace
 
+ProofStep proveWithChecker(const Trial& trial) {
+  if (trial.edited().opset() > newestKnownOpset() || trial.edited().header().irVersion > newestKnownIrVersion())
+    return {"Passes the onnx checker", Outcome::Skipped, "The model is newer than the checker."};
+  std::vector<std::string> findings = checkerFindings(trial.edited());
+  if (findings.empty()) return {"Passes the onnx checker", Outcome::Passed};
+  // The checker stops at a fault, and may crash on one, so it has not looked at what the edits changed.
+  const ProofStep inherited{"Passes the onnx checker", Outcome::Skipped,
+                            "It gets no further with the original: " + findings.front()};
+  for (const ModelPtr& original : {trial.request.original, originalWithNewNames(trial)}) {
+    if (findings.empty()) break;
+    const std::vector<std::string> list = checkerFindings(*original);
+    const std::set<std::string> known(list.begin(), list.end());
+    std::erase_if(findings, [&](const std::string& finding) {
+      return known.contains(finding) || (!known.empty() && isAboutUntouchedNode(trial, finding));
+    });
+  }
+  if (findings.empty()) return inherited;
+  // Most findings after the first only follow from it.
+  const std::string more = findings.size() > 1 ? fmt::format(" (and {} more)", findings.size() - 1) : "";
+  return {"Fails the onnx checker", Outcome::Failed, findings.front() + more};
+}
+
+Trial startTrial(Worker& worker, const ProofRequest& request, const Progress& progress) {
+  const Experiment experiment(worker, progress);
+  experiment.report("Running the onnx checker", 0);
+  return {worker,
+          request,
+          experiment,
+          Counterparts(*request.original, *request.edited),
+          orThrow(inferShapes(*request.original, {}, experiment.quiet())),
+          orThrow(inferShapes(*request.edited, {}, experiment.quiet()))};
+}
+
 bool Proof::holds() const { return count(Outcome::Failed) == 0; }
 
 int64_t Proof::count(Outcome outcome) const { return std::ranges::count(steps, outcome, &ProofStep::outcome); }
@@ -130,14 +141,8 @@ std::string Proof::summary() const {
 
 Result<Proof> prove(Worker& worker, const ProofRequest& request, const Progress& progress) {
   return guarded([&] {
-    const Experiment experiment(worker, progress);
-    experiment.report("Running the onnx checker", 0);
-    Trial trial{worker,
-                request,
-                experiment,
-                Counterparts(*request.original, *request.edited),
-                orThrow(inferShapes(*request.original, {}, experiment.quiet())),
-                orThrow(inferShapes(*request.edited, {}, experiment.quiet()))};
+    Trial trial = startTrial(worker, request, progress);
+    const Experiment& experiment = trial.experiment;
     Proof proof{{proveWithChecker(trial)}};
 
     experiment.report("Running on the current feeds", 0.2);

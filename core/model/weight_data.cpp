@@ -21,7 +21,10 @@ bool isDerived(const Weight& weight) { return static_cast<bool>(weight.storage()
 
 bool readsInParts(const Weight& weight) {
   const bool isPlain = bitWidth(weight.type()) >= 8 && weight.type() != ElementType::Bool;
-  return weight.storage().file && weight.storage().field == format::tensor_field::Raw && isPlain;
+  const uint32_t field = weight.storage().field;
+  const bool isLaidOutRaw = field == format::tensor_field::Raw || field == format::tensor_field::Floats ||
+                            field == format::tensor_field::Doubles;
+  return weight.storage().file && isLaidOutRaw && isPlain;
 }
 
 Result<Tensor> readElements(const Weight& weight, int64_t first, int64_t count) {
@@ -44,6 +47,16 @@ Result<Tensor> readElements(const Weight& weight, int64_t first, int64_t count) 
     std::ranges::copy(whole.bytes().subspan(first * width, count * width), part.mutableBytes().begin());
     return part;
   });
+}
+
+int64_t weightBytes(const Model& model) {
+  int64_t bytes = 0;
+  for (const ValueId id : model.allValues())
+    if (const WeightPtr& weight = model.value(id).weight) bytes += weight->byteSize();
+  for (const NodeId id : model.allNodes())
+    for (const Attribute& attribute : model.node(id).attributes)
+      for (const WeightPtr& weight : attribute.tensors) bytes += weight->byteSize();
+  return bytes;
 }
 
 }  // namespace onnxscope

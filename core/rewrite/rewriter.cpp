@@ -164,6 +164,7 @@ void Rewriter::setInput(Use input, ValueId to) {
   removeUse(inputs[input.slot], input);
   inputs[input.slot] = to;
   addUse(to, input);
+  rewired_.push_back(input.node);
 }
 
 void Rewriter::setInputs(NodeId id, std::vector<ValueId> inputs) {
@@ -171,6 +172,7 @@ void Rewriter::setInputs(NodeId id, std::vector<ValueId> inputs) {
   for (int slot = 0; slot < std::ssize(changed.inputs); ++slot) removeUse(changed.inputs[slot], {id, slot});
   changed.inputs = std::move(inputs);
   link(changed);
+  rewired_.push_back(id);
 }
 
 void Rewriter::setOutput(NodeId id, int slot, ValueId to) {
@@ -273,6 +275,17 @@ void Rewriter::pruneConstant(ValueId id) {
   if (constant(id)) prune(id);
 }
 
+bool Rewriter::makeInitializer(ValueId id) {
+  const WeightPtr weight = constant(id);
+  const GraphId graph = value(id).graph;
+  const bool isAllowed = base_->header().irVersion >= firstIrWithPlainInitializers && !isInFunction_[graph.index];
+  if (!weight || !producer(id) || weight->isSparse() || isOutput(id) || !isAllowed) return false;
+  removeNode(producer(id)->id);
+  editor_.value(id).weight = weight;
+  madeInitializers_.push_back(id);
+  return true;
+}
+
 bool Rewriter::canWriteDirectly(ValueId source, ValueId output) const {
   return producer(source) && value(source).graph == value(output).graph && !isOutput(source);
 }
@@ -330,6 +343,7 @@ void Rewriter::updateInputList() {
 ModelPtr Rewriter::finish() {
   for (NodeId id{0}; id.index < nodeSlots(); ++id.index)
     if (nodes_[id.index].onlyNamesOutput) removeIdentity(id);
+  for (const ValueId id : madeInitializers_) editor_.graph(value(id).graph).initializers.push_back(id);
   passOnNames();
   updateInputList();
   return withNodesInOrder(editor_.finish());

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <unordered_map>
+#include <utility>
 
 #include "core/model/editor.h"
 #include "core/shapes/shapes.h"
@@ -64,6 +65,11 @@ class Rewriter {
   void prune(ValueId id);
   // Removes it only if it is a constant that nothing reads.
   void pruneConstant(ValueId id);
+  // Turns the output of a Constant node into an initializer, where the format allows that. False if it does not.
+  bool makeInitializer(ValueId id);
+
+  // The nodes that were given another input since the last call.
+  std::vector<NodeId> takeRewiredNodes() { return std::exchange(rewired_, {}); }
 
   // Producers come before their readers. The stored shapes are left as they are.
   ModelPtr finish();
@@ -103,6 +109,8 @@ class Rewriter {
   std::unordered_map<ValueId, ValueId> predecessors_;     // From a new value to the old one whose name it may take.
   std::unordered_map<std::string_view, int> nameCounts_;  // Of the base's values and nodes; filled on first use.
   std::vector<ValueId> addedInputs_;
+  std::vector<ValueId> madeInitializers_;
+  std::vector<NodeId> rewired_;
 };
 
 }  // namespace onnxscope

@@ -32,4 +32,10 @@ struct InferenceOptions {
 // Copes with any model that loads, and fails only when cancelled.
 Result<ShapesPtr> inferShapes(const Model& model, const InferenceOptions& options = {}, const Progress& progress = {});
 
+// Sizes that need no assumption, and so hold for empty tensors too, at the price of longer expressions. `usual` is
+// what inferShapes() gave with the same options, and is handed back if it serves. Its requirements are the ones to
+// go by, since the result takes them for granted.
+Result<ShapesPtr> inferExactShapes(const Model& model, const InferenceOptions& options, const ShapesPtr& usual,
+                                   const Progress& progress = {});
+
 }  // namespace onnxscope

@@ -47,6 +47,7 @@ class Bench:
     convolutional: Path
     transformer: Path
     netron: Path | None
+    onnxsim: Path | None
 
     def process(self, *arguments: str | Path) -> tuple[float, str]:
         """The whole process's seconds, and its peak memory."""
@@ -110,6 +111,25 @@ class Bench:
         seconds, memory = self.process("diff", heavy, other)
         row(f"{node_count(heavy)}, not scrambled, with 2 GiB of weights", f"{seconds:.2f} s", memory)
 
+    def simplifying(self) -> None:
+        table("model", "nodes", "nodes afterwards", "rewriting alone", "whole process", "peak memory", "onnxsim")
+        for model in (self.layered, self.transformer, self.grown(10_000), self.grown(100_000)):
+            command = ("simplify", model, "-o", self.scratch / "simple.onnx")
+            report = self.report(*command)
+            seconds, memory = self.process(*command)
+            counts = (f"{report[key]:,}" for key in ("nodes_before", "nodes_after"))
+            times = f"{report['simplify_seconds']:.2f} s", f"{seconds:.2f} s"
+            row(model.name, *counts, *times, memory, self.onnxsim_result(model))
+
+    def onnxsim_result(self, model: Path) -> str:
+        if self.onnxsim is None:
+            return "not measured"
+        command = [self.onnxsim, Path(__file__).with_name("onnxsim_time.py"), model]
+        try:
+            return subprocess.run(command, capture_output=True, text=True, timeout=300).stdout.splitlines()[-1]
+        except subprocess.TimeoutExpired:
+            return "not done in 300 s"
+
     def stepping(self) -> None:
         feeds, saved = self.saved_feeds(self.layered, 5)
         ours = self.process("run", self.layered, "--step", "--feed", saved)[0]
@@ -155,7 +175,7 @@ class Bench:
 
 
 # Running is first: the memory that the others leave in this process would spare the direct call its page faults.
-PARTS = ("running", "opening", "frames", "shapes", "diff", "stepping", "loops", "fixing")
+PARTS = ("running", "opening", "frames", "shapes", "diff", "simplifying", "stepping", "loops", "fixing")
 
 
 def main() -> None:
@@ -165,6 +185,7 @@ def main() -> None:
     parser.add_argument("--convolutional", type=Path, help="a convolutional network")
     parser.add_argument("--transformer", type=Path, help="a full-size transformer")
     parser.add_argument("--netron", type=Path, metavar="PYTHON", help="a Python that has netron and playwright")
+    parser.add_argument("--onnxsim", type=Path, metavar="PYTHON", help="a Python that has onnxsim")
     parser.add_argument("--only", nargs="+", choices=PARTS, default=PARTS)
     options = parser.parse_args()
 
@@ -182,6 +203,7 @@ def main() -> None:
             options.convolutional or stand_in("convolutions.onnx", models.convolutions()),
             options.transformer or stand_in("attention.onnx", models.grown(models.attention_stack(768), 170)),
             options.netron,
+            options.onnxsim,
         )
         for part in options.only:
             getattr(bench, part)()

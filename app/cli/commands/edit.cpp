@@ -42,14 +42,6 @@ AxisChange parseAxisOption(const Model& model, std::string_view text) {
   return change;
 }
 
-Edit parseDimOption(std::string_view text) {
-  const size_t equals = text.rfind('=');
-  if (equals == std::string_view::npos || equals == 0) refuse("--dim {}: expected NAME=SIZE", text);
-  const auto to = parseAxis(text.substr(equals + 1));
-  if (!to) refuse("--dim {}: {}", text, to.error().message);
-  return changeSymbol(std::string(text.substr(0, equals)), *to);
-}
-
 // Refreshes the stored shapes and types that `check` reports as untrue, and leaves all others as they are.
 Result<ModelPtr> withReportedShapesCorrected(const ModelPtr& model) {
   const AnalysisPtr analysis = orThrow(analyse(model, {}, {}, {}, terminal::progress()));

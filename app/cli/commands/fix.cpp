@@ -5,6 +5,7 @@
 #include "app/cli/inputs.h"
 #include "app/cli/reports/changes.h"
 #include "app/cli/reports/diagnostics.h"
+#include "app/cli/reports/proof.h"
 #include "app/cli/terminal.h"
 #include "app/services/common/saved_outputs.h"
 #include "core/base/text.h"
@@ -17,11 +18,6 @@ namespace {
 using terminal::print;
 using terminal::Style;
 using terminal::styled;
-
-std::string_view outcomeName(ProofStep::Outcome outcome) {
-  constexpr std::array names{"passed", "failed", "skipped", "differs"};
-  return names.at(static_cast<size_t>(outcome));
-}
 
 std::string conclusion(const Options& options, const FixOutcome& outcome) {
   if (!outcome.proof) return "Wrote nothing: an error remains";
@@ -72,11 +68,7 @@ void printOutcome(const Options& options, const Model& original, const FixOutcom
     print(styled("After these repairs:", Style::Bold));
     printDiagnostics(*outcome.model, outcome.remaining);
   }
-  for (const ProofStep& step : outcome.proof.value_or(Proof{}).steps) {
-    constexpr std::array styles{Style::Success, Style::Failure, Style::Muted, Style::Warning};
-    print(styled(fmt::format("{:8}", outcomeName(step.outcome)), styles.at(static_cast<size_t>(step.outcome))) +
-          styled(step.title) + styled(step.detail.empty() ? "" : ": " + step.detail, Style::Muted));
-  }
+  if (outcome.proof) printProof(*outcome.proof);
   for (const std::string& line : summaryLines(options, outcome)) print(styled(line));
 }
 
@@ -91,10 +83,7 @@ Json outcomeJson(const Options& options, const Model& original, const FixOutcome
   json["unrepaired"] = Json::array();
   for (const auto& [code, severity, reason] : outcome.unrepaired)
     json["unrepaired"].push_back({{"code", code}, {"severity", severityName(severity)}, {"reason", reason}});
-  json["proof"] = Json::array();
-  for (const ProofStep& step : outcome.proof.value_or(Proof{}).steps) {
-    json["proof"].push_back({{"title", step.title}, {"outcome", outcomeName(step.outcome)}, {"detail", step.detail}});
-  }
+  json["proof"] = proofJson(outcome.proof.value_or(Proof{}));
   json["summary"] = joined(summaryLines(options, outcome), " ");
   json["output"] = outcome.mayBeWritten() ? Json(options.output) : Json();
   return json;

@@ -27,6 +27,9 @@ struct Trial {
   double tolerance() const;
 };
 
+Trial startTrial(Worker& worker, const ProofRequest& request, const Progress& progress);
+
+ProofStep proveWithChecker(const Trial& trial);
 // Where the original had no error, the edited model gives its outputs.
 ProofStep proveSameOutputs(const Trial& trial);
 // Along each freed axis, the whole gives what its parts give one by one. Unless outputs are expected at new sizes of

@@ -92,6 +92,13 @@ ShapesPtr Engine::run() {
   return std::make_shared<const Shapes>(data_);
 }
 
+void Engine::assumeOnly(std::span<const Requirement> requirements) {
+  mayAssume_ = false;
+  effort_ = effortPerStage;
+  for (const Requirement& requirement : requirements) facts().assume(requirement.condition);
+  facts().propagate();
+}
+
 const Known& Engine::value(ValueId id) const {
   static const Known absent = [] {
     Known known;
@@ -307,7 +314,7 @@ bool Engine::demand(const Node& node, const Condition& condition, Demand kind, A
 }
 
 void Engine::assume(const Condition& condition, const Condition& otherwise) {
-  if (!isKnown(condition) || facts().decide(condition) != Truth::Unknown) return;
+  if (!mayAssume_ || !isKnown(condition) || facts().decide(condition) != Truth::Unknown) return;
   if (scope_->reached) {
     const Condition exception = scope_->guard && !condition && otherwise;
     assumptions_.push_back({implies(scope_->guard, condition), exception, data_->requirements.size()});
@@ -384,6 +391,18 @@ namespace onnxscope {
 Result<ShapesPtr> inferShapes(const Model& model, const InferenceOptions& options, const Progress& progress) {
   try {
     return shapes::Engine(model, options, progress).run();
+  } catch (const shapes::Cancelled&) {
+    return cancelled();
+  }
+}
+
+Result<ShapesPtr> inferExactShapes(const Model& model, const InferenceOptions& options, const ShapesPtr& usual,
+                                   const Progress& progress) {
+  if (usual->assumptions().empty()) return usual;
+  try {
+    shapes::Engine engine(model, options, progress);
+    engine.assumeOnly(usual->requirements());
+    return engine.run();
   } catch (const shapes::Cancelled&) {
     return cancelled();
   }

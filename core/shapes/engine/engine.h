@@ -35,6 +35,9 @@ class Engine {
   Engine(const Model& model, const InferenceOptions& options, const Progress& progress);
   // Throws Cancelled.
   ShapesPtr run();
+  // Before run(): takes the requirements as facts from the start, and assumes nothing else.
+  void assumeOnly(std::span<const Requirement> requirements);
+  bool mayAssume() const { return mayAssume_; }
 
   const Model& model() const { return model_; }
   const Known& value(ValueId id) const;
@@ -139,6 +142,7 @@ class Engine {
   int nesting_ = 0;
   int64_t nodesVisited_ = 0;
   bool isRepeating_ = false;
+  bool mayAssume_ = true;
   int64_t repeatedWork_ = 0;
   bool lastDemandWasOfData_ = false;
   std::vector<Assumption> assumptions_;

@@ -1,5 +1,6 @@
 #include <algorithm>
 
+#include "core/shapes/engine/engine.h"
 #include "core/shapes/rules/rules.h"
 
 // Concat and Split.
@@ -51,8 +52,12 @@ void concatenate(Op& op, const Parts& parts) {
                    "cannot concatenate {} and {} along axis {}: axis {} is {} and {}", first, next, axis, i, first[i],
                    next[i]);
         if (truthOf(empty) == Truth::Yes) continue;
+        if (!op.engine().mayAssume() && op.decide(equal) != Truth::Yes && op.decide(empty) != Truth::No) {
+          shape[i] = op.dataSize();
+          continue;
+        }
       }
-      shape[i] = op.either(shape[i], next[i]);
+      if (shape[i].expr == first[i].expr || op.engine().mayAssume()) shape[i] = op.either(shape[i], next[i]);
     }
   }
   op.setShape(std::move(shape));

@@ -35,9 +35,11 @@ void readComputedEntry(Op& op, Reshaping& r, int i, bool allowZero) {
   if (std::ranges::none_of(r.input, isEntry) && !op.isSurelyAtLeast(size, 0)) r.maybeFree.push_back(i);
   const bool inRange = i < r.input.size();
   if (allowZero || (inRange && isEntry(r.input[i]))) return;
-  const bool staysAsItIs = !inRange || op.isSurelyAtLeast(size, 1) || isZeroOnlyWhenEmpty(op, size, r.input);
+  const bool mayAssume = op.engine().mayAssume();
+  const bool staysAsItIs =
+      !inRange || op.isSurelyAtLeast(size, 1) || (mayAssume && isZeroOnlyWhenEmpty(op, size, r.input));
   const Expr exact = staysAsItIs ? Expr() : select(op.simplify(isEqual(size, 0)), r.input[i], size);
-  if (!exact.isKnown()) return r.risky.push_back(i);
+  if (!exact.isKnown() && (staysAsItIs || mayAssume)) return r.risky.push_back(i);
   size = op.derive(exact, {size});
 }
 

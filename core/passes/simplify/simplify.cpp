@@ -1,0 +1,150 @@
+#include "core/passes/simplify/simplify.h"
+
+#include <algorithm>
+
+#include "core/base/guarded.h"
+#include "core/model/schema.h"
+#include "core/model/weight_data.h"
+#include "core/passes/simplify/rules.h"
+#include "core/passes/stored_shapes.h"
+#include "core/shapes/infer.h"
+
+namespace onnxscope {
+namespace rewrite {
+namespace {
+
+// A round infers shapes once. The second sees what the first made, and a third rarely finds more.
+constexpr int mostRounds = 5;
+constexpr int64_t oldestOpset = 7;
+constexpr int64_t leastGrowthBytes = 512 << 10;
+constexpr int64_t mostHeldBytes = 256 << 20;
+
+int64_t rewriteCount(const Tally& tally) {
+  int64_t count = 0;
+  for (const auto& [title, times] : tally.applied) count += times;
+  return count;
+}
+
+void refuseBrokenWiring(const Model& model) {
+  for (const ValueId id : model.allValues())
+    if (model.isDangling(id)) refuse("nothing defines {}, so the model must be repaired first", model.value(id).name);
+  std::vector<bool> isDone(model.nodeSlots());
+  for (const GraphId graph : model.allGraphs()) {
+    for (const NodeId id : model.sortedNodes(graph)) {
+      const auto comesLater = [&](ValueId read) {
+        const NodeId source = model.producer(read);
+        return source && model.node(source).graph == graph && !isDone[source.index];
+      };
+      if (std::ranges::any_of(model.node(id).inputs, comesLater) || std::ranges::any_of(model.captures(id), comesLater))
+        refuse("{} is part of a cycle, so the model must be repaired first", model.displayName(id));
+      isDone[id.index] = true;
+    }
+  }
+}
+
+class Simplifier {
+ public:
+  Simplifier(const ModelPtr& model, const SimplifyOptions& options, const Progress& progress)
+      : model_(model),
+        options_(options),
+        progress_(progress),
+        quiet_{.isCancelled = progress.isCancelled},
+        allowedGrowth_(leastGrowthBytes + weightBytes(*model) / 20),
+        budget_{.fileBytes = allowedGrowth_, .memoryBytes = mostHeldBytes} {}
+
+  Simplification run() {
+    const ModelPtr original = model_;
+    // Runtimes may skip dead nodes, so what those demand of sizes must not count as a fact.
+    removeDeadNodes();
+    for (int round = 0; round < mostRounds; ++round) {
+      progress_.report("Simplifying", 1 - 1.0 / (round + 1));
+      const int64_t before = rewriteCount(tally_);
+      runRound();
+      if (rewriteCount(tally_) == before) break;
+    }
+    if (rewriteCount(tally_) == 0) return report(original);
+    return report(hasInnerShapes() ? orThrow(correctStoredShapes().apply(model_)) : model_);
+  }
+
+ private:
+  void removeDeadNodes() {
+    Rewriter rewriter(model_);
+    const std::vector<NodeId> nodes = rewritableNodes(rewriter);
+    for (const NodeId id : nodes)
+      for (const ValueId output : model_->node(id).outputs) rewriter.prune(output);
+    int64_t removed = std::ranges::count_if(nodes, [&](NodeId id) { return !rewriter.contains(id); });
+    for (const ValueId id : model_->mainGraph().initializers) {
+      rewriter.prune(id);
+      if (!rewriter.value(id).weight) ++removed;
+    }
+    if (removed > 0) tally_.applied["Remove what no output needs"] += removed;
+    if (removed > 0 || !std::ranges::equal(model_->mainGraph().nodes, model_->sortedNodes(model_->mainGraph().id)))
+      model_ = rewriter.finish();
+  }
+
+  Rules rules() {
+    Rules all = noOpRules();
+    const auto append = [&](const Rules& more) { all.insert(all.end(), more.begin(), more.end()); };
+    append({foldKnownSizes(), foldConstants(options_.evaluate, budget_), foldDecidedIf(), mergeDuplicateNodes()});
+    append(chainRules());
+    append({cancelAroundElementwise()});
+    if (options_.fuses) append(fusionRules());
+    return all;
+  }
+
+  void runRound() {
+    using Symbols = InferenceOptions::Symbols;
+    const Symbols symbols = options_.trustsAxisNames ? Symbols::AsDeclared : Symbols::FreshPerDynamicAxis;
+    const ShapesPtr shapes = orThrow(inferShapes(*model_, {.symbols = symbols}, quiet_));
+    Rewriter rewriter(model_, orThrow(inferExactShapes(*model_, {.symbols = symbols}, shapes, quiet_)));
+    orThrow(applyRules(rewriter, rules(), tally_, quiet_));
+    orThrow(rewriteSizes(rewriter, *shapes, tally_, quiet_));
+    // Folding would undo a smaller one.
+    orThrow(mergeDuplicateWeights(rewriter, 2 * allowedGrowth_, tally_, quiet_));
+    tally_.needNewerOpset.clear();
+    orThrow(applyRules(rewriter, rules(), tally_, quiet_));
+    model_ = rewriter.finish();
+  }
+
+  // A runtime can now work out more of them, and would refuse one that was stale all along.
+  bool hasInnerShapes() const {
+    return std::ranges::any_of(model_->allValues(), [&](ValueId id) {
+      return model_->producer(id) && !model_->isGraphOutput(id) && model_->value(id).declared.shape;
+    });
+  }
+
+  Simplification report(ModelPtr model) const {
+    Simplification result{std::move(model)};
+    for (const auto& [title, count] : tally_.applied) result.steps.push_back({std::string(title), count});
+    std::ranges::stable_sort(result.steps, std::greater(), &Simplification::Step::count);
+    for (const auto& [rule, count] : tally_.needNewerOpset)
+      result.omissions.push_back({.title = std::string(rule.first), .count = count, .opset = rule.second});
+    return result;
+  }
+
+  ModelPtr model_;
+  const SimplifyOptions& options_;
+  const Progress& progress_;
+  Progress quiet_;
+  int64_t allowedGrowth_;
+  FoldingBudget budget_;
+  Tally tally_;
+};
+
+}  // namespace
+}  // namespace rewrite
+
+Result<Simplification> simplify(const ModelPtr& model, const SimplifyOptions& options, const Progress& progress) {
+  return guarded([&] {
+    const int64_t opset = model->opset();
+    if (opset != 0 && opset < rewrite::oldestOpset)
+      refuse("the model has opset {}, and simplifying needs {} or later: raise its opset first", opset,
+             rewrite::oldestOpset);
+    if (opset > newestKnownOpset())
+      refuse("the model has opset {}, and onnxscope knows what operators do only up to {}", opset, newestKnownOpset());
+    rewrite::refuseBrokenWiring(*model);
+    return rewrite::Simplifier(model, options, progress).run();
+  });
+}
+
+}  // namespace onnxscope
