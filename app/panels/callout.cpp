@@ -179,8 +179,7 @@ void Callout::addCause(const Cause& cause) {
 void Callout::addFix(const Fix& fix) {
   const bool isFirst = &fix == &diagnostic_.fixes.front();
   addText((isFirst ? "" : "Or: ") + fix.edit.title + (fix.isCertain() ? "" : " (a guess)"), {});
-  for (const std::string& line : assumptionLines(fix))
-    body_->addWidget(fitted(plainLabel(sentence(document_, line), TextRole::Muted)));
+  for (const std::string& line : assumptionLines(fix)) addText(line, {});
 
   auto* changes = new ChangesView;
   changes->hide();

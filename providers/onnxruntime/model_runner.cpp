@@ -6,6 +6,7 @@
 
 #include "core/model/load.h"
 #include "core/model/node_finder.h"
+#include "core/platform/mapped_allocations.h"
 #include "providers/api/runtime_copy.h"
 #include "providers/api/stopwatch.h"
 #include "providers/onnxruntime/kernel_origins.h"
@@ -119,6 +120,7 @@ void ModelRunner::load(bool profile) {
   library_.takeLog();
   loadLog_.clear();
   const Stopwatch stopwatch;
+  const MappedAllocations whileLoading;
   session_.emplace(library_, *options, *named_);
   loadSeconds_ = stopwatch.seconds();
   appendWarnings(loadLog_, library_.takeLog());

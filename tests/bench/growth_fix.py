@@ -14,22 +14,21 @@ COUNTS = (1_000, 10_000)
 
 @dataclass
 class Case:
-    """One part of a model, which is repeated with its number in place of #."""
+    """One link of a chain from a0 to the last a, which is repeated with its number for # and the next one for $."""
 
     title: str
     inputs: str
     nodes: str
-    fed: tuple[int, ...] | None = None  # The shape of each x#. Otherwise the feeds are generated.
+    last: str = "Relu(a#)"  # What gives the output.
+    fed: tuple[int, ...] | None = None  # The shape of each input. Otherwise the feeds are generated.
 
 
 CASES = (
-    Case("sound inputs", "float[n#, 4] x#", "y# = Relu(x#)"),
-    Case("misspelled names", "float[n, 4] x#", "v# = Relu(x#) y# = Neg(V#)"),
-    Case("inputs that share a name by accident", "float[n, 4] x#", "y# = Relu(x#)"),
-    Case("pairs that share a name by accident", "float[2, n#] x#, float[2, n#] z#", "y# = Concat<axis = 1>(x#, z#)"),
-    Case("axes that a weight holds", "float[2, n#] x#", "y# = MatMul(x#, weight)"),
-    Case("fixed batches", "float[1, 4] x#", "y# = Relu(x#)", (3, 4)),
-    Case("baked sizes", "float[n#, 4] x#", "y# = Reshape(x#, row)", (3, 4)),
+    Case("sound inputs", "float[n, 4] x#", "a$ = Add(a#, x#)"),
+    Case("misspelled names", "float[n, 4] x#", "a$ = Add(A#, x#)"),
+    Case("inputs whose axis a weight holds", "float[n, k#] x#", "a$ = Gemm(x#, weight, a#)"),
+    Case("inputs with a fixed batch", "float[1, 4] x#", "a$ = Add(a#, x#)", fed=(3, 4)),
+    Case("inputs before a baked size", "float[n, 4] x#", "a$ = Add(a#, x#)", "Reshape(a#, row)", (3, 4)),
 )
 
 
@@ -44,11 +43,12 @@ def measured(program: Path, scratch: Path, *arguments: str | Path) -> tuple[floa
 
 def seconds_for(program: Path, scratch: Path, case: Case, count: int) -> float:
     def repeated(text: str, separator: str) -> str:
-        return separator.join(text.replace("#", str(number)) for number in range(count))
+        return separator.join(text.replace("#", str(number)).replace("$", str(number + 1)) for number in range(count))
 
-    constants = "<float[4, 1] weight = {1, 2, 3, 4}, int64[2] row = {1, 4}>"
-    ports = f"({repeated(case.inputs, ', ')}) => ({repeated('float[?, ?] y#', ', ')})"
-    text = f"{HEADER} many {ports} {constants} {{ {repeated(case.nodes, ' ')} }}"
+    ones = ", ".join("1" * 16)
+    constants = f"<float[4, 4] weight = {{{ones}}}, float[4] a0 = {{0, 0, 0, 0}}, int64[2] row = {{1, 4}}>"
+    nodes = f"{repeated(case.nodes, ' ')} y = {case.last.replace('#', str(count))}"
+    text = f"{HEADER} many ({repeated(case.inputs, ', ')}) => (float[?, ?] y) {constants} {{ {nodes} }}"
     onnx.save(parser.parse_model(text), scratch / "many.onnx")
     feeds: list[str | Path] = []
     if case.fed:

@@ -197,7 +197,7 @@ class PartTest {
       return {Outcome::Failed, shapes + ": the batch is folded into another axis"};
     }
     const Tensor ofPart = axis < partDims.size() ? equalPart(whole.tensor, axis, part, parts_) : whole.tensor;
-    const Difference difference = differenceBetween(alone, ofPart, trial_.tolerance());
+    const Difference difference = differenceBetween(alone, ofPart, tolerance_);
     if (difference.agrees()) return {};
     return {merged ? Outcome::Skipped : Outcome::Failed,
             fmt::format("differs from part {} run alone: {}", part, difference.text())};
@@ -206,6 +206,7 @@ class PartTest {
   const Trial& trial_;
   const FreedAxis& axis_;
   int64_t parts_;
+  double tolerance_ = trial_.tolerance();
 };
 
 }  // namespace

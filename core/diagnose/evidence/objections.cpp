@@ -5,6 +5,7 @@
 #include "core/diagnose/evidence/objections.h"
 
 #include <algorithm>
+#include <cctype>
 
 #include "core/base/text.h"
 #include "core/ops/ops.h"
@@ -58,6 +59,19 @@ class Objections {
     std::ranges::move(shortened(std::move(lines), 4), std::back_inserter(lines_));
   }
 
+  // "1/sqrt(x_axis_1)" becomes "1/sqrt(axis 1 of x)".
+  std::string withAxisNames(std::string_view formula) const {
+    const auto isLetter = [](unsigned char c) { return std::isalnum(c) != 0 || c == '_'; };
+    std::string text;
+    while (!formula.empty()) {
+      const auto length = std::max<ptrdiff_t>(1, std::ranges::find_if_not(formula, isLetter) - formula.begin());
+      const std::string word(formula.substr(0, length));
+      text += repair_.freed.contains(word) ? nameOf(word) : word;
+      formula.remove_prefix(length);
+    }
+    return text;
+  }
+
   void addSuspectNumbers() {
     std::vector<std::string> lines;
     std::set<std::pair<ValueId, NodeId>> seen;
@@ -66,7 +80,7 @@ class Objections {
       lines.push_back(fmt::format("{}{} in {} may have been computed from {}, and stays as it is",
                                   holder ? exam_.model.value(holder).name : "an attribute",
                                   number ? fmt::format(" = {:.6g}", *number) : "", nodeText(exam_.model, node),
-                                  meaning));
+                                  withAxisNames(meaning)));
     }
     add(std::move(lines));
   }

@@ -112,6 +112,7 @@ class CertaintyTest : public QObject {
     add("1, 5, 7", "float k = {35}", "y = Div(r, k)", "h * w");
     add("1, 5, 7", "float k = {5}", "q = Sqrt(k)  y = Div(r, q)", "h");
     add("1, 5, 7", "int64 k = {7}", "q = Cast<to = 1>(k)  y = Div(r, q)", "w");
+    add("1, 1, 1", "float k = {64}", "y = Div(r, k)", "b * h * w * 64");
     add("1, 64, 7", "float k = {0.125}", "y = Mul(r, k)", "1/sqrt(h)");
     add("1, 5, 7", "float k = {0.125}", "y = Mul(r, k)", "");
     add("1, 5, 7", "float k = {5}", "y = Pow(r, k)", "");

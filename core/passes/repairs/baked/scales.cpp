@@ -125,6 +125,9 @@ class SizeForms {
     add(lengths_, area);
     const Expr& rows = shape.front().expr;
     for (const Expr& count : {rows, row, rows * row, rows * area}) add(counts_, count);
+    // Code that divides by the number of all elements counts the rows too, even if there was only one.
+    const Expr all = rows * row;
+    if (pass_.follows(all) && pass_.traced(all) > 1) counts_.try_emplace(static_cast<double>(*pass_.traced(all)), all);
   }
 
   const Pass& pass_;
