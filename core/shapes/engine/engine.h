@@ -122,6 +122,7 @@ class Engine {
   Dim storedAxis(const Node& node, const DeclaredDim& stored);
 
   // finish.cpp
+  void dropAssumptionsThatAlwaysHold();
   void excuse(std::vector<Requirement>& requirements, const std::vector<Requirement>& recorded);
   void listAssumptions();
   void simplifyValues();

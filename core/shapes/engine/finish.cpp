@@ -81,6 +81,27 @@ void forEachDim(Known& known, Change change) {
 
 }  // namespace
 
+// An exception that needs another symbol to be 0 never arises in a model that requires it not to be.
+void Engine::dropAssumptionsThatAlwaysHold() {
+  if (assumptions_.empty()) return;
+  std::unordered_set<std::string> neverZero;
+  for (const Requirement& requirement : data_->requirements) {
+    const std::vector<std::string> symbols = requirement.condition.symbols();
+    if (symbols.size() == 1 && requirement.condition.evaluate({{symbols[0], 0}}) == Truth::No)
+      neverZero.insert(symbols[0]);
+  }
+  effort_ = effortPerStage;
+  std::erase_if(assumptions_, [&](const Assumption& assumption) {
+    const std::vector<std::string> own = assumption.condition.symbols();
+    Facts filled(effort_);
+    for (const std::string& symbol : assumption.exception.symbols()) {
+      if (neverZero.contains(symbol) && !std::ranges::binary_search(own, symbol))
+        filled.assume(isAtLeast(Expr::symbol(symbol), 1));
+    }
+    return filled.decide(assumption.exception) == Truth::No;
+  });
+}
+
 // A requirement that was drawn from assumed sizes does not bind an input for which they are wrong.
 void Engine::excuse(std::vector<Requirement>& requirements, const std::vector<Requirement>& recorded) {
   std::vector<const Assumption*> open;
@@ -176,6 +197,7 @@ void Engine::finish() {
   simplifyValues();
   setEmptyCasesApart(data_->requirements, recorded);
   setEmptyCasesApart(data_->branchRequirements, {});
+  dropAssumptionsThatAlwaysHold();
   excuse(data_->requirements, recorded);
   excuse(data_->branchRequirements, {});
   listAssumptions();

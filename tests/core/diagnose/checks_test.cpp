@@ -313,8 +313,8 @@ class ChecksTest : public QObject {
     paste("feed", "cache-mask",
           "Got invalid dimensions for input: past_key for the following indices\n index: 2 Got: 48 Expected: 32",
           "error feed-size", "is 48");
-    paste("rank", "cache-mask", "Invalid rank for input: past_key Got: 3 Expected: 4 Please fix either the inputs",
-          "error feed-rank", "takes 4 axes, but is fed 3");
+    paste("rank", "cache-mask", "Invalid rank for input: past_key Got: 2 Expected: 3 Please fix either the inputs",
+          "error feed-rank", "takes 3 axes, but is fed 2");
     paste("another model's", "cache-mask", "Segmentation fault", "error runtime-failure", "names no node");
   }
 

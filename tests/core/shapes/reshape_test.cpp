@@ -51,6 +51,16 @@ class ReshapeTest : public QObject {
     QVERIFY(!meetsAll(inferred, {{"b", 1}, {"n", 3}}));
   }
 
+  void aModelThatTakesNoEmptyBatchAssumesNothingOfOne() {
+    const Inferred inferred(R"(g (float[b, n] x) => (y) <float[3] table = {1, 2, 3}, int64[2] rows = {0, -1},
+                                                         int64 zero = {0}, int64 one = {1}> {
+      s = Shape(x)  n = Gather(s, one)  r = Range(zero, n, one)  i = Expand(r, s)  p = Gather(table, i)
+      y = Reshape(p, rows) })");
+    QVERIFY(inferred.shapes->assumptions().empty());
+    QVERIFY(!meetsAll(inferred, {{"b", 0}, {"n", 4}}));
+    QCOMPARE(inferred.shapes->requirements().back().condition.text(), "b >= 1");
+  }
+
   void noConditionDividesByZero() {
     const Expr a = Expr::symbol("a");
     const Expr n = Expr::symbol("n");
