@@ -13,18 +13,18 @@ class ShapesCommandTest : public QObject {
  private slots:
   void writesOneJsonObject() {
     program_.writeModel("model.onnx", R"(g (float["my rows",4] "größe", float[] z) => (y, w) {
-      [halve] y, rest = Split<num_outputs=2>("größe")
+      [cut] y, middle, rest = Split<num_outputs=3>("größe")
       w = Relu(z)
     })");
     const Outcome shapes = program_.call({"shapes", "model.onnx", "--json", "--dim", "my rows=5"});
     QCOMPARE(shapes.status, 0);
     const QJsonDocument report = shapes.json();
     QCOMPARE(report["tensors"]["größe"]["type"], "float32");
-    QCOMPARE(report["tensors"]["y"]["shape"].toArray(), (QJsonArray{"(my_rows + 1) // 2", 4}));
-    QCOMPARE(report["tensors"]["y"]["sizes"].toArray(), (QJsonArray{3, 4}));
+    QCOMPARE(report["tensors"]["y"]["shape"].toArray(), (QJsonArray{"(my_rows + 2) // 3", 4}));
+    QCOMPARE(report["tensors"]["y"]["sizes"].toArray(), (QJsonArray{2, 4}));
     QVERIFY(report["tensors"]["w"]["shape"].isNull());
     QCOMPARE(report["symbols"]["my_rows"], "my rows");
-    QCOMPARE(report["requirements"][0]["node"], "halve");
+    QCOMPARE(report["requirements"][0]["node"], "cut");
     QCOMPARE(report["requirements"][0]["met"], true);
   }
 
