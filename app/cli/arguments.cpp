@@ -136,12 +136,17 @@ void defineCommands(CLI::App& app, Typed& typed) {
   addText(fix, "--expected", options.expected, "OUT.npz",
           "Your program's outputs for the feeds: applies the guesses that they confirm");
 
-  CLI::App& edit = addCommand(app, options, "edit", "Rename, pin or free input axes, and refresh the stored shapes",
+  CLI::App& edit = addCommand(app, options, "edit", "Change the inputs, their axes, the opset or the stored shapes",
                               "  onnxscope edit model.onnx --axis memory:1=source_length -o edited.onnx\n"
-                              "  onnxscope edit model.onnx --dim batch=1 -o pinned.onnx");
+                              "  onnxscope edit model.onnx --dim batch=1 -o pinned.onnx\n"
+                              "  onnxscope edit model.onnx --opset 17 --retype ids=int32 -o older.onnx");
   addOutput(edit, options, "OUT.onnx");
   addRepeatable(edit, "--axis", options.axes, "INPUT:AXIS=NAME_OR_SIZE", "Rename, free or pin one axis");
   addRepeatable(edit, "--dim", options.dims, "NAME=SIZE", "Pin a symbol everywhere");
+  addRepeatable(edit, "--retype", options.retypedInputs, "INPUT=TYPE", "Take another type, and cast it to the old one");
+  addRepeatable(edit, "--freeze", options.frozenInputs, "INPUT[=VALUES_OR_FILE]", "Turn an input into a weight");
+  addRepeatable(edit, "--remove-input", options.removedInputs, "INPUT", "Remove an input that no node needs");
+  edit.add_option("--opset", options.opset, "Convert each node to this opset")->type_name("N");
   edit.add_flag("--store-shapes", options.storeShapes, "Store the inferred shape of every tensor");
 
   CLI::App& simplify =

@@ -19,11 +19,13 @@ ProtectedFiles filesNamedBy(const Options& options) {
   if (!mayReplaceModel) files.add(options.model, "the model");
   files.add(options.against, "the other model");
   files.add(options.expected, "the expected outputs");
-  for (const std::string& feed : options.feeds) {
-    files.add(feed, "a feed");
-    // In INPUT=FILE, both may hold "=".
-    for (size_t equals = feed.find('='); equals != feed.npos; equals = feed.find('=', equals + 1))
-      files.add(feed.substr(equals + 1), "a feed");
+  for (const auto* arguments : {&options.feeds, &options.frozenInputs}) {
+    for (const std::string& feed : *arguments) {
+      files.add(feed, "a feed");
+      // In INPUT=FILE, both may hold "=".
+      for (size_t equals = feed.find('='); equals != feed.npos; equals = feed.find('=', equals + 1))
+        files.add(feed.substr(equals + 1), "a feed");
+    }
   }
   for (const ProviderConfig& provider : options.providers) {
     files.add(provider.runtimeLibrary, "the runtime");

@@ -45,7 +45,11 @@ struct Options {
   bool markdown = false;
 
   // edit and fix.
-  std::vector<std::string> axes;  // INPUT:AXIS=NAME_OR_SIZE.
+  std::vector<std::string> axes;           // INPUT:AXIS=NAME_OR_SIZE.
+  std::vector<std::string> retypedInputs;  // INPUT=TYPE.
+  std::vector<std::string> frozenInputs;   // INPUT, INPUT=VALUES or INPUT=FILE.
+  std::vector<std::string> removedInputs;
+  std::optional<int64_t> opset;
   bool storeShapes = false;
   bool guess = false;
 

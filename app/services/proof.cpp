@@ -21,14 +21,14 @@ using Outcome = ProofStep::Outcome;
 ModelPtr originalWithNewNames(const Trial& trial) {
   ModelEditor editor(trial.request.original);
   for (const NodeId id : trial.edited().allNodes()) {
-    const NodeId former = trial.pairs.former(id);
     const std::string& name = trial.edited().node(id).name;
-    if (former && trial.original().node(former).name != name) editor.node(former).name = name;
+    const NodeId former = trial.lineage.nodes.origin(id);
+    if (trial.lineage.nodes.successor(former) == id) editor.node(former).name = name;
   }
   for (const ValueId id : trial.edited().allValues()) {
-    const ValueId former = trial.pairs.former(id);
     const std::string& name = trial.edited().value(id).name;
-    if (former && trial.original().value(former).name != name) editor.value(former).name = name;
+    const ValueId former = trial.lineage.values.origin(id);
+    if (trial.lineage.values.successor(former) == id) editor.value(former).name = name;
   }
   return editor.finish();
 }
@@ -36,14 +36,14 @@ ModelPtr originalWithNewNames(const Trial& trial) {
 // The checker stops at the first node that breaks its schema, so mending an earlier fault can bring an old one to
 // light.
 bool isAboutUntouchedNode(const Trial& trial, const std::string& finding) {
-  return trial.pairs.keptIds() && std::ranges::any_of(trial.edited().allNodes(), [&](NodeId id) {
-           const Node& is = trial.edited().node(id);
-           if (!trial.pairs.former(id) || !finding.ends_with(fmt::format("Name: {} OpType: {}", is.name, is.opType)))
-             return false;
-           const Node& was = trial.original().node(id);
-           return was.opType == is.opType && was.attributes == is.attributes && was.inputs.size() == is.inputs.size() &&
-                  is.subgraphs().empty();
-         });
+  return std::ranges::any_of(trial.edited().allNodes(), [&](NodeId id) {
+    const Node& is = trial.edited().node(id);
+    const NodeId former = trial.lineage.nodes.origin(id);
+    if (!former || !finding.ends_with(fmt::format("Name: {} OpType: {}", is.name, is.opType))) return false;
+    const Node& was = trial.original().node(former);
+    return was.opType == is.opType && was.attributes == is.attributes && was.inputs.size() == is.inputs.size() &&
+           is.subgraphs().empty();
+  });
 }
 
 ProofStep proveItRuns(Trial& trial) {
@@ -117,7 +117,7 @@ Trial startTrial(Worker& worker, const ProofRequest& request, const Progress& pr
   return {worker,
           request,
           experiment,
-          Counterparts(*request.original, *request.edited),
+          lineageBetween(*request.original, *request.edited).value_or(Lineage()),
           orThrow(inferShapes(*request.original, {}, experiment.quiet())),
           orThrow(inferShapes(*request.edited, {}, experiment.quiet()))};
 }

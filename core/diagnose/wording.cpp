@@ -5,8 +5,8 @@
 #include <unordered_map>
 
 #include "core/base/text.h"
+#include "core/model/traversal.h"
 #include "core/ops/ops.h"
-#include "core/passes/surgery.h"
 
 namespace onnxscope {
 namespace {

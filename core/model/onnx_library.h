@@ -13,7 +13,4 @@ std::vector<std::string> checkerFindings(const Model& model);
 // input and one output for each that the node has and does not leave out, in order. `types` has an entry per input.
 Result<ModelPtr> expandStandardFunction(const Node& node, int64_t opset, std::span<const DeclaredType> types);
 
-// It inlines the model's functions, and keeps no ids.
-Result<ModelPtr> convertOpset(const Model& model, int64_t opset);
-
 }  // namespace onnxscope

@@ -7,9 +7,9 @@
 #include "core/base/text.h"
 #include "core/feeds/input_type.h"
 #include "core/model/editor.h"
+#include "core/model/traversal.h"
 #include "core/passes/impact.h"
 #include "core/passes/stored_shapes.h"
-#include "core/passes/surgery.h"
 #include "core/shapes/infer.h"
 #include "core/shapes/size_search.h"
 

@@ -5,8 +5,9 @@
 #include <set>
 
 #include "core/base/text.h"
+#include "core/model/lineage.h"
 #include "core/model/model.h"
-#include "core/passes/counterparts.h"
+#include "core/passes/by_hand/inputs.h"
 
 namespace onnxscope {
 namespace {
@@ -57,10 +58,11 @@ std::map<std::string, std::string> headerFields(const ModelHeader& header) {
 
 class ChangeFinder {
  public:
-  ChangeFinder(const Model& before, const Model& after) : before_(before), after_(after), pairs_(before, after) {}
+  ChangeFinder(const Model& before, const Model& after)
+      : before_(before), after_(after), lineage_(lineageBetween(before, after).value_or(Lineage())) {}
 
   std::vector<Change> find() {
-    compareInterface("input", before_.feedInputs(), after_.feedInputs());
+    compareInterface("input", editableInputs(before_), editableInputs(after_));
     compareHeaders();
     compareWeights(Weights::Changed);
     compareNodes();
@@ -74,6 +76,22 @@ class ChangeFinder {
   }
 
  private:
+  // A part is changed, rather than added, if it was there before or took over the name of one that went.
+  NodeId formerOf(NodeId id) const {
+    const NodeId origin = lineage_.nodes.origin(id);
+    if (!origin || origin == id) return origin;
+    const std::string& name = after_.node(id).name;
+    const bool isHeir =
+        lineage_.nodes.successor(origin) != origin && !name.empty() && before_.node(origin).name == name;
+    return isHeir ? origin : NodeId{};
+  }
+
+  ValueId formerOf(ValueId id) const {
+    for (const ValueId origin : lineage_.values.origins(id))
+      if (origin == id || before_.value(origin).name == after_.value(id).name) return origin;
+    return {};
+  }
+
   void note(std::string subject, std::string was, std::string is, NodeId node = {}) {
     if (was != is) changes_.push_back({std::move(subject), std::move(was), std::move(is), node});
   }
@@ -86,7 +104,7 @@ class ChangeFinder {
     for (const ValueId id : is) {
       const Value& value = after_.value(id);
       const auto namesake = byName.find(value.name);
-      const ValueId former = namesake != byName.end() ? namesake->second : pairs_.former(id);
+      const ValueId former = namesake != byName.end() ? namesake->second : formerOf(id);
       const bool paired = gone.erase(former) > 0;
       const std::string subject = role + " " + value.name;
       if (paired) note(subject + ", name", before_.value(former).name, value.name);
@@ -109,12 +127,12 @@ class ChangeFinder {
   void compareWeights(Weights which) {
     for (const ValueId id : after_.allValues()) {
       const Value& value = after_.value(id);
-      const ValueId former = pairs_.former(id);
+      const ValueId former = formerOf(id);
       const WeightPtr old = former ? before_.value(former).weight : nullptr;
       if (!value.weight || old == value.weight || which != (old ? Weights::Changed : Weights::Added)) continue;
       const std::string was = old ? weightText(*old) : "";
       std::string is = weightText(*value.weight);
-      if (was == is && pairs_.keptIds() && value.weight->count() > mostElementsShown) is += ", other values";
+      if (was == is && value.weight->count() > mostElementsShown) is += ", other values";
       const auto uses = after_.uses(id);
       note("weight " + value.name, was, is, uses.empty() ? NodeId{} : uses.front().node);
     }
@@ -123,7 +141,7 @@ class ChangeFinder {
   void listRemovedWeights() {
     std::vector<bool> kept(before_.valueSlots());
     for (const ValueId id : after_.allValues()) {
-      if (const ValueId former = pairs_.former(id); former && after_.value(id).weight) kept[former.index] = true;
+      if (const ValueId former = formerOf(id); former && after_.value(id).weight) kept[former.index] = true;
     }
     for (const ValueId id : before_.allValues()) {
       const Value& value = before_.value(id);
@@ -134,7 +152,7 @@ class ChangeFinder {
   void compareNodes() {
     std::vector<bool> kept(before_.nodeSlots());
     for (const NodeId id : after_.allNodes()) {
-      if (const NodeId former = pairs_.former(id)) {
+      if (const NodeId former = formerOf(id)) {
         kept[former.index] = true;
       } else {
         note("node " + after_.displayName(id), "", callText(after_, after_.node(id)), id);
@@ -144,7 +162,7 @@ class ChangeFinder {
       if (!kept[id.index]) note("node " + before_.displayName(id), callText(before_, before_.node(id)), "");
     }
     for (const NodeId id : after_.allNodes()) {
-      if (const NodeId former = pairs_.former(id)) compareNode(before_.node(former), after_.node(id));
+      if (const NodeId former = formerOf(id)) compareNode(before_.node(former), after_.node(id));
     }
   }
 
@@ -160,7 +178,7 @@ class ChangeFinder {
       if (old && (*old == attribute || !attribute.graphs.empty())) continue;
       const std::string oldText = attributeValueText(old);
       std::string text = attributeValueText(&attribute);
-      if (text == oldText && pairs_.keptIds()) text += ", other values";
+      if (text == oldText) text += ", other values";
       note(subject + "attribute " + attribute.name, oldText, text, is.id);
     }
     for (const Attribute& old : was.attributes) {
@@ -172,14 +190,14 @@ class ChangeFinder {
     was.resize(std::max(was.size(), is.size()));
     is.resize(was.size());
     for (size_t slot = 0; slot < was.size(); ++slot) {
-      if (was[slot] && pairs_.former(is[slot]) == was[slot]) continue;
+      if (was[slot] && formerOf(is[slot]) == was[slot]) continue;
       note(fmt::format("{} {}", subject, slot), nameOf(before_, was[slot]), nameOf(after_, is[slot]), node);
     }
   }
 
   void compareOrder() {
     for (const GraphId id : after_.allGraphs()) {
-      if (!pairs_.keptIds() || !before_.contains(id)) continue;
+      if (!before_.contains(id)) continue;
       std::vector<NodeId> was = before_.graph(id).nodes;
       std::vector<NodeId> is = after_.graph(id).nodes;
       std::erase_if(was, [&](NodeId node) { return !after_.contains(node); });
@@ -196,7 +214,7 @@ class ChangeFinder {
       return value.declared.kind == ValueKind::Unknown ? "" : value.name + ": " + declaredTypeText(value.declared);
     };
     for (const ValueId id : after_.allValues()) {
-      const ValueId former = pairs_.former(id);
+      const ValueId former = formerOf(id);
       if (!former || described_.contains(id)) continue;
       const Value& was = before_.value(former);
       const Value& is = after_.value(id);
@@ -208,7 +226,7 @@ class ChangeFinder {
 
   const Model& before_;
   const Model& after_;
-  Counterparts pairs_;
+  Lineage lineage_;
   std::set<ValueId> described_;
   std::vector<Change> changes_;
 };

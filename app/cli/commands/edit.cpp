@@ -6,10 +6,13 @@
 #include "app/cli/terminal.h"
 #include "core/base/text.h"
 #include "core/diagnose/analysis.h"
+#include "core/feeds/input_type.h"
 #include "core/model/editor.h"
 #include "core/model/model.h"
 #include "core/model/save.h"
 #include "core/passes/axes.h"
+#include "core/passes/by_hand/inputs.h"
+#include "core/passes/change_opset.h"
 #include "core/passes/stored_shapes.h"
 
 namespace onnxscope {
@@ -42,6 +45,39 @@ AxisChange parseAxisOption(const Model& model, std::string_view text) {
   return change;
 }
 
+struct InputOption {
+  ValueId input;
+  std::optional<std::string> value;
+};
+
+// INPUT or INPUT=VALUE, where both may hold '='. The longest name that fits wins.
+InputOption parseInputOption(const Model& model, std::string_view option, const std::string& text) {
+  for (size_t end = text.size(); end != 0 && end != text.npos; end = text.rfind('=', end - 1)) {
+    if (const ValueId input = findInput(model, text.substr(0, end)))
+      return {input, end < text.size() ? std::optional(text.substr(end + 1)) : std::nullopt};
+  }
+  refuse("{} {}: there is no such input; the model takes {}", option, text, inputNames(model));
+}
+
+Edit parseRetypeOption(const Model& model, const std::string& text) {
+  const auto [input, name] = parseInputOption(model, "--retype", text);
+  if (!name) refuse("--retype {}: expected INPUT=TYPE", text);
+  const std::optional<ElementType> type = elementTypeFromName(*name);
+  if (!type) refuse("--retype {}: there is no element type named {}", text, *name);
+  return retypeInput(input, *type);
+}
+
+Edit parseFreezeOption(const Model& model, const std::string& text) {
+  const auto [input, values] = parseInputOption(model, "--freeze", text);
+  return values ? freezeInputTo(input, *values) : freezeInput(input);
+}
+
+Edit parseRemoveOption(const Model& model, const std::string& text) {
+  const auto [input, value] = parseInputOption(model, "--remove-input", text);
+  if (value) refuse("--remove-input {}: expected only the name of an input", text);
+  return removeInput(input);
+}
+
 // Refreshes the stored shapes and types that `check` reports as untrue, and leaves all others as they are.
 Result<ModelPtr> withReportedShapesCorrected(const ModelPtr& model) {
   const AnalysisPtr analysis = orThrow(analyse(model, {}, {}, {}, terminal::progress()));
@@ -63,6 +99,10 @@ std::vector<Edit> requestedEdits(const Options& options, const Model& model) {
   std::vector<Edit> edits;
   if (!axes.empty()) edits.push_back(changeAxes(axes));
   for (const std::string& text : options.dims) edits.push_back(parseDimOption(text));
+  for (const std::string& text : options.retypedInputs) edits.push_back(parseRetypeOption(model, text));
+  for (const std::string& text : options.frozenInputs) edits.push_back(parseFreezeOption(model, text));
+  for (const std::string& text : options.removedInputs) edits.push_back(parseRemoveOption(model, text));
+  if (options.opset) edits.push_back(changeOpset(*options.opset));
   if (edits.empty()) edits.push_back({"Refresh the stored shapes", withReportedShapesCorrected});
   if (options.storeShapes) edits.push_back(storeInferredShapes());
   return edits;
@@ -73,7 +113,8 @@ std::vector<Edit> requestedEdits(const Options& options, const Model& model) {
 Verdict editCommand(const Options& options) {
   const ModelPtr original = openModel(options.model, options);
   ModelPtr edited = original;
-  for (const Edit& edit : requestedEdits(options, *original)) edited = orThrow(edit.apply(edited));
+  for (const Edit& edit : requestedEdits(options, *original))
+    edited = orThrow(edit.apply(edited, terminal::progress()));
 
   // Before saving, which may replace the file that the original's weights are read from.
   const std::vector<Change> changes = describeChanges(*original, *edited);

@@ -6,6 +6,7 @@
 
 #include "core/shapes/size_search.h"
 #include "core/symbolic/algebra.h"
+#include "core/tensor/exact.h"
 
 namespace onnxscope {
 namespace {
@@ -62,7 +63,7 @@ Sizes sizesOfStoredShapes(const Model& model, const Shapes& shapes) {
 std::unordered_set<Condition> conditionsOfTrace(const Trial& trial) {
   std::unordered_set<Condition> conditions;
   for (const ValueId id : trial.edited().allValues()) {
-    const ValueId former = trial.pairs.former(id);
+    const ValueId former = trial.lineage.values.origin(id);
     if (!former) continue;
     const auto& was = trial.originalShapes->of(former).shape;
     const auto& is = trial.editedShapes->of(id).shape;
@@ -159,15 +160,28 @@ std::vector<Sizes> sizesToTry(const Trial& trial, const Sizes& current, bool nea
   return choices;
 }
 
+// The original is fed the values that the edit froze its inputs to.
+NamedData frozenInputs(const Trial& trial) {
+  NamedData feeds;
+  for (const ValueId id : trial.original().feedInputs()) {
+    if (const WeightPtr weight = trial.edited().constant(trial.lineage.values.successor(id)))
+      feeds[trial.original().value(id).name] = orThrow(weight->read());
+  }
+  return feeds;
+}
+
 }  // namespace
 
 FeedPlan currentPlanForOriginal(const Trial& trial) {
-  FeedPlan plan{.seed = trial.request.plan.seed};
+  FeedPlan plan{.given = frozenInputs(trial), .seed = trial.request.plan.seed};
   for (const ValueId id : trial.edited().mainGraph().inputs) {
     const ValueId former = trial.originalOf(id);
     const auto datum = trial.currentFeeds.data.find(trial.edited().value(id).name);
     if (!former || !trial.original().isGraphInput(former) || datum == trial.currentFeeds.data.end()) continue;
-    plan.given[trial.original().value(former).name] = datum->second;
+    const Value& input = trial.original().value(former);
+    Datum& fed = plan.given[input.name] = datum->second;
+    const bool wasRetyped = input.declared.element != trial.edited().value(id).declared.element;
+    if (wasRetyped && fed.isTensor()) fed.tensor = castExactly(fed.tensor, input.declared.element).value_or(fed.tensor);
   }
   return plan;
 }
@@ -176,9 +190,10 @@ std::vector<FeedPlan> otherPlansForOriginal(const Trial& trial, bool nearCurrent
   const Model& original = trial.original();
   const Shapes& shapes = *trial.originalShapes;
   const FeedPlan current = currentPlanForOriginal(trial);
+  const NamedData frozen = frozenInputs(trial);
   std::vector<FeedPlan> plans;
   for (const Sizes& sizes : sizesToTry(trial, planShapes(original, shapes, current).sizes, nearCurrent)) {
-    FeedPlan generated{.sizes = sizes, .seed = current.seed + 1};
+    FeedPlan generated{.given = frozen, .sizes = sizes, .seed = current.seed + 1};
     // The user's values are kept where they fit, since some inputs take only special ones.
     FeedPlan mixed = generated;
     const FeedShapes wanted = planShapes(original, shapes, generated);
@@ -193,7 +208,8 @@ std::vector<FeedPlan> otherPlansForOriginal(const Trial& trial, bool nearCurrent
       }
     }
     plans.push_back(std::move(generated));
-    if (!mixed.given.empty() && mixed.given.size() < current.given.size()) plans.push_back(std::move(mixed));
+    if (mixed.given.size() > frozen.size() && mixed.given.size() < current.given.size())
+      plans.push_back(std::move(mixed));
   }
   return plans;
 }

@@ -9,7 +9,7 @@ namespace onnxscope {
 
 ValueId Trial::originalOf(ValueId port) const {
   const Graph& graph = original().mainGraph();
-  const ValueId former = pairs.former(port);
+  const ValueId former = lineage.values.origin(port);
   if (former && (original().isGraphInput(former) || original().isGraphOutput(former))) return former;
   const ValueId namesake = original().findValue(edited().value(port).name);
   if (namesake && original().value(namesake).graph == graph.id) {

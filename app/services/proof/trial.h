@@ -2,7 +2,7 @@
 
 #include "app/services/common/experiment.h"
 #include "app/services/proof.h"
-#include "core/passes/counterparts.h"
+#include "core/model/lineage.h"
 
 namespace onnxscope {
 
@@ -11,7 +11,7 @@ struct Trial {
   Worker& worker;
   const ProofRequest& request;
   Experiment experiment;
-  Counterparts pairs;
+  Lineage lineage;
   ShapesPtr originalShapes;
   ShapesPtr editedShapes;
   FeedShapes currentShapes;

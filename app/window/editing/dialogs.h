@@ -16,6 +16,11 @@ void askToInsertCast(Document& document, QWidget* parent);
 void askToInsertOperator(Document& document, QWidget* parent);
 void askToReconnect(Document& document, QWidget* parent);
 
+void askToRetypeInput(Document& document, QWidget* parent);
+void askToFreezeInput(Document& document, QWidget* parent);
+void askToRemoveInput(Document& document, QWidget* parent);
+void askForOpset(Document& document, QWidget* parent);
+
 void askForAxes(Document& document, QWidget* parent);
 void askToExtract(Document& document, QWidget* parent);
 void askForMetadata(Document& document, QWidget* parent);

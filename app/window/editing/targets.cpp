@@ -5,8 +5,8 @@
 #include "app/style/text.h"
 #include "core/diagnose/wording.h"
 #include "core/model/schema.h"
+#include "core/model/traversal.h"
 #include "core/passes/by_hand/literals.h"
-#include "core/passes/surgery.h"
 
 namespace onnxscope {
 

@@ -10,6 +10,7 @@
 #include "app/window/features/features.h"
 #include "app/window/workbench.h"
 #include "core/model/schema.h"
+#include "core/passes/by_hand/inputs.h"
 #include "core/passes/by_hand/outputs.h"
 #include "core/passes/by_hand/wiring.h"
 #include "core/passes/stored_shapes.h"
@@ -41,6 +42,8 @@ bool hasInputAxes(const Model& model, Selection) {
     return shape && !shape->empty();
   });
 }
+
+bool hasEditableInput(const Model& model, Selection) { return !editableInputs(model).empty(); }
 
 // The first selected tensor of the main graph that is, or is not yet, an output.
 ValueId outputCandidate(const Model& model, Selection selection, bool isOutput) {
@@ -103,6 +106,11 @@ void addEditing(Workbench& workbench) {
             add("edit.extract", "Extract &Part…", {}, askToExtract)});
   menu->addSeparator();
   add("edit.axes", "Edit Input A&xes…", {}, askForAxes, hasInputAxes);
+  add("edit.retype-input", "Ret&ype Input…", {}, askToRetypeInput, hasEditableInput);
+  add("edit.freeze-input", "&Freeze Input…", {}, askToFreezeInput, hasEditableInput);
+  add("edit.remove-input", "Remove Input…", {}, askToRemoveInput, hasEditableInput);
+  menu->addSeparator();
+  add("edit.opset", "Chan&ge Opset…", {}, askForOpset);
   add("edit.metadata", "Edit &Metadata…", {}, askForMetadata);
   add("edit.refresh-shapes", "Refresh Stored S&hapes", {},
       [](Document& edited, QWidget*) { edited.apply(refreshStoredShapes()); });

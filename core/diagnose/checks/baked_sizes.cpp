@@ -5,8 +5,8 @@
 #include "core/base/text.h"
 #include "core/diagnose/checks/checks.h"
 #include "core/diagnose/evidence/objections.h"
+#include "core/model/traversal.h"
 #include "core/ops/ops.h"
-#include "core/passes/surgery.h"
 #include "core/shapes/equations.h"
 #include "core/shapes/size_search.h"
 

@@ -8,7 +8,6 @@
 #include "core/feeds/input_type.h"
 #include "core/passes/repairs/baked_sizes.h"
 #include "core/passes/repairs/repairs.h"
-#include "core/passes/surgery.h"
 #include "core/shapes/size_search.h"
 
 namespace onnxscope {

@@ -3,9 +3,9 @@
 #include "core/base/text.h"
 #include "core/diagnose/checks/checks.h"
 #include "core/model/schema.h"
+#include "core/passes/edit_targets.h"
 #include "core/passes/repairs/mixed_types.h"
 #include "core/passes/stored_shapes.h"
-#include "core/passes/surgery.h"
 
 namespace onnxscope {
 namespace {

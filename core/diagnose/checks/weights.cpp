@@ -5,7 +5,6 @@
 #include "core/model/links.h"
 #include "core/model/schema.h"
 #include "core/passes/repairs/repairs.h"
-#include "core/passes/surgery.h"
 
 namespace onnxscope {
 namespace {

@@ -6,9 +6,9 @@
 #include "core/diagnose/checks/checks.h"
 #include "core/diagnose/evidence/lookalikes.h"
 #include "core/model/library/calls.h"
+#include "core/model/traversal.h"
 #include "core/passes/repairs/mixed_types.h"
 #include "core/passes/repairs/repairs.h"
-#include "core/passes/surgery.h"
 #include "core/rewrite/rewriter.h"
 
 namespace onnxscope {

@@ -4,7 +4,7 @@
 #include <cctype>
 #include <set>
 
-#include "core/passes/surgery.h"
+#include "core/model/traversal.h"
 
 namespace onnxscope {
 namespace {

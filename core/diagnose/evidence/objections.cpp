@@ -8,9 +8,10 @@
 #include <cctype>
 
 #include "core/base/text.h"
+#include "core/model/traversal.h"
 #include "core/ops/ops.h"
+#include "core/passes/edit_targets.h"
 #include "core/passes/mixing.h"
-#include "core/passes/surgery.h"
 
 namespace onnxscope {
 namespace {

@@ -1,38 +1,20 @@
 // onnxscope-checker: see checker_process.h.
 #include <onnx/checker.h>
-#include <onnx/inliner/inliner.h>
 #include <onnx/shape_inference/implementation.h>
-
-#include <span>
 
 #include "core/base/guarded.h"
 #include "core/model/library/checker_process.h"
 #include "core/platform/one_shot.h"
 
-// Its header defines every adapter inline, and would double the time that this file takes to compile.
-namespace onnx::version_conversion {
-ModelProto ConvertVersion(const ModelProto& model, int targetVersion);
-}
-
 namespace {
 
-std::string perform(std::span<char*> task) {
+void perform(std::string_view task) {
   onnx::ModelProto model;
   if (!model.ParseFromFileDescriptor(onnxscope::one_shot::requestDescriptor))
     onnxscope::refuse("the onnx library cannot read the model");
-  if (task[0] == std::string_view("check")) {
-    onnx::checker::check_model(model);
-    return {};
-  }
-  if (task[0] == std::string_view("infer")) {
-    onnx::shape_inference::InferShapes(model, onnx::OpSchemaRegistry::Instance(),
-                                       onnx::ShapeInferenceOptions(true, 1, false));
-    return {};
-  }
-  // The converter leaves functions at the old opset.
-  if (!model.functions().empty()) onnx::inliner::InlineLocalFunctions(model);
-  onnx::shape_inference::InferShapes(model);
-  return onnx::version_conversion::ConvertVersion(model, std::stoi(task.back())).SerializeAsString();
+  if (task == "check") return onnx::checker::check_model(model);
+  onnx::shape_inference::InferShapes(model, onnx::OpSchemaRegistry::Instance(),
+                                     onnx::ShapeInferenceOptions(true, 1, false));
 }
 
 }  // namespace
@@ -42,7 +24,7 @@ int main(int argc, char** argv) {
   if (argc < 2) return 2;
   one_shot::begin(checker::mostSeconds);
 
-  const Result<std::string> result = guarded([&] { return perform({argv + 1, argv + argc}); });
+  const Result<> result = guarded([&] { perform(argv[1]); });
   // Freeing the library's schemas would take as long as the work.
-  one_shot::finish(result ? *result : result.error().message, result ? 0 : checker::refusedStatus);
+  one_shot::finish(result ? "" : result.error().message, result ? 0 : checker::refusedStatus);
 }

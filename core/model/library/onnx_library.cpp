@@ -9,7 +9,6 @@
 #include <climits>
 #include <sstream>
 
-#include "core/model/editor.h"
 #include "core/model/format/encode.h"
 #include "core/model/library/calls.h"
 #include "core/model/library/checker_process.h"
@@ -133,20 +132,6 @@ void fillGraph(onnx::FunctionProto& body, const Node& node, const std::vector<on
   *graph.mutable_node() = std::move(*body.mutable_node());
 }
 
-// The converter needs inferred shapes, but those that it leaves behind would be new claims in the file.
-ModelPtr withStoredTypesOf(const Model& original, const ModelPtr& converted) {
-  ModelEditor editor(converted);
-  for (const ValueId id : converted->allValues()) {
-    const Value& value = converted->value(id);
-    const ValueId before = original.findValue(value.name);
-    if (!converted->isGraphInput(id) && !converted->isGraphOutput(id))
-      editor.value(id).declared = before && value.graph.index == 0 ? original.value(before).declared : DeclaredType{};
-    else if (before && value.graph.index == 0)
-      editor.value(id).declared = original.value(before).declared;
-  }
-  return editor.finish();
-}
-
 std::string trimmed(std::string text) {
   text.erase(text.find_last_not_of(" \n") + 1);
   return text;
@@ -206,22 +191,6 @@ Result<ModelPtr> expandStandardFunction(const Node& node, int64_t opset, std::sp
     fillGraph(body, node, inputTypes, *expanded.mutable_graph());
     return skeleton.model(expanded.SerializeAsString());
   });
-}
-
-Result<ModelPtr> convertOpset(const Model& model, int64_t opset) {
-  Result<ModelPtr> converted = guarded([&] {
-    orThrow(checkCalls(model));
-    if (std::max(model.opset(), opset) > newestKnownOpset())
-      refuse("onnxscope knows the opsets up to {}", newestKnownOpset());
-    for (const NodeId id : model.allNodes())
-      if (const Node& node = model.node(id); node.domain.empty() && !model.functionOf(node))
-        schemaFor(node, model.opsetOf(node));
-    const Skeleton skeleton(model);
-    const std::string bytes = orThrow(
-        checker::run("the onnx library's converter", {"convert", std::to_string(versionOf(opset))}, skeleton.encoded));
-    return withStoredTypesOf(model, skeleton.model(bytes));
-  });
-  return converted ? converted : fail("cannot convert to opset {}: {}", opset, trimmed(converted.error().message));
 }
 
 }  // namespace onnxscope

@@ -2,8 +2,10 @@
 
 #include <algorithm>
 
+#include "core/model/traversal.h"
 #include "core/passes/by_hand/values.h"
-#include "core/passes/surgery.h"
+#include "core/passes/edit_targets.h"
+#include "core/passes/finish_edit.h"
 
 namespace onnxscope {
 namespace {
@@ -75,19 +77,19 @@ struct Cut {
 };
 
 // Parts the tensor from its readers.
-Cut cutEdge(ModelEditor& editor, const Insertion& insertion, GraphId graph, std::span<const Use> readers) {
-  const Model& model = editor.base();
-  const Value& old = model.value(insertion.after);
-  const bool isOutput = !insertion.onlyFor && model.isGraphOutput(old.id);
-  if (const NodeId producer = model.producer(old.id); producer && isOutput) {
-    const ValueId upstream = editor.addValue(graph, editor.freshValueName(old.name + "_before_" + insertion.opType));
-    std::ranges::replace(editor.node(producer).outputs, old.id, upstream);
-    return {upstream, old.id};
+Cut cutEdge(Rewriter& rewriter, const Insertion& insertion, GraphId graph, std::span<const Use> readers) {
+  const Value& old = rewriter.base().value(insertion.after);
+  const bool isOutput = !insertion.onlyFor && rewriter.isOutput(old.id);
+  if (isOutput && rewriter.producer(old.id)) return {rewriter.detach(old.id), old.id};
+  const ValueId downstream = rewriter.addValue(graph, old.name + "_" + insertion.opType);
+  for (const Use& reader : readers) rewriter.setInput(reader, downstream);
+  if (isOutput) {
+    // An input or a weight keeps the name, so here the output cannot.
+    rewriter.editor().value(downstream).declared = old.declared;
+    std::vector<ValueId> outputs = rewriter.base().graph(graph).outputs;
+    std::ranges::replace(outputs, old.id, downstream);
+    rewriter.setGraphOutputs(graph, std::move(outputs));
   }
-  const ValueId downstream = editor.addValue(graph, editor.freshValueName(old.name + "_" + insertion.opType),
-                                             isOutput ? old.declared : DeclaredType{});
-  redirect(editor, readers, downstream);
-  if (isOutput) std::ranges::replace(editor.graph(graph).outputs, old.id, downstream);
   return {old.id, downstream};
 }
 
@@ -103,28 +105,29 @@ Result<ModelPtr> insert(const ModelPtr& model, const Insertion& insertion) {
       checkOperator(*model, insertion, node).and_then([&] { return checkOperands(*model, insertion, graph, readers); });
   if (!checked) return fail(checked.error());
 
-  ModelEditor editor(model);
-  importDomain(editor, node);
-  node.name = editor.freshNodeName(node.opType);
-  const Cut cut = cutEdge(editor, insertion, graph, readers);
+  Rewriter rewriter(model);
+  importDomain(rewriter.editor(), node);
+  node.name = rewriter.editor().freshNodeName(node.opType);
+  const Cut cut = cutEdge(rewriter, insertion, graph, readers);
   for (const Operand& operand : insertion.inputs) {
     const std::string name = fmt::format("{}_input_{}", node.name, node.inputs.size());
     const ValueId existing = operand.value == insertion.after ? cut.upstream : operand.value;
-    node.inputs.push_back(operand.constant ? addConstant(editor, graph, name, *operand.constant) : existing);
+    node.inputs.push_back(operand.constant ? rewriter.addConstant(graph, name, Weight::of(*operand.constant))
+                                           : existing);
   }
   while (!node.inputs.empty() && !node.inputs.back()) node.inputs.pop_back();
   node.outputs = {cut.downstream};
   for (const size_t count = outputCount(*model, node); node.outputs.size() < count;) {
     const std::string name = fmt::format("{}_output_{}", node.name, node.outputs.size());
-    node.outputs.push_back(editor.addValue(graph, editor.freshValueName(name)));
+    node.outputs.push_back(rewriter.addValue(graph, name));
   }
   // Before its first reader, the other nodes keep their order.
   const auto& order = model->graph(graph).nodes;
   const auto firstReader = std::ranges::find_if(order, [&](NodeId id) {
     return only ? id == only->node : std::ranges::count(model->node(id).inputs, insertion.after) > 0;
   });
-  editor.addNode(graph, std::move(node), firstReader == order.end() ? NodeId{} : *firstReader);
-  return mended(editor.finish(), model);
+  rewriter.addNode(graph, std::move(node), firstReader == order.end() ? NodeId{} : *firstReader);
+  return finishEdit(rewriter);
 }
 
 }  // namespace

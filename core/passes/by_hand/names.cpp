@@ -2,7 +2,9 @@
 
 #include <set>
 
-#include "core/passes/surgery.h"
+#include "core/model/editor.h"
+#include "core/model/traversal.h"
+#include "core/passes/edit_targets.h"
 
 namespace onnxscope {
 

@@ -3,8 +3,9 @@
 #include <algorithm>
 #include <set>
 
-#include "core/passes/stored_shapes.h"
-#include "core/passes/surgery.h"
+#include "core/model/traversal.h"
+#include "core/passes/edit_targets.h"
+#include "core/passes/finish_edit.h"
 #include "core/shapes/infer.h"
 #include "core/shapes/stored.h"
 
@@ -33,40 +34,25 @@ std::vector<bool> valuesRead(const Model& model, const std::vector<bool>& nodes,
   return read;
 }
 
-void removeNodesExcept(ModelEditor& editor, const std::vector<bool>& kept) {
-  for (const NodeId id : editor.base().mainGraph().nodes) {
-    if (!kept[id.index]) editor.removeNode(id);
-  }
-}
-
 Result<ModelPtr> withOutput(const ModelPtr& model, const Value& value) {
   if (auto checked = checkPort(*model, value.id); !checked) return fail(checked.error());
   if (model->isGraphOutput(value.id)) return fail("{} is an output already", value.name);
   if (model->isDangling(value.id)) return fail("Nothing computes {}", value.name);
-  ModelEditor editor(model);
-  editor.mainGraph().outputs.push_back(value.id);
-  return declarePorts(editor, {&value.id, 1}).and_then([&] { return withRefreshedShapes(editor.finish(), model); });
+  Rewriter rewriter(model);
+  std::vector<ValueId> outputs = model->mainGraph().outputs;
+  outputs.push_back(value.id);
+  rewriter.setGraphOutputs(value.graph, std::move(outputs));
+  return declarePorts(rewriter.editor(), {&value.id, 1}).and_then([&] { return finishEdit(rewriter); });
 }
 
 Result<ModelPtr> withoutOutput(const ModelPtr& model, const Value& value) {
-  ModelEditor editor(model);
-  std::vector<ValueId>& outputs = editor.mainGraph().outputs;
+  std::vector<ValueId> outputs = model->mainGraph().outputs;
   if (std::erase(outputs, value.id) == 0) return fail("{} is not an output of the model", value.name);
   if (outputs.empty()) return fail("{} is the only output: add another one first", value.name);
-
-  // Nodes that were unused before are not this edit's business, so what they read stays too.
-  const std::vector<bool> served = nodesNeededFor(*model, {&value.id, 1});
-  std::vector<ValueId> wanted = outputs;
-  std::vector<ValueId> released{value.id};
-  for (const NodeId id : model->mainGraph().nodes) {
-    if (served[id.index]) {
-      std::ranges::copy(valuesReadBy(*model, id), std::back_inserter(released));
-    } else {
-      std::ranges::copy(model->node(id).outputs, std::back_inserter(wanted));
-    }
-  }
-  removeNodesExcept(editor, nodesNeededFor(*model, wanted));
-  return withRefreshedShapes(withoutUnreadConstants(editor.finish(), released), model);
+  Rewriter rewriter(model);
+  rewriter.setGraphOutputs(model->mainGraph().id, std::move(outputs));
+  rewriter.prune(value.id);
+  return finishEdit(rewriter);
 }
 
 Result<ModelPtr> extracted(const ModelPtr& model, const std::vector<ValueId>& inputs,
@@ -84,25 +70,23 @@ Result<ModelPtr> extracted(const ModelPtr& model, const std::vector<ValueId>& in
     if (!read[id.index]) return fail("The chosen outputs are not computed from {}", model->value(id).name);
   }
 
-  ModelEditor editor(model);
+  Rewriter rewriter(model);
+  ModelEditor& editor = rewriter.editor();
   if (auto declared = declarePorts(editor, ports); !declared) return fail(declared.error());
   const std::set<ValueId> chosen(inputs.begin(), inputs.end());
-  std::vector<ValueId> weights = model->mainGraph().initializers;
-  std::erase_if(weights, [&](ValueId id) { return read[id.index] && !chosen.contains(id); });
-  removeInitializers(editor, model->mainGraph().id, std::move(weights));
-  removeNodesExcept(editor, needed);
-  for (const ValueId id : inputs) {
-    const NodeId producer = model->producer(id);
-    if (!producer || !needed[producer.index]) continue;
-    const ValueId spare =
-        editor.addValue(model->mainGraph().id, editor.freshValueName(model->value(id).name + "_unused"));
-    std::ranges::replace(editor.node(producer).outputs, id, spare);
-  }
-  Graph& graph = editor.mainGraph();
-  std::erase_if(graph.inputs, [&](ValueId id) { return !read[id.index] || chosen.contains(id); });
-  graph.inputs.insert(graph.inputs.begin(), inputs.begin(), inputs.end());
-  graph.outputs = outputs;
-  return withRefreshedShapes(editor.finish(), model);
+  const auto losesItsSource = [&](ValueId id) { return !read[id.index] || chosen.contains(id); };
+  for (const ValueId id : model->mainGraph().initializers)
+    if (losesItsSource(id)) editor.value(id).weight = nullptr;
+  for (const NodeId id : model->mainGraph().nodes)
+    if (!needed[id.index]) rewriter.removeNode(id);
+  // Such a node is still needed for another of its outputs.
+  for (const ValueId id : inputs)
+    if (rewriter.producer(id)) rewriter.detach(id);
+  std::vector<ValueId>& listed = editor.mainGraph().inputs;
+  std::erase_if(listed, losesItsSource);
+  listed.insert(listed.begin(), inputs.begin(), inputs.end());
+  rewriter.setGraphOutputs(model->mainGraph().id, outputs);
+  return finishEdit(rewriter);
 }
 
 }  // namespace

@@ -4,10 +4,11 @@
 #include <cctype>
 
 #include "core/base/text.h"
+#include "core/model/editor.h"
 #include "core/model/tensor_proto.h"
 #include "core/passes/by_hand/literals.h"
+#include "core/passes/edit_targets.h"
 #include "core/passes/stored_shapes.h"
-#include "core/passes/surgery.h"
 #include "core/tensor/exact.h"
 #include "core/tensor/npy.h"
 
@@ -17,7 +18,7 @@ namespace {
 Result<ModelPtr> withConstant(const ModelPtr& model, const Value& value, Tensor tensor) {
   if (!model->storedData(value.id)) return fail("{} is not a weight or a constant", value.name);
   ModelEditor editor(model);
-  replaceConstant(editor, value.id, std::move(tensor));
+  replaceStoredData(editor, value.id, std::move(tensor));
   return withRefreshedShapes(editor.finish(), model);
 }
 
@@ -59,6 +60,14 @@ Result<> checkAttributes(const OperatorSchema& schema, std::span<const Attribute
     }
   }
   return {};
+}
+
+void replaceStoredData(ModelEditor& editor, ValueId value, Tensor tensor) {
+  if (editor.base().value(value).weight) {
+    editor.value(value).weight = Weight::of(std::move(tensor));
+  } else {
+    editor.node(editor.base().producer(value)).attributes = {Attribute::ofTensor("value", std::move(tensor))};
+  }
 }
 
 Edit setAttributes(NodeId node, std::vector<Attribute> attributes) {

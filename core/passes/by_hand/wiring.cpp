@@ -3,8 +3,11 @@
 #include <algorithm>
 
 #include "core/model/schema.h"
+#include "core/model/traversal.h"
 #include "core/passes/by_hand/outputs.h"
-#include "core/passes/surgery.h"
+#include "core/passes/edit_targets.h"
+#include "core/passes/finish_edit.h"
+#include "core/rewrite/node_builder.h"
 
 namespace onnxscope {
 namespace {
@@ -29,20 +32,25 @@ Result<ModelPtr> reconnect(const ModelPtr& model, const Node& node, int slot, Va
   auto checked = checkSlot(*model, node, slot, to);
   if (checked && to) checked = checkCanRead(*model, {&use, 1}, to);
   if (!checked) return fail(checked.error());
-  ModelEditor editor(model);
-  std::vector<ValueId>& inputs = editor.node(node.id).inputs;
+  std::vector<ValueId> inputs = node.inputs;
   inputs.resize(std::max<size_t>(inputs.size(), slot + 1));
   inputs[slot] = to;
   const OperatorSchema* schema = findSchema(*model, node);
   const FormalParameter* formal = schema ? schema->input(slot) : nullptr;
   if (!to && formal && formal->presence == FormalParameter::Presence::Variadic) inputs.erase(inputs.begin() + slot);
   while (!inputs.empty() && !inputs.back()) inputs.pop_back();
-  return mended(editor.finish(), model);
+  Rewriter rewriter(model);
+  rewriter.setInputs(node.id, std::move(inputs));
+  return finishEdit(rewriter);
+}
+
+void pruneConstantsOf(Rewriter& rewriter, NodeId removed) {
+  for (const ValueId id : valuesReadBy(rewriter.base(), removed)) rewriter.pruneConstant(id);
 }
 
 Result<ModelPtr> withoutNode(const ModelPtr& model, const Node& node) {
-  ModelEditor editor(model);
-  std::vector<ValueId>& outputs = editor.mainGraph().outputs;
+  Rewriter rewriter(model);
+  std::vector<ValueId> outputs = model->mainGraph().outputs;
   const auto isOurs = [&](ValueId id) { return std::ranges::count(node.outputs, id) > 0; };
   const auto position = std::ranges::find_if(outputs, isOurs) - outputs.begin();
   if (std::erase_if(outputs, isOurs) > 0) {
@@ -54,10 +62,12 @@ Result<ModelPtr> withoutNode(const ModelPtr& model, const Node& node) {
     }
     outputs.insert(outputs.begin() + position, heirs.begin(), heirs.end());
     if (outputs.empty()) return fail("Without {} the model would have no output", model->displayName(node.id));
-    if (auto declared = declarePorts(editor, heirs); !declared) return fail(declared.error());
+    if (auto declared = declarePorts(rewriter.editor(), heirs); !declared) return fail(declared.error());
+    rewriter.setGraphOutputs(model->mainGraph().id, std::move(outputs));
   }
-  editor.removeNode(node.id);
-  return mended(withoutUnreadConstants(editor.finish(), valuesReadBy(*model, node.id)), model);
+  rewriter.removeNode(node.id);
+  pruneConstantsOf(rewriter, node.id);
+  return finishEdit(rewriter);
 }
 
 Result<ValueId> inputToPassOn(const Model& model, const Node& node) {
@@ -79,26 +89,19 @@ Result<ModelPtr> bypass(const ModelPtr& model, const Node& node) {
   const auto source = inputToPassOn(*model, node);
   if (!source) return fail(source.error());
   const ValueId result = node.output(0);
-  const NodeId producer = model->producer(*source);
-  ModelEditor editor(model);
-  if (!model->isGraphOutput(result)) {
-    redirect(editor, model->uses(result), *source);
-    editor.removeNode(node.id);
-  } else if (producer && model->node(producer).graph == node.graph && !model->isGraphOutput(*source)) {
-    redirect(editor, model->uses(*source), result);
-    std::ranges::replace(editor.node(producer).outputs, *source, result);
-    editor.removeNode(node.id);
-  } else if (node.is("Identity")) {
+  Rewriter rewriter(model);
+  const bool namesOutput = node.is("Identity") && model->isGraphOutput(result);
+  if (!namesOutput) {
+    // Replacing an output would otherwise also remove all that only the node's other inputs needed.
+    rewriter.removeNode(node.id);
+    if (model->isGraphOutput(result)) NodeBuilder(rewriter, node).add("Identity", {*source}, {}, result);
+  }
+  if (!rewriter.replace(result, *source) && namesOutput) {
     return fail("{} is needed, because the output {} must have a name of its own", model->displayName(node.id),
                 model->value(result).name);
-  } else {
-    editor.addNode(
-        node.graph,
-        {.name = editor.freshNodeName("Identity"), .opType = "Identity", .inputs = {*source}, .outputs = {result}},
-        node.id);
-    editor.removeNode(node.id);
   }
-  return mended(withoutUnreadConstants(editor.finish(), valuesReadBy(*model, node.id)), model);
+  pruneConstantsOf(rewriter, node.id);
+  return finishEdit(rewriter);
 }
 
 }  // namespace

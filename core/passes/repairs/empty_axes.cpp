@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <set>
 
+#include "core/passes/change_opset.h"
 #include "core/passes/finish_edit.h"
 #include "core/passes/repairs/inputs.h"
 #include "core/passes/repairs/repairs.h"
@@ -58,15 +59,14 @@ void spellOutTarget(Rewriter& rewriter, const Node& node, const Shapes& shapes) 
   replaceInput(rewriter, {node.id, 1}, builder.concat(std::move(sizes)));
 }
 
-// Converting the opset keeps names but not ids, so the nodes are known by their outputs.
-Result<ModelPtr> withEmptyAxesAllowed(const ModelPtr& model, const std::set<std::string>& outputs) {
+Result<ModelPtr> withEmptyAxesAllowed(const ModelPtr& model, const std::vector<NodeId>& reshapes) {
   const auto shapes = inferShapes(*model);
   if (!shapes) return fail(shapes.error());
   Rewriter rewriter(model);
-  for (const NodeId id : model->allNodes()) {
+  for (const NodeId id : std::set(reshapes.begin(), reshapes.end())) {
+    if (!model->contains(id)) continue;
     const Node& node = model->node(id);
     if (!node.is("Reshape") || !node.input(0) || !node.output(0) || !(*shapes)->of(node.input(1)).elements) continue;
-    if (!outputs.contains(model->value(node.output(0)).name)) continue;
     spellOutTarget(rewriter, node, **shapes);
     rewriter.editor().node(id).setAttribute(Attribute::ofInt("allowzero", 1));
   }
@@ -78,16 +78,13 @@ Result<ModelPtr> withEmptyAxesAllowed(const ModelPtr& model, const std::set<std:
 Edit allowEmptyAxes(std::vector<NodeId> reshapes) {
   std::string title = reshapes.size() == 1 ? "Let the Reshape take an empty axis"
                                            : fmt::format("Let {} Reshape nodes take an empty axis", reshapes.size());
-  return {std::move(title), [reshapes = std::move(reshapes)](const ModelPtr& model) -> Result<ModelPtr> {
-            std::set<std::string> outputs;
-            for (const NodeId id : reshapes) {
-              if (model->contains(id)) outputs.insert(model->value(model->node(id).output(0)).name);
-            }
-            const auto recent = model->opset() >= firstOpsetWithAllowZero
-                                    ? Result<ModelPtr>(model)
-                                    : changeVersions(0, firstOpsetWithAllowZero).apply(model);
-            return recent.and_then([&](const ModelPtr& converted) { return withEmptyAxesAllowed(converted, outputs); });
-          }};
+  return {
+      std::move(title), [reshapes = std::move(reshapes)](const ModelPtr& model) -> Result<ModelPtr> {
+        const auto recent = model->opset() >= firstOpsetWithAllowZero
+                                ? Result<ModelPtr>(model)
+                                : changeOpset(firstOpsetWithAllowZero).apply(model);
+        return recent.and_then([&](const ModelPtr& converted) { return withEmptyAxesAllowed(converted, reshapes); });
+      }};
 }
 
 }  // namespace onnxscope

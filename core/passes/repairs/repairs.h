@@ -43,7 +43,5 @@ Edit changeVersions(int64_t irVersion, int64_t opset);
 Edit lowerDomainVersion(const std::string& domain, int64_t version);
 // For nodes that are already written for that opset.
 Edit declareOpset(int64_t opset);
-// The nodes of ai.onnx whose operator is another, or none, in that opset.
-std::vector<NodeId> nodesChangedByOpset(const Model& model, int64_t opset);
 
 }  // namespace onnxscope

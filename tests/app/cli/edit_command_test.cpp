@@ -75,12 +75,24 @@ class EditCommandTest : public QObject {
     QVERIFY(!model->value(valueNamed(*model, "v")).declared.shape->at(1).size);
   }
 
+  void changesInputsAndTheOpset() {
+    const Outcome edited = edit({"--retype", "x=float16", "--freeze", "k=v:1=[1, 2]", "--opset", "13"});
+    VERIFY_EXITS(edited, 0, "opset");
+    QCOMPARE(written("x"), "float16 [n, 4]");
+    QCOMPARE(written("k=v:1"), "float32 [2]");
+  }
+
   void writesNothingOnABadOption_data() {
     QTest::addColumn<QByteArray>("message");
     QTest::newRow("--axis z:0=1") << QByteArray("INPUT is x, x:0 or k=v:1");
     QTest::newRow("--axis x:2=1") << QByteArray("has no axis 2");
     QTest::newRow("--axis x:0=-1") << QByteArray("give it a name");
     QTest::newRow("--axis x:0=") << QByteArray("needs a name or a size");
+    QTest::newRow("--retype x=wide") << QByteArray("no element type named wide");
+    QTest::newRow("--freeze z=1") << QByteArray("the model takes x, x:0 and k=v:1");
+    QTest::newRow("--freeze x=absent.npy") << QByteArray("no file absent.npy");
+    QTest::newRow("--remove-input x") << QByteArray("needs x");
+    QTest::newRow("--opset 99") << QByteArray("only between opsets 7 and");
     QTest::newRow("--dim m=1") << QByteArray("the model has n and a=b");
   }
 

@@ -4,7 +4,6 @@
 
 #include "core/diagnose/wording.h"
 #include "core/model/editor.h"
-#include "core/passes/surgery.h"
 #include "core/shapes/infer.h"
 #include "core/tensor/difference.h"
 #include "core/tensor/npy.h"
@@ -62,7 +61,8 @@ class FixTest : public QObject {
           (!std::exchange(isFirst, false) && random() % 2 == 0))
         continue;
       const Dims target = shapes->of(node.output(0)).dims().value();
-      editor.node(id).inputs[1] = addConstant(editor, node.graph, "baked", Tensor::of({std::ssize(target)}, target));
+      editor.node(id).inputs[1] = editor.addInitializer(node.graph, editor.freshValueName("baked"),
+                                                        Weight::of(Tensor::of({std::ssize(target)}, target)));
     }
     return editor.finish();
   }

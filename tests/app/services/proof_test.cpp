@@ -4,6 +4,7 @@
 
 #include "core/model/editor.h"
 #include "core/passes/axes.h"
+#include "core/passes/by_hand/inputs.h"
 #include "core/passes/by_hand/insertion.h"
 #include "core/passes/by_hand/literals.h"
 #include "core/passes/by_hand/names.h"
@@ -61,6 +62,13 @@ class ProofTest : public QObject {
     const ModelPtr split = withAxis(withAxis(model, "encoder_output", 1, "source"), "src_mask", 3, "source");
     QCOMPARE(outcomes({model, split, bad}), "pass pass pass");
     QCOMPARE(outcomes({model, storeInferredShapes().apply(split).value(), bad}), "pass pass pass");
+  }
+
+  void feedsTheOriginalWhatAnInputWasFrozenTo() {
+    const ModelPtr model = modelFromText("g (float[3] x, float[3] k) => (float[3] y) { y = Mul(x, k) }");
+    const ModelPtr frozen = freezeInputTo(valueNamed(*model, "k"), "[7, 8, 9]").apply(model).value();
+    const ModelPtr retyped = retypeInput(valueNamed(*model, "x"), ElementType::Float64).apply(frozen).value();
+    QCOMPARE(outcomes({model, retyped}), "pass pass pass");
   }
 
   void tellsRightRepairsOfABakedBatchFromWrongOnes() {

@@ -5,6 +5,7 @@
 #include <QLineEdit>
 #include <QMenu>
 #include <QPlainTextEdit>
+#include <QSpinBox>
 #include <QTableWidget>
 #include <QUndoStack>
 #include <QtTest/qtest_widgets.h>
@@ -58,6 +59,31 @@ class EditingTest : public QObject {
   }
 
   void cleanup() { app_.reset(); }
+
+  void changesTheOpsetOrSaysWhyNot() {
+    app_->trigger("edit.opset");
+    app_->click("Convert");
+    QCOMPARE(problem(), "The model has opset 20 already");
+    app_->find<QSpinBox>()->setValue(12);
+    app_->click("Convert");
+    QCOMPARE(changes(), "IR version: 8; opset: 12");
+  }
+
+  void retypesFreezesAndRemovesInputs() {
+    app_->trigger("edit.remove-input");
+    app_->click("Remove");
+    QVERIFY(problem().contains("relu needs x"));
+    app_->click("Cancel");
+    app_->trigger("edit.retype-input");
+    app_->find<QComboBox>("New type")->setCurrentText("int32");
+    app_->click("Retype");
+    QVERIFY(changes().startsWith("input x: int32 [n, 2]"));
+    app_->trigger("edit.freeze-input");
+    type("Values", "[[3, 4]]");
+    app_->click("Freeze");
+    QVERIFY(model().constant(valueNamed(model(), "x"))->read() == Tensor::of<int32_t>({1, 2}, {3, 4}));
+    QVERIFY(!app_->action("edit.freeze-input")->isEnabled());
+  }
 
   void offersWhatFitsTheSelection() {
     const auto offered = [&] {

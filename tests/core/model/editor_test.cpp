@@ -121,24 +121,6 @@ class OnnxLibraryTest : public QObject {
     QCOMPARE((*elu)->node({0}).floatAttribute("value_float"), 1.F);
   }
 
-  void convertsAndInlines() {
-    QVERIFY(convertOpset(*branching(), 18).value()->functions().empty());
-    const ModelPtr before = exampleModel("position-table");
-    const auto after = convertOpset(*before, 21);
-    VERIFY_OK(after);
-    QCOMPARE((*after)->opset(), 21);
-    QCOMPARE(checkerFindings(**after), std::vector<std::string>());
-    for (const ValueId id : before->mainGraph().initializers) {
-      const WeightPtr kept = (*after)->constant(valueNamed(**after, before->value(id).name));
-      QVERIFY(kept->read().value() == before->value(id).weight->read().value());
-    }
-  }
-
-  void aCrashInTheLibraryIsAnError() {
-    VERIFY_FAILS(convertOpset(*modelFromText("g (float[1] x) => (float[1] undefined) { y = Relu(x) }"), 21),
-                 "converter crashed on this model");
-  }
-
   void refusesFunctionsThatNeverEnd() {
     const auto withFunctions = [](int count, int lastCalls) {
       std::string text = R"(<ir_version: 10, opset_import: ["": 20, "l": 1]> g (float x) => (float y) { y = l.F0(x) })";
@@ -148,7 +130,7 @@ class OnnxLibraryTest : public QObject {
                         i + 1 < count ? i + 1 : lastCalls);
       return modelFromText(text);
     };
-    VERIFY_FAILS(convertOpset(*withFunctions(2, 0), 21), "calls itself");
+    VERIFY_FAILS(checkCalls(*withFunctions(2, 0)), "calls itself");
     VERIFY_FAILS(checkCalls(*withFunctions(40, 40)), "expand to more than");
     VERIFY_FAILS(checkCalls(*withFunctions(100, 100)), "nested more than");
     QCOMPARE(checkerFindings(*withFunctions(40, 40)).size(), 1);

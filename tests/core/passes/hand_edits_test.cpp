@@ -9,12 +9,14 @@
 #include "core/model/onnx_library.h"
 #include "core/model/patch.h"
 #include "core/model/save.h"
+#include "core/passes/by_hand/inputs.h"
 #include "core/passes/by_hand/insertion.h"
 #include "core/passes/by_hand/literals.h"
 #include "core/passes/by_hand/names.h"
 #include "core/passes/by_hand/outputs.h"
 #include "core/passes/by_hand/values.h"
 #include "core/passes/by_hand/wiring.h"
+#include "core/passes/change_opset.h"
 #include "core/passes/changes.h"
 #include "core/tensor/npy.h"
 #include "tests/support/models.h"
@@ -143,7 +145,7 @@ class HandEditsTest : public QObject {
 
   void anOutputKeepsItsNameBehindACast() {
     const auto cast = insertCast(value("y"), {}, ElementType::Float16).apply(chain_);
-    QVERIFY(outline(cast).endsWith("y_before_Cast=Softmax(d) y=Cast(y_before_Cast) | y"));
+    QVERIFY(outline(cast).endsWith("y_before=Softmax(d) y=Cast(y_before) | y"));
     QVERIFY(changes(chain_, cast).contains("output y: float32 [n, 2] -> float16 [n, 2]"));
   }
 
@@ -163,7 +165,7 @@ class HandEditsTest : public QObject {
         modelFromText(R"(<ir_version: 3, opset_import: ["": 8]> g (float[2] x) => (float[2] y) { y = Relu(x) })");
     const ValueId y = valueNamed(*old, "y");
     QCOMPARE(outline(insertOperator({y, {}, "Reshape", "", {{y}, {{}, parseTensorText("[1, 2]").value()}}}).apply(old)),
-             "x,Reshape_input_1 | y_before_Reshape=Relu(x) y=Reshape(y_before_Reshape,Reshape_input_1) | y");
+             "x,Reshape_input_1 | y_before=Relu(x) y=Reshape(y_before,Reshape_input_1) | y");
     QCOMPARE(insertOperator({y, {}, "Gelu", "com.microsoft", {{y}}}).apply(old).value()->opset("com.microsoft"), 1);
   }
 
@@ -231,8 +233,44 @@ class HandEditsTest : public QObject {
     VERIFY_FAILS(describeModel({.metadata = {{"a", "1"}, {"a", "2"}}}).apply(chain_), "given twice");
   }
 
-  void listsTheChangesOfAConvertedModelByName() {
-    QCOMPARE(changes(chain_, convertOpset(*chain_, 21)), "opset: 20 -> 21");
+  void listsOnlyWhatAnotherOpsetChanges() {
+    QCOMPARE(changes(chain_, changeOpset(21).apply(chain_)), "opset: 20 -> 21");
+    QCOMPARE(changes(chain_, changeOpset(12).apply(chain_)),
+             "IR version: 10 -> 8; opset: 20 -> 12; node soft, attribute axis:  -> -1");
+  }
+
+  void retypesAnInput() {
+    const auto half = retypeInput(value("x"), ElementType::Float16).apply(chain_);
+    QCOMPARE(outline(half),
+             "x | x_Cast_output=Cast(x) a=Relu(x_Cast_output) b=Mul(a,w) c=Neg(x_Cast_output) "
+             "d=Add(b,c) y=Softmax(d) | y");
+    QVERIFY(changes(chain_, half)
+                .startsWith("input x: float32 [n, 2] -> float16 [n, 2]; node x_Cast:  -> Cast(x, to=float32)"));
+    VERIFY_FAILS(retypeInput(value("x"), ElementType::Float32).apply(chain_), "float32 already");
+    VERIFY_FAILS(retypeInput(value("a"), ElementType::Int32).apply(chain_), "not an input");
+  }
+
+  void freezesAnInput() {
+    const auto frozen = freezeInput(value("x"), parseTensorText("[[1, 2]]").value()).apply(chain_);
+    QVERIFY(outline(frozen).startsWith(" | a=Relu(x)") && outline(frozen).endsWith("| y"));
+    QVERIFY((*frozen)->constant(value("x"))->read() == Tensor::of<float>({1, 2}, {1, 2}));
+    QVERIFY(changes(chain_, frozen).contains("output y: float32 [n, 2] -> float32 [1, 2]"));
+    VERIFY_FAILS(freezeInput(value("x"), parseTensorText("[1, 2]").value()).apply(chain_), "the values are [2]");
+    VERIFY_FAILS(freezeInput(value("x")).apply(chain_), "no default value");
+
+    const ModelPtr usual = modelFromText("g (float[1] x, float[1] k = {3}) => (float[1] y) { y = Add(x, k) }");
+    const auto kept = freezeInput(valueNamed(*usual, "k")).apply(usual);
+    QCOMPARE(outline(kept), "x | y=Add(x,k) | y");
+    QCOMPARE(changes(usual, kept), "input k: float32 [1] -> ");
+  }
+
+  void removesAnInputThatNoNodeNeeds() {
+    const ModelPtr model =
+        modelFromText("g (float[2] x, float low, int64 spare) => (float[2] y) { [clip] y = Clip(x, low) }");
+    const auto remove = [&](std::string_view name) { return removeInput(valueNamed(*model, name)).apply(model); };
+    QCOMPARE(outline(remove("spare")), "x,low | y=Clip(x,low) | y");
+    QCOMPARE(outline(remove("low")), "x,spare | y=Clip(x,) | y");
+    VERIFY_FAILS(remove("x"), "clip needs x");
   }
 
   // Every tensor here has one shape and type, so whatever an edit accepts must leave a valid model.
@@ -251,10 +289,14 @@ class HandEditsTest : public QObject {
         const NodeId some = model->allNodes()[random() % model->allNodes().size()];
         const ValueId tensor = anyTensor();
         if (model->node(some).is("If")) continue;
-        const std::vector<Edit> edits{
-            bypassNode(some),          reconnectInput({some, 0}, tensor),
-            addOutput(tensor),         removeOutput(tensor),
-            extractPart({}, {tensor}), insertOperator({tensor, {}, "Add", "", {{tensor}, {anyTensor()}}})};
+        const std::vector<Edit> edits{bypassNode(some),
+                                      reconnectInput({some, 0}, tensor),
+                                      addOutput(tensor),
+                                      removeOutput(tensor),
+                                      extractPart({}, {tensor}),
+                                      insertOperator({tensor, {}, "Add", "", {{tensor}, {anyTensor()}}}),
+                                      changeOpset(13 + static_cast<int64_t>(random() % 9)),
+                                      freezeInput(tensor, Tensor::of<float>({2}, {1, 2}))};
         const size_t kind = random() % edits.size();
         const Edit& edit = edits[kind];
         const ModelPtr before = model;

@@ -1,9 +1,9 @@
 #include <algorithm>
 
+#include "core/model/traversal.h"
 #include "core/ops/ops.h"
 #include "core/passes/impact.h"
 #include "core/passes/repairs/baked/rewrite.h"
-#include "core/passes/surgery.h"
 #include "core/shapes/equations.h"
 #include "core/shapes/infer.h"
 #include "core/shapes/node_axes.h"

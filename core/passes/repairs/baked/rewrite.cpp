@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <numeric>
 
+#include "core/model/traversal.h"
 #include "core/passes/repairs/inputs.h"
-#include "core/passes/surgery.h"
 #include "core/symbolic/algebra.h"
 
 namespace onnxscope::baked {

@@ -1,0 +1,159 @@
+#include "core/passes/change_opset.h"
+
+#include <algorithm>
+
+#include "core/base/guarded.h"
+#include "core/model/lineage.h"
+#include "core/passes/finish_edit.h"
+#include "core/passes/opset/expansion.h"
+#include "core/passes/opset/node_step.h"
+#include "core/shapes/infer.h"
+
+namespace onnxscope {
+namespace {
+
+using namespace opsets;
+
+// ONNX Runtime has these in the standard's domain at every opset.
+bool needsNoSchema(const Node& node) {
+  return node.is("LayerNormalization") || node.is("SimplifiedLayerNormalization") || node.is("MemcpyFromHost") ||
+         node.is("MemcpyToHost");
+}
+
+void checkConvertible(int64_t opset, std::string_view whose) {
+  if (opset >= oldestConvertibleOpset && opset <= newestConvertibleOpset) return;
+  refuse("{} opset {}, and onnxscope knows the differences only between opsets {} and {}", whose, opset,
+         oldestConvertibleOpset, newestConvertibleOpset);
+}
+
+// The model and each function import an opset of their own.
+std::vector<int64_t> importedOpsets(const Model& model) {
+  std::vector<int64_t> versions{model.opset()};
+  for (const GraphId id : model.functions()) versions.push_back(model.opsetOf({.graph = id}));
+  std::erase(versions, 0);
+  return versions;
+}
+
+void replaceImports(ModelEditor& editor, int64_t from, int64_t to) {
+  const auto replace = [&](std::vector<Opset>& opsets) {
+    std::ranges::replace(opsets, Opset{"", from}, Opset{"", to});
+  };
+  replace(editor.header().opsets);
+  for (const GraphId id : editor.base().functions()) replace(editor.graph(id).function->opsets);
+}
+
+ModelPtr withIrVersion(const ModelPtr& model, int64_t version) {
+  ModelEditor editor(model);
+  // Weights had to be listed as inputs before version 4. From then on, that would make them default values.
+  if (model->header().irVersion < 4 && version >= 4)
+    std::erase_if(editor.mainGraph().inputs, [&](ValueId id) { return model->value(id).weight != nullptr; });
+  editor.header().irVersion = version;
+  return editor.finish();
+}
+
+int64_t irVersionFor(ElementType type) {
+  using enum ElementType;
+  constexpr ElementType firstTypes[] = {Float8E4M3FN, UInt4, Float4E2M1, Float8E8M0, UInt2};
+  return 8 + std::ranges::count_if(firstTypes, [&](ElementType first) { return first <= type; });
+}
+
+// A runtime that needs an old opset mostly refuses a new IR version too. None in use refuses version 8.
+int64_t lowestIrVersion(const Model& model) {
+  if (!model.header().extra.empty()) return model.header().irVersion;
+  int64_t version = std::max<int64_t>(model.functions().empty() ? 8 : 10, irVersionForOpset(model.opset()));
+  for (const ValueId id : model.allValues()) {
+    const Value& value = model.value(id);
+    version = std::max(version, irVersionFor(value.weight ? value.weight->type() : value.declared.element));
+  }
+  return std::min(version, model.header().irVersion);
+}
+
+class OpsetChanger {
+ public:
+  OpsetChanger(ModelPtr model, int64_t target, const Progress& progress)
+      : original_(std::move(model)), model_(original_), target_(target), progress_(progress) {}
+
+  ModelPtr change() {
+    checkConvertible(target_, "it would have");
+    if (model_->opset() == 0) refuse("it does not say which opset it uses");
+    for (const int64_t version : importedOpsets(*model_)) checkConvertible(version, "it has");
+    model_ = withIrVersion(model_, std::max(model_->header().irVersion, irVersionForOpset(target_)));
+    while (true) {
+      const auto [lowest, highest] = std::ranges::minmax(importedOpsets(*model_));
+      if (lowest == target_ && highest == target_) break;
+      lowest < target_ ? step(lowest, lowest + 1) : step(highest, highest - 1);
+    }
+    if (target_ < original_->opset()) model_ = withIrVersion(model_, lowestIrVersion(*model_));
+    return orThrow(withRefreshedShapes(model_, original_));
+  }
+
+ private:
+  // The nodes at opset `from` whose operator is another in `to`.
+  std::vector<NodeId> affectedNodes(int64_t from, int64_t to) const {
+    std::vector<NodeId> affected;
+    for (const NodeId id : model_->allNodes()) {
+      const Node& node = model_->node(id);
+      if (!node.domain.empty() || model_->opsetOf(node) != from || model_->functionOf(node)) continue;
+      const OperatorSchema* schema = findSchema("", node.opType, from);
+      if (!schema && !needsNoSchema(node)) refuseNode(id, fmt::format("opset {} has no such operator", from));
+      if (schema && schema != findSchema("", node.opType, to)) affected.push_back(id);
+    }
+    return affected;
+  }
+
+  // Names the user's own node, of which this one may be a piece.
+  [[noreturn]] void refuseNode(NodeId id, const std::string& why) const {
+    const NodeId origin = lineageBetween(*original_, *model_)->nodes.origin(id);
+    const Model& model = origin ? *original_ : *model_;
+    const Node& node = model.node(origin ? origin : id);
+    const std::string piece =
+        node.id == id ? "" : fmt::format("it is made of simpler nodes, and for its {}, ", model_->node(id).opType);
+    refuse("{} ({}): {}{}", model.displayName(node.id), node.opType, piece, why);
+  }
+
+  template <class Change>
+  void rewrite(const std::vector<NodeId>& nodes, Change change) {
+    if (nodes.empty()) return;
+    Rewriter rewriter(model_, orThrow(inferShapes(*model_, {}, {.isCancelled = progress_.isCancelled})));
+    for (const NodeId id : nodes) {
+      if (!rewriter.contains(id)) continue;
+      if (const Result<> changed = guarded([&] { change(rewriter, id); }); !changed)
+        refuseNode(id, changed.error().message);
+    }
+    model_ = rewriter.finish();
+  }
+
+  void step(int64_t from, int64_t to) {
+    progress_.report(fmt::format("Converting to opset {}", to));
+    // The pieces of one operator may have to be taken apart in turn.
+    while (to < from) {
+      std::vector<NodeId> missing = affectedNodes(from, to);
+      std::erase_if(missing, [&](NodeId id) { return canBeWrittenIn(model_->node(id), from, to); });
+      if (missing.empty()) break;
+      rewrite(missing, [&](Rewriter& rewriter, NodeId id) { expandIntoFunctionBody(rewriter, id, from); });
+    }
+    rewrite(affectedNodes(from, to),
+            [&](Rewriter& rewriter, NodeId id) { NodeStep(rewriter, *original_, id, from, to).convert(); });
+    ModelEditor editor(model_);
+    replaceImports(editor, from, to);
+    model_ = editor.finish();
+  }
+
+  const ModelPtr original_;
+  ModelPtr model_;
+  int64_t target_;
+  const Progress& progress_;
+};
+
+}  // namespace
+
+Edit changeOpset(int64_t opset) {
+  return {fmt::format("Change the opset to {}", opset),
+          [opset](const ModelPtr& model, const Progress& progress) -> Result<ModelPtr> {
+            Result<ModelPtr> changed = guarded([&] { return OpsetChanger(model, opset, progress).change(); });
+            if (changed || changed.error().cancelled) return changed;
+            return fail("The model cannot be converted to opset {}: {}", opset, changed.error().message);
+          }};
+}
+
+}  // namespace onnxscope

@@ -1,0 +1,26 @@
+#include "core/passes/edit_targets.h"
+
+#include "core/passes/stored_shapes.h"
+
+namespace onnxscope {
+
+Edit editOfNode(std::string title, NodeId id, std::function<Result<ModelPtr>(const ModelPtr&, const Node&)> apply) {
+  return {std::move(title), [id, apply = std::move(apply)](const ModelPtr& model) {
+            return model->contains(id) ? apply(model, model->node(id)) : fail("That node is no longer in the model");
+          }};
+}
+
+Edit editOfValue(std::string title, ValueId id, std::function<Result<ModelPtr>(const ModelPtr&, const Value&)> apply) {
+  return {std::move(title), [id, apply = std::move(apply)](const ModelPtr& model) {
+            return model->contains(id) ? apply(model, model->value(id)) : fail("That tensor is no longer in the model");
+          }};
+}
+
+Edit preparedEdit(std::string title, ModelPtr before, ModelPtr edited) {
+  return {std::move(title), [before = std::move(before), edited = std::move(edited)](const ModelPtr& model) {
+            return model == before ? withRefreshedShapes(edited, before)
+                                   : fail("The model has changed since this repair was found");
+          }};
+}
+
+}  // namespace onnxscope
