@@ -47,6 +47,7 @@ Result<ProvenSimplification> simplifyAndProve(Worker& worker, const ModelPtr& mo
     const auto attempt = [&] {
       ProvenSimplification result{orThrow(simplify(model, options, progress))};
       result.seconds = clock.seconds();
+      if (result.simplification.steps.empty()) return result;
       const ProofRequest request{
           .original = model, .edited = result.simplification.model, .plan = plan, .config = config};
       result.proof = orThrow(proveEquivalence(worker, request, progress));

@@ -10,7 +10,7 @@ Result<Simplification> simplifyModel(const ModelPtr& model, const Progress& prog
 
 struct ProvenSimplification {
   Simplification simplification;
-  Proof proof;         // The model may be used only if this holds.
+  Proof proof;         // The model may be used only if this holds. It has no steps if nothing changed.
   double seconds = 0;  // Of simplifying, without the proof.
 };
 

@@ -113,8 +113,10 @@ class Bench:
 
     def simplifying(self) -> None:
         table("model", "nodes", "nodes afterwards", "rewriting alone", "whole process", "peak memory", "onnxsim")
-        for model in (self.layered, self.transformer, self.grown(10_000), self.grown(100_000)):
-            command = ("simplify", model, "-o", self.scratch / "simple.onnx")
+        # ONNX Runtime takes minutes to load the largest.
+        grown = {self.grown(10_000): "eigen", self.grown(100_000): "eigen"}
+        for model, provider in ({self.layered: "onnxruntime", self.transformer: "onnxruntime"} | grown).items():
+            command = ("simplify", model, "-o", self.scratch / "simple.onnx", "--provider", provider)
             report = self.report(*command)
             seconds, memory = self.process(*command)
             counts = (f"{report[key]:,}" for key in ("nodes_before", "nodes_after"))

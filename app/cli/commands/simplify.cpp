@@ -25,7 +25,7 @@ void printSimplification(const ProvenSimplification& result, const std::string& 
     print(styled(fmt::format("{:>7} {}", 0, omissionText(omission)), terminal::Style::Muted));
   printProof(result.proof);
   print(styled(conclusion));
-  print(styled(result.proof.summary()));
+  if (!result.proof.steps.empty()) print(styled(result.proof.summary()));
 }
 
 Json simplificationJson(const Model& original, const ProvenSimplification& result) {
@@ -59,7 +59,7 @@ Verdict simplifyCommand(const Options& options) {
   const std::string conclusion = simplifyConclusion(options, *model, result);
   if (options.json) {
     Json json = simplificationJson(*model, result);
-    json["summary"] = conclusion + " " + result.proof.summary();
+    json["summary"] = result.proof.steps.empty() ? conclusion : conclusion + " " + result.proof.summary();
     json["output"] = holds ? Json(options.output) : Json();
     printJson(json);
   } else {

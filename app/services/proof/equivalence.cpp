@@ -16,6 +16,9 @@ namespace {
 
 // Two processes hold the weights twice.
 constexpr int64_t mostBytesSideBySide = int64_t{1} << 30;
+constexpr size_t leastNodesToStep = 2000;
+// Each pass reads all the weights.
+constexpr int64_t mostBytesToStep = 256 << 20;
 constexpr size_t mostSymbolsVaried = 6;
 
 // Those that the user did not size by naming others, as "past + sequence" does.
@@ -70,6 +73,27 @@ std::vector<RunResult> runOnEach(const Experiment& experiment, const ModelPtr& m
     results.push_back(wasRefused ? results.back() : experiment.run(model, feeds, config));
   }
   return results;
+}
+
+RunResult stepThrough(const Experiment& experiment, const ModelPtr& model, const NamedData& feeds,
+                      const ProviderConfig& config) {
+  const std::unique_ptr<Stepper> stepper = experiment.step(model, feeds, config);
+  if (stepper->state().reason != StepState::Reason::Finished)
+    return {.failure = stepper->state().failure.value_or(RunFailure{.message = "it cannot be stepped"})};
+  return {.outputs = orThrow(stepper->outputs(experiment.quiet()))};
+}
+
+// With no optimiser. ONNX Runtime then takes quadratic time to plan its memory, so a large graph is stepped instead.
+std::vector<RunResult> runAsWritten(const Experiment& experiment, const ModelPtr& model,
+                                    const std::vector<NamedData>& sets, ProviderConfig config) {
+  if (!capabilitiesOf(config).hasOptimizer) return runOnEach(experiment, model, sets, config);
+  if (model->allNodes().size() >= leastNodesToStep && weightBytes(*model) <= mostBytesToStep) {
+    std::vector<RunResult> results;
+    for (const NamedData& feeds : sets) results.push_back(stepThrough(experiment, model, feeds, config));
+    if (!results.front().failure) return results;
+  }
+  config.optimization = Optimization::None;
+  return runOnEach(experiment, model, sets, config);
 }
 
 // "batch = 2, past = 0".
@@ -142,22 +166,21 @@ Result<Proof> proveEquivalence(Worker& worker, const ProofRequest& request, cons
   return guarded([&] {
     const Trial trial = startTrial(worker, request, progress);
     const std::vector<NamedData> sets = feedsAtSeveralSizes(trial);
-    // An optimiser treats the two graphs differently, and its rounding or its faults would be taken for ours.
-    ProviderConfig asWritten = request.config;
-    if (capabilitiesOf(request.config).hasOptimizer) asWritten.optimization = Optimization::None;
-
     trial.experiment.report("Comparing with the original");
-    const auto runOriginal = [&] {
+    auto original = std::async(std::launch::async, [&] {
       Worker own;
       const Progress quiet = trial.experiment.quiet();
-      return runOnEach(Experiment(own, quiet), request.original, sets, asWritten);
-    };
-    auto started = std::async(std::launch::async, runOriginal);
-    if (weightBytes(*request.original) > mostBytesSideBySide) started.wait();
+      return runAsWritten(Experiment(own, quiet), request.original, sets, request.config);
+    });
+    if (weightBytes(*request.original) > mostBytesSideBySide) original.wait();
     const ProofStep checked = proveWithChecker(trial);
-    const RunResult usual = trial.runEdited(sets.front());
-    const std::vector<RunResult> after = runOnEach(trial.experiment, request.edited, sets, asWritten);
-    return Proof{{checked, judgeUsualRun(trial, sets.front(), usual), judgeOutputs(trial, sets, started.get(), after)}};
+    const std::vector<RunResult> usual = runOnEach(trial.experiment, request.edited, sets, request.config);
+    const std::vector<RunResult> before = original.get();
+    ProofStep outputs = judgeOutputs(trial, sets, before, usual);
+    // The optimiser's rounding, or a fault of its own, must not be taken for ours.
+    if (outputs.outcome == ProofStep::Outcome::Failed && capabilitiesOf(request.config).hasOptimizer)
+      outputs = judgeOutputs(trial, sets, before, runAsWritten(trial.experiment, request.edited, sets, request.config));
+    return Proof{{checked, judgeUsualRun(trial, sets.front(), usual.front()), outputs}};
   });
 }
 

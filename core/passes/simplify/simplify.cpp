@@ -56,14 +56,18 @@ class Simplifier {
     const ModelPtr original = model_;
     // Runtimes may skip dead nodes, so what those demand of sizes must not count as a fact.
     removeDeadNodes();
-    for (int round = 0; round < mostRounds; ++round) {
+    // Older operators broadcast in another way.
+    const bool isTooOld = model_->opset() != 0 && model_->opset() < oldestOpset;
+    if (isTooOld) tally_.needNewerOpset[{"Everything else", oldestOpset}] = std::ssize(model_->allNodes());
+    for (int round = 0; !isTooOld && round < mostRounds; ++round) {
       progress_.report("Simplifying", 1 - 1.0 / (round + 1));
       const int64_t before = rewriteCount(tally_);
       runRound();
       if (rewriteCount(tally_) == before) break;
     }
     if (rewriteCount(tally_) == 0) return report(original);
-    return report(hasInnerShapes() ? orThrow(correctStoredShapes().apply(model_)) : model_);
+    // A runtime can now work out more of the stored shapes, and would refuse one that was stale all along.
+    return report(orThrow(correctStoredShapes().apply(model_)));
   }
 
  private:
@@ -106,13 +110,6 @@ class Simplifier {
     model_ = rewriter.finish();
   }
 
-  // A runtime can now work out more of them, and would refuse one that was stale all along.
-  bool hasInnerShapes() const {
-    return std::ranges::any_of(model_->allValues(), [&](ValueId id) {
-      return model_->producer(id) && !model_->isGraphOutput(id) && model_->value(id).declared.shape;
-    });
-  }
-
   Simplification report(ModelPtr model) const {
     Simplification result{std::move(model)};
     for (const auto& [title, count] : tally_.applied) result.steps.push_back({std::string(title), count});
@@ -137,9 +134,6 @@ class Simplifier {
 Result<Simplification> simplify(const ModelPtr& model, const SimplifyOptions& options, const Progress& progress) {
   return guarded([&] {
     const int64_t opset = model->opset();
-    if (opset != 0 && opset < rewrite::oldestOpset)
-      refuse("the model has opset {}, and simplifying needs {} or later: raise its opset first", opset,
-             rewrite::oldestOpset);
     if (opset > newestKnownOpset())
       refuse("the model has opset {}, and onnxscope knows what operators do only up to {}", opset, newestKnownOpset());
     rewrite::refuseBrokenWiring(*model);
