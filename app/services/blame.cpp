@@ -52,7 +52,7 @@ class Blamer {
       : request_(request), experiment_(worker, progress) {}
 
   Blame blame() {
-    tolerance_ = request_.tolerance ? *request_.tolerance : experiment_.toleranceFor(*request_.model);
+    tolerance_ = request_.tolerance ? *request_.tolerance : experiment_.tolerancesOf(*request_.model).loosest();
     experiment_.report("Running with optimisation off");
     plain_ = run(atLevel(Optimization::None));
     if (plain_.failure) return {Blame::Outcome::FailsAnyway, plain_.failure->message, true, plain_.failure->node};

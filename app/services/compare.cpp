@@ -67,6 +67,17 @@ void compareWholeRuns(Sides& sides, const Experiment& experiment, Comparison& co
       comparison.outputs.push_back({id, sides.differenceAt(id, pair->second)});
 }
 
+void noteOtherTypes(const Sides& sides, Comparison& comparison) {
+  for (const auto& [id, pair] : sides.fromWholeRuns) {
+    if (!pair.reference.isTensor() || !pair.actual.isTensor()) continue;
+    const ElementType ours = pair.actual.tensor.type();
+    const ElementType theirs = pair.reference.tensor.type();
+    if (ours == theirs) continue;
+    comparison.notes.push_back(fmt::format("The output {} is {}, but {} in {}.", sides.model().value(id).name,
+                                           typeName(ours), typeName(theirs), comparison.referenceName));
+  }
+}
+
 // Where neither side promises an order, both are given the same one, which also holds for all that follows from it.
 void discountOrder(Sides& sides, const Experiment& experiment, Comparison& comparison) {
   std::vector<std::string> names;
@@ -247,15 +258,18 @@ Result<Comparison> compareRuns(Worker& worker, const CompareRequest& request, co
   return guarded([&] {
     const Experiment experiment(worker, progress);
     const auto sides = std::make_shared<Sides>(request, experiment.quiet());
-    double rounding = experiment.toleranceFor(sides->model());
-    if (sides->hasTwoModels()) rounding = std::max(rounding, experiment.toleranceFor(sides->referenceModel()));
-    sides->tolerance = request.tolerance.value_or(rounding);
+    sides->tolerances = experiment.tolerancesOf(sides->model());
+    sides->referenceTolerances =
+        sides->hasTwoModels() ? experiment.tolerancesOf(sides->referenceModel()) : sides->tolerances;
+    const double rounding = std::max(sides->tolerances.loosest(), sides->referenceTolerances.loosest());
 
-    Comparison comparison{.model = request.model, .tolerance = sides->tolerance, .rounding = rounding};
+    Comparison comparison{
+        .model = request.model, .tolerance = request.tolerance.value_or(rounding), .rounding = rounding};
     nameSides(sides->request, worker, experiment.quiet(), comparison);
     compareInterfaces(*sides, comparison);
     feedSides(*sides, experiment.quiet(), comparison);
     compareWholeRuns(*sides, experiment, comparison);
+    noteOtherTypes(*sides, comparison);
     discountOrder(*sides, experiment, comparison);
     compareNodes(*sides, experiment, comparison);
     comparison.valuesOf = [sides, turn = std::make_shared<std::mutex>()](ValueId id, const Progress& fetching) {

@@ -4,6 +4,7 @@
 
 #include "core/base/guarded.h"
 #include "core/base/text.h"
+#include "core/diagnose/codes.h"
 #include "core/tensor/difference.h"
 
 namespace onnxscope {
@@ -14,7 +15,19 @@ constexpr size_t mostAttempts = 256;
 
 // Whether wrong outputs for these feeds would show that the guess is wrong.
 bool isTestedByFeeds(const Diagnostic& found, const Fix& fix) {
-  return found.severity == Severity::Error && fix.untestedAxes.empty();
+  // That the values of one feed fit a narrower type says nothing of the next.
+  const bool mayNarrow = found.code == codes::mixedTypes || found.code == codes::unsupportedOperator;
+  return found.severity == Severity::Error && fix.untestedAxes.empty() && !mayNarrow;
+}
+
+const char* whyItShowsNothing(const Datum& output) {
+  if (differenceBetween(output, output).nanInBoth > 0) return "holds NaN";
+  if (!output.isTensor()) return nullptr;
+  if (output.tensor.count() == 0) return "is empty";
+  const auto isZero = [](std::byte part) { return part == std::byte{0}; };
+  const bool isAllZeros =
+      output.tensor.type() != ElementType::String && std::ranges::all_of(output.tensor.bytes(), isZero);
+  return isAllZeros ? "is all zeros" : nullptr;
 }
 
 void checkExpected(const Analysis& analysis, const NamedData& expected) {
@@ -23,8 +36,9 @@ void checkExpected(const Analysis& analysis, const NamedData& expected) {
     if (!expected.contains(model.value(id).name))
       refuse("The expected outputs lack {}, and a repair is confirmed only by all of them", model.value(id).name);
     const Datum& output = expected.at(model.value(id).name);
-    if (differenceBetween(output, output).isAllNan())
-      refuse("The expected output {} is all NaN, which confirms nothing", model.value(id).name);
+    if (const char* flaw = whyItShowsNothing(output))
+      refuse("The expected output {} {}, so a wrong repair could give it too: use other feeds", model.value(id).name,
+             flaw);
   }
   for (const ValueId id : model.feedInputs()) {
     const Value& input = model.value(id);

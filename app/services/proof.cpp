@@ -72,9 +72,12 @@ ProofStep proveExpectedOutputs(const Trial& trial) {
     const ValueId id = trial.edited().findValue(saved.first);
     return !trial.currentRun.outputs.contains(saved.first) && id && !trial.edited().isGraphOutput(id);
   });
-  const std::string difference = firstDifference(expected, trial.currentRun.outputs, trial.tolerance());
-  if (difference.empty()) return {"Gives the expected outputs", Outcome::Passed, "For " + sizes};
-  return {"Does not give the expected outputs", Outcome::Failed, fmt::format("{}; for {}", difference, sizes)};
+  for (const auto& [name, datum] : expected) {
+    const std::string difference = firstDifference({{name, datum}}, trial.currentRun.outputs, trial.tolerance(name));
+    if (!difference.empty())
+      return {"Does not give the expected outputs", Outcome::Failed, fmt::format("{}; for {}", difference, sizes)};
+  }
+  return {"Gives the expected outputs", Outcome::Passed, "For " + sizes};
 }
 
 std::vector<std::string> claimsThatAre(const Proof& proof, Outcome outcome) {

@@ -55,7 +55,7 @@ Result<ProvenSimplification> simplifyAndProve(Worker& worker, const ModelPtr& mo
     };
     ProvenSimplification fused = attempt();
     if (fused.proof.holds()) return fused;
-    options.fuses = false;
+    options.mayRoundDifferently = false;
     return attempt();
   });
 }

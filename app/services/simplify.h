@@ -14,7 +14,7 @@ struct ProvenSimplification {
   double seconds = 0;  // Of simplifying, without the proof.
 };
 
-// If the proof fails, it tries again without the fusions, which change how floats are rounded.
+// If the proof fails, it tries again with only the rewrites that round no float.
 Result<ProvenSimplification> simplifyAndProve(Worker& worker, const ModelPtr& model, const FeedPlan& plan,
                                               const ProviderConfig& config, const Progress& progress = {});
 

@@ -137,11 +137,21 @@ class GraphComparer {
     return formal != schema->attributes.end() && formal->defaultValue ? &*formal->defaultValue : nullptr;
   }
 
+  // The defaults that have an entry for each axis, which schemas give only in words.
+  static bool isUsualWindow(const Node& node, const Attribute& attribute) {
+    const bool isStep = attribute.name == "strides" || attribute.name == "dilations";
+    const bool isMargin = attribute.name == "pads" || attribute.name == "output_padding";
+    return node.domain.empty() && attribute.kind == AttributeKind::Ints && attribute.reference.empty() &&
+           (isStep || isMargin) &&
+           std::ranges::all_of(attribute.ints, [&](int64_t entry) { return entry == (isStep ? 1 : 0); });
+  }
+
   void compareAttributes(const Node& was, const Node& is, const ModelChange& place) {
     for (const Attribute& attribute : is.attributes)
-      compareAttribute(is, attributeOrDefault(before_, was, attribute.name), &attribute, place);
+      if (was.attribute(attribute.name) || !isUsualWindow(is, attribute))
+        compareAttribute(is, attributeOrDefault(before_, was, attribute.name), &attribute, place);
     for (const Attribute& attribute : was.attributes)
-      if (!is.attribute(attribute.name))
+      if (!is.attribute(attribute.name) && !isUsualWindow(was, attribute))
         compareAttribute(is, &attribute, attributeOrDefault(after_, is, attribute.name), place);
   }
 
@@ -212,6 +222,11 @@ class GraphComparer {
       addAt(place, Kind::Rewired, is.name, counted(std::ssize(was.inputs), "input"),
             counted(std::ssize(is.inputs), "input"));
     if (!was.function || !is.function) return;
+    const int64_t opsetWas = before_.opsetOf({.graph = was.id});
+    const int64_t opsetIs = after_.opsetOf({.graph = is.id});
+    // One that follows the model's own is reported with that.
+    if (opsetWas != opsetIs && (opsetWas != before_.opset() || opsetIs != after_.opset()))
+      addAt(place, Kind::Attribute, is.name + ", opset", std::to_string(opsetWas), std::to_string(opsetIs));
     const Node defaultsWas{.attributes = was.function->attributeDefaults};
     const Node defaultsIs{.attributes = is.function->attributeDefaults};
     const size_t first = diff_.changes.size();

@@ -1,12 +1,14 @@
 #include "core/rewrite/rewriter.h"
 
 #include <algorithm>
+#include <unordered_set>
 #include <utility>
 
 namespace onnxscope {
 namespace {
 
 constexpr int64_t firstIrWithPlainInitializers = 4;
+constexpr int64_t firstOpsetWithAnyConstant = 9;
 
 ValueShape shapeOfWeight(const Weight& weight) {
   ValueShape shape{.kind = ValueKind::Tensor, .element = weight.type(), .shape = std::vector<Dim>()};
@@ -21,6 +23,25 @@ ModelPtr withNodesInOrder(const ModelPtr& model) {
     if (std::ranges::equal(sorted, model->graph(id).nodes)) continue;
     if (!editor) editor.emplace(model);
     editor->graph(id).nodes.assign(sorted.begin(), sorted.end());
+  }
+  return editor ? editor->finish() : model;
+}
+
+// A file names what it reads, so a subgraph's input or weight would hide an outer value of its name from new readers.
+ModelPtr withNothingHidden(const ModelPtr& model) {
+  std::optional<ModelEditor> editor;
+  for (const GraphId id : model->allGraphs()) {
+    const Graph& graph = model->graph(id);
+    if (!graph.owner) continue;
+    std::unordered_set<std::string_view> outerNames;
+    for (const ValueId outer : model->captures(graph.owner)) outerNames.insert(model->value(outer).name);
+    for (const auto* defined : {&graph.inputs, &graph.initializers}) {
+      for (const ValueId own : *defined) {
+        if (!outerNames.contains(model->value(own).name)) continue;
+        if (!editor) editor.emplace(model);
+        editor->value(own).name = editor->freshValueName(model->value(own).name);
+      }
+    }
   }
   return editor ? editor->finish() : model;
 }
@@ -299,8 +320,9 @@ void Rewriter::removeIdentity(NodeId id) {
     redirectUses(source, output);
     setOutput(writer.id, static_cast<int>(std::ranges::find(writer.outputs, source) - writer.outputs.begin()), output);
     editor_.noteSuccessor(source, output);
-  } else if (const WeightPtr weight = constant(source);
-             weight && !base_->contains(source) && uses(source).size() == 1) {
+  } else if (const WeightPtr weight = constant(source); weight && !base_->contains(source) &&
+                                                        uses(source).size() == 1 &&
+                                                        base_->opset() >= firstOpsetWithAnyConstant) {
     setInputs(id, {});
     editor_.node(id).opType = "Constant";
     editor_.node(id).attributes = {{.name = "value", .kind = AttributeKind::Tensor, .tensors = {weight}}};
@@ -346,7 +368,7 @@ ModelPtr Rewriter::finish() {
   for (const ValueId id : madeInitializers_) editor_.graph(value(id).graph).initializers.push_back(id);
   passOnNames();
   updateInputList();
-  return withNodesInOrder(editor_.finish());
+  return withNothingHidden(withNodesInOrder(editor_.finish()));
 }
 
 }  // namespace onnxscope

@@ -22,18 +22,8 @@ std::unique_ptr<Stepper> Experiment::step(const ModelPtr& model, const NamedData
   return stepper;
 }
 
-double Experiment::toleranceFor(const Model& model) const {
-  return toleranceOf(model, *orThrow(inferShapes(model, {}, quiet())));
-}
-
-double toleranceOf(const Model& model, const Shapes& shapes) {
-  double tolerance = 0;
-  for (const ValueId id : model.allValues()) {
-    // Narrower types only store values, which both sides round alike.
-    const ElementType type = shapes.of(id).element;
-    if (bitWidth(type) >= 16 && !model.value(id).weight) tolerance = std::max(tolerance, toleranceOf(type));
-  }
-  return tolerance > 0 ? tolerance : toleranceOf(ElementType::Float32);
+Tolerances Experiment::tolerancesOf(const Model& model) const {
+  return {model, *orThrow(inferShapes(model, {}, quiet()))};
 }
 
 std::string firstDifference(const NamedData& expected, const NamedData& actual, double tolerance) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "app/services/common/tolerances.h"
 #include "core/base/guarded.h"
 #include "core/model/model.h"
 #include "core/shapes/shapes.h"
@@ -28,15 +29,12 @@ class Experiment {
     return result ? std::optional(std::move(*result)) : std::nullopt;
   }
 
-  double toleranceFor(const Model& model) const;
+  Tolerances tolerancesOf(const Model& model) const;
 
  private:
   Worker& worker_;
   const Progress& progress_;
 };
-
-// That of the narrowest floating type that the model computes in.
-double toleranceOf(const Model& model, const Shapes& shapes);
 
 // "logits: 3 of 64 elements differ…" for the first output that does; empty when all agree.
 std::string firstDifference(const NamedData& expected, const NamedData& actual, double tolerance);

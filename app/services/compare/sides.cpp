@@ -87,7 +87,8 @@ double Sides::leastScaleOf(ValueId id) const {
 // Runs are given one order, but saved outputs cannot be run again.
 Difference Sides::differenceAt(ValueId id, const ValuePair& pair) const {
   const ValuePair ordered = isSaved() ? inOneOrder(model(), id, pair) : pair;
-  return differenceBetween(ordered.reference, ordered.actual, tolerance, leastScaleOf(id));
+  const double rounding = std::max(tolerances.of(id), referenceTolerances.of(counterpart(id)));
+  return differenceBetween(ordered.reference, ordered.actual, request.tolerance.value_or(rounding), leastScaleOf(id));
 }
 
 std::map<ValueId, ValuePair> Sides::pairOutputs(const Model& ran, const NamedData& ofReference,

@@ -31,7 +31,8 @@ struct Sides {
   NamedData feeds;
   NamedData referenceFeeds;
   NamedData saved;
-  double tolerance = 0;
+  Tolerances tolerances;
+  Tolerances referenceTolerances;
   std::unique_ptr<Stepper> reference;  // Null for saved outputs.
   std::unique_ptr<Stepper> actual;
   std::map<ValueId, ValuePair> fromWholeRuns;  // These come before what stepping gives.

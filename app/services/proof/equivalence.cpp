@@ -115,7 +115,6 @@ ProofStep judgeOutputs(const Trial& trial, const std::vector<NamedData>& sets, c
   const Model& original = trial.original();
   const bool isRandom = std::ranges::any_of(original.mainGraph().nodes,
                                             [&](NodeId id) { return ops::isRandom(original, original.node(id)); });
-  const double tolerance = trial.tolerance();
   std::vector<std::string> agreed;
   double gap = 0;
   for (size_t i = 0; i < sets.size(); ++i) {
@@ -129,8 +128,8 @@ ProofStep judgeOutputs(const Trial& trial, const std::vector<NamedData>& sets, c
     bool showsNumbers = false;
     for (const auto& [name, expected] : before[i].outputs) {
       const auto actual = after[i].outputs.find(name);
-      const Difference difference =
-          differenceBetween(expected, actual == after[i].outputs.end() ? Datum() : actual->second, tolerance);
+      const Difference difference = differenceBetween(
+          expected, actual == after[i].outputs.end() ? Datum() : actual->second, trial.tolerance(name));
       if (!difference.agrees() && isRandom) return {title, Skipped, "The model draws random numbers"};
       if (!difference.agrees())
         return {failedTitle, Failed, fmt::format("{}: {}; for {}", name, difference.text(), sizes)};

@@ -124,7 +124,6 @@ class OutputTest {
 
   // Nothing when the outputs cannot be compared.
   std::optional<std::vector<std::string>> differencesOf(const NamedData& expected, const NamedData& actual) {
-    const double tolerance = trial_.tolerance();
     std::vector<std::string> differences;
     size_t compared = 0;
     for (const ValueId id : trial_.edited().mainGraph().outputs) {
@@ -134,7 +133,7 @@ class OutputTest {
       const auto is = actual.find(name);
       if (was == expected.end() || is == actual.end()) continue;
       if (overflowsOnlyIn(was->second, is->second) && !trial_.request.editedByHand) return std::nullopt;
-      const Difference difference = differenceBetween(was->second, is->second, tolerance);
+      const Difference difference = differenceBetween(was->second, is->second, trial_.tolerance(name));
       if (!difference.agrees()) differences.push_back(name + ": " + difference.text());
       if (difference.worstAbsolute > closeness_.worstAbsolute) closeness_ = difference;
       ++compared;

@@ -19,8 +19,9 @@ ValueId Trial::originalOf(ValueId port) const {
   return former && !original().isDangling(former) ? former : ValueId{};
 }
 
-double Trial::tolerance() const {
-  return std::max(toleranceOf(original(), *originalShapes), toleranceOf(edited(), *editedShapes));
+double Trial::tolerance(std::string_view output) const {
+  const ValueId id = edited().findValue(output);
+  return std::max(originalTolerances.of(id ? originalOf(id) : id), editedTolerances.of(id));
 }
 
 std::string feedSizesText(const NamedData& feeds) {

@@ -14,6 +14,8 @@ struct Trial {
   Lineage lineage;
   ShapesPtr originalShapes;
   ShapesPtr editedShapes;
+  Tolerances originalTolerances{*request.original, *originalShapes};
+  Tolerances editedTolerances{*request.edited, *editedShapes};
   FeedShapes currentShapes;
   Feeds currentFeeds;
   RunResult currentRun;  // Of the edited model.
@@ -23,8 +25,8 @@ struct Trial {
   RunResult runEdited(const NamedData& feeds) const { return experiment.run(request.edited, feeds, request.config); }
   // The value of the original that an input or an output of the edited model stands for, if any.
   ValueId originalOf(ValueId port) const;
-  // That of the narrowest floating type that either model computes in.
-  double tolerance() const;
+  // For an output of the edited model, in whichever model rounds it more. With no name, the loosest of all.
+  double tolerance(std::string_view output = {}) const;
 };
 
 Trial startTrial(Worker& worker, const ProofRequest& request, const Progress& progress);

@@ -21,7 +21,10 @@ bool keepsGrowing(const Expr& size, const std::string& symbol, const Sizes& size
 bool isWidthOfLayer(const Examination& exam, Place axis) {
   return sizeAt(exam.symbolic, axis).constant() > 1 &&
          std::ranges::all_of(exam.symbolic.sources(axis), [&](Place source) {
-           return source.part == Place::Part::Axis &&
+           // A list of indices is as long as the sequence that it was traced on.
+           const bool isIndices =
+               exam.model.storedData(source.value) && exam.symbolic.of(source.value).element == ElementType::Int64;
+           return source.part == Place::Part::Axis && !isIndices &&
                   (exam.model.storedData(source.value) || exam.model.isGraphInput(source.value));
          });
 }

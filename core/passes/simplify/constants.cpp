@@ -72,7 +72,14 @@ std::optional<int64_t> foreseenBytes(const Site& site) {
   return bytes;
 }
 
-Replacement fold(Site& site, const Evaluator& evaluate, FoldingBudget& budget) {
+bool mayRound(const Site& site) {
+  const auto isFloat = [&](ValueId input) { return input && isFloating(site.rewriter.constant(input)->type()); };
+  const bool onlyCopies = ops::has(site.root, ops::View | ops::Rearranges | ops::Copies) ||
+                          ops::isAnyOf(site.root, {"Concat", "Gather", "Where"});
+  return !onlyCopies && std::ranges::any_of(site.root.inputs, isFloat);
+}
+
+Replacement fold(Site& site, const SimplifyOptions& options, FoldingBudget& budget) {
   const Node node = site.root;
   const Rewriter& rewriter = site.rewriter;
   const auto isConstant = [&](ValueId input) { return !input || rewriter.constant(input); };
@@ -81,13 +88,14 @@ Replacement fold(Site& site, const Evaluator& evaluate, FoldingBudget& budget) {
       rewriter.base().functionOf(node))
     return refusal("it is no plain computation");
   if (ops::isRandom(rewriter.base(), node)) return refusal("it is random");
+  if (!options.mayRoundDifferently && mayRound(site)) return refusal("the runtime may round it otherwise");
   if (ops::has(node, ops::Quantizes)) return refusal("runtimes look for it to run its readers in integers");
 
   const int64_t allowed = bytesFreedWithout(site) + std::max(budget.fileBytes, negligibleBytes);
   const std::optional<int64_t> foreseen = foreseenBytes(site);
   if (foreseen ? *foreseen > allowed : ops::has(node, ops::Grows)) return refusal("the file might grow too much");
 
-  const auto computation = std::make_shared<Computation>(Computation{evaluate, node, site.opset()});
+  const auto computation = std::make_shared<Computation>(Computation{options.evaluate, node, site.opset()});
   for (const ValueId input : node.inputs) computation->inputs.push_back(rewriter.constant(input));
   const Result<std::vector<Datum>> results = computation->run();
   if (!results || results->size() < node.outputs.size()) return refusal("it cannot be computed");
@@ -130,9 +138,8 @@ Rule foldKnownSizes() {
           }};
 }
 
-Rule foldConstants(Evaluator evaluate, FoldingBudget& budget) {
-  return {foldingTitle, any(),
-          [evaluate = std::move(evaluate), &budget](Site& site) { return fold(site, evaluate, budget); }};
+Rule foldConstants(const SimplifyOptions& options, FoldingBudget& budget) {
+  return {foldingTitle, any(), [&options, &budget](Site& site) { return fold(site, options, budget); }};
 }
 
 Rule foldDecidedIf() {

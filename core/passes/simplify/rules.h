@@ -1,7 +1,7 @@
 #pragma once
 
+#include "core/passes/simplify/simplify.h"
 #include "core/rewrite/driver.h"
-#include "core/rewrite/evaluator.h"
 #include "core/rewrite/queries.h"
 
 // The parts of the simplifier.
@@ -17,7 +17,7 @@ struct FoldingBudget {
 
 // constants.cpp
 Rule foldKnownSizes();
-Rule foldConstants(Evaluator evaluate, FoldingBudget& budget);
+Rule foldConstants(const SimplifyOptions& options, FoldingBudget& budget);
 Rule foldDecidedIf();
 // no_ops.cpp
 Rules noOpRules();

@@ -89,10 +89,10 @@ class Simplifier {
   Rules rules() {
     Rules all = noOpRules();
     const auto append = [&](const Rules& more) { all.insert(all.end(), more.begin(), more.end()); };
-    append({foldKnownSizes(), foldConstants(options_.evaluate, budget_), foldDecidedIf(), mergeDuplicateNodes()});
+    append({foldKnownSizes(), foldConstants(options_, budget_), foldDecidedIf(), mergeDuplicateNodes()});
     append(chainRules());
     append({cancelAroundElementwise()});
-    if (options_.fuses) append(fusionRules());
+    if (options_.mayRoundDifferently) append(fusionRules());
     return all;
   }
 

@@ -10,8 +10,8 @@ struct SimplifyOptions {
   Evaluator evaluate;
   // Whether input axes of one name may be taken for equal. Runtimes do not enforce that.
   bool trustsAxisNames = true;
-  // Fusions change the last bits of floats, which a few models magnify.
-  bool fuses = true;
+  // Fusions, and arithmetic on constants, may round floats otherwise than the runtime did. A few models magnify that.
+  bool mayRoundDifferently = true;
 };
 
 struct Simplification {

@@ -233,6 +233,24 @@ class CompareTest : public QObject {
     QVERIFY(gained.agrees() && gained.headline().ends_with("in the outputs that both have"));
   }
 
+  void aBranchInFloat16LoosensNoOtherOutput() {
+    const auto scaled = [](const char* factor) {
+      return modelFromText(
+          fmt::format("g (float[4] x) => (float[4] y, float16[4] h) <float k = {{{}}}> "
+                      "{{ y = Mul(x, k)  h = Cast<to = 10>(x) }}",
+                      factor));
+    };
+    QVERIFY(!compareRuns(worker_, {scaled("1.008"), {}, {ramp}, {}, scaled("1.0")})->agrees());
+  }
+
+  void saysWhenAnOutputHasAnotherType() {
+    const ModelPtr wide = modelFromText("g (float[4] x) => (double[4] y) { y = Cast<to = 11>(x) }");
+    const ModelPtr same = modelFromText("g (float[4] x) => (float[4] y) { y = Identity(x) }");
+    QVERIFY(compareRuns(worker_, {wide, {}, {ramp}, {}, same})
+                ->notes.at(0)
+                .starts_with("The output y is float64, but float32"));
+  }
+
   void saysWhatWasRenamed() {
     const ModelPtr model = modelFromText("g (float[4] x) => (float[4] a, float[4] b) { a = Relu(x) b = Exp(x) }");
     const ModelPtr other = modelFromText("g (float[4] in) => (float[4] a, float[4] c) { a = Relu(in) c = Exp(in) }");

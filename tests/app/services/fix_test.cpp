@@ -301,6 +301,16 @@ class FixTest : public QObject {
     const FixOutcome untested = fixed("x=3x4x2", 4);
     QVERIFY(!untested.mayBeWritten() && untested.applied.empty());
     QVERIFY(untested.unrepaired.at(0).reason.ends_with("another size of t"));
+    const NamedData zeros{{"y", Tensor::zeros(ElementType::Float32, {3, 6, 2}).value()}};
+    VERIFY_FAILS(fixModel(worker_, analysed(traced, feedsOfShapes(*traced, "x=3x6x2")), {}, {.expected = zeros}),
+                 "all zeros");
+  }
+
+  void keepsTheSignOfTracedIndices() {
+    const ModelPtr model =
+        modelFromText("g (float[b, t] x) => (float[b, t] y) <int64[3] i = {2, 1, 0}> { y = Gather<axis = 1>(x, i) }");
+    const FixOutcome outcome = fixModel(worker_, analysed(model, feedsOfShapes(*model, "x=2x5")), {}, {}).value();
+    QVERIFY(outcome.applied.empty() && !outcome.mayBeWritten());
   }
 
   void repairsManyFaultsOfOneKindAtOnce_data() {

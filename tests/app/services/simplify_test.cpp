@@ -207,6 +207,26 @@ class SimplifyTest : public QObject {
     QCOMPARE(formulaOf(*simple), "Mul(x,[4,6])");
     QCOMPARE(simple->mainGraph().inputs.size(), 2);
     QCOMPARE(checkerFindings(*simple), std::vector<std::string>());
+    const ModelPtr sizes =
+        simplified(R"(<ir_version: 4, opset_import: ["": 8]> g (float[2] x) => (int64[1] y) { y = Shape(x) })");
+    QCOMPARE(checkerFindings(*sizes), std::vector<std::string>());
+  }
+
+  void letsNoLoopInputHideAnOuterValue() {
+    const ModelPtr simple = simplified(R"(g (float[2] x, int64 n) => (float[2] y) { r = Identity(x)
+      y = Loop(n, , x) <body = b (int64 i, bool c, float[2] x) => (bool d, float[2] s) { d = Identity(c)  s = Add(x, r) }> })");
+    const Node& sum = simple->node(simple->producer(valueNamed(*simple, "s")));
+    QCOMPARE(simple->value(sum.input(1)).name, "x");
+    QVERIFY(simple->value(sum.input(0)).name != "x");
+  }
+
+  void leavesUnfoldedWhatTheRuntimeRoundsOtherwise() {
+    const ModelPtr model =
+        modelFromText(R"(g (float x) => (float[10000] y) <float a = {0}, float b = {1000}, float c = {0.1}> {
+      r = Range(a, b, c)  s = Sin(r)  i = Identity(x)  y = Mul(s, i) })");
+    const ProvenSimplification result = simplifyAndProve(worker_, model, {}, {}).value();
+    QVERIFY(result.proof.holds());
+    QCOMPARE(formulaOf(*result.simplification.model), "Mul(Sin(Range(0,1000,0.1)),x)");
   }
 
   void refusesBrokenGraphsAndCanBeCancelled() {

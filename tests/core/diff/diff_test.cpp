@@ -137,6 +137,14 @@ class DiffTest : public QObject {
     QCOMPARE(changesOf(diff), expected.toStdString());
   }
 
+  void aWindowsDefaultsNeedNotBeWritten() {
+    const auto pooling = [](const char* more) {
+      return fmt::format("g (float[1,1,4] x) => (float[] y) {{ [pool] y = MaxPool<kernel_shape = [2]{}>(x) }}", more);
+    };
+    QCOMPARE(changesOf(diffOfTexts(pooling(""), pooling(", strides = [1], pads = [0, 0]"))), "");
+    QCOMPARE(changesOf(diffOfTexts(pooling(", strides = [2]"), pooling(""))), "attribute at pool");
+  }
+
   void findsSwappedBranches() {
     const auto model = [](const char* first, const char* second) {
       return fmt::format(R"(g (float[4] x, bool c) => (float[4] y) {{ y = If(c) <
