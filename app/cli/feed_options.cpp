@@ -4,6 +4,7 @@
 #include <QImage>
 
 #include "app/cli/terminal.h"
+#include "app/services/plan_edits.h"
 #include "app/style/text.h"
 #include "app/widgets/feeds/image_feed.h"
 #include "core/base/text.h"
@@ -74,17 +75,14 @@ Result<NamedData> readFeedArgument(const Options& options, const Model& model, c
 }
 
 // A later --feed replaces what an earlier one gave the same input.
-Result<> addFeeds(const Options& options, const Model& model, FeedPlan& plan) {
+Result<> addFeeds(const Options& options, const Model& model, const Shapes& symbolic, FeedPlan& plan) {
   for (const std::string& text : options.feeds) {
     const auto argument = parseFeedArgument(model, text);
     if (!argument) return fail(argument.error());
     auto data = readFeedArgument(options, model, *argument);
     if (data && options.cast) data = castFeeds(model, *data);
     if (!data) return fail(data.error());
-    for (auto& [name, datum] : *data) {
-      plan.given[name] = std::move(datum);
-      plan.origins[name] = argument->path;
-    }
+    plan = withFeeds(std::move(plan), model, symbolic, std::move(*data), argument->path);
   }
   return {};
 }
@@ -149,7 +147,7 @@ Result<NamedData> readFeedOption(const Options& options, const Model& model, con
 
 Result<FeedPlan> feedPlanOf(const Options& options, const Model& model, const Shapes& symbolic) {
   FeedPlan plan{.seed = options.seed, .generateMissing = options.feeds.empty() || options.generate};
-  if (const auto added = addFeeds(options, model, plan); !added) return fail(added.error());
+  if (const auto added = addFeeds(options, model, symbolic, plan); !added) return fail(added.error());
   for (const std::string& text : options.dims) {
     if (const auto added = addSize(text, model, symbolic, plan); !added)
       return fail("--dim {}: {}", text, added.error().message);

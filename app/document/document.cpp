@@ -7,8 +7,8 @@
 
 #include "app/document/history.h"
 #include "app/document/job_list.h"
-#include "app/document/plan_edits.h"
 #include "app/document/provider_list.h"
+#include "app/services/plan_edits.h"
 #include "app/style/text.h"
 #include "core/base/guarded.h"
 #include "core/base/text.h"

@@ -18,7 +18,8 @@ class Document : public QObject {
   Q_OBJECT
 
  public:
-  enum class EditOrigin { Repair, Hand };
+  // Only an edit by hand may change the outputs.
+  enum class EditOrigin { Repair, Simplify, Hand };
 
   explicit Document(QObject* parent = nullptr);
   ~Document() override;

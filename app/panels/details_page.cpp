@@ -4,6 +4,7 @@
 
 #include "app/document/document.h"
 #include "app/panels/operator_help.h"
+#include "app/services/reports/shape_listing.h"
 #include "app/style/text.h"
 #include "app/style/theme.h"
 #include "core/base/text.h"
@@ -37,14 +38,6 @@ QString row(const QString& key, const QString& content) {
 
 QString more(size_t count) {
   return count > mostRows ? paragraph(muted(QString("and %1 more").arg(count - mostRows))) : QString();
-}
-
-QString typeText(const ValueShape& shape) {
-  const QString element = qs(typeName(shape.element));
-  return shape.kind == ValueKind::Sequence   ? "sequence of " + element
-         : shape.kind == ValueKind::Optional ? "optional " + element
-         : shape.kind == ValueKind::Map      ? "map"
-                                             : element;
 }
 
 QString bracketed(const QStringList& items, bool isScalar) {
@@ -190,7 +183,7 @@ QString DetailsPage::ports(const QString& title, const std::vector<ValueId>& val
     if (const QString small = smallValues(model, shapes, value); !small.isEmpty()) facts << "= " + small;
     facts << link("values", [this, value] { document_.requestValues(value); });
     text += "<p style='margin-bottom: 8px'>" + muted(roles[slot]) + "&nbsp; " + valueLink(value) + "<br>" +
-            muted(typeText(shapes.of(value))) + " " + shapeWithLinks(value) + "<br>" + facts.join(muted(" · ")) +
+            muted(qs(typeText(shapes.of(value)))) + " " + shapeWithLinks(value) + "<br>" + facts.join(muted(" · ")) +
             "</p>" + trail(value);
   }
   return text + more(values.size());
@@ -232,7 +225,7 @@ QString DetailsPage::trail(ValueId value) {
 QString DetailsPage::shapeRows(ValueId id) {
   const Value& value = document_.model()->value(id);
   const Shapes& shapes = *document_.symbolicShapes();
-  QString rows = row("type", typeText(shapes.of(id))) +
+  QString rows = row("type", qs(typeText(shapes.of(id)))) +
                  row("inferred", shapeWithLinks(id) + (shapes.of(id).declared ? muted(" from stored shapes") : ""));
   if (const std::string why = shapes.whyUnknown(id); !why.empty()) rows += row("unknown", html(why));
   if (const auto sized = sizedShape(document_, id)) rows += row("sizes", html(compactDimsText(*sized)));

@@ -5,6 +5,7 @@
 #include "app/services/explain/investigation.h"
 #include "core/diagnose/codes.h"
 #include "core/model/weight_limit.h"
+#include "providers/api/capabilities.h"
 
 namespace onnxscope {
 namespace {
@@ -88,6 +89,13 @@ bool cannotBeHandedOver(const Diagnostics& diagnostics) {
 }
 
 }  // namespace
+
+std::vector<std::string> DiagnosedRun::borrowedNodes() const {
+  std::vector<std::string> names;
+  if (!capabilitiesOf(config).borrowsOperators) return names;
+  for (const auto& [node, lender] : result.placement) names.push_back(analysis->model->displayName(node));
+  return names;
+}
 
 Result<DiagnosedRunPtr> runAndDiagnose(Worker& worker, const AnalysisPtr& analysis, const ProviderConfig& config,
                                        const RunOptions& options, const Progress& progress) {

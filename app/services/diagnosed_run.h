@@ -12,6 +12,9 @@ struct DiagnosedRun {
   RunResult result;
   // The analysis's, merged with what the run showed. The error that explains a failure comes first.
   Diagnostics diagnostics;
+
+  // The names of the nodes that the provider had another runtime compute.
+  std::vector<std::string> borrowedNodes() const;
 };
 
 using DiagnosedRunPtr = std::shared_ptr<const DiagnosedRun>;

@@ -120,6 +120,7 @@ void MainWindow::addFeatures() {
 
   addUndo(*this);
   addEditing(*this);
+  addSimplifying(*this);
 
   onnxscope::addActions(menu(Menu::View), graphView_->viewActions());
   menu(Menu::Go)->addAction(graphView_->findAction());

@@ -1,6 +1,8 @@
 #include "app/cli/inputs.h"
 #include "app/cli/reports/diagnostics.h"
+#include "app/cli/reports/json.h"
 #include "app/cli/terminal.h"
+#include "app/services/reports/diagnostics_json.h"
 #include "providers/worker/worker.h"
 
 namespace onnxscope {

@@ -2,7 +2,9 @@
 #include "app/cli/feed_options.h"
 #include "app/cli/inputs.h"
 #include "app/cli/reports/comparison.h"
+#include "app/cli/reports/json.h"
 #include "app/cli/terminal.h"
+#include "app/services/reports/comparison_json.h"
 #include "core/model/save.h"
 #include "providers/api/capabilities.h"
 

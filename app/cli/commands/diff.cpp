@@ -1,7 +1,9 @@
 #include "app/cli/commands/commands.h"
 #include "app/cli/inputs.h"
+#include "app/cli/reports/json.h"
 #include "app/cli/reports/model_diff.h"
 #include "app/cli/terminal.h"
+#include "app/services/reports/comparison_json.h"
 
 namespace onnxscope {
 

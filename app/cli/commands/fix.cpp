@@ -5,9 +5,11 @@
 #include "app/cli/inputs.h"
 #include "app/cli/reports/changes.h"
 #include "app/cli/reports/diagnostics.h"
+#include "app/cli/reports/json.h"
 #include "app/cli/reports/proof.h"
 #include "app/cli/terminal.h"
 #include "app/services/common/saved_outputs.h"
+#include "app/services/reports/edit_json.h"
 #include "core/base/text.h"
 #include "core/diagnose/wording.h"
 #include "core/model/save.h"
@@ -51,14 +53,6 @@ void printApplied(const AppliedFix& applied) {
   for (const std::string& line : assumptionLines(applied.fix)) print("  " + styled(line));
 }
 
-Json appliedJson(const AppliedFix& applied) {
-  Json json = fixJson(applied.fix);
-  json["code"] = applied.code;
-  json["confirmed"] = applied.isConfirmed;
-  if (applied.isConfirmed) json["confidence"] = "certain";
-  return json;
-}
-
 void printOutcome(const Options& options, const Model& original, const FixOutcome& outcome,
                   const std::vector<Change>& changes) {
   printDiagnostics(original, outcome.found);
@@ -70,23 +64,6 @@ void printOutcome(const Options& options, const Model& original, const FixOutcom
   }
   if (outcome.proof) printProof(*outcome.proof);
   for (const std::string& line : summaryLines(options, outcome)) print(styled(line));
-}
-
-Json outcomeJson(const Options& options, const Model& original, const FixOutcome& outcome,
-                 const std::vector<Change>& changes) {
-  Json json;
-  json["diagnostics"] = diagnosticsJson(original, outcome.found);
-  json["applied"] = Json::array();
-  for (const AppliedFix& applied : outcome.applied) json["applied"].push_back(appliedJson(applied));
-  json["changes"] = changesJson(changes);
-  json["remaining"] = diagnosticsJson(*outcome.model, outcome.remaining);
-  json["unrepaired"] = Json::array();
-  for (const auto& [code, severity, reason] : outcome.unrepaired)
-    json["unrepaired"].push_back({{"code", code}, {"severity", severityName(severity)}, {"reason", reason}});
-  json["proof"] = proofJson(outcome.proof.value_or(Proof{}));
-  json["summary"] = joined(summaryLines(options, outcome), " ");
-  json["output"] = outcome.mayBeWritten() ? Json(options.output) : Json();
-  return json;
 }
 
 }  // namespace
@@ -102,7 +79,10 @@ Verdict fixCommand(const Options& options) {
   const std::vector<Change> changes = describeChanges(original, *outcome.model);
   if (outcome.mayBeWritten()) orThrow(saveModel(*outcome.model, options.output, terminal::progress()));
   if (options.json) {
-    printJson(outcomeJson(options, original, outcome, changes));
+    Json json = fixOutcomeJson(original, outcome, changes);
+    json["summary"] = joined(summaryLines(options, outcome), " ");
+    json["output"] = outcome.mayBeWritten() ? Json(options.output) : Json();
+    printJson(json);
   } else {
     printOutcome(options, original, outcome, changes);
   }

@@ -1,6 +1,7 @@
 #include "app/cli/commands/commands.h"
 #include "app/cli/reports/json.h"
 #include "app/cli/terminal.h"
+#include "app/services/reports/run_json.h"
 #include "providers/worker/worker.h"
 
 namespace onnxscope {
@@ -8,20 +9,6 @@ namespace {
 
 using terminal::Style;
 using terminal::styled;
-
-Json jsonOf(const ProviderInfo& info) {
-  Json json{{"name", info.provider}, {"title", info.traits.name}, {"available", info.unavailable.empty()}};
-  if (!info.unavailable.empty()) {
-    json["reason"] = info.unavailable;
-    return json;
-  }
-  json["version"] = info.traits.version;
-  json["devices"] = info.devices;
-  if (!info.library.empty()) json["library"] = info.library;
-  if (info.traits.newestIrVersion > 0) json["newest_ir_version"] = info.traits.newestIrVersion;
-  if (info.traits.newestOpset > 0) json["newest_opset"] = info.traits.newestOpset;
-  return json;
-}
 
 void printRow(std::string_view name, const std::string& text) {
   terminal::print(styled(fmt::format("{:<13} ", name), Style::Bold) + text);
@@ -47,7 +34,7 @@ Verdict providersCommand(const Options& options) {
   const std::vector<ProviderInfo> infos = Worker().describeAll(options.provider());
   if (options.json) {
     Json list = Json::array();
-    for (const ProviderInfo& info : infos) list.push_back(jsonOf(info));
+    for (const ProviderInfo& info : infos) list.push_back(providerJson(info));
     printJson({{"providers", list}});
   } else {
     for (const ProviderInfo& info : infos) print(info);

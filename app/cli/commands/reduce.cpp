@@ -4,6 +4,7 @@
 #include "app/cli/inputs.h"
 #include "app/cli/reports/json.h"
 #include "app/cli/terminal.h"
+#include "app/services/reports/edit_json.h"
 #include "core/base/text.h"
 #include "core/diagnose/runtime_gist.h"
 #include "core/model/model.h"
@@ -13,17 +14,17 @@ namespace {
 
 constexpr size_t mostNodesPrinted = 20;
 
-std::vector<std::string> nodeNames(const Model& model, bool withOperators) {
+std::vector<std::string> nodeNames(const Model& model) {
   std::vector<std::string> names;
   for (const NodeId id : model.mainGraph().nodes)
-    names.push_back(model.displayName(id) + (withOperators ? " (" + model.node(id).opType + ')' : ""));
+    names.push_back(model.displayName(id) + " (" + model.node(id).opType + ')');
   return names;
 }
 
 void printReduction(const Reduction& reduction, const ReductionFiles& files) {
   using namespace terminal;
   print(styled(reduction.headline(), Style::Success));
-  print(styled("  nodes: " + listed(nodeNames(*reduction.model, true), "and", mostNodesPrinted)));
+  print(styled("  nodes: " + listed(nodeNames(*reduction.model), "and", mostNodesPrinted)));
   print(styled("  fault: " + runtimeGist(reduction.symptom.message)));
   const bool canHide = !reduction.triedRandomWeights && !reduction.kept.empty();
   print(styled("  " + reduction.privacyText() + (canHide ? " --random-weights replaces them where it can." : "")));
@@ -43,17 +44,7 @@ Verdict reduceCommand(const Options& options) {
   const Reduction reduction = orThrow(reduceModel(worker, request, terminal::progress()));
   orThrow(files.write(reduction, terminal::progress()));
   if (options.json) {
-    printJson({{"output", files.model},
-               {"feeds", files.feeds},
-               {"script", files.script},
-               {"nodes_before", reduction.nodesBefore},
-               {"nodes", nodeNames(*reduction.model, false)},
-               {"trials", reduction.trials},
-               {"symptom", reduction.symptom.message},
-               {"randomised", reduction.randomised},
-               {"kept", reduction.kept},
-               {"privacy", reduction.privacyText()},
-               {"generated", feeds.generated}});
+    printJson(reductionJson(reduction, files, feeds));
   } else {
     printReduction(reduction, files);
   }

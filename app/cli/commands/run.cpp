@@ -1,13 +1,14 @@
 #include "app/cli/inputs.h"
 #include "app/cli/reports/diagnostics.h"
+#include "app/cli/reports/json.h"
 #include "app/cli/reports/profile.h"
 #include "app/cli/terminal.h"
 #include "app/services/diagnosed_run.h"
+#include "app/services/reports/run_json.h"
 #include "core/base/text.h"
 #include "core/model/model.h"
 #include "core/tensor/npy.h"
 #include "core/tensor/statistics.h"
-#include "providers/api/capabilities.h"
 
 namespace onnxscope {
 namespace {
@@ -42,18 +43,6 @@ std::vector<std::string> generatedInputs(const DiagnosedRun& run) {
   return inputs;
 }
 
-// The nodes that eigen had another runtime compute.
-std::vector<std::string> borrowedNodes(const DiagnosedRun& run) {
-  std::vector<std::string> names;
-  if (!capabilitiesOf(run.config).borrowsOperators) return names;
-  for (const auto& [node, lender] : run.result.placement) names.push_back(run.analysis->model->displayName(node));
-  return names;
-}
-
-Profile profileOf(const DiagnosedRun& run) {
-  return summariseProfile(run.analysis->model, run.analysis->symbolic, run.result);
-}
-
 void printRun(const Options& options, const DiagnosedRun& run) {
   if (!run.feeds.generated.empty()) {
     print(styled(fmt::format("Generated {}, with seed {}", listed(generatedInputs(run)), run.analysis->plan.seed),
@@ -62,33 +51,15 @@ void printRun(const Options& options, const DiagnosedRun& run) {
   printDiagnostics(*run.analysis->model, run.diagnostics);
   for (const auto& [name, output] : run.result.outputs)
     print(styled(name, terminal::Style::Bold) + ": " + styled(outputText(output)));
-  if (const auto borrowed = borrowedNodes(run); !borrowed.empty())
+  if (const auto borrowed = run.borrowedNodes(); !borrowed.empty())
     print(styled(fmt::format("ONNX Runtime ran {} that Eigen lacks: {}", counted(std::ssize(borrowed), "node"),
                              listed(borrowed))));
   const bool isTimed = !run.result.failure && !options.step && options.until.empty();
   print(styled(fmt::format("{} on {}{}: {}", run.result.failure ? "Failed" : "Ran", run.analysis->runtime.name,
                            isTimed ? fmt::format(" in {:.1f} ms", run.result.runSeconds * 1000) : "",
                            tallyText(run.diagnostics))));
-  if (options.profile && !run.result.failure) printProfile(profileOf(run));
-}
-
-Json runJson(const DiagnosedRun& run) {
-  Json json;
-  json["diagnostics"] = diagnosticsJson(*run.analysis->model, run.diagnostics);
-  json["provider"] = run.config.spec();
-  json["failed"] = run.result.failure.has_value();
-  json["generated"] = run.feeds.generated;
-  json["borrowed"] = borrowedNodes(run);
-  json["outputs"] = Json::object();
-  for (const auto& [name, output] : run.result.outputs) {
-    json["outputs"][name] = output.isTensor()
-                                ? Json{{"type", typeName(output.tensor.type())}, {"shape", output.tensor.dims()}}
-                                : Json{{"type", datumText(output)}, {"shape", nullptr}};
-  }
-  json["load_seconds"] = run.result.loadSeconds;
-  json["run_seconds"] = run.result.runSeconds;
-  if (!run.result.profile.empty()) json["profile"] = profileJson(profileOf(run));
-  return json;
+  if (options.profile && !run.result.failure)
+    printProfile(summariseProfile(run.analysis->model, run.analysis->symbolic, run.result));
 }
 
 }  // namespace

@@ -2,6 +2,7 @@
 
 #include "app/cli/commands/commands.h"
 #include "app/cli/inputs.h"
+#include "app/cli/terminal.h"
 
 namespace onnxscope {
 
@@ -9,7 +10,7 @@ Verdict shapesCommand(const Options& options) {
   // Left for the exit to free: taking a large model apart costs an eighth of this command.
   static const Inputs& inputs = *new Inputs(options);
   const ShapeListing listing{*inputs.model, *inputs.symbolic, inputs.concreteShapes(), inputs.givenSizes().sizes};
-  options.json ? printShapesAsJson(listing) : printShapes(listing);
+  options.json ? writeShapesJson(listing, terminal::print) : printShapes(listing);
   return Verdict::Clean;
 }
 

@@ -3,8 +3,10 @@
 #include "app/cli/commands/commands.h"
 #include "app/cli/feed_options.h"
 #include "app/cli/inputs.h"
+#include "app/cli/reports/json.h"
 #include "app/cli/reports/proof.h"
 #include "app/cli/terminal.h"
+#include "app/services/reports/edit_json.h"
 #include "core/model/save.h"
 
 namespace onnxscope {
@@ -26,20 +28,6 @@ void printSimplification(const ProvenSimplification& result, const std::string& 
   printProof(result.proof);
   print(styled(conclusion));
   if (!result.proof.steps.empty()) print(styled(result.proof.summary()));
-}
-
-Json simplificationJson(const Model& original, const ProvenSimplification& result) {
-  Json json{{"nodes_before", original.allNodes().size()},
-            {"nodes_after", result.simplification.model->allNodes().size()},
-            {"steps", Json::array()},
-            {"omissions", Json::array()},
-            {"proof", proofJson(result.proof)},
-            {"simplify_seconds", result.seconds}};
-  for (const auto& [title, count] : result.simplification.steps)
-    json["steps"].push_back({{"title", title}, {"count", count}});
-  for (const auto& [title, count, opset] : result.simplification.omissions)
-    json["omissions"].push_back({{"title", title}, {"count", count}, {"opset", opset}});
-  return json;
 }
 
 }  // namespace

@@ -23,13 +23,4 @@ void printChanges(const std::vector<Change>& changes) {
   }
 }
 
-Json changesJson(const std::vector<Change>& changes) {
-  Json list = Json::array();
-  for (const Change& change : changes) {
-    list.push_back(
-        {{"subject", change.subject}, {"before", textOrNull(change.before)}, {"after", textOrNull(change.after)}});
-  }
-  return list;
-}
-
 }  // namespace onnxscope

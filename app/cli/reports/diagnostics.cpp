@@ -38,37 +38,6 @@ void printDiagnostic(const Model& model, const Diagnostic& found) {
   print();
 }
 
-Json causeJson(const Model& model, const Cause& cause) {
-  constexpr std::array kinds{"symbol", "input", "tensor", "node", "model"};
-  Json json;
-  json["kind"] = kinds.at(static_cast<size_t>(cause.kind));
-  json["name"] = cause.name;
-  json["message"] = cause.message;
-  json["details"] = cause.details;
-  json["node"] = nameOrNull(model, cause.node);
-  return json;
-}
-
-Json diagnosticJson(const Model& model, const Diagnostic& found) {
-  Json json;
-  json["code"] = found.code;
-  json["severity"] = severityName(found.severity);
-  json["message"] = found.message;
-  json["details"] = found.details;
-  json["node"] = nameOrNull(model, found.node);
-  json["node_id"] = idOrNull(found.node);
-  json["tensor"] = model.contains(found.value) ? Json(model.value(found.value).name) : Json();
-  json["causes"] = Json::array();
-  for (const Cause& cause : found.causes) json["causes"].push_back(causeJson(model, cause));
-  json["path"] = Json::array();
-  for (const NodeId node : found.path) json["path"].push_back(nameOrNull(model, node));
-  json["fixes"] = Json::array();
-  for (const Fix& fix : found.fixes) json["fixes"].push_back(fixJson(fix));
-  json["advice"] = found.advice;
-  json["runtime_message"] = textOrNull(found.runtimeMessage);
-  return json;
-}
-
 }  // namespace
 
 void printDiagnostics(const Model& model, const Diagnostics& diagnostics) {
@@ -82,21 +51,6 @@ std::string tallyText(const Diagnostics& diagnostics) {
     if (count > 0) parts.push_back(counted(count, severityName(severity)));
   }
   return parts.empty() ? "no problems" : joined(parts);
-}
-
-Json fixJson(const Fix& fix) {
-  Json json;
-  json["title"] = fix.edit.title;
-  json["confidence"] = confidenceName(fix);
-  json["assumption"] = fix.isCertain() ? Json() : Json("It assumes that " + fix.assumption + ".");
-  json["objections"] = fix.objections;
-  return json;
-}
-
-Json diagnosticsJson(const Model& model, const Diagnostics& diagnostics) {
-  Json list = Json::array();
-  for (const Diagnostic& found : diagnostics) list.push_back(diagnosticJson(model, found));
-  return list;
 }
 
 }  // namespace onnxscope

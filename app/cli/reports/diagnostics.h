@@ -1,7 +1,6 @@
 #pragma once
 
 #include "app/cli/commands/commands.h"
-#include "app/cli/reports/json.h"
 #include "core/diagnose/analysis.h"
 
 namespace onnxscope {
@@ -9,8 +8,6 @@ namespace onnxscope {
 void printDiagnostics(const Model& model, const Diagnostics& diagnostics);
 // "1 error, 2 warnings", or "no problems".
 std::string tallyText(const Diagnostics& diagnostics);
-Json fixJson(const Fix& fix);
-Json diagnosticsJson(const Model& model, const Diagnostics& diagnostics);
 
 inline Verdict verdictOn(const Diagnostics& diagnostics) {
   return hasError(diagnostics) ? Verdict::FoundError : Verdict::Clean;

@@ -1,18 +1,11 @@
 #pragma once
 
-#include <nlohmann/json.hpp>
-
-#include "core/model/ids.h"
+#include "app/cli/terminal.h"
+#include "app/services/reports/json.h"
 
 namespace onnxscope {
 
-using Json = nlohmann::ordered_json;
-
-// The one object that --json writes. Bytes that are not UTF-8 are replaced.
-void printJson(const Json& report);
-
-Json nameOrNull(const Model& model, NodeId node);
-Json idOrNull(NodeId node);
-Json textOrNull(const std::string& text);
+// The one object that --json writes.
+inline void printJson(const Json& report) { terminal::print(jsonText(report, 2)); }
 
 }  // namespace onnxscope

@@ -17,13 +17,6 @@ void printRows(const Profile& profile, std::string_view title, const std::vector
   if (rows.size() > mostRows) print(styled(fmt::format("  and {} more", rows.size() - mostRows), Style::Muted));
 }
 
-Json rowsJson(const std::vector<ProfileRow>& rows) {
-  Json json = Json::array();
-  for (const ProfileRow& row : rows)
-    json.push_back({{"name", row.name}, {"detail", row.detail}, {"seconds", row.seconds}});
-  return json;
-}
-
 }  // namespace
 
 void printProfile(const Profile& profile) {
@@ -31,16 +24,6 @@ void printProfile(const Profile& profile) {
   printRows(profile, "Slowest nodes", profile.nodes);
   printRows(profile, "By operator", profile.operators);
   printRows(profile, "By module", profile.modules);
-}
-
-Json profileJson(const Profile& profile) {
-  return {{"run_seconds", profile.runSeconds},
-          {"kernel_seconds", profile.kernelSeconds},
-          {"attributed_seconds", profile.attributedSeconds},
-          {"timed_by_node", profile.isByNode},
-          {"nodes", rowsJson(profile.nodes)},
-          {"operators", rowsJson(profile.operators)},
-          {"modules", rowsJson(profile.modules)}};
 }
 
 }  // namespace onnxscope

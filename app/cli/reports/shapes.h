@@ -1,41 +1,9 @@
 #pragma once
 
-#include <functional>
-#include <unordered_map>
-
-#include "core/model/model.h"
-#include "core/shapes/shapes.h"
-#include "core/symbolic/algebra.h"
+#include "app/services/reports/shape_listing.h"
 
 namespace onnxscope {
 
-struct ShapeListing {
-  const Model& model;
-  const Shapes& symbolic;
-  ShapesPtr concrete;  // Null unless sizes were given.
-  Sizes sizes;
-
-  // Inputs, weights and then node outputs, graph by graph.
-  std::vector<ValueId> values() const;
-  std::span<const Conflict> conflicts() const { return (concrete ? *concrete : symbolic).conflicts(); }
-};
-
 void printShapes(const ShapeListing& listing);
-void printShapesAsJson(const ShapeListing& listing);
-
-// "float32", "sequence of int64".
-std::string typeText(const ValueShape& shape);
-
-// Thousands of tensors share a few expressions, so each is written once.
-class ShapeWriter {
- public:
-  explicit ShapeWriter(std::function<std::string(const Expr&)> axisText) : axisText_(std::move(axisText)) {}
-
-  std::string text(const ValueShape& shape);
-
- private:
-  std::function<std::string(const Expr&)> axisText_;
-  std::unordered_map<Expr, std::string> texts_;
-};
 
 }  // namespace onnxscope

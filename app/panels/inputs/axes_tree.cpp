@@ -9,9 +9,9 @@
 #include <algorithm>
 
 #include "app/document/document.h"
-#include "app/document/plan_edits.h"
 #include "app/panels/inputs/axes_delegate.h"
 #include "app/panels/inputs/feed_actions.h"
+#include "app/services/plan_edits.h"
 #include "app/style/text.h"
 #include "core/base/text.h"
 #include "core/model/model.h"

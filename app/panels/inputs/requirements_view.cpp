@@ -4,7 +4,7 @@
 
 #include "app/document/document.h"
 #include "app/document/job_list.h"
-#include "app/document/plan_edits.h"
+#include "app/services/plan_edits.h"
 #include "app/style/text.h"
 #include "core/model/model.h"
 #include "core/shapes/size_search.h"

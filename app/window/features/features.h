@@ -15,6 +15,7 @@ void addFeeding(Workbench& workbench);
 void addExporting(Workbench& workbench);
 void addDiffing(Workbench& workbench);
 void addEditing(Workbench& workbench);
+void addSimplifying(Workbench& workbench);
 void addProviderChoice(Workbench& workbench);
 void addStepping(Workbench& workbench);
 void addInvestigating(Workbench& workbench);

@@ -5,8 +5,8 @@
 
 #include "app/document/document.h"
 #include "app/document/job_list.h"
-#include "app/document/plan_edits.h"
 #include "app/panels/inputs/feed_actions.h"
+#include "app/services/plan_edits.h"
 #include "app/style/text.h"
 #include "app/widgets/file_prompt.h"
 #include "app/widgets/form_dialog.h"

@@ -29,10 +29,10 @@ bool StepSession::hasBreakpoints() const {
 void StepSession::go(std::function<StepCommand()> command) {
   waiting_ = std::move(command);
   active_ = true;
-  if (walk_) return startWaiting();
+  if (run_) return startWaiting();
   document_.whenAnalysed(this, [this](const AnalysisPtr& analysis) {
-    if (!active_ || walk_) return;
-    walk_ = std::make_shared<Walk>(document_.worker(), analysis, document_.providerConfig());
+    if (!active_ || run_) return;
+    run_ = std::make_shared<SteppedRun>(document_.worker(), analysis, document_.providerConfig());
     startWaiting();
   });
   emit changed();
@@ -40,7 +40,7 @@ void StepSession::go(std::function<StepCommand()> command) {
 
 void StepSession::end() {
   if (!std::exchange(active_, false)) return;
-  walk_.reset();
+  run_.reset();
   pause_.reset();
   waiting_ = {};
   document_.jobs().cancel(stepping);
@@ -55,8 +55,8 @@ void StepSession::startWaiting() {
   command.breakOnNonFinite = breakOnNonFinite;
   document_.jobs().start<Pause>(
       stepping, this,
-      [walk = walk_, command, onShapes = breakOnShapes](const Progress& progress) {
-        return walk->advance(command, onShapes, progress);
+      [run = run_, command, onShapes = breakOnShapes](const Progress& progress) {
+        return run->advance(command, onShapes, progress);
       },
       [this](Result<Pause> pause) { arrive(std::move(pause)); });
 }
@@ -81,7 +81,7 @@ void StepSession::explainFailure() {
   if (failure.stage == RunFailure::Stage::Crash) return emit document_.failed(qs(failure.message));
   document_.jobs().start<DiagnosedRunPtr>(
       explaining, this,
-      [worker = document_.worker(), analysis = walk_->analysis(), config = document_.providerConfig()](
+      [worker = document_.worker(), analysis = run_->analysis(), config = document_.providerConfig()](
           const Progress& progress) { return stepAndDiagnose(*worker, analysis, config, {}, progress); },
       [this](const Result<DiagnosedRunPtr>& run) {
         if (!run) return emit document_.failed(qs(run.error().message));

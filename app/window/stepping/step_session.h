@@ -2,7 +2,7 @@
 
 #include <QObject>
 
-#include "app/window/stepping/walk.h"
+#include "app/services/stepped_run.h"
 
 namespace onnxscope {
 
@@ -23,7 +23,7 @@ class StepSession : public QObject {
   bool isActive() const { return active_; }
   // Null until the first command has ended.
   const Pause* pause() const { return pause_ ? &*pause_ : nullptr; }
-  std::shared_ptr<Walk> walk() const { return walk_; }
+  std::shared_ptr<SteppedRun> run() const { return run_; }
   // Whether a run would pause anywhere.
   bool hasBreakpoints() const;
 
@@ -41,7 +41,7 @@ class StepSession : public QObject {
 
   Document& document_;
   bool active_ = false;
-  std::shared_ptr<Walk> walk_;
+  std::shared_ptr<SteppedRun> run_;
   std::optional<Pause> pause_;
   std::function<StepCommand()> waiting_;
 };

@@ -54,23 +54,23 @@ void ValueFetcher::startWanted() {
   }
   if (pause && pause->state.observed.contains(id)) {
     const std::optional<int64_t> iteration = iterationOf(*model, pause->state, id);
-    const QString stepped = iteration ? QString("From iteration %1").arg(*iteration) : "As stepped";
-    return start(id, isInput ? "Generated" : stepped,
-                 [walk = session_.walk(), id](const Progress& progress) { return walk->value(id, progress); });
+    const QString origin = iteration ? QString("From iteration %1").arg(*iteration) : "As stepped";
+    return start(id, isInput ? "Generated" : origin,
+                 [stepped = session_.run(), id](const Progress& progress) { return stepped->value(id, progress); });
   }
   if (!pause && isMain && run && run->result.outputs.contains(name)) {
     return fetched_(std::exchange(wanted_, {}), run->result.outputs.at(name), "From the last run");
   }
   if (!ahead_) {
     return document_.whenAnalysed(this, [this](const AnalysisPtr& analysis) {
-      if (!ahead_) ahead_ = std::make_shared<Walk>(document_.worker(), analysis, document_.providerConfig());
+      if (!ahead_) ahead_ = std::make_shared<SteppedRun>(document_.worker(), analysis, document_.providerConfig());
       startWanted();
     });
   }
   QString origin = isInput ? "Generated" : pause ? "Computed ahead of the current node" : "Computed by stepping";
   if (!isInput && document_.feedPlan().given.empty()) origin += ", on generated inputs";
   if (!isMain) origin += "; the last pass through its graph";
-  start(id, origin, [walk = ahead_, id](const Progress& progress) { return walk->reach(id, progress); });
+  start(id, origin, [ahead = ahead_, id](const Progress& progress) { return ahead->reach(id, progress); });
 }
 
 void ValueFetcher::start(ValueId id, const QString& origin, std::function<Result<Datum>(const Progress&)> work) {

@@ -2,7 +2,7 @@
 
 #include <QObject>
 
-#include "app/window/stepping/walk.h"
+#include "app/services/stepped_run.h"
 
 namespace onnxscope {
 
@@ -31,7 +31,7 @@ class ValueFetcher : public QObject {
   Fetched fetched_;
   ValueId wanted_;
   bool isStale_ = false;  // The request was renewed while its job ran.
-  std::shared_ptr<Walk> ahead_;
+  std::shared_ptr<SteppedRun> ahead_;
 };
 
 }  // namespace onnxscope

@@ -146,7 +146,7 @@ void ValuesPanel::showValue(ValueId id) {
 void ValuesPanel::showStatus() {
   const Pause* pause = session_.pause();
   statusIcon_->setVisible(pause != nullptr);
-  status_->setText(pause ? statusText(*session_.walk()->analysis()->model, *pause) : QString());
+  status_->setText(pause ? statusText(*session_.run()->analysis()->model, *pause) : QString());
   status_->setToolTip(
       plainToolTip(pause && pause->state.failure ? qs(pause->state.failure->message) : status_->text()));
   if (pause)

@@ -47,7 +47,7 @@ class SizesTest : public QObject {
     explainError(app.document, "while running Add node. Name:'add' Attempting to broadcast an axis. 3 by 7");
     app.settle();
     const int64_t shown = app.document.analysis()->feedShapes.sizes.at("n");
-    if (fed == 0) QCOMPARE(shown, 7);
+    if (fed != 3) QCOMPARE(shown, fed == 0 ? 7 : fed);
     verifyAllShow(app, shown);
     QCOMPARE(app.find<RequirementsView>()->isAnyBroken(), shown != 3);
     QCOMPARE(app.document.feedPlan().given.contains("x"), fed > 0);

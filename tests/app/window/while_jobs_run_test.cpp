@@ -98,7 +98,7 @@ class RandomUser {
 
   void edit() {
     useOneOf({"edit.delete", "edit.delete", "edit.bypass", "edit.add-output", "edit.remove-output", "edit.insert-cast",
-              "edit.refresh-shapes", "tools.apply-fix"});
+              "edit.refresh-shapes", "edit.simplify", "tools.apply-fix"});
   }
 
   void undoOrRedo() { useOneOf({"edit.undo", "edit.undo", "edit.redo"}); }

@@ -1,4 +1,4 @@
-#include "app/window/stepping/walk.h"
+#include "app/services/stepped_run.h"
 
 #include <algorithm>
 
@@ -36,7 +36,7 @@ std::optional<int64_t> iterationOf(const Model& model, const StepState& state, V
   return frame->iteration - (isStillToRun ? 1 : 0);
 }
 
-Result<> Walk::start() {
+Result<> SteppedRun::start() {
   if (stepper_) return {};
   Result<Feeds> feeds = makeFeeds(*analysis_->model, *analysis_->symbolic, analysis_->plan);
   if (!feeds) return fail(feeds.error());
@@ -44,7 +44,7 @@ Result<> Walk::start() {
   return {};
 }
 
-Result<> Walk::inferShapesOnFeeds(const Progress& progress) {
+Result<> SteppedRun::inferShapesOnFeeds(const Progress& progress) {
   if (inferred_) return {};
   const Model& model = *analysis_->model;
   InferenceOptions options;
@@ -60,8 +60,8 @@ Result<> Walk::inferShapesOnFeeds(const Progress& progress) {
   return {};
 }
 
-Result<Pause> Walk::advance(StepCommand command, bool breakOnShapes, const Progress& progress) {
-  const std::lock_guard lock(turn_);
+Result<Pause> SteppedRun::advance(StepCommand command, bool breakOnShapes, const Progress& progress) {
+  const std::lock_guard lock(mutex_);
   if (const Result<> started = start(); !started) return fail(started.error());
   if (breakOnShapes) {
     if (const Result<> inferred = inferShapesOnFeeds(progress); !inferred) return fail(inferred.error());
@@ -74,7 +74,7 @@ Result<Pause> Walk::advance(StepCommand command, bool breakOnShapes, const Progr
   return Pause{stepper_->state(), disagreement()};
 }
 
-std::string Walk::disagreement() const {
+std::string SteppedRun::disagreement() const {
   const StepState& state = stepper_->state();
   if (state.reason != StepState::Reason::ShapeDiffers) return {};
   const Model& model = *analysis_->model;
@@ -88,13 +88,13 @@ std::string Walk::disagreement() const {
   return "a shape differs from the inferred one";
 }
 
-Result<Datum> Walk::value(ValueId id, const Progress& progress) {
-  const std::lock_guard lock(turn_);
+Result<Datum> SteppedRun::value(ValueId id, const Progress& progress) {
+  const std::lock_guard lock(mutex_);
   return start().and_then([&] { return stepper_->value(id, progress); });
 }
 
-Result<Datum> Walk::reach(ValueId id, const Progress& progress) {
-  const std::lock_guard lock(turn_);
+Result<Datum> SteppedRun::reach(ValueId id, const Progress& progress) {
+  const std::lock_guard lock(mutex_);
   if (const Result<> started = start(); !started) return fail(started.error());
   const Model& model = *analysis_->model;
   const StepState& state = stepper_->state();

@@ -1,11 +1,12 @@
-#include "app/cli/reports/json.h"
+#include "app/services/reports/json.h"
 
-#include "app/cli/terminal.h"
 #include "core/model/model.h"
 
 namespace onnxscope {
 
-void printJson(const Json& report) { terminal::print(report.dump(2, ' ', true, Json::error_handler_t::replace)); }
+std::string jsonText(const Json& json, int indent) {
+  return json.dump(indent, ' ', true, Json::error_handler_t::replace);
+}
 
 Json nameOrNull(const Model& model, NodeId node) {
   return model.contains(node) ? Json(model.displayName(node)) : Json();

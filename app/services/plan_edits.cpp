@@ -1,4 +1,4 @@
-#include "app/document/plan_edits.h"
+#include "app/services/plan_edits.h"
 
 #include <algorithm>
 

@@ -1,15 +1,12 @@
 #include <unordered_set>
 
-#include "app/cli/reports/json.h"
-#include "app/cli/reports/shapes.h"
-#include "app/cli/terminal.h"
+#include "app/services/reports/json.h"
+#include "app/services/reports/shape_listing.h"
 
 namespace onnxscope {
 namespace {
 
-using terminal::print;
-
-std::string dumped(const Json& json) { return json.dump(-1, ' ', true, Json::error_handler_t::replace); }
+std::string dumped(const Json& json) { return jsonText(json, -1); }
 
 Json axisJson(const Expr& size) {
   return size.constant() ? Json(*size.constant()) : size.isKnown() ? Json(size.text()) : Json();
@@ -40,7 +37,7 @@ Json conflictsJson(const ShapeListing& listing) {
 }
 
 // An ordered object finds a key by scanning, so the tensors are written line by line instead.
-void printTensorsAsJson(const ShapeListing& listing) {
+void writeTensors(const ShapeListing& listing, const LineSink& print) {
   ShapeWriter shapes([](const Expr& size) { return dumped(axisJson(size)); });
   const std::vector<ValueId> values = listing.values();
   std::unordered_set<std::string_view> names(4 * values.size());
@@ -58,7 +55,7 @@ void printTensorsAsJson(const ShapeListing& listing) {
 
 }  // namespace
 
-void printShapesAsJson(const ShapeListing& listing) {
+void writeShapesJson(const ShapeListing& listing, const LineSink& print) {
   std::map<std::string, std::string> symbols;
   std::map<std::string, Json> dataSymbols;
   for (const Symbol& symbol : listing.symbolic.symbols()) {
@@ -70,7 +67,7 @@ void printShapesAsJson(const ShapeListing& listing) {
     }
   }
   print("{\n  \"tensors\": {");
-  printTensorsAsJson(listing);
+  writeTensors(listing, print);
   print("  },\n  \"requirements\": " + dumped(requirementsJson(listing, listing.symbolic.requirements())) + ",");
   print("  \"branch_requirements\": " + dumped(requirementsJson(listing, listing.symbolic.branchRequirements())) + ",");
   std::vector<std::string> assumptions;

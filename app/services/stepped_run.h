@@ -25,9 +25,9 @@ std::vector<StepFrame> framesOfPause(const Model& model, const Pause& pause);
 std::optional<int64_t> iterationOf(const Model& model, const StepState& state, ValueId id);
 
 // A Stepper on an analysis's feeds, for jobs: its calls block, and take turns.
-class Walk {
+class SteppedRun {
  public:
-  Walk(std::shared_ptr<Worker> worker, AnalysisPtr analysis, ProviderConfig config)
+  SteppedRun(std::shared_ptr<Worker> worker, AnalysisPtr analysis, ProviderConfig config)
       : worker_(std::move(worker)), analysis_(std::move(analysis)), config_(std::move(config)) {}
 
   // The first command may only pause before the first node, as in any debugger.
@@ -47,7 +47,7 @@ class Walk {
   std::shared_ptr<Worker> worker_;
   AnalysisPtr analysis_;
   ProviderConfig config_;
-  std::mutex turn_;
+  std::mutex mutex_;
   std::optional<Stepper> stepper_;
   bool hasAdvanced_ = false;
   std::optional<std::map<ValueId, Dims>> inferred_;

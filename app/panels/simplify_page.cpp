@@ -1,0 +1,77 @@
+#include "app/panels/simplify_page.h"
+
+#include "app/document/document.h"
+#include "app/style/text.h"
+
+namespace onnxscope {
+namespace {
+
+QString proofRows(const Proof& proof) {
+  QString rows;
+  for (const ProofStep& step : proof.steps) {
+    const bool isSkipped = step.outcome == ProofStep::Outcome::Skipped;
+    const QString status = step.outcome == ProofStep::Outcome::Passed ? "ok" : isSkipped ? "open" : "error";
+    const QString detail = step.detail.empty() ? "" : "<br>" + PageView::styled("muted", html(step.detail));
+    rows += "<tr><td>" + PageView::statusImage(status) + "</td><td width='100%'>" + (isSkipped ? "Not checked: " : "") +
+            html(step.title) + detail + "</td></tr>";
+  }
+  return "<table>" + rows + "</table>";
+}
+
+QString column(const QString& title, const QString& content) {
+  return "<td width='50%'><p class='section' style='margin-top: 2px'>" + title + "</p>" + content + "</td>";
+}
+
+}  // namespace
+
+SimplifyPage::SimplifyPage(Document& document, Trigger trigger)
+    : FindingPage(document, "Simplification"), trigger_(std::move(trigger)) {
+  connect(&document, &Document::modelChanged, this, &PageView::refresh);
+  for (const auto signal : {&Document::opened, &Document::reloaded})
+    connect(&document, signal, this, [this] { setResult(nullptr, {}); });
+}
+
+void SimplifyPage::setResult(ModelPtr original, ProvenSimplification result) {
+  original_ = std::move(original);
+  result_ = std::move(result);
+  refresh();
+}
+
+QString SimplifyPage::actionLink(const QString& text, const QString& id) {
+  return link(text, [this, id] { trigger_(id); });
+}
+
+QString SimplifyPage::outcome() {
+  const Simplification& simplified = result_.simplification;
+  if (simplified.steps.empty()) return headline("ok", "There is nothing to simplify");
+  if (!result_.proof.holds()) return headline("error", "The model was left as it is, because the proof failed");
+  return headline("ok", savingsText(*original_, *simplified.model)) +
+         linkRow({actionLink("Show all edits on the graph", "file.compare-with-original"),
+                  actionLink("Undo", "edit.undo"), actionLink("Export…", "file.export")});
+}
+
+QString SimplifyPage::changes() {
+  QString rows;
+  for (const Simplification::Step& step : result_.simplification.steps) {
+    rows += QString("<tr><td align='right' style='white-space: pre'>%L1</td><td>").arg(step.count) + html(step.title) +
+            "</td></tr>";
+  }
+  QString text = rows.isEmpty() ? "<p class='muted'>None</p>" : "<table>" + rows + "</table>";
+  for (const Simplification::Omission& omission : result_.simplification.omissions)
+    text += "<p class='muted'>" + html(omissionText(omission)) + "</p>";
+  if (!result_.simplification.omissions.empty()) text += linkRow({actionLink("Change the opset…", "edit.opset")});
+  return text;
+}
+
+QString SimplifyPage::write() {
+  const ModelPtr& described = result_.proof.holds() ? result_.simplification.model : original_;
+  if (described != subject().model()) {
+    return "<p class='muted'>The model has changed since it was simplified.</p>" +
+           linkRow({actionLink("Simplify it", "edit.simplify")});
+  }
+  return outcome() + "<table width='100%' style='margin-top: 8px'><tr>" +
+         column(result_.proof.holds() ? "Changes" : "Changes that were tried", changes()) +
+         column("Proof", proofRows(result_.proof)) + "</tr></table>";
+}
+
+}  // namespace onnxscope

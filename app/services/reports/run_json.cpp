@@ -1,0 +1,63 @@
+#include "app/services/reports/run_json.h"
+
+#include "app/services/profile.h"
+#include "app/services/reports/diagnostics_json.h"
+#include "core/model/model.h"
+
+namespace onnxscope {
+namespace {
+
+Json rowsJson(const std::vector<ProfileRow>& rows) {
+  Json json = Json::array();
+  for (const ProfileRow& row : rows)
+    json.push_back({{"name", row.name}, {"detail", row.detail}, {"seconds", row.seconds}});
+  return json;
+}
+
+Json profileJson(const Profile& profile) {
+  return {{"run_seconds", profile.runSeconds},
+          {"kernel_seconds", profile.kernelSeconds},
+          {"attributed_seconds", profile.attributedSeconds},
+          {"timed_by_node", profile.isByNode},
+          {"nodes", rowsJson(profile.nodes)},
+          {"operators", rowsJson(profile.operators)},
+          {"modules", rowsJson(profile.modules)}};
+}
+
+}  // namespace
+
+Json runJson(const DiagnosedRun& run) {
+  Json json;
+  json["diagnostics"] = diagnosticsJson(*run.analysis->model, run.diagnostics);
+  json["provider"] = run.config.spec();
+  json["failed"] = run.result.failure.has_value();
+  json["generated"] = run.feeds.generated;
+  json["borrowed"] = run.borrowedNodes();
+  json["outputs"] = Json::object();
+  for (const auto& [name, output] : run.result.outputs) {
+    json["outputs"][name] = output.isTensor()
+                                ? Json{{"type", typeName(output.tensor.type())}, {"shape", output.tensor.dims()}}
+                                : Json{{"type", datumText(output)}, {"shape", nullptr}};
+  }
+  json["load_seconds"] = run.result.loadSeconds;
+  json["run_seconds"] = run.result.runSeconds;
+  if (!run.result.profile.empty())
+    json["profile"] = profileJson(summariseProfile(run.analysis->model, run.analysis->symbolic, run.result));
+  return json;
+}
+
+Json providerJson(const ProviderInfo& info) {
+  Json json{{"name", info.provider}, {"title", info.traits.name}, {"available", info.unavailable.empty()}};
+  if (!info.unavailable.empty()) {
+    json["reason"] = info.unavailable;
+    return json;
+  }
+  json["version"] = info.traits.version;
+  json["devices"] = info.devices;
+  if (!info.library.empty()) json["library"] = info.library;
+  if (info.traits.newestIrVersion > 0) json["newest_ir_version"] = info.traits.newestIrVersion;
+  if (info.traits.newestOpset > 0) json["newest_opset"] = info.traits.newestOpset;
+  return json;
+}
+
+}  // namespace onnxscope

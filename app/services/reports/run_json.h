@@ -1,0 +1,11 @@
+#pragma once
+
+#include "app/services/diagnosed_run.h"
+#include "app/services/reports/json.h"
+
+namespace onnxscope {
+
+Json runJson(const DiagnosedRun& run);
+Json providerJson(const ProviderInfo& info);
+
+}  // namespace onnxscope
