@@ -32,6 +32,27 @@ void simplifyTogether(std::span<Requirement> requirements, const Facts& others, 
   }
 }
 
+// One whose symbols no other names can neither be simplified by them nor simplify them.
+void simplifyThoseThatShareSymbols(std::vector<Requirement>& requirements, const Facts& given,
+                                   const Progress& progress) {
+  std::unordered_map<std::string, int> timesNamed;
+  for (const Requirement& requirement : requirements)
+    for (std::string& symbol : requirement.condition.symbols()) ++timesNamed[std::move(symbol)];
+  std::vector<size_t> positions;
+  std::vector<Requirement> sharing;
+  for (size_t i = 0; i < requirements.size(); ++i) {
+    const auto isShared = [&](const std::string& symbol) { return timesNamed[symbol] > 1; };
+    if (std::ranges::any_of(requirements[i].condition.symbols(), isShared)) {
+      positions.push_back(i);
+      sharing.push_back(std::move(requirements[i]));
+    } else {
+      simplifyTogether({&requirements[i], 1}, given, progress);
+    }
+  }
+  simplifyTogether(sharing, given, progress);
+  for (size_t i = 0; i < sharing.size(); ++i) requirements[positions[i]] = std::move(sharing[i]);
+}
+
 std::vector<Requirement> distinctClauses(const std::vector<Requirement>& requirements) {
   std::vector<Requirement> distinct;
   std::unordered_set<Condition> seen;
@@ -47,7 +68,7 @@ void minimise(std::vector<Requirement>& requirements, const Facts& given, const 
   // What the first round makes plain, such as that no tensor is empty, helps the second.
   for (int round = 0; round < 2; ++round) {
     requirements = distinctClauses(requirements);
-    simplifyTogether(requirements, given, progress);
+    simplifyThoseThatShareSymbols(requirements, given, progress);
   }
   requirements = distinctClauses(requirements);
 }
