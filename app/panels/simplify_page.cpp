@@ -59,6 +59,7 @@ QString SimplifyPage::changes() {
   QString text = rows.isEmpty() ? "<p class='muted'>None</p>" : "<table>" + rows + "</table>";
   for (const Simplification::Omission& omission : result_.simplification.omissions)
     text += "<p class='muted'>" + html(omissionText(omission)) + "</p>";
+  if (!result_.caution.empty()) text += "<p class='muted'>" + html(result_.caution) + "</p>";
   if (!result_.simplification.omissions.empty()) text += linkRow({actionLink("Change the opset…", "edit.opset")});
   return text;
 }

@@ -35,7 +35,5 @@ struct ProofRequest {
 
 // Checks that an edited model is fit to export: the onnx checker, a run, and the original's outputs where it worked.
 Result<Proof> prove(Worker& worker, const ProofRequest& request, const Progress& progress = {});
-// For an edit that must change nothing: compares the outputs at several sizes, 1 and 0 among them.
-Result<Proof> proveEquivalence(Worker& worker, const ProofRequest& request, const Progress& progress = {});
 
 }  // namespace onnxscope

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "app/services/proof/equivalence.h"
 #include "core/base/guarded.h"
 #include "core/base/text.h"
 #include "core/diagnose/evidence/axis_links.h"
@@ -29,34 +30,34 @@ bool sharesNamesOnlyWhereNeeded(const Model& model, const Progress& progress) {
   return std::ranges::all_of(axesByName, [&](const auto& entry) { return links.groupsOf(entry.second).size() == 1; });
 }
 
-SimplifyOptions optionsFor(const Model& model, const Progress& progress) {
-  return {.evaluate = eigen::evaluate, .trustsAxisNames = sharesNamesOnlyWhereNeeded(model, progress)};
+SimplifyOptions optionsFor(const ModelPtr& model, const Progress& progress) {
+  return {.evaluate = eigen::evaluate, .trustsAxisNames = sharesNamesOnlyWhereNeeded(*model, progress)};
 }
 
 }  // namespace
 
 Result<Simplification> simplifyModel(const ModelPtr& model, const Progress& progress) {
-  return guarded([&] { return orThrow(simplify(model, optionsFor(*model, progress), progress)); });
+  return guarded([&] { return orThrow(simplify(model, optionsFor(model, progress), progress)); });
 }
 
 Result<ProvenSimplification> simplifyAndProve(Worker& worker, const ModelPtr& model, const FeedPlan& plan,
                                               const ProviderConfig& config, const Progress& progress) {
   return guarded([&] {
+    EquivalenceProver prover(worker, model, plan, config, progress);
     const Stopwatch clock;
-    SimplifyOptions options = optionsFor(*model, progress);
-    const auto attempt = [&] {
-      ProvenSimplification result{orThrow(simplify(model, options, progress))};
-      result.seconds = clock.seconds();
-      if (result.simplification.steps.empty()) return result;
-      const ProofRequest request{
-          .original = model, .edited = result.simplification.model, .plan = plan, .config = config};
-      result.proof = orThrow(proveEquivalence(worker, request, progress));
-      return result;
-    };
-    ProvenSimplification fused = attempt();
-    if (fused.proof.holds()) return fused;
+    SimplifyOptions options = optionsFor(model, progress);
+    ProvenSimplification result{.simplification = orThrow(simplify(model, options, progress))};
+    result.seconds = clock.seconds();
+    if (result.simplification.steps.empty()) return result;
+    result.proof = orThrow(prover.prove(result.simplification.model));
+    if (result.proof.holds()) return result;
+
+    const ProofStep& failed = *std::ranges::find(result.proof.steps, ProofStep::Outcome::Failed, &ProofStep::outcome);
+    result.caution = "Fusions and arithmetic on constants were left out. With them: " + failed.detail;
     options.mayRoundDifferently = false;
-    return attempt();
+    result.simplification = orThrow(simplify(model, options, progress));
+    result.proof = orThrow(prover.prove(result.simplification.model));
+    return result;
   });
 }
 

@@ -10,8 +10,9 @@ Result<Simplification> simplifyModel(const ModelPtr& model, const Progress& prog
 
 struct ProvenSimplification {
   Simplification simplification;
-  Proof proof;         // The model may be used only if this holds. It has no steps if nothing changed.
-  double seconds = 0;  // Of simplifying, without the proof.
+  Proof proof;          // The model may be used only if this holds. It has no steps if nothing changed.
+  std::string caution;  // Why less was done than could have been; usually empty.
+  double seconds = 0;   // Of simplifying, without the proof.
 };
 
 // If the proof fails, it tries again with only the rewrites that round no float.

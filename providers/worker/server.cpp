@@ -7,6 +7,7 @@
 #include "core/base/guarded.h"
 #include "core/model/load.h"
 #include "core/model/save.h"
+#include "core/model/weight_data.h"
 #include "core/platform/child_process.h"
 #include "providers/api/runtime_copy.h"
 #include "providers/worker/profiling.h"
@@ -124,8 +125,8 @@ class Server {
     return providerFor(config).provider->info();
   }
 
-  // Each model keeps its session, so that an encoder and a decoder can take turns. A file has only one, since an edited
-  // copy or other settings would hold the same weights again.
+  // Each model keeps its session, so that an encoder and a decoder can take turns. A large file has only one, since an
+  // edited copy would hold the same weights again.
   ModelSession& sessionFor(const wire::Request& request, bool seeded) {
     const int64_t key = request.model().key();
     const ModelPtr& model = models_.at(key).model;
@@ -136,8 +137,10 @@ class Server {
     for (const HeldSession& held : sessions_) {
       if (canReuse && held.modelKey == key && held.provider.config == provider.config) return *held.session;
     }
+    constexpr int64_t mostBytesHeldTwice = 16 << 20;
+    const bool isLarge = !path.empty() && weightBytes(*model) > mostBytesHeldTwice;
     sessions_.remove_if(
-        [&](const HeldSession& held) { return held.modelKey == key || (!held.path.empty() && held.path == path); });
+        [&](const HeldSession& held) { return held.modelKey == key || (isLarge && held.path == path); });
     sessions_.push_back({provider, key, path, provider.provider->open(seeded ? withSeeds(model) : model)});
     return *sessions_.back().session;
   }

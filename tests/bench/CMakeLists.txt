@@ -1,2 +1,5 @@
 add_executable(bench_frames EXCLUDE_FROM_ALL frames.cpp)
 target_link_libraries(bench_frames PRIVATE app_canvas onnxscope_resources)
+
+add_executable(bench_simplify EXCLUDE_FROM_ALL simplify.cpp)
+target_link_libraries(bench_simplify PRIVATE app_services)

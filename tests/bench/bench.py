@@ -112,16 +112,14 @@ class Bench:
         row(f"{node_count(heavy)}, not scrambled, with 2 GiB of weights", f"{seconds:.2f} s", memory)
 
     def simplifying(self) -> None:
-        table("model", "nodes", "nodes afterwards", "rewriting alone", "whole process", "peak memory", "onnxsim")
-        # ONNX Runtime takes minutes to load the largest.
-        grown = {self.grown(10_000): "eigen", self.grown(100_000): "eigen"}
-        for model, provider in ({self.layered: "onnxruntime", self.transformer: "onnxruntime"} | grown).items():
-            command = ("simplify", model, "-o", self.scratch / "simple.onnx", "--provider", provider)
-            report = self.report(*command)
-            seconds, memory = self.process(*command)
-            counts = (f"{report[key]:,}" for key in ("nodes_before", "nodes_after"))
-            times = f"{report['simplify_seconds']:.2f} s", f"{seconds:.2f} s"
-            row(model.name, *counts, *times, memory, self.onnxsim_result(model))
+        table("model", "nodes", "nodes afterwards", "rewriting", "peak memory", "onnxsim")
+        usage = self.scratch / "usage"
+        for model in (self.layered, self.transformer, self.grown(10_000), self.grown(100_000)):
+            command = ["time", "-o", usage, "-f", "%M", self.programs / "bench_simplify", model]
+            runs = [list(map(float, subprocess.check_output(command, timeout=300).split())) for _ in range(REPEATS)]
+            seconds, before, after = sorted(runs)[REPEATS // 2]
+            memory = f"{int(usage.read_text()) // 1024} MiB"
+            row(model.name, f"{before:,.0f}", f"{after:,.0f}", f"{seconds:.2f} s", memory, self.onnxsim_result(model))
 
     def onnxsim_result(self, model: Path) -> str:
         if self.onnxsim is None:

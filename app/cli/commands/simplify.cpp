@@ -25,6 +25,7 @@ void printSimplification(const ProvenSimplification& result, const std::string& 
   for (const auto& [title, count] : result.simplification.steps) print(styled(fmt::format("{:>7} {}", count, title)));
   for (const Simplification::Omission& omission : result.simplification.omissions)
     print(styled(fmt::format("{:>7} {}", 0, omissionText(omission)), terminal::Style::Muted));
+  if (!result.caution.empty()) print(styled(result.caution, terminal::Style::Warning));
   printProof(result.proof);
   print(styled(conclusion));
   if (!result.proof.steps.empty()) print(styled(result.proof.summary()));

@@ -62,6 +62,7 @@ Json simplificationJson(const Model& original, const ProvenSimplification& resul
     json["steps"].push_back({{"title", title}, {"count", count}});
   for (const auto& [title, count, opset] : result.simplification.omissions)
     json["omissions"].push_back({{"title", title}, {"count", count}, {"opset", opset}});
+  if (!result.caution.empty()) json["caution"] = result.caution;
   return json;
 }
 

@@ -279,7 +279,7 @@ AxisLinks::AxisLinks(const Model& model, const Shapes& fresh) {
   Linker linker(model, fresh);
   ConventionLinker(model, fresh, linker.symbols).link();
   for (const Symbol& symbol : fresh.symbols()) {
-    if (!symbol.axes.empty()) groupOfAxis_[symbol.axes.front()] = linker.symbols.setOf(symbol.identifier);
+    for (const Place axis : symbol.axes) groupOfAxis_[axis] = linker.symbols.setOf(symbol.identifier);
   }
   isComplete_ = std::ranges::all_of(model.allValues(), [&](ValueId id) {
     const ValueShape& shape = fresh.of(id);

@@ -18,21 +18,44 @@ size_t hashOfData(const Tensor& tensor) {
   return sum;
 }
 
-// In strips, so that both matrices are read from the cache.
-bool isTransposeOf(const Tensor& a, const Tensor& b) {
-  constexpr int64_t strip = 32;
-  const int64_t rows = a.dims()[0];
-  const int64_t columns = a.dims()[1];
-  const auto compare = [&]<class Bits>(Bits) {
-    const std::span<const Bits> x = a.as<Bits>();
-    const std::span<const Bits> y = b.as<Bits>();
-    for (int64_t top = 0; top < rows; top += strip)
-      for (int64_t column = 0; column < columns; ++column)
-        for (int64_t row = top; row < std::min(top + strip, rows); ++row)
-          if (x[row * columns + column] != y[column * rows + row]) return false;
-    return true;
-  };
-  return bitWidth(a.type()) == 32 ? compare(uint32_t{}) : compare(uint16_t{});
+// Some rows of the tall matrix at a time, against those columns of the wide one.
+template <class Bits>
+bool isTransposeOf(const Weight& tall, const Weight& wide) {
+  const int64_t rows = tall.dims()[0];
+  const int64_t columns = tall.dims()[1];
+  constexpr int64_t rowsAtOnce = 1024;
+  for (int64_t top = 0; top < rows; top += rowsAtOnce) {
+    const int64_t height = std::min(rowsAtOnce, rows - top);
+    const Result<Tensor> block = readElements(tall, top * columns, height * columns);
+    for (int64_t column = 0; column < columns; ++column) {
+      const Result<Tensor> strip = readElements(wide, column * rows + top, height);
+      if (!block || !strip) return false;
+      for (int64_t row = 0; row < height; ++row)
+        if (block->as<Bits>()[row * columns + column] != strip->as<Bits>()[row]) return false;
+    }
+  }
+  return true;
+}
+
+// One that can be read in parts at no further cost.
+WeightPtr forReadingInParts(const WeightPtr& weight) {
+  if (readsInParts(*weight)) return weight;
+  Result<Tensor> whole = weight->read();
+  return whole ? Weight::of(std::move(*whole)) : weight;
+}
+
+bool areTransposes(WeightPtr a, WeightPtr b) {
+  const int bits = bitWidth(a->type());
+  if (a->type() != b->type() || (bits != 16 && bits != 32)) return false;
+  if (a->dims()[0] < a->dims()[1]) std::swap(a, b);
+  const int64_t rows = a->dims()[0];
+  const int64_t columns = a->dims()[1];
+  const auto middleOfA = readElements(*a, rows / 2 * columns + columns / 3, 1);
+  const auto middleOfB = readElements(*b, columns / 3 * rows + rows / 2, 1);
+  if (!middleOfA || !middleOfB || *middleOfA != *middleOfB) return false;
+  a = forReadingInParts(a);
+  b = forReadingInParts(b);
+  return bits == 32 ? isTransposeOf<uint32_t>(*a, *b) : isTransposeOf<uint16_t>(*a, *b);
 }
 
 // Those that rewritable nodes read, in the order of their first use.
@@ -77,7 +100,7 @@ class WeightMerger {
       if (rewriter_.value(id).graph != rewriter_.base().mainGraph().id || !isFloating(weight->type())) continue;
       const auto [first, last] = earlier.equal_range({weight->dims()[1], weight->dims()[0]});
       const auto twin = std::find_if(
-          first, last, [&](const auto& other) { return areTransposes(*rewriter_.constant(other.second), *weight); });
+          first, last, [&](const auto& other) { return areTransposes(rewriter_.constant(other.second), weight); });
       if (twin == last) {
         earlier.emplace(weight->dims(), id);
         continue;
@@ -105,18 +128,6 @@ class WeightMerger {
       const Result<Tensor> firstData = rewriter_.constant(first->second)->read();
       if (firstData && *firstData == *data) merge(id, first->second);
     }
-  }
-
-  static bool areTransposes(const Weight& a, const Weight& b) {
-    if (a.type() != b.type() || (bitWidth(a.type()) != 16 && bitWidth(a.type()) != 32)) return false;
-    const int64_t rows = a.dims()[0];
-    const int64_t columns = a.dims()[1];
-    const auto middleOfA = readElements(a, rows / 2 * columns + columns / 3, 1);
-    const auto middleOfB = readElements(b, columns / 3 * rows + rows / 2, 1);
-    if (!middleOfA || !middleOfB || *middleOfA != *middleOfB) return false;
-    const Result<Tensor> first = a.read();
-    const Result<Tensor> second = b.read();
-    return first && second && isTransposeOf(*first, *second);
   }
 
   Rewriter& rewriter_;

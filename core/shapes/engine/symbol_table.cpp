@@ -40,6 +40,12 @@ std::string identifierFrom(std::string_view name) {
   return usable ? identifier : identifier.empty() ? "size" : "size_" + identifier;
 }
 
+// The same for one axis of past.0.key, past.1.key and so on.
+std::string layerKey(std::string inputName, size_t axis, std::string_view axisName) {
+  std::erase_if(inputName, [](unsigned char c) { return std::isdigit(c) != 0; });
+  return fmt::format("{} {} {}", inputName, axis, axisName);
+}
+
 }  // namespace
 
 bool isPlaceholderName(std::string_view name) {
@@ -50,7 +56,11 @@ SymbolTable::SymbolTable(const Model& model, InferenceOptions::Symbols mode) : m
   for (const ValueId input : model.mainGraph().inputs) {
     const DeclaredType& type = model.value(input).declared;
     const auto& shape = type.contained.empty() ? type.shape : type.contained[0].shape;
-    for (size_t axis = 0; shape && axis < shape->size(); ++axis) declaredNames_.insert((*shape)[axis].name);
+    for (size_t axis = 0; shape && axis < shape->size(); ++axis) {
+      declaredNames_.insert((*shape)[axis].name);
+      if (mode == InferenceOptions::Symbols::FreshPerDynamicAxis)
+        ++layerCounts_[layerKey(model.value(input).name, axis, (*shape)[axis].name)];
+    }
   }
 }
 
@@ -59,6 +69,16 @@ Expr SymbolTable::inputAxis(const Value& input, int axis, const DeclaredDim& dec
   if (declared.size >= 0 && mode_ != Mode::FreshPerAxis) return *declared.size;
   const Place place{input.id, axis};
   const bool placeholder = isPlaceholderName(declared.name);
+  // The caches of a stack of layers hold the same tokens, and reasoning about hundreds of symbols is slow.
+  constexpr int leastLayers = 8;
+  if (const std::string key = mode_ == Mode::FreshPerDynamicAxis ? layerKey(input.name, axis, declared.name) : "";
+      !placeholder && !key.empty() && layerCounts_[key] >= leastLayers) {
+    const auto [first, isFirst] = byName_.emplace(key, symbols_.size());
+    if (!isFirst) {
+      symbols_[first->second].axes.push_back(place);
+      return Expr::symbol(symbols_[first->second].identifier);
+    }
+  }
   if (placeholder || mode_ != Mode::AsDeclared) {
     return add({freshIdentifier(fmt::format("{}_{}", input.name, axis)), declared.name, {place}, placeholder});
   }

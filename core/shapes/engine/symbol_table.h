@@ -34,6 +34,7 @@ class SymbolTable {
   std::unordered_map<std::string, size_t> byIdentifier_;
   std::unordered_map<std::string, size_t> byName_;
   std::unordered_set<std::string> declaredNames_;
+  std::unordered_map<std::string, int> layerCounts_;  // By layerKey().
   std::unordered_map<std::string, int> suffixes_;
 };
 

@@ -2,6 +2,7 @@
 
 #include <numeric>
 
+#include "app/services/proof/equivalence.h"
 #include "core/model/editor.h"
 #include "core/model/lineage.h"
 #include "core/model/load.h"
@@ -225,7 +226,7 @@ class SimplifyTest : public QObject {
         modelFromText(R"(g (float x) => (float[10000] y) <float a = {0}, float b = {1000}, float c = {0.1}> {
       r = Range(a, b, c)  s = Sin(r)  i = Identity(x)  y = Mul(s, i) })");
     const ProvenSimplification result = simplifyAndProve(worker_, model, {}, {}).value();
-    QVERIFY(result.proof.holds());
+    QVERIFY(result.proof.holds() && !result.caution.empty());
     QCOMPARE(formulaOf(*result.simplification.model), "Mul(Sin(Range(0,1000,0.1)),x)");
   }
 
@@ -246,7 +247,8 @@ class SimplifyTest : public QObject {
     const auto with = [](const std::string& body) {
       return modelFromText("g (float[n,2,m] x) => (float[?,?] y) {" + body + "}");
     };
-    const Proof proof = proveEquivalence(worker_, {with("y = Flatten(x)"), with(wrongBody.toStdString())}).value();
+    const Proof proof =
+        EquivalenceProver(worker_, with("y = Flatten(x)"), {}, {}).prove(with(wrongBody.toStdString())).value();
     QCOMPARE(proof.steps.back().outcome, ProofStep::Outcome::Failed);
   }
 };
