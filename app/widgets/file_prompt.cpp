@@ -31,7 +31,7 @@ void askForFile(QWidget* parent, const QString& title, const QString& filters, c
 }
 
 void setSaveGuard(QWidget* window, SaveGuard guard) {
-  window->setProperty(saveGuardProperty, QVariant::fromValue(std::move(guard)));
+  window->setProperty(saveGuardProperty, QVariant::fromValue(guard));
 }
 
 Result<> checkMaySave(const QWidget* from, const QString& path, MayReplace mayReplace) {

@@ -115,7 +115,7 @@ class Bench:
         table("model", "nodes", "nodes afterwards", "rewriting", "peak memory", "onnxsim")
         usage = self.scratch / "usage"
         for model in (self.layered, self.transformer, self.grown(10_000), self.grown(100_000)):
-            command = ["time", "-o", usage, "-f", "%M", self.programs / "bench_simplify", model]
+            command: list[str | Path] = ["time", "-o", usage, "-f", "%M", self.programs / "bench_simplify", model]
             runs = [list(map(float, subprocess.check_output(command, timeout=300).split())) for _ in range(REPEATS)]
             seconds, before, after = sorted(runs)[REPEATS // 2]
             memory = f"{int(usage.read_text()) // 1024} MiB"
