@@ -24,10 +24,10 @@ const char* whyItShowsNothing(const Datum& output) {
   if (differenceBetween(output, output).nanInBoth > 0) return "holds NaN";
   if (!output.isTensor()) return nullptr;
   if (output.tensor.count() == 0) return "is empty";
-  const auto isZero = [](std::byte part) { return part == std::byte{0}; };
-  const bool isAllZeros =
-      output.tensor.type() != ElementType::String && std::ranges::all_of(output.tensor.bytes(), isZero);
-  return isAllZeros ? "is all zeros" : nullptr;
+  if (output.tensor.type() == ElementType::String) return nullptr;
+  for (int64_t i = 0; i < output.tensor.count(); ++i)
+    if (output.tensor.number(i) != 0) return nullptr;
+  return "is all zeros";
 }
 
 void checkExpected(const Analysis& analysis, const NamedData& expected) {

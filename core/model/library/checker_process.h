@@ -12,7 +12,7 @@ namespace onnxscope::checker {
 inline constexpr int refusedStatus = 3;  // The reply is then the library's message.
 inline constexpr int mostSeconds = 300;
 
-// `task` is "check" or "infer". A crash or a hang is an error that names `who`.
+// `task` is "check", "infer" or "both". A crash or a hang is an error that names `who`.
 // Throws if the program cannot be started, which says nothing about the model.
 Result<std::string> run(std::string_view who, std::vector<std::string> task, std::string_view model);
 

@@ -12,7 +12,8 @@ void perform(std::string_view task) {
   onnx::ModelProto model;
   if (!model.ParseFromFileDescriptor(onnxscope::one_shot::requestDescriptor))
     onnxscope::refuse("the onnx library cannot read the model");
-  if (task == "check") return onnx::checker::check_model(model);
+  if (task != "infer") onnx::checker::check_model(model);
+  if (task == "check") return;
   onnx::shape_inference::InferShapes(model, onnx::OpSchemaRegistry::Instance(),
                                      onnx::ShapeInferenceOptions(true, 1, false));
 }

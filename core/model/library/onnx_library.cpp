@@ -165,6 +165,8 @@ std::vector<std::string> checkerFindings(const Model& model) {
   // These are what the checker would look at in the weights that it is not shown.
   for (const WeightPtr& weight : skeleton->placeholders)
     if (const Result<> usable = weight->check(); !usable) findings.push_back(usable.error().message);
+  // Most models pass, and starting the program is most of the cost. The others are told which part refused them.
+  if (checkCalls(model) && checker::run("the onnx checker", {"both"}, skeleton->encoded)) return findings;
   const Result<> checked = checker::run("the onnx checker", {"check"}, skeleton->encoded).and_then([&](const auto&) {
     return checkCalls(model);
   });

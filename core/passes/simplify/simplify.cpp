@@ -5,8 +5,8 @@
 #include "core/base/guarded.h"
 #include "core/model/schema.h"
 #include "core/model/weight_data.h"
+#include "core/passes/simplify/final_shapes.h"
 #include "core/passes/simplify/rules.h"
-#include "core/passes/stored_shapes.h"
 #include "core/shapes/infer.h"
 
 namespace onnxscope {
@@ -59,15 +59,17 @@ class Simplifier {
     // Older operators broadcast in another way.
     const bool isTooOld = model_->opset() != 0 && model_->opset() < oldestOpset;
     if (isTooOld) tally_.needNewerOpset[{"Everything else", oldestOpset}] = std::ssize(model_->allNodes());
+    ShapesPtr finalShapes;
     for (int round = 0; !isTooOld && round < mostRounds; ++round) {
       progress_.report("Simplifying", 1 - 1.0 / (round + 1));
       const int64_t before = rewriteCount(tally_);
-      runRound();
-      if (rewriteCount(tally_) == before) break;
+      const ShapesPtr shapes = runRound();
+      if (rewriteCount(tally_) > before) continue;
+      if (options_.trustsAxisNames && shapes->assumptions().empty()) finalShapes = shapes;
+      break;
     }
     if (rewriteCount(tally_) == 0) return report(original);
-    // A runtime can now work out more of the stored shapes, and would refuse one that was stale all along.
-    return report(orThrow(correctStoredShapes().apply(model_)));
+    return report(orThrow(withFinalShapes(model_, finalShapes)));
   }
 
  private:
@@ -96,7 +98,8 @@ class Simplifier {
     return all;
   }
 
-  void runRound() {
+  // Returns the shapes that it started from.
+  ShapesPtr runRound() {
     using Symbols = InferenceOptions::Symbols;
     const Symbols symbols = options_.trustsAxisNames ? Symbols::AsDeclared : Symbols::FreshPerDynamicAxis;
     const ShapesPtr shapes = orThrow(inferShapes(*model_, {.symbols = symbols}, quiet_));
@@ -108,6 +111,7 @@ class Simplifier {
     tally_.needNewerOpset.clear();
     orThrow(applyRules(rewriter, rules(), tally_, quiet_));
     model_ = rewriter.finish();
+    return shapes;
   }
 
   Simplification report(ModelPtr model) const {

@@ -111,6 +111,9 @@ class SimplifyTest : public QObject {
             "p = Pow(x, f2)  v = ReduceMean(p, last)  e = Add(v, eps)  s = Sqrt(e)  r = Div(f1, s)  q = Mul(x, r)  "
             "y = Mul(pair, q)",
             "RMSNormalization<-1>(x,[3,4])", 23);
+    addCase("a reciprocal", "float[n] x, float[n] z", "r = Div(f1, z)  y = Mul(r, x)", "Div(x,z)");
+    addCase("two scales", "float[n,2] x, float[2,m] z", "a = Mul(x, f2)  b = Mul(f2, z)  y = MatMul(a, b)",
+            "MatMul(Mul(x,4),z)");
     addCase("Gemm", "float[2,n] x", "t = Transpose(x)  m = MatMul(t, matrix)  y = Add(m, pair)",
             "Gemm<1>(x,[1,2,3,4],[3,4])");
 

@@ -1,3 +1,5 @@
+#include <cmath>
+
 #include "core/passes/simplify/rules.h"
 
 namespace onnxscope::rewrite::fusions {
