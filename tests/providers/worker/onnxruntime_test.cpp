@@ -115,22 +115,28 @@ class OnnxRuntimeTest : public QObject {
     QCOMPARE(stepper.state().reason, StepState::Reason::Finished);
   }
 
-  void keepsOneSessionForEachFile() {
+  void keepsOneSessionForEachLargeFile() {
     const QTemporaryDir folder;
-    const auto saved = [&](const char* name) {
-      must(saveModel(*biasGelu(), folder.filePath(name).toStdString()));
+    const auto saved = [&](const char* name, int64_t ballast) {
+      ModelEditor editor(biasGelu());
+      editor.addInitializer(editor.mainGraph().id, "ballast",
+                            Weight::of(must(Tensor::zeros(ElementType::UInt8, {ballast}))));
+      must(saveModel(*editor.finish(), folder.filePath(name).toStdString()));
       return must(loadModel(folder.filePath(name).toStdString()));
     };
     const auto loadSeconds = [&](const ModelPtr& model) {
       return must(worker_.run(model, {{"x", ones({1, 4})}}, config_)).loadSeconds;
     };
-    const ModelPtr encoder = saved("encoder.onnx");
-    const ModelPtr decoder = saved("decoder.onnx");
+    const ModelPtr encoder = saved("encoder.onnx", 17 << 20);
+    const ModelPtr decoder = saved("decoder.onnx", 1);
     const double first = loadSeconds(encoder);
     for (int edit = 0; edit < 10; ++edit) loadSeconds(edited(decoder));
     QVERIFY(loadSeconds(encoder) == first);
     loadSeconds(edited(encoder));
     QVERIFY(loadSeconds(encoder) != first);
+    const double ofSmall = loadSeconds(decoder);
+    loadSeconds(edited(decoder));
+    QVERIFY(loadSeconds(decoder) == ofSmall);
   }
 
   void profilesALongLoopNodeByNode() {
