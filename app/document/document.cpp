@@ -14,6 +14,7 @@
 #include "core/base/text.h"
 #include "core/diagnose/examination.h"
 #include "core/feeds/feed_files.h"
+#include "core/layout/structure.h"
 #include "core/model/by_name.h"
 #include "core/model/lineage.h"
 #include "core/model/load.h"
@@ -29,6 +30,16 @@ const QString startingRuntime = "Starting the runtime";
 
 Selection containedIn(Selection selection, const ModelPtr& model) {
   return model ? findAgain(selection, *model, *model) : Selection{};
+}
+
+// Without "none" and repeats.
+std::vector<Selection> distinctParts(const std::vector<Selection>& parts) {
+  std::set<std::pair<NodeId, ValueId>> seen{std::pair(NodeId{}, ValueId{})};
+  std::vector<Selection> distinct;
+  for (const Selection part : parts) {
+    if (seen.emplace(part.node, part.value).second) distinct.push_back(part);
+  }
+  return distinct;
 }
 
 struct ShownRun {
@@ -75,7 +86,8 @@ struct Document::State {
   Diagnostics diagnostics;
   int focused = -1;
   std::set<NodeId> breakpoints;
-  Selection selection;
+  SelectionSet selected;
+  layout::StructurePtr structure;
 
   void load(const QString& file, bool follow, std::function<void(Snapshot)> loaded) {
     jobs.start<Snapshot>(
@@ -93,14 +105,15 @@ struct Document::State {
 
   // By their lineage, or by name if the model was read or built anew.
   void carrySelectionAndBreakpoints(const Model& before) {
-    if (selection == Selection{} && breakpoints.empty()) return;
+    if (selected.parts.empty() && breakpoints.empty()) return;
     const Model& after = *history.current().model;
     const std::optional<Lineage> lineage = lineageBetween(before, after);
     const auto carried = [&](Selection old) {
       if (!lineage) return findAgain(old, before, after);
       return Selection{.node = lineage->nodes.successor(old.node), .value = lineage->values.successor(old.value)};
     };
-    selection = carried(selection);
+    std::ranges::transform(selected.parts, selected.parts.begin(), carried);
+    selected.parts = distinctParts(selected.parts);
     for (const NodeId node : std::exchange(breakpoints, {})) breakpoints.insert(carried({.node = node}).node);
     breakpoints.erase(NodeId{});
   }
@@ -122,6 +135,7 @@ struct Document::State {
   }
 
   void forgetResults() {
+    structure = nullptr;
     analysis = nullptr;
     shownAnalysis = nullptr;
     diagnostics.clear();
@@ -279,7 +293,17 @@ DiagnosedRunPtr Document::lastRun() const { return state_->lastRun; }
 const Diagnostics& Document::diagnostics() const { return state_->diagnostics; }
 int Document::focusedDiagnostic() const { return state_->focused; }
 const std::set<NodeId>& Document::breakpoints() const { return state_->breakpoints; }
-Selection Document::selection() const { return state_->selection; }
+const SelectionSet& Document::selected() const { return state_->selected; }
+Selection Document::selection() const { return state_->selected.single(); }
+
+layout::StructurePtr Document::structure() const {
+  if (!state_->structure) state_->structure = layout::findStructure(model(), symbolicShapes());
+  return state_->structure;
+}
+
+void Document::offerStructure(layout::StructurePtr structure) {
+  if (structure && structure->model == model()) state_->structure = std::move(structure);
+}
 
 void Document::open(const QString& path, std::function<void()> then, bool followLinks) {
   const QString absolute = QFileInfo(path).absoluteFilePath();
@@ -291,7 +315,7 @@ void Document::open(const QString& path, std::function<void()> then, bool follow
     state_->exportPath.clear();
     state_->plan = {};
     state_->planWasSet = false;
-    state_->selection = {};
+    state_->selected = {};
     state_->breakpoints.clear();
     state_->forgetResults();
     emit opened();
@@ -450,16 +474,43 @@ void Document::setBreakpoints(std::set<NodeId> breakpoints) {
   emit breakpointsChanged();
 }
 
-void Document::select(Selection selection) {
-  selection = containedIn(selection, model());
-  if (selection == state_->selection) return;
-  state_->selection = selection;
+void Document::setSelected(SelectionSet selected) {
+  for (Selection& part : selected.parts) part = containedIn(part, model());
+  selected.parts = distinctParts(selected.parts);
+  if (selected == state_->selected) return;
+  state_->selected = std::move(selected);
   emit selectionChanged();
 }
 
+std::vector<NodeId> Document::selectedNodes() const {
+  std::set<NodeId> nodes;
+  for (const Selection part : selected().parts) {
+    if (part.node) nodes.insert(part.node);
+  }
+  if (!selected().modules.empty()) {
+    const layout::StructurePtr all = structure();
+    const std::set<std::string> keys(selected().modules.begin(), selected().modules.end());
+    std::vector<bool> isSelected;  // A module comes after the one around it.
+    for (const layout::Module& module : all->modules)
+      isSelected.push_back(keys.contains(module.key) || (module.parent >= 0 && isSelected[module.parent]));
+    for (const NodeId node : model()->allNodes()) {
+      const int module = all->moduleOfNode[node.index];
+      if (module >= 0 && isSelected[module]) nodes.insert(node);
+    }
+  }
+  return {nodes.begin(), nodes.end()};
+}
+
+void Document::select(Selection selection) { setSelected(SelectionSet::of(selection)); }
+
 void Document::reveal(Selection selection) {
   select(selection);
-  emit revealRequested(state_->selection);
+  emit revealRequested(this->selection());
+}
+
+void Document::revealModule(const std::string& key) {
+  setSelected({.modules = {key}});
+  emit moduleRevealRequested(key);
 }
 
 void Document::requestValues(ValueId value) {

@@ -3,14 +3,19 @@
 #include <QObject>
 
 #include "app/services/diagnosed_run.h"
-#include "core/model/selection.h"
+#include "core/model/selection_set.h"
 
 class QUndoStack;
 
 namespace onnxscope {
 
+class Costs;
 class JobList;
 class ProviderList;
+
+namespace layout {
+struct Structure;
+}
 
 // The open model with its undo stack, feeds, provider and results. Panels observe it and never each other.
 // Every id that it gives out is of model(): it drops one that the model lacks, wherever that comes from.
@@ -40,6 +45,12 @@ class Document : public QObject {
   ModelPtr model() const;
   ShapesPtr symbolicShapes() const;
   ModelPtr originalModel() const;
+  // The modules of model(), which must be set. They are found on the spot unless someone has offered them.
+  std::shared_ptr<const layout::Structure> structure() const;
+  // Those of another model are ignored.
+  void offerStructure(std::shared_ptr<const layout::Structure> structure);
+  // What the nodes cost at the current sizes, and how long they took in the last profile.
+  Costs& costs();
 
   // Edits are applied in the background, in the order given. A repair is ignored while another edit is under way,
   // since it was found for a model that is about to go.
@@ -95,10 +106,17 @@ class Document : public QObject {
   const std::set<NodeId>& breakpoints() const;
   void setBreakpoints(std::set<NodeId> breakpoints);
 
+  // All that is selected. After an edit it may name a module that is gone.
+  const SelectionSet& selected() const;
+  void setSelected(SelectionSet selected);
+  // The selected nodes and all that are in a selected module, each once and by id.
+  std::vector<NodeId> selectedNodes() const;
+  // The selected node or value; none while a module or several things are selected.
   Selection selection() const;
   void select(Selection selection);
-  // Selects it and brings it into view.
+  // These select it and bring it into view.
   void reveal(Selection selection);
+  void revealModule(const std::string& key);
   // Asks for the values of a weight, a feed, an output or an intermediate to be shown.
   void requestValues(ValueId value);
 
@@ -121,6 +139,7 @@ class Document : public QObject {
   void breakpointsChanged();
   void selectionChanged();
   void revealRequested(onnxscope::Selection selection);
+  void moduleRevealRequested(const std::string& key);
   void valuesRequested(onnxscope::ValueId value);
   // Anyone may emit these. The text is plain.
   void failed(QString message);
