@@ -52,6 +52,19 @@ void addFeedOptions(CLI::App& app, Options& options) {
   app.add_option("--seed", options.seed, "The seed of generated values")->type_name("N");
 }
 
+void addSamplesOption(CLI::App& app, Options& options) {
+  app.option_defaults()->group("Inputs");
+  addRepeatable(app, "--samples", options.samples, "FOLDER",
+                "Many feeds: each npz, test_data_set folder or image in it is one");
+}
+
+void addQualityOptions(CLI::App& app, Options& options) {
+  app.option_defaults()->group("Accuracy");
+  app.add_option("--min-cosine", options.minCosine, "The cosine to the original's outputs that must be reached")
+      ->type_name("X");
+  app.add_option("--min-snr", options.minSnr, "The signal to noise that must be reached")->type_name("DB");
+}
+
 void addProviderOptions(CLI::App& app, Typed& typed) {
   app.option_defaults()->group("Provider");
   addRepeatable(app, "--provider", typed.providers, "P",
@@ -187,6 +200,8 @@ void defineCommands(CLI::App& app, Typed& typed) {
                                    "  onnxscope providers --runtime-library /opt/ort/lib/libonnxruntime.so");
 
   for (CLI::App* command : {&shapes, &check, &run, &fix, &render, &compare, &reduce}) addFeedOptions(*command, options);
+  for (CLI::App* command : {&run, &fix, &compare, &simplify}) addSamplesOption(*command, options);
+  for (CLI::App* command : {&fix, &compare}) addQualityOptions(*command, options);
   for (CLI::App* command : {&check, &run, &fix, &compare, &reduce, &providers}) addProviderOptions(*command, typed);
 }
 

@@ -159,4 +159,18 @@ Result<FeedPlan> feedPlanOf(const Options& options, const Model& model, const Sh
   return plan;
 }
 
+Result<Samples> samplesOf(const Options& options, const ModelPtr& model, const ShapesPtr& symbolic) {
+  if (options.samples.empty()) return Samples();
+  Result<FeedPlan> plan = feedPlanOf(options, *model, *symbolic);
+  if (!plan) return fail(plan.error());
+  plan->generateMissing = options.generate;
+  return Samples::open(options.samples, [=, plan = std::move(*plan)](const Model&, const std::string& path) {
+    auto data = readFeedArgument(options, *model, {.path = path});
+    if (data && options.cast) data = castFeeds(*model, *data);
+    if (!data) return data;
+    const FeedPlan completed = withFeeds(plan, *model, *symbolic, std::move(*data), path);
+    return makeFeeds(*model, *symbolic, completed).map([](Feeds feeds) { return std::move(feeds.data); });
+  });
+}
+
 }  // namespace onnxscope

@@ -19,6 +19,10 @@ ProtectedFiles filesNamedBy(const Options& options) {
   if (!mayReplaceModel) files.add(options.model, "the model");
   files.add(options.against, "the other model");
   files.add(options.expected, "the expected outputs");
+  for (const std::string& samples : options.samples) {
+    const std::vector<std::string> inFolder = samplesIn(samples);
+    for (const std::string& sample : inFolder.empty() ? std::vector{samples} : inFolder) files.add(sample, "a sample");
+  }
   for (const auto* arguments : {&options.feeds, &options.frozenInputs}) {
     for (const std::string& feed : *arguments) {
       files.add(feed, "a feed");

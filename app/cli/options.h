@@ -16,10 +16,11 @@ struct Options {
   bool json = false;
   bool followLinks = false;
 
-  std::vector<std::string> feeds;   // FILE or INPUT=FILE.
-  std::vector<std::string> dims;    // NAME=SIZE.
-  std::vector<std::string> shapes;  // INPUT=1x32x64.
-  std::vector<std::string> image;   // KEY=VALUE: how images become tensors.
+  std::vector<std::string> feeds;    // FILE or INPUT=FILE.
+  std::vector<std::string> dims;     // NAME=SIZE.
+  std::vector<std::string> shapes;   // INPUT=1x32x64.
+  std::vector<std::string> image;    // KEY=VALUE: how images become tensors.
+  std::vector<std::string> samples;  // Folders or files.
   bool generate = false;
   bool cast = false;
   uint64_t seed = 0;
@@ -52,6 +53,10 @@ struct Options {
   std::optional<int64_t> opset;
   bool storeShapes = false;
   bool guess = false;
+
+  // The accuracy to reach.
+  std::optional<double> minCosine;
+  std::optional<double> minSnr;
 
   // compare and reduce.
   std::string against;   // Another model.

@@ -69,9 +69,11 @@ bool isDeepNetpbm(QIODevice& file) {
 
 }  // namespace
 
-QStringList imageSuffixes() { return {"png", "jpg", "jpeg", "bmp", "gif", "webp", "tif", "tiff", "ppm", "pgm", "pbm"}; }
-
-bool isImageFile(const std::string& path) { return imageSuffixes().contains(QFileInfo(qs(path)).suffix().toLower()); }
+QStringList imageSuffixes() {
+  QStringList suffixes;
+  for (const std::string_view extension : imageExtensions()) suffixes << qs(extension);
+  return suffixes;
+}
 
 Result<QImage> readImage(const std::string& path) {
   if (const auto opened = inFile(path, InputFile::open(path)); !opened) return fail(opened.error());

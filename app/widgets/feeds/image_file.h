@@ -2,7 +2,7 @@
 
 #include <QStringList>
 
-#include "core/base/result.h"
+#include "core/feeds/samples.h"
 
 class QImage;
 
@@ -11,7 +11,6 @@ namespace onnxscope {
 inline constexpr int longestImageSide = 16384;
 
 QStringList imageSuffixes();
-bool isImageFile(const std::string& path);
 // With all its bits, and turned the way that its EXIF orientation says.
 Result<QImage> readImage(const std::string& path);
 
