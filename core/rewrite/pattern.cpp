@@ -40,7 +40,7 @@ Pattern productOf(const std::vector<Pattern>& factors) {
 
 class Matcher {
  public:
-  Matcher(const Rewriter& rewriter, GraphId graph) : rewriter_(rewriter), graph_(graph) {}
+  Matcher(const MatchedGraph& graph, GraphId scope) : graph_(graph), scope_(scope) {}
 
   std::optional<Match> run(const Pattern& pattern, ValueId value) {
     goals_.push_back({&pattern.term(), value});
@@ -77,8 +77,8 @@ class Matcher {
   bool meetUnbound(const Goal& goal) {
     switch (goal.term->kind) {
       case Any: return solve();
-      case Constant: return rewriter_.constant(goal.value) && solve();
-      case Number: return isNumber(goal) && solve();
+      case Constant: return graph_.isConstant(goal.value) && solve();
+      case Number: return graph_.isNumber(goal.value, goal.reader, goal.term->number, goal.term->isRounded) && solve();
       case Operator: return meetOperator(goal);
       case Alternatives: break;
     }
@@ -91,14 +91,14 @@ class Matcher {
   }
 
   bool meetOperator(const Goal& goal) {
-    const Node* node = rewriter_.producer(goal.value);
-    if (!node || !node->is(goal.term->opType) || node->graph != graph_ || node->output(0) != goal.value) return false;
+    const Node* node = graph_.producer(goal.value);
+    if (!node || !node->is(goal.term->opType) || node->graph != scope_ || node->output(0) != goal.value) return false;
     const std::vector<Pattern>& inputs = goal.term->parts;
     match_.nodes.push_back(node->id);
     for (const bool isSwapped : {false, true}) {
       if (isSwapped && !goal.term->commutes) break;
       for (size_t i = 0; i < inputs.size(); ++i)
-        goals_.push_back({&inputs[i].term(), node->input(isSwapped ? 1 - i : i), node});
+        goals_.push_back({&inputs[i].term(), graph_.source(node->input(isSwapped ? 1 - i : i)), node});
       if (solve()) return true;
       goals_.resize(goals_.size() - inputs.size());
     }
@@ -106,28 +106,40 @@ class Matcher {
     return false;
   }
 
+  const MatchedGraph& graph_;
+  GraphId scope_;
+  std::vector<Goal> goals_;
+  Match match_;
+};
+
+class ExactGraph : public MatchedGraph {
+ public:
+  explicit ExactGraph(const Rewriter& rewriter) : rewriter_(rewriter) {}
+
+  ValueId source(ValueId value) const override { return value; }
+  const Node* producer(ValueId value) const override { return rewriter_.producer(value); }
+  bool isConstant(ValueId value) const override { return rewriter_.constant(value) != nullptr; }
+
+  bool isNumber(ValueId value, const Node* reader, std::optional<double> wanted, bool isRounded) const override {
+    const WeightPtr weight = rewriter_.constant(value);
+    if (!weight || weight->count() != 1 || !addsNoAxis(value, reader, weight->dims().size())) return false;
+    if (!isFloating(weight->type()) && !isInteger(weight->type())) return false;
+    const Result<Tensor> tensor = weight->read();
+    if (!tensor || !wanted) return tensor.has_value();
+    const double rounding = !isRounded ? 0 : bitWidth(weight->type()) < 32 ? 1e-3 : 1e-5;
+    return std::abs(tensor->number(0) - *wanted) <= rounding * std::abs(*wanted);
+  }
+
+ private:
   // A number of the shape [1, 1, 1] is more than a number beside a matrix: it adds an axis.
-  bool addsNoAxis(const Goal& goal, size_t rank) const {
-    return rank == 0 || (goal.reader && std::ranges::any_of(goal.reader->inputs, [&](ValueId other) {
+  bool addsNoAxis(ValueId value, const Node* reader, size_t rank) const {
+    return rank == 0 || (reader && std::ranges::any_of(reader->inputs, [&](ValueId other) {
                            const auto& shape = rewriter_.shape(other).shape;
-                           return other != goal.value && shape && shape->size() >= rank;
+                           return other != value && shape && shape->size() >= rank;
                          }));
   }
 
-  bool isNumber(const Goal& goal) const {
-    const WeightPtr weight = rewriter_.constant(goal.value);
-    if (!weight || weight->count() != 1 || !addsNoAxis(goal, weight->dims().size())) return false;
-    if (!isFloating(weight->type()) && !isInteger(weight->type())) return false;
-    const Result<Tensor> tensor = weight->read();
-    if (!tensor || !goal.term->number) return tensor.has_value();
-    const double rounding = !goal.term->isRounded ? 0 : bitWidth(weight->type()) < 32 ? 1e-3 : 1e-5;
-    return std::abs(tensor->number(0) - *goal.term->number) <= rounding * std::abs(*goal.term->number);
-  }
-
   const Rewriter& rewriter_;
-  GraphId graph_;
-  std::vector<Goal> goals_;
-  Match match_;
 };
 
 }  // namespace
@@ -179,8 +191,12 @@ ValueId Match::operator[](const Pattern& part) const {
   return {};
 }
 
+std::optional<Match> match(const Pattern& pattern, const MatchedGraph& graph, const Node& root) {
+  return Matcher(graph, root.graph).run(pattern, root.output(0));
+}
+
 std::optional<Match> match(const Pattern& pattern, const Rewriter& rewriter, const Node& root) {
-  return Matcher(rewriter, root.graph).run(pattern, root.output(0));
+  return match(pattern, ExactGraph(rewriter), root);
 }
 
 bool isSelfContained(const Match& match, const Rewriter& rewriter) {

@@ -47,7 +47,21 @@ struct Match {
   ValueId operator[](const Pattern& part) const;
 };
 
+// What matching asks of a graph. A rewrite needs the exact formula, while a reader does not mind a Cast within it.
+class MatchedGraph {
+ public:
+  virtual ~MatchedGraph() = default;
+
+  // The value that counts as this one.
+  virtual ValueId source(ValueId value) const = 0;
+  virtual const Node* producer(ValueId value) const = 0;
+  virtual bool isConstant(ValueId value) const = 0;
+  // Whether it is a constant of one element, and `wanted` if that is given.
+  virtual bool isNumber(ValueId value, const Node* reader, std::optional<double> wanted, bool isRounded) const = 0;
+};
+
 // Matches the first output of a node. All matched nodes are in that node's graph.
+std::optional<Match> match(const Pattern& pattern, const MatchedGraph& graph, const Node& root);
 std::optional<Match> match(const Pattern& pattern, const Rewriter& rewriter, const Node& root);
 // Whether nothing outside the match reads what is computed inside it, but for the root's result.
 bool isSelfContained(const Match& match, const Rewriter& rewriter);

@@ -1,20 +1,17 @@
+#include "core/idioms/formulas.h"
 #include "core/passes/simplify/normalization.h"
 
 namespace onnxscope::rewrite::fusions {
 
 Rule rmsNormalization() {
-  const Pattern x = any();
-  const Pattern epsilon = anyNumber();
-  const Pattern meanSquare = op("ReduceMean", {op("Pow", {x, 2}) | x * x});
-  const Pattern root = op("Sqrt", {meanSquare + epsilon});
+  const formulas::RmsNormalization formula;
   const auto rewrite = [=](Site& site) -> Replacement {
-    if (site.type(x) != ElementType::Float32) return refusal("the fused operator would round differently");
-    const std::optional<Dims> sizes = averagedLastAxes(site.rewriter, site.node(meanSquare));
+    if (site.type(formula.x) != ElementType::Float32) return refusal("the fused operator would round differently");
+    const std::optional<Dims> sizes = averagedLastAxes(site.rewriter, site.node(formula.meanSquare));
     if (!sizes) return refusal("it is not over the last axes");
-    return addNormalization(site, "RMSNormalization", site[x], *sizes, site.number(epsilon));
+    return addNormalization(site, "RMSNormalization", site[formula.x], *sizes, site.number(formula.epsilon));
   };
-  const Pattern formula = x / root | x * (op("Reciprocal", {root}) | 1 / root);
-  return {.title = "Fuse RMSNormalization", .pattern = formula, .rewrite = rewrite, .leastOpset = 23};
+  return {.title = "Fuse RMSNormalization", .pattern = formula.whole, .rewrite = rewrite, .leastOpset = 23};
 }
 
 }  // namespace onnxscope::rewrite::fusions
