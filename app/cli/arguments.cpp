@@ -95,7 +95,9 @@ CLI::App& addCommand(CLI::App& app, Options& options, const std::string& name, c
   command.option_defaults()->group("Options");
   command.add_flag("--json", options.json, "Print one JSON object");
   if (name == "providers") return command;
-  command.add_option("MODEL", options.model, "An ONNX file")->required()->type_name("");
+  CLI::Option* model = name == "check" ? command.add_option("MODEL", options.models, "One or more ONNX files")
+                                       : command.add_option("MODEL", options.model, "An ONNX file");
+  model->required()->type_name("");
   addModelOptions(command, options);
   return command;
 }
@@ -107,6 +109,7 @@ void addOutput(CLI::App& command, Options& options, const std::string& form) {
 void addReportOptions(CLI::App& command, Options& options) {
   addText(command, "--error", options.error, "TEXT", "Explain an error message from any runtime");
   command.add_flag("--markdown", options.markdown, "Print a report for a bug tracker");
+  command.add_flag("--strict", options.strict, "Exit with status 1 for a warning too");
 }
 
 void defineWindow(CLI::App& app, Typed& typed) {
@@ -130,6 +133,7 @@ void defineCommands(CLI::App& app, Typed& typed) {
                                 "  onnxscope shapes model.onnx\n  onnxscope shapes model.onnx --dim sequence=128");
   CLI::App& check = addCommand(app, options, "check", "Diagnose without running",
                                "  onnxscope check model.onnx --feed inputs.npz\n"
+                               "  onnxscope check models/*.onnx --strict\n"
                                "  onnxscope check model.onnx --error \"$(cat error.log)\"");
   addReportOptions(check, options);
 
@@ -223,7 +227,8 @@ void defineArguments(CLI::App& app, Typed& typed) {
 CommandHelp helpOf(const CLI::App& command) {
   CommandHelp help{command.get_parent() ? command.get_name() : "", command.get_description(), command.get_footer()};
   for (const CLI::Option* option : command.get_options()) {
-    if (option->get_positional()) help.models.push_back(option->get_name());
+    const bool repeats = option->get_items_expected_max() > 1;
+    if (option->get_positional()) help.models.push_back(option->get_name() + (repeats ? "..." : ""));
     if (option->get_positional()) continue;
     OptionHelp entry{
         {}, option->get_type_name(), option->get_description(), option->get_group(), option->get_required()};
@@ -306,6 +311,7 @@ tl::expected<Options, int> parseArguments(int argc, char** argv) {
     options.json = command->count("--json") > 0;  // Even if parsing failed.
   }
   if (!problem.empty()) return misused(options, problem);
+  if (!options.models.empty()) options.model = options.models.front();
 
   auto configs = providerConfigs(typed);
   if (!configs) return misused(options, configs.error().message);

@@ -19,7 +19,7 @@ int dispatchCommand(const Options& options) {
   });
   if (verdict) return static_cast<int>(*verdict);
   reportFailure(options, verdict.error().message);
-  return 2;
+  return static_cast<int>(Verdict::NotDone);
 }
 
 }  // namespace onnxscope

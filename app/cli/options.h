@@ -39,11 +39,14 @@ struct Options {
   bool horizontal = false;
 
   // check and run.
+  std::vector<std::string> models;  // All that check is given; `model` is the first.
   std::string error;
   std::string until;
   bool step = false;
   bool profile = false;
   bool markdown = false;
+  bool strict = false;
+  bool skipsOptimizerCheck = false;
 
   // edit and fix.
   std::vector<std::string> axes;           // INPUT:AXIS=NAME_OR_SIZE.

@@ -56,8 +56,10 @@ std::string zshArguments(const CommandHelp& command) {
       text += " \\\n      " + shellQuoted(fmt::format("*{}[{}]{}", name, zshEscaped(option.text), value));
     }
   }
-  for (size_t i = 1; i <= command.models.size(); ++i)
-    text += fmt::format(" \\\n      '{}:model:_files -g \"*.onnx(-.)\"'", i);
+  for (size_t i = 1; i <= command.models.size(); ++i) {
+    const std::string position = command.models[i - 1].ends_with("...") ? "*" : std::to_string(i);
+    text += fmt::format(" \\\n      '{}:model:_files -g \"*.onnx(-.)\"'", position);
+  }
   return text;
 }
 

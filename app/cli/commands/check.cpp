@@ -3,12 +3,13 @@
 #include "app/cli/reports/json.h"
 #include "app/cli/terminal.h"
 #include "app/services/reports/diagnostics_json.h"
+#include "core/base/text.h"
 #include "providers/worker/worker.h"
 
 namespace onnxscope {
+namespace {
 
-Verdict checkCommand(const Options& options) {
-  Worker worker;
+Verdict checkOneModel(const Options& options, Worker& worker) {
   const AnalysisPtr analysis = analysisOf(options, worker);
   const Model& model = *analysis->model;
   const Diagnostics& diagnostics = analysis->diagnostics;
@@ -20,7 +21,67 @@ Verdict checkCommand(const Options& options) {
     printDiagnostics(model, diagnostics);
     terminal::print(terminal::styled(fmt::format("Checked {}: {}", options.model, tallyText(diagnostics))));
   }
-  return verdictOn(diagnostics);
+  return verdictOn(diagnostics, options.strict);
+}
+
+Json checkedModelJson(const std::string& path, const Result<AnalysisPtr>& checked, Verdict verdict) {
+  Json json{{"model", path}, {"status", static_cast<int>(verdict)}};
+  if (checked) {
+    json["diagnostics"] = diagnosticsJson(*(*checked)->model, (*checked)->diagnostics);
+  } else {
+    json["error"] = checked.error().message;
+  }
+  return json;
+}
+
+// Among several, a model's name comes before its diagnostics.
+void printCheckedModel(const Options& options, const Analysis& analysis) {
+  if (options.markdown) return terminal::print(markdownReport(*analysis.model, analysis.diagnostics));
+  terminal::print(terminal::styled(options.model + ": " + tallyText(analysis.diagnostics), terminal::Style::Bold));
+  printDiagnostics(*analysis.model, analysis.diagnostics);
+}
+
+std::string verdictCountsText(const std::map<Verdict, int>& counts) {
+  constexpr std::array words{"passed", "failed", "could not be checked"};
+  std::vector<std::string> parts;
+  for (const auto& [verdict, count] : counts)
+    parts.push_back(fmt::format("{} {}", count, words.at(static_cast<size_t>(verdict))));
+  return joined(parts);
+}
+
+// A model that cannot be checked does not keep the others from it.
+Verdict checkSeveralModels(Options options, Worker& worker) {
+  if (!options.error.empty()) refuse("--error explains a message of one model, but several are given");
+  std::map<Verdict, int> counts;
+  Json entries = Json::array();
+  for (const std::string& path : options.models) {
+    options.model = path;
+    const Result<AnalysisPtr> checked = guarded([&] { return analysisOf(options, worker); });
+    const Verdict verdict = checked ? verdictOn((*checked)->diagnostics, options.strict) : Verdict::NotDone;
+    ++counts[verdict];
+    if (!checked) terminal::log(fmt::format("{}: not checked: {}", path, checked.error().message));
+    if (options.json) {
+      entries.push_back(checkedModelJson(path, checked, verdict));
+    } else if (checked) {
+      printCheckedModel(options, **checked);
+      // The log of a CI job shows the models in order, and each as soon as it is done.
+      terminal::flush();
+    }
+  }
+  if (options.json) {
+    printJson({{"models", entries}});
+  } else {
+    terminal::print(
+        fmt::format("Checked {}: {}", counted(std::ssize(options.models), "model"), verdictCountsText(counts)));
+  }
+  return counts.rbegin()->first;
+}
+
+}  // namespace
+
+Verdict checkCommand(const Options& options) {
+  Worker worker;
+  return options.models.size() > 1 ? checkSeveralModels(options, worker) : checkOneModel(options, worker);
 }
 
 }  // namespace onnxscope

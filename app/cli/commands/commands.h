@@ -5,8 +5,8 @@
 
 namespace onnxscope {
 
-// The process's exit status is 0 or 1, or 2 when the command throws an Error.
-enum class Verdict { Clean = 0, FoundError = 1 };
+// The process's exit status. A command that throws an Error ends as NotDone.
+enum class Verdict { Clean = 0, FoundError = 1, NotDone = 2 };
 
 Verdict shapesCommand(const Options& options);
 Verdict checkCommand(const Options& options);

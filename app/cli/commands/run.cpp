@@ -80,7 +80,7 @@ Verdict runCommand(const Options& options) {
   } else {
     printRun(options, run);
   }
-  return verdictOn(run.diagnostics);
+  return verdictOn(run.diagnostics, options.strict);
 }
 
 }  // namespace onnxscope

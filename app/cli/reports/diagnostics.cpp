@@ -53,4 +53,9 @@ std::string tallyText(const Diagnostics& diagnostics) {
   return parts.empty() ? "no problems" : joined(parts);
 }
 
+Verdict verdictOn(const Diagnostics& diagnostics, bool strict) {
+  const bool warns = std::ranges::count(diagnostics, Severity::Warning, &Diagnostic::severity) > 0;
+  return hasError(diagnostics) || (strict && warns) ? Verdict::FoundError : Verdict::Clean;
+}
+
 }  // namespace onnxscope

@@ -9,8 +9,7 @@ void printDiagnostics(const Model& model, const Diagnostics& diagnostics);
 // "1 error, 2 warnings", or "no problems".
 std::string tallyText(const Diagnostics& diagnostics);
 
-inline Verdict verdictOn(const Diagnostics& diagnostics) {
-  return hasError(diagnostics) ? Verdict::FoundError : Verdict::Clean;
-}
+// With `strict`, a warning counts as an error does.
+Verdict verdictOn(const Diagnostics& diagnostics, bool strict = false);
 
 }  // namespace onnxscope

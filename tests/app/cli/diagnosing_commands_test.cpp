@@ -22,6 +22,36 @@ class DiagnosingCommandsTest : public QObject {
     QVERIFY(pasted.output.startsWith("error[size-mismatch] /model/Expand (Expand)"));
   }
 
+  void strictFailsOnWarningsButNotOnNotes() {
+    const ProgramRun program;
+    program.writeModel("noted.onnx", "g (float[n] x) => (float[n] y) <float unread = {1}> { y = Relu(x) }");
+    for (const char* command : {"check", "run"}) {
+      VERIFY_EXITS(program.callOnExample(command, "shared-symbol", "good.npz", {"--strict"}), 1,
+                   "warning[shared-symbol]");
+      VERIFY_EXITS(program.call({command, "noted.onnx", "--strict"}), 0, "note[unused-weight]");
+    }
+  }
+
+  void checksEveryModelAndExitsByTheWorst() {
+    const ProgramRun program;
+    program.writeModel("sound.onnx", "g (float[n] x) => (float[n] y) { y = Relu(x) }");
+    program.writeModel("lost.onnx", "g (float[n] x) => (float[n] y) { y = Add(x, lost) }");
+    const QString warned = examplePath("shared-symbol").c_str();
+    VERIFY_EXITS(program.call({"check", "sound.onnx", warned}), 0, "Checked 2 models: 2 passed");
+    VERIFY_EXITS(program.call({"check", "--strict", "sound.onnx", warned}), 1, "Checked 2 models: 1 passed, 1 failed");
+    VERIFY_EXITS(program.call({"check", "lost.onnx", "sound.onnx"}), 1, "lost.onnx: 1 error\nerror[dangling-name]");
+    VERIFY_EXITS(program.call({"check", "lost.onnx", "sound.onnx", "--markdown"}), 1, "report on sound.onnx");
+    VERIFY_EXITS(program.call({"check", "lost.onnx", "sound.onnx", "--error", "x"}), 2, "one model");
+
+    const Outcome all = program.call({"check", "absent.onnx", "lost.onnx", "sound.onnx", "--json"});
+    QCOMPARE(all.status, 2);
+    const QJsonValue models = all.json()["models"];
+    for (const int i : {0, 1, 2}) QCOMPARE(models[i]["status"].toInt(-1), 2 - i);
+    QVERIFY(models[0]["error"].toString().contains("absent.onnx"));
+    QCOMPARE(models[1]["model"].toString(), "lost.onnx");
+    QCOMPARE(models[1]["diagnostics"], program.call({"check", "lost.onnx", "--json"}).json()["diagnostics"]);
+  }
+
   void runReportsTheFailureInJson() {
     const Outcome run = program_.callOnExample("run", "shared-symbol", "bad.npz", {"--json"});
     QCOMPARE(run.status, 1);
