@@ -112,6 +112,11 @@ void addReportOptions(CLI::App& command, Options& options) {
   command.add_flag("--strict", options.strict, "Exit with status 1 for a warning too");
 }
 
+void addOptimizerCheckOption(CLI::App& command, Options& options) {
+  command.add_flag("--no-optimizer-check", options.skipsOptimizerCheck,
+                   "Do not check the outputs against a run with optimisation off");
+}
+
 void defineWindow(CLI::App& app, Typed& typed) {
   Options& options = typed.options;
   app.option_defaults()->group("Window");
@@ -145,10 +150,13 @@ void defineCommands(CLI::App& app, Typed& typed) {
   addText(run, "--save", options.output, "OUT.npz", "Write the outputs; with --until, that node's");
   run.add_flag("--profile", options.profile, "Print the time per operator, module and node");
   addReportOptions(run, options);
+  addOptimizerCheckOption(run, options);
 
   CLI::App& fix = addCommand(app, options, "fix", "Apply the certain repairs, verify by running, and write the model",
                              "  onnxscope fix model.onnx --feed inputs.npz -o fixed.onnx");
   addOutput(fix, options, "OUT.onnx");
+  addText(fix, "--error", options.error, "TEXT", "Also repair the cause of an error message from any runtime");
+  addOptimizerCheckOption(fix, options);
   fix.add_flag("--guess", options.guess, "Also apply the repairs that are guesses");
   addText(fix, "--expected", options.expected, "OUT.npz",
           "Your program's outputs for the feeds: applies the guesses that they confirm");

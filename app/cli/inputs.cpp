@@ -2,6 +2,7 @@
 
 #include "app/cli/feed_options.h"
 #include "app/cli/terminal.h"
+#include "app/services/explain_message.h"
 #include "core/base/guarded.h"
 #include "core/base/text.h"
 #include "core/model/library/calls.h"
@@ -99,7 +100,8 @@ AnalysisPtr analysisOf(const Options& options, Worker& worker) {
   if (!provider.unavailable.empty()) refuse("{} is not available: {}", options.provider().spec(), provider.unavailable);
   const AnalysisPtr analysis =
       orThrow(analyse(inputs.model, std::move(inputs.plan), provider.traits, inputs.symbolic, terminal::progress()));
-  return options.error.empty() ? analysis : orThrow(explainPastedError(*analysis, options.error));
+  if (options.error.empty()) return analysis;
+  return orThrow(explainMessage(worker, analysis, options.provider(), options.error, terminal::progress()));
 }
 
 }  // namespace onnxscope

@@ -8,6 +8,7 @@
 #include "app/document/history.h"
 #include "app/document/job_list.h"
 #include "app/document/provider_list.h"
+#include "app/services/optimizer_check.h"
 #include "app/services/plan_edits.h"
 #include "app/style/text.h"
 #include "core/base/guarded.h"
@@ -18,6 +19,7 @@
 #include "core/model/by_name.h"
 #include "core/model/lineage.h"
 #include "core/model/load.h"
+#include "core/model/weight_data.h"
 #include "core/passes/by_hand/reapply.h"
 
 namespace onnxscope {
@@ -26,6 +28,7 @@ namespace {
 const QString opening = "Opening";
 const QString checking = "Checking";
 const QString running = "Running";
+const QString checkingOptimizer = "Checking the outputs";
 const QString startingRuntime = "Starting the runtime";
 
 Selection containedIn(Selection selection, const ModelPtr& model) {
@@ -171,6 +174,7 @@ struct Document::State {
   void invalidateResults() {
     analysisIsCurrent = false;
     jobs.cancel(running);
+    jobs.cancel(checkingOptimizer);
     if (std::exchange(lastRun, nullptr)) emit document.runChanged();
     startAnalysis();
   }
@@ -250,6 +254,7 @@ struct Document::State {
   }
 
   void startRun(const AnalysisPtr& ready, RunOptions options) {
+    jobs.cancel(checkingOptimizer);
     jobs.start<ShownRun>(
         running, &document,
         [worker = worker, ready, config = config, options](const Progress& progress) {
@@ -262,6 +267,36 @@ struct Document::State {
           lastRun = shown->run;
           document.showDiagnostics(shown->analysis, lastRun->diagnostics);
           emit document.runChanged();
+          startOptimizerCheck();
+        });
+  }
+
+  // In a process of its own, so that it neither holds up a step nor unloads the model that the next run needs. A model
+  // that is too large to be loaded twice shares the one process.
+  void startOptimizerCheck() {
+    constexpr int64_t mostBytesLoadedTwice = int64_t{1} << 30;
+    if (!lastRun || !needsOptimizerCheck(*lastRun)) return;
+    jobs.start<DiagnosedRunPtr>(
+        checkingOptimizer, &document,
+        [shared = worker, run = lastRun](const Progress& progress) {
+          Worker own;
+          const bool isLarge = weightBytes(*run->analysis->model) > mostBytesLoadedTwice;
+          return checkOptimizer(isLarge ? *shared : own, run, progress);
+        },
+        [this](const Result<DiagnosedRunPtr>& checked) {
+          if (!checked) return;
+          const size_t known = lastRun->diagnostics.size();
+          lastRun = *checked;
+          const bool hasNews = lastRun->diagnostics.size() != known ||
+                               lastRun->optimizerCheck->outcome == OptimizerCheck::Outcome::Fault;
+          if (hasNews) {
+            document.showDiagnostics(lastRun->analysis, lastRun->diagnostics);
+            // It arrives unasked, so even a warning opens its callout.
+            const auto fault = std::ranges::find(diagnostics, codes::optimizerFault, &Diagnostic::code);
+            if (focused < 0 && fault != diagnostics.end())
+              document.focusDiagnostic(static_cast<int>(fault - diagnostics.begin()));
+          }
+          emit document.runChecked();
         });
   }
 };

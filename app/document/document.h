@@ -134,6 +134,8 @@ class Document : public QObject {
   void stopped();
   void analysisChanged();
   void runChanged();
+  // lastRun() has the same outputs, which have now been checked against a run with optimisation off.
+  void runChecked();
   void diagnosticsChanged();
   void focusChanged();
   void breakpointsChanged();

@@ -14,6 +14,7 @@
 #include "app/panels/changes_view.h"
 #include "app/panels/diagnostic_look.h"
 #include "app/panels/inputs/feed_actions.h"
+#include "app/services/optimizer/fault.h"
 #include "app/style/controls.h"
 #include "core/base/text.h"
 #include "core/diagnose/runtime_gist.h"
@@ -75,6 +76,7 @@ Callout::Callout(Document& document, Diagnostic diagnostic, QWidget* parent)
         fitted(plainLabel(sentence(document_, advice), diagnostic_.fixes.empty() ? TextRole::Body : TextRole::Muted)));
   }
   addAdaptations();
+  addPassSwitch();
   addRuntimeMessage();
   body_->addStretch();
 
@@ -228,6 +230,19 @@ void Callout::addAdaptations() {
                                 [this, adaptation] { adaptFeed(document_, diagnostic_.value, adaptation); }),
                      0, Qt::AlignLeft);
   }
+}
+
+void Callout::addPassSwitch() {
+  ProviderConfig config = document_.providerConfig();
+  const Passes passes = optimizer::blamedPasses(diagnostic_);
+  if (passes.empty()) return;
+  std::ranges::copy(passes, std::back_inserter(config.disabledPasses));
+  QPushButton* button = linkButton(passes.size() == 1 ? "Turn the pass off and run" : "Turn the passes off and run",
+                                   [&document = document_, config] {
+                                     document.borrowProvider(config);
+                                     document.run();
+                                   });
+  body_->addWidget(button, 0, Qt::AlignLeft);
 }
 
 void Callout::addRuntimeMessage() {

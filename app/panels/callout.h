@@ -33,6 +33,7 @@ class Callout : public QWidget {
   void addCause(const Cause& cause);
   void addFix(const Fix& fix);
   void addAdaptations();
+  void addPassSwitch();
   void addRuntimeMessage();
 
   Document& document_;

@@ -1,5 +1,6 @@
 #include "app/services/blame.h"
 
+#include "app/services/blame/passes.h"
 #include "app/services/blame/untruths.h"
 #include "app/services/common/experiment.h"
 #include "app/services/common/minimize.h"
@@ -8,38 +9,6 @@
 
 namespace onnxscope {
 namespace {
-
-using Passes = std::vector<std::string>;
-
-// The log names only the transformer that applies these, though each can be turned off. A name that a release lacks
-// is ignored, and one that is missing here leaves the whole transformer to be blamed.
-const Passes& rewriteRules() {
-  static const Passes rules{"EliminateIdentity",
-                            "EliminateSlice",
-                            "UnsqueezeElimination",
-                            "EliminateDropout",
-                            "ExpandElimination",
-                            "CastElimination",
-                            "CastChainElimination",
-                            "PreShapeNodeElimination",
-                            "NoopElimination",
-                            "DivMulFusion",
-                            "FuseReluClip",
-                            "GemmSumFusion",
-                            "GemmTransposeFusion",
-                            "NotWhereFusion",
-                            "ConvAddFusion",
-                            "ConvMulFusion",
-                            "ConvBNFusion",
-                            "Pad_Fusion",
-                            "MatMul_BatchNormalization_Fusion",
-                            "LabelEncoderFusion",
-                            "ClipQuantRewrite",
-                            "ReluQuantRewrite"};
-  return rules;
-}
-
-bool appliesRules(const std::string& pass) { return pass.ends_with("RuleBasedTransformer"); }
 
 Passes operator+(Passes passes, const Passes& more) {
   passes.insert(passes.end(), more.begin(), more.end());
@@ -54,25 +23,30 @@ class Blamer {
   Blame blame() {
     tolerance_ = request_.tolerance ? *request_.tolerance : experiment_.tolerancesOf(*request_.model).loosest();
     experiment_.report("Running with optimisation off");
-    plain_ = run(atLevel(Optimization::None));
+    ReferenceRun reference = request_.reference
+                                 ? *request_.reference
+                                 : referenceRun(experiment_, request_.model, request_.feeds, request_.config);
+    plain_ = std::move(reference.result);
     if (plain_.failure) return {Blame::Outcome::FailsAnyway, plain_.failure->message, true, plain_.failure->node};
     experiment_.report("Running with optimisation on");
-    const RunResult optimized = run(request_.config, true);
+    const RunResult optimized =
+        request_.loadFailure ? RunResult{.failure = request_.loadFailure} : run(request_.config, true);
     Blame blame{.symptom = symptomOf(optimized), .optimizedModel = optimized.optimizedModel};
+    blame.referenceSetting = reference.setting();
     blame.nanOutput = firstWithNan(plain_.outputs).value_or("");
     if (blame.symptom.empty()) return blame;
     blame.fails = optimized.failure.has_value();
     if (optimized.failure) blame.node = optimized.failure->node;
 
-    if (const Passes suspects = suspectsFrom(optimized.passes); !suspects.empty()) {
+    findPasses(optimized, blame);
+    if (!blame.passes.empty()) {
       blame.outcome = Blame::Outcome::Passes;
-      narrow(suspects, blame);
       blame.cured = without(blame.passes);
     } else {
       blame.outcome = Blame::Outcome::Level;
       blame.cured = highestRightLevel();
     }
-    blame.untruths = misleadingClaims();
+    if (!request_.loadFailure) blame.untruths = misleadingClaims();
     return blame;
   }
 
@@ -82,7 +56,9 @@ class Blamer {
   }
 
   std::string symptomOf(const RunResult& result) const {
-    return result.failure ? result.failure->message : firstDifference(plain_.outputs, result.outputs, tolerance_);
+    if (result.failure) return result.failure->message;
+    return request_.difference ? request_.difference(result.outputs)
+                               : firstDifference(plain_.outputs, result.outputs, tolerance_);
   }
 
   ProviderConfig atLevel(Optimization level) const {
@@ -100,6 +76,19 @@ class Blamer {
   bool cures(const Passes& passes) const {
     experiment_.report(passes.size() == 1 ? "Trying without " + passes.front() : "Trying without some passes");
     return !passes.empty() && symptomOf(run(without(passes))).empty();
+  }
+
+  void findPasses(const RunResult& optimized, Blame& blame) const {
+    if (optimized.failure && optimized.failure->stage != RunFailure::Stage::Run) {
+      // A pass that throws or crashes is not in the log, but its message may name it.
+      for (const Passes& suspects : {passesNamedIn(optimized.failure->message), graphTransformers()}) {
+        if (blame.passes.empty() && cures(suspects)) blame.passes = latestThatCure(suspects);
+      }
+      if (!blame.passes.empty()) return;
+    }
+    const Passes suspects = suspectsFrom(optimized.passes);
+    if (request_.listsAlternatives) tryEachAlone(suspects, blame);
+    if (blame.passes.empty() && !suspects.empty()) blame.passes = latestThatCure(suspects);
   }
 
   // Passes whose absence makes the run right; none if there are none. With some off, others may get their turn.
@@ -127,7 +116,12 @@ class Blamer {
   }
 
   // Of several passes that each cure it, the last to run is the one that does the harm.
-  void narrow(const Passes& suspects, Blame& blame) const {
+  Passes latestThatCure(const Passes& suspects) const {
+    return withRules(
+        minimize(Passes(suspects.rbegin(), suspects.rend()), [&](const Passes& passes) { return cures(passes); }));
+  }
+
+  void tryEachAlone(const Passes& suspects, Blame& blame) const {
     for (auto pass = suspects.rbegin(); pass != suspects.rend(); ++pass) {
       if (!cures({*pass})) continue;
       const Passes cure = withRules({*pass});
@@ -136,8 +130,6 @@ class Blamer {
       else if (cure.size() == 1)
         blame.alternatives.push_back(cure.front());
     }
-    if (blame.passes.empty())
-      blame.passes = withRules(minimize(suspects, [&](const Passes& passes) { return cures(passes); }));
   }
 
   ProviderConfig highestRightLevel() const {

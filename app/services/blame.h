@@ -1,6 +1,6 @@
 #pragma once
 
-#include "providers/worker/worker.h"
+#include "app/services/blame/reference.h"
 
 namespace onnxscope {
 
@@ -9,6 +9,12 @@ struct BlameRequest {
   ProviderConfig config;
   NamedData feeds;
   std::optional<double> tolerance;
+  // In place of the tolerance: how these outputs are wrong, or nothing if they are right.
+  std::function<std::string(const NamedData& outputs)> difference;
+  bool listsAlternatives = true;  // That takes a run for every pass that changed the graph.
+  // What the caller has found already, which saves loading a large model several times.
+  std::optional<ReferenceRun> reference;
+  std::optional<RunFailure> loadFailure;
 };
 
 // Which pass of ONNX Runtime's optimiser makes a model fail or change its results.
@@ -23,8 +29,9 @@ struct Blame {
   Outcome outcome = Outcome::NoChange;
   std::string symptom;  // The runtime's words, or how an output changes.
   bool fails = false;
-  NodeId node;            // Where it fails.
-  std::string nanOutput;  // One that holds NaN with optimisation off too.
+  NodeId node;                   // Where it fails.
+  std::string nanOutput;         // One that holds NaN with optimisation off too.
+  std::string referenceSetting;  // Of the run that was taken as right: "with optimisation off".
 
   std::vector<std::string> passes;
   std::vector<std::string> alternatives;  // Each of these does as well as `passes`, mostly by preparing the ground.

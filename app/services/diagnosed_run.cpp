@@ -24,6 +24,9 @@ bool agree(const NamedData& expected, const NamedData& actual) {
   });
 }
 
+// Before a run has failed, only a pasted message quotes a runtime.
+bool isFromElsewhere(const Diagnostic& found) { return !found.runtimeMessage.empty(); }
+
 // Nothing if the repaired model does not run.
 std::optional<bool> repairChangesOutputs(Investigation& investigation, const Diagnostic& found) {
   const RunOptions seeded{.seedRandomOperators = true};
@@ -40,6 +43,10 @@ void reviseAfterSuccess(Investigation& investigation) {
   using namespace codes;
   const RuntimeTraits& runtime = investigation.analysis().runtime;
   for (Diagnostic& found : investigation.run.diagnostics) {
+    if (isFromElsewhere(found)) {
+      found.details.push_back(fmt::format("{} runs it here, with these feeds", runtime.name));
+      continue;
+    }
     const bool isError = found.severity == Severity::Error;
     const bool mayMislead =
         found.code == staleShape && runtime.trustsStoredShapes && !investigation.model().uses(found.value).empty();
@@ -73,6 +80,13 @@ Result<DiagnosedRunPtr> diagnosed(Worker& worker, const AnalysisPtr& analysis, c
     if (run.result.failure) {
       refuseOversizedWeight(*analysis->model, *run.result.failure);
       explain::explainFailure(investigation, *run.result.failure);
+      // A pasted message may have told of this very failure.
+      const Diagnostic first = run.diagnostics.front();
+      const auto repeats = [&](const Diagnostic& found) {
+        return isFromElsewhere(found) && found.code == first.code && found.node == first.node;
+      };
+      run.diagnostics.erase(std::remove_if(run.diagnostics.begin() + 1, run.diagnostics.end(), repeats),
+                            run.diagnostics.end());
     } else if (auto found = explain::explainNonFinite(investigation)) {
       run.diagnostics.push_back(std::move(*found));
     }

@@ -5,6 +5,19 @@
 
 namespace onnxscope {
 
+// What holding a run's outputs against those of a run with optimisation off has shown.
+struct OptimizerCheck {
+  enum class Outcome {
+    Agrees,
+    Rounding,  // They differ, but only because the model magnifies rounding.
+    Fault,     // A diagnostic says where.
+    Unknown,
+  };
+
+  Outcome outcome = Outcome::Unknown;
+  std::string summary;
+};
+
 struct DiagnosedRun {
   AnalysisPtr analysis;
   ProviderConfig config;
@@ -12,6 +25,7 @@ struct DiagnosedRun {
   RunResult result;
   // The analysis's, merged with what the run showed. The error that explains a failure comes first.
   Diagnostics diagnostics;
+  std::optional<OptimizerCheck> optimizerCheck;  // See checkOptimizer().
 
   // The names of the nodes that the provider had another runtime compute.
   std::vector<std::string> borrowedNodes() const;

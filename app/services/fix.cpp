@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "app/services/optimizer_check.h"
 #include "core/base/guarded.h"
 #include "core/base/text.h"
 #include "core/diagnose/codes.h"
@@ -58,6 +59,8 @@ class Fixer {
     const ModelPtr original = analysis_->model;
     outcome_.found = diagnose();
     outcome_.remaining = outcome_.found;
+    if (!analysis_->diagnostics.empty() && !analysis_->diagnostics.front().runtimeMessage.empty())
+      pasted_ = analysis_->diagnostics.front();
     while (applyOne(outcome_.remaining)) {
       // What the analysis finds by itself needs no run in between.
       while (applyOne(analysis_->diagnostics)) continue;
@@ -80,7 +83,17 @@ class Fixer {
     return std::ranges::count(analysis.diagnostics, Severity::Error, &Diagnostic::severity);
   }
 
-  Diagnostics diagnose() { return orThrow(runAndDiagnose(worker_, analysis_, config_, {}, progress_))->diagnostics; }
+  Diagnostics diagnose() {
+    DiagnosedRunPtr run = orThrow(runAndDiagnose(worker_, analysis_, config_, {}, progress_));
+    if (options_.checksOptimizer && !hasError(run->diagnostics)) run = orThrow(checkOptimizer(worker_, run, progress_));
+    Diagnostics found = run->diagnostics;
+    if (pasted_ && (!pasted_->node || analysis_->model->contains(pasted_->node))) {
+      std::erase_if(
+          found, [&](const Diagnostic& other) { return other.code == pasted_->code && other.node == pasted_->node; });
+      found.insert(found.begin(), *pasted_);
+    }
+    return found;
+  }
 
   bool isAllowed(const Diagnostic& found, const Fix& fix) const {
     return fix.isCertain() || options_.guess || (!options_.expected.empty() && isTestedByFeeds(found, fix));
@@ -113,6 +126,7 @@ class Fixer {
     outcome_.applied.back().fix.edit = {};  // It may hold whole models.
     outcome_.applied.back().fix.edit.title = fix.edit.title;
     analysis_ = next;
+    if (pasted_ && pasted_->code == found.code) pasted_.reset();
     return {};
   }
 
@@ -159,6 +173,7 @@ class Fixer {
   const Progress& progress_;
   std::map<Attempt, std::string> tried_;  // With what to say if the diagnostic remains.
   std::vector<size_t> testedGuesses_;     // Indices of applied repairs.
+  std::optional<Diagnostic> pasted_;      // No run here finds it again, so it stays until it is repaired.
   FixOutcome outcome_;
 };
 

@@ -6,6 +6,7 @@
 
 #include "app/document/document.h"
 #include "app/document/job_list.h"
+#include "app/services/explain_message.h"
 #include "app/style/text.h"
 #include "app/style/theme.h"
 #include "app/widgets/form_dialog.h"
@@ -33,7 +34,8 @@ void explainError(Document& document, const QString& message) {
   document.whenAnalysed(&document, [&document, message](const AnalysisPtr& analysis) {
     document.jobs().start<AnalysisPtr>(
         "Explaining the error", &document,
-        [analysis, text = message.toStdString()](const Progress&) { return explainPastedError(*analysis, text); },
+        [worker = document.worker(), analysis, config = document.providerConfig(), text = message.toStdString()](
+            const Progress& progress) { return explainMessage(*worker, analysis, config, text, progress); },
         [&document, message, plan = document.feedPlan()](const Result<AnalysisPtr>& explained) {
           if (!explained) return emit document.failed(qs(explained.error().message));
           if ((*explained)->model != document.model()) return;
@@ -52,7 +54,7 @@ void askForPastedError(Document& document, QWidget* parent) {
   text->selectAll();
   text->setFixedHeight(180);
   dialog->addRow(text);
-  dialog->addHint("It may come from wherever this model ran: CUDA, TensorRT, a browser, a phone.");
+  dialog->addHint("It may come from wherever this model ran: CUDA, TensorRT, Triton, a browser, a phone.");
   text->setFocus();
   QObject::connect(dialog, &QDialog::accepted, &document,
                    [&document, text] { explainError(document, text->toPlainText()); });

@@ -25,6 +25,12 @@ QLabel* lineLabel() {
   return label;
 }
 
+QString optimizerCheckText(const DiagnosedRun& run) {
+  constexpr std::array texts{"; the optimiser does not change the outputs", "; the optimiser changes only the rounding",
+                             ", but the optimiser changes the outputs", "; the optimiser could not be checked"};
+  return run.optimizerCheck ? texts.at(static_cast<size_t>(run.optimizerCheck->outcome)) : "";
+}
+
 }  // namespace
 
 StatusLine::StatusLine(Document& document, GraphView& graphView, QWidget* parent)
@@ -63,7 +69,7 @@ StatusLine::StatusLine(Document& document, GraphView& graphView, QWidget* parent
     bar_->setRange(0, fraction < 0 ? 0 : 100);
     bar_->setValue(qRound(fraction * 100));
   });
-  for (const auto signal : {&Document::runChanged, &Document::analysisChanged}) {
+  for (const auto signal : {&Document::runChanged, &Document::runChecked, &Document::analysisChanged}) {
     connect(&document, signal, this, &StatusLine::showOutcome);
   }
 }
@@ -84,6 +90,7 @@ void StatusLine::followWork() {
 void StatusLine::showOutcome() {
   const DiagnosedRunPtr run = document_.lastRun();
   if (!run) {
+    outcome_->setToolTip({});
     setTextRole(outcome_, TextRole::Muted);
     return outcome_->setText(qs(counted(std::ssize(document_.model()->allNodes()), "node")));
   }
@@ -92,9 +99,11 @@ void StatusLine::showOutcome() {
   const QString generated = run->feeds.generated.empty() ? "" : " with generated inputs";
   const bool hasErrors = hasError(run->diagnostics);
   setTextRole(outcome_, run->result.failure || hasErrors ? TextRole::Failure : TextRole::Success);
-  outcome_->setText(run->result.failure ? "Failed on " + runtime + generated
-                                        : "Ran on " + runtime + " in " + qs(durationText(run->result.runSeconds)) +
-                                              generated + (hasErrors ? ", but has an error" : ""));
+  outcome_->setText(run->result.failure
+                        ? "Failed on " + runtime + generated
+                        : "Ran on " + runtime + " in " + qs(durationText(run->result.runSeconds)) + generated +
+                              (hasErrors ? ", but has an error" : optimizerCheckText(*run)));
+  outcome_->setToolTip(run->optimizerCheck ? plainToolTip(qs(run->optimizerCheck->summary)) : QString());
 }
 
 }  // namespace onnxscope

@@ -48,4 +48,9 @@ inline constexpr const char* unsupportedOperator = "unsupported-operator";
 inline constexpr const char* optimizerFault = "optimizer-fault";
 inline constexpr const char* runtimeFailure = "runtime-failure";
 
+inline constexpr const char* nonTensorOutput = "non-tensor-output";
+inline constexpr const char* branchShapes = "branch-shapes";
+inline constexpr const char* unknownOutput = "unknown-output";
+inline constexpr const char* runtimeSetup = "runtime-setup";
+
 }  // namespace onnxscope::codes

@@ -37,6 +37,15 @@ bool continuesWord(std::string_view before) {
          tail.find('.') != std::string_view::npos;
 }
 
+// Triton writes TYPE_FP32 or FP32.
+std::optional<ElementType> typeCalled(std::string word) {
+  if (word.starts_with("type_")) word.erase(0, 5);
+  if (word.starts_with("fp")) word.replace(0, 2, "float");
+  if (word == "bytes") return ElementType::String;
+  if (word == "__int64" || word == "long") return ElementType::Int64;
+  return word == "int" ? ElementType::Int32 : elementTypeFromName(word);
+}
+
 }  // namespace
 
 std::vector<Dims> quotedShapes(std::string_view message) {
@@ -71,11 +80,12 @@ std::vector<int64_t> quotedNumbers(std::string_view message) {
 }
 
 std::vector<ElementType> quotedTypes(std::string_view message) {
-  constexpr std::string_view lead = "tensor(";
   std::vector<ElementType> types;
-  for (size_t at = message.find(lead); at != std::string_view::npos; at = message.find(lead, at + 1)) {
-    const std::string_view rest = message.substr(at + lead.size(), 32);
-    if (const auto type = elementTypeFromName(rest.substr(0, rest.find(')')))) types.push_back(*type);
+  for (size_t at = 0; at < message.size(); ++at) {
+    std::string word;
+    for (; at < message.size() && isWordPart(message[at]); ++at)
+      word += static_cast<char>(std::tolower(static_cast<unsigned char>(message[at])));
+    if (const auto type = typeCalled(word)) types.push_back(*type);
   }
   return lastFew(std::move(types));
 }

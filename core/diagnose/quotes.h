@@ -13,7 +13,7 @@ namespace onnxscope {
 std::vector<Dims> quotedShapes(std::string_view message);
 // Those that stand alone, which leaves out those of names, versions and source lines. The last come first.
 std::vector<int64_t> quotedNumbers(std::string_view message);
-// "Actual: (tensor(double)) , expected: (tensor(float))".
+// As in "Actual: (tensor(double)) , expected: (tensor(float))", or "data-type is 'FP64'".
 std::vector<ElementType> quotedTypes(std::string_view message);
 // The runtime that wrote it may be older or stricter than ours.
 RuntimeTraits traitsOf(std::string_view message);

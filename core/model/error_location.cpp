@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cctype>
+#include <charconv>
 
 #include "core/model/model.h"
 #include "core/model/node_finder.h"
@@ -15,7 +16,7 @@ constexpr size_t npos = std::string_view::npos;
 constexpr size_t longestName = 1024;
 constexpr size_t mostMentions = 200;
 
-enum class Names { Node, NodeOrOutput, Output, Operand, Tensor, Operator };
+enum class Names { Node, NodeOrOutput, NodeNumber, Kernel, Output, Operand, Tensor, Operator };
 
 // A name stands between `before` and one of the characters in `after`.
 struct Phrase {
@@ -36,6 +37,9 @@ constexpr Phrase phrases[] = {
     {"node name (", ")", Names::Node},
     {"node name: ", ") ", Names::Node},
     {"Bad node spec for node. Name: ", " ", Names::Node},
+    {"(node:'", "'", Names::Node},
+    {"for node: ", " ", Names::Node},
+    {"implementation for the node ", ":", Names::Node},
     {"Node input '", "'", Names::Operand},
     {"however input '", "'", Names::Operand},
     {"definition of name (", ")", Names::Output},
@@ -47,8 +51,20 @@ constexpr Phrase phrases[] = {
     {"Missing Input: ", " ", Names::Tensor},
     {"Required inputs (['", "'", Names::Tensor},
     {"input '", "'", Names::Tensor},
+    {"for output ", " ", Names::Tensor},
+    {"info for output. '", "'", Names::Tensor},
+    {"Deserialize tensor ", " ", Names::Tensor},
     {"Fatal error: ", "( ", Names::Operator},
     {"No Op registered for ", " ", Names::Operator},
+    // In a browser.
+    {"Kernel \"[", "\"", Names::Kernel},
+    {"cannot resolve operator '", "'", Names::Operator},
+    // Triton.
+    {"tensor '", "'", Names::Tensor},
+    {"output '", "'", Names::Tensor},
+    {"for I/O '", "'", Names::Tensor},
+    // OpenCV.
+    {"onnx_node!", ")\" ", Names::Node},
     // OpenVINO, which names a node after its output if that is the graph's.
     {"with name '", "'", Names::NodeOrOutput},
     {"friendly_name '", "'", Names::NodeOrOutput},
@@ -61,6 +77,14 @@ constexpr Phrase phrases[] = {
     {" -> \"", "\"", Names::Output},
     {"ForeignNode[", ".]", Names::NodeOrOutput},
     {"TensorRT input: ", " ", Names::Tensor},
+    {"input shape for ", " .", Names::Tensor},
+    {"Invalid Node - ", " ", Names::Node},
+    {"Layer ", ":", Names::Node},
+    {"Internal Error (", ":", Names::Node},
+    {"In node ", " ", Names::NodeNumber},
+    {"registered for op: ", ". ", Names::Operator},
+    {"could not find plugin: ", " ", Names::Operator},
+    {"Cannot find plugin: ", ", ", Names::Operator},
 };
 
 struct Mention {
@@ -78,13 +102,9 @@ void replaceAll(std::string& text, std::string_view from, std::string_view to) {
   text = result.append(text, start);
 }
 
-// Undoes what logs, JSON and chat programs do to a message. A line break, with its indentation, becomes `lineBreak`.
+// A line break, with its indentation, becomes `lineBreak`.
 std::string cleaned(std::string_view message, std::string_view lineBreak) {
-  constexpr std::pair<std::string_view, std::string_view> escapes[] = {
-      {"\\n", "\n"}, {"\\'", "'"}, {"\\\"", "\""}, {"\\/", "/"},  {"‘", "'"},       {"’", "'"},
-      {"“", "\""},   {"”", "\""},  {"&#39;", "'"}, {"&gt;", ">"}, {"&quot;", "\""}, {"\r", ""}};
-  std::string text(message);
-  for (const auto& [from, to] : escapes) replaceAll(text, from, to);
+  const std::string text = unescapedMessage(message);
   std::string result;
   for (size_t i = 0; i < text.size(); ++i) {
     if (text[i] != '\n') {
@@ -150,7 +170,10 @@ class Locator {
   ErrorLocation fromWords(std::string_view text) const {
     const std::vector<std::string_view> words = nameLikeWords(text);
     for (const std::string_view word : words) {
-      if (const NodeId node = finder_.named(word)) return {.node = node, .exact = true};
+      // TensorRT makes the layer /If_OutputLayer of the node /If.
+      const std::string_view stem = word.ends_with("Layer") ? word.substr(0, word.rfind('_')) : word;
+      for (const std::string_view name : {word, stem})
+        if (const NodeId node = finder_.named(name)) return {.node = node, .exact = true};
     }
     for (const std::string_view word : words) {
       if (const ValueId value = model_.findValue(word)) return {model_.producer(value), value};
@@ -220,6 +243,12 @@ class Locator {
       case Names::NodeOrOutput:
         if (value && !finder_.named(name)) return {model_.producer(value), value, bool(model_.producer(value))};
         return finder_.find(name, {}, around);
+      // It also counts within subgraphs, so it is only the last resort.
+      case Names::NodeNumber: return {.node = numbered(name)};
+      case Names::Kernel: {
+        const size_t end = name.find("] ");
+        return end == npos ? ErrorLocation{} : finder_.find(name.substr(end + 2), name.substr(0, end), around);
+      }
       case Names::Output: return value ? ErrorLocation{model_.producer(value), value, true} : ErrorLocation{};
       case Names::Operand:
         if (!value || model_.uses(value).empty()) return {.value = value};
@@ -228,6 +257,13 @@ class Locator {
       case Names::Operator: return firstOfOperator(name);
     }
     return {};
+  }
+
+  NodeId numbered(std::string_view number) const {
+    const std::vector<NodeId>& nodes = model_.mainGraph().nodes;
+    size_t index = nodes.size();
+    std::from_chars(number.data(), number.data() + number.size(), index);
+    return index < nodes.size() ? nodes[index] : NodeId{};
   }
 
   ErrorLocation onlyUnnamed(std::string_view opType) const {
@@ -256,6 +292,15 @@ class Locator {
 };
 
 }  // namespace
+
+std::string unescapedMessage(std::string_view message) {
+  constexpr std::pair<std::string_view, std::string_view> escapes[] = {
+      {"\\n", "\n"}, {"\\'", "'"}, {"\\\"", "\""}, {"\\/", "/"},  {"‘", "'"},       {"’", "'"},
+      {"“", "\""},   {"”", "\""},  {"&#39;", "'"}, {"&gt;", ">"}, {"&quot;", "\""}, {"\r", ""}};
+  std::string text(message);
+  for (const auto& [from, to] : escapes) replaceAll(text, from, to);
+  return text;
+}
 
 ErrorLocation locateError(const Model& model, std::string_view message) {
   const Locator locator(model);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <string>
 #include <string_view>
 
 #include "core/model/ids.h"
@@ -14,5 +15,7 @@ struct ErrorLocation {
 
 // Finds what an error message of any runtime names.
 ErrorLocation locateError(const Model& model, std::string_view message);
+// Undoes what logs, JSON and chat programs do to a message.
+std::string unescapedMessage(std::string_view message);
 
 }  // namespace onnxscope

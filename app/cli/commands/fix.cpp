@@ -72,7 +72,7 @@ Verdict fixCommand(const Options& options) {
   Worker worker;
   const AnalysisPtr analysis = analysisOf(options, worker);
   const Model& original = *analysis->model;
-  FixOptions wanted{.guess = options.guess};
+  FixOptions wanted{.guess = options.guess, .checksOptimizer = !options.skipsOptimizerCheck};
   if (!options.expected.empty()) wanted.expected = readSavedOutputs(options.expected, original);
   const FixOutcome outcome = orThrow(fixModel(worker, analysis, options.provider(), wanted, terminal::progress()));
   // Before saving, which may replace the file that the original's weights are read from.

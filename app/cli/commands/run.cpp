@@ -1,9 +1,12 @@
+#include <algorithm>
+
 #include "app/cli/inputs.h"
 #include "app/cli/reports/diagnostics.h"
 #include "app/cli/reports/json.h"
 #include "app/cli/reports/profile.h"
 #include "app/cli/terminal.h"
 #include "app/services/diagnosed_run.h"
+#include "app/services/optimizer_check.h"
 #include "app/services/reports/run_json.h"
 #include "core/base/text.h"
 #include "core/model/model.h"
@@ -43,7 +46,7 @@ std::vector<std::string> generatedInputs(const DiagnosedRun& run) {
   return inputs;
 }
 
-void printRun(const Options& options, const DiagnosedRun& run) {
+void printOutputs(const DiagnosedRun& run) {
   if (!run.feeds.generated.empty()) {
     print(styled(fmt::format("Generated {}, with seed {}", listed(generatedInputs(run)), run.analysis->plan.seed),
                  terminal::Style::Muted));
@@ -54,6 +57,20 @@ void printRun(const Options& options, const DiagnosedRun& run) {
   if (const auto borrowed = run.borrowedNodes(); !borrowed.empty())
     print(styled(fmt::format("ONNX Runtime ran {} that Eigen lacks: {}", counted(std::ssize(borrowed), "node"),
                              listed(borrowed))));
+}
+
+// The outputs have been printed, with the diagnostics of `shown`.
+void printConclusion(const Options& options, const DiagnosedRun& shown, const DiagnosedRun& run) {
+  Diagnostics added = run.diagnostics;
+  std::erase_if(added, [&](const Diagnostic& found) {
+    return std::ranges::any_of(shown.diagnostics, [&](const Diagnostic& old) {
+      return old.code == found.code && old.message == found.message && old.details == found.details;
+    });
+  });
+  if (!added.empty()) print();
+  printDiagnostics(*run.analysis->model, added);
+  if (run.optimizerCheck && run.optimizerCheck->outcome != OptimizerCheck::Outcome::Fault)
+    print(styled(run.optimizerCheck->summary, terminal::Style::Muted));
   const bool isTimed = !run.result.failure && !options.step && options.until.empty();
   print(styled(fmt::format("{} on {}{}: {}", run.result.failure ? "Failed" : "Ran", run.analysis->runtime.name,
                            isTimed ? fmt::format(" in {:.1f} ms", run.result.runSeconds * 1000) : "",
@@ -66,21 +83,25 @@ void printRun(const Options& options, const DiagnosedRun& run) {
 
 Verdict runCommand(const Options& options) {
   Worker worker;
-  const DiagnosedRunPtr ran = orThrow(execute(options, worker, analysisOf(options, worker)));
-  const DiagnosedRun& run = *ran;
-  if (!options.output.empty() && run.result.failure) {
+  const DiagnosedRunPtr first = orThrow(execute(options, worker, analysisOf(options, worker)));
+  if (!options.output.empty() && first->result.failure) {
     terminal::log(fmt::format("The run failed, so {} was not written", options.output));
   } else if (!options.output.empty()) {
-    orThrow(writeNpz(options.output, run.result.outputs));
+    orThrow(writeNpz(options.output, first->result.outputs));
   }
+  if (!options.json && !options.markdown) printOutputs(*first);
+  terminal::flush();
+
+  const bool isChecked = !options.skipsOptimizerCheck && !options.step && options.until.empty();
+  const DiagnosedRunPtr run = isChecked ? orThrow(checkOptimizer(worker, first, terminal::progress())) : first;
   if (options.json) {
-    printJson(runJson(run));
+    printJson(runJson(*run));
   } else if (options.markdown) {
-    print(markdownReport(*run.analysis->model, run.diagnostics));
+    print(markdownReport(*run->analysis->model, run->diagnostics));
   } else {
-    printRun(options, run);
+    printConclusion(options, *first, *run);
   }
-  return verdictOn(run.diagnostics, options.strict);
+  return verdictOn(run->diagnostics, options.strict);
 }
 
 }  // namespace onnxscope

@@ -19,7 +19,7 @@ std::string Blame::headline() const {
 std::vector<std::string> Blame::explanation() const {
   if (outcome == Outcome::NoChange && !nanOutput.empty())
     return {fmt::format("{} holds NaN with optimisation on and off alike. Any other values agree.", nanOutput)};
-  if (outcome == Outcome::NoChange) return {"The outputs with optimisation on agree with those with it off."};
+  if (outcome == Outcome::NoChange) return {fmt::format("The outputs agree with those of a run {}.", referenceSetting)};
   if (outcome == Outcome::FailsAnyway) return {"ONNX Runtime said: " + runtimeGist(symptom)};
   std::vector<std::string> lines{fails ? "ONNX Runtime said: " + runtimeGist(symptom) : symptom + '.'};
   if (untruths.empty()) {

@@ -4,6 +4,7 @@
 #include <algorithm>
 
 #include "app/services/explain/investigation.h"
+#include "app/services/optimizer/fault.h"
 #include "core/diagnose/examination.h"
 #include "core/diagnose/node_faults.h"
 #include "core/feeds/input_type.h"
@@ -225,17 +226,8 @@ class Search {
   }
 
   bool byOptimizer() {
-    DiagnosedRun& run = investigation_.run;
-    if (run.config.optimization == Optimization::None) return false;
-    ProviderConfig plain = run.config;
-    plain.optimization = Optimization::None;
-    const auto result = investigation_.worker.run(analysis_->model, run.feeds.data, plain, {}, investigation_.progress);
-    if (orThrow(result).failure) return false;
-    Diagnostic found = unexplainedFailure(*analysis_, failure_.node, failure_.value, {});
-    found.code = codes::optimizerFault;
-    found.message = fmt::format("{}'s optimiser breaks the model, which runs without it", analysis_->runtime.name);
-    found.advice = {"run with --optimize none, or find the pass at fault with: onnxscope compare --blame"};
-    return lead(std::move(found));
+    auto found = optimizer::explainFailure(investigation_.worker, investigation_.run, investigation_.progress);
+    return found && lead(std::move(*found));
   }
 
   // Of what other runtimes put up with, such as the order of the nodes.

@@ -5,6 +5,7 @@
 #include "core/base/text.h"
 #include "core/feeds/feed_files.h"
 #include "core/model/editor.h"
+#include "core/passes/repairs/zip_maps.h"
 #include "core/shapes/stored.h"
 #include "core/tensor/statistics.h"
 #include "providers/api/capabilities.h"
@@ -33,6 +34,12 @@ ModelPtr referenceModel(const Trial& trial) {
       exposed = true;
     }
   }
+  // The scores that a removed ZipMap read are compared in place of its maps.
+  const auto isRemovedZipMap = [&](ValueId output) {
+    const NodeId zipMap = zipMapBehind(trial.original(), output);
+    return zipMap && !trial.lineage.nodes.successor(zipMap);
+  };
+  if (std::erase_if(editor.mainGraph().outputs, isRemovedZipMap) > 0) exposed = true;
   return exposed ? editor.finish() : trial.request.original;
 }
 
@@ -114,10 +121,14 @@ class OutputTest {
       return disagree(
           fmt::format("The original runs for {}, but this {}", sizes, failureText(trial_.edited(), *result.failure)));
     }
+    const Difference closenessBefore = closeness_;
     const auto differences = differencesOf(baseline->outputs, result.outputs);
     if (!differences) return;
     if (differences->empty())
       return agreed_.push_back(std::ranges::count(agreed_, sizes) == 0 ? sizes : "other values");
+    closeness_ = closenessBefore;
+    if (agreesWithUnoptimized(*baseline, result.outputs))
+      return agreed_.push_back(sizes + ", with optimisation off for the original");
     disagree(fmt::format("{}; for {}", listed(*differences, "and", 3), sizes));
     excuseIfUnrepeatable(*baseline);
   }
@@ -142,6 +153,16 @@ class OutputTest {
       differences.emplace_back("Outputs of the original are missing");
     }
     return differences;
+  }
+
+  // It may be the original that the runtime's optimiser gets wrong.
+  bool agreesWithUnoptimized(const Baseline& baseline, const NamedData& actual) {
+    if (!capabilitiesOf(config_).hasOptimizer || config_.optimization == Optimization::None) return false;
+    ProviderConfig plain = config_;
+    plain.optimization = Optimization::None;
+    const RunResult original = trial_.experiment.run(reference_, baseline.feeds, plain);
+    const auto differences = original.failure ? std::nullopt : differencesOf(original.outputs, actual);
+    return differences && differences->empty();
   }
 
   void excuseIfUnrepeatable(const Baseline& baseline) {

@@ -24,6 +24,11 @@ Json profileJson(const Profile& profile) {
           {"modules", rowsJson(profile.modules)}};
 }
 
+Json optimizerCheckJson(const OptimizerCheck& check) {
+  constexpr std::array outcomes{"agrees", "rounding", "fault", "unknown"};
+  return {{"outcome", outcomes.at(static_cast<size_t>(check.outcome))}, {"summary", check.summary}};
+}
+
 }  // namespace
 
 Json runJson(const DiagnosedRun& run) {
@@ -39,6 +44,7 @@ Json runJson(const DiagnosedRun& run) {
                                 ? Json{{"type", typeName(output.tensor.type())}, {"shape", output.tensor.dims()}}
                                 : Json{{"type", datumText(output)}, {"shape", nullptr}};
   }
+  json["optimizer_check"] = run.optimizerCheck ? optimizerCheckJson(*run.optimizerCheck) : Json();
   json["load_seconds"] = run.result.loadSeconds;
   json["run_seconds"] = run.result.runSeconds;
   if (!run.result.profile.empty())

@@ -89,6 +89,9 @@ void addProblems(Workbench& workbench) {
   QObject::connect(&document, &Document::runChanged, panel, [&workbench, &document, panel] {
     if (document.lastRun() && hasError(document.diagnostics())) workbench.showPanel(panel);
   });
+  QObject::connect(&document, &Document::runChecked, panel, [&workbench, &document, panel] {
+    if (document.lastRun()->optimizerCheck->outcome == OptimizerCheck::Outcome::Fault) workbench.showPanel(panel);
+  });
   // Clicking a marked node brings its explanation back.
   QObject::connect(&view, &GraphView::selectionChanged, panel, [&document](Selection selection) {
     const auto isHere = [&](const Diagnostic& diagnostic) {

@@ -23,12 +23,13 @@ void checkSharedSymbols(Examination& exam);
 void checkConflicts(Examination& exam);
 void checkOnlySizes(Examination& exam);
 void checkStoredShapes(Examination& exam);
+void checkZipMaps(Examination& exam);
 
 // As a runtime meets them: the file, the feeds, the sizes. Among the sizes, the faults that have a repair come first.
 inline constexpr std::array allChecks{
     checkVersions,   checkNames,         checkWiring,      checkWeights,   checkOperators,    checkTypes,
     checkInputRanks, checkFeeds,         checkStatedSizes, checkIndices,   checkEmptyAxes,    checkLooseSqueezes,
-    checkBakedSizes, checkSharedSymbols, checkConflicts,   checkOnlySizes, checkStoredShapes,
+    checkBakedSizes, checkSharedSymbols, checkConflicts,   checkOnlySizes, checkStoredShapes, checkZipMaps,
 };
 
 }  // namespace onnxscope

@@ -50,6 +50,19 @@ class RunCommandTest : public QObject {
     VERIFY_EXITS(program_.call({"run", "chain.onnx", "--seed", "7"}), 0, "Generated x as float32 [3], with seed 7");
   }
 
+  void checksTheOptimiserAfterPrintingTheOutputs() {
+    program_.writeModel("pool.onnx", R"(g (float[1,1,1,3] x) => (y) <int64[8] p = {0, 0, 0, 1, 0, 0, 0, 1}> {
+      n = Neg(x)  q = Pad(n, p)  [pool] y = MaxPool<kernel_shape = [1, 2]>(q) })");
+    const QStringList run{"run", "pool.onnx", "--feed", "x.csv"};
+    const Outcome text = program_.call(run);
+    VERIFY_EXITS(text, 1, "\nerror[optimizer-fault] pool (MaxPool)");
+    QVERIFY(text.output.startsWith("y: float32") && !text.output.contains("no problems"));
+    QCOMPARE(program_.call(run + QStringList{"--json"}).json()["optimizer_check"]["outcome"].toString(), "fault");
+    VERIFY_EXITS(program_.call(run + QStringList{"--disable-pass", "Pad_Fusion"}), 0, "The outputs agree");
+    const Outcome unchecked = program_.call(run + QStringList{"--no-optimizer-check", "--json"});
+    QVERIFY(unchecked.status == 0 && unchecked.json()["optimizer_check"].isNull());
+  }
+
   void profilesEveryNode() {
     VERIFY_EXITS(program_.call({"run", "chain.onnx", "--profile"}), 0, "Slowest nodes");
     const QJsonValue profile = program_.call({"run", "chain.onnx", "--profile", "--json"}).json()["profile"];

@@ -271,7 +271,7 @@ class FixTest : public QObject {
       <int64[8] p = {0, 0, 2, 2, 0, 0, 2, 2}> { a = Pad(x, p)  y = MaxPool<kernel_shape = [2, 2]>(a) })");
     const DiagnosedRunPtr run =
         runAndDiagnose(worker_, analysed(model, feedsOfShapes(*model, "x=1x1x4x4")), {}).value();
-    QCOMPARE(summaryOf(*model, run->diagnostics), "error optimizer-fault");
+    QCOMPARE(summaryOf(*model, run->diagnostics), "error optimizer-fault at y");
   }
 
   void writesNothingWhenANumberMayComeFromTheTracedSize() {

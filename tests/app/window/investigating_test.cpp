@@ -43,6 +43,24 @@ class InvestigatingTest : public QObject {
   Q_OBJECT
 
  private slots:
+  void checksTheOptimiserAfterShowingTheOutputs() {
+    WindowFixture app;
+    app.openText(
+        "g (float[1,1,4,4] x) => (y) <int64[8] p = {0, 0, 1, 1, 0, 0, 1, 1}> { e = Exp(x) n = Neg(e) "
+        "q = Pad(n, p) [pool] y = MaxPool<kernel_shape = [2, 2]>(q) }");
+    bool outputsCameFirst = false;
+    connect(&app.document, &Document::runChanged, &app.window, [&] {
+      const DiagnosedRunPtr run = app.document.lastRun();
+      if (run) outputsCameFirst = !run->result.outputs.empty() && !run->optimizerCheck;
+    });
+    app.trigger("run.whole");
+    QVERIFY(outputsCameFirst);
+    QVERIFY(WindowFixture::textOf(app.find<QWidget>("callout")).contains("Pad_Fusion"));
+    app.click("Turn the pass off and run");
+    QVERIFY(app.document.diagnostics().empty());
+    QVERIFY(app.document.lastRun()->optimizerCheck->outcome == OptimizerCheck::Outcome::Agrees);
+  }
+
   void comparesAModelBeforeAndAfterAnEdit() {
     WindowFixture app;
     app.openText("g (float[4] x) => (float[4] y) { [first] a = Abs(x) [second] b = Sqrt(a) [third] y = Neg(b) }");
