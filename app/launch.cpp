@@ -12,6 +12,7 @@
 #include "app/document/document.h"
 #include "app/document/job_list.h"
 #include "app/style/text.h"
+#include "app/window/features/investigating.h"
 #include "app/window/main_window.h"
 #include "app/window/opener.h"
 #include "app/window/paste_error.h"
@@ -22,10 +23,14 @@ namespace onnxscope {
 namespace {
 
 // What the command line asks for once the model is open.
-void feedAndRun(Document& document, const Options& options) {
-  const auto act = [&document, &options] {
+void feedAndRun(MainWindow& window, const Options& options) {
+  Document& document = window.document();
+  const auto act = [&window, &document, &options] {
     if (!options.error.empty()) explainError(document, qs(options.error));
     if (options.run) document.run();
+    if (!options.expected.empty() || !options.against.empty())
+      startComparison(window, {.referenceConfig = document.providerConfig(), .savedOutputs = options.expected},
+                      options.against);
   };
   if (options.feeds.empty() && options.dims.empty() && options.shapes.empty() && options.seed == 0) return act();
   document.jobs().start<FeedPlan>(
@@ -78,14 +83,19 @@ int launchWindow(const Options& options) {
     terminal::log("onnxscope: --size takes WIDTHxHEIGHT, such as 1366x768");
     return 2;
   }
+  if (!options.expected.empty() && !options.against.empty()) {
+    terminal::log("onnxscope: give only one of --against and --expected");
+    return 2;
+  }
   // A picture depends on the command line alone.
   const bool remembers = options.screenshot.empty();
   Document document;
   document.setProviderConfig(remembers && !options.choosesProvider ? preferences::provider() : options.provider());
-  const auto then = [&document, &options] {
+  std::optional<MainWindow> shown;
+  const auto then = [&shown, &document, &options] {
     // An example brings a provider of its own.
     if (!options.example.empty() && options.choosesProvider) document.borrowProvider(options.provider());
-    feedAndRun(document, options);
+    feedAndRun(*shown, options);
   };
   // First, so that it loads while the window is built.
   if (!options.model.empty()) document.open(qs(options.model), then, options.followLinks);
@@ -93,7 +103,7 @@ int launchWindow(const Options& options) {
   applyTheme(options.theme == "dark"                  ? ThemeChoice::Dark
              : options.theme == "light" || !remembers ? ThemeChoice::Light
                                                       : preferences::theme());
-  MainWindow window(document, remembers);
+  MainWindow& window = shown.emplace(document, remembers);
   window.graphView().setFlat(options.flat);
   if (!options.size.empty()) window.resize(size[0].toUShort(), size[1].toUShort());
   if (!options.screenshot.empty()) saveScreenshotWhenIdle(window, options);

@@ -99,6 +99,8 @@ CLI::App& addCommand(CLI::App& app, Options& options, const std::string& name, c
                                        : command.add_option("MODEL", options.model, "An ONNX file");
   model->required()->type_name("");
   addModelOptions(command, options);
+  if (name != "shapes" && name != "render" && name != "edit" && name != "reduce")
+    addText(command, "--report", options.report, "OUT.json", "Also write that object to a file");
   return command;
 }
 
@@ -124,6 +126,8 @@ void defineWindow(CLI::App& app, Typed& typed) {
   addText(app, "--example", options.example, "NAME", "Open a built-in example with its feeds, such as shared-symbol");
   app.add_flag("--run", options.run, "Run at once");
   addText(app, "--error", options.error, "TEXT", "Explain an error message from any runtime");
+  addText(app, "--against", options.against, "OTHER.onnx", "Compare with another model at once");
+  addText(app, "--expected", options.expected, "OUT.npz", "Compare with saved outputs at once");
   addText(app, "--screenshot", options.screenshot, "OUT.png", "Save the window when all work has finished, and exit");
   addText(app, "--size", options.size, "WxH", "The size of the window");
   addPictureOptions(app, options);
@@ -136,6 +140,7 @@ void defineCommands(CLI::App& app, Typed& typed) {
   Options& options = typed.options;
   CLI::App& shapes = addCommand(app, options, "shapes", "Print every tensor's type and shape, and the requirements",
                                 "  onnxscope shapes model.onnx\n  onnxscope shapes model.onnx --dim sequence=128");
+  addText(shapes, "--save-feeds", options.savedFeeds, "OUT.npz", "Write the inputs, the generated ones too");
   CLI::App& check = addCommand(app, options, "check", "Diagnose without running",
                                "  onnxscope check model.onnx --feed inputs.npz\n"
                                "  onnxscope check models/*.onnx --strict\n"

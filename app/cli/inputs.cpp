@@ -41,10 +41,14 @@ ProtectedFiles filesNamedBy(const Options& options) {
 
 ModelPtr openModel(const std::string& path, const Options& options) {
   const ModelPtr model = orThrow(loadModel(path, {.followLinks = options.followLinks}, terminal::progress()));
-  if (options.output.empty()) return model;
+  if (options.output.empty() && options.report.empty() && options.savedFeeds.empty()) return model;
   ProtectedFiles files = filesNamedBy(options);
   files.addDataOf(*model);
-  orThrow(files.checkMayWrite(options.output));
+  if (!options.output.empty()) orThrow(files.checkMayWrite(options.output));
+  if (!options.report.empty() && options.report == options.output) refuse("--report needs a file of its own");
+  files.add(path, "the model");
+  for (const std::string& other : {options.report, options.savedFeeds})
+    if (!other.empty()) orThrow(files.checkMayWrite(other));
   return model;
 }
 

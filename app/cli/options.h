@@ -12,7 +12,9 @@ namespace onnxscope {
 struct Options {
   std::string command;  // Empty for the window.
   std::string model;
-  std::string output;  // The one file that a command writes.
+  std::string output;      // The model, the picture or the outputs that a command writes.
+  std::string report;      // A file for the JSON, whatever is printed.
+  std::string savedFeeds;  // A file for the inputs, the generated ones too.
   bool json = false;
   bool followLinks = false;
 

@@ -4,6 +4,7 @@
 #include <cmath>
 #include <mutex>
 
+#include "app/services/by_module/compare_modules.h"
 #include "app/services/compare/sides.h"
 #include "app/services/compare/unordered.h"
 #include "core/base/text.h"
@@ -213,6 +214,8 @@ void compareNodes(Sides& sides, const Experiment& experiment, Comparison& compar
   if (!comparison.runsDiffer()) return;
   const std::vector<NodeId>& order = sides.actual->state().done;
   const bool steppedOutputsAgree = outputsAgreeWhenStepped(sides, experiment, comparison);
+  if (!steppedOutputsAgree && comparison.nodes.empty() && !sides.savedModules.names.empty())
+    return compareModules(sides, experiment, comparison);
   if (comparison.outputs.empty() || !steppedOutputsAgree) findFirst(comparison, order);
   if (comparison.first) return;
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "app/services/by_module/finding.h"
 #include "core/feeds/feed_plan.h"
 #include "core/tensor/difference.h"
 #include "providers/worker/worker.h"
@@ -69,6 +70,8 @@ struct Comparison {
 
   // If every node on that way agrees on the same inputs: those at which small differences become large, `first` first.
   std::vector<NodeId> magnifiers;
+  // If the outputs differ from a file that also has arrays named by module.
+  std::optional<ModuleFinding> modules;
 
   // Thread-safe. It uses the worker, which must outlive it.
   std::function<Result<ValuePair>(ValueId, const Progress&)> valuesOf;

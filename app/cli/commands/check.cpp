@@ -13,14 +13,12 @@ Verdict checkOneModel(const Options& options, Worker& worker) {
   const AnalysisPtr analysis = analysisOf(options, worker);
   const Model& model = *analysis->model;
   const Diagnostics& diagnostics = analysis->diagnostics;
-  if (options.json) {
-    printJson({{"diagnostics", diagnosticsJson(model, diagnostics)}});
-  } else if (options.markdown) {
-    terminal::print(markdownReport(model, diagnostics));
-  } else {
+  const auto printText = [&] {
+    if (options.markdown) return terminal::print(markdownReport(model, diagnostics));
     printDiagnostics(model, diagnostics);
     terminal::print(terminal::styled(fmt::format("Checked {}: {}", options.model, tallyText(diagnostics))));
-  }
+  };
+  reportResult(options, [&] { return Json{{"diagnostics", diagnosticsJson(model, diagnostics)}}; }, printText);
   return verdictOn(diagnostics, options.strict);
 }
 
@@ -60,20 +58,18 @@ Verdict checkSeveralModels(Options options, Worker& worker) {
     const Verdict verdict = checked ? verdictOn((*checked)->diagnostics, options.strict) : Verdict::NotDone;
     ++counts[verdict];
     if (!checked) terminal::log(fmt::format("{}: not checked: {}", path, checked.error().message));
-    if (options.json) {
-      entries.push_back(checkedModelJson(path, checked, verdict));
-    } else if (checked) {
+    entries.push_back(checkedModelJson(path, checked, verdict));
+    if (checked && !options.json) {
       printCheckedModel(options, **checked);
       // The log of a CI job shows the models in order, and each as soon as it is done.
       terminal::flush();
     }
   }
-  if (options.json) {
-    printJson({{"models", entries}});
-  } else {
+  const auto printText = [&] {
     terminal::print(
         fmt::format("Checked {}: {}", counted(std::ssize(options.models), "model"), verdictCountsText(counts)));
-  }
+  };
+  reportResult(options, [&] { return Json{{"models", entries}}; }, printText);
   return counts.rbegin()->first;
 }
 

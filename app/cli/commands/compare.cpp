@@ -55,15 +55,14 @@ Verdict compare(const Options& options) {
   const CompareRequest request = compareRequest(options);
   const Comparison comparison = orThrow(compareRuns(worker, request, terminal::progress()));
   logGenerated(comparison.feeds, options.seed);
-  if (options.json) {
-    printJson(comparisonJson(comparison));
-  } else {
+  const auto printText = [&] {
     printComparison(comparison);
     const bool canBlame =
         capabilitiesOf(request.config).hasOptimizer || capabilitiesOf(request.referenceConfig).hasOptimizer;
     if (comparison.onlyWhenWhole && canBlame)
       print(styled("To find the pass that does it, use --blame.", Style::Accent));
-  }
+  };
+  reportResult(options, [&] { return comparisonJson(comparison); }, printText);
   return comparison.agrees() ? Verdict::Clean : Verdict::FoundError;
 }
 
@@ -80,16 +79,15 @@ Verdict blame(const Options& options) {
     if (!blame.optimizedModel) refuse("ONNX Runtime gave no optimised graph to save. {}", blame.headline());
     orThrow(saveModel(*blame.optimizedModel, options.output, terminal::progress()));
   }
-  if (options.json) {
-    printJson(blameJson(*inputs.model, blame));
-  } else {
+  const auto printText = [&] {
     printBlame(blame);
     if (!options.output.empty()) {
       print(styled("Wrote the optimised graph to " + options.output));
     } else if (blame.found() && blame.optimizedModel) {
       print(styled("--save-optimized OUT.onnx writes the optimised graph.", Style::Muted));
     }
-  }
+  };
+  reportResult(options, [&] { return blameJson(*inputs.model, blame); }, printText);
   return blame.outcome == Blame::Outcome::NoChange ? Verdict::Clean : Verdict::FoundError;
 }
 

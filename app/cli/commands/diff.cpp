@@ -13,7 +13,7 @@ Verdict diffCommand(const Options& options) {
   const ModelDiff diff = orThrow(diffModels(before, after, terminal::progress()));
   if (diff.changes.empty() && !diff.unread.empty())
     refuse("the graphs are the same, but not all weights could be compared: {}", diff.unread.front());
-  options.json ? printJson(diffJson(diff)) : printDiff(diff);
+  reportResult(options, [&] { return diffJson(diff); }, [&] { printDiff(diff); });
   return diff.changes.empty() ? Verdict::Clean : Verdict::FoundError;
 }
 

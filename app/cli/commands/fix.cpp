@@ -73,19 +73,18 @@ Verdict fixCommand(const Options& options) {
   const AnalysisPtr analysis = analysisOf(options, worker);
   const Model& original = *analysis->model;
   FixOptions wanted{.guess = options.guess, .checksOptimizer = !options.skipsOptimizerCheck};
-  if (!options.expected.empty()) wanted.expected = readSavedOutputs(options.expected, original);
+  if (!options.expected.empty()) wanted.expected = readSavedOutputs(options.expected, original).tensors;
   const FixOutcome outcome = orThrow(fixModel(worker, analysis, options.provider(), wanted, terminal::progress()));
   // Before saving, which may replace the file that the original's weights are read from.
   const std::vector<Change> changes = describeChanges(original, *outcome.model);
   if (outcome.mayBeWritten()) orThrow(saveModel(*outcome.model, options.output, terminal::progress()));
-  if (options.json) {
+  const auto toJson = [&] {
     Json json = fixOutcomeJson(original, outcome, changes);
     json["summary"] = joined(summaryLines(options, outcome), " ");
     json["output"] = outcome.mayBeWritten() ? Json(options.output) : Json();
-    printJson(json);
-  } else {
-    printOutcome(options, original, outcome, changes);
-  }
+    return json;
+  };
+  reportResult(options, toJson, [&] { printOutcome(options, original, outcome, changes); });
   return outcome.mayBeWritten() ? Verdict::Clean : Verdict::FoundError;
 }
 

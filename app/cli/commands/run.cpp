@@ -94,13 +94,11 @@ Verdict runCommand(const Options& options) {
 
   const bool isChecked = !options.skipsOptimizerCheck && !options.step && options.until.empty();
   const DiagnosedRunPtr run = isChecked ? orThrow(checkOptimizer(worker, first, terminal::progress())) : first;
-  if (options.json) {
-    printJson(runJson(*run));
-  } else if (options.markdown) {
-    print(markdownReport(*run->analysis->model, run->diagnostics));
-  } else {
+  const auto printText = [&] {
+    if (options.markdown) return print(markdownReport(*run->analysis->model, run->diagnostics));
     printConclusion(options, *first, *run);
-  }
+  };
+  reportResult(options, [&] { return runJson(*run); }, printText);
   return verdictOn(run->diagnostics, options.strict);
 }
 

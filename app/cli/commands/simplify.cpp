@@ -46,14 +46,13 @@ Verdict simplifyCommand(const Options& options) {
   const bool holds = result.proof.holds();
   if (holds) orThrow(saveModel(*result.simplification.model, options.output, terminal::progress()));
   const std::string conclusion = simplifyConclusion(options, *model, result);
-  if (options.json) {
+  const auto toJson = [&] {
     Json json = simplificationJson(*model, result);
     json["summary"] = result.proof.steps.empty() ? conclusion : conclusion + " " + result.proof.summary();
     json["output"] = holds ? Json(options.output) : Json();
-    printJson(json);
-  } else {
-    printSimplification(result, conclusion);
-  }
+    return json;
+  };
+  reportResult(options, toJson, [&] { printSimplification(result, conclusion); });
   return holds ? Verdict::Clean : Verdict::FoundError;
 }
 

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "app/services/common/saved_outputs.h"
 #include "app/services/compare/unordered.h"
 #include "core/base/text.h"
 #include "core/diff/matching.h"
@@ -43,7 +42,11 @@ Sides::Sides(CompareRequest wanted, const Progress& progress)
       lineage(lineageOf(referenceModel(), model(), progress)),
       ports(model(), referenceModel(), lineage, request.isEditOfReference),
       counterparts_(model().valueSlots()) {
-  if (isSaved()) saved = readSavedOutputs(request.savedOutputs, model());
+  if (isSaved()) {
+    SavedOutputs file = readSavedOutputs(request.savedOutputs, model());
+    saved = std::move(file.tensors);
+    savedModules = std::move(file.modules);
+  }
   for (const ValueId id : model().allValues()) counterparts_[id.index] = lineage.values.origin(id);
   for (const auto* pairs : {&ports.inputs, &ports.outputs})
     for (const auto& [ours, theirs] : *pairs)
@@ -58,6 +61,8 @@ bool Sides::hasSavedInnerValues() const {
 }
 
 std::optional<Datum> Sides::steppedReference(ValueId id, const Progress& progress) const {
+  if (const auto paired = arrayOfValue.find(id); paired != arrayOfValue.end())
+    return orThrow(savedModules.file->read(paired->second));
   if (isSaved()) {
     const auto found = saved.find(model().value(id).name);
     return found == saved.end() ? std::nullopt : std::optional(found->second);

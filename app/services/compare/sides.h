@@ -1,6 +1,7 @@
 #pragma once
 
 #include "app/services/common/experiment.h"
+#include "app/services/common/saved_outputs.h"
 #include "app/services/compare.h"
 #include "app/services/compare/ports.h"
 
@@ -31,6 +32,8 @@ struct Sides {
   NamedData feeds;
   NamedData referenceFeeds;
   NamedData saved;
+  ModuleArrayFile savedModules;
+  std::map<ValueId, std::string> arrayOfValue;  // The one of those that a value was paired with.
   Tolerances tolerances;
   Tolerances referenceTolerances;
   std::unique_ptr<Stepper> reference;  // Null for saved outputs.

@@ -79,7 +79,9 @@ void explainAgreement(const Comparison& comparison, std::vector<std::string>& li
 void explainDifference(const Comparison& comparison, std::vector<std::string>& lines) {
   const Model& model = *comparison.model;
   const bool fails = comparison.referenceFailure || comparison.actualFailure;
-  if (!comparison.magnifiers.empty()) {
+  if (comparison.modules) {
+    std::ranges::move(comparison.modules->explanation(model), std::back_inserter(lines));
+  } else if (!comparison.magnifiers.empty()) {
     explainDrift(comparison, lines);
   } else if (const NodeDifference* node = comparison.find(comparison.first); node && !node->total.agrees()) {
     explainFirst(comparison, *node, lines);
@@ -117,7 +119,8 @@ std::string Comparison::headline() const {
   }
   if (referenceFailure && actualFailure) return fmt::format("Both {} fail", sides);
   if (!magnifiers.empty()) return fmt::format("The runs of {} drift apart, though no node makes the error", sides);
-  if (!first) return fmt::format("The runs of {} differ", sides);
+  if (modules && modules->first) return fmt::format("The runs of {} differ {}", sides, modules->place());
+  if (!first || modules) return fmt::format("The runs of {} differ", sides);
   return fmt::format("The runs of {} first differ at {}{}", sides, uncompared > 0 ? "or before " : "",
                      nodeText(*model, first));
 }

@@ -16,6 +16,23 @@ Json differenceJson(const Difference& difference) {
           {"message", difference.text()}};
 }
 
+Json moduleJson(const std::optional<ModuleDifference>& module) {
+  if (!module) return {};
+  return {{"module", module->module},
+          {"call", std::max(module->call, 1)},
+          {"merged", textOrNull(module->mergedModule)},
+          {"total", differenceJson(module->total)},
+          {"own", module->own ? differenceJson(*module->own) : Json()}};
+}
+
+Json modulesJson(const std::optional<ModuleFinding>& finding) {
+  if (!finding) return {};
+  return {{"first", moduleJson(finding->first)},
+          {"made_by", moduleJson(finding->maker)},
+          {"compared", finding->compared},
+          {"uncompared", finding->uncompared}};
+}
+
 }  // namespace
 
 Json comparisonJson(const Comparison& comparison) {
@@ -41,6 +58,7 @@ Json comparisonJson(const Comparison& comparison) {
           {"node_id", idOrNull(comparison.first)},
           {"made_by", nameOrNull(model, comparison.maker)},
           {"magnified_at", magnifiers},
+          {"modules", modulesJson(comparison.modules)},
           {"only_when_whole", comparison.onlyWhenWhole},
           {"tolerance", comparison.tolerance},
           {"reference", {{"name", comparison.referenceName}, {"failure", failure(comparison.referenceFailure)}}},

@@ -74,6 +74,13 @@ void writeShapesJson(const ShapeListing& listing, const LineSink& print) {
   for (const Condition& assumption : listing.symbolic.assumptions()) assumptions.push_back(assumption.text());
   print("  \"assumptions\": " + dumped(assumptions) + ",");
   print("  \"conflicts\": " + dumped(conflictsJson(listing)) + ",");
+  const auto namesOf = [&](std::span<const ValueId> values) {
+    std::vector<std::string> names;
+    for (const ValueId id : values) names.push_back(listing.model.value(id).name);
+    return dumped(names);
+  };
+  print("  \"inputs\": " + namesOf(listing.model.feedInputs()) + ",");
+  print("  \"outputs\": " + namesOf(listing.model.mainGraph().outputs) + ",");
   print("  \"data_symbols\": " + dumped(dataSymbols) + ",");
   print("  \"symbols\": " + dumped(symbols) + "\n}");
 }

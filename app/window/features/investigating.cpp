@@ -1,3 +1,5 @@
+#include "app/window/features/investigating.h"
+
 #include "app/canvas/graph_view.h"
 #include "app/panels/investigation/blame_panel.h"
 #include "app/panels/investigation/compare_dialog.h"
@@ -32,14 +34,18 @@ void reduce(Workbench& workbench) { showJobPanel<ReducePanel>(workbench, "Reduce
 
 void compare(Workbench& workbench) {
   const auto chosen = [&](CompareRequest request, std::string otherModel) {
-    showJobPanel<ComparePanel>(
-        workbench, "Compare", [&] { compare(workbench); }, [&] { blame(workbench); })
-        .compare(std::move(request), std::move(otherModel));
+    startComparison(workbench, std::move(request), std::move(otherModel));
   };
   (new CompareDialog(workbench.document(), workbench.window(), chosen))->open();
 }
 
 }  // namespace
+
+void startComparison(Workbench& workbench, CompareRequest request, std::string otherModel) {
+  showJobPanel<ComparePanel>(
+      workbench, "Compare", [&] { compare(workbench); }, [&] { blame(workbench); })
+      .compare(std::move(request), std::move(otherModel));
+}
 
 void addInvestigating(Workbench& workbench) {
   addJobPanel(workbench, new ProfilePanel(workbench.document()), "Profile");
