@@ -65,6 +65,7 @@ onnxscope_tests(app/widgets)
 onnxscope_tests(app/window NEEDS onnxscope-worker custom_operators)
 onnxscope_tests(app/cli NEEDS onnxscope)
 
+add_test(NAME app/python COMMAND "${CMAKE_CURRENT_SOURCE_DIR}/app/python/run.sh" "$<TARGET_FILE:onnxscope>" package)
 add_test(NAME cmake/includes COMMAND "${CMAKE_CURRENT_SOURCE_DIR}/cmake/includes.sh" "${CMAKE_COMMAND}")
 add_test(NAME packaging COMMAND "${CMAKE_CURRENT_SOURCE_DIR}/packaging/installed.sh" "${PROJECT_BINARY_DIR}")
 

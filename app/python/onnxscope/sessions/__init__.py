@@ -1,0 +1,1 @@
+"""Watches the ONNX Runtime sessions of the user's program."""
