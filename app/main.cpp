@@ -7,6 +7,22 @@
 #include "app/cli/terminal.h"
 #include "app/launch.h"
 #include "app/style/offscreen.h"
+#include "core/platform/environment.h"
+
+namespace {
+
+// The wheel and the tarball bring a Qt of their own, which must not load the plug-ins of another: the system's, or the
+// one that OpenCV's package names in the environment when it is imported.
+void useBundledQt() {
+  const std::filesystem::path folder = onnxscope::programFolder() / "../lib/onnxscope/qt";
+  if (!std::filesystem::exists(folder)) return;
+  qunsetenv("QT_PLUGIN_PATH");
+  qunsetenv("QT_QPA_PLATFORM_PLUGIN_PATH");
+  QCoreApplication::setLibraryPaths({QString::fromStdString(folder.string())});
+  qputenv("FONTCONFIG_FILE", (folder / "../fonts/fonts.conf").c_str());
+}
+
+}  // namespace
 
 int main(int argc, char** argv) {
   using namespace onnxscope;
@@ -23,6 +39,7 @@ int main(int argc, char** argv) {
     terminal::log("onnxscope: there is no display. The subcommands and --screenshot need none: see onnxscope --help");
     return 2;
   }
+  useBundledQt();
   // The arguments are ours, so Qt sees none.
   int programNameOnly = 1;
   const QApplication application(programNameOnly, argv);

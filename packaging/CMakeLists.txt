@@ -35,8 +35,7 @@ install(FILES "${generated}.1" DESTINATION "${CMAKE_INSTALL_MANDIR}/man1")
 install(FILES "${generated}.bash" DESTINATION "${data}/bash-completion/completions" RENAME onnxscope)
 install(FILES "${generated}.zsh" DESTINATION "${data}/zsh/vendor-completions" RENAME _onnxscope)
 
-set(CPACK_GENERATOR DEB TGZ)
-set(CPACK_PACKAGE_FILE_NAME "onnxscope-${PROJECT_VERSION}-linux-${CMAKE_SYSTEM_PROCESSOR}")
+set(CPACK_GENERATOR DEB)
 set(CPACK_PACKAGE_CONTACT "The onnxscope developers")
 set(CPACK_PACKAGE_DESCRIPTION "Shows a model's graph with symbolic shapes, runs or steps it on ONNX Runtime,
 OpenVINO or its own kernels, marks the node that fails, explains the cause and

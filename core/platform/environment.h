@@ -1,5 +1,6 @@
 #pragma once
 
+#include <filesystem>
 #include <string>
 
 // What this process was started with.
@@ -8,6 +9,8 @@ namespace onnxscope {
 enum class StandardStream { Output, Error };
 
 bool isTerminal(StandardStream stream);
+
+std::filesystem::path programFolder();
 
 // Call these before other threads read the environment.
 void setEnvironmentVariable(const char* name, const std::string& value);

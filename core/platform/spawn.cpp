@@ -9,12 +9,13 @@
 #include <system_error>
 
 #include "core/platform/descriptor.h"
+#include "core/platform/environment.h"
 
 namespace onnxscope {
 
 std::string helperProgramPath(std::string_view name) {
   namespace fs = std::filesystem;
-  const fs::path folder = fs::read_symlink("/proc/self/exe").parent_path();
+  const fs::path folder = programFolder();
   for (const fs::path& path : {folder / name, folder / "../libexec/onnxscope" / name}) {
     if (fs::exists(path)) return path;
   }
