@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/model/ids.h"
+#include "core/model/model.h"
 #include "core/tensor/difference.h"
 
 namespace onnxscope {
