@@ -188,6 +188,20 @@ void defineCommands(CLI::App& app, Typed& typed) {
   simplify.get_option("--dim")->description("Pin a symbol first");
   addProviderOptions(simplify, typed);
 
+  CLI::App& convert =
+      addCommand(app, options, "convert", "Convert to float16 or int8, measure what that costs, and write the model",
+                 "  onnxscope convert model.onnx --to float16 --samples samples/ -o half.onnx\n"
+                 "  onnxscope convert model.onnx --to int8 --samples samples/ --min-cosine 0.999 -o small.onnx");
+  addOutput(convert, options, "OUT.onnx");
+  convert.add_option("--to", options.targetType, "The type to convert to")
+      ->required()
+      ->check(CLI::IsMember({"float16", "int8"}))
+      ->type_name("");
+  addSamplesOption(convert, options);
+  addFeedOptions(convert, options);
+  addQualityOptions(convert, options);
+  addProviderOptions(convert, typed);
+
   CLI::App& render = addCommand(app, options, "render", "Draw the graph", "  onnxscope render model.onnx -o graph.svg");
   addOutput(render, options, "OUT.svg|png|pdf");
   addPictureOptions(render, options);

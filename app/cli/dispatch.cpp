@@ -8,10 +8,10 @@ namespace onnxscope {
 
 int dispatchCommand(const Options& options) {
   const std::map<std::string, Verdict (*)(const Options&)> commands{
-      {"shapes", shapesCommand},     {"check", checkCommand},        {"run", runCommand},
-      {"fix", fixCommand},           {"edit", editCommand},          {"render", renderCommand},
-      {"compare", compareCommand},   {"diff", diffCommand},          {"reduce", reduceCommand},
-      {"simplify", simplifyCommand}, {"providers", providersCommand}};
+      {"shapes", shapesCommand},     {"check", checkCommand},     {"run", runCommand},
+      {"fix", fixCommand},           {"edit", editCommand},       {"render", renderCommand},
+      {"compare", compareCommand},   {"diff", diffCommand},       {"reduce", reduceCommand},
+      {"simplify", simplifyCommand}, {"convert", convertCommand}, {"providers", providersCommand}};
   const Result<Verdict> verdict = guarded([&] {
     const Verdict reached = commands.at(options.command)(options);
     if (!terminal::flush()) refuse("cannot write to standard output");

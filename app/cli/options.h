@@ -59,6 +59,8 @@ struct Options {
   bool storeShapes = false;
   bool guess = false;
 
+  std::string targetType;  // Of convert.
+
   // The accuracy to reach.
   std::optional<double> minCosine;
   std::optional<double> minSnr;

@@ -6,18 +6,6 @@
 namespace onnxscope {
 namespace {
 
-QString proofRows(const Proof& proof) {
-  QString rows;
-  for (const ProofStep& step : proof.steps) {
-    const bool isSkipped = step.outcome == ProofStep::Outcome::Skipped;
-    const QString status = step.outcome == ProofStep::Outcome::Passed ? "ok" : isSkipped ? "open" : "error";
-    const QString detail = step.detail.empty() ? "" : "<br>" + PageView::styled("muted", html(step.detail));
-    rows += "<tr><td>" + PageView::statusImage(status) + "</td><td width='100%'>" + (isSkipped ? "Not checked: " : "") +
-            html(step.title) + detail + "</td></tr>";
-  }
-  return "<table>" + rows + "</table>";
-}
-
 QString column(const QString& title, const QString& content) {
   return "<td width='50%'><p class='section' style='margin-top: 2px'>" + title + "</p>" + content + "</td>";
 }

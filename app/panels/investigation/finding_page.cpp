@@ -7,6 +7,7 @@
 #include "app/document/document.h"
 #include "app/document/job_list.h"
 #include "app/panels/investigation/new_window.h"
+#include "app/services/proof.h"
 #include "app/style/text.h"
 #include "app/widgets/file_prompt.h"
 #include "core/base/text.h"
@@ -23,6 +24,18 @@ QString FindingPage::paragraph(const std::string& text) { return "<p>" + html(pr
 
 QString FindingPage::linkRow(const QStringList& links) {
   return "<p style='margin: 4px 0 8px 0'>" + links.join(" &nbsp; &nbsp; ") + "</p>";
+}
+
+QString FindingPage::proofRows(const Proof& proof) {
+  QString rows;
+  for (const ProofStep& step : proof.steps) {
+    const bool isSkipped = step.outcome == ProofStep::Outcome::Skipped;
+    const QString status = step.outcome == ProofStep::Outcome::Passed ? "ok" : isSkipped ? "open" : "error";
+    const QString detail = step.detail.empty() ? "" : "<br>" + styled("muted", html(step.detail));
+    rows += "<tr><td>" + statusImage(status) + "</td><td width='100%'>" + (isSkipped ? "Not checked: " : "") +
+            html(step.title) + detail + "</td></tr>";
+  }
+  return "<table>" + rows + "</table>";
 }
 
 QString FindingPage::nodeLink(const QString& text, NodeId node) {

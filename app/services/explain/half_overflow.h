@@ -8,7 +8,8 @@ inline constexpr double largestHalf = 65504;
 
 bool isHalf(const Investigation& investigation, ValueId id);
 
-// Adds the repair that computes in float32 from the node `first` on, if that rids the output of its NaN or Inf.
-void offerFloat32(Investigation& investigation, NodeId first, const std::string& output, Diagnostic& found);
+// Adds the one repair that keeps in float32 all that overflows float16, or nearly does, and the norms. It is offered
+// only if the repaired model loads, and no float16 node of it makes NaN or Inf on these feeds.
+void offerFloat32(Investigation& investigation, Diagnostic& found);
 
 }  // namespace onnxscope::explain

@@ -241,7 +241,7 @@ class NonFiniteSearch {
     if (nanMaker && nanMaker != id && countsAt(result).first == 0) {
       found_.details.push_back(nodeText(model_, nanMaker) + " turns that Inf into NaN");
     }
-    if (isHalf(investigation_, result)) offerFloat32(investigation_, id, outputName_, found_);
+    if (isHalf(investigation_, result)) offerFloat32(investigation_, found_);
     if (found_.fixes.empty())
       found_.advice.emplace_back(
           "keep its input in range in the model's code, with a clamp or an epsilon, or check how the feeds are scaled");

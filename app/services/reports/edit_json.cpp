@@ -14,14 +14,14 @@ Json appliedJson(const AppliedFix& applied) {
   return json;
 }
 
+}  // namespace
+
 Json proofJson(const Proof& proof) {
   Json steps = Json::array();
   for (const ProofStep& step : proof.steps)
     steps.push_back({{"title", step.title}, {"outcome", outcomeName(step.outcome)}, {"detail", step.detail}});
   return steps;
 }
-
-}  // namespace
 
 std::string_view outcomeName(ProofStep::Outcome outcome) {
   constexpr std::array names{"passed", "failed", "skipped", "differs"};

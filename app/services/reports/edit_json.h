@@ -9,6 +9,7 @@
 namespace onnxscope {
 
 std::string_view outcomeName(ProofStep::Outcome outcome);
+Json proofJson(const Proof& proof);
 Json changesJson(const std::vector<Change>& changes);
 Json fixOutcomeJson(const Model& original, const FixOutcome& outcome, const std::vector<Change>& changes);
 Json simplificationJson(const Model& original, const ProvenSimplification& result);
