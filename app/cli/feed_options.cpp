@@ -65,7 +65,9 @@ Result<FeedArgument> parseFeedArgument(const Model& model, const std::string& te
 
 Result<NamedData> readFeedArgument(const Options& options, const Model& model, const FeedArgument& argument) {
   const bool isImage = isImageFile(argument.path);
-  if (!argument.input && !isImage) return readFeeds(model, argument.path, terminal::log);
+  const bool diagnoses = options.command == "check" || options.command == "run" || options.command == "fix";
+  if (!argument.input && !isImage)
+    return readFeeds(model, argument.path, terminal::log, diagnoses ? OtherNames::Keep : OtherNames::LeaveOut);
   const auto input = argument.input ? argument.input : imageInputOf(model);
   if (!input) return fail(input.error());
   const auto datum = isImage ? readImageFeed(options, model, *input, argument.path)

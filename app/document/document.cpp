@@ -432,7 +432,8 @@ void Document::feed(const QString& job, const std::string& origin, std::function
       job, this, [make = std::move(make)](const Progress&) { return make(); },
       [this, origin](Result<NamedData> feeds) {
         if (!feeds) return emit failed(qs(feeds.error().message));
-        state_->usePlan(withFeeds(state_->plan, *model(), *symbolicShapes(), std::move(*feeds), origin));
+        FeedPlan plan = withoutUnknownFeeds(state_->plan, *model());
+        state_->usePlan(withFeeds(std::move(plan), *model(), *symbolicShapes(), std::move(*feeds), origin));
       });
 }
 
@@ -442,7 +443,7 @@ void Document::loadFeeds(const QString& feedPath, ValueId input) {
   const FeedNotice notice = [this](const std::string& text) { emit noticed(qs(printable(text))); };
   if (!input)
     return feed("Reading " + feedPath, file,
-                [model = model(), file, notice] { return readFeeds(*model, file, notice); });
+                [model = model(), file, notice] { return readFeeds(*model, file, notice, OtherNames::Keep); });
   if (!model()->contains(input)) return emit failed("That input is no longer in the model.");
   const std::string name = model()->value(input).name;
   feed("Reading " + qs(printable(name)) + " from " + feedPath, file, [model = model(), file, input, name, notice] {

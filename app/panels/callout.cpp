@@ -15,8 +15,10 @@
 #include "app/panels/diagnostic_look.h"
 #include "app/panels/inputs/feed_actions.h"
 #include "app/services/optimizer/fault.h"
+#include "app/services/plan_edits.h"
 #include "app/style/controls.h"
 #include "core/base/text.h"
+#include "core/diagnose/codes.h"
 #include "core/diagnose/runtime_gist.h"
 #include "core/diagnose/wording.h"
 #include "core/feeds/adaptations.h"
@@ -219,6 +221,10 @@ void Callout::addFix(const Fix& fix) {
 
 void Callout::addAdaptations() {
   const ModelPtr model = document_.model();
+  if (diagnostic_.code == codes::unknownFeed && diagnostic_.runtimeMessage.empty()) {
+    const auto leaveOut = [this, model] { document_.setFeedPlan(withoutUnknownFeeds(document_.feedPlan(), *model)); };
+    body_->addWidget(linkButton("Leave out what is no input", leaveOut), 0, Qt::AlignLeft);
+  }
   if (!model->contains(diagnostic_.value)) return;
   const std::string name = model->value(diagnostic_.value).name;
   const auto given = document_.feedPlan().given.find(name);

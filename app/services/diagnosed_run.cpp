@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "app/services/explain/investigation.h"
+#include "app/services/value_check.h"
 #include "core/diagnose/codes.h"
 #include "core/model/weight_limit.h"
 #include "providers/api/capabilities.h"
@@ -52,7 +53,7 @@ void reviseAfterSuccess(Investigation& investigation) {
         found.code == staleShape && runtime.trustsStoredShapes && !investigation.model().uses(found.value).empty();
     if (found.code == unknownOperator) found.severity = Severity::Note;
     if ((!isError && !mayMislead) ||
-        explain::hasCode(found, {unknownOperator, sharedSymbol, statedSize, indexOutOfRange, outputShape}))
+        explain::hasCode(found, {unknownOperator, sharedSymbol, statedSize, indexOutOfRange, outputShape, unknownFeed}))
       continue;
     const bool mayBeSilent =
         explain::hasCode(found, {staleShape, bakedSize, foldedBatch, looseSqueeze, emptyAxis}) && !found.fixes.empty();
@@ -90,6 +91,10 @@ Result<DiagnosedRunPtr> diagnosed(Worker& worker, const AnalysisPtr& analysis, c
     } else if (auto found = explain::explainNonFinite(investigation)) {
       run.diagnostics.push_back(std::move(*found));
     }
+    // After a whole run this takes more runs, and is left to checkValues().
+    if (investigation.stepper && investigation.stepper->state().reason == StepState::Reason::Finished &&
+        needsValueCheck(run))
+      explain::addSilentValueFaults(investigation);
     std::ranges::stable_sort(run.diagnostics, {}, &Diagnostic::severity);
     return std::make_shared<const DiagnosedRun>(std::move(run));
   });

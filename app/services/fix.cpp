@@ -6,6 +6,7 @@
 #include "core/base/guarded.h"
 #include "core/base/text.h"
 #include "core/diagnose/codes.h"
+#include "core/diagnose/silent/silent.h"
 #include "core/tensor/difference.h"
 
 namespace onnxscope {
@@ -18,7 +19,7 @@ constexpr size_t mostAttempts = 256;
 bool isTestedByFeeds(const Diagnostic& found, const Fix& fix) {
   // That the values of one feed fit a narrower type says nothing of the next.
   const bool mayNarrow = found.code == codes::mixedTypes || found.code == codes::unsupportedOperator;
-  return found.severity == Severity::Error && fix.untestedAxes.empty() && !mayNarrow;
+  return (found.severity == Severity::Error || isSilentFault(found)) && fix.untestedAxes.empty() && !mayNarrow;
 }
 
 const char* whyItShowsNothing(const Datum& output) {

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "core/feeds/input_type.h"
 #include "core/model/model.h"
 
 namespace onnxscope {
@@ -111,11 +112,25 @@ FeedPlan carriedOver(FeedPlan plan, const Model& before, const Shapes& shapesBef
   return plan;
 }
 
+FeedPlan withoutUnknownFeeds(FeedPlan plan, const Model& model) {
+  for (const auto& [name, datum] : NamedData(plan.given)) {
+    if (datum.kind != Datum::Kind::None || findInput(model, name)) continue;
+    plan.given.erase(name);
+    plan.origins.erase(name);
+  }
+  return plan;
+}
+
 FeedPlan restrictedTo(FeedPlan plan, const Model& model, const Shapes& symbolic) {
-  std::set<std::string_view> inputs;
-  for (const ValueId input : model.mainGraph().inputs) inputs.insert(model.value(input).name);
+  std::map<std::string_view, ValueKind> inputs;
+  for (const ValueId input : model.mainGraph().inputs)
+    inputs[model.value(input).name] = model.value(input).declared.kind;
   const auto isForNoInput = [&](const auto& entry) { return !inputs.contains(entry.first); };
-  std::erase_if(plan.given, isForNoInput);
+  std::erase_if(plan.given, [&](const auto& entry) {
+    const bool hasData = entry.second.kind != Datum::Kind::None;
+    // An edit may have given an input the name that was unknown.
+    return isForNoInput(entry) ? hasData : !hasData && inputs.at(entry.first) != ValueKind::Optional;
+  });
   std::erase_if(plan.shapes, isForNoInput);
   std::erase_if(plan.sizes, [&](const auto& entry) { return symbolic.findSymbol(entry.first) == nullptr; });
   return plan;

@@ -26,7 +26,11 @@ FeedPlan withFeeds(FeedPlan plan, const Model& model, const Shapes& symbolic, Na
 FeedPlan carriedOver(FeedPlan plan, const Model& before, const Shapes& shapesBefore, const Model& after,
                      const Shapes& shapesAfter);
 
-// Without what it says of inputs and symbols that the model lacks. The document keeps those for undo.
+// Without the names that a file of feeds held for no input: see OtherNames.
+FeedPlan withoutUnknownFeeds(FeedPlan plan, const Model& model);
+
+// Without what it says of inputs and symbols that the model lacks. The document keeps those for undo. The names that
+// were no inputs when they were fed stay, for the checks to report.
 FeedPlan restrictedTo(FeedPlan plan, const Model& model, const Shapes& symbolic);
 
 }  // namespace onnxscope

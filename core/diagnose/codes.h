@@ -43,6 +43,20 @@ inline constexpr const char* indexOutOfRange = "index-out-of-range";
 inline constexpr const char* outputShape = "output-shape";
 inline constexpr const char* staleShape = "stale-shape";
 
+inline constexpr const char* fixedPositions = "fixed-positions";
+inline constexpr const char* lostBatch = "lost-batch";
+inline constexpr const char* bakedWindow = "baked-window";
+inline constexpr const char* bakedCount = "baked-count";
+inline constexpr const char* bakedDivisor = "baked-divisor";
+inline constexpr const char* constantOutput = "constant-output";
+inline constexpr const char* unusedInput = "unused-input";
+inline constexpr const char* trainingMode = "training-mode";
+inline constexpr const char* unknownFeed = "unknown-feed";
+inline constexpr const char* misusedInput = "misused-input";
+inline constexpr const char* maskValues = "mask-values";
+inline constexpr const char* sharedScale = "shared-scale";
+inline constexpr const char* swallowedOverflow = "swallowed-overflow";
+
 inline constexpr const char* nonFinite = "non-finite";
 inline constexpr const char* unsupportedOperator = "unsupported-operator";
 inline constexpr const char* optimizerFault = "optimizer-fault";

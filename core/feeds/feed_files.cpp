@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <filesystem>
+#include <set>
 
 #include "core/base/guarded.h"
 #include "core/base/text.h"
@@ -106,7 +107,20 @@ std::optional<Datum> gather(const NpzReader& arrays, const std::string& name, co
   return items.empty() ? std::nullopt : std::optional(Datum(Datum::Kind::Sequence, items));
 }
 
-NamedData feedsFromNpz(const Model& model, const std::string& path) {
+// One file often holds the expected outputs too. The items of a sequence are named "NAME/0" and so on.
+void addOtherNames(const Model& model, const std::vector<std::string>& names, NamedData& feeds) {
+  std::set<std::string_view> ports;
+  for (const auto* list : {&model.mainGraph().inputs, &model.mainGraph().outputs}) {
+    for (const ValueId id : *list) ports.insert(model.value(id).name);
+  }
+  for (const std::string& name : names) {
+    std::string_view whole = name;
+    while (!ports.contains(whole) && whole.find('/') != whole.npos) whole = whole.substr(0, whole.rfind('/'));
+    if (!ports.contains(whole)) feeds[name] = {};
+  }
+}
+
+NamedData feedsFromNpz(const Model& model, const std::string& path, OtherNames others) {
   const NpzReader arrays = orThrow(NpzReader::open(path));
   // np.savez calls an array that was given no name arr_0.
   const ValueId unnamed = arrays.names() == std::vector<std::string>{"arr_0"} ? impliedInput(model, path) : ValueId{};
@@ -116,6 +130,8 @@ NamedData feedsFromNpz(const Model& model, const std::string& path) {
     if (auto datum = gather(arrays, input == unnamed ? "arr_0" : name, fedType(model, input)))
       feeds[name] = std::move(*datum);
   }
+  if (others == OtherNames::Keep && !unnamed && (!feeds.empty() || model.feedInputs().empty()))
+    addOtherNames(model, arrays.names(), feeds);
   if (feeds.empty()) refuseNoMatch(model, path, arrays.names());
   return feeds;
 }
@@ -165,8 +181,10 @@ JsonFeeds jsonFeeds(const Model& model, ValueId input, const std::string& path) 
   return parsedFile(path, [&](std::string_view text) { return parseJsonFeeds(model, input, text); });
 }
 
-NamedData feedsFromJson(const Model& model, const std::string& path) {
-  const JsonFeeds read = jsonFeeds(model, impliedInput(model, path), path);
+NamedData feedsFromJson(const Model& model, const std::string& path, OtherNames others) {
+  JsonFeeds read = jsonFeeds(model, impliedInput(model, path), path);
+  if (others == OtherNames::Keep && (!read.data.empty() || model.feedInputs().empty()))
+    addOtherNames(model, read.otherNames, read.data);
   if (!read.data.empty()) return read.data;
   if (read.otherNames.empty()) refuseToChoose(model, path);
   refuseNoMatch(model, path, read.otherNames);
@@ -262,11 +280,11 @@ Datum feedFor(const Model& model, ValueId input, const std::string& path, const 
   return feedFromCsv(model, input, path, notice);
 }
 
-NamedData feedsIn(const Model& model, const std::string& path, const FeedNotice& notice) {
+NamedData feedsIn(const Model& model, const std::string& path, const FeedNotice& notice, OtherNames others) {
   const Format format = formatOf(path);
   if (format == Format::Folder) return feedsFromFolder(model, path);
-  if (format == Format::Npz) return feedsFromNpz(model, path);
-  if (format == Format::Json) return feedsFromJson(model, path);
+  if (format == Format::Npz) return feedsFromNpz(model, path, others);
+  if (format == Format::Json) return feedsFromJson(model, path, others);
   if (const ValueId input = impliedInput(model, path))
     return {{model.value(input).name, feedFor(model, input, path, notice)}};
   if (format == Format::Csv) return feedsFromColumns(model, path, notice);
@@ -281,8 +299,8 @@ NamedData feedsIn(const Model& model, const std::string& path, const FeedNotice&
 
 }  // namespace
 
-Result<NamedData> readFeeds(const Model& model, const std::string& path, const FeedNotice& notice) {
-  return guarded([&] { return feedsIn(model, path, notice); });
+Result<NamedData> readFeeds(const Model& model, const std::string& path, const FeedNotice& notice, OtherNames others) {
+  return guarded([&] { return feedsIn(model, path, notice, others); });
 }
 
 Result<Datum> readFeed(const Model& model, ValueId input, const std::string& path, const FeedNotice& notice) {

@@ -6,6 +6,7 @@
 #include "core/base/text.h"
 #include "core/feeds/generation/recipe.h"
 #include "core/feeds/input_type.h"
+#include "core/feeds/usual_inputs.h"
 
 namespace onnxscope {
 namespace {
@@ -71,7 +72,9 @@ class Generator {
   Result<Tensor> tensor(ValueId input, ElementType type, const Dims& dims, uint64_t seed) const {
     const auto fill = plan_.fills.find(model_.value(input).name);
     switch (fill == plan_.fills.end() ? Fill::Automatic : fill->second) {
-      case Fill::Automatic: break;
+      case Fill::Automatic:
+        if (isUsuallyZeros(model_.value(input).name, !plan_.given.empty())) return Tensor::zeros(type, dims);
+        break;
       case Fill::Random: return generate(randomRecipeFor(model_, symbolic_, shapes_, input, type), type, dims, seed);
       case Fill::Zeros: return Tensor::zeros(type, dims);
       case Fill::Ones: return generate(Recipe::constant(1), type, dims, seed);

@@ -200,7 +200,10 @@ Result<JsonFeeds> parseJsonFeeds(const Model& model, ValueId input, std::string_
     }
   }
   const bool isBare = !json->is_object() || isShapeAndData(*json);
-  if (input && (isBare || (found.empty() && fedType(model, input).kind == ValueKind::Map))) found = {{input, &*json}};
+  if (input && (isBare || (found.empty() && fedType(model, input).kind == ValueKind::Map))) {
+    found = {{input, &*json}};
+    feeds.otherNames.clear();
+  }
   for (const auto& [id, value] : found) {
     auto datum = datumOf(*value, model.value(id).declared);
     if (!datum) return fail("{}: {}", model.value(id).name, datum.error().message);

@@ -3,6 +3,7 @@
 #include <array>
 
 #include "core/diagnose/examination.h"
+#include "core/diagnose/silent/checks.h"
 
 namespace onnxscope {
 
@@ -27,9 +28,34 @@ void checkZipMaps(Examination& exam);
 
 // As a runtime meets them: the file, the feeds, the sizes. Among the sizes, the faults that have a repair come first.
 inline constexpr std::array allChecks{
-    checkVersions,   checkNames,         checkWiring,      checkWeights,   checkOperators,    checkTypes,
-    checkInputRanks, checkFeeds,         checkStatedSizes, checkIndices,   checkEmptyAxes,    checkLooseSqueezes,
-    checkBakedSizes, checkSharedSymbols, checkConflicts,   checkOnlySizes, checkStoredShapes, checkZipMaps,
+    checkVersions,
+    checkNames,
+    checkWiring,
+    checkWeights,
+    checkOperators,
+    checkTypes,
+    checkInputRanks,
+    silent::checkFeedNames,
+    checkFeeds,
+    silent::checkMisusedInputs,
+    checkStatedSizes,
+    checkIndices,
+    checkEmptyAxes,
+    checkLooseSqueezes,
+    silent::checkBakedWindows,
+    checkBakedSizes,
+    checkSharedSymbols,
+    silent::checkFixedPositions,
+    silent::checkRowOffsets,
+    silent::checkLostBatch,
+    silent::checkBakedCounts,
+    checkConflicts,
+    checkOnlySizes,
+    checkStoredShapes,
+    checkZipMaps,
+    silent::checkConstantOutputs,
+    silent::checkTrainingMode,
+    silent::checkSharedScales,
 };
 
 }  // namespace onnxscope

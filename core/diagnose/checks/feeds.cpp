@@ -13,24 +13,6 @@
 namespace onnxscope {
 namespace {
 
-void checkMissing(Examination& exam) {
-  if (exam.plan.generateMissing) return;
-  const Model& model = exam.model;
-  Diagnostic found{.code = codes::missingFeed, .advice = {"feed every input, or let --generate make up the rest"}};
-  std::vector<std::string> names;
-  for (const ValueId id : model.feedInputs()) {
-    const Value& input = model.value(id);
-    if (exam.plan.given.contains(input.name) || input.declared.kind == ValueKind::Optional) continue;
-    if (!found.value) found.value = id;
-    names.push_back(input.name);
-    if (found.causes.size() == 3) continue;
-    found.causes.push_back(
-        valueCause(model, id, fmt::format("the model takes {} as {}", input.name, declaredTypeText(input.declared))));
-  }
-  found.message = "nothing is fed to " + listed(names, "or", 4);
-  if (found.value) exam.report(std::move(found));
-}
-
 // What an input gets. A generated one has its shape but no elements yet.
 std::optional<Tensor> feedOf(const Examination& exam, const Value& input) {
   if (const auto given = exam.plan.given.find(input.name); given != exam.plan.given.end()) {
@@ -126,7 +108,6 @@ void reportSizes(Examination& exam, Diagnostics misfits, const std::map<Place, i
 }  // namespace
 
 void checkFeeds(Examination& exam) {
-  checkMissing(exam);
   Diagnostics sizeMisfits;
   std::map<Place, int64_t> wanted;
   bool shapesFit = true;

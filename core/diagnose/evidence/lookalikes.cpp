@@ -49,6 +49,8 @@ void addNeighbours(const std::multimap<Key, ValueId>& index, const Key& key, std
 
 }  // namespace
 
+double likenessOfNames(std::string_view a, std::string_view b) { return likeness(spelling(a), spelling(b)); }
+
 bool isUnread(const Model& model, ValueId id) { return model.uses(id).empty() && !model.isGraphOutput(id); }
 
 Lookalikes::Lookalikes(const Model& model) : model_(model) {

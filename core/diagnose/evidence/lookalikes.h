@@ -25,6 +25,8 @@ class Lookalikes {
   std::multimap<int, ValueId> unreadByProducer_;
 };
 
+// From 0 to 1, where 1 is for names that differ at most in case and punctuation.
+double likenessOfNames(std::string_view a, std::string_view b);
 // No node reads it, and no graph returns it.
 bool isUnread(const Model& model, ValueId id);
 
