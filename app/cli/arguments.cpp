@@ -116,7 +116,7 @@ void addReportOptions(CLI::App& command, Options& options) {
 
 void addOptimizerCheckOption(CLI::App& command, Options& options) {
   command.add_flag("--no-optimizer-check", options.skipsOptimizerCheck,
-                   "Do not check the outputs against a run with optimisation off");
+                   "Do not check the outputs by running the model again, as with optimisation off");
 }
 
 void defineWindow(CLI::App& app, Typed& typed) {

@@ -8,7 +8,7 @@
 #include "app/document/history.h"
 #include "app/document/job_list.h"
 #include "app/document/provider_list.h"
-#include "app/services/optimizer_check.h"
+#include "app/services/output_checks.h"
 #include "app/services/plan_edits.h"
 #include "app/style/text.h"
 #include "core/base/guarded.h"
@@ -28,7 +28,7 @@ namespace {
 const QString opening = "Opening";
 const QString checking = "Checking";
 const QString running = "Running";
-const QString checkingOptimizer = "Checking the outputs";
+const QString checkingOutputs = "Checking the outputs";
 const QString startingRuntime = "Starting the runtime";
 
 Selection containedIn(Selection selection, const ModelPtr& model) {
@@ -174,7 +174,7 @@ struct Document::State {
   void invalidateResults() {
     analysisIsCurrent = false;
     jobs.cancel(running);
-    jobs.cancel(checkingOptimizer);
+    jobs.cancel(checkingOutputs);
     if (std::exchange(lastRun, nullptr)) emit document.runChanged();
     startAnalysis();
   }
@@ -254,7 +254,7 @@ struct Document::State {
   }
 
   void startRun(const AnalysisPtr& ready, RunOptions options) {
-    jobs.cancel(checkingOptimizer);
+    jobs.cancel(checkingOutputs);
     jobs.start<ShownRun>(
         running, &document,
         [worker = worker, ready, config = config, options](const Progress& progress) {
@@ -267,32 +267,34 @@ struct Document::State {
           lastRun = shown->run;
           document.showDiagnostics(shown->analysis, lastRun->diagnostics);
           emit document.runChanged();
-          startOptimizerCheck();
+          startOutputChecks();
         });
   }
 
   // In a process of its own, so that it neither holds up a step nor unloads the model that the next run needs. A model
   // that is too large to be loaded twice shares the one process.
-  void startOptimizerCheck() {
+  void startOutputChecks() {
     constexpr int64_t mostBytesLoadedTwice = int64_t{1} << 30;
-    if (!lastRun || !needsOptimizerCheck(*lastRun)) return;
+    if (!lastRun || !needsOutputChecks(*lastRun)) return;
     jobs.start<DiagnosedRunPtr>(
-        checkingOptimizer, &document,
+        checkingOutputs, &document,
         [shared = worker, run = lastRun](const Progress& progress) {
           Worker own;
           const bool isLarge = weightBytes(*run->analysis->model) > mostBytesLoadedTwice;
-          return checkOptimizer(isLarge ? *shared : own, run, progress);
+          return checkOutputs(isLarge ? *shared : own, run, progress);
         },
         [this](const Result<DiagnosedRunPtr>& checked) {
           if (!checked) return;
           const size_t known = lastRun->diagnostics.size();
           lastRun = *checked;
-          const bool hasNews = lastRun->diagnostics.size() != known ||
-                               lastRun->optimizerCheck->outcome == OptimizerCheck::Outcome::Fault;
-          if (hasNews) {
+          const auto& check = lastRun->optimizerCheck;
+          if (lastRun->diagnostics.size() != known || (check && check->outcome == OptimizerCheck::Outcome::Fault)) {
             document.showDiagnostics(lastRun->analysis, lastRun->diagnostics);
             // It arrives unasked, so even a warning opens its callout.
-            const auto fault = std::ranges::find(diagnostics, codes::optimizerFault, &Diagnostic::code);
+            const auto fault = std::ranges::find_if(diagnostics, [](const Diagnostic& found) {
+              return found.code == codes::optimizerFault || found.code == codes::swallowedOverflow ||
+                     found.code == codes::constantOutput;
+            });
             if (focused < 0 && fault != diagnostics.end())
               document.focusDiagnostic(static_cast<int>(fault - diagnostics.begin()));
           }

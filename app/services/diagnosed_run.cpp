@@ -2,8 +2,9 @@
 
 #include <algorithm>
 
+#include "app/services/common/nan.h"
 #include "app/services/explain/investigation.h"
-#include "app/services/value_check.h"
+#include "app/services/explain/silent_values.h"
 #include "core/diagnose/codes.h"
 #include "core/model/weight_limit.h"
 #include "providers/api/capabilities.h"
@@ -91,10 +92,6 @@ Result<DiagnosedRunPtr> diagnosed(Worker& worker, const AnalysisPtr& analysis, c
     } else if (auto found = explain::explainNonFinite(investigation)) {
       run.diagnostics.push_back(std::move(*found));
     }
-    // After a whole run this takes more runs, and is left to checkValues().
-    if (investigation.stepper && investigation.stepper->state().reason == StepState::Reason::Finished &&
-        needsValueCheck(run))
-      explain::addSilentValueFaults(investigation);
     std::ranges::stable_sort(run.diagnostics, {}, &Diagnostic::severity);
     return std::make_shared<const DiagnosedRun>(std::move(run));
   });
@@ -145,6 +142,7 @@ Result<DiagnosedRunPtr> stepAndDiagnose(Worker& worker, const AnalysisPtr& analy
     if (result.failure) return;
     if (!until) {
       result.outputs = orThrow(stepper.outputs(progress));
+      if (!firstWithNan(result.outputs)) explain::findSilentValues(investigation);
       return;
     }
     if (std::ranges::count(stepper.state().done, until) == 0)

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "app/services/optimizer_check.h"
+#include "app/services/output_checks.h"
 #include "core/base/guarded.h"
 #include "core/base/text.h"
 #include "core/diagnose/codes.h"
@@ -86,7 +86,7 @@ class Fixer {
 
   Diagnostics diagnose() {
     DiagnosedRunPtr run = orThrow(runAndDiagnose(worker_, analysis_, config_, {}, progress_));
-    if (options_.checksOptimizer && !hasError(run->diagnostics)) run = orThrow(checkOptimizer(worker_, run, progress_));
+    if (options_.checksOptimizer && !hasError(run->diagnostics)) run = orThrow(checkOutputs(worker_, run, progress_));
     Diagnostics found = run->diagnostics;
     if (pasted_ && (!pasted_->node || analysis_->model->contains(pasted_->node))) {
       std::erase_if(

@@ -6,7 +6,7 @@
 #include "app/cli/reports/profile.h"
 #include "app/cli/terminal.h"
 #include "app/services/diagnosed_run.h"
-#include "app/services/optimizer_check.h"
+#include "app/services/output_checks.h"
 #include "app/services/reports/run_json.h"
 #include "core/base/text.h"
 #include "core/model/model.h"
@@ -93,7 +93,7 @@ Verdict runCommand(const Options& options) {
   terminal::flush();
 
   const bool isChecked = !options.skipsOptimizerCheck && !options.step && options.until.empty();
-  const DiagnosedRunPtr run = isChecked ? orThrow(checkOptimizer(worker, first, terminal::progress())) : first;
+  const DiagnosedRunPtr run = isChecked ? orThrow(checkOutputs(worker, first, terminal::progress())) : first;
   const auto printText = [&] {
     if (options.markdown) return print(markdownReport(*run->analysis->model, run->diagnostics));
     printConclusion(options, *first, *run);

@@ -192,12 +192,6 @@ class OverflowSearch {
 
 }  // namespace
 
-bool isUniform(const Datum& value) {
-  if (!value.isTensor() || value.tensor.count() < 2 || value.tensor.type() == ElementType::String) return false;
-  const Statistics statistics = statisticsOf(value.tensor);
-  return statistics.finite == value.tensor.count() && statistics.min == statistics.max;
-}
-
 std::optional<Diagnostic> findSwallowedOverflow(Investigation& investigation) {
   const Model& model = investigation.model();
   const bool computesInHalf =

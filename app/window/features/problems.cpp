@@ -90,7 +90,8 @@ void addProblems(Workbench& workbench) {
     if (document.lastRun() && hasError(document.diagnostics())) workbench.showPanel(panel);
   });
   QObject::connect(&document, &Document::runChecked, panel, [&workbench, &document, panel] {
-    if (document.lastRun()->optimizerCheck->outcome == OptimizerCheck::Outcome::Fault) workbench.showPanel(panel);
+    const auto& check = document.lastRun()->optimizerCheck;
+    if (check && check->outcome == OptimizerCheck::Outcome::Fault) workbench.showPanel(panel);
   });
   // Clicking a marked node brings its explanation back.
   QObject::connect(&view, &GraphView::selectionChanged, panel, [&document](Selection selection) {

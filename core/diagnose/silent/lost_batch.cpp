@@ -1,5 +1,5 @@
 // A batch that no output has. That is what a loss or a mean over the rows is for, so it is reported only where a
-// Reshape has folded it into one row.
+// Reshape has folded it into a fixed number of rows.
 
 #include <algorithm>
 
@@ -18,7 +18,7 @@ bool growsWith(const Expr& size, const Symbol& batch) {
 
 // As [1, 24 * batch] has.
 bool hasFoldedRows(const ValueShape& shape, const Symbol& batch) {
-  if (!shape.shape || shape.shape->empty() || shape.shape->front().expr != 1) return false;
+  if (!shape.shape || shape.shape->empty() || !shape.shape->front().expr.constant()) return false;
   const auto grows = [&](const Dim& axis) { return growsWith(axis, batch); };
   const auto isBatch = [&](const Dim& axis) { return axis.expr.asSymbol() == batch.identifier; };
   return std::ranges::any_of(*shape.shape, grows) && std::ranges::none_of(*shape.shape, isBatch);
@@ -33,7 +33,7 @@ bool mayHaveRows(const Shapes& shapes, ValueId output, const Symbol& batch) {
   });
 }
 
-// The first Reshape that is told to make one row of the whole batch.
+// The first Reshape that is told to make a fixed number of rows of the whole batch.
 const Node* foldingReshape(const Examination& exam, const Symbol& batch) {
   for (const NodeId id : exam.model.sortedNodes(exam.model.mainGraph().id)) {
     const Node& node = exam.model.node(id);
@@ -65,7 +65,7 @@ void checkLostBatch(Examination& exam) {
       .node = reshape->id,
       .value = outputs[0],
       .causes = {nodeCause(model, reshape->id,
-                           fmt::format("{} makes one row of them all: {} becomes {}", nodeText(model, reshape->id),
+                           fmt::format("{} has a fixed number of rows: {} becomes {}", nodeText(model, reshape->id),
                                        shapeText(exam.symbolic.of(reshape->input(0))),
                                        shapeText(exam.symbolic.of(reshape->output(0))))),
                  dynamicAxisCause(exam, *batch)},
