@@ -54,7 +54,8 @@ void reviseAfterSuccess(Investigation& investigation) {
         found.code == staleShape && runtime.trustsStoredShapes && !investigation.model().uses(found.value).empty();
     if (found.code == unknownOperator) found.severity = Severity::Note;
     if ((!isError && !mayMislead) ||
-        explain::hasCode(found, {unknownOperator, sharedSymbol, statedSize, indexOutOfRange, outputShape, unknownFeed}))
+        explain::hasCode(found, {unknownOperator, sharedSymbol, statedSize, indexOutOfRange, outputShape, unknownFeed,
+                                 fixedPositions}))
       continue;
     const bool mayBeSilent =
         explain::hasCode(found, {staleShape, bakedSize, foldedBatch, looseSqueeze, emptyAxis}) && !found.fixes.empty();

@@ -103,7 +103,7 @@ class OnePositionSearch {
     return std::ranges::any_of(axisMapOf(model_, shapes_, reader).value_or(ops::AxisMap()), [&](const auto& mapped) {
       const int axis = mapped.inputs.front().axis;
       return !mapped.output && std::ranges::count(window_.axes, axis) > 0 &&
-             !sizeAt(shapes_, {reader.input(0), axis}).constant();
+             !sizeAt(shapes_, {window_.node->input(0), axis}).constant();
     });
   }
 

@@ -203,6 +203,26 @@ class FixedPositions {
     }
   }
 
+  // The feeds are too short for a read, or so long that an output is not the size that it declares.
+  void weighOnFeeds(Diagnostic& found) {
+    for (const Conflict* conflict : exam_.openConflicts()) {
+      if (!readers_.contains(conflict->node)) continue;
+      if (found.severity != Severity::Error) {
+        found.severity = Severity::Error;
+        exam_.describe(*conflict, found);
+      }
+      exam_.explainedNodes.insert(conflict->node);
+    }
+    const auto declared = exam_.concrete ? outputAxisNamed(model_, symbol_) : std::nullopt;
+    const auto size = declared ? sizeAt(*exam_.concrete, *declared).constant() : std::nullopt;
+    if (!size || exam_.feedShapes.chosen.contains(symbol_.identifier) ||
+        size == sizeAt(*exam_.concrete, symbol_.axes.front()).constant())
+      return;
+    found.severity = Severity::Error;
+    found.details.push_back(
+        fmt::format("{} is declared {}, but is {}", axisText(model_, *declared), symbol_.name, *size));
+  }
+
   void report(ValueId output) {
     const FixedRead& furthest = *std::ranges::max_element(reads_, {}, &FixedRead::last);
     const int64_t first = std::ranges::min(reads_, {}, &FixedRead::first).first;
@@ -224,14 +244,7 @@ class FixedPositions {
                   fmt::format("{} takes {} along {}, whatever its size", nodeText(model_, furthest.node->id),
                               positionsText(furthest.first, furthest.last), axisText(model_, furthest.axis))),
         dynamicAxisCause(exam_, symbol_)};
-    for (const Conflict* conflict : exam_.openConflicts()) {
-      if (!readers_.contains(conflict->node)) continue;
-      if (found.severity != Severity::Error) {
-        found.severity = Severity::Error;
-        exam_.describe(*conflict, found);
-      }
-      exam_.explainedNodes.insert(conflict->node);
-    }
+    weighOnFeeds(found);
     addRepair(found, furthest);
     found.advice.emplace_back(
         "a trace keeps a Python loop, len() and int() as they were for its example: work on the whole axis at once, "

@@ -56,7 +56,8 @@ void checkLostBatch(Examination& exam) {
       std::ranges::any_of(outputs, [&](ValueId id) { return mayHaveRows(exam.symbolic, id, *batch); }))
     return;
   const Node* reshape = foldingReshape(exam, *batch);
-  if (!reshape || isSettled(exam, *batch)) return;
+  // An output that claims to have the batch is a fault of its own.
+  if (!reshape || isSettled(exam, *batch) || outputAxisNamed(model, *batch)) return;
   Diagnostic found{
       .code = codes::lostBatch,
       .severity = Severity::Warning,

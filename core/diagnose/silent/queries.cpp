@@ -64,6 +64,16 @@ bool isSettled(const Examination& exam, const Symbol& symbol) {
   return exam.explainedSymbols.contains(symbol.identifier) || onlySize(exam.symbolic, symbol.identifier);
 }
 
+std::optional<Place> outputAxisNamed(const Model& model, const Symbol& symbol) {
+  for (const ValueId id : symbol.isPlaceholder ? std::vector<ValueId>() : model.mainGraph().outputs) {
+    const auto& shape = model.value(id).declared.shape;
+    for (int axis = 0; shape && axis < std::ssize(*shape); ++axis) {
+      if ((*shape)[axis].name == symbol.name) return Place{id, axis};
+    }
+  }
+  return {};
+}
+
 Cause dynamicAxisCause(const Examination& exam, const Symbol& symbol) {
   const bool isFed = exam.concrete && !exam.feedShapes.chosen.contains(symbol.identifier);
   return symbolCause(symbol, isFed ? sizesText(exam.model, exam.symbolic, {symbol.identifier}, exam.feedShapes.sizes)

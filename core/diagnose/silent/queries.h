@@ -17,6 +17,8 @@ std::vector<const Symbol*> inputSymbolsOf(const Shapes& shapes, const Expr& size
 bool readsElements(const Node& node, size_t slot);
 // Whether a warning about the symbol would repeat another, or be moot because it works at one size only.
 bool isSettled(const Examination& exam, const Symbol& symbol);
+// An axis of an output that the file declares with the symbol's name.
+std::optional<Place> outputAxisNamed(const Model& model, const Symbol& symbol);
 // "batch is 3" if that is fed, and otherwise that it is dynamic.
 Cause dynamicAxisCause(const Examination& exam, const Symbol& symbol);
 // Whether the file comes from an exporter that records one run of a program.

@@ -56,7 +56,8 @@ class VersionsTest : public QObject {
   }
 
   void aNewerElementTypeIsNoDamage() {
-    const ModelPtr known = atOpset(21, "(float[1] x) => (float[1] y) <uint8[1] w = {0}> { y = Cast<to = 1>(w) }");
+    const ModelPtr known =
+        atOpset(21, "(float[1] x) => (float[1] y) <uint8[1] w = {0}> { c = Cast<to = 1>(w)  y = Add(x, c) }");
     for (const int64_t irVersion : {newestKnownIrVersion(), newestKnownIrVersion() + 1}) {
       ModelEditor editor(known);
       editor.header().irVersion = irVersion;
