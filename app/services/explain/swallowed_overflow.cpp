@@ -177,7 +177,7 @@ class OverflowSearch {
     }
     if (!investigation_.run.feeds.generated.empty())
       found.details.emplace_back("the feeds were generated, and real ones may not do this");
-    offerFloat32(investigation_, node.id, model_.value(output).name, found);
+    offerFloat32(investigation_, found);
     return found;
   }
 
