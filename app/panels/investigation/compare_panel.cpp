@@ -8,6 +8,7 @@
 #include "app/panels/investigation/finding_page.h"
 #include "app/panels/investigation/node_table.h"
 #include "app/panels/investigation/value_pair_dialog.h"
+#include "app/services/plan_edits.h"
 #include "app/style/text.h"
 #include "app/widgets/plot.h"
 #include "core/base/text.h"
@@ -197,12 +198,12 @@ void ComparePanel::compare(CompareRequest request, std::string otherModel) {
                                     const Progress& progress) -> Result<Presentation> {
     CompareRequest filled = request;
     filled.model = analysis.model;
-    filled.feeds = analysis.plan;
+    filled.feeds = withoutUnknownFeeds(analysis.plan, *analysis.model);
     if (!otherModel.empty()) {
       const Result<ModelPtr> other = loadModel(otherModel, {}, progress);
       if (!other) return fail(other.error());
       filled.referenceModel = *other;
-      filled.referenceFeeds = furtherFeeds(**other, analysis.plan);
+      filled.referenceFeeds = furtherFeeds(**other, filled.feeds);
     }
     Result<Comparison> result = compareRuns(*worker, filled, progress);
     if (!result) return fail(result.error());

@@ -2,8 +2,8 @@
 
 #include "app/services/common/nan.h"
 #include "app/services/proof/accepted_feeds.h"
+#include "app/services/proof/silent_repairs.h"
 #include "core/base/text.h"
-#include "core/diagnose/silent/silent.h"
 #include "core/feeds/feed_files.h"
 #include "core/model/editor.h"
 #include "core/passes/repairs/zip_maps.h"
@@ -20,6 +20,7 @@ using Outcome = ProofStep::Outcome;
 struct Baseline {
   NamedData feeds;
   NamedData outputs;
+  AnalysisPtr analysis;
 };
 
 // The original, which also returns the inner tensors that an edit by hand turned into inputs or outputs.
@@ -84,33 +85,17 @@ class OutputTest {
     verdict_ = step(trial_.request.editedByHand ? Outcome::Differs : Outcome::Failed, std::move(detail));
   }
 
-  // The code of a fault that gave the original wrong values without an error, and that the edits have removed.
-  std::string repairedSilentFault() const {
-    if (silentFaults_.empty()) return {};
-    const AnalysisPtr edited =
-        orThrow(analyse(trial_.request.edited, {}, traits_, trial_.editedShapes, trial_.experiment.quiet()));
-    for (const std::string& code : silentFaults_) {
-      if (std::ranges::count(edited->diagnostics, code, &Diagnostic::code) < std::ranges::count(silentFaults_, code))
-        return code;
-    }
-    return {};
-  }
-
   // The analysis finds the errors that do not stop a run, such as a stale shape folded into values.
   std::optional<Baseline> baselineOf(const FeedPlan& plan) {
     const AnalysisPtr analysis =
         orThrow(analyse(trial_.request.original, plan, traits_, trial_.originalShapes, trial_.experiment.quiet()));
     if (hasError(analysis->diagnostics)) return std::nullopt;
-    silentFaults_.clear();
-    for (const Diagnostic& found : analysis->diagnostics) {
-      if (isSilentFault(found)) silentFaults_.push_back(found.code);
-    }
     auto feeds = makeFeeds(trial_.original(), *trial_.originalShapes, plan);
     if (!feeds) return std::nullopt;
     RunResult result = trial_.experiment.run(reference_, feeds->data, config_);
     refused_ = result.failure && result.failure->stage == RunFailure::Stage::Load;
     if (result.failure || firstWithNan(result.outputs)) return std::nullopt;
-    return Baseline{std::move(feeds->data), std::move(result.outputs)};
+    return Baseline{std::move(feeds->data), std::move(result.outputs), analysis};
   }
 
   NamedData editedFeeds(const Baseline& baseline) const {
@@ -147,7 +132,7 @@ class OutputTest {
     if (agreesWithUnoptimized(*baseline, result.outputs))
       return agreed_.push_back(sizes + ", with optimisation off for the original");
     disagree(fmt::format("{}; for {}", listed(*differences, "and", 3), sizes));
-    if (const std::string code = repairedSilentFault(); !code.empty()) {
+    if (const std::string code = repairedSilentFault(trial_, baseline->analysis, config_); !code.empty()) {
       verdict_ = step(Outcome::Differs, fmt::format("That is what repairing {} is for. {}", code, verdict_->detail));
       return;
     }
@@ -202,7 +187,6 @@ class OutputTest {
   std::vector<std::string> agreed_;
   Difference closeness_;
   std::optional<ProofStep> verdict_;
-  std::vector<std::string> silentFaults_;  // The original's, by their codes.
   bool refused_ = false;
 };
 

@@ -10,7 +10,7 @@ namespace onnxscope {
 bool isSilentFault(const Diagnostic& found) {
   using namespace codes;
   constexpr std::array silent{fixedPositions, lostBatch,    bakedWindow, bakedDivisor,
-                              trainingMode,   misusedInput, sharedScale};
+                              trainingMode,   misusedInput, sharedScale, swallowedOverflow};
   return std::ranges::count(silent, found.code) > 0;
 }
 

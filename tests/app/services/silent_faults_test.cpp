@@ -140,6 +140,21 @@ class SilentFaultsTest : public QObject {
     QCOMPARE(summaryOf(*model, stepAndDiagnose(worker_, analysis, config).value()->diagnostics), expected);
   }
 
+  // The whole run has this overflow too, so the repair changes its outputs.
+  void repairsASwallowedOverflow() {
+    const ModelPtr model = modelFromText(R"(g (float16[4] x) => (float[4] y) {
+      square = Mul(x, x)  root = Sqrt(square)  r = Div(x, root)  y = Cast<to = 1>(r) })");
+    const Tensor large = Tensor::of<float>({4}, {300, -400, 500, 2}).cast(ElementType::Float16).value();
+    const ProviderConfig config{.provider = "eigen"};
+    const FeedPlan plan{.given = {{"x", large}}};
+    const AnalysisPtr analysis = analyse(model, plan, worker_.describe(config).value().traits).value();
+    const FixOutcome outcome = fixModel(worker_, analysis, config, {.guess = true}).value();
+    QCOMPARE(summaryOf(*model, outcome.found), "warning swallowed-overflow at square");
+    QVERIFY2(outcome.proof->holds(), outcome.proof->summary().c_str());
+    const NamedData outputs = worker_.run(outcome.model, plan.given, config).value().outputs;
+    QCOMPARE(outputs.at("y").tensor.integers(), (Dims{1, -1, 1, 1}));
+  }
+
   void runsWithoutAnArrayThatIsNoInput() {
     const ModelPtr model = modelFromText("g (float[1] x) => (float[1] y) { y = Relu(x) }");
     const ShapesPtr shapes = inferShapes(*model).value();
