@@ -14,7 +14,7 @@ namespace onnxscope::canvas {
 namespace {
 
 constexpr double largestZoom = 4;
-constexpr double margin = 24;
+constexpr double margin = 12;
 constexpr double wireReachPixels = 5;
 constexpr double pixelsPerNotch = 100;
 constexpr double zoomPerNotch = 1.25;
@@ -22,6 +22,10 @@ constexpr int glideMilliseconds = 200;
 
 bool isStub(const layout::Scene& scene, const layout::Hit& hit) {
   return hit.tag >= 0 && scene.placement->tags[hit.tag].kind != layout::Tag::Kind::Label;
+}
+
+bool addsToSelection(const QMouseEvent& event) {
+  return event.modifiers().testAnyFlags(Qt::ControlModifier | Qt::ShiftModifier);
 }
 
 }  // namespace
@@ -39,7 +43,7 @@ Canvas::Canvas(QWidget* parent) : QWidget(parent), colours_(currentTheme()) {
   connect(&glide_, &QVariantAnimation::stateChanged, this, &Canvas::movingChanged);
   connect(&glide_, &QVariantAnimation::valueChanged, this, [this](const QVariant& value) {
     const double t = value.toDouble();
-    applyCamera({glideFrom_.centre * (1 - t) + glideTo_.centre * t, glideTo_.zoom});
+    applyCamera({glideFrom_.centre * (1 - t) + glideTo_.centre * t, std::lerp(glideFrom_.zoom, glideTo_.zoom, t)});
   });
 }
 
@@ -85,7 +89,8 @@ void Canvas::setCamera(Camera camera) {
 
 void Canvas::moveCamera(Camera camera) {
   const double pixels = QLineF(camera.centre, camera_.centre).length() * camera.zoom;
-  if (!isVisible() || camera.zoom != camera_.zoom || pixels < 1 || pixels > 2 * height()) return setCamera(camera);
+  const bool isNear = pixels <= 2 * height() && std::abs(std::log2(camera.zoom / camera_.zoom)) < 1;
+  if (!isVisible() || pixels < 1 || !isNear) return setCamera(camera);
   glideFrom_ = camera_;
   glideTo_ = camera;
   glide_.setCurrentTime(0);
@@ -111,9 +116,10 @@ void Canvas::zoomBy(double factor, QPointF fixedPoint) {
   moveByUser({camera_.centre + (fixedPoint - middle()) * (1 / camera_.zoom - 1 / zoom), zoom});
 }
 
-Camera Canvas::cameraOnAll() const {
-  if (!scene_) return {};
-  const layout::Rect bounds = scene_->placement->bounds.grown(1);
+Camera Canvas::cameraOnAll() const { return scene_ ? cameraOn(scene_->placement->bounds) : Camera(); }
+
+Camera Canvas::cameraOn(const layout::Rect& rect) const {
+  const layout::Rect bounds = rect.grown(1);
   const auto fit = [](double pixels, double length) { return std::max(pixels - 2 * margin, margin) / length; };
   return {qt(bounds.centre()), std::min({1.0, fit(width(), bounds.width()), fit(height(), bounds.height())})};
 }
@@ -187,8 +193,15 @@ void Canvas::paintEvent(QPaintEvent*) {
   painter.translate(origin());
   painter.scale(camera_.zoom, camera_.zoom);
   paint(painter, {*scene_, emphasis_, overlay_, colours_, textCache_, visibleArea(), camera_.zoom, hover_, true});
-  if (pointer_.isNull()) return;
   painter.resetTransform();
+  if (gesture_ == Gesture::Band) {
+    QColor wash = colours_.theme.accent;
+    wash.setAlphaF(0.1F);
+    painter.setPen(colours_.theme.accent);
+    painter.setBrush(wash);
+    painter.drawRect(band_.translated(0.5, 0.5));
+  }
+  if (pointer_.isNull()) return;
   painter.setPen(QPen(pointerColour_, 2));
   painter.setBrush(pointerColour_);
   painter.drawLine(pointer_);
@@ -223,6 +236,11 @@ void Canvas::mouseMoveEvent(QMouseEvent* event) {
   if (gesture_ == Gesture::None) return setHover(hitAt(event->position()));
   const QPointF moved = event->position() - lastMouse_;
   if (gesture_ == Gesture::Press && moved.manhattanLength() < QApplication::startDragDistance()) return;
+  if (gesture_ == Gesture::Band || (gesture_ == Gesture::Press && addsToSelection(*event))) {
+    gesture_ = Gesture::Band;
+    band_ = QRectF(lastMouse_, event->position()).normalized();
+    return update();
+  }
   gesture_ = Gesture::Drag;
   lastMouse_ = event->position();
   setCursor(Qt::ClosedHandCursor);
@@ -232,15 +250,23 @@ void Canvas::mouseMoveEvent(QMouseEvent* event) {
 void Canvas::mouseReleaseEvent(QMouseEvent* event) {
   const Gesture gesture = std::exchange(gesture_, Gesture::None);
   if (gesture == Gesture::Drag) unsetCursor();
+  if (gesture == Gesture::Band) {
+    update();
+    if (scene_)
+      emit banded(
+          layout::Rect::around(toScene(band_.topLeft())).united(layout::Rect::around(toScene(band_.bottomRight()))));
+  }
   if (gesture != Gesture::Press || event->button() != Qt::LeftButton || !scene_) return;
   const layout::Hit hit = hitAt(event->position());
   clickWasOnButton_ = hit.onButton || isStub(*scene_, hit);
-  emit clicked(hit);
+  emit clicked(hit, addsToSelection(*event));
 }
 
 void Canvas::mouseDoubleClickEvent(QMouseEvent* event) {
+  // Two quick clicks on a picker are two picks.
+  if (hitAt(event->position()).layer >= 0) return mousePressEvent(event);
   // The first click has then acted already, and something else may lie under the pointer now.
-  if (std::exchange(clickWasOnButton_, false)) return;
+  if (std::exchange(clickWasOnButton_, false) || addsToSelection(*event)) return;
   if (scene_ && event->button() == Qt::LeftButton) emit doubleClicked(hitAt(event->position()));
 }
 

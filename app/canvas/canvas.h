@@ -4,13 +4,9 @@
 #include <QWidget>
 
 #include "app/canvas/painting/picture.h"
+#include "app/canvas/place.h"
 
 namespace onnxscope::canvas {
-
-struct Camera {
-  QPointF centre;  // In the scene.
-  double zoom = 1;
-};
 
 // Shows a scene, and lets the mouse pan and zoom it. What a click means is for others to say.
 class Canvas : public QWidget {
@@ -47,6 +43,8 @@ class Canvas : public QWidget {
   void zoomBy(double factor) { zoomBy(factor, middle()); }
   void zoomToAll() { moveByUser(cameraOnAll()); }
   Camera cameraOnAll() const;
+  // On the middle of a rectangle, as near as shows all of it, up to 100%.
+  Camera cameraOn(const layout::Rect& rect) const;
 
   QPointF toView(layout::Point point) const;
   QRectF toView(const layout::Rect& rect) const;
@@ -61,7 +59,10 @@ class Canvas : public QWidget {
   void calloutMoved();
   void movingChanged();
   void movedByUser();
-  void clicked(const onnxscope::layout::Hit& hit);
+  // `adds` is whether Ctrl or Shift was held.
+  void clicked(const onnxscope::layout::Hit& hit, bool adds);
+  // A rectangle was drawn with Ctrl or Shift held.
+  void banded(const onnxscope::layout::Rect& area);
   void doubleClicked(const onnxscope::layout::Hit& hit);
   void menuRequested(const onnxscope::layout::Hit& hit, QPoint globalPosition);
 
@@ -77,7 +78,7 @@ class Canvas : public QWidget {
   void contextMenuEvent(QContextMenuEvent* event) override;
 
  private:
-  enum class Gesture { None, Press, Drag };
+  enum class Gesture { None, Press, Drag, Band };
 
   QPointF middle() const { return QRectF(rect()).center(); }
   QPointF origin() const;
@@ -103,6 +104,7 @@ class Canvas : public QWidget {
   layout::Hit hover_;
   Gesture gesture_ = Gesture::None;
   QPointF lastMouse_;
+  QRectF band_;
   bool clickWasOnButton_ = false;
 };
 

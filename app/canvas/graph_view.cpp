@@ -47,9 +47,10 @@ struct GraphView::Parts {
         navigator(canvas),
         controls(navigator),
         minimap(canvas),
+        legend(canvas),
         breadcrumb(navigator),
         search(navigator),
-        actions(navigator, controls, minimap) {}
+        actions(navigator, controls, minimap, legend) {}
 
   void askForImagePath();
   void exportImageTo(const QString& path);
@@ -60,6 +61,7 @@ struct GraphView::Parts {
   Navigator navigator;
   Controls controls;
   Minimap minimap;
+  LegendBox legend;
   Breadcrumb breadcrumb;
   SearchBox search;
   ViewActions actions;
@@ -103,7 +105,12 @@ GraphView::GraphView(QWidget* parent) : QWidget(parent), parts_(std::make_unique
   column->addWidget(&parts_->canvas);
   setFocusProxy(&parts_->canvas);
   addZoomButtons(parts_->canvas, parts_->actions.zoom);
-  connect(&parts_->navigator, &Navigator::chosen, this, &GraphView::selectionChanged);
+  connect(&parts_->navigator, &Navigator::chosen, this, [this](const SelectionSet& chosen) {
+    emit selectedChanged(chosen);
+    emit selectionChanged(chosen.single());
+  });
+  connect(&parts_->navigator, &Navigator::structureFound, this, &GraphView::structureFound);
+  connect(&parts_->navigator, &Navigator::aboutToJump, this, &GraphView::aboutToJump);
   connect(&parts_->navigator, &Navigator::busyChanged, this, [this] { emit busyChanged(isBusy()); });
   connect(&parts_->navigator, &Navigator::noticed, this, &GraphView::noticed);
   connect(&parts_->controls, &Controls::activated, this, &GraphView::activated);
@@ -145,14 +152,21 @@ MarkLayer GraphView::addMarkLayer() {
   });
 }
 
-Selection GraphView::selection() const { return parts_->navigator.focus().selection; }
+const SelectionSet& GraphView::selected() const { return parts_->navigator.selected(); }
 
-void GraphView::setSelection(Selection selection) {
-  // A selected module is no selection to others, who may echo that back.
-  if (selection != this->selection()) parts_->navigator.setFocus({.selection = selection});
-}
+void GraphView::setSelected(SelectionSet selected) { parts_->navigator.setSelected(std::move(selected)); }
 
 void GraphView::reveal(Selection target) { parts_->navigator.reveal({.selection = target}); }
+
+void GraphView::revealModule(const std::string& key) { parts_->navigator.reveal({.module = key}); }
+
+void GraphView::showAlone(const std::string& key) { parts_->navigator.showAlone(key); }
+
+const std::string& GraphView::aloneModule() const { return parts_->navigator.state().alone; }
+
+GraphView::Place GraphView::place() const { return parts_->navigator.place(); }
+
+void GraphView::goTo(const Place& place) { parts_->navigator.goTo(place); }
 
 void GraphView::setCallout(QWidget* callout, Selection target) {
   parts_->navigator.callout().set(callout, target);
@@ -163,8 +177,9 @@ std::set<NodeId> GraphView::foldedNodes() const {
   std::set<NodeId> folded;
   if (!parts_->navigator.model()) return folded;
   const layout::Structure& structure = parts_->navigator.structure();
+  const layout::ViewState& state = parts_->navigator.state();
   for (const NodeId node : structure.model->allNodes()) {
-    if (parts_->navigator.state().isFolded(structure.folding, node)) folded.insert(folded.end(), node);
+    if (state.isFolded(structure.folding, node) || state.isOnEdge(structure, node)) folded.insert(folded.end(), node);
   }
   return folded;
 }

@@ -9,6 +9,7 @@
 
 #include <cmath>
 
+#include "app/canvas/painting/legend.h"
 #include "app/canvas/painting/picture.h"
 #include "app/style/text.h"
 #include "core/platform/atomic_file.h"
@@ -28,6 +29,9 @@ class ImageWriter {
  public:
   ImageWriter(const layout::Scene& scene, const Emphasis& emphasis, const Theme& theme)
       : scene_(scene), emphasis_(emphasis), colours_(theme), area_(scene.placement->bounds.grown(pageMargin)) {
+    const QSizeF legend = legendSize(scene.diagram);
+    legendCorner_ = {area_.left + pageMargin, area_.bottom - pageMargin / 2};
+    if (!legend.isEmpty()) area_ = area_.united(plain(QRectF(legendCorner_, legend)).grown(pageMargin / 2));
     bytes_.open(QIODevice::WriteOnly);
   }
 
@@ -80,12 +84,15 @@ class ImageWriter {
     painter.translate(-area_.left, -area_.top);
     TextCache textCache;
     paint(painter, {scene_, emphasis_, Overlay(scene_, emphasis_), colours_, textCache, area_, zoom});
+    painter.translate(legendCorner_);
+    if (zoom >= readingZoom) paintLegend(painter, scene_.diagram, colours_, textCache);
   }
 
   const layout::Scene& scene_;
   const Emphasis& emphasis_;
   Colours colours_;
   layout::Rect area_;
+  QPointF legendCorner_;
   QBuffer bytes_;
 };
 

@@ -29,6 +29,8 @@ void Marks::add(const Marks& other) {
   addAll(observedShapes, other.observedShapes);
   addAll(heat, other.heat);
   addAll(badges, other.badges);
+  addAll(moduleHeat, other.moduleHeat);
+  addAll(moduleBadges, other.moduleBadges);
   addAll(changedNodes, other.changedNodes);
   addAll(changedValues, other.changedValues);
 }

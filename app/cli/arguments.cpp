@@ -85,7 +85,7 @@ void addModelOptions(CLI::App& app, Options& options) {
 }
 
 void addPictureOptions(CLI::App& app, Options& options) {
-  app.add_flag("--flat", options.flat, "Collapse no module");
+  app.add_flag("--flat", options.flat, "Give every operator a card of its own");
   app.add_option("--theme", options.theme, "The colours")->check(CLI::IsMember({"light", "dark"}))->type_name("");
 }
 

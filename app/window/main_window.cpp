@@ -180,10 +180,7 @@ void MainWindow::followDocument() {
   }
   connect(&document_, &Document::noticed, notices_, &NoticeBar::inform);
   connect(graphView_, &GraphView::noticed, notices_, &NoticeBar::inform);
-  connect(graphView_, &GraphView::contextMenuRequested, this, [this](Selection selection, QPoint position) {
-    document_.select(selection);
-    showContextMenu(position);
-  });
+  connect(graphView_, &GraphView::contextMenuRequested, this, &MainWindow::showContextMenu);
   for (const auto signal : {&Document::modelChanged, &Document::exported, &Document::feedsChanged,
                             &Document::providerChanged, &Document::runChanged, &Document::diagnosticsChanged,
                             &Document::focusChanged, &Document::breakpointsChanged, &Document::selectionChanged}) {

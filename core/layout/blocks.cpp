@@ -3,22 +3,23 @@
 #include <cmath>
 
 #include "core/base/text.h"
+#include "core/layout/cards.h"
 
 namespace onnxscope::layout {
 namespace {
 
 using namespace measure;
 
-constexpr double narrowestCard = 84;
-constexpr double narrowestModule = 168;
 constexpr double widestStubName = 170;
 constexpr double portPitch = 20;
 constexpr double portMargin = 8;
 constexpr double closestPorts = 6;
 constexpr double widestForPorts = 400;
-constexpr double labelSlack = 12;  // A renamed axis may be longer.
-constexpr double aroundLabel = 9;
-constexpr double stubDrop = 10;
+constexpr double widestOverOutlets = 700;
+constexpr double labelSlack = 8;  // For bold axes, and for a renamed one that is longer.
+constexpr double aboveLabel = 1;
+constexpr double aroundCard = 6;  // Where it has no edge.
+constexpr double stubDrop = 6;
 
 // A port's room on either side of its line.
 struct Reach {
@@ -32,17 +33,16 @@ class BlockBuilder {
       : context_(context), diagram_(context.diagram), roles_(context.flow.roles), box_(box) {}
 
   Block run() {
-    Extent size = inFlow(cardSize());
+    Extent size = inFlow(cardSize(box_, context_.metrics));
     // All inputs may lie on one side of the primary one.
     const auto others = static_cast<double>(box_.inputs.size()) - 1;
     size.width = std::max(size.width, std::min(widestForPorts, 2 * (portMargin + others * closestPorts)));
     block_.card = Rect::hanging(0, 0, size);
-    const bool isStack =
-        box_.values.size() > 1 || (box_.module >= 0 && context_.structure.modules[box_.module].layers > 0);
     block_.extent = block_.card;
-    if (isStack) block_.extent = block_.extent.united(block_.card.moved({2 * sheet, 2 * sheet}));
     addOutputs();
     addInputs();
+    if (box_.inputs.empty()) block_.extent.top -= aroundCard;
+    if (box_.outlets.empty()) block_.extent.bottom += aroundCard;
     return std::move(block_);
   }
 
@@ -50,49 +50,60 @@ class BlockBuilder {
   Extent inFlow(Extent size) const { return context_.horizontal ? transposed(size) : size; }
   double small(std::string_view text) const { return context_.metrics.width(Face::Small, text); }
 
-  Extent cardSize() const {
-    const double title = context_.metrics.width(Face::Title, box_.title);
-    if (box_.kind == BoxKind::Collapsed) {
-      return {std::max(narrowestModule, 2 * padding + 4 + std::max(title + button + wordGap, small(box_.caption))),
-              collapsed};
-    }
-    double width = title + (box_.caption.empty() ? 0 : wordGap + small(box_.caption));
-    if (box_.isTerminal()) return {width + pill, pill};
-    for (const Row& line : box_.rows) {
-      width = std::max(width,
-                       small(line.name) + wordGap + small(line.text) + (line.action == Row::Action::None ? 0 : button));
-    }
-    const double rows = box_.rows.empty() ? 0 : 2 * aroundRows + row * static_cast<double>(box_.rows.size());
-    return {std::max(narrowestCard, width + 2 * padding), header + rows};
+  void includeCard() {
+    const double behind = isPile(box_, context_.structure) ? 2 * sheet : 0;
+    block_.extent = block_.card.united(block_.card.moved({behind, behind}));
   }
 
-  // Two lines: the symbolic shape, and the sizes that a feed may add. Sizes of four digits fit without shrinking.
-  Extent labelSize(const Outlet& outlet) const {
+  // The shape stands to the right of a vertical wire, and the sizes that a feed may add to its left, or below the shape
+  // where wires are close. A horizontal wire runs between the two. A mark sits on the wire.
+  Rect labelRect(const Outlet& outlet, bool isCrowded) const {
     const auto& shape = context_.structure.shapes->of(outlet.value).shape;
-    const double sizes = shape ? 0.7 * small("×0000") * static_cast<double>(shape->size()) : 0;
-    const double width = std::max(small(outlet.label), 2 * std::round(std::min(sizes, widestText) / 2));
-    return inFlow({width + labelSlack, 2 * labelLine});
+    const bool isFixed =
+        shape && std::ranges::all_of(*shape, [](const Dim& dim) { return dim.expr.constant().has_value(); });
+    const double axes = shape && !isFixed ? static_cast<double>(shape->size()) : 0;
+    const double sizes = std::round(std::min(0.7 * small("×000") * axes, widestLabel));
+    const double text = std::min(small(outlet.label.text), widestLabel) + labelSlack;
+    const double mark = markWidth(outlet, context_.metrics);
+    if (context_.horizontal) return {-labelLine - 1, 0, labelLine + 1, mark + std::max(text, sizes) + 2 * besideWire};
+    const double clear = mark / 2 + besideWire;
+    if (isCrowded) return {-clear, 0, clear + std::max(text, sizes), (sizes > 0 ? 2 : 1) * labelLine};
+    return {-clear - sizes, 0, clear + text, labelLine};
   }
 
   Extent stubSize(std::string_view text) const {
     return inFlow({std::min(small(text), widestStubName) + stub + padding, stub});
   }
 
-  // Sets the ports side by side around the primary one, and returns the height that their bends need.
-  double spread(std::vector<Port>& ports, const std::vector<Reach>& reaches, int primary, bool mayCrowd) const {
+  // Sets the ports side by side around the primary one.
+  static void spread(std::vector<Port>& ports, const std::vector<Reach>& reaches, int primary) {
     for (size_t port = 1; port < ports.size(); ++port) {
       ports[port].outer = ports[port - 1].outer + reaches[port - 1].right + reaches[port].left;
     }
     const double centre = primary >= 0 ? ports[primary].outer : std::round(ports.back().outer / 2);
-    const double farthest = std::max(centre, ports.back().outer - centre);
-    const double room = block_.card.right - (box_.isTerminal() ? pill / 2 : portMargin);
-    const double scale = farthest > room ? room / farthest : 1;
+    for (Port& port : ports) port.outer -= centre;
+  }
+
+  // Draws the ports together until they meet the card, and returns the height that their bends need.
+  double gather(std::vector<Port>& ports, bool mayCrowd) const {
+    const double margin = box_.isTerminal() ? pill / 2 : portMargin;
+    const double left = std::min(-1.0, block_.card.left + margin);
+    const double right = std::max(1.0, block_.card.right - margin);
+    const double stretch = std::max({1.0, ports.front().outer / left, ports.back().outer / right});
+    double farthest = 0;
     for (Port& port : ports) {
-      port.outer -= centre;
-      port.inner = std::round(port.outer * scale * 4) / 4;
+      port.inner = std::round(port.outer / stretch * 4) / 4;
       if (mayCrowd) port.outer = port.inner;
+      farthest = std::max(farthest, std::abs(port.outer - port.inner));
     }
-    return mayCrowd || scale == 1 ? 0 : std::min(60.0, 6 + std::round(1.4 * std::sqrt(farthest - room)));
+    return farthest < 0.5 ? 0 : std::min(60.0, 4 + std::round(1.1 * std::sqrt(farthest)));
+  }
+
+  // A wider card is calmer than edges that fan out under it, and shorter.
+  void widenOverOutputs() {
+    const Rect wider = block_.card.united(
+        {block_.outputs.front().outer - 2 * portMargin, 0, block_.outputs.back().outer + 2 * portMargin, 0});
+    if (!box_.isTerminal() && wider.width() <= widestOverOutlets) block_.card = wider;
   }
 
   void include(Port& port, bool hasLabel) {
@@ -105,7 +116,8 @@ class BlockBuilder {
   // Below the card: the label, and then the stub, which steps aside if an edge goes on.
   Port outputPort(const Outlet& outlet) const {
     const int stubs = stubCount(outlet, roles_);
-    Port port{.label = Rect::hanging(0, aroundLabel, labelSize(outlet)),
+    Port port{.label = labelRect(outlet, box_.outlets.size() > 1 || (box_.isTerminal() && !outlet.mark.empty()))
+                           .moved({0, aboveLabel}),
               .hasStub = stubs > 0,
               .hasEdge = stubs < std::ssize(outlet.links)};
     if (!port.hasStub) return port;
@@ -116,7 +128,7 @@ class BlockBuilder {
   }
 
   void addOutputs() {
-    if (box_.outlets.empty()) return;
+    if (box_.outlets.empty()) return includeCard();
     std::vector<Reach> reaches;
     int primary = 0;
     LinkRole bestRole = LinkRole::Stub;
@@ -127,10 +139,13 @@ class BlockBuilder {
         primary = static_cast<int>(reaches.size());
       }
       const Port& port = block_.outputs.emplace_back(outputPort(diagram_.outlets[index]));
-      reaches.push_back({port.label.right + 2, std::max(port.label.right, port.stub.right) + 2});
-      reaches.back().left = std::max(reaches.back().left, 2 - port.stub.left);
+      reaches.push_back(
+          {2 - std::min(port.label.left, port.stub.left), std::max(port.label.right, port.stub.right) + 2});
     }
-    block_.outputBend = spread(block_.outputs, reaches, primary, false);
+    spread(block_.outputs, reaches, primary);
+    widenOverOutputs();
+    includeCard();
+    block_.outputBend = gather(block_.outputs, false);
     const Point down{0, block_.extent.bottom + block_.outputBend};
     for (Port& port : block_.outputs) {
       port.label = port.label.moved(down);
@@ -143,10 +158,10 @@ class BlockBuilder {
   Port inputPort(int link) const {
     if (roles_[link] != LinkRole::Stub) return {.hasEdge = true};
     const Outlet& outlet = diagram_.outlets[diagram_.links[link].outlet];
-    const Extent label = labelSize(outlet);
+    const Rect label = labelRect(outlet, true);
     const Extent name = stubSize(shortValueName(*context_.structure.model, outlet.value));
-    return {.label = Rect::hanging(0, -label.height, label),
-            .stub = Rect::hanging(0, -label.height - 4 - name.height, name),
+    return {.label = label.moved({0, -label.height()}),
+            .stub = Rect::hanging(0, -label.height() - aboveLabel - name.height, name),
             .hasStub = true};
   }
 
@@ -158,11 +173,12 @@ class BlockBuilder {
     for (const int link : box_.inputs) {
       if (roles_[link] >= LinkRole::Primary) primary = static_cast<int>(reaches.size());
       const Port& port = block_.inputs.emplace_back(inputPort(link));
-      const double reach = port.hasStub ? std::max(port.label.right, port.stub.right) + 2 : portPitch / 2;
-      reaches.push_back({reach, reach});
+      const Rect both = port.label.united(port.stub);
+      reaches.push_back(port.hasStub ? Reach{2 - both.left, both.right + 2} : Reach{});
       hasStubs = hasStubs || port.hasStub;
     }
-    block_.inputBend = spread(block_.inputs, reaches, primary, !hasStubs);
+    spread(block_.inputs, reaches, primary);
+    block_.inputBend = gather(block_.inputs, !hasStubs);
     const Point up{0, -arrow - block_.inputBend};
     block_.extent.top = up.y;
     for (Port& port : block_.inputs) {
@@ -171,6 +187,7 @@ class BlockBuilder {
       include(port, port.hasStub);
       block_.extent = block_.extent.united(Rect::around({port.outer, 0}));
     }
+    if (hasStubs) block_.extent.top -= aroundCard;
   }
 
   const BlockContext& context_;

@@ -10,7 +10,7 @@ namespace onnxscope::layout {
 struct Port {
   double inner = 0;  // On the card.
   double outer = 0;  // On the border of the block.
-  Rect label;        // An input has one only below its stub.
+  Rect label;        // With the mark and the real sizes. An input has one only below its stub.
   Rect stub;
   bool hasStub = false;
   bool hasEdge = false;

@@ -176,9 +176,11 @@ class FlowFinder {
   // Learned layers count most, so that the path follows the activations and not the making of a mask.
   double weightOf(const Box& box) const {
     constexpr double learned = 100;
-    if (box.kind == BoxKind::Collapsed) {
+    if (box.isClosed()) {
       const Module& module = structure_.modules[box.module];
-      return module.parameters > 0 ? learned * (1 + module.mix[static_cast<int>(ops::Category::Layer)]) : 1;
+      const int layers = module.mix[static_cast<int>(ops::Category::Layer)];
+      if (box.kind == BoxKind::Idiom) return layers == 0 ? 1 : module.parameters > 0 ? learned : 5;
+      return module.parameters > 0 ? learned * (1 + layers) : 1;
     }
     if (box.kind != BoxKind::Operator) return box.kind == BoxKind::Input ? learned / 5 : 1;
     const auto& inputs = structure_.model->node(box.node).inputs;
@@ -241,7 +243,10 @@ class FlowFinder {
   void markMainPath() {
     const Paths paths = heaviestPaths();
     for (const int link : paths.primary) {
-      if (link >= 0) flow_.roles[link] = LinkRole::Primary;
+      // A side output gives way to an edge that leads on.
+      const bool givesWay = link >= 0 && boxes_[diagram_.links[link].to].kind == BoxKind::Output &&
+                            diagram_.outlets[diagram_.links[link].outlet].links.size() > 1;
+      if (link >= 0 && !givesWay) flow_.roles[link] = LinkRole::Primary;
     }
     flow_.start = paths.main.back();
     flow_.end = paths.main.front();

@@ -8,10 +8,12 @@ namespace onnxscope::layout {
 double TextMetrics::width(Face face, std::string_view text) const {
   const Advances& advances = faces[static_cast<int>(face)];
   double total = 0;
-  for (const char letter : text) {
-    const auto byte = static_cast<unsigned char>(letter);
-    const bool startsCharacter = byte >= 0xc0;
-    total += byte < advances.ascii.size() ? advances.ascii[byte] : startsCharacter ? advances.other : 0;
+  for (size_t at = 0; at < text.size(); ++at) {
+    const auto byte = static_cast<unsigned char>(text[at]);
+    if (byte < advances.ascii.size()) total += advances.ascii[byte];
+    // These two are frequent, and much narrower than an unknown character has to be taken for.
+    const bool isSign = byte >= 0xc0 && (text.substr(at).starts_with("×") || text.substr(at).starts_with("·"));
+    if (byte >= 0xc0) total += isSign ? advances.ascii['+'] : advances.other;
   }
   return 2 * std::ceil(std::min(total, measure::widestText) / 2);
 }

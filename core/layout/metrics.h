@@ -25,19 +25,25 @@ struct TextMetrics {
 namespace measure {
 inline constexpr double padding = 10;
 inline constexpr double wordGap = 8;
-inline constexpr double header = 28;
+inline constexpr double nameGap = 4;  // Between the name and the text of a row in a header.
+inline constexpr double header = 22;
 inline constexpr double row = 16;
 inline constexpr double aroundRows = 3;
 inline constexpr double button = 18;
-inline constexpr double pill = 26;
-inline constexpr double collapsed = 52;
-inline constexpr double sheet = 4;  // How far each of the two sheets behind a stack shows.
-inline constexpr double frameHeader = 26;
+inline constexpr double pill = 22;
+inline constexpr double collapsed = 46;
+inline constexpr double sheet = 3;  // How far each of the two sheets behind a stack shows.
+inline constexpr double frameHeader = 24;
 inline constexpr double framePadding = 12;
-inline constexpr double labelLine = 13;
+inline constexpr double labelLine = 14;
+inline constexpr double besideWire = 6;  // Between a wire and its label.
 inline constexpr double stub = 18;
-inline constexpr double arrow = 7;
+inline constexpr double arrow = 6;
+inline constexpr double picker = 26;  // Across its cells.
+inline constexpr double pickerCell = 17;
 inline constexpr double widestText = 420;
+inline constexpr double widestName = 150;
+inline constexpr double widestLabel = 170;
 }  // namespace measure
 
 }  // namespace onnxscope::layout

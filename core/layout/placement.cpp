@@ -28,6 +28,7 @@
 
 #include "core/layout/adjacency.h"
 #include "core/layout/cancelling.h"
+#include "core/layout/cards.h"
 #include "core/layout/layered/layered.h"
 
 namespace onnxscope::layout {
@@ -36,7 +37,9 @@ namespace {
 using namespace measure;
 
 constexpr int priorityOfRole[] = {0, 0, 2, 10};
-constexpr int lastRank = -1;  // Of an exit gate, until the ranks of its frame are counted.
+constexpr double aroundFrame = 3;
+constexpr int mostFullPickerCells = 16;  // For which a frame grows.
+constexpr int lastRank = -1;             // Of an exit gate, until the ranks of its frame are counted.
 
 struct GraphHash {
   size_t operator()(const LayeredGraph& graph) const {
@@ -199,9 +202,9 @@ class Placer {
   void enclose(int frame, const LayeredGraph& graph) {
     Level& level = levels_[frame];
     const Rect& content = level.drawing->bounds;
-    const double title = context_.metrics.width(Face::Title, boxes_[frame].title) + button + 2 * padding;
+    const double title = frameTitleWidth(boxes_[frame], context_.metrics);
     Rect& rect = level.frame;
-    rect = {content.left - framePadding, content.top, content.right + framePadding, content.bottom + 4};
+    rect = {content.left - framePadding, content.top, content.right + framePadding, content.bottom + 2};
     if (context_.horizontal) {
       rect.left = content.left - frameHeader - 4;
       rect.top -= 4;
@@ -209,6 +212,12 @@ class Placer {
     } else {
       rect.top -= frameHeader - 4;
       rect.right = std::max(rect.right, rect.left + title);
+    }
+    if (boxes_[frame].hasPicker()) {
+      const int layers = context_.structure.modules[boxes_[frame].stack].layers;
+      rect.left -= picker + padding;
+      rect.bottom =
+          std::max(rect.bottom, rect.top + 2 * frameHeader + std::min(layers, mostFullPickerCells) * pickerCell);
     }
     level.axis = std::round(content.centre().x);
     int highest = -1;
@@ -221,6 +230,8 @@ class Placer {
     }
     blocks_[frame].card = rect.moved({-level.axis, -rect.top});
     blocks_[frame].extent = blocks_[frame].card;
+    blocks_[frame].extent.top -= aroundFrame;
+    blocks_[frame].extent.bottom += aroundFrame;
   }
 
   // From the coordinates inside a frame to those of the whole.
@@ -255,12 +266,13 @@ class Placer {
     const Port& port = outputPort(outlet);
     const Rect label = port.label.moved(origins_[box]);
     const Rect pill = port.stub.moved(origins_[box]);
+    const double wire = origins_[box].x + port.outer;
     placement_.labelOfOutlet.push_back(static_cast<int>(placement_.tags.size()));
-    placement_.tags.push_back({Tag::Kind::Label, label, outlet, box});
+    placement_.tags.push_back({Tag::Kind::Label, label, outlet, box, wire});
     if (port.hasEdge && !port.hasStub) return;
     std::vector<Point> points = leadOf(outlet);
+    extendRoute(points, {wire, port.hasStub ? label.bottom : label.centre().y});
     if (port.hasStub) {
-      extendRoute(points, {label.centre().x, label.bottom});
       extendRoute(points, {pill.centre().x, pill.top});
       placement_.tags.push_back({Tag::Kind::ToUses, pill, outlet, box});
     }
@@ -274,7 +286,7 @@ class Placer {
     std::vector<Point> points;
     if (port.hasStub) {
       placement_.tags.push_back({Tag::Kind::FromSource, port.stub.moved(origin), outlet, to});
-      placement_.tags.push_back({Tag::Kind::Label, port.label.moved(origin), outlet, to});
+      placement_.tags.push_back({Tag::Kind::Label, port.label.moved(origin), outlet, to, origin.x + port.outer});
       points.push_back(origin + Point{port.outer, port.stub.bottom});
     } else {
       points = leadOf(outlet);

@@ -19,7 +19,8 @@ struct Tag {
   Kind kind = Kind::Label;
   Rect rect;
   int outlet = 0;
-  int box = 0;  // The card that it lies next to.
+  int box = 0;      // The card that it lies next to.
+  double wire = 0;  // Of a label: where its wire lies, across the flow.
 };
 
 // Where everything in a diagram is.

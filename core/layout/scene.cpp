@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "core/base/guarded.h"
+#include "core/layout/cards.h"
 
 namespace onnxscope::layout {
 namespace {
@@ -33,14 +34,14 @@ double distanceToWire(Point point, const Wire& wire, bool horizontal) {
 
 Hit hitOnCard(const Scene& scene, int index, Point point) {
   const Box& box = scene.diagram.boxes[index];
-  Hit hit{.box = index, .onButton = box.kind == BoxKind::Collapsed && scene.buttonRect(index).grown(4).contains(point)};
+  Hit hit{.box = index, .onButton = box.isClosed() && scene.buttonRect(index).grown(4).contains(point)};
   for (int row = 0; row < std::ssize(box.rows); ++row) {
     const Rect rect = scene.rowRect(index, row);
     if (!rect.contains(point)) continue;
     const Row::Action action = box.rows[row].action;
     hit.row = row;
     hit.onButton = action == Row::Action::Enter ||
-                   (action != Row::Action::None && point.x > rect.right - measure::button - measure::padding);
+                   (action != Row::Action::None && point.x > rect.right - measure::button - measure::padding / 2);
   }
   return hit;
 }
@@ -62,10 +63,18 @@ int Scene::boxOf(Selection selection) const {
   return -1;
 }
 
+int Scene::outletMarkedWith(NodeId node) const {
+  if (!model().contains(node) || !state.isOnEdge(*structure, node)) return -1;
+  const int outlet = outletOf(model().node(node).output(0));
+  return outlet >= 0 && !diagram.outlets[outlet].mark.empty() ? outlet : -1;
+}
+
 std::optional<Rect> Scene::rectOf(Selection selection) const {
   const int box = boxOf(selection);
   if (box < 0) return {};
-  const int outlet = selection.node || diagram.boxes[box].isTerminal() ? -1 : outletOf(selection.value);
+  const int outlet = selection.node                    ? outletMarkedWith(selection.node)
+                     : diagram.boxes[box].isTerminal() ? -1
+                                                       : outletOf(selection.value);
   return outlet >= 0 ? placement->tags[placement->labelOfOutlet[outlet]].rect : placement->boxes[box];
 }
 
@@ -76,23 +85,52 @@ std::string Scene::stubText(const Tag& stub) const {
 }
 
 Rect Scene::rowRect(int box, int row) const {
-  const Rect& card = placement->boxes[box];
-  const double top = card.top + measure::header + measure::aroundRows + row * measure::row;
-  return {card.left, top, card.right, top + measure::row};
+  return layout::rowRect(diagram.boxes[box], row, placement->boxes[box], metrics);
 }
 
 Rect Scene::buttonRect(int box) const {
   const Rect& rect = placement->boxes[box];
-  const bool isFrame = diagram.boxes[box].kind == BoxKind::Frame;
-  const Point corner = Point{rect.left, rect.top} + (isFrame ? Point{5, 4} : Point{7, 7});
-  return Rect{0, 0, measure::button, measure::button}.moved(corner);
+  const BoxKind kind = diagram.boxes[box].kind;
+  const double top = kind == BoxKind::Frame       ? rect.top + 3
+                     : kind == BoxKind::Collapsed ? rect.top + 4
+                                                  : rect.centre().y - measure::button / 2;
+  return Rect{0, 0, measure::button, measure::button}.moved({rect.left + 4, top});
+}
+
+Rect Scene::pickerRect(int box) const {
+  using namespace measure;
+  const bool horizontal = placement->horizontal;
+  const Rect frame = horizontal ? transposed(placement->boxes[box]) : placement->boxes[box];
+  const double cell = horizontal ? picker : measure::pickerCell;
+  const Point corner{frame.left + (horizontal ? frameHeader + 4 : wordGap),
+                     frame.top + (horizontal ? padding : frameHeader + 4)};
+  const double length =
+      std::min(cell * structure->modules[diagram.boxes[box].stack].layers, frame.bottom - padding - corner.y);
+  const Rect rect = Rect{0, 0, horizontal ? measure::pickerCell : picker, length}.moved(corner);
+  return horizontal ? transposed(rect) : rect;
+}
+
+Rect Scene::pickerCell(int box, int layer) const {
+  Rect cell = placement->horizontal ? transposed(pickerRect(box)) : pickerRect(box);
+  const double length = cell.height() / structure->modules[diagram.boxes[box].stack].layers;
+  cell.top += layer * length;
+  cell.bottom = cell.top + length;
+  return placement->horizontal ? transposed(cell) : cell;
+}
+
+Rect Scene::markRect(const Tag& label) const {
+  const Extent size{markWidth(diagram.outlets[label.outlet], metrics), measure::labelLine};
+  return placement->horizontal ? Rect::hanging(label.rect.left + 2 + size.width / 2, label.wire - size.height / 2, size)
+                               : Rect::hanging(label.wire, label.rect.top, size);
 }
 
 Hit Scene::hit(Point point, double reach) const {
   const Rect spot = Rect::around(point);
   if (const auto cards = placement->cardIndex.find(spot); !cards.empty()) return hitOnCard(*this, cards[0].item, point);
   if (const auto tags = placement->tagIndex.find(spot); !tags.empty()) {
-    return {.tag = tags[0].item, .outlet = placement->tags[tags[0].item].outlet};
+    const Tag& tag = placement->tags[tags[0].item];
+    const bool isMarked = tag.kind == Tag::Kind::Label && !diagram.outlets[tag.outlet].mark.empty();
+    return {.tag = tags[0].item, .outlet = tag.outlet, .onButton = isMarked && markRect(tag).contains(point)};
   }
   Hit hit;
   double nearest = reach;
@@ -105,14 +143,21 @@ Hit Scene::hit(Point point, double reach) const {
   for (const auto& entry : placement->frameIndex.find(spot)) hit.box = std::max(hit.box, entry.item);
   if (hit.box < 0) return hit;
   hit.onTitle = point.y < placement->boxes[hit.box].top + measure::frameHeader;
-  hit.onButton = buttonRect(hit.box).grown(4).contains(point);
+  hit.onButton = buttonRect(hit.box).grown(3).contains(point);
+  if (!diagram.boxes[hit.box].hasPicker() || !pickerRect(hit.box).contains(point)) return hit;
+  const Rect cells = pickerRect(hit.box);
+  const double along =
+      placement->horizontal ? (point.x - cells.left) / cells.width() : (point.y - cells.top) / cells.height();
+  const int layers = structure->modules[diagram.boxes[hit.box].stack].layers;
+  hit.layer = std::min(static_cast<int>(along * layers), layers - 1);
+  hit.onButton = true;
   return hit;
 }
 
 Result<ScenePtr> makeScene(StructurePtr structure, ViewState state, const TextMetrics& metrics,
                            const ScenePtr& previous, const Progress& progress) {
   return guarded([&]() -> ScenePtr {
-    Scene scene{std::move(structure), std::move(state)};
+    Scene scene{.structure = std::move(structure), .state = std::move(state), .metrics = metrics};
     scene.diagram = drawDiagram(*scene.structure, scene.state, progress);
     if (previous && previous->state == scene.state && haveSameForm(previous->diagram, scene.diagram)) {
       scene.placement = previous->placement;

@@ -10,7 +10,8 @@ struct Hit {
   int row = -1;
   int tag = -1;
   int outlet = -1;        // Of the tag or the wire.
-  bool onButton = false;  // Of the row, or of the module.
+  int layer = -1;         // The position of a cell in the box's picker.
+  bool onButton = false;  // Of the row or the module, a picker's cell, or the mark on an edge.
   bool onTitle = false;   // Of a frame.
 
   bool operator==(const Hit&) const = default;
@@ -22,6 +23,7 @@ struct Scene {
   ViewState state;
   Diagram diagram;
   std::shared_ptr<const Placement> placement;
+  TextMetrics metrics;
 
   const Model& model() const { return *structure->model; }
 
@@ -30,13 +32,20 @@ struct Scene {
   int outletOf(ValueId value) const;
   // A value's box is its pill, or else the card that it leaves or is a row of.
   int boxOf(Selection selection) const;
-  // The card, or for an edge its label.
+  // The outlet whose mark stands for a node.
+  int outletMarkedWith(NodeId node) const;
+  // The card, or for an edge and its marks the label.
   std::optional<Rect> rectOf(Selection selection) const;
 
   std::string stubText(const Tag& stub) const;
   Rect rowRect(int box, int row) const;
   // Opens or closes a module.
   Rect buttonRect(int box) const;
+  // A frame's picker runs along the side that no edge crosses, and has a cell of the same size for each layer.
+  Rect pickerRect(int box) const;
+  Rect pickerCell(int box, int layer) const;
+  // The chip on an edge. It has no width where there is no mark.
+  Rect markRect(const Tag& label) const;
 
   // `reach` is how far from a wire still counts.
   Hit hit(Point point, double reach) const;

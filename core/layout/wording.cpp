@@ -4,6 +4,8 @@
 #include <cctype>
 
 #include "core/base/text.h"
+#include "core/layout/labels.h"
+#include "core/layout/modules/layers.h"
 #include "core/model/schema.h"
 
 namespace onnxscope::layout {
@@ -14,23 +16,13 @@ constexpr size_t mostElements = 8;
 constexpr size_t mostBytes = 200;
 constexpr int64_t sliceToTheEnd = (int64_t{1} << 31) - 1;
 
-std::string listText(const Shapes& shapes, const std::vector<Dim>& dims) {
+std::string listText(const ShortNames& names, const std::vector<Dim>& dims) {
   std::string text = "[";
   for (const Dim& dim : dims) {
     if (text.size() > 1) text += ", ";
-    text += shapes.shortText(dim.expr);
+    text += names.text(dim.expr);
   }
   return text + "]";
-}
-
-bool hasWord(std::string_view text, std::string_view word) {
-  const auto isLetter = [&](size_t at) {
-    return at < text.size() && (std::isalnum(static_cast<unsigned char>(text[at])) != 0 || text[at] == '_');
-  };
-  for (size_t at = text.find(word); at != text.npos; at = text.find(word, at + 1)) {
-    if (!isLetter(at - 1) && !isLetter(at + word.size())) return true;
-  }
-  return false;
 }
 
 std::string constantText(const Weight& weight) {
@@ -53,7 +45,7 @@ std::string foldedText(const Structure& structure, ValueId value) {
   if (known.elements && known.shape && known.elements->size() <= mostElements && !isFloating(known.element)) {
     const bool isScalar = known.shape->empty() && known.elements->size() == 1;
     return (isComputed ? "→ " : "= ") +
-           (isScalar ? shapes.shortText(known.elements->front().expr) : listText(shapes, *known.elements));
+           (isScalar ? structure.names.text(known.elements->front().expr) : listText(structure.names, *known.elements));
   }
   if (isComputed) return "from shapes";
   return known.dims() ? compactDimsText(*known.dims()) : "?";
@@ -76,6 +68,9 @@ class RowWriter {
       rows_.push_back({.name = fmt::format("and {} more", hidden)});
     }
     addBodies();
+    if (structure_.edgeMarks[node_.id.index] && state_.unfolded.contains(node_.id)) {
+      rows_.push_back({.action = Row::Action::ToEdge});
+    }
     return std::move(rows_);
   }
 
@@ -129,7 +124,7 @@ class RowWriter {
     if (!start || !end || !axis || !step) return false;
     const auto bound = [&](const Expr& expr) {
       const int64_t size = expr.constant().value_or(0);
-      return size >= sliceToTheEnd || size <= -sliceToTheEnd ? "" : structure_.shapes->shortText(expr);
+      return size >= sliceToTheEnd || size <= -sliceToTheEnd ? "" : structure_.names.text(expr);
     };
     std::vector<ValueId> values(node_.inputs.begin() + 1, node_.inputs.end());
     std::erase(values, ValueId{});
@@ -170,20 +165,33 @@ std::vector<Row> rowsOf(const Structure& structure, const ViewState& state, cons
   return RowWriter(structure, state, node).run();
 }
 
-std::string typeAndShapeText(const Shapes& shapes, ValueId value) {
-  const ValueShape& known = shapes.of(value);
-  std::string text = known.kind == ValueKind::Sequence   ? "sequence of "
-                     : known.kind == ValueKind::Optional ? "optional "
-                     : known.kind == ValueKind::Map      ? "map "
-                                                         : "";
-  if (known.element != ElementType::Undefined) text.append(shortTypeName(known.element)).append(" ");
-  return cardText(text + (known.shape ? listText(shapes, *known.shape) : "?"));
+std::vector<Row> idiomRows(const Structure& structure, const ViewState& state, const Module& idiom) {
+  const Node& main = structure.model->node(idiom.main);
+  const ValueId weight = main.input(1);
+  const bool isLayer = idiom.category == ops::Category::Layer;
+  if (!state.weights || !isLayer || !weight || structure.folding.of(weight) == Fold::None) return {};
+  return {{.text = cardText(foldedText(structure, weight)), .values = {weight}}};
+}
+
+std::string typeAndShapeText(const Structure& structure, ValueId value) {
+  return labelOf(structure.names, structure.shapes->of(value)).text;
+}
+
+std::string namePattern(std::string_view name) {
+  std::string pattern;
+  bool inNumber = false;
+  for (const char letter : name) {
+    const bool isDigit = std::isdigit(static_cast<unsigned char>(letter)) != 0;
+    if (!isDigit || !inNumber) pattern += isDigit ? '*' : letter;
+    inNumber = isDigit;
+  }
+  return pattern;
 }
 
 std::vector<std::string> aliasesIn(const Shapes& shapes, std::string_view text) {
   std::vector<std::string> definitions;
   for (const Alias& alias : shapes.aliases()) {
-    if (hasWord(text, alias.name)) definitions.push_back(alias.name + " = " + alias.definition.text());
+    if (text.find(alias.name) != text.npos) definitions.push_back(alias.name + " = " + alias.definition.text());
   }
   return definitions;
 }
@@ -196,11 +204,13 @@ std::string roundedCount(double count) {
   return fmt::format("{:.3g} T", count);
 }
 
-std::string moduleCaption(const Module& module) {
+std::string moduleCaption(const Structure& structure, int index) {
+  const Module& module = structure.modules[index];
   std::vector<std::string> parts;
   if (!module.className.empty()) parts.push_back(cardText(module.className));
-  parts.push_back(counted(module.nodeCount, "node"));
+  if (module.kind == ModuleKind::Named || parts.empty()) parts.push_back(counted(module.nodeCount, "node"));
   if (module.parameters > 0) parts.push_back(roundedCount(module.parameters) + " params");
+  if (module.layers > 0) parts.push_back(differingLayersText(structure, index));
   return joined(parts, " · ");
 }
 

@@ -7,7 +7,7 @@ namespace onnxscope::layout {
 
 // A line of a card below its title.
 struct Row {
-  enum class Action { None, Unfold, Fold, Enter };
+  enum class Action { None, Unfold, Fold, Enter, ToEdge };
 
   std::string name;
   std::string text;
@@ -17,13 +17,16 @@ struct Row {
 };
 
 std::vector<Row> rowsOf(const Structure& structure, const ViewState& state, const Node& node);
+// The weight of a linear layer or a convolution.
+std::vector<Row> idiomRows(const Structure& structure, const ViewState& state, const Module& idiom);
 
-// "f32 [batch, sequence, 64]".
-std::string typeAndShapeText(const Shapes& shapes, ValueId value);
-// "h = height // 16", for each alias that a shortened text uses.
+// "f32 [batch, seq, 64]".
+std::string typeAndShapeText(const Structure& structure, ValueId value);
+// "248 nodes · 1.2 M params".
+std::string moduleCaption(const Structure& structure, int module);
+// "past.12.key" gives "past.*.key".
+std::string namePattern(std::string_view name);
 std::vector<std::string> aliasesIn(const Shapes& shapes, std::string_view text);
-// "248 nodes · 1.2 M parameters".
-std::string moduleCaption(const Module& module);
 // "1.2 M".
 std::string roundedCount(double count);
 // The end of a long path: "rotary_emb/Cast_4".

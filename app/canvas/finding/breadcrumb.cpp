@@ -26,6 +26,7 @@ Breadcrumb::Breadcrumb(Navigator& navigator) : Floating("Breadcrumb", &navigator
   connect(&navigator.canvas(), &Canvas::cameraChanged, this, &Breadcrumb::refresh);
   connect(&navigator.canvas(), &Canvas::sceneChanged, this, [this] {
     graphs_ = graphCrumbs();
+    addAloneCrumbs();
     refresh();
   });
 }
@@ -50,6 +51,17 @@ std::vector<Breadcrumb::Crumb> Breadcrumb::graphCrumbs() const {
   }
   crumbs.push_back({"Main graph", target});
   return {crumbs.rbegin(), crumbs.rend()};
+}
+
+// The way back from a module that is shown alone.
+void Breadcrumb::addAloneCrumbs() {
+  const layout::ScenePtr& scene = navigator_.canvas().scene();
+  const int alone = scene ? scene->state.aloneIn(*scene->structure) : -1;
+  if (alone < 0) return;
+  const layout::Structure& structure = *scene->structure;
+  const Focus root{.module = structure.modules[structure.rootOfGraph[scene->diagram.graph.index]].key};
+  if (graphs_.empty()) graphs_.push_back({"Whole graph", root});
+  graphs_.push_back({qs(layout::cardText(layout::pathOf(structure, alone))), {.module = structure.modules[alone].key}});
 }
 
 std::vector<Breadcrumb::Crumb> Breadcrumb::moduleCrumbs() const {

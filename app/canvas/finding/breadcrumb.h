@@ -19,6 +19,7 @@ class Breadcrumb : public Floating {
   };
 
   std::vector<Crumb> graphCrumbs() const;
+  void addAloneCrumbs();
   std::vector<Crumb> moduleCrumbs() const;
   void refresh();
 

@@ -39,9 +39,14 @@ void Outline::followScene() {
   const int scroll = verticalScrollBar()->value();
   model_->setStructure(structure);
   if (!structure) return expanded_.clear();
+  const auto isOpen = [&](int module) {
+    const int box = scene->diagram.boxOfModule[module];
+    return structure->modules[module].opensAtFirst && box >= 0 && !scene->diagram.boxes[box].isClosed() &&
+           scene->state.opening == layout::ViewState::Opening::Automatic;
+  };
   for (int index = 0; index < std::ssize(structure->modules); ++index) {
     const layout::Module& module = structure->modules[index];
-    if (isNewModel ? module.opensAtFirst && module.parent >= 0 : expanded_.contains(module.key)) {
+    if (isNewModel ? module.parent >= 0 && isOpen(index) : expanded_.contains(module.key)) {
       expand(model_->indexOf({.module = index}));
     }
   }

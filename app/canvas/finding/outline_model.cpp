@@ -101,8 +101,11 @@ QVariant OutlineModel::data(const QModelIndex& index, int role) const {
   switch (role) {
     case Qt::DisplayRole:
       return qs(module.parent < 0 ? layout::graphTitle(model, module.graph) : layout::cardText(module.name));
-    case Qt::ToolTipRole: return plainToolTip(qs(layout::moduleCaption(module)));
-    case EntryDelegate::DetailRole: return qs(counted(module.nodeCount, "node"));
+    case Qt::ToolTipRole: return plainToolTip(qs(layout::moduleCaption(*structure_, member.module)));
+    case EntryDelegate::DetailRole:
+      return qs(module.caption.empty() ? counted(module.nodeCount, "node") : layout::cardText(module.caption));
+    case EntryDelegate::CategoryRole:
+      return module.kind == layout::ModuleKind::Idiom ? QVariant(static_cast<int>(module.category)) : QVariant();
     default: return {};
   }
 }

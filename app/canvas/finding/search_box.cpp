@@ -51,7 +51,7 @@ class HitList : public QAbstractListModel {
     }
     if (role != EntryDelegate::DetailRole) return {};
     return qs(hit.node ? layout::cardText(model.node(hit.node).opType)
-                       : layout::typeAndShapeText(*structure_->shapes, hit.value));
+                       : layout::typeAndShapeText(*structure_, hit.value));
   }
 
  private:

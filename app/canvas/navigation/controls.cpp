@@ -12,6 +12,21 @@ using layout::Tag;
 constexpr double keyPanPixels = 80;
 constexpr double keyZoom = 1.25;
 
+bool holds(const SelectionSet& selected, const Focus& focus) {
+  return focus.module.empty() ? std::ranges::count(selected.parts, focus.selection) > 0
+                              : std::ranges::count(selected.modules, focus.module) > 0;
+}
+
+SelectionSet withToggled(SelectionSet selected, const Focus& focus) {
+  if (holds(selected, focus)) {
+    std::erase(selected.parts, focus.selection);
+    std::erase(selected.modules, focus.module);
+  } else if (focus != Focus{}) {
+    focus.module.empty() ? selected.parts.push_back(focus.selection) : selected.modules.push_back(focus.module);
+  }
+  return selected;
+}
+
 }  // namespace
 
 Controls::Controls(Navigator& navigator) : navigator_(navigator), canvas_(navigator.canvas()) {
@@ -20,9 +35,10 @@ Controls::Controls(Navigator& navigator) : navigator_(navigator), canvas_(naviga
   connect(&canvas_, &Canvas::doubleClicked, this, &Controls::doubleClick);
   connect(&canvas_, &Canvas::sceneChanged, this, [this] { choices_.clear(); });
   connect(&canvas_, &Canvas::menuRequested, this, [this](const layout::Hit& hit, QPoint position) {
-    navigator_.choose(focusAt(hit));
-    emit menuRequested(navigator_.focus().selection, position);
+    if (!holds(navigator_.selected(), focusAt(hit))) navigator_.choose(focusAt(hit));
+    emit menuRequested(position);
   });
+  connect(&canvas_, &Canvas::banded, this, &Controls::selectWithin);
 }
 
 Focus Controls::focusAt(const layout::Hit& hit) const {
@@ -31,11 +47,48 @@ Focus Controls::focusAt(const layout::Hit& hit) const {
   return navigator_.focusOn(hit.box);
 }
 
-void Controls::click(const layout::Hit& hit) {
-  choices_.clear();
-  if (hit.onButton) {
-    return hit.row >= 0 ? pressRow(hit.box, hit.row) : navigator_.toggleModule(scene().diagram.boxes[hit.box].module);
+void Controls::pressButton(const layout::Hit& hit) {
+  if (hit.outlet >= 0) return navigator_.unfoldMarks(hit.outlet);
+  if (hit.layer >= 0) return navigator_.pickLayer(scene().diagram.boxes[hit.box].stack, hit.layer);
+  hit.row >= 0 ? pressRow(hit.box, hit.row) : navigator_.toggleBox(hit.box);
+}
+
+// Adds the cards that the area touches.
+void Controls::selectWithin(const layout::Rect& area) {
+  SelectionSet selected = navigator_.selected();
+  std::set<std::string> modules(selected.modules.begin(), selected.modules.end());
+  std::set<std::pair<NodeId, ValueId>> parts;
+  for (const Selection part : selected.parts) parts.emplace(part.node, part.value);
+  auto cards = scene().placement->cardIndex.find(area);
+  std::ranges::sort(cards, {}, &layout::SpatialIndex::Entry::item);
+  for (const auto& card : cards) {
+    for (const Focus& focus : allIn(card.item)) {
+      const Selection part = focus.selection;
+      if (focus.module.empty() && parts.emplace(part.node, part.value).second) selected.parts.push_back(part);
+      if (!focus.module.empty() && modules.insert(focus.module).second) selected.modules.push_back(focus.module);
+    }
   }
+  navigator_.choose(std::move(selected));
+}
+
+// Hidden layers and numbered inputs are several things in one box.
+std::vector<Focus> Controls::allIn(int index) const {
+  const layout::Box& box = scene().diagram.boxes[index];
+  std::vector<Focus> all;
+  for (const ValueId value : box.values) all.push_back({.selection = {.value = value}});
+  if (box.kind == BoxKind::Layers) {
+    const std::vector<int> layers = scene().structure->layersOf(box.stack);
+    for (const int layer : std::span(layers).subspan(box.firstLayer, box.layerCount)) {
+      all.push_back({.module = scene().structure->modules[layer].key});
+    }
+  }
+  return all.empty() ? std::vector{navigator_.focusOn(index)} : all;
+}
+
+void Controls::click(const layout::Hit& hit, bool adds) {
+  choices_.clear();
+  if (adds) return navigator_.choose(withToggled(navigator_.selected(), focusAt(hit)));
+  if (hit.onButton) return pressButton(hit);
   const layout::ScenePtr shown = canvas_.scene();
   navigator_.choose(focusAt(hit));
   if (shown == canvas_.scene() && hit.tag >= 0) jump(shown->placement->tags[hit.tag]);
@@ -45,8 +98,8 @@ void Controls::doubleClick(const layout::Hit& hit) {
   if (hit.row >= 0) {
     const Row& row = scene().diagram.boxes[hit.box].rows[hit.row];
     if (row.action != Row::Action::None) return pressRow(hit.box, hit.row);
-    if (row.values.size() == 1) {
-      navigator_.choose({.selection = {.value = row.values.front()}});
+    if (row.values.size() == 1 && scene().diagram.boxes[hit.box].node) {
+      navigator_.choose(SelectionSet::of({.value = row.values.front()}));
       return emit activated(navigator_.focus().selection);
     }
   }
@@ -79,7 +132,7 @@ bool Controls::openSelection() {
   if (index <= 0 || navigator_.focus().selection.value) return false;
   const layout::Box& box = scene().diagram.boxes[index];
   if (box.module >= 0) {
-    navigator_.toggleModule(box.module);
+    navigator_.toggleBox(index);
     return true;
   }
   const auto body = std::find_if(box.rows.begin(), box.rows.end(), [](const Row& row) { return bool(row.body); });
@@ -91,17 +144,40 @@ void Controls::collapseAroundSelection() {
   int box = canvas_.scene() ? boxOf(scene(), navigator_.focus()) : -1;
   if (box > 0 && scene().diagram.boxes[box].kind != BoxKind::Frame) box = scene().diagram.boxes[box].parent;
   if (box <= 0) return;
-  navigator_.toggleModule(scene().diagram.boxes[box].module);
-  navigator_.choose(navigator_.focusOn(box));
+  const layout::Box& frame = scene().diagram.boxes[box];
+  const std::string key = scene().structure->modules[frame.hasPicker() ? frame.stack : frame.module].key;
+  navigator_.toggleBox(box);
+  navigator_.choose(Focus{.module = key});
+}
+
+int Controls::pickerInUse() const {
+  const std::vector<layout::Box>& boxes = scene().diagram.boxes;
+  for (int box = boxOf(scene(), navigator_.focus()); box > 0; box = boxes[box].parent) {
+    if (boxes[box].stack >= 0) return boxes[box].stack;
+  }
+  for (const auto& frame : scene().placement->frameIndex.find(canvas_.visibleArea())) {
+    if (boxes[frame.item].hasPicker()) return boxes[frame.item].stack;
+  }
+  return -1;
+}
+
+void Controls::stepLayer(int direction) {
+  const int stack = canvas_.scene() ? pickerInUse() : -1;
+  if (stack < 0) return;
+  const layout::Module& module = scene().structure->modules[stack];
+  navigator_.pickLayer(stack, std::clamp(navigator_.state().layerOf(module) + direction, 0, module.layers - 1));
 }
 
 void Controls::toggleFoldsOfSelection() {
   const int box = canvas_.scene() ? boxOf(scene(), navigator_.focus()) : -1;
-  if (box <= 0) return;
+  if (const int outlet = canvas_.scene() ? scene().outletOf(navigator_.focus().selection.value) : -1; outlet >= 0) {
+    return navigator_.unfoldMarks(outlet);
+  }
+  if (box <= 0 || !scene().diagram.boxes[box].node) return;
   Row all{.action = Row::Action::Fold};
   for (const Row& row : scene().diagram.boxes[box].rows) {
     all.values.insert(all.values.end(), row.values.begin(), row.values.end());
-    if (row.action == Row::Action::Unfold) all.action = row.action;
+    if (row.action == Row::Action::Unfold || row.action == Row::Action::ToEdge) all.action = row.action;
   }
   navigator_.toggleFold(scene().diagram.boxes[box].node, all);
 }
@@ -195,7 +271,7 @@ bool Controls::pressKey(const QKeyEvent& key) {
     const layout::Placement& placement = *scene().placement;
     if (placement.start > 0) goTo(key.key() == Qt::Key_Home ? placement.start : placement.end);
   } else if (key.key() == Qt::Key_Escape && navigator_.focus() != Focus{}) {
-    navigator_.choose({});
+    navigator_.choose(SelectionSet());
   } else {
     return false;
   }

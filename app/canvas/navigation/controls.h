@@ -19,10 +19,12 @@ class Controls : public QObject {
   bool openSelection();
   void collapseAroundSelection();
   void toggleFoldsOfSelection();
+  // In the stack around the selection, or else the one in view.
+  void stepLayer(int direction);
 
  signals:
   void activated(onnxscope::Selection selection);
-  void menuRequested(onnxscope::Selection selection, QPoint globalPosition);
+  void menuRequested(QPoint globalPosition);
 
  protected:
   bool eventFilter(QObject* watched, QEvent* event) override;
@@ -30,7 +32,11 @@ class Controls : public QObject {
  private:
   const layout::Scene& scene() const { return *canvas_.scene(); }
   Focus focusAt(const layout::Hit& hit) const;
-  void click(const layout::Hit& hit);
+  void click(const layout::Hit& hit, bool adds);
+  void pressButton(const layout::Hit& hit);
+  void selectWithin(const layout::Rect& area);
+  std::vector<Focus> allIn(int box) const;
+  int pickerInUse() const;
   void doubleClick(const layout::Hit& hit);
   void pressRow(int box, int row);
   void jump(const layout::Tag& stub);

@@ -12,6 +12,8 @@ using layout::BoxKind;
 using layout::ViewState;
 
 constexpr double comfortableZoom = 0.72;
+constexpr double leastOpenedZoom = 0.6;
+constexpr double leastOverviewZoom = 0.3;
 constexpr double fitMargin = 40;
 
 // The centre along one axis that keeps `wanted` nearest to the middle without showing more than a margin of nothing.
@@ -19,6 +21,9 @@ double within(double wanted, double low, double high, double view) {
   if (high - low <= view) return (low + high) / 2;
   return std::clamp(wanted, low + view / 2, high - view / 2);
 }
+
+// Of hidden layers, the one beside the layer that is shown.
+int nearestLayerOf(const layout::Box& box) { return box.firstLayer == 0 ? box.layerCount - 1 : box.firstLayer; }
 
 }  // namespace
 
@@ -48,11 +53,13 @@ void Navigator::showModel(ModelPtr model, ShapesPtr shapes, bool keepView) {
   if (!keepView || !model) {
     state_.graph = {};
     state_.toggled.clear();
+    state_.layers.clear();
+    state_.alone.clear();
     state_.unfolded.clear();
     callers_.clear();
     pending_.reset();
     reframe_ = nullptr;
-    setFocus({});
+    setSelected({});
     canvas_.setScene(nullptr);
   }
   canvas_.setPlaceholder(model ? "Laying out the graph…" : "The graph of a model appears here.");
@@ -81,6 +88,7 @@ void Navigator::request() {
     emit noticed(qs(scene.error().message));
   };
   layout_.cancel();
+  whenShown_ = nullptr;
   if (model_ && shapes_) layout_.start<layout::ScenePtr>(layOut, show);
   emit stateChanged();
   noteBusy();
@@ -107,19 +115,73 @@ void Navigator::setOpening(ViewState::Opening opening) {
   ViewState next = state_;
   next.opening = opening;
   next.toggled.clear();
+  if (structure_) {
+    std::erase_if(next.unfolded,
+                  [&](NodeId node) { return model_->contains(node) && structure_->edgeMarks[node.index]; });
+  }
   setState(std::move(next), focus());
+  if (opening == ViewState::Opening::Automatic && layout_.isRunning()) whenShown_ = [this] { frameStart(); };
 }
 
-void Navigator::toggleModule(int module) {
-  const layout::Module& toggled = canvas_.scene()->structure->modules[module];
+void Navigator::toggleBox(int index) {
+  const layout::Box& box = canvas_.scene()->diagram.boxes[index];
+  if (box.kind == BoxKind::Layers) {
+    return pickLayer(box.stack, nearestLayerOf(box));
+  }
+  const auto& modules = canvas_.scene()->structure->modules;
+  const bool isLayerAlone = modules[box.module].key == state_.alone;
+  const std::string key = modules[box.hasPicker() && !isLayerAlone ? box.stack : box.module].key;
+  if (key == state_.alone) return showAlone({});
+  const bool opens = box.isClosed();
   ViewState next = state_;
-  next.toggled[toggled.key] = !state_.isOpen(toggled);
-  setState(std::move(next), {.module = toggled.key});
+  next.toggled[key] = opens;
+  setState(std::move(next), {.module = key});
+  if (layout_.isRunning()) whenShown_ = [this, key, opens] { opens ? frameOpened(key) : frameIfSmall(); };
+}
+
+void Navigator::pickLayer(int stack, int position) {
+  const layout::Structure& structure = *canvas_.scene()->structure;
+  ViewState next = state_;
+  next.pickLayer(structure, stack, position);
+  if (next == state_) return;
+  emit aboutToJump();
+  setState(std::move(next), {.module = structure.modules[stack].key});
+}
+
+void Navigator::unfoldMarks(int outlet) {
+  const layout::Scene& scene = *canvas_.scene();
+  const layout::Outlet& marked = scene.diagram.outlets[outlet];
+  ViewState next = state_;
+  for (const NodeId node : marked.conversions) next.uncover(*scene.structure, {.node = node});
+  setState(std::move(next), focusOn(marked.box));
+}
+
+void Navigator::showAlone(const std::string& key) {
+  if (!model_ || key == state_.alone) return;
+  ViewState next = state_;
+  const int module = structure().moduleWithKey(key);
+  if (module >= 0) next.graph = structure().modules[module].graph;
+  next.alone = module >= 0 && structure().modules[module].parent >= 0 ? key : "";
+  emit aboutToJump();
+  setState(std::move(next));
+}
+
+Place Navigator::place() const { return {canvas_.scene() ? canvas_.scene()->state : state_, canvas_.camera()}; }
+
+void Navigator::goTo(const Place& place) {
+  pending_.reset();
+  const auto aim = [this, camera = place.camera] {
+    reframe_ = nullptr;
+    canvas_.setCamera(camera);
+  };
+  setState(place.state);
+  layout_.isRunning() ? void(whenShown_ = aim) : aim();
 }
 
 void Navigator::toggleFold(NodeId node, const layout::Row& row) {
   const layout::Scene& scene = *canvas_.scene();
   ViewState next = state_;
+  if (row.action == layout::Row::Action::ToEdge) next.setOnEdge(*scene.structure, node, true);
   for (const ValueId value : row.values) {
     for (const NodeId behind : foldedBehind(scene.model(), scene.structure->folding, value, scene.diagram.graph)) {
       if (row.action == layout::Row::Action::Unfold) {
@@ -133,8 +195,10 @@ void Navigator::toggleFold(NodeId node, const layout::Row& row) {
 }
 
 void Navigator::enter(GraphId graph, NodeId from) {
+  emit aboutToJump();
   callers_[graph] = from;
   ViewState next = state_;
+  next.alone.clear();
   next.graph = graph;
   setState(std::move(next));
 }
@@ -153,34 +217,43 @@ NodeId Navigator::entranceOf(GraphId graph) const {
 
 void Navigator::leave() {
   if (!canvas_.scene()) return;
+  if (!state_.alone.empty()) return showAlone({});
   const NodeId entrance = entranceOf(canvas_.scene()->diagram.graph);
   if (!entrance) return enter({}, {});
   chooseAndReveal({.selection = {.node = entrance}});
 }
 
-void Navigator::setFocus(Focus focus) {
-  if (focus == this->focus()) return;
-  canvas_.emphasise([&](Emphasis& emphasis) { emphasis.focus = std::move(focus); });
+void Navigator::setSelected(SelectionSet selected) {
+  if (selected == this->selected()) return;
+  canvas_.emphasise([&](Emphasis& emphasis) {
+    emphasis.focus = !selected.parts.empty()     ? Focus{.selection = selected.parts.back()}
+                     : !selected.modules.empty() ? Focus{.module = selected.modules.back()}
+                                                 : Focus{};
+    emphasis.selected = std::move(selected);
+  });
   emit focusChanged();
 }
 
-void Navigator::choose(Focus focus) {
+void Navigator::choose(SelectionSet selected) {
   if (!canvas_.scene()) return;
-  focus.selection = findAgain(focus.selection, canvas_.scene()->model(), *model_);
-  const Selection selection = focus.selection;
-  const bool changes = selection != this->focus().selection;
-  setFocus(std::move(focus));
-  if (changes) emit chosen(selection);
+  for (Selection& part : selected.parts) part = findAgain(part, canvas_.scene()->model(), *model_);
+  std::erase(selected.parts, Selection{});
+  if (selected == this->selected()) return;
+  setSelected(selected);
+  emit chosen(std::move(selected));
 }
 
-void Navigator::chooseAndReveal(Focus focus) {
-  choose(std::move(focus));
+void Navigator::chooseAndReveal(const Focus& focus) {
+  choose(focus);
   reveal(this->focus());
 }
 
 Focus Navigator::focusOn(int index) const {
   const layout::Scene& scene = *canvas_.scene();
   const layout::Box& box = scene.diagram.boxes[index];
+  if (box.kind == BoxKind::Layers) {
+    return {.module = scene.structure->modules[scene.structure->layersOf(box.stack)[nearestLayerOf(box)]].key};
+  }
   if (box.module >= 0) return {.module = scene.structure->modules[box.module].key};
   return {.selection = {.node = box.node, .value = box.isTerminal() ? box.values.front() : ValueId{}}};
 }
@@ -190,45 +263,79 @@ std::optional<Navigator::Anchor> Navigator::anchorNow() const {
   const layout::Rect area = canvas_.visibleArea();
   if (const int box = boxOf(*canvas_.scene(), anchor_); box > 0 && placement.boxes[box].touches(area)) {
     const QPointF head = canvas_.toView(placement.heads[box]);
-    return Anchor{anchor_, canvas_.rect().contains(head.toPoint()) ? head : QRectF(canvas_.rect()).center()};
+    return Anchor{anchor_, canvas_.rect().contains(head.toPoint()) ? head : QRectF(canvas_.rect()).center(),
+                  canvas_.toView(placement.boxes[box]).topLeft()};
   }
   const auto cards = placement.cardIndex.find(area);
   const auto distance = [&](const auto& card) { return QLineF(qt(card.bounds.centre()), qt(area.centre())).length(); };
   const auto nearest =
       std::min_element(cards.begin(), cards.end(), [&](auto& a, auto& b) { return distance(a) < distance(b); });
   if (nearest == cards.end()) return {};
-  return Anchor{focusOn(nearest->item), canvas_.toView(placement.heads[nearest->item])};
+  return Anchor{focusOn(nearest->item), canvas_.toView(placement.heads[nearest->item]),
+                canvas_.toView(nearest->bounds).topLeft()};
 }
 
 void Navigator::adopt(const layout::ScenePtr& scene) {
   structure_ = scene->structure;
   const layout::ScenePtr before = canvas_.scene();
-  const bool isSameGraph = before && before->diagram.graph == scene->diagram.graph;
+  const bool isSameGraph =
+      before && before->diagram.graph == scene->diagram.graph && before->state.alone == scene->state.alone;
   const std::optional<Anchor> anchor = isSameGraph ? anchorNow() : std::nullopt;
   canvas_.setScene(scene);
   if (!isSameGraph || before->placement != scene->placement) {
-    const int box = anchor ? boxOf(*scene, anchor->focus) : -1;
-    if (box < 0) {
-      frameStart();
-    } else {
-      reframe_ = nullptr;
-      const Camera camera = canvas_.camera();
-      const bool turned = before->placement->horizontal != scene->placement->horizontal;
-      const QPointF position = turned ? QRectF(canvas_.rect()).center() : anchor->position;
-      const QPointF drift = canvas_.toView(scene->placement->heads[box]) - position;
-      canvas_.setCamera({camera.centre + drift / camera.zoom, camera.zoom});
-    }
+    anchor&& boxOf(*scene, anchor->focus) >= 0 ? keepInPlace(*anchor, *before) : frameStart();
   }
+  if (whenShown_) std::exchange(whenShown_, nullptr)();
+  if (!before || before->structure != scene->structure) emit structureFound(scene->structure);
   emit stateChanged();
   revealPending();
   noteBusy();
 }
 
-// All of it if that can be read, and otherwise its beginning.
+void Navigator::keepInPlace(const Anchor& anchor, const layout::Scene& before) {
+  reframe_ = nullptr;
+  const layout::Scene& scene = *canvas_.scene();
+  const int box = boxOf(scene, anchor.focus);
+  const int earlier = boxOf(before, anchor.focus);
+  const bool turned = before.placement->horizontal != scene.placement->horizontal;
+  // A picker stays under the mouse.
+  const bool picks = earlier >= 0 && before.diagram.boxes[earlier].hasPicker() && scene.diagram.boxes[box].hasPicker();
+  const QPointF drift = picks && !turned ? canvas_.toView(scene.placement->boxes[box]).topLeft() - anchor.corner
+                                         : canvas_.toView(scene.placement->heads[box]) -
+                                               (turned ? QRectF(canvas_.rect()).center() : anchor.position);
+  const Camera camera = canvas_.camera();
+  canvas_.setCamera({camera.centre + drift / camera.zoom, camera.zoom});
+}
+
+// All of a module that has just opened, if that can be read. Otherwise it stays where it opened.
+void Navigator::frameOpened(const std::string& key) {
+  const int box = boxOf(*canvas_.scene(), {.module = key});
+  if (box <= 0) return;
+  const layout::Rect& frame = canvas_.scene()->placement->boxes[box];
+  const double zoom = std::min(canvas_.cameraOn(frame).zoom, std::max(canvas_.camera().zoom, comfortableZoom));
+  if (zoom < leastOpenedZoom || canvas_.visibleArea().united(frame) == canvas_.visibleArea()) return;
+  const QSizeF slack =
+      (QSizeF(canvas_.size()) / zoom - qt(frame.grown(layout::measure::padding)).size()).expandedTo({0, 0}) / 2;
+  const QPointF now = canvas_.camera().centre;
+  const layout::Point middle = frame.centre();
+  canvas_.moveCamera({{std::clamp(now.x(), middle.x - slack.width(), middle.x + slack.width()),
+                       std::clamp(now.y(), middle.y - slack.height(), middle.y + slack.height())},
+                      zoom});
+}
+
+// After closing a module, what is left may fit the view, and then none of it should lie outside.
+void Navigator::frameIfSmall() {
+  const Camera all = canvas_.cameraOnAll();
+  const layout::Rect area = canvas_.visibleArea();
+  if (all.zoom >= comfortableZoom && area.united(canvas_.scene()->placement->bounds) != area) canvas_.moveCamera(all);
+}
+
+// All of it if that can be read, and otherwise its beginning. An overview shows every input and output even if not.
 void Navigator::frameStart() {
   reframe_ = [this] { frameStart(); };
   const Camera all = canvas_.cameraOnAll();
-  if (all.zoom >= comfortableZoom) return canvas_.setCamera(all);
+  const bool isOverview = state_.opening == ViewState::Opening::Automatic && state_.toggled.empty();
+  if (all.zoom >= (isOverview ? leastOverviewZoom : comfortableZoom)) return canvas_.setCamera(all);
   const layout::Placement& placement = *canvas_.scene()->placement;
   const layout::Rect bounds = placement.bounds.grown(fitMargin);
   const double across = placement.horizontal ? canvas_.height() / bounds.height() : canvas_.width() / bounds.width();
@@ -247,6 +354,7 @@ void Navigator::frameStart() {
 }
 
 void Navigator::reveal(Focus target) {
+  emit aboutToJump();
   pending_ = std::move(target);
   revealPending();
 }
@@ -258,7 +366,8 @@ void Navigator::revealPending() {
   next.uncover(structure, pending_->selection);
   if (const int module = structure.moduleWithKey(pending_->module); module >= 0) {
     const int parent = structure.modules[module].parent;
-    next.uncoverModule(structure, parent < 0 ? module : parent);
+    const bool isLayer = parent >= 0 && next.picksLayer(structure.modules[parent]);
+    if (pending_->module != next.alone) next.uncoverModule(structure, parent < 0 || isLayer ? module : parent);
   }
   if (next != state_) return setState(std::move(next), *pending_);
   frame(*std::exchange(pending_, std::nullopt), true);
@@ -272,6 +381,9 @@ void Navigator::frame(const Focus& target, bool glide) {
   reframe_ = [this, target] { frame(target, false); };
   const double zoom = canvas_.camera().zoom >= comfortableZoom ? canvas_.camera().zoom : 1;
   layout::Rect rect = target.module.empty() ? *scene.rectOf(target.selection) : scene.placement->boxes[box];
+  if (scene.diagram.boxes[box].kind == BoxKind::Frame && canvas_.cameraOn(rect).zoom >= leastOpenedZoom) {
+    return frameOpened(target.module);
+  }
   if (scene.diagram.boxes[box].kind == BoxKind::Frame) rect = layout::Rect::around(scene.placement->heads[box]);
   std::optional<Camera> camera = callout_.cameraOn(target.selection, std::max(zoom, 1.0));
   if (!camera) {

@@ -26,8 +26,16 @@ class Navigator : public QObject {
   // Lays out again. The box of `anchor`, or else the one nearest the middle, stays where it is on the screen.
   void setState(layout::ViewState state, const Focus& anchor = {});
   void setOpening(layout::ViewState::Opening opening);
-  void toggleModule(int module);
+  // These take boxes, modules and outlets of the scene on show.
+  void toggleBox(int box);
   void toggleFold(NodeId node, const layout::Row& row);
+  void unfoldMarks(int outlet);
+  void pickLayer(int stack, int position);
+  // An empty key shows the whole graph again.
+  void showAlone(const std::string& key);
+
+  Place place() const;
+  void goTo(const Place& place);
 
   void enter(GraphId graph, NodeId from);
   void leave();
@@ -35,10 +43,12 @@ class Navigator : public QObject {
   NodeId entranceOf(GraphId graph) const;
 
   const Focus& focus() const { return canvas_.emphasis().focus; }
-  void setFocus(Focus focus);
+  const SelectionSet& selected() const { return canvas_.emphasis().selected; }
+  void setSelected(SelectionSet selected);
   // As the user's own choice in the scene on show. Others hear of it by the ids of model(), however old the scene is.
-  void choose(Focus focus);
-  void chooseAndReveal(Focus focus);
+  void choose(const Focus& focus) { choose(setOf(focus)); }
+  void choose(SelectionSet selected);
+  void chooseAndReveal(const Focus& focus);
   Focus focusOn(int box) const;
 
   void reveal(Focus target);
@@ -52,7 +62,9 @@ class Navigator : public QObject {
  signals:
   void stateChanged();
   void focusChanged();
-  void chosen(onnxscope::Selection selection);
+  void chosen(onnxscope::SelectionSet selected);
+  void structureFound(onnxscope::layout::StructurePtr structure);
+  void aboutToJump();
   void busyChanged(bool busy);
   void noticed(const QString& text);
 
@@ -63,12 +75,16 @@ class Navigator : public QObject {
   struct Anchor {
     Focus focus;
     QPointF position;
+    QPointF corner;  // Of its box.
   };
 
   void request();
   void adopt(const layout::ScenePtr& scene);
   std::optional<Anchor> anchorNow() const;
+  void keepInPlace(const Anchor& anchor, const layout::Scene& before);
   void frameStart();
+  void frameOpened(const std::string& key);
+  void frameIfSmall();
   void revealPending();
   void frame(const Focus& target, bool glide);
   void noteBusy();
@@ -83,6 +99,7 @@ class Navigator : public QObject {
   std::map<GraphId, NodeId> callers_;
   Focus anchor_;
   std::optional<Focus> pending_;
+  std::function<void()> whenShown_;  // Aims the camera once the state that was last asked for is laid out.
   // What the camera was last aimed at, to aim again if the canvas changes size before the user takes over.
   std::function<void()> reframe_;
   bool wasBusy_ = false;

@@ -13,7 +13,7 @@ QKeySequence key(const char* text) { return {QString(text)}; }
 
 }  // namespace
 
-ViewActions::ViewActions(Navigator& navigator, Controls& controls, Minimap& minimap)
+ViewActions::ViewActions(Navigator& navigator, Controls& controls, Minimap& minimap, LegendBox& legend)
     : QObject(&navigator.canvas()), navigator_(navigator) {
   Canvas& canvas = navigator.canvas();
   find = add("go.find", "&Find…", {QKeySequence::Find});
@@ -27,10 +27,13 @@ ViewActions::ViewActions(Navigator& navigator, Controls& controls, Minimap& mini
   zoom[1]->setIcon(icon("list-add"));
   zoom[2]->setIcon(icon("zoom-fit-best"));
 
-  QAction* map = add("view.minimap", "Mini&map", {});
-  map->setCheckable(true);
-  map->setChecked(true);
-  connect(map, &QAction::toggled, &minimap, &Minimap::setWanted);
+  const auto addShown = [this](const char* id, const QString& text, auto& widget) {
+    QAction* action = add(id, text, {});
+    action->setCheckable(true);
+    action->setChecked(true);
+    connect(action, &QAction::toggled, &widget, [&widget](bool wanted) { widget.setWanted(wanted); });
+    return action;
+  };
 
   view = {
       zoom[1],
@@ -39,8 +42,9 @@ ViewActions::ViewActions(Navigator& navigator, Controls& controls, Minimap& mini
           [&] { canvas.zoomBy(1 / canvas.camera().zoom); }),
       zoom[2],
       nullptr,
-      add("view.expand-all", "E&xpand All Modules", {key("Ctrl+]")},
+      add("view.expand-all", "E&xpand to Every Operator", {key("Ctrl+]")},
           [&] { navigator.setOpening(ViewState::Opening::All); }),
+      add("view.expand-modules", "Expand to Idioms", {}, [&] { navigator.setOpening(ViewState::Opening::Modules); }),
       add("view.overview", "&Collapse to Overview", {key("Ctrl+[")},
           [&] { navigator.setOpening(ViewState::Opening::Automatic); }),
       add("view.collapse-all", "Collapse All Mo&dules", {}, [&] { navigator.setOpening(ViewState::Opening::None); }),
@@ -50,18 +54,22 @@ ViewActions::ViewActions(Navigator& navigator, Controls& controls, Minimap& mini
       addSwitch("view.names", "&Names", key("Ctrl+U"), &ViewState::names),
       addSwitch("view.shape-arithmetic", "&Shape Arithmetic", key("Ctrl+M"), &ViewState::shapeArithmetic),
       addSwitch("view.horizontal", "&Horizontal", key("Ctrl+K"), &ViewState::horizontal),
-      map};
+      addShown("view.minimap", "Mini&map", minimap),
+      addShown("view.legend", "Legend", legend)};
 
-  QAction* leave = add("go.leave-subgraph", "&Leave Subgraph", {key("Backspace")}, [&] { navigator.leave(); });
+  QAction* leave =
+      add("go.leave-subgraph", "&Leave Subgraph or Module", {key("Backspace")}, [&] { navigator.leave(); });
   navigation = {
       add("go.producer", "Go to &Producer", {key("Alt+Up")}, [&] { controls.goToProducer(); }),
       add("go.consumer", "Go to &Consumer", {key("Alt+Down")}, [&] { controls.goToConsumer(); }),
       nullptr,
-      add("go.open-selection", "&Open or Close Selection", {key("Alt+Right")}, [&] { controls.openSelection(); }),
-      add("go.collapse-around", "Collapse &Module Around Selection", {key("Alt+Left")},
+      add("go.open-selection", "&Open or Close Selection", {key("Alt+=")}, [&] { controls.openSelection(); }),
+      add("go.collapse-around", "Collapse &Module Around Selection", {key("Alt+-")},
           [&] { controls.collapseAroundSelection(); }),
       add("go.fold-inputs", "Unfold or Fold &Inputs", {key("Ctrl+Shift+M")},
           [&] { controls.toggleFoldsOfSelection(); }),
+      add("go.previous-layer", "Previous Layer", {key("Alt+PgUp")}, [&] { controls.stepLayer(-1); }),
+      add("go.next-layer", "Next Layer", {key("Alt+PgDown")}, [&] { controls.stepLayer(1); }),
       leave,
       nullptr,
       addHighlight("go.highlight-upstream", "Highlight &Upstream", key("Alt+Shift+Up"), &Emphasis::upstream),
@@ -72,7 +80,8 @@ ViewActions::ViewActions(Navigator& navigator, Controls& controls, Minimap& mini
     for (QAction* action : findChildren<QAction*>()) {
       if (action != leave) action->setEnabled(model != nullptr);
     }
-    leave->setEnabled(model && navigator_.state().graphIn(*model) != model->mainGraph().id);
+    const ViewState& state = navigator_.state();
+    leave->setEnabled(model && (state.graphIn(*model) != model->mainGraph().id || !state.alone.empty()));
   };
   connect(&navigator, &Navigator::stateChanged, this, enable);
   enable();

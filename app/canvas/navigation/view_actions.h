@@ -1,5 +1,6 @@
 #pragma once
 
+#include "app/canvas/finding/legend_box.h"
 #include "app/canvas/finding/minimap.h"
 #include "app/canvas/navigation/controls.h"
 
@@ -8,7 +9,7 @@ namespace onnxscope::canvas {
 // The canvas's entries in the menus. Their shortcuts work wherever the canvas's window has the focus.
 class ViewActions : public QObject {
  public:
-  ViewActions(Navigator& navigator, Controls& controls, Minimap& minimap);
+  ViewActions(Navigator& navigator, Controls& controls, Minimap& minimap, LegendBox& legend);
 
   // Null stands for a separator.
   QList<QAction*> view;

@@ -8,6 +8,7 @@ namespace onnxscope::canvas {
 namespace {
 
 constexpr double titleZoom = 0.3;
+constexpr double widestChip = 110;
 
 // Strokes within a square from -1 to 1.
 QList<QPolygonF> strokesOf(Symbol which) {
@@ -22,6 +23,7 @@ QList<QPolygonF> strokesOf(Symbol which) {
     case Symbol::Left: return {line({{0.5, -1}, {-0.5, 0}, {0.5, 1}})};
     case Symbol::Down: return {line({{-1, -0.5}, {0, 0.5}, {1, -0.5}})};
     case Symbol::Up: return {line({{-1, 0.5}, {0, -0.5}, {1, 0.5}})};
+    case Symbol::Diamond: return {line({{-1, 0}, {0, -1}, {1, 0}, {0, 1}, {-1, 0}})};
   }
   return {};
 }
@@ -72,6 +74,14 @@ double Brush::textUpTo(QPointF right, Style style, std::string_view text, double
   const TextCache::Line& line = textCache.fit(style, text, room);
   TextCache::draw(painter, line, right - QPointF(line.width, 0), colour);
   return line.width;
+}
+
+double Brush::chip(QPointF right, std::string_view text, const QColor& inside, const QColor& ink) const {
+  const TextCache::Line& line = textCache.fit(Style::SmallBold, text, widestChip);
+  const QRectF rect(right.x() - line.width - 12, right.y() - 7.5, line.width + 12, 15);
+  fill(rect, 7.5, inside);
+  TextCache::draw(painter, line, {rect.left() + 6, right.y()}, ink);
+  return rect.left();
 }
 
 QColor signalColour(const Colours& colours, uint16_t flags) {

@@ -7,7 +7,7 @@
 // The parts of paint().
 namespace onnxscope::canvas {
 
-enum class Symbol { Plus, Minus, Cross, Tick, Bang, Right, Down, Up, Left };
+enum class Symbol { Plus, Minus, Cross, Tick, Bang, Right, Down, Up, Left, Diamond };
 
 // A picture with its painter, and the shapes that all its parts are made of.
 struct Brush : Picture {
@@ -27,6 +27,9 @@ struct Brush : Picture {
   double textFrom(QPointF left, Style style, std::string_view text, double room, const QColor& colour) const;
   double textUpTo(QPointF right, Style style, std::string_view text, double room, const QColor& colour) const;
 
+  // A few words in a coloured capsule. Returns its left end.
+  double chip(QPointF right, std::string_view text, const QColor& inside, const QColor& ink) const;
+
   const layout::Box& box(int index) const { return scene.diagram.boxes[index]; }
   const QColor& groundOf(int index) const { return colours.ground(box(index).depth - 1); }
 
@@ -36,6 +39,7 @@ struct Brush : Picture {
 };
 
 void paintFrames(const Brush& brush);
+void paintPicker(const Brush& brush, int frame);
 void paintWires(const Brush& brush);
 void paintTags(const Brush& brush);
 void paintCards(const Brush& brush);

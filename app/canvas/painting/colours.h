@@ -25,13 +25,14 @@ struct Colours {
 
   Theme theme;
   std::array<Card, ops::categoryCount> categories;
-  Card module;
+  std::array<Card, ops::categoryCount> modules;  // Paler, by what they mostly do.
   Card terminal;
   std::array<QColor, 2> grounds;
   QColor frameBorder;
   QColor wire;
   QColor faint;
   QColor label;
+  QColor quietLabel;
   QColor cause;
   QColor heat;
   QColor changed;

@@ -49,6 +49,11 @@ class OverlayBuilder {
   void mark(Selection target, Flag flag) {
     const int box = scene_.boxOf(target);
     if (box < 0) return;
+    markLayers(target, flag);
+    if (const int outlet = scene_.outletMarkedWith(target.node); outlet >= 0) {
+      overlay_.outlets[outlet] |= flag;
+      if (!scene_.diagram.boxes[box].isClosed() || flag == Selected) return;
+    }
     if (target.node) {
       overlay_.boxes[box] |= flag;
       if (!scene_.state.isFolded(folding_, target.node)) return;
@@ -69,16 +74,30 @@ class OverlayBuilder {
     for (const ValueId value : values) mark({.value = value}, flag);
   }
 
-  // A collapsed module is done when all of its cards are.
+  void markModules(const std::vector<std::string>& keys, Flag flag) {
+    if (keys.empty()) return;
+    const std::set<std::string_view> wanted(keys.begin(), keys.end());
+    const std::vector<layout::Module>& modules = scene_.structure->modules;
+    for (int module = 0; module < std::ssize(modules); ++module) {
+      const int box = scene_.diagram.boxOfModule[module];
+      if (box > 0 && wanted.contains(modules[module].key)) overlay_.boxes[box] |= flag;
+    }
+  }
+
+  // A closed box is done when all of its cards are.
   void markDone(const std::set<NodeId>& done) {
     std::map<int, int> cardsDone;
     for (const NodeId node : done) {
       const int index = scene_.boxOf(node);
       if (index < 0) continue;
-      const layout::Box& box = scene_.diagram.boxes[index];
-      const bool completes = box.kind == BoxKind::Collapsed && isCard(node) &&
-                             ++cardsDone[index] == scene_.structure->modules[box.module].cardCount;
-      if (completes || box.node == node) overlay_.boxes[index] |= Done;
+      if (scene_.diagram.boxes[index].node == node) overlay_.boxes[index] |= Done;
+      if (isCard(node) && isHiddenIn(index, node)) ++cardsDone[index];
+    }
+    for (const auto& [index, count] : cardsDone) {
+      int all = 0;
+      for (const int module : modulesIn(scene_.diagram.boxes[index]))
+        all += scene_.structure->modules[module].cardCount;
+      if (count == all) overlay_.boxes[index] |= Done;
     }
   }
 
@@ -92,12 +111,19 @@ class OverlayBuilder {
       const int index = scene_.boxOf(node);
       if (index < 0) continue;
       const layout::Box& box = scene_.diagram.boxes[index];
-      if (box.node && box.node != node) continue;
+      if (box.node != node && !isHiddenIn(index, node)) continue;
       const std::string text = layout::cardText(badge);
       const auto [entry, isNew] = overlay_.badges.try_emplace(index, text);
       if (entry->second != text) entry->second.clear();
     }
+    // A mark on an edge has no room for a badge, so the card before it shows that one if it has none of its own.
+    for (const auto& [node, badge] : marks.badges) {
+      const int outlet = scene_.outletMarkedWith(node);
+      if (outlet < 0 || isHiddenIn(scene_.boxOf(node), node)) continue;
+      overlay_.badges.try_emplace(scene_.diagram.outlets[outlet].box, layout::cardText(badge));
+    }
     std::erase_if(overlay_.badges, [](const auto& entry) { return entry.second.empty(); });
+    if (!marks.moduleHeat.empty() || !marks.moduleBadges.empty()) addModuleReadings(marks);
   }
 
   void addChange(Selection target, ChangeMark change) {
@@ -121,8 +147,8 @@ class OverlayBuilder {
     if (emphasis.downstream) addCone(cone, model_, emphasis.focus.selection, false);
     for (uint16_t& flags : overlay_.boxes) flags |= (flags & Selected) != 0 ? 0 : Dimmed;
     for (const NodeId node : model_.graph(scene_.diagram.graph).nodes) {
-      if (cone.nodes[node.index] && !scene_.state.isFolded(folding_, node))
-        overlay_.boxes[scene_.boxOf(node)] &= ~Dimmed;
+      const int box = scene_.boxOf(node);
+      if (box >= 0 && cone.nodes[node.index] && !scene_.state.isFolded(folding_, node)) overlay_.boxes[box] &= ~Dimmed;
     }
     for (const ValueId value : model_.allValues()) {
       const int terminal = scene_.diagram.terminalOfValue[value.index];
@@ -143,6 +169,55 @@ class OverlayBuilder {
   }
 
  private:
+  bool isHiddenIn(int box, NodeId node) const {
+    if (box < 0 || !scene_.diagram.boxes[box].isClosed()) return false;
+    return !scene_.structure->edgeMarks[node.index] ||
+           scene_.diagram.boxOfModule[scene_.structure->moduleOfNode[node.index]] == box;
+  }
+
+  // The module of a box, or the layers that it hides.
+  std::vector<int> modulesIn(const layout::Box& box) const {
+    if (box.kind != BoxKind::Layers) return {box.module};
+    const std::vector<int> layers = scene_.structure->layersOf(box.stack);
+    return {layers.begin() + box.firstLayer, layers.begin() + box.firstLayer + box.layerCount};
+  }
+
+  void markLayers(Selection target, Flag flag) {
+    NodeId node = target.node ? target.node : model_.producer(target.value);
+    if (!node && !model_.uses(target.value).empty()) node = model_.uses(target.value).front().node;
+    node = layout::ancestorIn(model_, node, scene_.diagram.graph);
+    if (!node) return;
+    const std::vector<layout::Module>& modules = scene_.structure->modules;
+    int module = scene_.structure->moduleOfNode[folding_.hosts[node.index].index];
+    for (; modules[module].parent >= 0; module = modules[module].parent) {
+      if (modules[modules[module].parent].layers > 0) overlay_.layers[module].flags |= flag;
+    }
+  }
+
+  void addModuleReadings(const Marks& marks) {
+    const std::vector<layout::Module>& modules = scene_.structure->modules;
+    const auto heatOf = [&](int module) {
+      const auto heat = marks.moduleHeat.find(modules[module].key);
+      return heat == marks.moduleHeat.end() ? std::nullopt : std::optional(std::clamp(heat->second, 0.0, 1.0));
+    };
+    for (int index = 1; index < std::ssize(scene_.diagram.boxes); ++index) {
+      const layout::Box& box = scene_.diagram.boxes[index];
+      if (box.module < 0) continue;
+      const std::vector<int> held = modulesIn(box);
+      std::optional<double> sum;
+      for (const int module : held) {
+        if (const std::optional<double> heat = heatOf(module)) sum = sum.value_or(0) + *heat;
+      }
+      if (sum && box.isClosed()) overlay_.heat[index] = std::min(*sum, 1.0);
+      const auto badge = marks.moduleBadges.find(modules[held.front()].key);
+      if (badge != marks.moduleBadges.end() && held.size() == 1)
+        overlay_.badges[index] = layout::cardText(badge->second);
+      if (!box.hasPicker()) continue;
+      for (const int layer : scene_.structure->layersOf(box.stack))
+        overlay_.layers[layer].heat = heatOf(layer).value_or(0);
+    }
+  }
+
   bool isCard(NodeId node) const {
     return folding_.of(node) == Fold::None && model_.node(node).graph == scene_.diagram.graph;
   }
@@ -159,6 +234,10 @@ ChangeLook lookOf(ChangeMark mark) {
   if (mark == ChangeMark::Added) return {.flag = Added, .word = "added", .sign = "+"};
   if (mark == ChangeMark::Removed) return {.flag = Removed, .word = "removed", .sign = "−"};
   return {.flag = Changed, .word = "changed", .sign = "~"};
+}
+
+SelectionSet setOf(const Focus& focus) {
+  return focus.module.empty() ? SelectionSet::of(focus.selection) : SelectionSet{.modules = {focus.module}};
 }
 
 int boxOf(const layout::Scene& scene, const Focus& focus) {
@@ -187,8 +266,8 @@ Overlay::Overlay(const layout::Scene& scene, const Emphasis& emphasis)
   for (const Selection hit : emphasis.found) builder.mark(hit, Found);
 
   const Focus& focus = emphasis.focus;
-  builder.mark(focus.selection, Selected);
-  if (const int box = boxOf(scene, focus); box >= 0 && !focus.module.empty()) boxes[box] |= Selected;
+  for (const Selection part : emphasis.selected.parts) builder.mark(part, Selected);
+  builder.markModules(emphasis.selected.modules, Selected);
   if ((emphasis.upstream || emphasis.downstream) && scene.boxOf(focus.selection) >= 0) builder.dimAllButCone(emphasis);
   builder.findMarkedBoxes();
 }

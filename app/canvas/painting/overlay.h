@@ -2,6 +2,7 @@
 
 #include "app/canvas/marks.h"
 #include "core/layout/scene.h"
+#include "core/model/selection_set.h"
 
 namespace onnxscope::canvas {
 
@@ -37,7 +38,13 @@ struct BoxChanges {
   std::map<ChangeMark, int> hidden;
 };
 
-// What is selected on the canvas, where that may also be a module.
+// What a picker shows of a layer.
+struct LayerMarks {
+  uint16_t flags = 0;
+  double heat = 0;
+};
+
+// One thing on the canvas, which may also be a module.
 struct Focus {
   Selection selection;
   std::string module;  // Its key.
@@ -45,6 +52,7 @@ struct Focus {
   bool operator==(const Focus&) const = default;
 };
 
+SelectionSet setOf(const Focus& focus);
 // -1 if it is not in the scene.
 int boxOf(const layout::Scene& scene, const Focus& focus);
 
@@ -52,7 +60,8 @@ int boxOf(const layout::Scene& scene, const Focus& focus);
 struct Emphasis {
   Marks marks;
   ShapesPtr concrete;
-  Focus focus;
+  SelectionSet selected;
+  Focus focus;  // The one of them that the keys start from.
   std::vector<Selection> found;
   bool upstream = false;
   bool downstream = false;
@@ -69,7 +78,8 @@ struct Overlay {
   std::map<int, double> heat;
   std::map<int, std::string> badges;
   std::map<int, BoxChanges> changes;
-  std::vector<int> markedBoxes;  // The boxes that must be seen at any zoom.
+  std::map<int, LayerMarks> layers;  // By module.
+  std::vector<int> markedBoxes;      // The boxes that must be seen at any zoom.
 };
 
 // "1×32×64" from a run or a feed; empty if there is none, or the label says as much.

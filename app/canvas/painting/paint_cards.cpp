@@ -1,4 +1,7 @@
+#include <numeric>
+
 #include "app/canvas/painting/brush.h"
+#include "core/layout/cards.h"
 
 namespace onnxscope::canvas {
 namespace {
@@ -8,9 +11,9 @@ using layout::Row;
 using namespace layout::measure;
 
 constexpr double cardRadius = 6;
-constexpr double moduleRadius = 9;
+constexpr double moduleRadius = 8;
 constexpr double iconRadius = 8;
-constexpr double overhang = 90;  // Of badges and rings.
+constexpr double overhang = 30;  // Of badges and rings.
 
 class CardPainter {
  public:
@@ -21,9 +24,9 @@ class CardPainter {
         box_(brush.box(index)),
         flags_(brush.overlay.boxes[index]),
         rect_(brush.snapped(qt(brush.placement.boxes[index]))),
-        radius_(box_.isTerminal()  ? pill / 2
-                : box_.module >= 0 ? moduleRadius
-                                   : cardRadius),
+        radius_(box_.isTerminal()                 ? pill / 2
+                : box_.kind == BoxKind::Collapsed ? moduleRadius
+                                                  : cardRadius),
         isReadable_(brush.zoom >= readingZoom),
         colours_(cardColours()) {}
 
@@ -76,10 +79,11 @@ class CardPainter {
   }
 
   void paintStack() const {
-    if (box_.values.size() < 2 && (box_.module < 0 || module().layers == 0)) return;
+    if (!layout::isPile(box_, *brush_.scene.structure)) return;
     for (const int step : {2, 1}) {
       const QColor border = mixed(colours_.border, theme_.canvas, 0.25 * step);
-      brush_.panel(rect_.translated(step * sheet, step * sheet), radius_, theme_.surface, border);
+      brush_.panel(rect_.translated(step * sheet, step * sheet), radius_,
+                   box_.isTerminal() ? theme_.surface : colours_.header, border);
     }
   }
 
@@ -106,76 +110,93 @@ class CardPainter {
     TextCache::draw(brush_.painter, line, rect_.center() - QPointF(line.width / 2, 0), colours_.title);
   }
 
-  void paintHeader() const {
-    const double margin = box_.isTerminal() ? pill / 2 : padding;
-    const double middle = box_.rows.empty() ? rect_.center().y() : rect_.top() + header / 2;
-    const double room = rect_.width() - 2 * margin;
-    const TextCache::Line& title = brush_.textCache.fit(Style::Title, box_.title, std::min(room, widestText));
-    const bool isAlone = box_.caption.empty() && box_.rows.empty();
-    const double left = isAlone ? rect_.center().x() - title.width / 2 : rect_.left() + margin;
-    TextCache::draw(brush_.painter, title, {left, middle}, colours_.title);
-    const QColor muted = box_.isTerminal() ? mixed(colours_.title, colours_.header, 0.25) : theme_.muted;
-    brush_.textUpTo({rect_.right() - margin, middle + 1}, Style::Small, box_.caption, room - title.width - wordGap + 2,
-                    muted);
+  void paintButton() const {
+    const QRectF toggle = qt(brush_.scene.buttonRect(index_));
+    const bool isHot = isHovered() && brush_.hover.onButton && brush_.hover.row < 0;
+    if (isHot) brush_.fill(toggle, 5, theme_.tint(theme_.accent, 0.25));
+    brush_.symbol(Symbol::Right, toggle.center(), 3.5, isHot ? theme_.accent : colours_.solid);
   }
 
+  void paintHeader() const {
+    const bool hasBody = !box_.rows.empty() && !box_.hasRowsInHeader;
+    const double margin = box_.isTerminal() ? pill / 2 : padding;
+    const double middle = hasBody ? rect_.top() + header / 2 : rect_.center().y();
+    const double start = rect_.left() + margin + (box_.isClosed() ? button - 5 : 0);
+    const double end =
+        box_.rows.empty() || hasBody ? rect_.right() - margin : brush_.scene.rowRect(index_, 0).left - padding / 2;
+    if (box_.isClosed()) paintButton();
+    const TextCache::Line& title =
+        brush_.textCache.fit(Style::Title, box_.title, std::min(end - start + 2, widestText));
+    const bool isAlone = box_.caption.empty() && box_.rows.empty() && !box_.isClosed();
+    const double left = isAlone ? rect_.center().x() - title.width / 2 : start;
+    TextCache::draw(brush_.painter, title, {left, middle}, colours_.title);
+    const double after = left + title.width + wordGap;
+    const QColor muted = mixed(colours_.title, colours_.header, box_.isTerminal() ? 0.25 : 0.18);
+    if (end > after) brush_.textFrom({after, middle + 1}, Style::Small, box_.caption, end - after + 3, muted);
+  }
+
+  // On the surface's colour: below the header, or at its right end.
   void paintRows() const {
     if (box_.rows.empty()) return;
     const double inset = brush_.thickness(1);
-    const QRectF body = rect_.adjusted(inset, header, -inset, -inset);
-    brush_.fill(body, radius_ - inset, theme_.surface);
-    brush_.painter.fillRect(QRectF(body.topLeft(), QSizeF(body.width(), radius_)), theme_.surface);
+    if (box_.hasRowsInHeader) {
+      const layout::Rect first = brush_.scene.rowRect(index_, 0);
+      const QRectF well(QPointF(first.left, first.top), QPointF(rect_.right() - 4, first.bottom));
+      brush_.fill(brush_.snapped(well), 3.5, mixed(colours_.header, theme_.dark ? theme_.canvas : theme_.surface, 0.7));
+    } else {
+      const QRectF body = rect_.adjusted(inset, header, -inset, -inset);
+      brush_.fill(body, radius_ - inset, theme_.surface);
+      brush_.painter.fillRect(QRectF(body.topLeft(), QSizeF(body.width(), radius_)), theme_.surface);
+    }
     for (int index = 0; index < std::ssize(box_.rows); ++index) paintRow(index);
   }
 
   void paintRow(int index) const {
     const Row& line = box_.rows[index];
     const QRectF rect = qt(brush_.scene.rowRect(index_, index));
+    const double margin = box_.hasRowsInHeader ? padding / 2 : padding;
     uint16_t flags = 0;
     for (const ValueId value : line.values) {
       const auto marked = brush_.overlay.foldedValues.find(value);
       if (marked != brush_.overlay.foldedValues.end()) flags |= marked->second;
     }
     if (const QColor mark = signalColour(brush_.colours, flags); mark.isValid()) {
-      brush_.fill(rect.adjusted(3, 0, -3, 0), 3, theme_.tint(mark, 0.2));
+      brush_.fill(rect.adjusted(margin / 2 - 2, 0, 2 - margin / 2, 0), 3, theme_.tint(mark, 0.25));
     }
     const double middle = rect.center().y();
-    const double right = rect.right() - padding - (line.action == Row::Action::None ? 0 : button - 2);
-    const double room = right - rect.left() - padding;
+    const double right = rect.right() - margin - (line.action == Row::Action::None ? 0 : button - 2);
+    const double room = right - rect.left() - margin;
     const bool enters = line.action == Row::Action::Enter;
-    const double name = brush_.textFrom({rect.left() + padding, middle}, Style::Small, line.name, room,
+    const double name = brush_.textFrom({rect.left() + margin, middle}, Style::Small, line.name, room,
                                         enters ? theme_.accent : theme_.muted);
-    brush_.textUpTo({right, middle}, Style::Small, line.text, room - name - wordGap + 2,
-                    enters ? theme_.muted : theme_.text);
+    brush_.textUpTo({right, middle}, Style::Small, line.text, room - name, enters ? theme_.muted : theme_.text);
     if (line.action == Row::Action::None) return;
     const Symbol symbol = enters ? Symbol::Right : line.action == Row::Action::Unfold ? Symbol::Plus : Symbol::Minus;
     const bool isHot = isHovered() && brush_.hover.row == index && brush_.hover.onButton;
-    const QPointF centre(rect.right() - padding - 4, middle);
+    const QPointF centre(rect.right() - margin - 5, middle);
     if (isHot) brush_.fill(QRectF(centre - QPointF(7, 7), QSizeF(14, 14)), 4, theme_.tint(theme_.accent, 0.18));
     brush_.symbol(symbol, centre, 3, isHot || enters ? theme_.accent : theme_.muted, 1.2);
   }
 
   void paintModule() const {
     const QRectF toggle = qt(brush_.scene.buttonRect(index_));
-    const bool isHot = isHovered() && brush_.hover.onButton;
-    if (isHot) brush_.fill(toggle, 5, theme_.tint(theme_.accent, 0.18));
-    brush_.symbol(Symbol::Right, toggle.center(), 4, isHot ? theme_.accent : theme_.muted);
+    paintButton();
     const double left = rect_.left() + padding + 2;
     const double right = rect_.right() - padding - 2;
-    brush_.textFrom({toggle.right() + 2, toggle.center().y()}, Style::Title, box_.title, right - toggle.right(),
+    brush_.textFrom({toggle.right() + 1, toggle.center().y()}, Style::Title, box_.title, right - toggle.right(),
                     theme_.text);
-    brush_.textFrom({left, rect_.top() + 33}, Style::Small, box_.caption, right - left, theme_.muted);
-    paintMix(QRectF(left, rect_.bottom() - 9, right - left, 3));
+    brush_.textFrom({left, rect_.top() + 29}, Style::Small, box_.caption, right - left, theme_.muted);
+    paintMix(QRectF(left, rect_.bottom() - 8, right - left, 3));
   }
 
   // What kinds of operator a module holds.
   void paintMix(const QRectF& bar) const {
-    const double all = module().cardCount;
+    const double all = std::accumulate(module().mix.begin(), module().mix.end(), 0);
     double x = bar.left();
     for (size_t category = 0; category < module().mix.size(); ++category) {
       const double width = (bar.width() + 1) * module().mix[category] / all;
       const Colours::Card& colours = brush_.colours.categories[category];
-      const QColor colour = mixed(colours.header, colours.border, 1.2);
+      const QColor colour = colours.border;
       if (width > 1) brush_.painter.fillRect(QRectF(x, bar.top(), width - 1, bar.height()), colour);
       x += width;
     }
@@ -193,19 +214,10 @@ class CardPainter {
     brush_.symbol(symbol, centre, radius * (symbol == Symbol::Cross ? 0.36 : 0.46), theme_.surface, radius / 4.5);
   }
 
-  // Returns its left end.
-  double chip(QPointF right, std::string_view text, const QColor& fill, const QColor& ink) const {
-    const TextCache::Line& line = brush_.textCache.fit(Style::SmallBold, text, overhang);
-    const QRectF rect(right.x() - line.width - 12, right.y() - 7.5, line.width + 12, 15);
-    brush_.fill(rect, 7.5, fill);
-    TextCache::draw(brush_.painter, line, {rect.left() + 6, right.y()}, ink);
-    return rect.left();
-  }
-
   // Returns the left end of the chips.
   double paintChanges(const BoxChanges& changes, QPointF corner) const {
     const auto add = [&](ChangeMark change, const std::string& text) {
-      corner.setX(chip(corner, text, colourOf(change), theme_.surface) - 3);
+      corner.setX(brush_.chip(corner, text, colourOf(change), theme_.surface) - 3);
     };
     for (auto hidden = changes.hidden.rbegin(); hidden != changes.hidden.rend(); ++hidden) {
       add(hidden->first, lookOf(hidden->first).sign + std::to_string(hidden->second));
@@ -226,13 +238,13 @@ class CardPainter {
       icon(rect_.topLeft() + QPointF(1, 1), Symbol::Tick, theme_.success, 6);
     }
     if (has(Breakpoint)) icon(rect_.bottomLeft(), Symbol::Minus, theme_.text, 6.5);
-    QPointF corner = rect_.topRight() + QPointF(22, -3);
-    if (has(Cause) && !has(Failed)) corner.setX(chip(corner, "cause", brush_.colours.cause, theme_.surface) - 3);
+    QPointF corner = rect_.topRight() + QPointF(22, -5);
+    if (has(Cause) && !has(Failed)) corner.setX(brush_.chip(corner, "cause", brush_.colours.cause, theme_.surface) - 3);
     if (const auto changes = brush_.overlay.changes.find(index_); changes != brush_.overlay.changes.end()) {
       corner.setX(paintChanges(changes->second, corner));
     }
     if (const auto badge = brush_.overlay.badges.find(index_); badge != brush_.overlay.badges.end()) {
-      chip(corner, badge->second, brush_.colours.terminal.solid, brush_.colours.terminal.title);
+      brush_.chip(corner, badge->second, brush_.colours.terminal.solid, brush_.colours.terminal.title);
     }
   }
 
@@ -250,7 +262,7 @@ class CardPainter {
 }  // namespace
 
 void paintCards(const Brush& brush) {
-  for (const auto& entry : brush.placement.cardIndex.find(brush.area.grown(overhang / 3))) {
+  for (const auto& entry : brush.placement.cardIndex.find(brush.area.grown(overhang))) {
     CardPainter(brush, entry.item).paint();
   }
 }

@@ -30,12 +30,18 @@ QRectF nearPart(const Brush& brush, const Rect& rect) {
   return brush.snapped(qt(rect) & qt(brush.area.grown(2 * frameRadius + 2 * brush.pixel)));
 }
 
+bool isIdiom(const Brush& brush, int frame) {
+  return brush.scene.structure->modules[brush.box(frame).module].kind == layout::ModuleKind::Idiom;
+}
+
 void paintFrame(const Brush& brush, int index) {
   const QRectF rect = nearPart(brush, brush.placement.boxes[index]);
   const Theme& theme = brush.colours.theme;
   const bool isSelected = (brush.overlay.boxes[index] & Selected) != 0;
   const QColor& ground = brush.colours.ground(brush.box(index).depth);
-  const QColor& border = isSelected ? theme.accent : brush.colours.frameBorder;
+  const QColor& border = isSelected              ? theme.accent
+                         : isIdiom(brush, index) ? brush.colours.of(brush.box(index)).border
+                                                 : brush.colours.frameBorder;
   const double width = brush.thickness(isSelected ? 2 : 1);
   brush.painter.setRenderHint(QPainter::Antialiasing, false);
   if (frameRadius * brush.zoom < 2) {
@@ -64,8 +70,18 @@ void paintFrameTitle(const Brush& brush, int index) {
   const bool isHot = brush.hover.box == index && brush.hover.onButton;
   if (isHot) brush.fill(toggle, 5, theme.tint(theme.accent, 0.18));
   brush.symbol(Symbol::Down, toggle.center(), 4, isHot ? theme.accent : theme.muted);
-  brush.textFrom({toggle.right() + 2, toggle.center().y()}, Style::Title, brush.box(index).title, widestText,
-                 brush.colours.label);
+  const layout::Box& box = brush.box(index);
+  const QColor& ink = isIdiom(brush, index) ? brush.colours.of(box).title
+                      : box.hasPicker()     ? theme.text
+                                            : brush.colours.label;
+  QPointF left(toggle.right() + 2, toggle.center().y());
+  left.rx() += brush.textFrom(left, Style::Title, box.title, widestText, ink) + wordGap;
+  brush.textFrom(left + QPointF(0, 1), Style::Small, box.caption, widestText, theme.muted);
+  if (const auto badge = brush.overlay.badges.find(index); badge != brush.overlay.badges.end()) {
+    const Rect& frame = brush.placement.boxes[index];
+    brush.chip({frame.right - padding, frame.top}, badge->second, brush.colours.terminal.solid,
+               brush.colours.terminal.title);
+  }
 }
 
 QRectF atLeast(const Rect& rect, double side) {
@@ -124,6 +140,7 @@ void paintFrames(const Brush& brush) {
   for (const Entry& entry : visibleFrames(brush)) {
     paintFrame(brush, entry.item);
     if (brush.zoom >= readingZoom) paintFrameTitle(brush, entry.item);
+    if (brush.box(entry.item).hasPicker() && brush.zoom >= readingZoom / 2) paintPicker(brush, entry.item);
   }
 }
 

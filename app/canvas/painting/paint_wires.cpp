@@ -28,6 +28,7 @@ Stroke strokeOf(const Brush& brush, const Wire& wire) {
   const uint16_t to = wire.link < 0 ? 0 : brush.overlay.boxes[diagram.links[wire.link].to];
   constexpr int blamed = OnPath | Cause | Failed;
   if ((own & (Selected | Trail)) != 0 || brush.hover.outlet == wire.outlet) return {colours.theme.accent, true};
+  if ((own & Failed) != 0) return {colours.theme.failure, true};
   if (((from | own) & (OnPath | Cause)) != 0 && (to & blamed) != 0) return {colours.cause, true};
   if (((from | to) & Dimmed) != 0) return {colours.faint};
   if (((from | to) & Selected) != 0) return {colours.theme.accent, true};
@@ -84,7 +85,7 @@ QPainterPath pathOf(const Brush& brush, const Wire& wire, double width, double e
 
 void paintArrow(const Brush& brush, Point tip, const Stroke& stroke) {
   if (!brush.area.grown(arrow).contains(tip)) return;
-  const double half = stroke.isMarked ? 4 : 3.2;
+  const double half = stroke.isMarked ? 3.8 : 3;
   const auto at = [&](Point offset) { return qt(tip + (brush.placement.horizontal ? transposed(offset) : offset)); };
   const QPointF corners[] = {at({0, 0}), at({-half, -arrow + 0.5}), at({half, -arrow + 0.5})};
   brush.painter.setPen(Qt::NoPen);
@@ -102,45 +103,79 @@ void paintWire(const Brush& brush, const Wire& wire, const Stroke& stroke, Trunk
   if (hasArrow) paintArrow(brush, onPixel(brush, wire.points.back(), width), stroke);
 }
 
-// One line, or two if an edit has made the text much longer than the place that the layout gave it.
-std::vector<const TextCache::Line*> shapeLines(const Brush& brush, std::string_view text, double room) {
-  const auto fit = [&](std::string_view part) { return &brush.textCache.fit(Style::Small, part, room); };
-  const bool isTight = !brush.placement.horizontal && textMetrics().width(layout::Face::Small, text) > room;
-  const size_t comma = isTight ? text.rfind(", ", text.size() * 3 / 5) : text.npos;
-  if (comma == text.npos) return {fit(text)};
-  return {fit(text.substr(0, comma + 1)), fit(text.substr(comma + 2))};
-}
+class LabelPainter {
+ public:
+  LabelPainter(const Brush& brush, const Tag& tag, const QColor& mark, bool isDimmed)
+      : brush_(brush),
+        colours_(brush.colours),
+        tag_(tag),
+        outlet_(brush.scene.diagram.outlets[tag.outlet]),
+        mark_(mark),
+        isDimmed_(isDimmed) {}
 
-// It interrupts a vertical wire. A horizontal one runs between the shape and the real sizes.
-void paintLabel(const Brush& brush, const Tag& tag, const QColor& mark, bool isDimmed) {
-  const Colours& colours = brush.colours;
-  const layout::Outlet& outlet = brush.scene.diagram.outlets[tag.outlet];
-  const double room = tag.rect.width() + padding;
-  std::vector<const TextCache::Line*> lines = shapeLines(brush, outlet.label, room);
-  const size_t shapeCount = lines.size();
-  if (const std::string sizes = sizesText(brush.scene, brush.emphasis, outlet.value); !sizes.empty()) {
-    lines.push_back(&brush.textCache.fit(Style::SmallBold, sizes, room));
+  // Where its parts stand is said in blocks.cpp.
+  void paint() const {
+    const layout::Rect& rect = tag_.rect;
+    const layout::Rect chip = brush_.scene.markRect(tag_);
+    const bool horizontal = brush_.placement.horizontal;
+    const QPointF start(chip.right + besideWire - 1,
+                        horizontal ? tag_.wire - labelLine / 2 - 1 : rect.top + labelLine / 2);
+    // There is always some room before the next card or wire.
+    const double room = rect.right - start.x() + (horizontal ? 0 : padding);
+    if (mark_.isValid()) {
+      const double width = std::min(room, textMetrics().width(layout::Face::Small, outlet_.label.text) + 4);
+      brush_.fill(QRectF(start.x() - 3, start.y() - labelLine / 2, width + 6, labelLine), 4,
+                  mixed(brush_.groundOf(tag_.box), mark_, 0.16));
+    }
+    paintShape(start, room);
+    if (!outlet_.mark.empty()) paintMark(brush_.snapped(qt(chip)));
+    const std::string sizes = sizesText(brush_.scene, brush_.emphasis, outlet_.value);
+    const QColor& ink = isDimmed_ ? colours_.faint : colours_.theme.text;
+    if (horizontal || rect.height() > labelLine) {
+      brush_.textFrom(start + QPointF(0, labelLine + (horizontal ? 3 : -1)), Style::SmallBold, sizes, room, ink);
+    } else {
+      const double end = chip.left - besideWire + 1;
+      brush_.textUpTo({end, start.y()}, Style::SmallBold, sizes, std::max(end - rect.left, widestLabel / 3) + padding,
+                      ink);
+    }
   }
 
-  const QPointF centre = qt(tag.rect.centre());
-  const bool horizontal = brush.placement.horizontal;
-  const double pitch = horizontal ? labelLine + 4 : lines.size() > 2 ? labelLine - 1 : labelLine;
-  const double height = pitch * static_cast<double>(horizontal ? 2 : lines.size());
-  if (!horizontal) {
-    double width = 0;
-    for (const TextCache::Line* line : lines) width = std::max(width, line->width);
-    const QRectF plate = qt(
-        layout::Rect::hanging(centre.x(), centre.y() - height / 2 - 1, {mark.isValid() ? width + 8 : 4, height + 2}));
-    const QColor& ground = brush.groundOf(tag.box);
-    mark.isValid() ? brush.fill(plate, 4, mixed(ground, mark, 0.14)) : brush.painter.fillRect(plate, ground);
+ private:
+  void paintShape(QPointF at, double room) const {
+    const layout::Label& label = outlet_.label;
+    const std::string_view text = label.text;
+    const QColor& plain = label.isUnchanged ? colours_.quietLabel : colours_.label;
+    const QColor ink = isDimmed_ ? colours_.faint : mark_.isValid() ? mixed(mark_, colours_.theme.text, 0.3) : plain;
+    if (label.changes.empty() || isDimmed_ || textMetrics().width(layout::Face::Small, text) > room) {
+      brush_.textFrom(at, Style::Small, text, room, ink);
+      return;
+    }
+    size_t done = 0;
+    for (const auto [first, length] : label.changes) {
+      at.rx() += brush_.textFrom(at, Style::Small, text.substr(done, first - done), widestText, ink);
+      at.rx() += brush_.textFrom(at, Style::SmallBold, text.substr(first, length), widestText, colours_.theme.text);
+      done = first + length;
+    }
+    brush_.textFrom(at, Style::Small, text.substr(done), widestText, ink);
   }
-  const QColor ink = mark.isValid() ? mixed(mark, colours.theme.text, 0.3) : colours.label;
-  double y = centre.y() - (height - pitch) / 2;
-  for (size_t index = 0; index < lines.size(); ++index, y += pitch) {
-    const QColor& colour = isDimmed ? colours.faint : index < shapeCount ? ink : colours.theme.text;
-    TextCache::draw(brush.painter, *lines[index], {centre.x() - lines[index]->width / 2, y}, colour);
+
+  void paintMark(const QRectF& chip) const {
+    const Colours::Card& card = colours_.of(ops::Category::Layout);
+    const bool isHot = brush_.hover.outlet == tag_.outlet && brush_.hover.onButton;
+    const QColor& border = isDimmed_ ? colours_.faint : mark_.isValid() ? mark_ : card.border;
+    brush_.panel(chip, chip.height() / 2, isHot ? colours_.theme.tint(mark_, 0.2) : card.header, border);
+    const TextCache::Line& line = brush_.textCache.fit(Style::Small, outlet_.mark, chip.width() - 4);
+    TextCache::draw(brush_.painter, line, chip.center() - QPointF(line.width / 2, 0),
+                    isDimmed_ ? colours_.faint : card.title);
   }
-}
+
+  const Brush& brush_;
+  const Colours& colours_;
+  const Tag& tag_;
+  const layout::Outlet& outlet_;
+  QColor mark_;
+  bool isDimmed_;
+};
 
 void paintStub(const Brush& brush, const Tag& tag, const QColor& mark, bool isDimmed) {
   const Colours& colours = brush.colours;
@@ -196,7 +231,7 @@ void paintTags(const Brush& brush) {
     if (tag.kind != Tag::Kind::Label) {
       paintStub(brush, tag, mark, isDimmed);
     } else if (brush.zoom >= readingZoom) {
-      paintLabel(brush, tag, mark, isDimmed);
+      LabelPainter(brush, tag, mark, isDimmed).paint();
     }
   }
 }

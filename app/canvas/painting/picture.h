@@ -13,7 +13,7 @@ inline QRectF qt(const layout::Rect& rect) { return {rect.left, rect.top, rect.w
 inline layout::Rect plain(const QRectF& rect) { return {rect.left(), rect.top(), rect.right(), rect.bottom()}; }
 
 // From here up every label is drawn.
-inline constexpr double readingZoom = 0.55;
+inline constexpr double readingZoom = 0.5;
 
 // A part of a scene, and how to show it.
 struct Picture {

@@ -45,11 +45,14 @@ layout::TextMetrics::Advances advancesOf(Style style) {
 
 TextCache::Line shaped(const QString& text, const QFont& font) {
   QTextLayout layout(text, font);
+  QTextOption option;
+  option.setFlags(QTextOption::IncludeTrailingSpaces);
+  layout.setTextOption(option);
   layout.setCacheEnabled(true);
   layout.beginLayout();
   const QTextLine line = layout.createLine();
   layout.endLayout();
-  return {text, font, layout.glyphRuns(), line.horizontalAdvance(), line.ascent(), QFontMetricsF(font).capHeight()};
+  return {text, font, layout.glyphRuns(), line.naturalTextWidth(), line.ascent(), QFontMetricsF(font).capHeight()};
 }
 
 TextCache::Line fitted(Style style, QString text, double room) {

@@ -20,9 +20,11 @@ void bindGraphView(Document& document, GraphView& view) {
   });
   QObject::connect(&document, &Document::analysisChanged, &view,
                    [&] { view.setConcreteShapes(document.analysis()->concrete); });
-  QObject::connect(&document, &Document::selectionChanged, &view, [&] { view.setSelection(document.selection()); });
+  QObject::connect(&document, &Document::selectionChanged, &view, [&] { view.setSelected(document.selected()); });
   QObject::connect(&document, &Document::revealRequested, &view, &GraphView::reveal);
-  QObject::connect(&view, &GraphView::selectionChanged, &document, &Document::select);
+  QObject::connect(&document, &Document::moduleRevealRequested, &view, &GraphView::revealModule);
+  QObject::connect(&view, &GraphView::selectedChanged, &document, &Document::setSelected);
+  QObject::connect(&view, &GraphView::structureFound, &document, &Document::offerStructure);
 }
 
 void addThemeMenu(QMenu* viewMenu) {

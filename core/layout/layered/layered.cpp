@@ -8,7 +8,7 @@
 namespace onnxscope::layout {
 namespace {
 
-constexpr double plainGap = 9;
+constexpr double leastBend = 4;
 constexpr double widestGap = 110;
 constexpr int lanePriority = 5;  // Added to an edge's own, which keeps long edges straight.
 
@@ -90,7 +90,7 @@ class LayeredDrawer {
             std::max(farthest, std::abs(x_[segment.upper] + segment.upperOffset - x_[slot] - segment.lowerOffset));
       }
     }
-    return std::min(widestGap, plainGap + std::round(1.6 * std::sqrt(farthest)));
+    return farthest < 0.5 ? 0 : std::min(widestGap, leastBend + std::round(0.8 * std::sqrt(farthest)));
   }
 
   void stackRanks() {

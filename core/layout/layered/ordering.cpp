@@ -63,6 +63,20 @@ class Orderer {
     }
   }
 
+  // A node that joins an input and also gives an output, as a cache's does, has both on its left.
+  std::vector<int> sideOutputsBefore(int slot) const {
+    if (layers_.above[slot].size() != 1) return {};
+    const Segment& own = layers_.segments[layers_.above[slot].front()];
+    if (layers_.above[own.upper].size() < 2 || layers_.below[own.upper].size() != 2) return {};
+    std::vector<int> outputs;
+    for (const int index : layers_.below[own.upper]) {
+      const Segment& other = layers_.segments[index];
+      const bool isDeadEnd = layers_.below[other.lower].empty() && layers_.above[other.lower].size() == 1;
+      if (other.lower != slot && isDeadEnd && other.upperOffset <= own.upperOffset) outputs.push_back(other.lower);
+    }
+    return outputs;
+  }
+
   // A depth-first walk up from the outputs, taking inputs from left to right, draws any tree without a crossing.
   void orderByInputs() {
     std::vector<int>& position = layers_.position;
@@ -77,6 +91,9 @@ class Orderer {
       stack.pop_back();
       if (position[slot] >= 0) continue;
       throwIfCancelled(progress_);
+      for (const int output : sideOutputsBefore(slot)) {
+        if (position[output] < 0) position[output] = filled[layers_.slots[output].rank]++;
+      }
       position[slot] = filled[layers_.slots[slot].rank]++;
       const auto inputs = layers_.above[slot];
       std::sort(inputs.begin(), inputs.end(), [&](int a, int b) {

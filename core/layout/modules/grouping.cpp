@@ -1,6 +1,6 @@
 // Names say where a node was written, which is not always a box that can be drawn or is worth drawing:
 // - a module that the data leaves and enters again would make a cycle when collapsed, so it is cut into parts;
-// - a module of one or two nodes is dissolved, and a module with nothing but one child is merged with it;
+// - a module of one idiom or two nodes is dissolved, and a module with nothing but one child is merged with it;
 // - numbered siblings that do alike become a stack;
 // - a long preparation that lies loose among modules, such as that of an attention mask, gets a box of its own.
 
@@ -14,13 +14,16 @@
 #include "core/base/text.h"
 #include "core/layout/adjacency.h"
 #include "core/layout/cancelling.h"
+#include "core/layout/modules/layers.h"
 #include "core/layout/wording.h"
+#include "core/ops/ops.h"
 
 namespace onnxscope::layout {
 namespace {
 
 constexpr size_t fewestInModule = 3;
 constexpr size_t fewestInSideChain = 4;
+constexpr size_t fewestSharingReaders = 4;
 constexpr size_t wrapperRatio = 8;
 constexpr double leastLikeness = 0.55;
 
@@ -29,18 +32,6 @@ struct Part {
   int scope = 0;
   std::vector<int> members;
 };
-
-// "layers.12" is "layers." and "12".
-std::pair<std::string_view, std::string_view> splitNumber(std::string_view name) {
-  const size_t digits = name.find_last_not_of("0123456789") + 1;
-  return {name.substr(0, digits), name.substr(digits)};
-}
-
-std::string stackName(std::string_view first, std::string_view last) {
-  auto [stem, number] = splitNumber(first);
-  stem = stem.substr(0, stem.find_last_not_of("._- ") + 1);
-  return std::string(stem).append(stem.empty() ? "" : " ").append(number).append("–").append(splitNumber(last).second);
-}
 
 // Vertices of one group become one vertex. Groups are numbered below the number of vertices.
 Digraph contracted(const Digraph& graph, const std::vector<int>& groupOf) {
@@ -51,35 +42,29 @@ Digraph contracted(const Digraph& graph, const std::vector<int>& groupOf) {
   return {graph.size(), std::move(arcs)};
 }
 
-size_t nodeCount(const Group& group) {
-  size_t count = group.nodes.size();
-  for (const Group& child : group.children) count += nodeCount(child);
-  return count;
-}
-
 // A box around nearly everything says nothing, and would cost a click.
 bool isWrapped(const Group& root) {
-  return root.children.size() == 1 && root.children.front().kind == Group::Kind::Named &&
-         root.nodes.size() * wrapperRatio < nodeCount(root);
+  return root.children.size() == 1 && root.children.front().kind == ModuleKind::Named &&
+         root.units.size() * wrapperRatio < root.unitCount();
 }
 
 void unwrap(Group& root) {
   Group wrapper = std::move(root.children.front());
-  root.nodes.insert(root.nodes.end(), wrapper.nodes.begin(), wrapper.nodes.end());
+  root.units.insert(root.units.end(), wrapper.units.begin(), wrapper.units.end());
   root.children = std::move(wrapper.children);
   root.scope = wrapper.scope;
 }
 
 class Grouper {
  public:
-  Grouper(const Model& model, const Shapes& shapes, const Scopes& scopes, const Progress& progress)
-      : model_(model), shapes_(shapes), scopes_(scopes), progress_(progress) {}
+  Grouper(const Model& model, const Shapes& shapes, const Units& units, const Scopes& scopes, const Progress& progress)
+      : model_(model), shapes_(shapes), units_(units), scopes_(scopes), progress_(progress) {}
 
-  // `nodes` are sorted, and all lie within `scope`.
+  // `nodes` are sorted units, and all lie within `scope`.
   Group group(const std::vector<NodeId>& nodes, int scope) const {
     Group result{.name = scopes_.all[scope].name, .scope = scope};
-    if (std::ranges::all_of(nodes, [&](NodeId node) { return scopes_.ofNode[node.index] == scope; })) {
-      result.nodes = nodes;
+    if (std::ranges::all_of(nodes, [&](NodeId node) { return scopeOf(node) == scope; })) {
+      result.units = nodes;
       return result;
     }
     const Digraph flow = flowAmong(nodes);
@@ -91,29 +76,29 @@ class Grouper {
     result.children = stackParts(parts, nodes, flow);
     if (!parts.empty()) addSideChains(result, nodes, flow, taken);
     for (size_t member = 0; member < nodes.size(); ++member) {
-      if (!taken[member]) result.nodes.push_back(nodes[member]);
+      if (!taken[member]) result.units.push_back(nodes[member]);
     }
     return result;
   }
 
  private:
-  // Arcs lead forwards only, which leaves out those that close a cycle of a broken graph.
+  int scopeOf(NodeId unit) const { return scopes_.ofNode[units_.main(unit).id.index]; }
+
   Digraph flowAmong(const std::vector<NodeId>& nodes) const {
     std::unordered_map<NodeId, int> earlier(nodes.size());
     std::vector<Arc> arcs;
     for (int member = 0; member < std::ssize(nodes); ++member) {
       throwIfCancelled(progress_);
-      forEachOperand(model_, nodes[member], [&](ValueId value) {
-        const auto source = earlier.find(model_.producer(value));
-        if (source != earlier.end()) arcs.push_back({source->second, member});
-      });
+      for (const NodeId unit : units_.sources(nodes[member])) {
+        if (const auto source = earlier.find(unit); source != earlier.end()) arcs.push_back({source->second, member});
+      }
       earlier.emplace(nodes[member], member);
     }
     return {static_cast<int>(nodes.size()), std::move(arcs)};
   }
 
   int childScope(NodeId node, int scope) const {
-    int inner = scopes_.ofNode[node.index];
+    int inner = scopeOf(node);
     while (inner != scope && scopes_.all[inner].parent != scope) inner = scopes_.all[inner].parent;
     return inner;
   }
@@ -144,7 +129,11 @@ class Grouper {
       if (isNew) parts.push_back({.scope = inner});
       parts[entry->second].members.push_back(member);
     }
-    std::erase_if(parts, [](const Part& part) { return part.members.size() < fewestInModule; });
+    std::erase_if(parts, [&](const Part& part) {
+      size_t count = 0;
+      for (const int member : part.members) count += units_.nodeCount(nodes[member]);
+      return part.members.size() < 2 || count < fewestInModule;
+    });
     return parts;
   }
 
@@ -152,9 +141,9 @@ class Grouper {
     std::vector<NodeId> own;
     for (const int member : part.members) own.push_back(nodes[member]);
     Group outer = group(own, part.scope);
-    if (!outer.nodes.empty() || outer.children.size() != 1) return outer;
+    if (!outer.units.empty() || outer.children.size() != 1) return outer;
     Group inner = std::move(outer.children.front());
-    inner.name = outer.name + "/" + inner.name;
+    if (!inner.name.starts_with(outer.name)) inner.name = outer.name + "/" + inner.name;
     return inner;
   }
 
@@ -177,8 +166,7 @@ class Grouper {
     const auto roleOf = [&](const Part& part, int member) {
       const int inner = childScope(nodes[member], part.scope);
       const std::string_view name = inner == part.scope ? std::string_view() : scopes_.all[inner].name;
-      return std::pair(name.substr(0, name.find_first_of("0123456789")),
-                       std::string_view(model_.node(nodes[member]).opType));
+      return std::pair(name.substr(0, name.find_first_of("0123456789")), std::string_view(units_.title(nodes[member])));
     };
     std::map<std::pair<std::string_view, std::string_view>, int> unmatched;
     for (const int member : a.members) ++unmatched[roleOf(a, member)];
@@ -214,13 +202,12 @@ class Grouper {
     const std::vector<int> head = findStacks(parts, nodes, flow);
     std::vector<Group> groups;
     for (size_t first = 0, end = 0; first < parts.size(); first = end) {
-      Group stack{.kind = Group::Kind::Stack, .scope = scopes_.all[parts[first].scope].parent};
+      Group stack{.kind = ModuleKind::Stack, .scope = scopes_.all[parts[first].scope].parent};
       for (; end < parts.size() && head[end] == head[first]; ++end) {
         stack.children.push_back(groupOfPart(parts[end], nodes));
       }
-      stack.layers = static_cast<int>(end - first);
-      stack.name = stackName(scopes_.all[parts[first].scope].name, scopes_.all[parts[end - 1].scope].name);
-      groups.push_back(stack.layers > 1 ? std::move(stack) : std::move(stack.children.front()));
+      stack.name = rangeName(scopes_.all[parts[first].scope].name, scopes_.all[parts[end - 1].scope].name);
+      groups.push_back(stack.children.size() > 1 ? std::move(stack) : std::move(stack.children.front()));
     }
     return groups;
   }
@@ -229,6 +216,8 @@ class Grouper {
     std::vector<ValueId> inputs;
     for (const NodeId node : chain) {
       forEachOperand(model_, node, [&](ValueId value) {
+        const NodeId mark = model_.producer(value);
+        if (mark && model_.node(mark).is("Cast") && model_.node(mark).input(0)) value = model_.node(mark).input(0);
         if (!model_.isGraphInput(value) || model_.value(value).weight || inputs.size() > 2) return;
         if (std::find(inputs.begin(), inputs.end(), value) == inputs.end()) inputs.push_back(value);
       });
@@ -236,7 +225,7 @@ class Grouper {
     std::vector<std::string> names;
     for (const ValueId input : inputs) names.push_back(cardText(model_.value(input).name));
     if (!names.empty() && names.size() <= 2) return "from " + listed(names);
-    return model_.node(chain.front()).opType + " … " + model_.node(chain.back()).opType;
+    return units_.title(chain.front()) + " … " + units_.title(chain.back());
   }
 
   // Connected nodes of the scope itself that depend on none of its modules. Nothing can lead out of them and back in.
@@ -246,7 +235,7 @@ class Grouper {
     std::vector<Arc> bothWays;
     for (int member = 0; member < flow.size(); ++member) {
       const auto in = flow.in[member];
-      isEarly[member] = scopes_.ofNode[nodes[member].index] == parent.scope &&
+      isEarly[member] = scopeOf(nodes[member]) == parent.scope &&
                         std::all_of(in.begin(), in.end(), [&](int arc) { return isEarly[flow.arcs[arc].from]; });
       if (!isEarly[member]) continue;
       for (const int arc : in) bothWays.insert(bothWays.end(), {flow.arcs[arc], {member, flow.arcs[arc].from}});
@@ -255,31 +244,48 @@ class Grouper {
     const Buckets chains(nodes.size(), nodes.size(), [&](size_t member) { return chainOf[member]; });
     for (int chain = 0; chain < chains.size(); ++chain) {
       if (chains[chain].size() < fewestInSideChain) continue;
-      Group side{.kind = Group::Kind::SideChain, .scope = parent.scope};
+      Group side{.kind = ModuleKind::SideChain, .scope = parent.scope};
       for (const int member : chains[chain]) {
-        side.nodes.push_back(nodes[member]);
+        side.units.push_back(nodes[member]);
         taken[member] = true;
       }
-      side.name = sideChainName(side.nodes);
+      side.name = sideChainName(side.units);
       parent.children.push_back(std::move(side));
     }
   }
 
   const Model& model_;
   const Shapes& shapes_;
+  const Units& units_;
   const Scopes& scopes_;
   const Progress& progress_;
 };
 
 }  // namespace
 
-Group groupNodes(const Model& model, const Shapes& shapes, const Folding& folding, const Scopes& scopes, GraphId graph,
-                 const Progress& progress) {
-  std::vector<NodeId> nodes;
-  for (const NodeId node : model.sortedNodes(graph)) {
-    if (folding.of(node) == Fold::None) nodes.push_back(node);
+void moveSharedViews(const Model& model, const Units& units, Scopes& scopes) {
+  const auto scopeOf = [&](NodeId unit) -> int& { return scopes.ofNode[units.main(unit).id.index]; };
+  for (const GraphId graph : model.allGraphs()) {
+    for (const NodeId unit : units.in(graph)) {
+      const Node& node = model.node(unit);
+      if (!node.output(0) || model.uses(node.output(0)).size() < fewestSharingReaders) continue;
+      if (units.idiom(unit) || units.sources(unit).size() != 1 || !ops::has(node, ops::View)) continue;
+      const int own = scopeOf(unit);
+      const auto isOutside = [&](NodeId other) {
+        return other && commonAncestor(scopes.all, own, scopeOf(other)) != own;
+      };
+      const auto readers = model.uses(node.output(0));
+      const auto outside = std::ranges::count_if(readers, [&](Use use) { return isOutside(units.holding(use.node)); });
+      if (2 * outside >= std::ssize(readers) && isOutside(units.sources(unit).front())) {
+        scopeOf(unit) = scopeOf(units.sources(unit).front());
+      }
+    }
   }
-  Group root = Grouper(model, shapes, scopes, progress).group(nodes, 0);
+}
+
+Group groupUnits(const Model& model, const Shapes& shapes, const Units& units, const Scopes& scopes, GraphId graph,
+                 const Progress& progress) {
+  Group root = Grouper(model, shapes, units, scopes, progress).group(units.in(graph), 0);
   while (isWrapped(root)) unwrap(root);
   return root;
 }

@@ -1,23 +1,16 @@
 #pragma once
 
+#include "core/layout/modules/group.h"
 #include "core/layout/modules/scopes.h"
 
 namespace onnxscope::layout {
 
-// A module before it is numbered and counted.
-struct Group {
-  enum class Kind { Named, Stack, SideChain };
+// An exporter computes what all layers share only once, and names it after the first. Where that is a mere reshaping of
+// a table, it is moved to the table's scope, so that the first layer is like the others.
+void moveSharedViews(const Model& model, const Units& units, Scopes& scopes);
 
-  Kind kind = Kind::Named;
-  std::string name;
-  int scope = 0;              // The scope that its name stands for.
-  int layers = 0;             // Of a stack.
-  std::vector<NodeId> nodes;  // Those that are in no child.
-  std::vector<Group> children;
-};
-
-// Groups the unfolded nodes of a graph so that collapsing any group leaves no cycle.
-Group groupNodes(const Model& model, const Shapes& shapes, const Folding& folding, const Scopes& scopes, GraphId graph,
+// Groups the units of a graph by their scopes.
+Group groupUnits(const Model& model, const Shapes& shapes, const Units& units, const Scopes& scopes, GraphId graph,
                  const Progress& progress);
 
 }  // namespace onnxscope::layout

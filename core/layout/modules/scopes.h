@@ -7,7 +7,8 @@
 
 namespace onnxscope::layout {
 
-// The hierarchy that the exporter wrote, in "/"-separated names or in node metadata. Scope 0 is the root.
+// The hierarchy that the exporter wrote, in node metadata or in the names of nodes, tensors and weights.
+// Scope 0 is the root.
 struct Scopes {
   struct Scope {
     std::string name;

@@ -1,4 +1,5 @@
 #include <QAction>
+#include <QApplication>
 #include <QLabel>
 #include <QToolButton>
 
@@ -61,17 +62,70 @@ class GraphViewTest : public QObject {
     QVERIFY(shown.canvas.camera().zoom > zoom && isNear(where(), scrolled));
   }
 
-  void aModuleOpensAndClosesInPlace() {
+  void aStackOpensAsOneLayerInFullView() {
     ShownView shown(layeredModel(12));
-    const auto head = [&] {
-      return shown.canvas.toView(shown.scene().placement->heads[shown.boxTitled("layers 0–11")]);
-    };
-    const QPointF before = head();
     shown.doubleClick(shown.onScreen(shown.boxTitled("layers 0–11")).center());
-    QVERIFY(shown.boxTitled("layers.3") > 0 && isNear(head(), before));
-    shown.click(shown.scene().buttonRect(shown.boxTitled("layers 0–11")));
+    QVERIFY(shown.hasCard("/model/layers.0/mlp/Relu") && !shown.hasCard("/model/layers.1/mlp/Relu"));
+    QVERIFY(QRectF(shown.canvas.rect()).contains(shown.onScreen(shown.boxTitled("layers.0"))));
+    shown.click(shown.scene().buttonRect(shown.boxTitled("layers.0")));
     QCOMPARE(shown.scene().diagram.boxes[shown.boxTitled("layers 0–11")].kind, layout::BoxKind::Collapsed);
-    QVERIFY(isNear(head(), before));
+  }
+
+  void thePickerStaysUnderTheMouseAndShowsWhereTheMarksAre() {
+    ShownView shown(layeredModel(12));
+    shown.doubleClick(shown.onScreen(shown.boxTitled("layers 0–11")).center());
+    const auto cell = [&](const char* layer, int position) {
+      return shown.canvas.toView(shown.scene().pickerCell(shown.boxTitled(layer), position));
+    };
+    shown.view.addMarkLayer().show({.failed = {shown.node("/model/layers.9/mlp/Relu").node}});
+    QVERIFY(shown.pixelsOf(lightTheme().failure, cell("layers.0", 9).adjusted(0, 0, 12, 0)) > 10);
+    QVERIFY(shown.pixelsOf(lightTheme().failure, shown.onScreen(shown.boxTitled("layers.0"))) < 400);
+    const QPointF seventh = cell("layers.0", 7).center();
+    shown.click(seventh);
+    QVERIFY(shown.hasCard("/model/layers.7/mlp/Relu") && isNear(cell("layers.7", 7).center(), seventh));
+    shown.action("go.next-layer")->trigger();
+    shown.settle();
+    QVERIFY(shown.hasCard("/model/layers.8/mlp/Relu"));
+  }
+
+  void controlAddsToTheSelectionByClickAndByRectangle() {
+    ShownView shown(modelFromText(diamond));
+    const auto middle = [&](const char* node) { return shown.onScreen(shown.node(node)).center().toPoint(); };
+    shown.click(middle("top"));
+    QTest::mousePress(&shown.canvas, Qt::LeftButton, Qt::ControlModifier, middle("left"));
+    QMouseEvent move(QEvent::MouseMove, middle("right"), middle("right"), {}, Qt::LeftButton, Qt::ControlModifier);
+    QApplication::sendEvent(&shown.canvas, &move);
+    QTest::mouseRelease(&shown.canvas, Qt::LeftButton, Qt::ControlModifier, middle("right"));
+    QVERIFY((shown.view.selected().parts == std::vector{shown.node("top"), shown.node("left"), shown.node("right")}));
+    QTest::mouseClick(&shown.canvas, Qt::LeftButton, Qt::ControlModifier, middle("left"));
+    QVERIFY((shown.view.selected().parts == std::vector{shown.node("top"), shown.node("right")}));
+    QVERIFY(shown.pixelsOf(lightTheme().accent, shown.onScreen(shown.node("top"))) > 100);
+  }
+
+  void aModuleIsShownAloneAndAPlaceIsRestored() {
+    ShownView shown(layeredModel(12));
+    const GraphView::Place before = shown.view.place();
+    const layout::Structure& structure = *shown.scene().structure;
+    const NodeId relu = shown.node("/model/layers.3/mlp/Relu").node;
+    shown.view.showAlone(structure.modules[structure.moduleOfNode[relu.index]].key);
+    shown.settle();
+    QVERIFY(shown.isInView({.node = relu}) && shown.scene().boxOf(shown.node("/model/embed/MatMul")) < 0);
+    QVERIFY(shown.boxTitled("middle3") > 0 && shown.boxTitled("down3") > 0);
+    shown.view.goTo(before);
+    shown.settle();
+    QVERIFY(shown.view.place() == before);
+  }
+
+  void aMarkOnAnEdgeShowsAProblemAndOpensToItsNodes() {
+    ShownView shown(modelFromText(R"(g (float[n] x) => (y) <float s = {0.1}> {
+      [first] a = Relu(x)  [down] q = QuantizeLinear(a, s)  [up] b = DequantizeLinear(q, s)  y = Neg(b) })"));
+    QVERIFY(!shown.hasCard("down") && shown.view.foldedNodes().contains(shown.node("up").node));
+    shown.view.addMarkLayer().show({.failed = {shown.node("down").node}});
+    QVERIFY(shown.pixelsOf(lightTheme().failure, shown.onScreen(shown.node("down"))) > 20);
+    const layout::Placement& placement = *shown.scene().placement;
+    const int outlet = shown.scene().outletMarkedWith(shown.node("up").node);
+    shown.click(shown.scene().markRect(placement.tags[placement.labelOfOutlet[outlet]]));
+    QVERIFY(shown.hasCard("down") && shown.hasCard("up"));
   }
 
   void aClickUnfoldsShapeArithmetic() {
@@ -121,6 +175,7 @@ class GraphViewTest : public QObject {
   void netronsKeysSwitchTheView() {
     ShownView shown(exampleModel("shared-symbol"));
     const auto card = [&] { return shown.scene().diagram.boxes[shown.scene().boxOf(shown.node("/Softmax"))]; };
+    shown.reveal(shown.node("/Softmax"));
     shown.press(Qt::Key_D, Qt::ControlModifier);
     QCOMPARE(card().rows.at(0).name, "axis");
     shown.press(Qt::Key_U, Qt::ControlModifier);

@@ -3,6 +3,7 @@
 #include <QAction>
 #include <QFileDialog>
 #include <QImageReader>
+#include <QRegularExpression>
 #include <QLineEdit>
 #include <QTemporaryDir>
 #include <QXmlStreamReader>
@@ -53,10 +54,11 @@ class ImageExportTest : public QObject {
     shown.view.setFlat(true);
     shown.settle();
     VERIFY_OK(save(shown, "flat.svg"));
-    const QByteArray svg = contentsOf(folder_.filePath("flat.svg"));
+    // A label is in several pieces where some of its axes are bold.
+    const QString svg = QString(contentsOf(folder_.filePath("flat.svg"))).remove(QRegularExpression("<[^>]*>|\\n"));
     std::map<std::string, int> labels;
-    for (const layout::Outlet& outlet : shown.scene().diagram.outlets) ++labels[outlet.label];
-    for (const auto& [label, count] : labels) QVERIFY2(svg.count((">" + label + "<").c_str()) >= count, label.c_str());
+    for (const layout::Outlet& outlet : shown.scene().diagram.outlets) ++labels[outlet.label.text];
+    for (const auto& [label, count] : labels) QVERIFY2(svg.count(label.c_str()) >= count, label.c_str());
   }
 
   void aLongPngIsScaledDownWithANotice() {

@@ -79,7 +79,7 @@ class DiagramTest : public QObject {
     QCOMPARE(titlesOf(*scene, BoxKind::Input), (QStringList{"mask", "past.*", "x"}));
     QCOMPARE(titlesOf(*scene, BoxKind::Output), (QStringList{"present.*", "y"}));
     const Box& stack = scene->diagram.boxes[boxTitled(*scene, "layers 0–31")];
-    QCOMPARE(scene->diagram.outlets[stack.outlets.back()].label, "f32 [batch, sequence, 2]");
+    QCOMPARE(scene->diagram.outlets[stack.outlets.back()].label.text, "f32 [batch, sequence, 2]");
   }
 
   void aSmallModelOpensExpanded() {
@@ -120,7 +120,7 @@ class DiagramTest : public QObject {
     const ScenePtr scene = sceneOf(modelFromText("g (float[2] x) => (b0) { " + nodes + " }"), collapsed);
     const Box& source = scene->diagram.boxes[boxTitled(*scene, "a")];
     QCOMPARE(source.outlets.size(), 6U);
-    QCOMPARE(scene->diagram.outlets[source.outlets.back()].label, "15 more tensors");
+    QCOMPARE(scene->diagram.outlets[source.outlets.back()].label.text, "15 more tensors");
     QCOMPARE(brokenRule(*scene), QString());
   }
 
@@ -149,7 +149,7 @@ class DiagramTest : public QObject {
     state.uncover(*structureOf(model), {.node = shape});
     const ScenePtr scene = sceneOf(model, state);
     QCOMPARE(scene->diagram.boxes[scene->boxOf(shape)].node, shape);
-    QCOMPARE(titlesOf(*scene, BoxKind::Frame), (QStringList{"attn", "layers 0–7", "layers.5"}));
+    QCOMPARE(titlesOf(*scene, BoxKind::Frame), (QStringList{"attn", "layers.5", "mlp"}));
     QCOMPARE(scene->diagram.boxes[boxNamed(*scene, "/model/layers.5/attn/Reshape")].inputs.size(), 2U);
     QCOMPARE(brokenRule(*scene), QString());
   }

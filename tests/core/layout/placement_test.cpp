@@ -47,6 +47,8 @@ ModelPtr randomModel(quint32 seed) {
                                    count - 1, count / 2 - 1, nodes));
 }
 
+const ViewState toIdioms{.opening = ViewState::Opening::Modules};
+
 int stubLinks(const Scene& scene) {
   return static_cast<int>(std::count(scene.placement->roles.begin(), scene.placement->roles.end(), LinkRole::Stub));
 }
@@ -59,7 +61,7 @@ class PlacementTest : public QObject {
  private slots:
   void randomGraphsAreTidy() {
     for (quint32 seed = 1; seed <= 140; ++seed) {
-      ViewState state = seed % 4 == 0 ? collapsed : flat;
+      ViewState state = seed % 4 == 0 ? collapsed : seed % 4 == 1 ? toIdioms : flat;
       state.horizontal = seed % 7 < 3;
       state.shapeArithmetic = seed % 2 == 1;
       const QString rule = brokenRule(*sceneOf(randomModel(seed), state));
@@ -78,7 +80,7 @@ class PlacementTest : public QObject {
     QFETCH(QString, example);
     const ModelPtr model = exampleModel(example.toStdString());
     const ViewState everything{.opening = flat.opening, .shapeArithmetic = true, .attributes = true};
-    for (ViewState state : {ViewState{}, collapsed, flat, everything}) {
+    for (ViewState state : {ViewState{}, collapsed, toIdioms, flat, everything}) {
       for (const bool horizontal : {false, true}) {
         state.horizontal = horizontal;
         QCOMPARE(brokenRule(*sceneOf(model, state)), QString());
@@ -150,7 +152,7 @@ class PlacementTest : public QObject {
     };
     const ScenePtr before = sceneOf(model("n"));
     const ScenePtr after = sceneOf(model("encoder_sequence_length"), {}, before);
-    QCOMPARE(after->diagram.outlets.front().label, "f32 [encoder_sequence_length]");
+    QCOMPARE(after->diagram.outlets.front().label.text, "f32 [enc]");
     QVERIFY(after->placement->boxes == before->placement->boxes);
   }
 
@@ -169,8 +171,9 @@ class PlacementTest : public QObject {
       fan += fmt::format("v{} = Relu(v0)\n", node + 1);
     }
     for (const std::string& nodes : {chain, fan}) {
-      const ScenePtr scene = sceneOf(modelFromText(fmt::format("g (float[2] v0) => (v{}) {{ {} }}", count, nodes)));
-      QCOMPARE(scene->diagram.boxes.size(), count + 3U);
+      const ScenePtr scene =
+          sceneOf(modelFromText(fmt::format("g (float[2] v0) => (v{}) {{ {} }}", count, nodes)), flat);
+      QCOMPARE(titlesOf(*scene, BoxKind::Operator).size(), count);
       size_t points = 0;
       for (const Wire& wire : scene->placement->wires) points += wire.points.size();
       QVERIFY(points < 40 * count);
