@@ -14,6 +14,7 @@ include(CTest)
 include(GNUInstallDirs)
 include(cmake/dependencies.cmake)
 include(cmake/modules.cmake)
+include(cmake/embed.cmake)
 include(cmake/includes.cmake)
 
 add_subdirectory(core)

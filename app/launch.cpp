@@ -11,6 +11,7 @@
 #include "app/cli/terminal.h"
 #include "app/document/document.h"
 #include "app/document/job_list.h"
+#include "app/services/recording.h"
 #include "app/style/text.h"
 #include "app/window/features/investigating.h"
 #include "app/window/main_window.h"
@@ -18,6 +19,7 @@
 #include "app/window/paste_error.h"
 #include "app/window/storage/preferences.h"
 #include "core/platform/atomic_file.h"
+#include "core/platform/python.h"
 
 namespace onnxscope {
 namespace {
@@ -32,7 +34,9 @@ void feedAndRun(MainWindow& window, const Options& options) {
       startComparison(window, {.referenceConfig = document.providerConfig(), .savedOutputs = options.expected},
                       options.against);
   };
-  if (options.feeds.empty() && options.dims.empty() && options.shapes.empty() && options.seed == 0) return act();
+  if (options.feeds.empty() && options.text.empty() && options.dims.empty() && options.shapes.empty() &&
+      options.seed == 0)
+    return act();
   document.jobs().start<FeedPlan>(
       "Reading feeds", &document,
       [options, model = document.model(), shapes = document.symbolicShapes()](const Progress&) {
@@ -89,6 +93,7 @@ int launchWindow(const Options& options) {
   }
   // A picture depends on the command line alone.
   const bool remembers = options.screenshot.empty();
+  choosePython(options.python.empty() && remembers ? preferences::python().toStdString() : options.python);
   Document document;
   document.setProviderConfig(remembers && !options.choosesProvider ? preferences::provider() : options.provider());
   std::optional<MainWindow> shown;
@@ -98,7 +103,8 @@ int launchWindow(const Options& options) {
     feedAndRun(*shown, options);
   };
   // First, so that it loads while the window is built.
-  if (!options.model.empty()) document.open(qs(options.model), then, options.followLinks);
+  const bool opensRecording = isRecording(options.model);
+  if (!options.model.empty() && !opensRecording) document.open(qs(options.model), then, options.followLinks);
 
   applyTheme(options.theme == "dark"                  ? ThemeChoice::Dark
              : options.theme == "light" || !remembers ? ThemeChoice::Light
@@ -110,6 +116,7 @@ int launchWindow(const Options& options) {
   if (options.model.empty()) {
     options.example.empty() ? window.showStartScreen() : window.opener().openExample(qs(options.example), then);
   }
+  if (opensRecording) window.opener().open(qs(options.model));
   window.show();
   return QApplication::exec();
 }

@@ -16,6 +16,8 @@ find_package(Threads REQUIRED)
 find_library(ZIP_LIBRARY zip REQUIRED)
 find_library(CSV_LIBRARY csv REQUIRED)
 find_library(EXIF_LIBRARY exif REQUIRED)
+find_library(SNDFILE_LIBRARY sndfile REQUIRED)
+find_library(SAMPLERATE_LIBRARY samplerate REQUIRED)
 
 # The runtimes are loaded with dlopen, so the build needs only ONNX Runtime's header.
 find_path(ONNXRUNTIME_INCLUDE_DIR onnxruntime_c_api.h PATH_SUFFIXES onnxruntime/core/session onnxruntime REQUIRED)

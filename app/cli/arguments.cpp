@@ -40,13 +40,18 @@ void addText(CLI::App& app, const std::string& name, std::string& value, const s
 
 void addFeedOptions(CLI::App& app, Options& options) {
   app.option_defaults()->group("Inputs");
-  addRepeatable(app, "--feed", options.feeds, "[INPUT=]FILE",
-                "Inputs by name from an npz, JSON or test_data_set folder; or one from npy, pb, JSON, CSV or an image");
+  addRepeatable(
+      app, "--feed", options.feeds, "[INPUT=]FILE",
+      "Inputs by name from an npz, JSON or test_data_set folder; or one from npy, pb, JSON, CSV, an image or a sound");
+  addText(app, "--text", options.text, "TEXT", "Feed text through the tokenizer.json beside the model");
   addRepeatable(app, "--dim", options.dims, "NAME=SIZE", "The size of a symbol");
   addRepeatable(app, "--shape", options.shapes, "INPUT=1x32x64",
                 "The shape of a generated input, whatever its symbols say");
   addRepeatable(app, "--image", options.image, "KEY=VALUE",
                 "How an image becomes a tensor: size, layout, order, scale, mean, deviation");
+  app.add_option("--sample-rate", options.sampleRate, "The rate of the sound that the model takes or makes")
+      ->type_name("HZ")
+      ->check(CLI::Range(1000, 384000).description(""));
   app.add_flag("--generate", options.generate, "Generate the inputs that --feed leaves out");
   app.add_flag("--cast", options.cast, "Convert typed feeds to the types of their inputs");
   app.add_option("--seed", options.seed, "The seed of generated values")->type_name("N");
@@ -82,6 +87,7 @@ void addProviderOptions(CLI::App& app, Typed& typed) {
 
 void addModelOptions(CLI::App& app, Options& options) {
   app.add_flag("--follow-links", options.followLinks, "Read external data through links that leave the model's folder");
+  addText(app, "--python", options.python, "PATH", "The Python that has a tokenizer's or a provider's package");
 }
 
 void addPictureOptions(CLI::App& app, Options& options) {
@@ -136,6 +142,43 @@ void defineWindow(CLI::App& app, Typed& typed) {
   addProviderOptions(app, typed);
 }
 
+void addReadingOptions(CLI::App& run, Options& options) {
+  run.add_option("--view", options.view, "Read the outputs in this way, and not in the likely one")
+      ->check(CLI::IsMember({"classes", "tokens", "boxes", "mask", "sound"}))
+      ->type_name("");
+  addText(run, "--labels", options.labels, "FILE", "The names of the classes, one on each line");
+  run.add_option("--threshold", options.threshold, "The least score of a box that is shown (0.5)")->type_name("X");
+  run.add_option("--box-format", options.boxFormat, "How the model writes a box")
+      ->check(CLI::IsMember({"xyxy", "cxcywh", "xywh", "yxyx"}))
+      ->type_name("");
+}
+
+void defineDecode(CLI::App& app, Typed& typed) {
+  Options& options = typed.options;
+  CLI::App& decode = addCommand(app, options, "decode", "Run a decoder step by step, and diagnose the step that fails",
+                                "  onnxscope decode model.onnx --text \"The capital of France is\" --tokens 20\n"
+                                "  onnxscope decode decoder.onnx --encoder encoder.onnx --feed speech.wav\n"
+                                "  onnxscope decode model.onnx --ids 1,450 --against half.onnx");
+  decode.get_option("MODEL")->description("An ONNX file, or the folder of a recording");
+  decode.add_option("--tokens", options.tokens, "How many steps to take (64, or all of a stream)")->type_name("N");
+  addText(decode, "--ids", options.tokenIds, "1,15,43", "The tokens to start from");
+  addText(decode, "--encoder", options.encoder, "ENCODER.onnx", "Run this first, and feed the decoder its result");
+  addRepeatable(decode, "--bind", options.bindings, "NAME=ROLE", "Correct what an input gets, or name the logits");
+  decode.add_option("--chunk", options.chunk, "How much of a stream each step gets")->type_name("N");
+  decode.add_option("--overlap", options.overlap, "How much of the stream before a chunk is fed with it")
+      ->type_name("N");
+  decode.add_flag("--ignore-end", options.ignoreEnd, "Go on past the end token");
+  decode.add_flag("--no-cache-check", options.noCacheCheck, "Leave out the pass over the whole text");
+  decode.add_flag("--dry-run", options.dryRun, "Print the bindings and the step that will fail, and run nothing");
+  addText(decode, "--against", options.against, "OTHER.onnx", "Compare with another model along the same tokens");
+  decode.add_option("--tolerance", options.tolerance, "For a comparison, as a share of the logits' range")
+      ->type_name("X");
+  addText(decode, "--save-feeds", options.output, "OUT.npz", "Write the feeds of the step that fails, or of the last");
+  decode.add_option("--step", options.savedStep, "With --save-feeds, another step")->type_name("N");
+  addFeedOptions(decode, options);
+  addProviderOptions(decode, typed);
+}
+
 void defineCommands(CLI::App& app, Typed& typed) {
   Options& options = typed.options;
   CLI::App& shapes = addCommand(app, options, "shapes", "Print every tensor's type and shape, and the requirements",
@@ -152,10 +195,14 @@ void defineCommands(CLI::App& app, Typed& typed) {
                              "  onnxscope run model.onnx --until /Softmax --save scores.npz");
   run.add_flag("--step", options.step, "Run one node at a time");
   addText(run, "--until", options.until, "NODE", "Stop after this node, named by its name or as #ID");
-  addText(run, "--save", options.output, "OUT.npz", "Write the outputs; with --until, that node's");
+  addText(run, "--save", options.output, "OUT.npz",
+          "Write the outputs; with --until, that node's. OUT.wav takes sound, and OUT.png boxes or a mask");
+  addReadingOptions(run, options);
   run.add_flag("--profile", options.profile, "Print the time per operator, module and node");
   addReportOptions(run, options);
   addOptimizerCheckOption(run, options);
+
+  defineDecode(app, typed);
 
   CLI::App& fix = addCommand(app, options, "fix", "Apply the certain repairs, verify by running, and write the model",
                              "  onnxscope fix model.onnx --feed inputs.npz -o fixed.onnx");
@@ -272,8 +319,8 @@ CommandHelp helpOf(const CLI::App& command) {
 Result<std::vector<ProviderConfig>> providerConfigs(const Typed& typed) {
   const size_t count =
       std::max({size_t{1}, typed.providers.size(), typed.optimizations.size(), typed.libraries.size()});
-  if (count > (typed.options.command == "compare" ? 2 : 1)) {
-    return fail("--provider, --optimize and --runtime-library may be given once, or twice for compare");
+  if (count > (typed.options.command == "compare" || typed.options.command == "decode" ? 2 : 1)) {
+    return fail("--provider, --optimize and --runtime-library may be given once, or twice for compare and decode");
   }
   if (typed.shared.threads < 0) return fail("--threads must not be negative");
   ProviderConfig shared = typed.shared;

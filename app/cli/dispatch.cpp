@@ -3,6 +3,7 @@
 #include "app/cli/commands/commands.h"
 #include "app/cli/reports/failure.h"
 #include "app/cli/terminal.h"
+#include "core/platform/python.h"
 
 namespace onnxscope {
 
@@ -11,7 +12,9 @@ int dispatchCommand(const Options& options) {
       {"shapes", shapesCommand},     {"check", checkCommand},     {"run", runCommand},
       {"fix", fixCommand},           {"edit", editCommand},       {"render", renderCommand},
       {"compare", compareCommand},   {"diff", diffCommand},       {"reduce", reduceCommand},
-      {"simplify", simplifyCommand}, {"convert", convertCommand}, {"providers", providersCommand}};
+      {"simplify", simplifyCommand}, {"convert", convertCommand}, {"providers", providersCommand},
+      {"decode", decodeCommand}};
+  choosePython(options.python);
   const Result<Verdict> verdict = guarded([&] {
     const Verdict reached = commands.at(options.command)(options);
     if (!terminal::flush()) refuse("cannot write to standard output");

@@ -4,12 +4,15 @@
 #include <QImage>
 
 #include "app/cli/terminal.h"
+#include "app/services/media/sound.h"
+#include "app/services/media/text.h"
 #include "app/services/plan_edits.h"
 #include "app/style/text.h"
 #include "app/widgets/feeds/image_feed.h"
 #include "core/base/text.h"
 #include "core/feeds/feed_files.h"
 #include "core/feeds/input_type.h"
+#include "core/feeds/side_files.h"
 #include "core/model/model.h"
 #include "core/tensor/exact.h"
 
@@ -37,6 +40,7 @@ std::optional<int64_t> parseSize(const QString& text) {
 Result<Datum> readImageFeed(const Options& options, const Model& model, ValueId input, const std::string& path) {
   const auto image = readImage(path);
   if (!image) return fail(image.error());
+  if (const auto settings = imagePreprocessingOf(model); !settings) return fail(settings.error());
   ImageOptions imageOptions = defaultImageOptions(*image, model, input);
   for (const std::string& argument : options.image) {
     const Assignment setting = splitAssignment(argument).value_or(Assignment());
@@ -64,6 +68,11 @@ Result<FeedArgument> parseFeedArgument(const Model& model, const std::string& te
 }
 
 Result<NamedData> readFeedArgument(const Options& options, const Model& model, const FeedArgument& argument) {
+  if (isSoundFile(argument.path)) {
+    const auto sound = soundFeeds(model, argument.input, argument.path, options.sampleRate, terminal::progress());
+    if (sound) terminal::log(sound->remark);
+    return sound.map(&SoundFeeds::data);
+  }
   const bool isImage = isImageFile(argument.path);
   const bool diagnoses = options.command == "check" || options.command == "run" || options.command == "fix";
   if (!argument.input && !isImage)
@@ -78,6 +87,11 @@ Result<NamedData> readFeedArgument(const Options& options, const Model& model, c
 
 // A later --feed replaces what an earlier one gave the same input.
 Result<> addFeeds(const Options& options, const Model& model, const Shapes& symbolic, FeedPlan& plan) {
+  if (!options.text.empty()) {
+    auto tokens = textFeeds(model, symbolic, options.text, terminal::progress());
+    if (!tokens) return fail(tokens.error());
+    plan = withFeeds(std::move(plan), model, symbolic, std::move(*tokens), "text");
+  }
   for (const std::string& text : options.feeds) {
     const auto argument = parseFeedArgument(model, text);
     if (!argument) return fail(argument.error());

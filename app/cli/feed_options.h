@@ -5,7 +5,7 @@
 
 namespace onnxscope {
 
-// From --feed, --dim, --shape, --image, --generate, --cast and --seed.
+// From --text, --feed, --dim, --shape, --image, --generate, --cast and --seed.
 Result<FeedPlan> feedPlanOf(const Options& options, const Model& model, const Shapes& symbolic);
 // From --samples; empty without it. What --feed gives, or --generate makes, fills the inputs that a sample lacks.
 Result<Samples> samplesOf(const Options& options, const ModelPtr& model, const ShapesPtr& symbolic);

@@ -19,6 +19,8 @@ ProtectedFiles filesNamedBy(const Options& options) {
   const bool mayReplaceModel = options.command == "fix" || options.command == "edit" || options.command == "simplify";
   if (!mayReplaceModel) files.add(options.model, "the model");
   files.add(options.against, "the other model");
+  files.add(options.encoder, "the encoder");
+  files.add(options.labels, "the labels");
   files.add(options.expected, "the expected outputs");
   for (const std::string& samples : options.samples) {
     const std::vector<std::string> inFolder = samplesIn(samples);

@@ -17,12 +17,15 @@ struct Options {
   std::string savedFeeds;  // A file for the inputs, the generated ones too.
   bool json = false;
   bool followLinks = false;
+  std::string python;
 
   std::vector<std::string> feeds;    // FILE or INPUT=FILE.
   std::vector<std::string> dims;     // NAME=SIZE.
   std::vector<std::string> shapes;   // INPUT=1x32x64.
   std::vector<std::string> image;    // KEY=VALUE: how images become tensors.
   std::vector<std::string> samples;  // Folders or files.
+  std::string text;
+  std::optional<int> sampleRate;
   bool generate = false;
   bool cast = false;
   uint64_t seed = 0;
@@ -49,6 +52,24 @@ struct Options {
   bool markdown = false;
   bool strict = false;
   bool skipsOptimizerCheck = false;
+
+  // How run reads the outputs.
+  std::string view;
+  std::string labels;
+  std::string boxFormat;
+  double threshold = 0.5;
+
+  // decode.
+  std::string encoder;
+  std::string tokenIds;
+  std::vector<std::string> bindings;  // INPUT=ROLE or OUTPUT=logits.
+  std::optional<int64_t> tokens;
+  std::optional<int64_t> chunk;
+  int64_t overlap = 0;
+  std::optional<int64_t> savedStep;
+  bool ignoreEnd = false;
+  bool noCacheCheck = false;
+  bool dryRun = false;
 
   // edit and fix.
   std::vector<std::string> axes;           // INPUT:AXIS=NAME_OR_SIZE.

@@ -6,9 +6,9 @@
 #include <QTreeWidget>
 
 #include "app/document/document.h"
+#include "app/panels/readings/output_viewer.h"
 #include "app/style/controls.h"
 #include "app/style/text.h"
-#include "app/widgets/tensor_viewer.h"
 #include "core/base/text.h"
 #include "core/model/model.h"
 
@@ -33,7 +33,7 @@ void OutputsPanel::buildViewer() {
   list_->header()->setStretchLastSection(false);
   list_->header()->setSectionResizeMode(0, QHeaderView::Stretch);
   list_->header()->setSectionResizeMode(1, QHeaderView::ResizeToContents);
-  viewer_ = new TensorViewer;
+  viewer_ = new OutputViewer(document_);
   auto* splitter = new QSplitter;
   splitter->addWidget(list_);
   splitter->addWidget(viewer_);
@@ -47,7 +47,7 @@ void OutputsPanel::refresh() {
   if (!run || run->result.outputs.empty()) {
     empty_->setText(run ? "The run gave no outputs. Problems says why."
                         : "Press F5 to run the model and see its outputs.");
-    if (viewer_ != nullptr) viewer_->setMessage({});
+    if (viewer_ != nullptr) viewer_->clear();
     return setCurrentIndex(0);
   }
   if (viewer_ == nullptr) buildViewer();
@@ -83,10 +83,7 @@ void OutputsPanel::fitList() {
 void OutputsPanel::showCurrent() {
   const int row = list_->currentIndex().row();
   if (row < 0 || !document_.lastRun()) return;
-  const NamedData& outputs = document_.lastRun()->result.outputs;
-  if (const auto output = outputs.find(names_.at(row)); output != outputs.end()) {
-    viewer_->setDatum(qs(output->first), output->second);
-  }
+  if (document_.lastRun()->result.outputs.contains(names_.at(row))) viewer_->setOutput(names_[row]);
 }
 
 }  // namespace onnxscope

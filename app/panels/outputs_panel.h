@@ -8,7 +8,7 @@ class QTreeWidget;
 namespace onnxscope {
 
 class Document;
-class TensorViewer;
+class OutputViewer;
 
 // The outputs of the last run.
 class OutputsPanel : public QStackedWidget {
@@ -26,7 +26,7 @@ class OutputsPanel : public QStackedWidget {
   Document& document_;
   QLabel* empty_;
   QTreeWidget* list_ = nullptr;
-  TensorViewer* viewer_ = nullptr;
+  OutputViewer* viewer_ = nullptr;
   std::vector<std::string> names_;
 };
 

@@ -135,6 +135,7 @@ void MainWindow::addFeatures() {
   addRunning(*this);
   addStepping(*this);
   addInvestigating(*this);
+  addDecoding(*this);
   addLog(*this);
   addHelp(*this);
 

@@ -12,12 +12,14 @@
 
 #include "app/document/document.h"
 #include "app/panels/inputs/feed_actions.h"
+#include "app/services/recording.h"
 #include "app/style/actions.h"
 #include "app/style/text.h"
 #include "app/style/theme.h"
 #include "app/widgets/file_prompt.h"
 #include "app/window/editing/export_dialog.h"
 #include "app/window/examples.h"
+#include "app/window/features/features.h"
 #include "app/window/notice_bar.h"
 #include "app/window/source_watch.h"
 #include "app/window/storage/preferences.h"
@@ -79,11 +81,12 @@ void Opener::addRecentMenu() {
 
 void Opener::chooseFile() {
   const QString near = QFileInfo(preferences::recentFiles().value(0)).path();
-  askForFile(workbench_.window(), "Open a Model", "ONNX models (*.onnx);;All files (*)", near,
-             [this](const QString& path) { open(path); });
+  askForFile(workbench_.window(), "Open a Model", "ONNX models and recordings (*.onnx recording.json);;All files (*)",
+             near, [this](const QString& path) { open(path); });
 }
 
 void Opener::open(const QString& path, std::function<void()> then, bool followLinks) {
+  if (isRecording(path.toStdString())) return whenEditsAreSafe([=, this] { showRecording(workbench_, path); });
   whenEditsAreSafe([=, this] { workbench_.document().open(path, then, followLinks); });
 }
 
@@ -171,7 +174,9 @@ bool Opener::eventFilter(QObject*, QEvent* event) {
   QStringList paths;
   for (const QUrl& url : urls) paths << url.toLocalFile();
   qsizetype model = paths.indexOf(QRegularExpression(".*\\.onnx", QRegularExpression::CaseInsensitiveOption));
-  if (model < 0 && !workbench_.document().model()) model = 0;
+  const bool isOfRecording =
+      paths.front().endsWith("/recording.json") || QFileInfo::exists(paths.front() + "/recording.json");
+  if (model < 0 && (isOfRecording || !workbench_.document().model())) model = 0;
   const QString modelPath = model < 0 ? QString() : paths.takeAt(model);
   const auto feed = [this, paths] {
     for (const QString& path : paths) feedFromFile(workbench_.document(), path, {}, workbench_.window());

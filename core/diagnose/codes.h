@@ -67,4 +67,9 @@ inline constexpr const char* branchShapes = "branch-shapes";
 inline constexpr const char* unknownOutput = "unknown-output";
 inline constexpr const char* runtimeSetup = "runtime-setup";
 
+inline constexpr const char* cacheMismatch = "cache-mismatch";
+inline constexpr const char* encoderMismatch = "encoder-mismatch";
+inline constexpr const char* loopsDiffer = "loops-differ";
+inline constexpr const char* loopFeed = "loop-feed";
+
 }  // namespace onnxscope::codes

@@ -11,7 +11,7 @@ target_compile_options(providers_protocol PRIVATE -w $<$<CONFIG:Release>:-O1>)
 add_custom_target(providers_protocol_header DEPENDS "${protocol}.h")
 add_dependencies(providers_protocol providers_protocol_header)
 
-onnxscope_module(worker USES providers_api PRIVATE providers_protocol)
+onnxscope_module(worker USES providers_api core_feeds PRIVATE providers_protocol)
 add_dependencies(providers_worker providers_protocol_header)
 
 add_executable(onnxscope-worker worker/main.cpp)

@@ -10,9 +10,11 @@
 #include "core/model/weight_data.h"
 #include "core/platform/child_process.h"
 #include "providers/api/runtime_copy.h"
+#include "providers/worker/looping.h"
 #include "providers/worker/profiling.h"
 #include "providers/worker/stepping/debugger.h"
 #include "providers/worker/transport/codec.h"
+#include "providers/worker/transport/loop_codec.h"
 #include "providers/worker/transport/step_marker.h"
 
 namespace onnxscope {
@@ -68,6 +70,7 @@ class Server {
       if (message.has_run()) run(request, reply);
       if (message.has_optimize()) optimize(request, reply);
       if (message.has_step()) step(request, reply);
+      if (message.has_loop()) loop(request, reply);
     } catch (const Error& error) {
       reply.message.set_error(error.message);
     } catch (const std::bad_alloc&) {
@@ -155,6 +158,11 @@ class Server {
         orThrow(options.profile ? runWithProfile(session, program, capabilitiesOf(provider.config), options)
                                 : session.run(program.feeds, options));
     encode(result, *numbering, reply);
+  }
+
+  void loop(const Request& request, Reply& reply) {
+    const LoopResult result = orThrow(runSteps(sessionFor(request.message, true), decodeLoopRun(request)));
+    encode(result, *models_.at(request.message.model().key()).numbering, reply);
   }
 
   void optimize(const Request& request, Reply& reply) {

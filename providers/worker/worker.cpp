@@ -5,6 +5,7 @@
 #include "providers/api/capabilities.h"
 #include "providers/api/external_data.h"
 #include "providers/worker/connection.h"
+#include "providers/worker/transport/loop_codec.h"
 
 namespace onnxscope {
 namespace {
@@ -60,6 +61,24 @@ Result<RunResult> Worker::run(const ModelPtr& model, const NamedData& feeds, con
     try {
       result = decodeResult(remote.exchange(std::move(request), progress, "Running"), *numbering, model->path());
       if (!remote.output().empty()) result.log.push_back(remote.output());
+    } catch (const Crash& crash) {
+      result.failure = {RunFailure::Stage::Crash, crash.message};
+    }
+  });
+  if (!done) return fail(done.error());
+  return result;
+}
+
+Result<LoopResult> runLoop(Worker& worker, const ModelPtr& model, const ProviderConfig& config, const LoopRun& run,
+                           const Progress& progress) {
+  LoopResult result{.feeds = run.feeds, .endedRows = run.endedRows, .failure = refusalOf(*model)};
+  if (result.failure) return result;
+  const Result<> done = worker.connection().call(config, progress, [&](Remote& remote) {
+    Request request = remote.begin(config);
+    const auto numbering = remote.attach(model, request);
+    encode(run, request);
+    try {
+      result = decodeLoopResult(remote.exchange(std::move(request), progress, "Decoding"), *numbering);
     } catch (const Crash& crash) {
       result.failure = {RunFailure::Stage::Crash, crash.message};
     }

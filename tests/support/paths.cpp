@@ -16,4 +16,6 @@ std::string olderOnnxRuntimePath() { return OLDER_ONNXRUNTIME; }
 
 std::string newestOnnxRuntimePath() { return NEWEST_ONNXRUNTIME; }
 
+std::string tokenizersPath() { return TOKENIZERS_DIR; }
+
 }  // namespace onnxscope

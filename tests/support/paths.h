@@ -12,5 +12,7 @@ std::string sourcePath(std::string_view relative);
 std::string nodeTestsPath();
 std::string olderOnnxRuntimePath();
 std::string newestOnnxRuntimePath();
+// For PYTHONPATH.
+std::string tokenizersPath();
 
 }  // namespace onnxscope

@@ -11,6 +11,7 @@ enum class Verdict { Clean = 0, FoundError = 1, NotDone = 2 };
 Verdict shapesCommand(const Options& options);
 Verdict checkCommand(const Options& options);
 Verdict runCommand(const Options& options);
+Verdict decodeCommand(const Options& options);
 Verdict fixCommand(const Options& options);
 Verdict simplifyCommand(const Options& options);
 Verdict convertCommand(const Options& options);

@@ -14,7 +14,7 @@ void printRow(std::string_view name, const std::string& text) {
   terminal::print(styled(fmt::format("{:<13} ", name), Style::Bold) + text);
 }
 
-void print(const ProviderInfo& info) {
+void printProvider(const ProviderInfo& info) {
   if (!info.unavailable.empty()) {
     return printRow(info.provider, styled("unavailable: ", Style::Warning) + styled(info.unavailable));
   }
@@ -37,7 +37,7 @@ Verdict providersCommand(const Options& options) {
     for (const ProviderInfo& info : infos) list.push_back(providerJson(info));
     printJson({{"providers", list}});
   } else {
-    for (const ProviderInfo& info : infos) print(info);
+    for (const ProviderInfo& info : infos) printProvider(info);
   }
   return Verdict::Clean;
 }

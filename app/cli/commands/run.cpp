@@ -4,13 +4,13 @@
 #include "app/cli/reports/diagnostics.h"
 #include "app/cli/reports/json.h"
 #include "app/cli/reports/profile.h"
+#include "app/cli/reports/readings.h"
 #include "app/cli/terminal.h"
 #include "app/services/diagnosed_run.h"
 #include "app/services/output_checks.h"
 #include "app/services/reports/run_json.h"
 #include "core/base/text.h"
 #include "core/model/model.h"
-#include "core/tensor/npy.h"
 #include "core/tensor/statistics.h"
 
 namespace onnxscope {
@@ -46,7 +46,7 @@ std::vector<std::string> generatedInputs(const DiagnosedRun& run) {
   return inputs;
 }
 
-void printOutputs(const DiagnosedRun& run) {
+void printOutputs(const Options& options, const DiagnosedRun& run) {
   if (!run.feeds.generated.empty()) {
     print(styled(fmt::format("Generated {}, with seed {}", listed(generatedInputs(run)), run.analysis->plan.seed),
                  terminal::Style::Muted));
@@ -54,6 +54,7 @@ void printOutputs(const DiagnosedRun& run) {
   printDiagnostics(*run.analysis->model, run.diagnostics);
   for (const auto& [name, output] : run.result.outputs)
     print(styled(name, terminal::Style::Bold) + ": " + styled(outputText(output)));
+  printReadings(readingsJson(options, run));
   if (const auto borrowed = run.borrowedNodes(); !borrowed.empty())
     print(styled(fmt::format("ONNX Runtime ran {} that Eigen lacks: {}", counted(std::ssize(borrowed), "node"),
                              listed(borrowed))));
@@ -87,9 +88,9 @@ Verdict runCommand(const Options& options) {
   if (!options.output.empty() && first->result.failure) {
     terminal::log(fmt::format("The run failed, so {} was not written", options.output));
   } else if (!options.output.empty()) {
-    orThrow(writeNpz(options.output, first->result.outputs));
+    saveOutputs(options, *first);
   }
-  if (!options.json && !options.markdown) printOutputs(*first);
+  if (!options.json && !options.markdown) printOutputs(options, *first);
   terminal::flush();
 
   const bool isChecked = !options.skipsOptimizerCheck && !options.step && options.until.empty();
@@ -98,7 +99,12 @@ Verdict runCommand(const Options& options) {
     if (options.markdown) return print(markdownReport(*run->analysis->model, run->diagnostics));
     printConclusion(options, *first, *run);
   };
-  reportResult(options, [&] { return runJson(*run); }, printText);
+  const auto toJson = [&] {
+    Json json = runJson(*run);
+    json["readings"] = readingsJson(options, *first);
+    return json;
+  };
+  reportResult(options, toJson, printText);
   return verdictOn(run->diagnostics, options.strict);
 }
 

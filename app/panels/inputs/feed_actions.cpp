@@ -6,6 +6,8 @@
 
 #include "app/document/document.h"
 #include "app/document/job_list.h"
+#include "app/panels/inputs/media_feeds.h"
+#include "app/services/media/sound.h"
 #include "app/style/actions.h"
 #include "app/style/text.h"
 #include "app/widgets/feeds/image_dialog.h"
@@ -14,6 +16,7 @@
 #include "core/base/text.h"
 #include "core/feeds/adaptations.h"
 #include "core/feeds/input_type.h"
+#include "core/feeds/side_files.h"
 #include "core/tensor/exact.h"
 
 namespace onnxscope {
@@ -39,7 +42,10 @@ void feedFromImage(Document& document, const QString& path, ValueId input, QWidg
   const auto target = input ? input : imageInputOf(*model);
   if (!target) return emit document.failed(qs(target.error().message));
   document.jobs().start<QImage>(
-      "Reading " + path, parent, [file = path.toStdString()](const Progress&) { return readImage(file); },
+      "Reading " + path, parent,
+      [model, file = path.toStdString()](const Progress&) {
+        return imagePreprocessingOf(*model).and_then([&](const ImagePreprocessing&) { return readImage(file); });
+      },
       [&document, model, path, parent, input = *target](const Result<QImage>& image) {
         if (!image) return emit document.failed(qs(image.error().message));
         auto* dialog = new ImageDialog(model, input, *image, parent);
@@ -170,6 +176,8 @@ void fillFeedMenu(QMenu& menu, Document& document, ValueId input, QWidget* paren
   add("input.load-image", "Load an &Image…", [&document, input, parent] {
     chooseFile(document, input, parent, "Images (" + imagePatterns() + ")");
   })->setEnabled(imageDims(1, 1, {}, *document.model(), input).has_value());
+  if (isInteger(type.element) && takesText(document))
+    add("input.text", "Type Te&xt…", [&document, parent] { askForText(document, parent); });
   add("input.type", "&Type or Paste Values…", [&document, input, parent] {
     typeValues(document, input, parent);
   })->setEnabled(isTensor);
@@ -183,11 +191,12 @@ void fillFeedMenu(QMenu& menu, Document& document, ValueId input, QWidget* paren
 void feedFromFile(Document& document, const QString& path, ValueId input, QWidget* parent) {
   if (!document.model())
     return emit document.failed("Open a model first, and then feed it " + QFileInfo(path).fileName() + ".");
+  if (isSoundFile(path.toStdString())) return feedFromSound(document, path, input);
   isImageFile(path.toStdString()) ? feedFromImage(document, path, input, parent) : document.loadFeeds(path, input);
 }
 
 void feedFromChosenFile(Document& document, ValueId input, QWidget* parent) {
-  chooseFile(document, input, parent, "Feeds (" + tensorPatterns + " " + imagePatterns() + ")");
+  chooseFile(document, input, parent, "Feeds (" + tensorPatterns + " " + imagePatterns() + " " + soundPatterns + ")");
 }
 
 void adaptFeed(Document& document, ValueId input, const Adaptation& adaptation) {

@@ -57,7 +57,15 @@ QLineEdit* field(const QString& name, const QString& text) {
 }
 
 // The scale that turns `white` into `top`, as a fraction.
-QString scaleText(int top, int white) { return top == white ? "1" : QString("1/%1").arg(white / top); }
+QString scaleText(double top, int white) {
+  return qFuzzyCompare(top, white) ? "1" : QString("1/%1").arg(white / top, 0, 'g', 7);
+}
+
+QString channelsText(const std::array<double, 3>& values) {
+  QStringList parts;
+  for (const double value : values) parts << QString::number(value, 'g', 8);
+  return parts.count(parts.front()) == parts.size() ? parts.front() : parts.join(", ");
+}
 
 QString rangeText(const ImageOptions& options, int white) {
   std::vector<double> ends;
@@ -87,9 +95,9 @@ ImageDialog::ImageDialog(ModelPtr model, ValueId input, const QImage& image, QWi
       channels_(choice(tr("Channels"), {"RGB", "BGR", tr("Grey"), "RGBA", "BGRA"},
                        options_.channels == 1 ? Grey : (options_.channels == 3 ? Rgb : Rgba) + options_.bgr)),
       preset_(choice(tr("Range"), {}, -1)),
-      scale_(field(tr("Scale"), scaleText(qRound(options_.scale * white_), white_))),
-      mean_(field(tr("Mean"), QString::number(options_.mean[0]))),
-      deviation_(field(tr("Deviation"), QString::number(options_.deviation[0]))) {
+      scale_(field(tr("Scale"), scaleText(options_.scale * white_, white_))),
+      mean_(field(tr("Mean"), channelsText(options_.mean))),
+      deviation_(field(tr("Deviation"), channelsText(options_.deviation))) {
   setWindowTitle(tr("Feed an Image"));
   preview_->setAccessibleName(tr("Preview"));
   preview_->setMinimumSize(280, 280);

@@ -8,6 +8,7 @@
 #include "app/style/text.h"
 #include "core/base/text.h"
 #include "core/feeds/input_type.h"
+#include "core/feeds/side_files.h"
 #include "core/tensor/exact.h"
 
 namespace onnxscope {
@@ -33,6 +34,29 @@ void applyMetadata(const Model& model, double white, ImageOptions& options) {
     if (entry == "image.nominalpixelrange=nominalrange_0_255") options.scale = 255 / white;
     if (entry == "image.nominalpixelrange=normalized_1_1") options.mean = options.deviation = {0.5, 0.5, 0.5};
   }
+}
+
+// A side that the model fixes stays as it is.
+void applyPreprocessing(const ImagePreprocessing& settings, const QImage& image, ImageOptions& options) {
+  QSizeF size(settings.width, settings.height);
+  if (settings.shortestSide > 0) {
+    double factor = 1.0 * settings.shortestSide / std::min(image.width(), image.height());
+    if (settings.longestSide > 0)
+      factor = std::min(factor, 1.0 * settings.longestSide / std::max(image.width(), image.height()));
+    size = QSizeF(image.size()) * factor;
+  }
+  // transformers rounds down.
+  const auto side = [](double length) {
+    return static_cast<int>(std::min<double>(length + 1e-6, ImageOptions::longestSide));
+  };
+  if (options.width == 0) options.width = side(size.width());
+  if (options.height == 0) options.height = side(size.height());
+  options.crop = settings.cropShare > 0;
+  if (options.crop) options.cropShare = settings.cropShare;
+  options.bgr |= settings.bgr;
+  if (settings.scale) options.scale = *settings.scale * 255 / whiteLevel(image);
+  options.mean = settings.mean.value_or(options.mean);
+  if (settings.deviation && std::ranges::count(*settings.deviation, 0) == 0) options.deviation = *settings.deviation;
 }
 
 // A number or a fraction, such as 1/255.
@@ -117,6 +141,11 @@ ImageOptions defaultImageOptions(const QImage& image, const Model& model, ValueI
   if (type == ElementType::Int8) options.mean = {128, 128, 128};
   if (isFloating(type) || type == ElementType::Bool) options.scale = 1 / white;
   applyMetadata(model, white, options);
+  ImagePreprocessing settings = imagePreprocessingOf(model).value_or(ImagePreprocessing());
+  // A model that takes integers scales them itself.
+  if (!isFloating(type)) settings.scale = std::nullopt;
+  if (!isFloating(type)) settings.mean = settings.deviation = std::nullopt;
+  applyPreprocessing(settings, image, options);
   return options;
 }
 
@@ -150,7 +179,9 @@ Result<ValueId> imageInputOf(const Model& model) {
 
 QImage fittedImage(const QImage& image, const ImageOptions& options) {
   const QSize size(options.width ? options.width : image.width(), options.height ? options.height : image.height());
-  const QSize kept = options.crop ? size.scaled(image.size(), Qt::KeepAspectRatio).expandedTo({1, 1}) : image.size();
+  const QSize kept = options.crop
+                         ? (size.scaled(image.size(), Qt::KeepAspectRatio) * options.cropShare).expandedTo({1, 1})
+                         : image.size();
   const bool isDeep = hasSixteenBits(image);
   const QImage::Format withAlpha = isDeep ? QImage::Format_RGBA64 : QImage::Format_ARGB32;
   const QImage::Format opaque = isDeep ? QImage::Format_RGBX64 : QImage::Format_RGB32;

@@ -15,7 +15,8 @@ struct ImageOptions {
 
   int width = 0;  // 0 keeps the image's own; likewise the height.
   int height = 0;
-  bool crop = false;  // Keeps the proportions and cuts off what sticks out; otherwise the image is stretched.
+  bool crop = false;     // Keeps the proportions and cuts off what sticks out; otherwise the image is stretched.
+  double cropShare = 1;  // Of what such a crop could keep, how much it does keep along each side.
   bool channelsFirst = true;
   int channels = 3;  // Grey, colour, or colour and alpha.
   bool bgr = false;
@@ -24,7 +25,7 @@ struct ImageOptions {
   std::array<double, 3> deviation{1, 1, 1};
 };
 
-// What the image's depth, the input's shape and type, and the model's metadata suggest.
+// What the image's depth, the input's shape and type, the model's metadata and its preprocessor_config.json suggest.
 ImageOptions defaultImageOptions(const QImage& image, const Model& model, ValueId input);
 // Takes the keys and values of --image: size=224x224, resize=crop, layout=nhwc, order=bgr, scale=1/255, mean=…, std=….
 Result<> setImageOption(ImageOptions& options, std::string_view key, std::string_view value);

@@ -1,5 +1,7 @@
 #pragma once
 
+class QString;
+
 // Each adds one part of the product to the window: its actions, panels and dialogs.
 namespace onnxscope {
 
@@ -19,5 +21,9 @@ void addSimplifying(Workbench& workbench);
 void addProviderChoice(Workbench& workbench);
 void addStepping(Workbench& workbench);
 void addInvestigating(Workbench& workbench);
+void addDecoding(Workbench& workbench);
+
+// Opens the model of a recording, and shows its calls as a timeline.
+void showRecording(Workbench& workbench, const QString& path);
 
 }  // namespace onnxscope

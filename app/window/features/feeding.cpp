@@ -6,6 +6,8 @@
 #include "app/document/document.h"
 #include "app/document/job_list.h"
 #include "app/panels/inputs/feed_actions.h"
+#include "app/panels/inputs/media_feeds.h"
+#include "app/services/media/text.h"
 #include "app/services/plan_edits.h"
 #include "app/style/text.h"
 #include "app/widgets/file_prompt.h"
@@ -13,7 +15,6 @@
 #include "app/window/features/features.h"
 #include "app/window/workbench.h"
 #include "core/base/text.h"
-#include "core/feeds/feed_back.h"
 #include "core/feeds/input_type.h"
 #include "core/tensor/npy.h"
 
@@ -33,24 +34,6 @@ void saveFeeds(Document& document, const QString& path) {
         if (!count) return emit document.failed(qs(count.error().message));
         emit document.noticed(QString("Saved %1 to %2").arg(qs(counted(*count, "feed")), path));
       });
-}
-
-bool canFeedBack(const Document& document) {
-  const DiagnosedRunPtr run = document.lastRun();
-  return run && !run->result.outputs.empty() && !feedBacksOf(*document.model()).empty();
-}
-
-void feedOutputsBack(Document& document) {
-  const DiagnosedRunPtr run = document.lastRun();
-  if (!run) return;
-  auto plan = withOutputsFedBack(*document.model(), document.feedPlan(), run->result.outputs);
-  if (!plan) return emit document.failed(qs(plan.error().message));
-  std::vector<std::string> pairs;
-  for (const auto& [output, input] : feedBacksOf(*document.model())) {
-    pairs.push_back(document.model()->value(output).name + " to " + document.model()->value(input).name);
-  }
-  document.setFeedPlan(std::move(*plan));
-  emit document.noticed("Fed " + qs(listed(pairs, "and", 2)));
 }
 
 void askForSeed(Workbench& workbench) {
@@ -109,10 +92,10 @@ void addFeeding(Workbench& workbench) {
             [&document](const QString& path) { saveFeeds(document, path); }, MayReplace::Feeds);
       },
       hasInputs);
-  addSelectedInputMenu(workbench);
   workbench.addAction(
-      "feeds.feed-back", file, "Feed Outputs &Back", QKeySequence("Ctrl+B"), [&document] { feedOutputsBack(document); },
-      [&document] { return canFeedBack(document); });
+      "feeds.text", file, "Feed &Text…", QKeySequence("Ctrl+T"), [&document, window] { askForText(document, window); },
+      [&document] { return hasTokenizer(*document.model()); });
+  addSelectedInputMenu(workbench);
   workbench.addAction("feeds.seed", file, "New See&d…", {}, [&workbench] { askForSeed(workbench); }, hasInputs);
   workbench.addAction(
       "feeds.clear", file, "&Clear Feeds", {}, [&document] { document.setFeedPlan({}); },

@@ -36,6 +36,10 @@ ThemeChoice theme() {
 
 void setTheme(ThemeChoice choice) { store("theme", themeNames.at(static_cast<int>(choice))); }
 
+QString python() { return QSettings().value("python").toString(); }
+
+void setPython(const QString& path) { store("python", path); }
+
 ProviderConfig provider() {
   QSettings settings;
   settings.beginGroup("provider");

@@ -14,6 +14,10 @@ void setTheme(ThemeChoice choice);
 ProviderConfig provider();
 void setProvider(const ProviderConfig& config);
 
+// Empty for the usual one.
+QString python();
+void setPython(const QString& path);
+
 QByteArray layout(const QString& part);
 void setLayout(const QString& part, const QByteArray& state);
 

@@ -102,11 +102,9 @@ class FeedingTest : public QObject {
     WindowFixture fixture;
     fixture.openText(
         "g (float[P] past, float[1] token) => (float[T] present) { present = Concat<axis = 0>(past, token) }");
-    QVERIFY(!fixture.action("feeds.feed-back")->isEnabled());
     fixture.trigger("run.whole");
     const int64_t length = fixture.document.lastRun()->result.outputs.at("present").tensor.count();
-    fixture.trigger("feeds.feed-back");
-    fixture.trigger("run.whole");
+    fixture.trigger("run.decode-step");
     QCOMPARE(fixture.document.lastRun()->result.outputs.at("present").tensor.count(), length + 1);
   }
 

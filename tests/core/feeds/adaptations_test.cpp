@@ -1,6 +1,6 @@
 #include "core/feeds/adaptations.h"
 
-#include "core/feeds/feed_back.h"
+#include "core/feeds/decoding/cache_pairs.h"
 #include "tests/support/models.h"
 #include "tests/support/test.h"
 
@@ -24,8 +24,9 @@ QStringList offers(const std::string& type, const Dims& dims, ElementType elemen
 }
 
 bool feedsBack(const std::string& output, const std::string& input, const std::string& outputType = "float[N]") {
-  return !feedBacksOf(*modelFromText(fmt::format(R"(g (float[N] "{0}") => ({2} "{1}") {{ "{1}" = Relu("{0}") }})",
-                                                 input, output, outputType)))
+  return !decoding::cachePairsOf(
+              *modelFromText(fmt::format(R"(g (float[N] "{0}") => ({2} "{1}") {{ "{1}" = Relu("{0}") }})", input,
+                                         output, outputType)))
               .empty();
 }
 
@@ -95,24 +96,9 @@ class AdaptationsTest : public QObject {
   void pairsAnUnnamedOutputWithTheInputThatItExtends() {
     const ModelPtr model = modelFromText(
         "g (float[1] x, float[P] k) => (float[1] y, float[T] z) { y = Relu(x) z = Concat<axis = 0>(k, y) }");
-    const std::vector<FeedBack> pairs = feedBacksOf(*model);
+    const std::vector<decoding::CachePair> pairs = decoding::cachePairsOf(*model);
     QVERIFY(pairs.size() == 1 && pairs[0].output == valueNamed(*model, "z") &&
             pairs[0].input == valueNamed(*model, "k"));
-  }
-
-  void aFedMaskAndPositionsFollowTheCache() {
-    const ModelPtr model = modelFromText(
-        "g (float[1,P] past, int64[1,T] mask, int64[1,S] position_ids) => (float[1,T] present) { present = Relu(past) "
-        "}");
-    const Tensor present = Tensor::of<float>({1, 3}, {1, 2, 3});
-    const FeedPlan before{.given = {{"past", Tensor::of<float>({1, 1}, {1})},
-                                    {"mask", Tensor::of<int64_t>({1, 3}, {0, 1, 1})},
-                                    {"position_ids", Tensor::of<int64_t>({1, 2}, {1, 2})}}};
-    const auto after = withOutputsFedBack(*model, before, {{"present", present}});
-    VERIFY_OK(after);
-    QVERIFY(after->given == (NamedData{{"past", present},
-                                       {"mask", Tensor::of<int64_t>({1, 5}, {0, 1, 1, 1, 1})},
-                                       {"position_ids", Tensor::of<int64_t>({1, 2}, {3, 4})}}));
   }
 };
 

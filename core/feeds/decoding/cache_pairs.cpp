@@ -1,0 +1,97 @@
+#include "core/feeds/decoding/cache_pairs.h"
+
+#include <algorithm>
+#include <map>
+#include <set>
+
+#include "core/base/text.h"
+#include "core/feeds/input_type.h"
+
+namespace onnxscope::decoding {
+namespace {
+
+// What is left of a name without the words that say whether it is before or after the step.
+// Empty when that is too little to pair by: "input_0" and "output_0" are no state.
+std::string stemOf(std::string_view name) {
+  static const std::set<std::string, std::less<>> tenses{"past",    "present", "old",   "new",     "prev",   "previous",
+                                                         "next",    "in",      "input", "out",     "output", "init",
+                                                         "initial", "final",   "last",  "updated", "cached"};
+  std::vector<std::string> words = wordsOf(name);
+  const auto pair = std::ranges::adjacent_find(words, [](const std::string& first, const std::string& second) {
+    return first == "key" && second.starts_with("value");
+  });
+  if (pair != words.end()) words.erase(pair, pair + 2);
+  std::erase_if(words, [](const std::string& word) { return tenses.contains(word); });
+  const std::string stem = joined(words, "_");
+  if (stem.find_first_not_of("0123456789_") != std::string::npos) return stem;
+  return hasWord(name, {"past", "present"}) ? "cache_" + stem : "";
+}
+
+// Recurrent networks mark the step with one character: h0 and hn, state and stateN, r1i and r1o.
+std::vector<std::string> inputStemsFor(const std::string& outputStem) {
+  std::vector<std::string> stems{outputStem};
+  std::string base = outputStem.substr(0, outputStem.size() - 1);
+  if (base.ends_with('_')) base.pop_back();
+  if (outputStem.ends_with('n')) stems.insert(stems.end(), {base, base + "_0"});
+  if (outputStem.ends_with('o')) stems.insert(stems.end(), {base + "i", base + "_i"});
+  return stems;
+}
+
+// Sizes are left out: a cache that was exported with a fixed length should be fed back, and then reported.
+bool canFeed(const DeclaredType& output, const DeclaredType& input) {
+  if (output.kind == ValueKind::Unknown) return true;
+  const bool ranksAgree = !output.shape || !input.shape || output.shape->size() == input.shape->size();
+  return output.kind == input.kind && output.element == input.element && ranksAgree;
+}
+
+}  // namespace
+
+std::optional<Extension> extensionIn(const Model& model, ValueId value) {
+  constexpr int farthest = 8;
+  std::optional<int64_t> axis;
+  for (int steps = 0; steps < farthest && value && model.producer(value); ++steps) {
+    const Node& node = model.node(model.producer(value));
+    if (!node.is("Concat") && !node.is("Identity") && !node.is("Cast") && !node.is("Slice")) return {};
+    if (node.is("Concat")) axis = node.intAttribute("axis");
+    value = node.input(0);
+  }
+  if (!axis || !value || !model.isGraphInput(value) || model.value(value).weight) return {};
+  return Extension{value, *axis};
+}
+
+std::vector<CachePair> pairsByName(const Model& encoder, const Model& decoder) {
+  std::multimap<std::string, ValueId> open;
+  for (const ValueId input : decoder.feedInputs()) open.emplace(stemOf(decoder.value(input).name), input);
+  std::vector<CachePair> pairs;
+  for (const ValueId output : encoder.mainGraph().outputs) {
+    const std::string stem = stemOf(encoder.value(output).name);
+    if (stem.empty() || encoder.isGraphInput(output)) continue;
+    for (const std::string& wanted : inputStemsFor(stem)) {
+      const auto [match, end] = open.equal_range(wanted);
+      if (wanted.empty() || match == end || std::next(match) != end) continue;
+      if (!canFeed(fedType(encoder, output), fedType(decoder, match->second))) continue;
+      pairs.push_back({output, match->second});
+      open.erase(match);
+      break;
+    }
+  }
+  return pairs;
+}
+
+std::vector<CachePair> cachePairsOf(const Model& model) {
+  std::vector<CachePair> pairs = pairsByName(model, model);
+  std::set<ValueId> taken;
+  for (const auto& [output, input] : pairs) taken.insert({output, input});
+  for (const ValueId output : model.mainGraph().outputs) {
+    const std::optional<Extension> extension = extensionIn(model, output);
+    if (!extension || taken.contains(output) || taken.contains(extension->input)) continue;
+    const DeclaredType& type = fedType(model, extension->input);
+    const bool canGrow = std::ranges::count(patternOf(type).value_or(Pattern()), anySize) > 0;
+    if (!canGrow || !canFeed(fedType(model, output), type)) continue;
+    taken.insert(extension->input);
+    pairs.push_back({output, extension->input});
+  }
+  return pairs;
+}
+
+}  // namespace onnxscope::decoding

@@ -1,0 +1,31 @@
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "core/model/ids.h"
+
+namespace onnxscope::decoding {
+
+struct CachePair {
+  ValueId output;
+  ValueId input;
+};
+
+// The outputs that are the next step's inputs, as their names, types and ranks tell: present.0.key is
+// past_key_values.0.key, and state_out is state_in. Where no name tells, an output is paired with the input that it
+// extends.
+std::vector<CachePair> cachePairsOf(const Model& model);
+
+// The inputs of `decoder` that are named like outputs of `encoder`. Each output is a value of the encoder.
+std::vector<CachePair> pairsByName(const Model& encoder, const Model& decoder);
+
+struct Extension {
+  ValueId input;
+  int64_t axis = 0;  // As Concat has it, so it may count from the end.
+};
+
+// If the value is an input of the model with more appended.
+std::optional<Extension> extensionIn(const Model& model, ValueId value);
+
+}  // namespace onnxscope::decoding
