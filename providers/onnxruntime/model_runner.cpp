@@ -132,7 +132,8 @@ void ModelRunner::execute(const NamedData& feeds, int repeats, RunResult& result
   for (const ValueId output : model.mainGraph().outputs) names.push_back(model.value(output).name);
   try {
     std::vector<Datum> outputs;
-    for (int i = 0; i < std::max(repeats, 1); ++i) outputs = session_->run(feeds, names, &result.runSeconds);
+    for (int i = 0; i < std::max(repeats, 1); ++i)
+      outputs = session_->run(feeds, names, &result.runSeconds, Session::Outputs::Lent);
     for (size_t i = 0; i < names.size(); ++i) result.outputs[names[i]] = std::move(outputs[i]);
     appendWarnings(result.log, library_.takeLog());
   } catch (const Failure& failure) {

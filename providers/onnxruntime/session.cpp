@@ -93,7 +93,8 @@ Owned<OrtValue> Session::inputValue(const std::string& name, const Datum& datum)
   return emptySequence(*library_, itemType->second);
 }
 
-std::vector<Datum> Session::run(const NamedData& feeds, const std::vector<std::string>& outputs, double* seconds) {
+std::vector<Datum> Session::run(const NamedData& feeds, const std::vector<std::string>& outputs, double* seconds,
+                                Outputs handover) {
   const OrtApi& api = library_->api();
   std::vector<Owned<OrtValue>> owned;
   std::vector<const char*> inputNames;
@@ -111,11 +112,16 @@ std::vector<Datum> Session::run(const NamedData& feeds, const std::vector<std::s
   OrtStatus* status = api.Run(session_.get(), nullptr, inputNames.data(), inputs.data(), inputs.size(),
                               outputNames.data(), outputNames.size(), values.data());
   if (seconds) *seconds = stopwatch.seconds();
-  for (OrtValue* value : values) owned.emplace_back(value, api.ReleaseValue);
+  std::vector<std::shared_ptr<OrtValue>> owners;
+  for (OrtValue* value : values) owners.emplace_back(Owned<OrtValue>(value, api.ReleaseValue));
   library_->check(status);
 
   std::vector<Datum> results;
-  for (OrtValue* value : values) results.push_back(toDatum(*library_, value));
+  for (size_t i = 0; i < values.size(); ++i) {
+    // An output that is an input too points into the feed.
+    const bool isLent = handover == Outputs::Lent && !feeds.contains(outputs[i]);
+    results.push_back(toDatum(*library_, values[i], isLent ? owners[i] : nullptr));
+  }
   return results;
 }
 

@@ -19,8 +19,12 @@ class Session {
   // From its file, where that holds the same.
   Session(const Library& library, const OrtSessionOptions& options, const Model& model);
 
+  // A lent output saves a copy, but holds all the memory that the session has ever needed.
+  enum class Outputs { Copied, Lent };
+
   // Sets `seconds` to the time spent in the runtime.
-  std::vector<Datum> run(const NamedData& feeds, const std::vector<std::string>& outputs, double* seconds = nullptr);
+  std::vector<Datum> run(const NamedData& feeds, const std::vector<std::string>& outputs, double* seconds = nullptr,
+                         Outputs handover = Outputs::Copied);
   // Empty unless the options had it recorded.
   std::vector<Assignment> assignments() const;
   // The path of the profile, which the options must have asked for.

@@ -1,5 +1,7 @@
 #include "providers/onnxruntime/values.h"
 
+#include "core/base/limits.h"
+
 namespace onnxscope::ort {
 namespace {
 
@@ -62,7 +64,7 @@ Owned<OrtValue> tensorValue(const Library& library, const Tensor& tensor) {
   return value;
 }
 
-Tensor toTensor(const Library& library, OrtValue* value) {
+Tensor toTensor(const Library& library, OrtValue* value, const std::shared_ptr<OrtValue>& owner) {
   const OrtApi& api = library.api();
   const auto info = library.create(api.ReleaseTensorTypeAndShapeInfo, api.GetTensorTypeAndShape, value);
   const ElementType type = ourType(library.get<ONNXTensorElementDataType>(api.GetTensorElementType, info.get()));
@@ -78,7 +80,10 @@ Tensor toTensor(const Library& library, OrtValue* value) {
     }
     return Tensor::ofStrings(std::move(dims), std::move(strings));
   }
-  const auto* data = static_cast<const std::byte*>(library.get<void*>(api.GetTensorMutableData, value));
+  auto* data = static_cast<std::byte*>(library.get<void*>(api.GetTensorMutableData, value));
+  const bool isWithinLimits = std::ssize(dims) <= limits::rank && count * elementBytes(type) <= limits::tensorBytes;
+  if (owner && count > 0 && bitWidth(type) >= 8 && isWithinLimits)
+    return Tensor::wrap(type, std::move(dims), {owner, data});
   Result<Tensor> tensor = Tensor::fromPacked(type, std::move(dims), {data, (count * bitWidth(type) + 7) / 8});
   if (!tensor) throw Failure(tensor.error().message);
   return *std::move(tensor);
@@ -95,11 +100,11 @@ Owned<OrtValue> toValue(const Library& library, const Datum& datum) {
   return library.create(library.api().ReleaseValue, library.api().CreateValue, pointers.data(), pointers.size(), kind);
 }
 
-Datum toDatum(const Library& library, OrtValue* value) {
+Datum toDatum(const Library& library, OrtValue* value, const std::shared_ptr<OrtValue>& owner) {
   const OrtApi& api = library.api();
   if (!value || !library.get<int>(api.HasValue, value)) return {};
   const auto kind = library.get<ONNXType>(api.GetValueType, value);
-  if (kind == ONNX_TYPE_TENSOR) return toTensor(library, value);
+  if (kind == ONNX_TYPE_TENSOR) return toTensor(library, value, owner);
   std::vector<Datum> items(library.get<size_t>(api.GetValueCount, value));
   for (size_t i = 0; i < items.size(); ++i) {
     const auto item = library.create(api.ReleaseValue, api.GetValue, value, static_cast<int>(i), allocator(library));

@@ -7,6 +7,7 @@ namespace onnxscope::ort {
 
 // It may point into the datum, which must outlive it.
 Owned<OrtValue> toValue(const Library& library, const Datum& datum);
-Datum toDatum(const Library& library, OrtValue* value);
+// With `owner`, which holds the value, a tensor keeps its elements where they are, and with them the session's arena.
+Datum toDatum(const Library& library, OrtValue* value, const std::shared_ptr<OrtValue>& owner = {});
 
 }  // namespace onnxscope::ort

@@ -121,6 +121,7 @@ void DecodeDialog::addComparisonFields(Document& document, const DecodeChoices& 
   auto* switches = new QWidget;
   auto* row = new QHBoxLayout(switches);
   row->setContentsMargins({});
+  row->setSpacing(18);
   row->addWidget(stopsAtEnd_ = new QCheckBox("Stop at the end token"));
   row->addWidget(checksCache_ = new QCheckBox("Check the cache against one pass"), 1);
   stopsAtEnd_->setChecked(initial.stopsAtEnd);

@@ -29,7 +29,8 @@ const Diagnostic* TimelineModel::problemAt(const TimelineStep& step) const {
 
 std::string TimelineModel::cellText(const TimelineStep& step, int column) const {
   if (column == Step) return std::to_string(step.number);
-  if (column == Sizes) return timeline_->sizesText(step);
+  if (column == Input) return compactDimsText(step.ran.inputDims);
+  if (column == Cache) return compactDimsText(step.ran.cacheDims);
   if (column == Problem) return problemAt(step) != nullptr ? problemAt(step)->code : "";
   if (column == Time && !step.hasFailed)
     return fmt::format("{:.{}f} ms", step.ran.seconds * 1000, step.ran.seconds < 0.001 ? 2 : 1);
@@ -62,16 +63,19 @@ QVariant TimelineModel::data(const QModelIndex& index, int role) const {
       if (problem != nullptr) return plainToolTip(qs(problem->message));
       if (column == Token && timeline_->loop.choosesTokens() && batchRow_ < step.ran.rows.size())
         return QString("Token %1").arg(step.ran.rows[batchRow_].token);
-      return column == Others || column == Sizes ? plainToolTip(qs(cellText(step, column))) : QVariant();
+      return column == Others ? plainToolTip(qs(cellText(step, column))) : QVariant();
     default: return {};
   }
 }
 
 QVariant TimelineModel::headerData(int section, Qt::Orientation, int role) const {
   if (role != Qt::DisplayRole) return {};
-  if (section == Token && timeline_ && !timeline_->loop.choosesTokens()) return "Output";
-  return QStringList{"Step", "Token", "Chance", "Problem", "Other side", "Likeliest others", "Sizes", "Time"}.at(
-      section);
+  const bool hasTokens = !timeline_ || timeline_->loop.choosesTokens();
+  if (section == Token && !hasTokens) return "Output";
+  if (section == Cache && !hasTokens) return "State";
+  if (section == Input && timeline_) return qs(printable(timeline_->input)).left(24);
+  return QStringList{"Step", "Token", "Chance", "Problem", "Other side", "Likeliest others", "Input", "Cache", "Time"}
+      .at(section);
 }
 
 }  // namespace onnxscope

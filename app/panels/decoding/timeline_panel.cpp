@@ -132,10 +132,11 @@ void TimelinePanel::showBatchRow(size_t row) {
   if (!timeline_) return;
   const bool hasTokens = timeline_->loop.choosesTokens();
   table_->setColumnHidden(Problem, timeline_->findings.empty());
+  table_->setColumnHidden(Cache, !timeline_->loop.has(decoding::Role::Cache));
   table_->setColumnHidden(OtherSide, timeline_->otherName.empty());
   for (const int column : {Chance, Others}) table_->setColumnHidden(column, !hasTokens);
   for (int column = 0; column < ColumnCount; ++column) {
-    const bool stretches = column == (hasTokens ? Others : Sizes);
+    const bool stretches = column == (hasTokens ? Others : Token);
     table_->header()->setSectionResizeMode(column, stretches ? QHeaderView::Stretch : QHeaderView::ResizeToContents);
   }
 }

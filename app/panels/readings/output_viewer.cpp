@@ -75,6 +75,7 @@ void OutputViewer::setOutput(const std::string& name) {
   for (int choice = 0; choice < viewTitles.size(); ++choice) buttons_->button(choice)->setVisible(isOffered(choice));
   bar_->setVisible(!views.empty());
   const std::optional<readings::View> likely = readings::likelyView(subject_);
+  if (likely) static_cast<QBoxLayout*>(bar_->layout())->insertWidget(0, buttons_->button(static_cast<int>(*likely)));
   const auto chosen = choices_.find(name);
   showView(chosen != choices_.end() && isOffered(chosen->second) ? chosen->second
            : likely                                              ? static_cast<int>(*likely)

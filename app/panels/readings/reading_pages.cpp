@@ -40,23 +40,26 @@ class ChoiceList : public PageView {
 
  private:
   QString write() override {
-    constexpr int fullBar = 100;
+    constexpr int fullBar = 60;
     QString page = heading_ + "<table cellspacing=0>";
     for (const Choice& choice : choices_) {
       const double share = std::isfinite(choice.probability) ? std::clamp<double>(choice.probability, 0, 1) : 0;
       const QColor colour = hasColours_ ? colourOfClass(choice.index) : currentTheme().accent;
-      page += QString(
-                  "<tr><td align=right width=52>%1%</td><td width=%2 valign=middle><table cellspacing=0 width=%3 "
-                  "bgcolor='%4'>"
-                  "<tr><td style='padding: 0; font-size: 7px'></td></tr></table></td>")
-                  .arg(choice.probability * 100, 0, 'f', 1)
-                  .arg(fullBar + 10)
-                  .arg(std::max(1, qRound(share * fullBar)))
-                  .arg(colour.name());
+      const QString bar = QString("<img src='bar:%1' width=%2 height=9>")
+                              .arg(colour.name().mid(1))
+                              .arg(std::max(2, qRound(share * fullBar)));
+      page += QString("<tr><td align=right>%1%</td><td>%2</td>").arg(choice.probability * 100, 0, 'f', 1).arg(bar);
       page += "<td style='white-space: pre-wrap'>" + html(printable(choice.label)) + "&nbsp; " +
               styled("muted", QString::number(choice.index)) + "</td></tr>";
     }
     return page + "</table>";
+  }
+
+  // A bar is one pixel of the colour that its address names, stretched.
+  QVariant loadResource(int, const QUrl& name) override {
+    QImage pixel(1, 1, QImage::Format_RGB32);
+    pixel.fill(QColor('#' + name.path()));
+    return pixel;
   }
 
   bool hasColours_;
@@ -122,22 +125,30 @@ class Waveform : public QWidget {
   std::shared_ptr<const Sound> sound_;
 };
 
-// The parts side by side, over a row of controls. Null in the row is a gap that stretches.
-QWidget* pageOf(std::initializer_list<QWidget*> parts, std::initializer_list<QWidget*> controls) {
+using ControlRows = std::initializer_list<std::initializer_list<QWidget*>>;
+
+// The content over rows of controls. Null in a row is a gap that stretches.
+QWidget* pageOf(QWidget* content, ControlRows rows) {
   auto* page = new QWidget;
   auto* column = new QVBoxLayout(page);
   column->setContentsMargins(6, 0, 6, 4);
   column->setSpacing(2);
-  auto* row = new QHBoxLayout;
-  for (QWidget* control : controls) control != nullptr ? row->addWidget(control) : row->addStretch();
-  column->addWidget(*std::prev(parts.end()), 1);
-  column->addLayout(row);
-  if (parts.size() == 1) return page;
-  // A picture gets the whole height.
+  column->addWidget(content, 1);
+  for (const auto& controls : rows) {
+    auto* row = new QHBoxLayout;
+    row->setSpacing(6);
+    for (QWidget* control : controls) control != nullptr ? row->addWidget(control) : row->addStretch();
+    column->addLayout(row);
+  }
+  return page;
+}
+
+QWidget* beside(OverlaidPicture* picture, QWidget* page) {
   auto* both = new QWidget;
   auto* sides = new QHBoxLayout(both);
   sides->setContentsMargins({});
-  sides->addWidget(*parts.begin(), 1);
+  sides->setSpacing(0);
+  sides->addWidget(picture, 1);
   sides->addWidget(page, 1);
   return both;
 }
@@ -177,8 +188,8 @@ FileWriter pictureWriter(const OverlaidPicture* picture) {
 QWidget* classesPage(const Subject& subject, QPushButton* labels) {
   auto* list = new ChoiceList("Classes", false);
   list->setChoices({}, readings::topClasses(subject, 20));
-  if (!readings::fedPicture(subject)) return pageOf({list}, {labels, nullptr});
-  return pageOf({new OverlaidPicture(subject), list}, {labels, nullptr});
+  QWidget* page = pageOf(list, {{labels, nullptr}});
+  return readings::fedPicture(subject) ? beside(new OverlaidPicture(subject), page) : page;
 }
 
 QWidget* textPage(const Subject& subject) {
@@ -222,8 +233,10 @@ QWidget* boxesPage(Document& document, const Subject& subject, QPushButton* labe
   QObject::connect(threshold, &QSpinBox::valueChanged, list, refresh);
   QObject::connect(format, &QComboBox::currentIndexChanged, list, refresh);
   refresh();
-  return pageOf({picture, list},
-                {threshold, format, labels, saveButton(document, "Save…", "png", pictureWriter(picture)), nullptr});
+  const FileWriter write = pictureWriter(picture);
+  return beside(picture, pageOf(list, {{threshold, format, nullptr},
+                                       {labels, openButton(document, "Enlarge", "png", write),
+                                        saveButton(document, "Save…", "png", write), nullptr}}));
 }
 
 QWidget* maskPage(Document& document, const Subject& subject, QPushButton* labels) {
@@ -234,7 +247,9 @@ QWidget* maskPage(Document& document, const Subject& subject, QPushButton* label
   list->setChoices("<p class='muted'>Share of the pixels:</p>",
                    {mask.shares.begin(), mask.shares.begin() + std::min(std::ssize(mask.shares), mostListed)});
   picture->setOverlay([mask](QImage image) { return withMask(std::move(image), mask); });
-  return pageOf({picture, list}, {labels, saveButton(document, "Save…", "png", pictureWriter(picture)), nullptr});
+  const FileWriter write = pictureWriter(picture);
+  return beside(picture, pageOf(list, {{labels, openButton(document, "Enlarge", "png", write),
+                                        saveButton(document, "Save…", "png", write), nullptr}}));
 }
 
 QWidget* soundPage(Document& document, const Subject& subject) {
@@ -255,8 +270,8 @@ QWidget* soundPage(Document& document, const Subject& subject) {
   QObject::connect(rate, &QSpinBox::valueChanged, length, takeRate);
   takeRate();
   const FileWriter write = [sound](const std::string& path) { return writeWav(path, *sound); };
-  return pageOf({new Waveform(sound)}, {openButton(document, "Play", "wav", write),
-                                        saveButton(document, "Save as WAV…", "wav", write), nullptr, length, rate});
+  return pageOf(new Waveform(sound), {{openButton(document, "Play", "wav", write),
+                                       saveButton(document, "Save as WAV…", "wav", write), nullptr, length, rate}});
 }
 
 }  // namespace

@@ -60,7 +60,7 @@ bool isLikelyMask(const Subject& subject, const MaskLayout& layout) {
 bool isLikelySound(const Subject& subject) {
   constexpr int64_t shortest = 2048;
   constexpr double loudest = 1.5;
-  if (countInFirstRow(subject.tensor()) < shortest || fedPicture(subject)) return false;
+  if (countInFirstRow(subject.tensor()) < shortest) return false;
   const Statistics statistics = statisticsOf(subject.tensor());
   const bool isNamed = hasWord(subject.output, {"audio", "wav", "waveform", "speech"});
   const bool hasRate = soundPreprocessingOf(*subject.model).value_or(SoundPreprocessing()).sampleRate.has_value();
@@ -135,8 +135,9 @@ std::vector<View> possibleViews(const Subject& subject) {
   const bool isRow = longAxesOf(tensor).size() == 1;
   constexpr int64_t fewestSamples = 256;
   if (hasBoxes(subject)) views.push_back(View::Boxes);
-  if (maskLayoutOf(subject)) views.push_back(View::Mask);
-  if (isRow && isFloating(tensor.type()) && countInFirstRow(tensor) >= fewestSamples) views.push_back(View::Sound);
+  if (views.empty() && maskLayoutOf(subject)) views.push_back(View::Mask);
+  if (isRow && isFloating(tensor.type()) && countInFirstRow(tensor) >= fewestSamples && !fedPicture(subject))
+    views.push_back(View::Sound);
   if (tensor.rank() <= 3 && tensor.type() != ElementType::Bool && hasTokenizer(*subject.model))
     views.push_back(View::Tokens);
   if (isRow && (isFloating(tensor.type()) || bitWidth(tensor.type()) == 8)) views.push_back(View::Classes);
