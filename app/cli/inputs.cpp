@@ -3,6 +3,7 @@
 #include "app/cli/feed_options.h"
 #include "app/cli/terminal.h"
 #include "app/services/explain_message.h"
+#include "app/services/node_loading.h"
 #include "core/base/guarded.h"
 #include "core/base/text.h"
 #include "core/model/library/calls.h"
@@ -104,8 +105,8 @@ AnalysisPtr analysisOf(const Options& options, Worker& worker) {
   orThrow(checkCallLimits(*inputs.model));
   const ProviderInfo provider = orThrow(worker.describe(options.provider()));
   if (!provider.unavailable.empty()) refuse("{} is not available: {}", options.provider().spec(), provider.unavailable);
-  const AnalysisPtr analysis =
-      orThrow(analyse(inputs.model, std::move(inputs.plan), provider.traits, inputs.symbolic, terminal::progress()));
+  const AnalysisPtr analysis = orThrow(analyse(inputs.model, std::move(inputs.plan), provider.traits, inputs.symbolic,
+                                               terminal::progress(), nodeLoaderFor(worker, options.provider())));
   if (options.error.empty()) return analysis;
   return orThrow(explainMessage(worker, analysis, options.provider(), options.error, terminal::progress()));
 }

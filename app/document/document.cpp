@@ -8,6 +8,7 @@
 #include "app/document/history.h"
 #include "app/document/job_list.h"
 #include "app/document/provider_list.h"
+#include "app/services/node_loading.h"
 #include "app/services/output_checks.h"
 #include "app/services/plan_edits.h"
 #include "app/style/text.h"
@@ -79,6 +80,7 @@ struct Document::State {
   ProviderConfig config;
   std::optional<ProviderConfig> ownConfig;  // While another is borrowed.
   std::optional<RuntimeTraits> traits;
+  NodeLoaderPtr loader;  // Made with the traits.
 
   AnalysisPtr analysis;       // Of the feed plan.
   AnalysisPtr shownAnalysis;  // What the diagnostics rest on.
@@ -188,8 +190,10 @@ struct Document::State {
     }
     jobs.start<AnalysisPtr>(
         checking, &document,
-        [current, plan = restrictedTo(plan, *current.model, *current.shapes), runtime = *traits](
-            const Progress& progress) { return analyse(current.model, plan, runtime, current.shapes, progress); },
+        [current, plan = restrictedTo(plan, *current.model, *current.shapes), runtime = *traits,
+         loader = loader](const Progress& progress) {
+          return analyse(current.model, plan, runtime, current.shapes, progress, loader);
+        },
         [this](const Result<AnalysisPtr>& result) {
           if (!result) {
             dropAwaiting();
@@ -249,6 +253,7 @@ struct Document::State {
         [this](const Result<ProviderInfo>& info) {
           // A provider that is missing says so when it is asked to run.
           traits = info ? info->traits : RuntimeTraits{};
+          loader = info ? nodeLoaderFor(worker, config) : nullptr;
           startAnalysis();
         });
   }

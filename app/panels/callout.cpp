@@ -20,6 +20,7 @@
 #include "core/base/text.h"
 #include "core/diagnose/codes.h"
 #include "core/diagnose/runtime_gist.h"
+#include "core/diagnose/source_lines.h"
 #include "core/diagnose/wording.h"
 #include "core/feeds/adaptations.h"
 #include "core/model/model.h"
@@ -69,6 +70,7 @@ Callout::Callout(Document& document, Diagnostic diagnostic, QWidget* parent)
   body_->setSpacing(3);
   body_->addWidget(fitted(plainLabel(sentence(document_, diagnostic_.message), TextRole::Heading)));
   addText({}, diagnostic_.details);
+  addSourceLines();
   if (!diagnostic_.causes.empty()) addSection("Why");
   for (const Cause& cause : diagnostic_.causes) addCause(cause);
   if (!diagnostic_.fixes.empty() || !diagnostic_.advice.empty()) whatToDo_ = addSection("What to do");
@@ -249,6 +251,17 @@ void Callout::addPassSwitch() {
                                      document.run();
                                    });
   body_->addWidget(button, 0, Qt::AlignLeft);
+}
+
+void Callout::addSourceLines() {
+  const std::vector<SourceLine> lines = sourceLines(*document_.model(), diagnostic_);
+  if (!lines.empty()) addSection("In the source");
+  for (const SourceLine& source : lines) {
+    QLabel* place = fitted(plainLabel(qs(printable(source.place())), TextRole::Muted));
+    place->setToolTip(plainToolTip(qs(printable(source.file))));
+    body_->addWidget(place);
+    if (!source.code.empty()) body_->addWidget(fitted(plainLabel(qs(printable(source.code)), TextRole::Code)));
+  }
 }
 
 void Callout::addRuntimeMessage() {

@@ -34,6 +34,7 @@ class Callout : public QWidget {
   void addFix(const Fix& fix);
   void addAdaptations();
   void addPassSwitch();
+  void addSourceLines();
   void addRuntimeMessage();
 
   Document& document_;

@@ -119,7 +119,8 @@ class Fixer {
     const auto edited = fix.edit.apply(analysis_->model, progress_);
     if (!edited && edited.error().cancelled) throw edited.error();
     if (!edited) return fail(edited.error());
-    const AnalysisPtr next = orThrow(analyse(*edited, analysis_->plan, analysis_->runtime, {}, progress_));
+    const AnalysisPtr next =
+        orThrow(analyse(*edited, analysis_->plan, analysis_->runtime, {}, progress_, analysis_->loader));
     // Repairing an error may uncover the next one, but repairing a warning must not make one.
     if (found.severity != Severity::Error && errorsIn(*next) > errorsIn(*analysis_)) return fail("it causes an error");
     if (!fix.isCertain() && isTestedByFeeds(found, fix)) testedGuesses_.push_back(outcome_.applied.size());

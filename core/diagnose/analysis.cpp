@@ -22,7 +22,7 @@ Result<AnalysisPtr> completed(Analysis analysis, bool onFeeds, NodeId focus, con
 }  // namespace
 
 Result<AnalysisPtr> analyse(ModelPtr model, FeedPlan plan, RuntimeTraits runtime, ShapesPtr symbolic,
-                            const Progress& progress) {
+                            const Progress& progress, NodeLoaderPtr loader) {
   if (!symbolic) {
     auto inferred = inferShapes(*model, {}, progress);
     if (!inferred) return fail(inferred.error());
@@ -30,8 +30,9 @@ Result<AnalysisPtr> analyse(ModelPtr model, FeedPlan plan, RuntimeTraits runtime
   }
   FeedShapes feedShapes = planShapes(*model, *symbolic, plan);
   const bool onFeeds = !plan.saysNothingOfSizes();
-  return completed({std::move(model), std::move(plan), std::move(runtime), std::move(symbolic), std::move(feedShapes)},
-                   onFeeds, {}, progress);
+  Analysis analysis{std::move(model), std::move(plan), std::move(runtime), std::move(symbolic), std::move(feedShapes)};
+  analysis.loader = std::move(loader);
+  return completed(std::move(analysis), onFeeds, {}, progress);
 }
 
 Result<AnalysisPtr> reanalyseAt(const Analysis& analysis, NodeId focus, const Progress& progress) {

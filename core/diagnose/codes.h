@@ -4,6 +4,7 @@
 namespace onnxscope::codes {
 
 inline constexpr const char* versionTooNew = "version-too-new";
+inline constexpr const char* versionTooOld = "version-too-old";
 inline constexpr const char* newerThanKnown = "newer-than-known";
 inline constexpr const char* missingOpset = "missing-opset";
 
@@ -19,6 +20,9 @@ inline constexpr const char* unusedWeight = "unused-weight";
 inline constexpr const char* invalidSize = "invalid-size";
 inline constexpr const char* unknownOperator = "unknown-operator";
 inline constexpr const char* invalidNode = "invalid-node";
+inline constexpr const char* invalidAttribute = "invalid-attribute";
+inline constexpr const char* invalidSubgraph = "invalid-subgraph";
+inline constexpr const char* missingLocale = "missing-locale";
 inline constexpr const char* mixedTypes = "mixed-types";
 inline constexpr const char* staleType = "stale-type";
 inline constexpr const char* unknownRank = "unknown-rank";

@@ -65,6 +65,11 @@ int Examination::countOf(const std::string& code) const {
   return total;
 }
 
+std::vector<NodeId> Examination::withFocusFirst(std::vector<NodeId> nodes) const {
+  std::ranges::stable_partition(nodes, [&](NodeId id) { return id == focus; });
+  return nodes;
+}
+
 ShapesPtr Examination::infer(const Model& other, const InferenceOptions& options) const {
   auto inferred = inferShapes(other, options, {.isCancelled = progress.isCancelled});
   if (!inferred) throw Cancelled{};
@@ -115,9 +120,9 @@ InferenceOptions feedFacts(const Model& model, const FeedPlan& plan, const FeedS
 }
 
 Result<Diagnostics> examine(const Analysis& analysis, NodeId focus, const Progress& progress) {
-  Examination examination{
-      analysis.model,      *analysis.model,         analysis.plan, analysis.runtime, *analysis.symbolic,
-      analysis.feedShapes, analysis.concrete.get(), focus,         progress};
+  Examination examination{analysis.model,     *analysis.model,      analysis.plan,           analysis.runtime,
+                          *analysis.symbolic, analysis.feedShapes,  analysis.concrete.get(), focus,
+                          progress,           analysis.loader.get()};
   try {
     for (const auto check : allChecks) {
       if (progress.cancelled()) return cancelled();

@@ -4,6 +4,7 @@
 
 #include "core/diagnose/analysis.h"
 #include "core/diagnose/codes.h"
+#include "core/diagnose/exporter.h"
 #include "core/diagnose/wording.h"
 #include "core/shapes/infer.h"
 
@@ -25,6 +26,7 @@ struct Examination {
   const Shapes* concrete;  // Null when there are no feeds, or when the model does not take their shapes.
   NodeId focus;            // Where a run failed. Of several nodes that one fault breaks, this one is reported.
   const Progress& progress;
+  NodeLoader* loader = nullptr;  // Null if the runtime cannot be asked.
 
   Diagnostics found;
   std::unordered_set<NodeId> explainedNodes;
@@ -41,6 +43,9 @@ struct Examination {
                    const std::function<bool(const Diagnostic&)>& covers);
   // How many have been reported, listed or not.
   int countOf(const std::string& code) const;
+
+  // The node to report goes first: the one at the focus, if it is among them.
+  std::vector<NodeId> withFocusFirst(std::vector<NodeId> nodes) const;
 
   ShapesPtr infer(const Model& other, const InferenceOptions& options = {}) const;
   // The shapes of the model, or of one edited from it, on the feeds; the symbolic ones when there are none.

@@ -1,6 +1,7 @@
 #include <algorithm>
 
 #include "core/base/text.h"
+#include "core/diagnose/source_lines.h"
 #include "core/diagnose/wording.h"
 
 namespace onnxscope {
@@ -58,6 +59,9 @@ std::string section(const Model& model, const Diagnostic& diagnostic) {
   const std::string place = placeText(model, diagnostic);
   std::string text = fmt::format("### {} `{}`{}\n\n**{}**\n\n", severityName(diagnostic.severity), diagnostic.code,
                                  place.empty() ? "" : " at " + escaped(place), escaped(diagnostic.message));
+  // Only the place: the user may not want their code in public.
+  for (const SourceLine& source : sourceLines(model, diagnostic))
+    text += fmt::format("- at {}\n", escaped(source.place()));
   for (const std::string& detail : diagnostic.details) text += fmt::format("- {}\n", escaped(detail));
   for (const Cause& cause : diagnostic.causes) {
     text += fmt::format("- {} {}\n", &cause == &diagnostic.causes.front() ? "because" : "and", escaped(cause.message));

@@ -7,6 +7,7 @@
 #include "core/diagnose/quotes.h"
 #include "core/diagnose/wording.h"
 #include "core/ops/ops.h"
+#include "core/passes/repairs/mixed_types.h"
 #include "core/passes/repairs/repairs.h"
 #include "core/shapes/equations.h"
 #include "core/shapes/stored.h"
@@ -166,6 +167,39 @@ Diagnostic emptyAxisFault(const Model& model, const Shapes& symbolic, NodeId id,
   found.causes.push_back(valueCause(model, entry.value,
                                     fmt::format("element {} of {} is that 0", element, model.value(entry.value).name)));
   found.fixes.push_back(Fix::certain(allowEmptyAxes(std::move(reshapes))));
+  return found;
+}
+
+std::vector<ElementType> substituteTypes(ElementType type) {
+  using enum ElementType;
+  if (type == Float32 || !(isFloating(type) || isWhole(type))) return {};
+  auto types = isFloating(type) ? std::vector{Float32} : std::vector{Int64, Int32, Float64, Float32};
+  std::erase(types, type);
+  std::ranges::stable_partition(types, [&](ElementType to) { return holdsEveryValue(to, type); });
+  return types;
+}
+
+Diagnostic missingKernelFault(const Model& model, const Shapes& symbolic, const std::string& runtime,
+                              const std::vector<NodeId>& nodes, ValueId input, ElementType from, ElementType to) {
+  std::vector<std::string> operators;
+  for (const NodeId id : nodes) {
+    if (std::ranges::count(operators, model.node(id).opType) == 0) operators.push_back(model.node(id).opType);
+  }
+  Diagnostic found{
+      .code = codes::unsupportedOperator,
+      .message = fmt::format("{} has no {} for {}", runtime, listed(operators, "or"), typeName(from)),
+      .details = {fmt::format("it has {} for {}", operators.size() == 1 ? "one" : "them", typeName(to))},
+      .node = nodes.front(),
+      .causes = {valueCause(model, input, fmt::format("{} is {}", model.value(input).name, typeName(from)))}};
+  if (const auto origin = typeOriginCause(model, symbolic, input)) found.causes.push_back(*origin);
+  found.causes.push_back(nodeCause(model, found.node, nodeText(model, found.node) + " computes in that type"));
+  const std::string noun = operators.size() == 1 ? operators.front() + " node" : "node";
+  std::string title = fmt::format("Compute {} in {}", counted(std::ssize(nodes), noun), typeName(to));
+  // An operator that takes truth values only compares or moves them.
+  const bool isExact = holdsEveryValue(to, from) || from == ElementType::Bool;
+  found.fixes.push_back(
+      Fix::certainIf(isExact, computeIn(std::move(title), nodes, from, to),
+                     fmt::format("{} is wide enough for the {} values that reach it", typeName(to), typeName(from))));
   return found;
 }
 

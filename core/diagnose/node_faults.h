@@ -19,6 +19,12 @@ Diagnostic emptyAxisFault(const Model& model, const Shapes& symbolic, NodeId nod
 // The Reshape nodes that go wrong when one of the symbols is 0, with the element of the target that is 0 then.
 std::map<NodeId, int> reshapesOfEmpty(const Model& model, const Shapes& symbolic, const Sizes& zeros);
 
+// The types to try for a node that a runtime lacks in this one, those that hold every value first.
+std::vector<ElementType> substituteTypes(ElementType type);
+// For nodes that a runtime lacks in the type of `input`, the first node's, and has in `to`.
+Diagnostic missingKernelFault(const Model& model, const Shapes& symbolic, const std::string& runtime,
+                              const std::vector<NodeId>& nodes, ValueId input, ElementType from, ElementType to);
+
 // Rewords a fault of stored shapes or symbols for the node at which a runtime that believed them failed.
 void placeAtFailure(Diagnostic& fault, const Analysis& analysis, NodeId node, std::string_view message);
 // All that can be said of a failure that no check explains: the node, its inputs, and a rank that nobody knows.

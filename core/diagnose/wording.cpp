@@ -37,6 +37,12 @@ Ancestry ancestryOf(const Model& model, std::span<const ValueId> starts) {
   return found;
 }
 
+// As dynamo, tf2onnx and Paddle number the axes that the user did not name.
+bool isMadeUpName(std::string_view name) {
+  const std::string_view stem = name.substr(0, name.find_last_not_of("0123456789") + 1);
+  return stem.size() < name.size() && (stem == "s" || stem == "unk__" || stem.ends_with("DynamicDimension."));
+}
+
 }  // namespace
 
 std::string_view confidenceName(const Fix& fix) { return fix.isCertain() ? "certain" : "guess"; }
@@ -51,6 +57,12 @@ std::vector<std::string> assumptionLines(const Fix& fix) {
 std::string nodeText(const Model& model, NodeId node) {
   return fmt::format("{} ({})", model.displayName(node), model.node(node).opType);
 }
+
+std::string operatorText(const Node& node) {
+  return node.domain.empty() ? node.opType : node.domain + "." + node.opType;
+}
+
+std::string alikeText(size_t nodes) { return counted(static_cast<int64_t>(nodes), "node") + " are like this one"; }
 
 std::string placeName(const Model& model, const Diagnostic& diagnostic) {
   if (model.contains(diagnostic.node)) return model.displayName(diagnostic.node);
@@ -70,18 +82,24 @@ std::string axisText(const Model& model, Place axis) {
 }
 
 std::string symbolText(const Model& model, const Symbol& symbol) {
+  const bool isTelling = !symbol.axes.empty() && !symbol.isPlaceholder && !isMadeUpName(symbol.name);
+  return isTelling ? symbol.name : placedSymbolText(model, symbol);
+}
+
+std::string placedSymbolText(const Model& model, const Symbol& symbol) {
   if (symbol.axes.empty()) return symbol.identifier;
-  return symbol.isPlaceholder ? axisText(model, symbol.axes.front()) : symbol.name;
+  const std::string axis = axisText(model, symbol.axes.front());
+  return symbol.isPlaceholder ? axis : fmt::format("{} ({})", symbol.name, axis);
 }
 
 std::string sizesText(const Model& model, const Shapes& shapes, const std::vector<std::string>& identifiers,
-                      const Sizes& sizes) {
+                      const Sizes& sizes, const SymbolNamer& nameOf) {
   std::vector<std::string> parts;
   for (const std::string& identifier : identifiers) {
     const Symbol* symbol = shapes.findSymbol(identifier);
     const auto size = sizes.find(identifier);
     if (!symbol || size == sizes.end()) continue;
-    parts.push_back(fmt::format("{} is {}", symbolText(model, *symbol), size->second));
+    parts.push_back(fmt::format("{} is {}", nameOf(model, *symbol), size->second));
   }
   return listed(parts);
 }
@@ -131,24 +149,6 @@ Cause symbolCause(const Symbol& symbol, std::string message) {
     if (cause.values.empty() || cause.values.back() != axis.value) cause.values.push_back(axis.value);
   }
   return cause;
-}
-
-std::string dynamicAxesAdvice(const Model& model, const std::vector<ValueId>& inputs) {
-  constexpr size_t most = 4;
-  std::vector<std::string> entries;
-  for (const ValueId id : inputs) {
-    if (entries.size() == most) {
-      entries.emplace_back("...");
-      break;
-    }
-    const auto shape = model.value(id).declared.shape.value_or(std::vector<DeclaredDim>{});
-    std::vector<std::string> axes;
-    for (size_t axis = 0; axis < shape.size(); ++axis) {
-      if (!shape[axis].name.empty()) axes.push_back(fmt::format("{}: {}", axis, pythonQuoted(shape[axis].name)));
-    }
-    entries.push_back(fmt::format("{}: {{{}}}", pythonQuoted(model.value(id).name), joined(axes)));
-  }
-  return fmt::format("in the export, use dynamic_axes={{{}}}", joined(entries));
 }
 
 std::vector<ValueId> feedsBehind(const Model& model, ValueId value) {

@@ -3,11 +3,15 @@
 #include <algorithm>
 
 #include "core/base/limits.h"
+#include "core/feeds/cache_pairs.h"
 #include "core/feeds/feed_plan.h"
 #include "core/feeds/generation/operand_needs.h"
 #include "core/feeds/input_type.h"
 #include "core/ops/ops.h"
+#include "core/shapes/equations.h"
+#include "core/shapes/infer.h"
 #include "core/shapes/usual_sizes.h"
+#include "core/symbolic/algebra.h"
 
 namespace onnxscope {
 namespace {
@@ -41,14 +45,23 @@ void bindSymbols(const Model& model, const Shapes& symbolic, const std::map<Valu
   }
 }
 
+// A key cache and its value cache hold the same tokens, even if the file names their axes apart.
+std::vector<Condition> equalCacheAxes(const Model& model, const Shapes& symbolic) {
+  std::vector<Condition> conditions;
+  for (const auto& [key, value] : cacheAxisPairs(model))
+    conditions.push_back(isEqual(sizeAt(symbolic, key), sizeAt(symbolic, value)));
+  return conditions;
+}
+
 // Where no sizes meet the requirements, the run should still take place, to show where it fails.
 Sizes completed(const Model& model, const Shapes& symbolic, Sizes sizes, std::set<std::string>& chosen) {
   for (const Symbol& symbol : symbolic.symbols()) {
     if (!symbol.axes.empty() && !sizes.contains(symbol.identifier)) chosen.insert(symbol.identifier);
   }
   if (chosen.empty()) return sizes;
-  auto found = usualSizes(model, symbolic, sizes);
-  if (!found && !sizes.empty()) found = usualSizes(model, symbolic);
+  const std::vector<Condition> wishes = equalCacheAxes(model, symbolic);
+  auto found = usualSizes(model, symbolic, sizes, wishes);
+  if (!found && !sizes.empty()) found = usualSizes(model, symbolic, {}, wishes);
   if (found) sizes.merge(*found);
   int64_t next = 0;
   for (const std::string& identifier : chosen) sizes.emplace(identifier, 2 + next++ % 6);
@@ -85,7 +98,7 @@ std::optional<Dims> dimsWantedBy(const Shapes& symbolic, const Model& model, con
 }
 
 // For an input that declares no rank: the shape that the first telling operator after it wants.
-Dims guessDims(const Model& model, const Shapes& symbolic, ValueId input, const Sizes& sizes) {
+std::optional<Dims> guessDims(const Model& model, const Shapes& symbolic, ValueId input, const Sizes& sizes) {
   constexpr size_t farthest = 32;
   std::optional<Dims> operand;
   std::vector<ValueId> reached{input};
@@ -93,21 +106,41 @@ Dims guessDims(const Model& model, const Shapes& symbolic, ValueId input, const 
     for (const Use& use : model.uses(reached[i])) {
       const Node& node = model.node(use.node);
       if (const auto dims = use.slot == 0 ? dimsWantedBy(symbolic, model, node) : std::nullopt) return *dims;
+      // A scale or a zero point is one number, or has the shape of the scale.
+      if (use.slot > 0 && ops::has(node, ops::Quantizes))
+        return dimsAt(symbolic, node.input(1), sizes).value_or(Dims());
       const bool joins = ops::isElementwise(node) || node.is("Concat");
       const ValueId other = joins && !operand ? node.input(use.slot == 0 ? 1 : 0) : ValueId{};
       if (const auto dims = dimsAt(symbolic, other, sizes); dims && !dims->empty()) operand = dims;
       if (node.output(0) && !node.is("Shape") && reached.size() < farthest) reached.push_back(node.output(0));
     }
   }
-  return operand.value_or(Dims{2, 3});
+  return operand;
 }
 
-Dims generatedDims(const Model& model, const Shapes& symbolic, ValueId input, const Sizes& sizes) {
+std::optional<Dims> generatedDims(const Model& model, const Shapes& symbolic, ValueId input, const Sizes& sizes) {
   const auto& shape = symbolic.of(input).shape;
   if (!shape) return guessDims(model, symbolic, input, sizes);
   Dims dims;
   for (const Dim& dim : *shape) dims.push_back(std::max<int64_t>(dim.expr.evaluate(sizes).value_or(1), 0));
   return dims;
+}
+
+// For inputs of which nothing tells the shape: the first of a few on which the model works.
+void chooseFreeShapes(const Model& model, const std::vector<ValueId>& free, std::map<ValueId, Dims>& inputs) {
+  constexpr size_t mostNodesTried = 20'000;
+  static const std::vector<Dims> candidates{{2, 3}, {3, 3}, {1, 3, 8, 8}, {3, 3, 3}, {3}, {}};
+  const auto use = [&](const Dims& dims) {
+    for (const ValueId input : free) inputs[input] = dims;
+  };
+  for (const Dims& dims : candidates) {
+    use(dims);
+    if (free.empty() || model.allNodes().size() > mostNodesTried) return;
+    InferenceOptions options;
+    for (const auto& [input, own] : inputs) options.inputs[input] = {own};
+    if (inferShapes(model, options).value()->conflicts().empty()) return;
+  }
+  use(candidates.front());
 }
 
 }  // namespace
@@ -142,7 +175,13 @@ FeedShapes planShapes(const Model& model, const Shapes& symbolic, const FeedPlan
   sizes = completed(model, symbolic, std::move(sizes), result.chosen);
 
   result.inputs.merge(stated);
-  for (const ValueId input : open) result.inputs[input] = generatedDims(model, symbolic, input, sizes);
+  std::vector<ValueId> free;
+  for (const ValueId input : open) {
+    const std::optional<Dims> dims = generatedDims(model, symbolic, input, sizes);
+    if (dims) result.inputs[input] = *dims;
+    if (!dims) free.push_back(input);
+  }
+  chooseFreeShapes(model, free, result.inputs);
   bindSymbols(model, symbolic, result.inputs, result.sizes);
   result.sizes.merge(sizes);
   return result;

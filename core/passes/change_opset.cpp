@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "core/base/guarded.h"
+#include "core/base/text.h"
 #include "core/model/lineage.h"
 #include "core/passes/finish_edit.h"
 #include "core/passes/opset/expansion.h"
@@ -70,14 +71,15 @@ int64_t lowestIrVersion(const Model& model) {
 
 class OpsetChanger {
  public:
-  OpsetChanger(ModelPtr model, int64_t target, const Progress& progress)
-      : original_(std::move(model)), model_(original_), target_(target), progress_(progress) {}
+  OpsetChanger(ModelPtr model, int64_t target, const std::map<NodeId, int64_t>& strays, const Progress& progress)
+      : original_(std::move(model)), model_(original_), target_(target), strays_(strays), progress_(progress) {}
 
   ModelPtr change() {
     checkConvertible(target_, "it would have");
     if (model_->opset() == 0) refuse("it does not say which opset it uses");
     for (const int64_t version : importedOpsets(*model_)) checkConvertible(version, "it has");
     model_ = withIrVersion(model_, std::max(model_->header().irVersion, irVersionForOpset(target_)));
+    raiseOlderStrays();
     while (true) {
       const auto [lowest, highest] = std::ranges::minmax(importedOpsets(*model_));
       if (lowest == target_ && highest == target_) break;
@@ -94,6 +96,7 @@ class OpsetChanger {
     for (const NodeId id : model_->allNodes()) {
       const Node& node = model_->node(id);
       if (!node.domain.empty() || model_->opsetOf(node) != from || model_->functionOf(node)) continue;
+      if (const auto stray = strays_.find(id); stray != strays_.end() && stray->second > from) continue;
       const OperatorSchema* schema = findSchema("", node.opType, from);
       if (!schema && !needsNoSchema(node)) refuseNode(id, fmt::format("opset {} has no such operator", from));
       if (schema && schema != findSchema("", node.opType, to)) affected.push_back(id);
@@ -123,6 +126,20 @@ class OpsetChanger {
     model_ = rewriter.finish();
   }
 
+  // Brings them to the opset that their graph imports.
+  void raiseOlderStrays() {
+    for (int64_t from = oldestConvertibleOpset; from < target_; ++from) {
+      std::vector<NodeId> affected;
+      for (const auto& [id, written] : strays_) {
+        if (!model_->contains(id) || from < written || from >= model_->opsetOf(model_->node(id))) continue;
+        const std::string& opType = model_->node(id).opType;
+        if (findSchema("", opType, from) != findSchema("", opType, from + 1)) affected.push_back(id);
+      }
+      rewrite(affected,
+              [&](Rewriter& rewriter, NodeId id) { NodeStep(rewriter, *original_, id, from, from + 1).convert(); });
+    }
+  }
+
   void step(int64_t from, int64_t to) {
     progress_.report(fmt::format("Converting to opset {}", to));
     // The pieces of one operator may have to be taken apart in turn.
@@ -142,18 +159,30 @@ class OpsetChanger {
   const ModelPtr original_;
   ModelPtr model_;
   int64_t target_;
+  const std::map<NodeId, int64_t>& strays_;
   const Progress& progress_;
 };
 
-}  // namespace
-
-Edit changeOpset(int64_t opset) {
-  return {fmt::format("Change the opset to {}", opset),
-          [opset](const ModelPtr& model, const Progress& progress) -> Result<ModelPtr> {
-            Result<ModelPtr> changed = guarded([&] { return OpsetChanger(model, opset, progress).change(); });
+Edit opsetConversion(std::string title, int64_t opset, std::map<NodeId, int64_t> strays) {
+  return {std::move(title),
+          [opset, strays = std::move(strays)](const ModelPtr& model, const Progress& progress) -> Result<ModelPtr> {
+            Result<ModelPtr> changed = guarded([&] { return OpsetChanger(model, opset, strays, progress).change(); });
             if (changed || changed.error().cancelled) return changed;
             return fail("The model cannot be converted to opset {}: {}", opset, changed.error().message);
           }};
+}
+
+}  // namespace
+
+Edit changeOpset(int64_t opset) { return opsetConversion(fmt::format("Change the opset to {}", opset), opset, {}); }
+
+Edit unifyOpsets(const Model& model, std::map<NodeId, int64_t> strays) {
+  int64_t newest = model.opset();
+  for (const auto& [id, written] : strays) newest = std::max(newest, written);
+  std::string title = newest > model.opset()
+                          ? fmt::format("Convert the rest of the model to opset {}", newest)
+                          : fmt::format("Convert {} to opset {}", counted(std::ssize(strays), "node"), newest);
+  return opsetConversion(std::move(title), newest, std::move(strays));
 }
 
 }  // namespace onnxscope

@@ -279,14 +279,32 @@ std::vector<Condition> statedSizes(const Shapes& shapes, const Sizes& fixed) {
   return conditions;
 }
 
+// Meets all that is `preferred` if it can. Two branches may want different sizes, and then the earlier one gets its
+// way.
+std::optional<Sizes> chooseWithMost(const Shapes& shapes, std::vector<Condition> preferred,
+                                    std::vector<Condition> needed, const Sizes& fixed) {
+  constexpr size_t mostTriedSingly = 12;
+  if (!preferred.empty()) {
+    std::vector<Condition> all = preferred;
+    all.insert(all.end(), needed.begin(), needed.end());
+    if (auto sizes = choose(shapes, all, fixed)) return sizes;
+  }
+  std::optional<Sizes> best = choose(shapes, needed, fixed);
+  if (!best || preferred.size() < 2 || preferred.size() > mostTriedSingly) return best;
+  for (const Condition& condition : preferred) {
+    needed.push_back(condition);
+    if (condition.evaluate(*best) == Truth::Yes) continue;
+    const std::optional<Sizes> sizes = choose(shapes, needed, fixed);
+    if (sizes) best = sizes;
+    if (!sizes) needed.pop_back();
+  }
+  return best;
+}
+
 std::optional<Sizes> choosePreferring(const Shapes& shapes, std::span<const Requirement> preferences,
                                       const Sizes& fixed) {
   const auto meeting = [&](const std::vector<Condition>& needed) {
-    std::vector<Condition> preferred = conditionsGiven(preferences, fixed);
-    if (preferred.empty()) return choose(shapes, needed, fixed);
-    preferred.insert(preferred.end(), needed.begin(), needed.end());
-    const auto sizes = choose(shapes, preferred, fixed);
-    return sizes ? sizes : choose(shapes, needed, fixed);
+    return chooseWithMost(shapes, conditionsGiven(preferences, fixed), needed, fixed);
   };
   const std::vector<Condition> required = conditionsGiven(shapes.requirements(), fixed);
   const auto plain = meeting(required);
@@ -327,8 +345,10 @@ std::optional<Sizes> chooseSizes(const Shapes& shapes, const Sizes& fixed) {
   return choosePreferring(shapes, shapes.branchRequirements(), fixed);
 }
 
-std::optional<Sizes> usualSizes(const Model& model, const Shapes& shapes, const Sizes& fixed) {
+std::optional<Sizes> usualSizes(const Model& model, const Shapes& shapes, const Sizes& fixed,
+                                std::span<const Condition> wishes) {
   std::vector<Requirement> preferences = cacheConventions(model, shapes);
+  for (const Condition& wish : wishes) preferences.push_back({wish});
   std::ranges::copy(shapes.branchRequirements(), std::back_inserter(preferences));
   return choosePreferring(shapes, preferences, fixed);
 }

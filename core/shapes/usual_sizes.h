@@ -10,7 +10,8 @@ namespace onnxscope {
 Expr statedSize(const Symbol& symbol, const Shapes& shapes);
 
 // Like chooseSizes, and where it can also keeps to what operators expect without checking it: that a decoder's total
-// length is that of its cache and its new tokens.
-std::optional<Sizes> usualSizes(const Model& model, const Shapes& shapes, const Sizes& fixed = {});
+// length is that of its cache and its new tokens. The `wishes` are further conditions of that kind.
+std::optional<Sizes> usualSizes(const Model& model, const Shapes& shapes, const Sizes& fixed = {},
+                                std::span<const Condition> wishes = {});
 
 }  // namespace onnxscope

@@ -15,6 +15,7 @@ const std::vector<Capabilities>& allCapabilities() {
        .hasOptimizer = true,
        .isReference = true,
        .profilerRecordsEveryCall = true,
+       .loadsNodesAlone = true,
        .libraryName = "libonnxruntime.so",
        .exampleOption = "session.disable_prepacking=1",
        .pythonScript = onnxRuntimeScript},

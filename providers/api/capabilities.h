@@ -20,6 +20,8 @@ struct Capabilities {
   bool isReference = false;
   // Its profiler holds a record of every kernel call, which a long Loop would fill the memory with.
   bool profilerRecordsEveryCall = false;
+  // On its default device, a node loads in a model exactly if it loads alone with the same types. The checks ask it.
+  bool loadsNodesAlone = false;
   // The file that ProviderConfig::runtimeLibrary names. For a provider that borrows, it is the lender's.
   std::string_view libraryName;
   // One of its ProviderConfig::options. Empty if it takes none.

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "core/model/editor.h"
+#include "core/model/node_key.h"
 #include "core/ops/ops.h"
 #include "providers/api/dynamism.h"
 #include "providers/api/external_data.h"
@@ -20,46 +21,6 @@ constexpr int64_t settingElements = 16;
 std::string inputName(size_t slot) { return fmt::format("input_{}", slot); }
 std::string outputName(size_t slot) { return fmt::format("output_{}", slot); }
 
-// Every part is preceded by its length, so that different lists never give the same text.
-class Key {
- public:
-  void add(int64_t number) { text_.append(reinterpret_cast<const char*>(&number), sizeof number); }
-
-  template <class List>
-  void addAll(const List& list) {
-    add(std::ssize(list));
-    text_.append(reinterpret_cast<const char*>(list.data()), list.size() * sizeof(*list.data()));
-  }
-
-  void add(const Tensor& tensor) {
-    add(static_cast<int64_t>(tensor.type()));
-    addAll(tensor.dims());
-    addAll(tensor.bytes());
-  }
-
-  // False for one that is not worth comparing.
-  bool add(const Attribute& attribute) {
-    addAll(attribute.name);
-    add(static_cast<int64_t>(attribute.kind));
-    addAll(attribute.ints);
-    addAll(attribute.floats);
-    add(std::ssize(attribute.strings));
-    for (const std::string& text : attribute.strings) addAll(text);
-    for (const WeightPtr& weight : attribute.tensors) {
-      if (weight->count() > settingElements || weight->type() == ElementType::String) return false;
-      const Result<Tensor> tensor = weight->read();
-      if (!tensor) return false;
-      add(*tensor);
-    }
-    return attribute.types.empty();
-  }
-
-  std::string take() { return std::move(text_); }
-
- private:
-  std::string text_;
-};
-
 // Brings along the function that the node calls, by way of any node of the model that calls it too.
 void copyFunctions(const Model& model, const Node& node, ModelEditor& editor) {
   const GraphId function = model.functionOf(node);
@@ -75,7 +36,8 @@ void copyFunctions(const Model& model, const Node& node, ModelEditor& editor) {
 
 void importOpset(ModelHeader& header, const std::string& domain, int64_t version) {
   std::erase_if(header.opsets, [&](const Opset& opset) { return opset.domain == domain; });
-  header.opsets.push_back({domain, version});
+  // The model may leave a domain out, which some runtimes then fill in.
+  if (version > 0) header.opsets.push_back({domain, version});
 }
 
 }  // namespace
@@ -129,12 +91,7 @@ DeclaredType NodeModel::typeOfFeed(size_t slot) const {
 std::string NodeModel::key() const {
   // A kernel keeps its generator's state, and a function belongs to its model.
   if (ops::drawsRandomNumbers(model_, node_) || model_.functionOf(node_)) return {};
-  Key key;
-  key.addAll(node_.domain);
-  key.addAll(node_.opType);
-  key.add(opset_);
-  key.add(std::ssize(node_.outputs));
-  for (const ValueId output : node_.outputs) key.add(output ? 1 : 0);
+  NodeKey key(node_, opset_);
   key.add(std::ssize(inputs_));
   for (size_t slot = 0; slot < inputs_.size(); ++slot) {
     const Datum& input = inputs_[slot];
@@ -143,9 +100,6 @@ std::string NodeModel::key() const {
     key.add(static_cast<int64_t>(input.tensor.type()));
     if (role == Role::Constant) key.add(input.tensor);
     if (detail_ != Detail::Types || !input.isTensor()) key.addAll(declaredTypeText(typeOfFeed(slot)));
-  }
-  for (const Attribute& attribute : node_.attributes) {
-    if (!key.add(attribute)) return {};
   }
   return key.take();
 }

@@ -24,12 +24,13 @@ struct KernelTime {
   double seconds = 0;
 };
 
-// What to record besides the outputs. None of these changes how the model runs.
+// What to record besides the outputs. None of these changes what the model computes.
 struct RunOptions {
   bool profile = false;
   bool keepOptimizedModel = false;
   bool seedRandomOperators = false;  // For runs that are repeated or compared.
   int repeats = 1;                   // Times and the profile are those of the last, so that it can be a warm one.
+  bool loadOnly = false;             // Nothing is run, so the result tells only whether the runtime loads the model.
 };
 
 struct RunResult {

@@ -28,7 +28,7 @@ class EigenSession final : public ModelSession {
     if (!config_.device.empty())
       return fail("The eigen provider runs on the CPU and has no device \"{}\"", config_.device);
     RunResult result;
-    result.failure = checkFeeds(*model_, feeds);
+    if (!options.loadOnly) result.failure = checkFeeds(*model_, feeds);
     if (result.failure) return result;
     const ThreadPool threads(config_.threads);
     const BufferRecycling recycling;
@@ -39,6 +39,7 @@ class EigenSession final : public ModelSession {
     } catch (const RunFailure& failure) {
       result.failure = failure;
     }
+    if (options.loadOnly) return result;
     for (int repeat = 0; repeat < std::max(options.repeats, 1) && !result.failure; ++repeat)
       runOnce(feeds, options, result);
     return result;

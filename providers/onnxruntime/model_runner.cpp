@@ -102,7 +102,7 @@ Result<RunResult> ModelRunner::run(const NamedData& feeds, const RunOptions& opt
   result.log = loadLog_;
   if (session_) {
     if (!config_.device.empty()) result.placement = placement();
-    execute(feeds, options.repeats, result);
+    if (!options.loadOnly) execute(feeds, options.repeats, result);
     if (options.profile) result.profile = profile();
   }
   if (options.keepOptimizedModel) {

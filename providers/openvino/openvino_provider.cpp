@@ -55,6 +55,7 @@ class OpenVinoSession final : public ModelSession {
     try {
       if (!compiled_ || options.profile != isProfiling_) load(options.profile);
       result.loadSeconds = loadSeconds_;
+      if (options.loadOnly) return result;
       result.failure = feedAll(*compiled_, *model_, feeds);
       stage = Stage::Run;
       if (!result.failure) execute(options, result);

@@ -5,6 +5,7 @@
 #include "app/cli/terminal.h"
 #include "core/base/text.h"
 #include "core/diagnose/runtime_gist.h"
+#include "core/diagnose/source_lines.h"
 #include "core/diagnose/wording.h"
 #include "core/model/model.h"
 
@@ -21,6 +22,9 @@ void printDiagnostic(const Model& model, const Diagnostic& found) {
   print(styled(fmt::format("{}[{}]", severityName(found.severity), found.code),
                styles.at(static_cast<size_t>(found.severity))) +
         styled(fmt::format("{}{}: {}", place.empty() ? "" : " ", place, found.message), Style::Bold));
+  for (const SourceLine& source : sourceLines(model, found)) {
+    print(styled("  at " + source.place() + (source.code.empty() ? "" : ": "), Style::Muted) + styled(source.code));
+  }
   for (const std::string& detail : found.details) print("  " + styled(detail));
   for (const Cause& cause : found.causes) {
     print(styled(fmt::format("  {} {}{}", &cause == &found.causes.front() ? "because" : "and", cause.message,

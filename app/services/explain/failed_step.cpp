@@ -5,9 +5,8 @@
 #include "core/diagnose/codes.h"
 #include "core/diagnose/node_faults.h"
 #include "core/diagnose/wording.h"
+#include "core/feeds/generation/recipe.h"
 #include "core/model/schema.h"
-#include "core/passes/repairs/mixed_types.h"
-#include "core/passes/repairs/repairs.h"
 #include "core/shapes/equations.h"
 #include "providers/api/exhaustion.h"
 
@@ -49,17 +48,14 @@ class FailedStep {
 
   // The node runs once its inputs of one type have another.
   std::optional<Diagnostic> missingKernel() const {
-    using enum ElementType;
     const OperatorSchema* schema = findSchema(model_, node_);
     if (!schema || !node_.subgraphs().empty()) return {};
     std::set<ElementType> tried;
     for (size_t slot = 0; slot < inputs_.size(); ++slot) {
       const ElementType from = inputs_[slot].tensor.type();
-      if (!inputs_[slot].isTensor() || from == String || from == Float32 || !tried.insert(from).second) continue;
-      auto types = isFloating(from) ? std::vector{Float32} : std::vector{Int64, Int32, Float64, Float32};
-      std::ranges::stable_partition(types, [&](ElementType to) { return holdsEveryValue(to, from); });
-      for (const ElementType to : types) {
-        if (to != from && runsWith(*schema, from, to)) return refusedType(node_.inputs[slot], from, to);
+      if (!inputs_[slot].isTensor() || !tried.insert(from).second) continue;
+      for (const ElementType to : substituteTypes(from)) {
+        if (runsWith(*schema, from, to)) return refusedType(node_.inputs[slot], from, to);
       }
     }
     return {};
@@ -68,7 +64,7 @@ class FailedStep {
   Diagnostic unexplained(bool isRefusal) const {
     Diagnostic found{.code = isRefusal ? codes::unsupportedOperator : codes::runtimeFailure,
                      .message = isRefusal ? fmt::format("{} refuses this {}", analysis_.runtime.name, node_.opType)
-                                          : "it fails on the values that reach it",
+                                          : fmt::format("{} fails in this {}", analysis_.runtime.name, node_.opType),
                      .node = node_.id};
     for (size_t slot = 0; slot < inputs_.size(); ++slot) {
       if (inputs_[slot].kind != Datum::Kind::None)
@@ -79,6 +75,7 @@ class FailedStep {
     if (isRefusal) {
       found.advice.emplace_back("try another provider, or export the model without this operator");
     } else {
+      addValueCauses(found);
       addDataCauses(found);
     }
     return found;
@@ -91,6 +88,53 @@ class FailedStep {
     if (!value.isTensor() || value.tensor.count() == 0 || value.tensor.count() > 6 || !isInteger(value.tensor.type()))
       return datumText(value);
     return fmt::format("{} = {}", datumText(value), dimsText(value.tensor.integers()));
+  }
+
+  // Whether the node runs once those inputs hold one number throughout, at the same shapes.
+  bool runsFilled(const std::vector<size_t>& slots, int64_t number) const {
+    std::vector<Datum> filled = inputs_;
+    for (const size_t slot : slots) {
+      const Tensor& own = inputs_[slot].tensor;
+      filled[slot] = generate(Recipe::constant(static_cast<double>(number)), own.type(), own.dims(), 0).value_or(own);
+    }
+    return filled != inputs_ &&
+           Experiment::optional(investigation_.stepper->tryNode(node_.id, filled, investigation_.progress));
+  }
+
+  // The values are at fault only if the node runs on others.
+  void addValueCauses(Diagnostic& found) const {
+    constexpr size_t mostTried = 12;
+    if (!node_.subgraphs().empty() || model_.functionOf(node_) || ranOutOfMemory(*investigation_.run.result.failure))
+      return;
+    std::vector<size_t> slots;
+    for (size_t slot = 0; slot < inputs_.size(); ++slot) {
+      if (inputs_[slot].isTensor()) slots.push_back(slot);
+    }
+    // A constant is the last to be suspected.
+    std::ranges::stable_partition(slots, [&](size_t slot) { return !model_.constant(node_.inputs[slot]); });
+    for (const size_t slot : std::span(slots).first(std::min(slots.size(), mostTried))) {
+      for (const int64_t number : {1, 0}) {
+        if (runsFilled({slot}, number)) return blameValues(node_.inputs[slot], number, found);
+      }
+    }
+    if (runsFilled(slots, 1) || runsFilled(slots, 0)) {
+      found.message = "it fails on the values that reach it";
+    } else if (!slots.empty()) {
+      found.details.emplace_back("it fails on zeros and on ones too, so look at the shapes and the attributes first");
+    }
+  }
+
+  void blameValues(ValueId input, int64_t working, Diagnostic& found) const {
+    const std::string& name = model_.value(input).name;
+    found.message = "it fails on the values that reach it";
+    found.causes.push_back(valueCause(model_, input, fmt::format("it runs when {} is all {}s", name, working)));
+    const std::vector<ValueId> feeds = feedsBehind(model_, input);
+    if (feeds.empty()) return;
+    const std::string& feed = model_.value(feeds.front()).name;
+    if (feeds.front() != input)
+      found.causes.push_back(valueCause(model_, feeds.front(), fmt::format("{} is computed from {}", name, feed)));
+    if (investigation_.run.feeds.generated.contains(feed))
+      found.advice.push_back(fmt::format("{} was generated: feed real values for it", feed));
   }
 
   // Inference saw no fault, so if a size is to blame it is one that data decides.
@@ -134,19 +178,9 @@ class FailedStep {
              std::ranges::any_of(other.inputs,
                                  [&](ValueId value) { return value && analysis_.symbolic->of(value).element == from; });
     });
-    Diagnostic found{
-        .code = codes::unsupportedOperator,
-        .message = fmt::format("{} has no {} for {}", analysis_.runtime.name, node_.opType, typeName(from)),
-        .details = {fmt::format("the node runs in {}", typeName(to))},
-        .node = node_.id,
-        .causes = {valueCause(model_, input, fmt::format("{} is {}", model_.value(input).name, typeName(from)))}};
-    if (const auto origin = typeOriginCause(model_, *analysis_.symbolic, input)) found.causes.push_back(*origin);
-    std::string title =
-        fmt::format("Compute {} in {}", counted(std::ssize(alike), node_.opType + " node"), typeName(to));
-    found.fixes.push_back(
-        Fix::certainIf(holdsEveryValue(to, from), computeIn(std::move(title), alike, from, to),
-                       fmt::format("{} is wide enough for the {} values that reach it", typeName(to), typeName(from))));
-    return found;
+    std::erase(alike, node_.id);
+    alike.insert(alike.begin(), node_.id);
+    return missingKernelFault(model_, *analysis_.symbolic, analysis_.runtime.name, alike, input, from, to);
   }
 
   Investigation& investigation_;

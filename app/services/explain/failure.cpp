@@ -18,9 +18,11 @@ using Stage = RunFailure::Stage;
 
 bool isOfFile(const Diagnostic& found) {
   using namespace codes;
-  return hasCode(found, {versionTooNew, missingOpset, danglingName, duplicateName, repeatedNodeName, unsortedNodes,
-                         cycle, recursiveFunction, unreadableWeight, invalidSize, unknownOperator, invalidNode,
-                         mixedTypes, staleType, unknownRank});
+  return hasCode(found,
+                 {versionTooNew, missingOpset,       danglingName,     duplicateName, repeatedNodeName, unsortedNodes,
+                  cycle,         recursiveFunction,  unreadableWeight, invalidSize,   unknownOperator,  invalidNode,
+                  mixedTypes,    staleType,          unknownRank,      versionTooOld, invalidAttribute, invalidSubgraph,
+                  missingLocale, unsupportedOperator});
 }
 
 bool isOfFeeds(const Diagnostic& found) {
@@ -43,7 +45,8 @@ class Search {
       : investigation_(investigation),
         failure_(failure),
         analysis_(investigation.run.analysis),
-        found_(investigation.run.diagnostics) {}
+        found_(investigation.run.diagnostics),
+        wasStepped_(investigation.stepper != nullptr) {}
 
   void run() {
     if (!explain()) {
@@ -101,13 +104,27 @@ class Search {
     return found.code == codes::unknownRank && lead(std::move(found));
   }
 
+  // A warning becomes the cause only if its repair removes the failure. An operator that the runtime names as it
+  // refuses the model has no such repair, and needs none to be known as the cause.
+  bool isProven(const Diagnostic& found) {
+    const bool isMissing = found.code == codes::unknownOperator && found.severity == Severity::Warning;
+    return isError(found) || isMissing || cures(found);
+  }
+
   bool byFileOrFeeds() {
     if (byUnstoredRank()) return true;
     if (failure_.stage == Stage::Load && std::ranges::any_of(found_, isOfFile)) {
       const auto isNamed = [&](const Diagnostic& found) { return isOfFile(found) && isAtFailure(found); };
       if (failure_.node && std::ranges::none_of(found_, isNamed)) focusOn(failure_.node);
-      if (leadWith(isNamed) || leadWith(isErrorOfFile)) return true;
+      if (leadWith([&](const Diagnostic& found) { return isNamed(found) && isProven(found); })) return true;
+      const auto isErrorThere = [&](const Diagnostic& found) {
+        return failure_.exact && isAtFailure(found) && isError(found) && !isOfPlanning(found);
+      };
+      if (leadWith(isErrorThere) || leadWith(isErrorOfFile)) return true;
     }
+    // A runtime that does not load the model has not seen the feeds.
+    if (failure_.stage == Stage::Load)
+      return leadWith([](const Diagnostic& found) { return found.code == codes::missingFeed; });
     return leadWith([&](const Diagnostic& found) { return isOfFeeds(found) && isAtFailure(found); }) ||
            leadWith(isOfFeeds);
   }
@@ -130,11 +147,11 @@ class Search {
     const NodeId node = steps.failure->node;
     if (!node) return leadWith(isError);
     if (atNode(node) || leadWith(isErrorOfFile)) return true;
-    // A note is for an operator that the runtime may well have, and that then failed on its values.
+    // A runtime that loaded the model has the operator, and a note is for one that it may well have.
     const auto isUnknownHere = [&](const Diagnostic& found) {
       return found.code == codes::unknownOperator && found.node == node && found.severity != Severity::Note;
     };
-    if (leadWith(isUnknownHere)) return true;
+    if (failure_.stage == Stage::Load && leadWith(isUnknownHere)) return true;
     // The runtime refuses the model as a whole, and so also its first node.
     const auto ending = [](const std::string& text) {
       return text.substr(text.size() - std::min<size_t>(text.size(), 60));
@@ -150,8 +167,14 @@ class Search {
   }
 
   bool cures(const Edit& edit) {
+    // A crash may come and go, whatever the repair.
+    if (failure_.stage == Stage::Crash) return false;
+    if (wasStepped_) return investigation_.stepsThroughWith(edit);
     const auto result = investigation_.runWith(edit);
-    return result && !result->failure;
+    if (!result || !result->failure) return result.has_value();
+    // A model that now loads may still fail on its feeds.
+    return failure_.stage == Stage::Load &&
+           (result->failure->stage == Stage::Feed || result->failure->stage == Stage::Run);
   }
 
   bool cures(const Diagnostic& found) { return !found.fixes.empty() && cures(found.fixes.front().edit); }
@@ -240,6 +263,7 @@ class Search {
   const RunFailure& failure_;
   AnalysisPtr analysis_;
   Diagnostics& found_;
+  const bool wasStepped_;  // The failure is one of Step, so that a whole run says nothing of it.
   NodeId focus_;
 };
 

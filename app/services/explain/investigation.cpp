@@ -26,6 +26,14 @@ std::optional<RunResult> Investigation::runWith(const Edit& edit, const RunOptio
   return orThrow(worker.run(*edited, run.feeds.data, run.config, options, progress));
 }
 
+bool Investigation::stepsThroughWith(const Edit& edit) {
+  const auto edited = edit.apply(analysis().model);
+  if (!edited) return false;
+  const std::unique_ptr<Stepper> steps = newStepper(*edited);
+  orThrow(steps->advance({}, progress));
+  return !steps->state().failure;
+}
+
 bool hasCode(const Diagnostic& found, std::initializer_list<const char*> among) {
   return std::ranges::count(among, found.code) > 0;
 }

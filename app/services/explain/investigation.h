@@ -23,6 +23,8 @@ struct Investigation {
   Datum valueOf(ValueId id) const;
   // Runs the model with a repair applied; nothing if it cannot be applied.
   std::optional<RunResult> runWith(const Edit& edit, const RunOptions& options = {});
+  // Whether the model with a repair applied can be stepped to its end.
+  bool stepsThroughWith(const Edit& edit);
 };
 
 bool hasCode(const Diagnostic& found, std::initializer_list<const char*> among);

@@ -1,5 +1,6 @@
 #include "app/services/reports/diagnostics_json.h"
 
+#include "core/diagnose/source_lines.h"
 #include "core/diagnose/wording.h"
 #include "core/model/model.h"
 
@@ -26,6 +27,13 @@ Json diagnosticJson(const Model& model, const Diagnostic& found) {
   json["node"] = nameOrNull(model, found.node);
   json["node_id"] = idOrNull(found.node);
   json["tensor"] = model.contains(found.value) ? Json(model.value(found.value).name) : Json();
+  json["source"] = Json::array();
+  for (const SourceLine& source : sourceLines(model, found)) {
+    json["source"].push_back({{"file", source.file},
+                              {"line", source.line},
+                              {"function", source.function},
+                              {"code", textOrNull(source.code)}});
+  }
   json["causes"] = Json::array();
   for (const Cause& cause : found.causes) json["causes"].push_back(causeJson(model, cause));
   json["path"] = Json::array();

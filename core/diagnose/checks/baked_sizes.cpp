@@ -125,8 +125,7 @@ class Report {
     std::string title =
         fmt::format("Make {} follow {}", count == 1 ? "the baked size" : counted(count, "baked size"), listed(names));
     found_.fixes.push_back(freeingGuess(exam_, std::move(title), repair_, tracing_));
-    found_.advice.emplace_back(
-        "in the model's code, take the size from x.shape, with no int(), len() or loop over the axis");
+    found_.advice.push_back(bakedSizeAdvice(exam_.model));
     return found_;
   }
 

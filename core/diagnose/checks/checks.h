@@ -12,7 +12,10 @@ void checkNames(Examination& exam);
 void checkWiring(Examination& exam);
 void checkWeights(Examination& exam);
 void checkOperators(Examination& exam);
+void checkImports(Examination& exam);
+void checkSubgraphs(Examination& exam);
 void checkTypes(Examination& exam);
+void checkLoading(Examination& exam);
 void checkInputRanks(Examination& exam);
 void checkFeeds(Examination& exam);
 void checkStatedSizes(Examination& exam);
@@ -33,7 +36,10 @@ inline constexpr std::array allChecks{
     checkWiring,
     checkWeights,
     checkOperators,
+    checkImports,
+    checkSubgraphs,
     checkTypes,
+    checkLoading,
     checkInputRanks,
     silent::checkFeedNames,
     checkFeeds,

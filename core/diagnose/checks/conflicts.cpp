@@ -3,6 +3,8 @@
 #include "core/base/text.h"
 #include "core/diagnose/checks/checks.h"
 #include "core/diagnose/evidence/working_sizes.h"
+#include "core/feeds/cache_pairs.h"
+#include "core/feeds/input_type.h"
 #include "core/ops/ops.h"
 #include "core/passes/axis_role.h"
 #include "core/shapes/equations.h"
@@ -82,6 +84,8 @@ class Sources {
     if (model_.storedData(source.value) && sizeAt(exam_.symbolic, source).symbols().empty()) {
       const bool countsElements = conflict_.demand == Demand::ElementCount || conflict_.demand == Demand::SplitSum;
       const bool isTheNumber = operand.value && sizeAt(exam_.shapes(), source) == sizeAt(exam_.shapes(), operand);
+      // In a Reshape's target, -1 and 0 follow the input.
+      if (!isAxis && countsElements && sizeAt(exam_.shapes(), source).constant() <= 0) return;
       if (!isTheNumber || (countsElements && isAxis) || !seen_.insert({source.value, -1}).second) return;
       constants.push_back(source);
       isClamped |= isAxis && !sizeAt(exam_.symbolic, operand).constant();
@@ -173,11 +177,8 @@ class Explanation {
     std::vector<Sizes> working = working_;
     std::erase_if(working,
                   [&](const Sizes& offer) { return !broken || broken->condition.evaluate(offer) == Truth::No; });
-    std::vector<std::string> offers;
-    for (const Sizes& offer : working) {
-      std::string text = workingSizesText(model_, exam_.symbolic, *broken, sizes, offer);
-      if (std::ranges::count(offers, text) == 0) offers.push_back(std::move(text));
-    }
+    keepWantedOffers(working);
+    const std::vector<std::string> offers = broken ? offerTexts(*broken, working) : std::vector<std::string>();
     if (broken) {
       std::vector<std::string> needed = broken->condition.symbols();
       std::erase_if(needed, [&](const std::string& symbol) { return !sources_.axesOfSymbol.contains(symbol); });
@@ -195,7 +196,61 @@ class Explanation {
     found_.causes.push_back(std::move(cause));
     if (!offers.empty()) found_.advice.push_back("it works when " + joined(offers, ", or when "));
     suggestTransposing();
-    if (broken && broken->demand == Demand::Broadcast) suggestRetracing(*broken);
+    if (isMaskOfDecoder(working)) {
+      found_.advice.emplace_back("a decoder's mask covers the cached tokens and the new ones: extend it at each step");
+    } else if (broken && broken->demand == Demand::Broadcast) {
+      suggestRetracing(*broken);
+    }
+  }
+
+  // Each symbol comes with its input where it is first named.
+  std::vector<std::string> offerTexts(const Requirement& broken, const std::vector<Sizes>& working) const {
+    std::set<std::string> placed;
+    const auto nameOf = [&](const Model& model, const Symbol& symbol) {
+      return placed.insert(symbol.identifier).second ? placedSymbolText(model, symbol) : symbolText(model, symbol);
+    };
+    const auto textOf = [&](const Sizes& offer, const SymbolNamer& namer) {
+      return workingSizesText(model_, exam_.symbolic, broken, exam_.feedShapes.sizes, offer, namer);
+    };
+    std::set<std::string> seen;
+    std::vector<std::string> texts;
+    for (const Sizes& offer : working) {
+      if (seen.insert(textOf(offer, symbolText)).second) texts.push_back(textOf(offer, nameOf));
+    }
+    return texts;
+  }
+
+  bool countsCache(const std::string& identifier) const {
+    const Symbol* symbol = exam_.symbolic.findSymbol(identifier);
+    return symbol && isCacheLength(model_, *symbol);
+  }
+
+  // Whoever feeds a cache wants its tokens kept, so it is changed only where nothing else helps, and never the keys
+  // without the values.
+  void keepWantedOffers(std::vector<Sizes>& working) const {
+    const Sizes& fed = exam_.feedShapes.sizes;
+    const std::vector<CacheAxisPair> pairs = cacheAxisPairs(model_);
+    std::erase_if(working, [&](const Sizes& offer) {
+      return std::ranges::any_of(pairs, [&](const CacheAxisPair& pair) {
+        return sizeAt(exam_.symbolic, pair.key).evaluate(offer) != sizeAt(exam_.symbolic, pair.value).evaluate(offer);
+      });
+    });
+    const auto cutsCache = [&](const Sizes& offer) {
+      return std::ranges::any_of(offer, [&](const auto& entry) {
+        return fed.contains(entry.first) && entry.second < fed.at(entry.first) && countsCache(entry.first);
+      });
+    };
+    if (!std::ranges::all_of(working, cutsCache)) std::erase_if(working, cutsCache);
+  }
+
+  // The mask has to grow, and a cache is among the sizes that it is held against.
+  bool isMaskOfDecoder(const std::vector<Sizes>& working) const {
+    const std::string& changed = symbols_.front();
+    const Sizes& fed = exam_.feedShapes.sizes;
+    return !working.empty() && working.front().contains(changed) && fed.contains(changed) &&
+           working.front().at(changed) > fed.at(changed) &&
+           hasWord(model_.value(sources_.axesOfSymbol.at(changed).front().value).name, {"mask"}) &&
+           std::ranges::any_of(symbols_, [&](const std::string& symbol) { return countsCache(symbol); });
   }
 
   // The channels that the graph needs are on the feed's last axis.
@@ -248,6 +303,14 @@ class Explanation {
     return fmt::format("{} is the constant {}", name, shapeText({.shape = exam_.shapes().of(source.value).elements}));
   }
 
+  // The target has a -1, so its numbers are no baked sizes: they only have to divide the input.
+  bool isReshapeOfMultiples() const {
+    const Node& node = model_.node(conflict_.node);
+    if (!node.is("Reshape") || !node.input(1)) return false;
+    const auto target = exam_.shapes().of(node.input(1)).elements.value_or(std::vector<Dim>{});
+    return std::ranges::count(target, Expr(-1), &Dim::expr) > 0;
+  }
+
   void explainConstants() {
     for (size_t i = 0; i < std::min<size_t>(sources_.constants.size(), symbols_.empty() ? 2 : 1); ++i) {
       const Place source = sources_.constants[i];
@@ -260,6 +323,9 @@ class Explanation {
         found_.advice.push_back(
             "cut longer inputs into pieces, or export " +
             (isLearned ? "with a longer " + model_.value(table).name : "a model that has more positions"));
+      } else if (!symbols_.empty() && isReshapeOfMultiples()) {
+        found_.advice.emplace_back(
+            "pad the input to such a size; if the model's code pads only when it must, make it pad always");
       } else if (!symbols_.empty() &&
                  (conflict_.demand == Demand::Broadcast || conflict_.demand == Demand::ElementCount)) {
         found_.advice.push_back(
@@ -281,7 +347,7 @@ class Explanation {
         continue;
       found_.advice.push_back(
           fmt::format("if the model was traced while {} was 0, export it again with an example in which it is not",
-                      symbolText(model_, *exam_.symbolic.findSymbol(symbol))));
+                      placedSymbolText(model_, *exam_.symbolic.findSymbol(symbol))));
       return;
     }
   }

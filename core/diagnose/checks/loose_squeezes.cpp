@@ -57,7 +57,7 @@ void checkLooseSqueezes(Examination& exam) {
     return;
   }
   exam.explainedOutputs.insert(outputs.begin(), outputs.end());
-  found.advice.emplace_back("in the model's code, name the axes: x.squeeze(-1) or x.flatten(1)");
+  found.advice.push_back(squeezeAdvice(exam.model));
   Fix& fix = found.fixes.emplace_back(Fix::guess(edit, "the program never meant to drop a dynamic axis"));
   for (const ValueId id : outputs) {
     if (!hasWrongRank(model, *after, id)) continue;

@@ -73,6 +73,16 @@ Fix pinning(const Model& model, std::span<const HeldSymbol> held) {
                         "the model is meant for one size, and that the export did not bake it in by accident");
 }
 
+// The user made the axis dynamic, so the advice is to fix it only where a weight leaves no other choice.
+std::string onlySizeAdvice(const Model& model, const HeldSymbol& held) {
+  if (!held.isHeldByDesign()) return "for other sizes: " + bakedSizeAdvice(model);
+  const std::string axis = placedSymbolText(model, *held.symbol);
+  const Exporter exporter = exporterOf(model);
+  if (exporter == Exporter::TorchScript || exporter == Exporter::Dynamo)
+    return fmt::format("leave {} out of {} in the export", axis, dynamicAxesArgument(model));
+  return fmt::format("in the export, give {} the size {}", axis, held.size);
+}
+
 Diagnostic onlyOneSize(const Examination& exam, const HeldSymbol& held) {
   const Model& model = exam.model;
   const auto& [symbol, size, requirement, weight] = held;
@@ -80,7 +90,7 @@ Diagnostic onlyOneSize(const Examination& exam, const HeldSymbol& held) {
   Diagnostic found{.message = fmt::format("{} is declared dynamic, but only {} works", name, size),
                    .node = requirement ? requirement->node : NodeId{},
                    .value = symbol->axes.front().value,
-                   .advice = {fmt::format("leave {} out of dynamic_axes in the export", name)},
+                   .advice = {onlySizeAdvice(model, held)},
                    .fixes = {pinning(model, {&held, 1})}};
   if (weight) {
     found.causes.push_back(

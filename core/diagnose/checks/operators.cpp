@@ -2,72 +2,26 @@
 
 #include "core/base/text.h"
 #include "core/diagnose/checks/checks.h"
-#include "core/model/schema.h"
+#include "core/diagnose/refusals/opsets.h"
+#include "core/diagnose/refusals/trials.h"
+#include "core/diagnose/refusals/unknown_operators.h"
 #include "core/ops/ops.h"
-#include "core/passes/by_hand/values.h"
-#include "core/passes/repairs/repairs.h"
+#include "core/passes/repairs/aten.h"
 #include "core/shapes/rules/rules.h"
 
 namespace onnxscope {
 namespace {
 
-constexpr int64_t oldestOpset = 7;
 // Later releases of the standard have added attributes to this opset, and may add to those after it.
 constexpr int64_t firstAmendedOpset = 25;
+// The runtime is asked about no more operators outside the standard.
+constexpr size_t mostOperatorsAsked = 256;
 
 // Operators outside the standard that runtimes are known to have.
 bool isRuntimeExtension(const Node& node) {
   if (node.domain.empty()) return ops::has(node, ops::Unofficial);
+  if (node.domain == "com.microsoft.extensions") return false;
   return node.domain.starts_with("com.microsoft") || node.domain == "org.openvinotoolkit";
-}
-
-std::string parameterFault(const std::vector<ValueId>& values, const std::vector<FormalParameter>& formals,
-                           std::string_view noun) {
-  using Presence = FormalParameter::Presence;
-  if (values.size() > formals.size() && (formals.empty() || formals.back().presence != Presence::Variadic)) {
-    return fmt::format("it has {}, but takes at most {}", counted(std::ssize(values), noun), formals.size());
-  }
-  for (size_t i = 0; i < formals.size(); ++i) {
-    if (formals[i].presence == Presence::Required && (i >= values.size() || !values[i])) {
-      return fmt::format("its {} {} is missing", noun, formals[i].name);
-    }
-  }
-  return {};
-}
-
-std::string faultOf(const Node& node, const OperatorSchema& schema) {
-  if (const auto checked = checkAttributes(schema, node.attributes); !checked) return checked.error().message;
-  const std::string fault = parameterFault(node.inputs, schema.inputs, "input");
-  return fault.empty() ? parameterFault(node.outputs, schema.outputs, "output") : fault;
-}
-
-bool fitsOpset(const Node& node, int64_t opset) {
-  const OperatorSchema* schema = findSchema(node.domain, node.opType, opset);
-  return schema && !schema->deprecated && faultOf(node, *schema).empty();
-}
-
-// A script that stamps another opset on a model leaves nodes in the form of the old one.
-void suggestOpset(const Examination& exam, const Node& node, Diagnostic& found) {
-  const Model& model = exam.model;
-  const int64_t imported = model.opsetOf(node);
-  std::vector<int64_t> fitting;
-  for (int64_t opset = oldestOpset; opset <= newestKnownOpset(); ++opset) {
-    if (fitsOpset(node, opset)) fitting.push_back(opset);
-  }
-  if (!node.domain.empty() || fitting.empty()) return;
-  std::ranges::stable_sort(fitting, {}, [&](int64_t opset) { return std::abs(opset - imported); });
-  found.causes.push_back({.kind = Cause::Kind::Model,
-                          .name = "opset_import",
-                          .message = fmt::format("the node is written for opset {}, but the model imports {}",
-                                                 fitting.front(), imported)});
-  if (exam.runtime.newestOpset > 0 && fitting.front() > exam.runtime.newestOpset) return;
-  const bool allFit = std::ranges::all_of(model.allNodes(), [&](NodeId id) {
-    const Node& other = model.node(id);
-    return !other.domain.empty() || isRuntimeExtension(other) || fitsOpset(other, fitting.front());
-  });
-  if (!allFit) return;
-  found.fixes.push_back(
-      Fix::guess(declareOpset(fitting.front()), fmt::format("every node was written for opset {}", fitting.front())));
 }
 
 // The attribute that the schema lacks, where a runtime that is newer than onnxscope may have it.
@@ -79,86 +33,123 @@ const Attribute* laterAttribute(const Examination& exam, const Node& node, const
   return found == node.attributes.end() ? nullptr : &*found;
 }
 
-std::string operatorName(const Node& node) {
-  return node.domain.empty() ? node.opType : node.domain + "." + node.opType;
-}
+class OperatorCheck {
+ public:
+  explicit OperatorCheck(Examination& exam) : exam_(exam), model_(exam.model) {}
 
-// The rules of inference for operators outside the standard are all for ONNX Runtime's.
-bool isAtHome(const Node& node, const RuntimeTraits& runtime) {
-  return runtime.hasContribOperators && shapes::findRule(node.domain, node.opType);
-}
-
-void reportExtensions(Examination& exam, const std::vector<NodeId>& nodes) {
-  const NodeId first = std::ranges::count(nodes, exam.focus) > 0 ? exam.focus : nodes.front();
-  std::vector<std::string> names{operatorName(exam.model.node(first))};
-  std::set<std::string> seen{names.front()};
-  for (const NodeId id : nodes) {
-    if (const auto [name, isNew] = seen.insert(operatorName(exam.model.node(id))); isNew) names.push_back(*name);
+  void run() {
+    for (const NodeId id : model_.allNodes()) sort(model_.node(id));
+    if (!atenNodes_.empty()) exam_.report(atenFault(exam_, exam_.withFocusFirst(atenNodes_)));
+    // A runtime stops at the first in the file.
+    for (const auto& [fault, nodes] : faults_) reportFault(fault, exam_.withFocusFirst(nodes));
+    if (!extensions_.empty()) reportExtensions(exam_.withFocusFirst(extensions_));
   }
-  Diagnostic found{.code = codes::unknownOperator,
-                   .severity = Severity::Note,
-                   .message = fmt::format("only some runtimes have {}, which the model's opset lacks", listed(names)),
-                   .node = first};
-  if (nodes.size() > 1) found.details.push_back(counted(std::ssize(nodes), "node") + " are like this one");
-  exam.report(std::move(found));
-}
 
-Diagnostic unknownOperator(const Node& node, const OperatorSchema* retired) {
-  const std::string name = operatorName(node);
-  Diagnostic found{codes::unknownOperator, Severity::Error, name + " is not an operator of the model's opset"};
-  if (retired) {
-    found.severity = Severity::Warning;
-    found.message = fmt::format("{} was retired in opset {}", name, retired->sinceVersion);
-  } else if (!node.domain.empty()) {
-    found.severity = Severity::Warning;
-    found.message = name + " is a custom operator, which runs only with its own library";
-    found.advice.emplace_back("load its library with --custom-op-library, or export it as standard operators");
+ private:
+  void sort(const Node& node) {
+    const int64_t opset = model_.opsetOf(node);
+    // Which version of the standard's domains a runtime then takes is not known.
+    const bool lacksStandardImport = opset <= 0 && newestKnownOpset(node.domain) > 0;
+    if (lacksStandardImport || model_.functionOf(node)) return;
+    const OperatorSchema* schema = findSchema(node.domain, node.opType, opset);
+    if (!schema) return sortUnknown(node);
+    const std::string fault = schema->deprecated ? "" : faultOfForm(node, *schema);
+    if ((!schema->deprecated && fault.empty()) || isNewerThanKnown(model_, node)) return;
+    if (const Attribute* later = schema->deprecated ? nullptr : laterAttribute(exam_, node, *schema)) {
+      return noteLaterAttribute(node, *later);
+    }
+    if (!fault.empty()) exam_.explainedNodes.insert(node.id);
+    add(node, fault);
   }
-  return found;
-}
+
+  void sortUnknown(const Node& node) {
+    if (isNewerThanKnown(model_, node) && !isRuntimeExtension(node)) return;
+    const std::optional<bool> isAtHome = runtimeHas(node);
+    if (isAtHome == true) return;
+    if (!atenOperatorOf(node).empty()) {
+      atenNodes_.push_back(node.id);
+    } else if (isRuntimeExtension(node) && (!isAtHome || (!node.domain.empty() && node.domain != "com.microsoft"))) {
+      extensions_.push_back(node.id);
+    } else {
+      add(node, {});
+    }
+  }
+
+  // Nothing where that is not known.
+  std::optional<bool> runtimeHas(const Node& node) {
+    // The rules of inference for operators outside the standard are all for ONNX Runtime's. If this release lacks one,
+    // checkLoading finds that.
+    if (isRuntimeExtension(node) && exam_.runtime.hasContribOperators && shapes::findRule(node.domain, node.opType))
+      return true;
+    const std::pair key(node.domain, node.opType);
+    if (const auto known = operatorsOfRuntime_.find(key); known != operatorsOfRuntime_.end()) return known->second;
+    const bool mayAsk = exam_.loader && exam_.countOf(codes::versionTooNew) == 0 && node.opType != "EPContext";
+    if (!mayAsk || operatorsOfRuntime_.size() == mostOperatorsAsked) return {};
+    return operatorsOfRuntime_[key] = runtimeHasOperator(exam_, node.domain, node.opType, model_.opsetOf(node));
+  }
+
+  // `fault` is empty for an operator that is unknown or retired.
+  void add(const Node& node, const std::string& fault) {
+    const auto [index, isNew] = indexOfFault_.try_emplace({operatorText(node), fault}, faults_.size());
+    if (isNew) faults_.emplace_back(fault, std::vector<NodeId>());
+    faults_[index->second].second.push_back(node.id);
+  }
+
+  void noteLaterAttribute(const Node& node, const Attribute& later) {
+    if (!laterAttributes_.emplace(node.opType, later.name).second) return;
+    exam_.report({.code = codes::newerThanKnown,
+                  .severity = Severity::Note,
+                  .message = fmt::format("onnxscope does not know the attribute {} of {}", later.name, node.opType),
+                  .node = node.id,
+                  .advice = {"run the model, and the runtime, which is newer, decides whether it is valid"}});
+  }
+
+  void reportFault(const std::string& fault, const std::vector<NodeId>& nodes) {
+    const Node& node = model_.node(nodes.front());
+    if (!fault.empty()) {
+      return exam_.report(codes::invalidNode, Severity::Error, [&] {
+        Diagnostic found{.message = fault, .node = node.id};
+        if (nodes.size() > 1) found.details.push_back(alikeText(nodes.size()));
+        suggestOpset(exam_, node, found);
+        return found;
+      });
+    }
+    if (exam_.countOf(codes::unknownOperator) < static_cast<int>(mostOperatorsAsked)) {
+      exam_.report(unknownOperatorFault(exam_, nodes));
+    } else {
+      exam_.report({.code = codes::unknownOperator,
+                    .severity = node.domain.empty() ? Severity::Error : Severity::Warning,
+                    .message = operatorText(node) + " is not an operator of the model's opset",
+                    .node = node.id});
+    }
+  }
+
+  void reportExtensions(const std::vector<NodeId>& nodes) {
+    std::vector<std::string> names;
+    std::set<std::string> seen;
+    for (const NodeId id : nodes) {
+      if (const auto [name, isNew] = seen.insert(operatorText(model_.node(id))); isNew) names.push_back(*name);
+    }
+    Diagnostic found{.code = codes::unknownOperator,
+                     .severity = Severity::Note,
+                     .message = fmt::format("only some runtimes have {}, which the model's opset lacks", listed(names)),
+                     .node = nodes.front()};
+    if (nodes.size() > 1) found.details.push_back(alikeText(nodes.size()));
+    exam_.report(std::move(found));
+  }
+
+  Examination& exam_;
+  const Model& model_;
+  std::vector<std::pair<std::string, std::vector<NodeId>>> faults_;
+  std::map<std::pair<std::string, std::string>, size_t> indexOfFault_;
+  std::vector<NodeId> atenNodes_;
+  std::vector<NodeId> extensions_;
+  std::set<std::pair<std::string, std::string>> laterAttributes_;
+  std::map<std::pair<std::string, std::string>, bool> operatorsOfRuntime_;
+};
 
 }  // namespace
 
-void checkOperators(Examination& exam) {
-  const Model& model = exam.model;
-  std::map<std::pair<std::string, std::string>, std::vector<NodeId>> nodesByFault;
-  std::vector<NodeId> extensions;
-  std::set<std::pair<std::string, std::string>> laterAttributes;
-  for (const NodeId id : model.allNodes()) {
-    const Node& node = model.node(id);
-    if (model.opsetOf(node) <= 0 || model.functionOf(node)) continue;
-    const OperatorSchema* schema = findSchema(model, node);
-    if (!schema && isRuntimeExtension(node)) {
-      if (!isAtHome(node, exam.runtime)) extensions.push_back(id);
-      continue;
-    }
-    const bool isKnown = schema && !schema->deprecated;
-    const std::string fault = isKnown ? faultOf(node, *schema) : "";
-    if ((isKnown && fault.empty()) || isNewerThanKnown(model, node)) continue;
-    if (const Attribute* later = isKnown ? laterAttribute(exam, node, *schema) : nullptr) {
-      if (!laterAttributes.emplace(node.opType, later->name).second) continue;
-      exam.report({.code = codes::newerThanKnown,
-                   .severity = Severity::Note,
-                   .message = fmt::format("onnxscope does not know the attribute {} of {}", later->name, node.opType),
-                   .node = id,
-                   .advice = {"run the model, and the runtime, which is newer, decides whether it is valid"}});
-      continue;
-    }
-    if (!fault.empty()) exam.explainedNodes.insert(id);
-    nodesByFault[{node.domain + "." + node.opType, fault}].push_back(id);
-  }
-  for (const auto& [key, nodes] : nodesByFault) {
-    const Node& node = model.node(std::ranges::count(nodes, exam.focus) > 0 ? exam.focus : nodes.front());
-    Diagnostic found = key.second.empty() ? unknownOperator(node, findSchema(model, node))
-                                          : Diagnostic{codes::invalidNode, Severity::Error, key.second};
-    found.node = node.id;
-    if (nodes.size() > 1) found.details.push_back(counted(std::ssize(nodes), "node") + " are like this one");
-    exam.report(found.code, found.severity, [&] {
-      suggestOpset(exam, node, found);
-      return found;
-    });
-  }
-  if (!extensions.empty()) reportExtensions(exam, extensions);
-}
+void checkOperators(Examination& exam) { OperatorCheck(exam).run(); }
 
 }  // namespace onnxscope

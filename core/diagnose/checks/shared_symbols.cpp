@@ -4,6 +4,7 @@
 #include "core/diagnose/checks/checks.h"
 #include "core/diagnose/evidence/axis_links.h"
 #include "core/diagnose/evidence/buffer_reuse.h"
+#include "core/feeds/cache_pairs.h"
 #include "core/model/editor.h"
 #include "core/passes/repairs/baked_sizes.h"
 #include "core/passes/repairs/repairs.h"
@@ -110,6 +111,28 @@ Diagnostic twoSizes(const Examination& exam, const Name& name, const Groups& gro
   return found;
 }
 
+// Two names would only hide this fault of the feeds.
+std::optional<Diagnostic> unequalCaches(const Examination& exam, const Name& name,
+                                        const std::vector<CacheAxisPair>& pairs) {
+  const std::set<Place> axes(name.axes.begin(), name.axes.end());
+  const auto unequal = std::ranges::find_if(pairs, [&](const CacheAxisPair& pair) {
+    return axes.contains(pair.key) && axes.contains(pair.value) &&
+           sizeAt(*exam.concrete, pair.key) != sizeAt(*exam.concrete, pair.value);
+  });
+  if (unequal == pairs.end()) return {};
+  const Model& model = exam.model;
+  Diagnostic found{.code = codes::sharedSymbol,
+                   .message = fmt::format("a key cache and its value cache are fed different sizes of {}", name.text),
+                   .value = unequal->value.value,
+                   .advice = {fmt::format("give {} and {} the same {}", model.value(unequal->key.value).name,
+                                          model.value(unequal->value.value).name, name.text)}};
+  for (const Place axis : {unequal->key, unequal->value}) {
+    found.causes.push_back(valueCause(
+        model, axis.value, fmt::format("{} is {}", axisText(model, axis), sizeAt(*exam.concrete, axis).text())));
+  }
+  return found;
+}
+
 // Axes that are held to one size are equal, whatever their names.
 SymbolSet symbolsThatMayVary(const Shapes& shapes) {
   const auto working = chooseSizes(shapes);
@@ -152,10 +175,16 @@ void checkSharedSymbols(Examination& exam) {
   std::optional<std::optional<BufferClash>> clash;
   std::optional<SymbolSet> varying;
   std::vector<SymbolSplit> splits;
+  const std::vector<CacheAxisPair> caches = cacheAxisPairs(exam.model);
   for (const Name& name : sharedNames(exam.symbolic)) {
     const Groups bySize = exam.concrete ? splitBySize(*exam.concrete, {name.axes}) : Groups{name.axes};
     const bool hasTwoSizes = bySize.size() > 1;
     if (hasTwoSizes && sizesMeetInConflict(exam, name)) continue;
+    if (auto found = hasTwoSizes && !name.isPlaceholder ? unequalCaches(exam, name, caches) : std::nullopt) {
+      exam.explainedSymbols.insert(name.identifiers.begin(), name.identifiers.end());
+      exam.report(std::move(*found));
+      continue;
+    }
     if (hasTwoSizes && !clash) clash.emplace(findBufferClash(exam));
     if (name.isPlaceholder && !(hasTwoSizes && *clash)) continue;
     if (!links) links.emplace(exam.model, *exam.infer(exam.model, {InferenceOptions::Symbols::FreshPerDynamicAxis}));
@@ -184,7 +213,8 @@ void checkSharedSymbols(Examination& exam) {
     edit.title = "Split all " + counted(std::ssize(splits), "shared name");
     return Fix::certain(std::move(edit));
   };
-  exam.offerForAll(codes::sharedSymbol, splits.size(), splitAll, [](const Diagnostic&) { return true; });
+  exam.offerForAll(codes::sharedSymbol, splits.size(), splitAll,
+                   [](const Diagnostic& found) { return !found.fixes.empty(); });
 }
 
 }  // namespace onnxscope

@@ -2,6 +2,7 @@
 
 #include "core/base/text.h"
 #include "core/diagnose/checks/checks.h"
+#include "core/diagnose/refusals/opsets.h"
 #include "core/model/schema.h"
 #include "core/passes/edit_targets.h"
 #include "core/passes/repairs/mixed_types.h"
@@ -81,6 +82,7 @@ void checkOperands(Examination& exam) {
   if (conversions->size() > 1)
     found.details.push_back(counted(std::ssize(*conversions), "place") + " need another type");
 
+  if (first.reader.node && !first.partner) suggestOpset(exam, model.node(first.reader.node), found);
   found.fixes.push_back(conversionFix(exam, *conversions, first));
   for (const Conversion& conversion : *conversions) exam.explainedNodes.insert(conversion.reader.node);
   exam.report(std::move(found));

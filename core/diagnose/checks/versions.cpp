@@ -2,8 +2,11 @@
 
 #include "core/base/text.h"
 #include "core/diagnose/checks/checks.h"
+#include "core/diagnose/refusals/opsets.h"
+#include "core/diagnose/refusals/trials.h"
 #include "core/model/schema.h"
 #include "core/ops/ops.h"
+#include "core/passes/repairs/operators.h"
 #include "core/passes/repairs/repairs.h"
 
 namespace onnxscope {
@@ -66,7 +69,7 @@ void checkLimits(Examination& exam) {
   if (toOpset > 0) {
     found.causes.push_back(
         modelCause("opset_import", fmt::format("it imports opset {}, and the runtime has up to {}", opset, toOpset)));
-    found.advice.push_back(fmt::format("export with opset_version={} or lower, or use a newer runtime", toOpset));
+    found.advice.push_back(opsetAdvice(exam.model, toOpset) + " or lower, or use a newer runtime");
   } else {
     found.advice.push_back(fmt::format("set model.ir_version = {} before saving, or use a newer runtime", toIr));
   }
@@ -117,23 +120,43 @@ void checkKnownVersions(Examination& exam) {
   if (!found.causes.empty()) exam.report(std::move(found));
 }
 
-void checkImports(Examination& exam) {
-  std::set<std::string> reported;
-  for (const NodeId id : exam.model.allNodes()) {
+// The newest version of a domain of the standard in which the runtime has all of the model's nodes as they are written.
+std::optional<int64_t> versionFittingAll(const Examination& exam, const std::string& domain) {
+  int64_t version = newestKnownOpset(domain);
+  if (domain.empty() && exam.runtime.newestOpset > 0) version = std::min(version, exam.runtime.newestOpset);
+  const auto fits = [&](NodeId id) {
     const Node& node = exam.model.node(id);
-    if (exam.model.opsetOf(node) > 0) continue;
-    exam.explainedNodes.insert(id);
-    if (!reported.insert(node.domain).second) continue;
-    const std::string domain = node.domain.empty() ? "ai.onnx" : node.domain;
-    // ONNX Runtime fills in the domains that it knows.
-    exam.report({.code = codes::missingOpset,
-                 .severity = exam.model.header().opsets.empty() ? Severity::Error : Severity::Warning,
-                 .message = fmt::format("the model does not say which version of {} it uses", domain),
-                 .node = id,
-                 .causes = {modelCause("opset_import", fmt::format("opset_import has no entry for {}", domain))},
-                 .advice = {fmt::format("add onnx.helper.make_opsetid({}, VERSION) to model.opset_import",
-                                        pythonQuoted(node.domain))}});
+    const OperatorSchema* schema = findSchema(domain, node.opType, version);
+    return node.domain != domain || (schema && !schema->deprecated && faultOfForm(node, *schema).empty());
+  };
+  while (version > 0 && !std::ranges::all_of(exam.model.allNodes(), fits)) --version;
+  return version > 0 ? std::optional(version) : std::nullopt;
+}
+
+Diagnostic missingImport(const Examination& exam, const Node& node) {
+  const std::string domain = domainText(node.domain);
+  // ONNX Runtime fills in the domains that it knows.
+  Diagnostic found{.code = codes::missingOpset,
+                   .severity = exam.model.header().opsets.empty() ? Severity::Error : Severity::Warning,
+                   .message = fmt::format("the model does not say which version of {} it uses", domain),
+                   .node = node.id,
+                   .causes = {importCause(fmt::format("opset_import has no entry for {}", domain))},
+                   .advice = {fmt::format("add onnx.helper.make_opsetid({}, VERSION) to model.opset_import",
+                                          pythonQuoted(node.domain))}};
+  if (found.severity == Severity::Warning) found.details = {"ONNX Runtime fills it in, and the onnx checker refuses"};
+  // It has only ever had this version.
+  if (node.domain == "com.microsoft") found.fixes.push_back(Fix::certain(importDomain(node.domain, 1)));
+  if (const auto version = versionFittingAll(exam, node.domain)) {
+    found.fixes.push_back(Fix::guess(importDomain(node.domain, *version),
+                                     fmt::format("its nodes mean what they do in version {}", *version)));
   }
+  return found;
+}
+
+// A custom operator that needs its library is reported as that.
+bool isDomainKnown(const Examination& exam, const Node& node) {
+  if (newestKnownOpset(node.domain) > 0 || node.domain == "com.microsoft" || exam.model.functionOf(node)) return true;
+  return exam.model.header().opsets.empty() || (exam.loader && runtimeHasOperator(exam, node.domain, node.opType, 0));
 }
 
 }  // namespace
@@ -142,7 +165,16 @@ void checkVersions(Examination& exam) {
   checkLimits(exam);
   checkMachineLearningVersion(exam);
   checkKnownVersions(exam);
-  checkImports(exam);
+}
+
+void checkImports(Examination& exam) {
+  constexpr size_t mostDomains = 64;
+  std::set<std::string> seen;
+  for (const NodeId id : exam.model.allNodes()) {
+    const Node& node = exam.model.node(id);
+    if (exam.model.opsetOf(node) > 0 || seen.size() == mostDomains || !seen.insert(node.domain).second) continue;
+    if (isDomainKnown(exam, node)) exam.report(missingImport(exam, node));
+  }
 }
 
 }  // namespace onnxscope

@@ -8,6 +8,7 @@
 #include <set>
 #include <unordered_map>
 
+#include "core/feeds/cache_pairs.h"
 #include "core/feeds/input_type.h"
 #include "core/ops/ops.h"
 #include "core/passes/axis_role.h"
@@ -190,7 +191,9 @@ class ConventionLinker {
         std::ranges::copy(axis.expr.symbols(), std::inserter(returned, returned.end()));
       }
     }
+    linkKeysAndValues();
     for (const auto& [name, symbols] : namesakes_) {
+      linkUnread(symbols);
       linkLayers(symbols);
       linkAlternatives(symbols);
       linkLoneMasks(symbols);
@@ -200,6 +203,24 @@ class ConventionLinker {
 
  private:
   using Namesakes = std::vector<const Symbol*>;
+
+  void linkKeysAndValues() {
+    for (const auto& [key, value] : cacheAxisPairs(model_)) {
+      const auto first = sizeAt(fresh_, key).asSymbol();
+      const auto second = sizeAt(fresh_, value).asSymbol();
+      if (first && second) sets_.join(*first, *second);
+    }
+  }
+
+  // The graph says nothing of an input that it does not read, so its axes are what their names say.
+  void linkUnread(const Namesakes& symbols) {
+    const auto isRead = [&](const Symbol* symbol) { return !model_.uses(symbol->axes.front().value).empty(); };
+    const auto read = std::ranges::find_if(symbols, isRead);
+    const Symbol* anchor = read == symbols.end() ? symbols.front() : *read;
+    for (const Symbol* symbol : symbols) {
+      if (!isRead(symbol)) sets_.join(symbol->identifier, anchor->identifier);
+    }
+  }
 
   // past.0.key, past.1.key and so on hold the same tokens. Two images, image0 and image1, need not be alike.
   void linkLayers(const Namesakes& symbols) {
@@ -253,12 +274,13 @@ class ConventionLinker {
   }
 
   // CLIP has a batch of texts and one of images, and each sizes an output, so they may differ. A batch that sizes no
-  // output, such as that of a mask, is taken to equal the first that does.
+  // output, such as that of a mask, is taken to equal the first that does, and so is that of a cache.
   void linkBatches(const Namesakes& symbols, const std::set<std::string>& returned) {
     const Symbol* main = symbols.front();
     std::set<size_t> ownRows;
     for (const Symbol* symbol : symbols) {
-      if (!returned.contains(symbol->identifier)) continue;
+      const bool isCache = hasWord(model_.value(symbol->axes.front().value).name, {"cache", "past", "state"});
+      if (!returned.contains(symbol->identifier) || isCache) continue;
       if (ownRows.empty()) main = symbol;
       ownRows.insert(sets_.setOf(symbol->identifier));
     }

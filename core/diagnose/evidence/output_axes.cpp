@@ -99,7 +99,7 @@ Diagnostic mislabelledOutputs(const Examination& exam, const std::vector<Misdecl
   }
   found.details = shortened(std::move(found.details), 3);
   found.details.emplace_back("only the name is wrong, but code that sizes a buffer by it goes wrong too");
-  found.advice.emplace_back("in dynamic_axes, give an output's axis an input's name only if the two are equal");
+  found.advice.emplace_back("in the export, give an output's axis an input's name only if the two are equal");
   found.fixes.push_back(Fix::certain(relabelling(std::move(axes))));
   return found;
 }
@@ -112,7 +112,7 @@ Diagnostic wrongOutputSize(const Examination& exam, const MisdeclaredAxis& wrong
         "{} is {}, although {}", exam.model.value(found.value).name, shapeText(exam.shapes().of(found.value)),
         sizesText(exam.model, exam.symbolic, {wrong.symbol->identifier}, exam.feedShapes.sizes)));
   }
-  found.advice.emplace_back("if the output is meant to be so, give its axis a name of its own in dynamic_axes");
+  found.advice.emplace_back("if the output is meant to be so, give its axis a name of its own in the export");
   found.fixes.push_back(
       Fix::guess(relabelling({wrong.axis}), "the graph computes the right output, and only its declaration is wrong"));
   return found;

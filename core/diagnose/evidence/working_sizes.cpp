@@ -53,24 +53,24 @@ bool worksOnwards(const Shapes& shapes, const Sizes& sizes, const std::string& s
 }  // namespace
 
 std::string workingSizesText(const Model& model, const Shapes& shapes, const Requirement& broken, const Sizes& fed,
-                             Sizes working) {
+                             Sizes working, const SymbolNamer& nameOf) {
   std::vector<std::string> changed;
   for (const auto& [symbol, size] : working) {
     if (fed.contains(symbol) && fed.at(symbol) != size) changed.push_back(symbol);
   }
   if (std::ranges::any_of(changed, [&](const std::string& symbol) { return working.at(symbol) > largestSampled; })) {
-    return sizesText(model, shapes, changed, working);
+    return sizesText(model, shapes, changed, working, nameOf);
   }
   if (changed.size() == 1) {
     const std::string& symbol = changed.front();
     const bool upwards = working.at(symbol) > fed.at(symbol);
     if (worksOnwards(shapes, working, symbol, upwards)) {
-      return fmt::format("{} is at {} {}", symbolText(model, *shapes.findSymbol(symbol)), upwards ? "least" : "most",
+      return fmt::format("{} is at {} {}", nameOf(model, *shapes.findSymbol(symbol)), upwards ? "least" : "most",
                          working.at(symbol));
     }
   }
   for (const std::string& symbol : changed) working[symbol] = withoutRemainder(shapes, broken, working, symbol);
-  return sizesText(model, shapes, changed, working);
+  return sizesText(model, shapes, changed, working, nameOf);
 }
 
 }  // namespace onnxscope

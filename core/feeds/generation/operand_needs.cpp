@@ -18,6 +18,15 @@ Dims refolded(Dims dims, size_t rank) {
   return dims;
 }
 
+// True where the input's shape is not known.
+bool expandsTo(const std::optional<Dims>& input, const Dims& target) {
+  for (size_t i = 1; input && i <= std::min(input->size(), target.size()); ++i) {
+    const int64_t size = (*input)[input->size() - i];
+    if (size != 1 && size != target[target.size() - i]) return false;
+  }
+  return true;
+}
+
 }  // namespace
 
 const Attribute* categoriesOf(const Node& node, ElementType input) {
@@ -92,6 +101,11 @@ std::optional<double> OperandNeeds::length(const Node& node, int slot) const {
     return static_cast<double>(size(node.input(0), 1).value_or(1)) +
            static_cast<double>(size(node.input(3), 2).value_or(0)) - (slot == 5 ? 1 : 0);
   }
+  // The tokens in a cache that is a buffer. With the new ones, they are as many as the bias covers.
+  if (slot == 8 && node.opType == "MultiHeadAttention") {
+    const int64_t fresh = size(node.input(1), 1).value_or(1);
+    return std::max<int64_t>(size(node.input(5), -1).value_or(fresh) - fresh, 0);
+  }
   if (slot > 1 || !ops::has(node, ops::Orders)) return std::nullopt;
   ValueId other = node.input(1 - slot);
   const Node* maker = origin(other);
@@ -120,7 +134,8 @@ std::optional<Dims> OperandNeeds::shapeOperand(const Node& node, int slot) const
     Dims stated;
     for (const DeclaredDim& dim : declared.value_or(std::vector<DeclaredDim>()))
       stated.push_back(dim.size.value_or(-1));
-    if (std::ssize(stated) == entries && elementCount(stated) && !node.attribute("axes")) return stated;
+    const bool isUsable = std::ssize(stated) == entries && elementCount(stated) && !node.attribute("axes");
+    if (isUsable && (!node.is("Expand") || expandsTo(dimsAt(symbolic_, node.input(0), sizes_), stated))) return stated;
   }
   if (slot == 0 && node.is("ConstantOfShape")) return Dims{2};
   const auto data = dimsAt(symbolic_, node.input(0), sizes_);

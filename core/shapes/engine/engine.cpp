@@ -123,18 +123,24 @@ std::vector<Known> Engine::inferGraph(const Graph& graph, std::vector<Known> inp
   }
   for (size_t i = 0; i < std::min(inputs.size(), graph.inputs.size()); ++i)
     define(graph.inputs[i], std::move(inputs[i]));
-  for (const NodeId id : model_.sortedNodes(graph.id)) {
-    if (progress_.cancelled()) throw Cancelled();
-    if (nodesVisited_++ % nodesPerReport == 0)
-      progress_.report("Inferring shapes", std::min(1.0, static_cast<double>(nodesVisited_) / model_.nodeSlots()));
-    effort_ += effortPerNode;
-    const Node& node = model_.node(id);
-    repeat(workPerNode + bulkOf(node));
-    calls_.empty() ? inferNode(node) : inferNode(withAttributesBound(node));
-  }
+  inferNodes(model_.sortedNodes(graph.id));
   std::vector<Known> outputs;
   for (const ValueId id : graph.outputs) outputs.push_back(value(id));
   return outputs;
+}
+
+void Engine::inferNodes(std::span<const NodeId> nodes) {
+  for (size_t i = 0; i < nodes.size(); ++i) {
+    if (progress_.cancelled()) throw Cancelled();
+    if (nodesVisited_++ % nodesPerReport == 0)
+      progress_.report("Inferring shapes", std::min(1.0, static_cast<double>(nodesVisited_) / model_.nodeSlots()));
+    if (lookaheadDepth_ > 0) ++lookaheadNodes_;
+    effort_ += effortPerNode;
+    const Node& node = model_.node(nodes[i]);
+    const Override following(following_, nodes.subspan(i + 1));
+    repeat(workPerNode + bulkOf(node));
+    calls_.empty() ? inferNode(node) : inferNode(withAttributesBound(node));
+  }
 }
 
 void Engine::inferNode(const Node& node) {
@@ -269,10 +275,8 @@ Node Engine::withAttributesBound(const Node& node) {
   return bound;
 }
 
-Visit Engine::visit(GraphId graph, std::vector<Known> inputs, const Condition& when, const Condition& given) {
-  if (!graph) throw Undecided{"lacks its subgraph"};
-  repeat(8 * workPerNode);
-  Scope& outer = *scope_;
+Engine::Scope Engine::scopeWhen(const Condition& when) const {
+  const Scope& outer = *scope_;
   const Truth runs = outer.facts.decide(when);
   Scope scope{Facts(&outer.facts), outer.guard, outer.sure, outer.reached && runs != Truth::No};
   if (runs == Truth::Unknown) {
@@ -282,6 +286,34 @@ Visit Engine::visit(GraphId graph, std::vector<Known> inputs, const Condition& w
     scope.sure = scope.sure && bySizes;
     scope.facts.assume(when);
   }
+  return scope;
+}
+
+bool Engine::mayLookAhead(const Condition& when) const {
+  return isKnown(when) && !symbols_.anyFromData(when.symbols()) && lookaheadDepth_ < deepestLookahead &&
+         lookaheadNodes_ < mostLookaheadNodes;
+}
+
+// The values that it defines are all defined again when inference gets there.
+bool Engine::failsAfter(const Node& node, std::span<const Known> outputs, const Condition& when) {
+  Scope scope = scopeWhen(when);
+  const Override inScope(scope_, &scope);
+  const Override deeper(lookaheadDepth_, lookaheadDepth_ + 1);
+  const Override notVisited(visited_, visited_);
+  lookaheadNodes_ += std::ssize(visited_) / 16;
+  const size_t conflicts = data_->conflicts.size();
+  for (size_t i = 0; i < std::min(outputs.size(), node.outputs.size()); ++i) define(node.outputs[i], outputs[i]);
+  inferNodes(following_.first(std::min(following_.size(), lookaheadReach)));
+  data_->conflicts.resize(conflicts);
+  return scope.failed;
+}
+
+Visit Engine::visit(GraphId graph, std::vector<Known> inputs, const Condition& when, const Condition& given) {
+  if (!graph) throw Undecided{"lacks its subgraph"};
+  repeat(8 * workPerNode);
+  Scope& outer = *scope_;
+  const Truth runs = outer.facts.decide(when);
+  Scope scope = scopeWhen(when);
   if (runs != Truth::No) scope.facts.assume(given);
   const Override inScope(scope_, &scope);
   std::vector<Known> outputs = inferGraph(model_.graph(graph), std::move(inputs));

@@ -56,6 +56,12 @@ class Engine {
   // Infers a subgraph that runs when the condition holds. `given` may be assumed inside.
   Visit visit(GraphId graph, std::vector<Known> inputs, const Condition& when, const Condition& given = {});
 
+  // Whether failsAfter() may be asked about a condition: it is one of input sizes, and there is effort left.
+  bool mayLookAhead(const Condition& when) const;
+  // Whether one of the next nodes is sure to fail if the current one gives these outputs, as it does when the condition
+  // holds. What they require in that case is recorded.
+  bool failsAfter(const Node& node, std::span<const Known> outputs, const Condition& when);
+
   // What was recorded since a mark can be taken back.
   struct Mark {
     size_t requirements, branchRequirements, conflicts, assumptions;
@@ -76,6 +82,11 @@ class Engine {
   // See repeat(). A node's operands and attributes come on top.
   static constexpr int64_t workPerNode = 24;
   static constexpr int64_t mostRepeatedWork = 48 * limits::expandedFunctionNodes;
+
+  // See failsAfter(): how far it looks, how often within itself, and how many nodes it may infer in all.
+  static constexpr size_t lookaheadReach = 1024;
+  static constexpr int deepestLookahead = 3;
+  static constexpr int64_t mostLookaheadNodes = 30'000;
 
   // One visit to a graph.
   struct Scope {
@@ -100,6 +111,8 @@ class Engine {
   };
 
   std::vector<Known> inferGraph(const Graph& graph, std::vector<Known> inputs);
+  void inferNodes(std::span<const NodeId> nodes);
+  Scope scopeWhen(const Condition& when) const;
   void repeat(int64_t work);
   void inferNode(const Node& node);
   void inferRewritten(Node node, Inputs inputs);
@@ -141,6 +154,9 @@ class Engine {
   Scope top_{Facts(effort_)};
   Scope* scope_ = &top_;
   int nesting_ = 0;
+  std::span<const NodeId> following_;  // The current node's successors in its graph's order.
+  int lookaheadDepth_ = 0;
+  int64_t lookaheadNodes_ = 0;
   int64_t nodesVisited_ = 0;
   bool isRepeating_ = false;
   bool mayAssume_ = true;

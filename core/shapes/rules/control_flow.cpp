@@ -39,6 +39,30 @@ Known eitherOf(Op& op, const Condition& condition, const Known& then, const Know
   return result;
 }
 
+bool differInRank(const Visit& then, const Visit& otherwise) {
+  for (size_t i = 0; i < std::min(then.outputs.size(), otherwise.outputs.size()); ++i) {
+    const auto& first = then.outputs[i].shape;
+    const auto& second = otherwise.outputs[i].shape;
+    if (first && second && first->size() != second->size()) return true;
+  }
+  return false;
+}
+
+// PyTorch writes x.squeeze(-1) on a dynamic axis as an If, and the nodes after it mostly take just one of the two
+// ranks. The model then requires the sizes at which that branch is taken.
+Truth onlyUsableBranch(Op& op, const Condition& condition, const Visit& then, const Visit& otherwise) {
+  Engine& engine = op.engine();
+  if (!differInRank(then, otherwise) || !engine.mayLookAhead(condition)) return Truth::Unknown;
+  const Engine::Mark mark = engine.mark();
+  const bool thenFails = engine.failsAfter(op.node(), then.outputs, condition);
+  const bool elseFails = engine.failsAfter(op.node(), otherwise.outputs, !condition);
+  if (thenFails || elseFails) engine.rollBack(mark);
+  if (thenFails == elseFails) return Truth::Unknown;
+  op.require(elseFails ? condition : !condition, Demand::Rank, {op.scalar(0)},
+             "it takes the branch whose rank the nodes after it cannot use");
+  return elseFails ? Truth::Yes : Truth::No;
+}
+
 void branch(Op& op) {
   clearOutputs(op);
   const Condition condition = op.simplify(isTrue(op.in(0)));
@@ -46,6 +70,7 @@ void branch(Op& op) {
   const Visit otherwise = op.engine().visit(op.node().graphAttribute("else_branch"), {}, !condition);
   Truth taken = truthOf(condition);
   if (taken == Truth::Unknown && then.failed != otherwise.failed) taken = then.failed ? Truth::No : Truth::Yes;
+  if (taken == Truth::Unknown && !then.failed) taken = onlyUsableBranch(op, condition, then, otherwise);
   Choices choices;
   for (int i = 0; i < op.outputCount(); ++i) {
     op.out(i) = taken == Truth::Unknown ? eitherOf(op, condition, then.outputs.at(i), otherwise.outputs.at(i), choices)

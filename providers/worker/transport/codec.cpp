@@ -160,11 +160,13 @@ wire::Run encode(const RunOptions& options) {
   out.set_keep_optimized_model(options.keepOptimizedModel);
   out.set_seed_random_operators(options.seedRandomOperators);
   out.set_repeats(options.repeats);
+  out.set_load_only(options.loadOnly);
   return out;
 }
 
 RunOptions decode(const wire::Run& options) {
-  return {options.profile(), options.keep_optimized_model(), options.seed_random_operators(), options.repeats()};
+  return {options.profile(), options.keep_optimized_model(), options.seed_random_operators(), options.repeats(),
+          options.load_only()};
 }
 
 void encode(const RunResult& result, const Numbering& numbering, Reply& reply) {

@@ -131,8 +131,8 @@ class ChecksTest : public QObject {
     row("missing attribute", "g (float[2] x) => (float[4] y) { y = Concat(x, x) }", "", "error invalid-node at y");
     row("missing input", "g (float[2] x) => (float[2] y) { y = Add(x) }", "", "error invalid-node at y");
     row("unknown operator", "g (float[2] x) => (float[2] y) { y = Frobnicate(x) }", "", "error unknown-operator at y");
-    row("no import", "g (float[2] x) => (float[2] y) { y = mine.Op(x) }", "", "warning missing-opset at y",
-        "opset_import");
+    row("no import", "g (float[2] x) => (float[2] y) { y = com.microsoft.Gelu(x) }", "",
+        "warning missing-opset at y; note unknown-operator at y", "opset_import");
     row("too new twice", R"(<ir_version: 14, opset_import: ["": 27]> g (float[2] x) => (float[2] y) { y = Neg(x) })",
         "", "error version-too-new", "ir_version");
     row("recursion", R"(<ir_version: 10, opset_import: ["": 20, "f": 1]> g (float[2] x) => (float[2] y) { y = f.F(x) }
@@ -197,7 +197,7 @@ class ChecksTest : public QObject {
     const char* positions = R"(g (float[t] x) => (float[t] y)
       <int64[3] ids = {2, 0, 1}, float[3] embedding = {5, 1, 7}, int64[1] zero = {0}> {
       n = Shape(x)  p = Slice(ids, zero, n)  e = Gather(embedding, p)  y = Add(x, e) })";
-    row("upper bound", positions, "x=5", "t is at most 3");
+    row("upper bound", positions, "x=5", "t (axis 0 of x) is at most 3");
     row("the table behind positions", positions, "x=5", "a longer embedding");
     row("a table that is not the limit", R"(g (float[t] x) => (float[t] y)
       <int64[3] ids = {0, 0, 0}, float[2] embedding = {5, 1}, int64[1] zero = {0}> {
@@ -207,7 +207,7 @@ class ChecksTest : public QObject {
         "n is at least 5");
     row("whole patches", R"(g (float[1, 1, w] x) => (float[1, 1, 3] y) <float[3] p = {5, 1, 7}> {
       c = MaxPool<kernel_shape = [4], strides = [4]>(x)  y = Add(c, p) })",
-        "x=1x1x24", "when w is 12");
+        "x=1x1x24", "when w (axis 2 of x) is 12");
     row("channels last",
         R"(g (float[b, c, h, w] x) => (float[b, 1, h, w] y) <float[1, 3, 1, 1] k = {1, 2, 3}> { y = Conv(x, k) })",
         "x=1x8x8x3", "NHWC");

@@ -32,6 +32,11 @@ class FeedPlanTest : public QObject {
     QCOMPARE(generated("float[B,S] a, float[B,T] x", "y = Add(a, x)", plan).dims(), (Dims{5, 7}));
   }
 
+  void inputsOfUnknownRankGetAShapeThatWorks() {
+    QCOMPARE(generated("float[] x, float[] k", "y = MatMul(x, k)").dims(), (Dims{3, 3}));
+    QCOMPARE(generated("int8[2,3] q, float s, int8[] x", "y = DequantizeLinear(q, s, x)").dims(), Dims{});
+  }
+
   void aStatedShapeOverridesItsSymbols() {
     const auto feeds = feedsFor("g (float[S] a, float[S] b) => (float[] y) { y = Add(a, b) }",
                                 {.shapes = {{"a", {1}}}, .sizes = {{"S", 32}}});

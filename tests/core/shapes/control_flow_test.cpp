@@ -28,6 +28,30 @@ class ControlFlowTest : public QObject {
     QCOMPARE(inferred.shape("y"), "[1 if m >= 3 else n * 2, 6]");
   }
 
+  void branchesOfTwoRanksAreFollowedToTheirReaders() {
+    const auto squeezing = [](const std::string& rest) {
+      return R"(g (float[n,4,t] x, float[m,4] z) => (y) <int64[1] one = {1}, int64[1] last = {2}> {
+        length = Shape<start = 2>(x)  isOne = Equal(length, one)
+        s = If(isOne) <then_branch = a () => (p) { p = Squeeze(x, last) }, else_branch = b () => (q) { q = Identity(x) }>
+        )" + rest +
+             "}";
+    };
+    const Inferred matrix(squeezing("y = Gemm<transB = 1>(s, z)"));
+    QCOMPARE(matrix.sentences(), {"t must be 1"});
+    QCOMPARE(matrix.shape("y"), "[n, m]");
+    QVERIFY(matrix.shapes->conflicts().empty());
+
+    // Where both ranks do, neither is guessed, and each keeps what it requires.
+    const Inferred either(squeezing("y = Add(s, z)"));
+    QCOMPARE(either.shape("y"), "?");
+    const auto allows = [&](const Sizes& sizes) {
+      return std::ranges::all_of(either.shapes->requirements(),
+                                 [&](const Requirement& each) { return each.condition.evaluate(sizes) == Truth::Yes; });
+    };
+    QVERIFY(allows({{"n", 3}, {"t", 1}, {"m", 3}}) && allows({{"n", 3}, {"t", 4}, {"m", 4}}));
+    QVERIFY(!allows({{"n", 3}, {"t", 1}, {"m", 4}}) && !allows({{"n", 3}, {"t", 4}, {"m", 3}}));
+  }
+
   void aKnownConditionTakesOneBranch() {
     const Inferred other(branchingOn("isLong"), {.sizes = {{"n", 3}, {"m", 1}}});
     QVERIFY(other.shapes->conflicts().empty());
