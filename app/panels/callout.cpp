@@ -74,13 +74,13 @@ Callout::Callout(Document& document, Diagnostic diagnostic, QWidget* parent)
   if (!diagnostic_.causes.empty()) addSection("Why");
   for (const Cause& cause : diagnostic_.causes) addCause(cause);
   if (!diagnostic_.fixes.empty() || !diagnostic_.advice.empty()) whatToDo_ = addSection("What to do");
+  addPassSwitch();
   for (const Fix& fix : diagnostic_.fixes) addFix(fix);
   for (const std::string& advice : diagnostic_.advice) {
     body_->addWidget(
         fitted(plainLabel(sentence(document_, advice), diagnostic_.fixes.empty() ? TextRole::Body : TextRole::Muted)));
   }
   addAdaptations();
-  addPassSwitch();
   addRuntimeMessage();
   body_->addStretch();
 

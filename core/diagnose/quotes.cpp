@@ -1,6 +1,7 @@
 #include "core/diagnose/quotes.h"
 
 #include <algorithm>
+#include <array>
 #include <cctype>
 #include <charconv>
 
@@ -37,6 +38,17 @@ bool continuesWord(std::string_view before) {
          tail.find('.') != std::string_view::npos;
 }
 
+// Whether a number after this text is that of an error, a status or a line.
+bool introducesCode(std::string_view before) {
+  if (before.ends_with("Error] : ")) return true;
+  before = before.substr(0, before.find_last_not_of(" :=[\"") + 1);
+  return std::ranges::any_of(
+      std::array<std::string_view, 5>{"code", "error", "status", "http", "line"}, [&](std::string_view word) {
+        return std::ranges::equal(before.substr(before.size() - std::min(before.size(), word.size())), word, {},
+                                  [](unsigned char c) { return std::tolower(c); });
+      });
+}
+
 // Triton writes TYPE_FP32 or FP32.
 std::optional<ElementType> typeCalled(std::string word) {
   if (word.starts_with("type_")) word.erase(0, 5);
@@ -68,7 +80,7 @@ std::vector<int64_t> quotedNumbers(std::string_view message) {
     int64_t number = 0;
     const auto [end, error] = std::from_chars(message.data() + at, message.data() + message.size(), number);
     const size_t after = end - message.data();
-    if (error == std::errc() && !continuesWord(message.substr(0, at)) &&
+    if (error == std::errc() && !continuesWord(message.substr(0, at)) && !introducesCode(message.substr(0, at)) &&
         (after == message.size() || !isWordPart(message[after]))) {
       numbers.push_back(number);
     }

@@ -11,7 +11,7 @@ namespace onnxscope {
 
 // In any of the usual notations.
 std::vector<Dims> quotedShapes(std::string_view message);
-// Those that stand alone, which leaves out those of names, versions and source lines. The last come first.
+// Those that stand alone, which leaves out those of names, versions, errors and source lines. The last come first.
 std::vector<int64_t> quotedNumbers(std::string_view message);
 // As in "Actual: (tensor(double)) , expected: (tensor(float))", or "data-type is 'FP64'".
 std::vector<ElementType> quotedTypes(std::string_view message);

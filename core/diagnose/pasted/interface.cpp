@@ -14,8 +14,9 @@ namespace {
 
 // "['a', 'b']" or "a, b.", up to the end of the list.
 std::vector<std::string> listedNames(const Model& model, std::string_view text) {
-  text = text.substr(0, text.find_first_of("]\n"));
-  constexpr std::string_view separators = " ,'\"([";
+  const bool hasBrackets = text.find('[') < 3;
+  text = text.substr(0, text.find(hasBrackets ? ']' : '\n', 1));
+  constexpr std::string_view separators = " \n,'\"([";
   std::vector<std::string> names;
   for (size_t start = text.find_first_not_of(separators); start != text.npos;) {
     const size_t end = text.find_first_of(separators, start);
@@ -104,11 +105,17 @@ Explanation onInputShapes(const Paste& paste, ValueId input, FeedPlan guess) {
   });
 }
 
+// Up to the sentence with which ONNX Runtime ends its complaints about a feed.
+std::vector<int64_t> numbersOnFeed(const Paste& paste) {
+  const size_t after = paste.textAfter({"Please fix"}).value_or("").size();
+  return quotedNumbers(std::string_view(paste.text).substr(0, paste.text.size() - after));
+}
+
 // "index: 0 Got: 7 Expected: 1", for each axis that differs.
 Explanation byQuotedAxes(const Paste& paste, const Value& input) {
   const Pattern pattern = patternOf(input.declared).value_or(Pattern{});
   Dims dims = paste.analysis.feedShapes.inputs.at(input.id);
-  const std::vector<int64_t> numbers = quotedNumbers(paste.text.substr(0, paste.text.rfind("Please fix")));
+  const std::vector<int64_t> numbers = numbersOnFeed(paste);
   for (size_t i = 0; i + 2 < numbers.size() && dims.size() == pattern.size(); i += 3) {
     const int64_t axis = numbers[i + 2];
     if (axis >= 0 && axis < std::ssize(pattern) && pattern[axis] == numbers[i] && numbers[i + 1] >= 0)
@@ -119,7 +126,7 @@ Explanation byQuotedAxes(const Paste& paste, const Value& input) {
 
 // "Invalid rank for input: image Got: 3 Expected: 4".
 Explanation byQuotedRanks(const Paste& paste, const Value& input) {
-  const std::vector<int64_t> lastFirst = quotedNumbers(paste.text.substr(0, paste.text.rfind("Please fix")));
+  const std::vector<int64_t> lastFirst = numbersOnFeed(paste);
   if (lastFirst.size() < 2) return {};
   const int64_t expected = lastFirst[0];
   const int64_t fed = lastFirst[1];

@@ -10,10 +10,13 @@
 namespace onnxscope::pasted {
 namespace {
 
-std::string inLowerCase(std::string_view text) {
-  std::string lower(text);
-  std::ranges::transform(lower, lower.begin(), [](unsigned char c) { return std::tolower(c); });
-  return lower;
+bool isSpace(unsigned char c) { return std::isspace(c) != 0; }
+
+std::string lettersOf(std::string_view text) {
+  std::string letters;
+  for (const unsigned char c : text)
+    if (!isSpace(c)) letters += static_cast<char>(std::tolower(c));
+  return letters;
 }
 
 }  // namespace
@@ -23,12 +26,17 @@ Paste::Paste(const Analysis& given, std::string_view message)
       model(*given.model),
       text(errorLines(message)),
       location(locateError(model, text)),
-      lowerCase_(inLowerCase(text)) {}
+      letters_(lettersOf(text)) {}
 
 std::optional<std::string_view> Paste::textAfter(Phrases phrases) const {
   for (const std::string_view phrase : phrases) {
-    if (const size_t at = lowerCase_.find(inLowerCase(phrase)); at != std::string::npos)
-      return std::string_view(text).substr(at + phrase.size());
+    const std::string wanted = lettersOf(phrase);
+    const size_t at = letters_.find(wanted);
+    if (at == std::string::npos) continue;
+    size_t end = 0;
+    for (size_t passed = 0; passed < at + wanted.size(); ++end)
+      if (!isSpace(text[end])) ++passed;
+    return std::string_view(text).substr(end);
   }
   return {};
 }
@@ -36,7 +44,10 @@ std::optional<std::string_view> Paste::textAfter(Phrases phrases) const {
 std::optional<std::string> Paste::nameAfter(Phrases phrases) const {
   std::optional<std::string_view> rest = textAfter(phrases);
   if (!rest) return {};
-  rest->remove_prefix(std::min(rest->find_first_not_of(' '), rest->size()));
+  const size_t start = std::min(rest->find_first_not_of(" \n"), rest->size());
+  // The next line is the name only if it holds nothing else. Otherwise the name is empty.
+  if (rest->find('\n') < start && rest->find(' ', start) < rest->find('\n', start)) return "";
+  rest->remove_prefix(start);
   if (rest->starts_with('\'') || rest->starts_with('"'))
     return std::string(rest->substr(1, rest->find(rest->front(), 1) - 1));
   const std::string_view word = rest->substr(0, rest->find_first_of(" \n'\""));

@@ -19,7 +19,7 @@ class Paste {
   std::string text;  // The lines that tell of the error.
   ErrorLocation location;
 
-  // These three ignore case.
+  // These three ignore case and spaces, since a line may have been wrapped anywhere.
   bool says(Phrases phrases) const { return textAfter(phrases).has_value(); }
   // The rest of the message after the first of the phrases that it has.
   std::optional<std::string_view> textAfter(Phrases phrases) const;
@@ -43,7 +43,7 @@ class Paste {
   Cause declaredCause(ValueId value) const;
 
  private:
-  std::string lowerCase_;
+  std::string letters_;  // The text in lower case, without spaces and line breaks.
 };
 
 // Moves the first diagnostic that explains the message to the front.

@@ -65,7 +65,8 @@ class PastedErrorTest : public QObject {
         "['input_ids'], but missing required input(s) ['attention_mask'].",
         "missing-feed", "attention_mask");
     row("C++, dangling name", "image",
-        "terminate called after throwing an instance of 'Ort::Exception'\n  what():  Invalid input name: ",
+        "terminate called after throwing an instance of 'Ort::Exception'\n  what():  Invalid input name: \nAborted "
+        "(core dumped)",
         "runtime-setup", "GetInputNameAllocated");
     row("another file", "image", "Invalid input name: image", "runtime-setup", "another file");
     row("C#, output", "image", "[ErrorCode:InvalidArgument] Output name: 'output0' is not in the metadata",
@@ -124,6 +125,13 @@ class PastedErrorTest : public QObject {
         "baked-size at to_heads", "names no node");
     row("only the reason", "text", "Attempting to broadcast an axis by a dimension other than 1. 4 by 9",
         "size-mismatch at combine", "n is 9");
+    row("codes are no sizes", "text",
+        "ERROR_CODE: 2, ERROR_MESSAGE: while running Add node. Name:'combine' Status Message: 4 by 9\nHTTP 400\nexit "
+        "code 1",
+        "size-mismatch at combine", "n is 9");
+    row("wrapped", "image",
+        "Got invalid dimen\nsions for input: image for the following\n  indices index: 0 Got: 5 Expected: 1",
+        "fixed-axis", "is 5");
     row("only an index", "text", "indices element out of data bounds, idx=8 must be within the inclusive range [-5,4]",
         "index-out-of-range at lookup", "index 8");
     row("WebGPU", "text",
