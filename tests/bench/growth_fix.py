@@ -36,6 +36,7 @@ def measured(program: Path, scratch: Path, *arguments: str | Path) -> tuple[floa
     """The CPU seconds of a `fix` that succeeds, and the bytes of its largest process."""
     usage = scratch / "usage"
     command = ["time", "-o", usage, "-f", "%U %S %M", program, "fix", *arguments, "-o", scratch / "fixed.onnx"]
+    command.append("--no-optimizer-check")
     subprocess.run(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL, check=True)
     user, system, kibibytes = usage.read_text().split()
     return float(user) + float(system), int(kibibytes) << 10
