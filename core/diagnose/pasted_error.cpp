@@ -26,9 +26,9 @@ Diagnostic unexplainedMessage(const pasted::Paste& paste) {
 
 Analysis firstExplanation(const pasted::Paste& paste) {
   using namespace pasted;
-  for (const auto reading :
-       {byGivenInputs, byMachine, byOutputKind, byUnknownName, byMissingInput, byInputType, byInputShape, byQuotedSizes,
-        byKnownFault, byFiles, byMissingProfile, byBranches, byRefusal, byQuotedIndex, byExampleSizes, bySizesAlone}) {
+  for (const auto reading : {byGivenInputs, byMachine, byOutputKind, byUnknownName, byMissingInput, byInputType,
+                             byInputShape, byQuotedSizes, byKnownFault, byFiles, byMissingLocale, byMissingProfile,
+                             byBranches, byRefusal, byQuotedIndex, byExampleSizes, bySizesAlone}) {
     if (Explanation found = reading(paste)) return std::move(*found);
   }
   return paste.ledBy(unexplainedMessage(paste));

@@ -266,7 +266,7 @@ Explanation byMissingInput(const Paste& paste) {
   for (const ValueId id : model.feedInputs())
     if (std::ranges::count(missing, model.value(id).name) == 0) fed.push_back(model.value(id).name);
   return onFedNames(paste, fed, true, [](const Diagnostic& found) {
-    return found.code == codes::missingFeed || found.code == "unknown-feed";
+    return found.code == codes::missingFeed || found.code == codes::unknownFeed;
   });
 }
 

@@ -18,7 +18,7 @@ Codes faultsOfFileIn(const Paste& paste) {
     if (paste.says(phrases)) found.insert(found.end(), explaining.begin(), explaining.end());
   };
   topic({"IR version", "is till opset", "is under development"}, {versionTooNew});
-  topic({"opset 7 or above", "opset 7 and above"}, {"version-too-old"});
+  topic({"opset 7 or above", "opset 7 and above"}, {versionTooOld});
   topic({"No opset import", "Missing opset"}, {missingOpset});
   topic({"is not a graph input", "does not exist in the graph", "not output of any previous", "topological", "acyclic"},
         {danglingName, unsortedNodes, cycle});
@@ -27,11 +27,11 @@ Codes faultsOfFileIn(const Paste& paste) {
   topic({"external data", "External initializer", "Deserialize tensor", "cannot get file size", "No such file"},
         {unreadableWeight});
   topic({"Unrecognized attribute", "Required attribute", "Mismatched attribute", "has input size", "has output size"},
-        {invalidNode, "invalid-attribute"});
+        {invalidNode, invalidAttribute});
   topic({"Type Error", "inconsistent type", "has unsupported type", "incompatible types", "same data type"},
         {mixedTypes, staleType});
   topic({"dynamic rank"}, {unknownRank});
-  topic({"construct locale"}, {"missing-locale"});
+  topic({"construct locale"}, {missingLocale});
   if (refusesOperator(paste)) found.insert(found.end(), {unknownOperator, unsupportedOperator});
   return found;
 }
@@ -45,8 +45,9 @@ Codes faultsOfStoredShapesIn(const Paste& paste) {
 
 // These give wrong values, or only restrict the sizes, so being at the failing node is no sign of being its cause.
 bool raisesNoError(const Diagnostic& found) {
-  const Codes silent{codes::onlyOneSize, "unused-axis",   "baked-window",
-                     "constant-output",  "training-mode", "shared-scale"};
+  using namespace codes;
+  const Codes silent{onlyOneSize, lostBatch,    bakedDivisor, constantOutput,
+                     unusedInput, trainingMode, maskValues,   sharedScale};
   return std::ranges::count(silent, found.code) > 0;
 }
 

@@ -59,6 +59,7 @@ bool mayBeAboutSizes(const Paste& paste);
 // setup.cpp: the model is sound, but not what surrounds it.
 Explanation byMachine(const Paste& paste);
 Explanation byFiles(const Paste& paste);
+Explanation byMissingLocale(const Paste& paste);
 Explanation byMissingProfile(const Paste& paste);
 // interface.cpp: the caller and the model disagree on an input or an output.
 Explanation byOutputKind(const Paste& paste);

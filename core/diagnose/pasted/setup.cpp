@@ -2,6 +2,7 @@
 
 #include "core/base/text.h"
 #include "core/diagnose/pasted/paste.h"
+#include "core/diagnose/refusals/attributes.h"
 #include "core/feeds/input_type.h"
 
 namespace onnxscope::pasted {
@@ -81,6 +82,15 @@ Explanation byFiles(const Paste& paste) {
                       .message = "the runtime could not parse the file, although this copy of it is in order",
                       .advice = {"compare the size of the file there with this one: it may be cut short, a pointer of "
                                  "Git LFS, or a web server's error page"}});
+}
+
+// The locale is here, but not on that machine.
+Explanation byMissingLocale(const Paste& paste) {
+  if (!paste.says({"construct locale"})) return {};
+  for (const NodeId id : paste.model.allNodes()) {
+    if (paste.model.node(id).is("StringNormalizer")) return paste.ledBy(missingLocaleFault(paste.model, id));
+  }
+  return {};
 }
 
 Explanation byMissingProfile(const Paste& paste) {

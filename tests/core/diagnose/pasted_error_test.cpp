@@ -35,6 +35,7 @@ class PastedErrorTest : public QObject {
          "maps) { "
          "p = Softmax(x) [zip] maps = ai.onnx.ml.ZipMap<classlabels_int64s = [7, 3]>(p) }"},
         {"double", "g (double[n] x, uint8[n] pixels) => (double[n] y) { [error] y = Tanh(x) }"},
+        {"words", "g (string[n] x) => (y) { [lower] y = StringNormalizer<case_change_action = \"LOWER\">(x) }"},
         {"lost", "g (float[n] x) => (float[n] y) { [sum] y = Add(x, lost) }"}};
     return modelFromText(texts.at(name));
   }
@@ -68,6 +69,16 @@ class PastedErrorTest : public QObject {
         "terminate called after throwing an instance of 'Ort::Exception'\n  what():  Invalid input name: \nAborted "
         "(core dumped)",
         "runtime-setup", "GetInputNameAllocated");
+    row("Java, stray", "text",
+        "OrtException: Unknown input name token_type_ids, expected one of [input_ids, attention_mask]", "unknown-feed",
+        "token_type_ids");
+    row("C#, stray", "text", "[ErrorCode:InvalidArgument] Input name: 'token_type_ids' is not in the metadata",
+        "unknown-feed", "token_type_ids");
+    row("Triton, stray", "text", "unexpected inference input 'ids', allowed inputs are: attention_mask, input_ids",
+        "unknown-feed", "ids");
+    row("a container", "words",
+        "Failed to construct locale with name:en_US.UTF-8:locale::facet::_S_create_c_locale name not valid",
+        "missing-locale at lower", "C.UTF-8");
     row("another file", "image", "Invalid input name: image", "runtime-setup", "another file");
     row("C#, output", "image", "[ErrorCode:InvalidArgument] Output name: 'output0' is not in the metadata",
         "unknown-output", "returns logits");
