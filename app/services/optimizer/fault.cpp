@@ -172,8 +172,16 @@ void addBlame(const Blame& blame, Diagnostic& found) {
                             .message = "the shapes that the file states misled it",
                             .details = shortened(blame.untruths, 3)});
   }
-  for (const auto& [where, setting] : blame.settings())
-    found.advice.push_back(fmt::format("to avoid it in {}: {}", where, setting));
+  for (const auto& [where, setting] : blame.settings()) {
+    // The call is too long a word for a callout, and every other binding has the same entry.
+    if (where == "C++" && !blame.passes.empty()) {
+      found.advice.push_back(fmt::format(
+          R"(in other languages, set the session's entry optimization.disable_specified_optimizers to "{}")",
+          joined(blame.cured.disabledPasses, ";")));
+    } else {
+      found.advice.push_back(fmt::format("to avoid it in {}: {}", where, setting));
+    }
+  }
 }
 
 Passes blamedPasses(const Diagnostic& found) {
