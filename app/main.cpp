@@ -29,7 +29,8 @@ int main(int argc, char** argv) {
   const auto options = parseArguments(argc, argv);
   if (!options) return options.error();
   const bool opensWindow = options->command.empty();
-  if (!opensWindow && options->command != "render") return dispatchCommand(*options);
+  const bool draws = options->command == "render" || (options->command == "run" && options->output.ends_with(".png"));
+  if (!opensWindow && !draws) return dispatchCommand(*options);
 
   const bool hasDisplay = !qEnvironmentVariableIsEmpty("DISPLAY") || !qEnvironmentVariableIsEmpty("WAYLAND_DISPLAY") ||
                           !qEnvironmentVariableIsEmpty("QT_QPA_PLATFORM");

@@ -74,7 +74,7 @@ QVariant TimelineModel::headerData(int section, Qt::Orientation, int role) const
   if (section == Token && !hasTokens) return "Output";
   if (section == Cache && !hasTokens) return "State";
   if (section == Input && timeline_) return qs(printable(timeline_->input)).left(24);
-  return QStringList{"Step", "Token", "Chance", "Problem", "Other side", "Likeliest others", "Input", "Cache", "Time"}
+  return QStringList{"Step", "Token", "Chance", "Problem", "Other side", "Input", "Cache", "Time", "Likeliest others"}
       .at(section);
 }
 

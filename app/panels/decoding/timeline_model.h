@@ -11,7 +11,7 @@ using TimelinePtr = std::shared_ptr<const Timeline>;
 // The steps of a timeline, as they went for one row of the batch.
 class TimelineModel : public QAbstractTableModel {
  public:
-  enum Column { Step, Token, Chance, Problem, OtherSide, Others, Input, Cache, Time, ColumnCount };
+  enum Column { Step, Token, Chance, Problem, OtherSide, Input, Cache, Time, Others, ColumnCount };
 
   using QAbstractTableModel::QAbstractTableModel;
 

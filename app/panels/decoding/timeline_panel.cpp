@@ -102,6 +102,8 @@ TimelinePanel::TimelinePanel(Document& document, Requests requests)
   table_->setUniformRowHeights(true);
   table_->setAllColumnsShowFocus(true);
   table_->header()->setStretchLastSection(false);
+  table_->header()->setSectionResizeMode(QHeaderView::ResizeToContents);
+  table_->setHorizontalScrollMode(QAbstractItemView::ScrollPerPixel);
   table_->header()->setResizeContentsPrecision(100);
   addWidget(page_);
   addWidget(table_);
@@ -135,10 +137,6 @@ void TimelinePanel::showBatchRow(size_t row) {
   table_->setColumnHidden(Cache, !timeline_->loop.has(decoding::Role::Cache));
   table_->setColumnHidden(OtherSide, timeline_->otherName.empty());
   for (const int column : {Chance, Others}) table_->setColumnHidden(column, !hasTokens);
-  for (int column = 0; column < ColumnCount; ++column) {
-    const bool stretches = column == (hasTokens ? Others : Token);
-    table_->header()->setSectionResizeMode(column, stretches ? QHeaderView::Stretch : QHeaderView::ResizeToContents);
-  }
 }
 
 int64_t TimelinePanel::chosenStep() const {

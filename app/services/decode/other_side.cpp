@@ -10,7 +10,7 @@
 #include "core/base/guarded.h"
 #include "core/base/text.h"
 #include "core/diagnose/codes.h"
-#include "core/diagnose/wording.h"
+#include "core/diagnose/runtime_gist.h"
 #include "core/feeds/decoding/bindings.h"
 #include "core/feeds/decoding/first_feeds.h"
 #include "core/feeds/feed_files.h"
@@ -145,7 +145,7 @@ void compareSides(Worker& worker, Timeline& timeline, const DecodeRequest& reque
                                 *differing->otherGap);
   } else {
     found.message = fmt::format("{} {} at this step", timeline.otherName, last.failure ? "fails" : "gives NaN or Inf");
-    if (last.failure) found.details.push_back(last.failure->message);
+    if (last.failure) found.details.push_back(runtimeGist(last.failure->message));
   }
   addFirstNode(worker, timeline, other, step, request.tolerance, progress, found);
   timeline.findings.push_back({step, timeline.model, std::move(found)});

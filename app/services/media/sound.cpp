@@ -57,12 +57,15 @@ void checkSampleRate(int rate) {
 ValueId soundInputOf(const Model& model) {
   ValueId first;
   for (const ValueId input : model.feedInputs()) {
-    if (!isFloating(fedType(model, input).element)) continue;
+    const bool isOfDecoder = hasWord(model.value(input).name, {"hidden", "past", "cache", "state"});
+    if (!isFloating(fedType(model, input).element) || isOfDecoder) continue;
     if (hasWord(model.value(input).name, {"audio", "wave", "waveform", "wav", "speech", "features", "values", "mel"}))
       return input;
     if (!first) first = input;
   }
-  if (!first) refuse("No input takes sound; the model takes {}", inputNames(model));
+  if (!first)
+    refuse("No input takes sound; the model takes {}. A decoder hears it through its encoder, when it decodes",
+           inputNames(model));
   return first;
 }
 

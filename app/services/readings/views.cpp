@@ -140,7 +140,9 @@ std::vector<View> possibleViews(const Subject& subject) {
     views.push_back(View::Sound);
   if (tensor.rank() <= 3 && tensor.type() != ElementType::Bool && hasTokenizer(*subject.model))
     views.push_back(View::Tokens);
-  if (isRow && (isFloating(tensor.type()) || bitWidth(tensor.type()) == 8)) views.push_back(View::Classes);
+  constexpr int64_t mostClasses = 1 << 20;
+  if (isRow && countInFirstRow(tensor) <= mostClasses && (isFloating(tensor.type()) || bitWidth(tensor.type()) == 8))
+    views.push_back(View::Classes);
   return views;
 }
 

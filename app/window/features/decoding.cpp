@@ -223,6 +223,8 @@ class DecodeSession : public QObject {
       if (finding.step == step && finding.model == analysis->model) found.push_back(finding.diagnostic);
     }
     if (found.empty()) return;
+    for (Diagnostic& each : found)
+      each.details.insert(each.details.begin(), fmt::format("at step {} of the loop", step));
     document_.showDiagnostics(analysis, std::move(found));
     document_.focusDiagnostic(0);
   }

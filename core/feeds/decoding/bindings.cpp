@@ -268,7 +268,7 @@ Result<> checkCanStep(const Loop& loop) {
   if (loop.canStep()) return {};
   return fail(
       "The model has no loop: no input takes tokens, and no output is named like an input or extends one. Bind the "
-      "tokens or the state");
+      "tokens or the state; or, if this is an encoder, start from its decoder");
 }
 
 ValueId textInputOf(const Model& model, const Shapes& symbolic) { return findTokens(model, symbolic, false); }

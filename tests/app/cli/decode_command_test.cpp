@@ -1,3 +1,4 @@
+#include <QImage>
 #include <QJsonArray>
 
 #include "core/tensor/npy.h"
@@ -43,6 +44,19 @@ class DecodeCommandTest : public QObject {
                  0, "agree with one pass");
     VERIFY_EXITS(program_.call(decode + QStringList{"--bind", "past_key=cache:nothing"}), 2, "no output named nothing");
     VERIFY_EXITS(program_.call({"decode", "swapped.onnx", "--text", "a"}), 2, "no tokenizer.json beside");
+  }
+
+  void runDrawsTheBoxesOverThePicture() {
+    program_.writeModel("boxes.onnx", R"(g (float[1,3,H,W] image) => (float[1,4] boxes)
+        <float[1,4] found = {0.25, 0.25, 0.75, 0.75}> { boxes = Identity(found) })");
+    QImage black(64, 64, QImage::Format_RGB32);
+    black.fill(Qt::black);
+    QVERIFY(black.save(program_.folder.path("black.png").c_str()));
+    VERIFY_EXITS(program_.call({"run", "boxes.onnx", "--feed", "black.png", "--save", "out.png"}), 0,
+                 "from (0.25, 0.25) to (0.75, 0.75)");
+    const QImage drawn(program_.folder.path("out.png").c_str());
+    QCOMPARE(drawn.pixelColor(320, 320), Qt::black);
+    QVERIFY(drawn.pixelColor(160, 320) != Qt::black);
   }
 
   void runNamesTheClasses() {

@@ -1,3 +1,4 @@
+#include <QComboBox>
 #include <QLabel>
 #include <QLineEdit>
 #include <QSpinBox>
@@ -64,6 +65,24 @@ class DecodingTest : public QObject {
     QCOMPARE(fixture.find<QTreeView>("Steps")->currentIndex().row(), 5);
     QCOMPARE(fixture.document.focusedDiagnostic(), 0);
     QCOMPARE(fixture.document.model()->displayName(fixture.document.diagnostics().front().node), "place");
+  }
+
+  void aBindingIsCorrectedInTheDialog() {
+    WindowFixture fixture;
+    fixture.openText(ToyDecoder{.swapsCaches = true}.text());
+    startDialog(fixture, "Token ids", "1, 2", 4);
+    const auto* table = fixture.find<QTreeView>("Bindings");
+    for (const auto& [row, choice] : {std::pair(3, "cache:present_value"), std::pair(4, "cache:present_key")}) {
+      const QModelIndex cell = table->model()->index(row, 1);
+      QTest::mouseClick(table->viewport(), Qt::LeftButton, {}, table->visualRect(cell).center());
+      auto* box = qobject_cast<QComboBox*>(table->indexWidget(cell));
+      QVERIFY(box != nullptr);
+      emit box->activated(box->findText(choice));
+      fixture.settle();
+      QCOMPARE(cell.data().toString(), QString(choice).mid(6) + " of the step before");
+    }
+    fixture.click("Decode");
+    QVERIFY(fixture.find<QTextBrowser>("Decoded text")->toPlainText().contains("agree with one pass"));
   }
 
   void oneStepFeedsTheNewTokenAlone() {
