@@ -123,7 +123,7 @@ Labels labelsSplitAt(const std::string& text, char separator) {
   Labels labels;
   std::istringstream parts(text);
   for (std::string part; std::getline(parts, part, separator);) {
-    part.erase(part.find_last_not_of(" \t\r") + 1);
+    part.erase(part.find_last_not_of(" \t\r\n") + 1);
     part.erase(0, part.find_first_not_of(" \t"));
     labels.emplace(std::ssize(labels), std::move(part));
   }
@@ -148,8 +148,10 @@ Labels labelsInPythonDict(std::string_view text) {
 Labels labelsInText(const std::string& text) {
   if (const Settings json = Settings::parse(text, nullptr, false); json.is_structured()) return labelsIn(json);
   if (Labels labels = text.starts_with('{') ? labelsInPythonDict(text) : Labels(); !labels.empty()) return labels;
-  const bool hasLines = text.find('\n') < text.find_last_not_of("\r\n");
-  return labelsSplitAt(text, hasLines ? '\n' : ',');
+  for (const char lineEnd : {'\n', '\r'}) {
+    if (text.find(lineEnd) < text.find_last_not_of("\r\n")) return labelsSplitAt(text, lineEnd);
+  }
+  return labelsSplitAt(text, ',');
 }
 
 }  // namespace
