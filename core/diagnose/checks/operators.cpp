@@ -20,7 +20,7 @@ constexpr size_t mostOperatorsAsked = 256;
 // Operators outside the standard that runtimes are known to have.
 bool isRuntimeExtension(const Node& node) {
   if (node.domain.empty()) return ops::has(node, ops::Unofficial);
-  if (node.domain == "com.microsoft.extensions") return false;
+  if (node.domain == "com.microsoft.extensions") return false;  // Those need a library of their own.
   return node.domain.starts_with("com.microsoft") || node.domain == "org.openvinotoolkit";
 }
 
@@ -66,9 +66,11 @@ class OperatorCheck {
     if (isNewerThanKnown(model_, node) && !isRuntimeExtension(node)) return;
     const std::optional<bool> isAtHome = runtimeHas(node);
     if (isAtHome == true) return;
+    const bool mayBeThere = !isAtHome && isRuntimeExtension(node);
+    if (!mayBeThere) exam_.explainedNodes.insert(node.id);
     if (!atenOperatorOf(node).empty()) {
       atenNodes_.push_back(node.id);
-    } else if (isRuntimeExtension(node) && (!isAtHome || (!node.domain.empty() && node.domain != "com.microsoft"))) {
+    } else if (mayBeThere) {
       extensions_.push_back(node.id);
     } else {
       add(node, {});

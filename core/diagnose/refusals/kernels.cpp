@@ -94,6 +94,13 @@ std::optional<int64_t> opsetWithKernel(const Examination& exam, LoneNode lone) {
   return {};
 }
 
+// A runtime that lacks a type altogether cannot convert it either.
+bool castsBetween(const Examination& exam, ElementType from, ElementType to) {
+  const Node cast{
+      .opType = "Cast", .outputs = {ValueId{0}}, .attributes = {Attribute::ofInt("to", static_cast<int64_t>(to))}};
+  return loads(exam, {cast, exam.model.opset(), {{ValueKind::Tensor, from}}});
+}
+
 // "Add, Mul or Gemm".
 std::string operatorsText(const std::vector<RefusedNodes>& refused) {
   std::vector<std::string> operators;
@@ -120,8 +127,10 @@ Diagnostic noKernelFault(const Examination& exam, const RefusedNodes& refused) {
   Diagnostic found = refusalFault(
       exam, refused, codes::unsupportedOperator,
       fmt::format("{} has no kernel for this {} on the CPU", runtimeText(exam.runtime), operatorText(node)));
-  Cause cause = nodeCause(exam.model, node.id, "it knows the operator, but cannot compute it on these inputs");
+  Cause cause = nodeCause(exam.model, node.id, "it knows the operator, but cannot compute it for these types");
   cause.details = inputLines(exam.model, node.id, exam.symbolic, nullptr);
+  if (const ValueId output = node.output(0); output && exam.symbolic.of(output).element != ElementType::Undefined)
+    cause.details.push_back(fmt::format("its result is {}", typeName(exam.symbolic.of(output).element)));
   found.causes.push_back(std::move(cause));
   found.advice.emplace_back("try another provider or a newer runtime, or export the model without this operator");
   return found;
@@ -167,6 +176,7 @@ Diagnostics typeFaults(const Examination& exam, const std::vector<Retyped>& rety
     Diagnostic& found =
         faults.emplace_back(missingKernelFault(exam.model, exam.symbolic, exam.runtime.name, nodes,
                                                node.input(group.front()->slots.front()), types.first, types.second));
+    if (!castsBetween(exam, types.first, types.second)) found.fixes.clear();
     found.runtimeName = exam.runtime.name;
     found.runtimeMessage = NodeLoader::withRealNames(first.refusal.message, exam.model, node);
     if (const auto opset = group.size() == 1 ? opsetWithKernel(exam, first.lone) : std::nullopt) {

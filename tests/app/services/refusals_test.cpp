@@ -100,6 +100,9 @@ class RefusalsTest : public QObject {
       «h = org.pytorch.aten.ATen<operator = "hardswish">(x)  y = org.pytorch.aten.ATen<operator = "gelu">(h)|
        h = HardSwish(x)  y = Gelu(h)» })"),
         "error unknown-operator at h", "aten::hardswish and aten::gelu");
+    row("ATen operators under their own names", withAten(R"(g (float[2, 4] x) => (float[2, 4] y) «<float[2, 4] h>|» {
+      «h = org.pytorch.aten.asinh(x)  y = org.pytorch.aten.mish(h)|h = Asinh(x)  y = Mish(h)» })"),
+        "error unknown-operator at h", "aten::asinh and aten::mish");
     row("ATen with attributes", withAten(R"(g (float[2, 4] x, float[4] w, float[4] b) => (float[2, 4] y) {
       y = «org.pytorch.aten.ATen<operator = "layer_norm", normalized_shape = [4], eps = 0.5>|
            LayerNormalization<epsilon = 0.5>»(x, w, b) })"),
