@@ -99,15 +99,35 @@ class ConversionJob {
         .tuning = samples_.size() == 1 ? test_ : bench_.baselineOf(calibration.spread(mostTuningSamples), false),
         .quality = result_.quality,
         .isQualityGiven = isQualityGiven};
-    const convert::Candidate candidate =
+    convert::Candidate candidate =
         request_.to == ElementType::Int8 ? convert::convertToInt8(task) : convert::convertToFloat16(task);
     result_.hadCandidates = candidate.hadCandidates;
     if (!candidate.model) return;
+    const Measurement whole = runWhole(candidate);
     result_.steps = candidate.steps;
     result_.after.weightBytes = weightBytes(*candidate.model);
     result_.cautions.insert(result_.cautions.end(), candidate.cautions.begin(), candidate.cautions.end());
-    if (judge(candidate)) result_.model = candidate.model;
+    if (judge(candidate, whole)) result_.model = candidate.model;
     addCautions();
+  }
+
+  Measurement runWhole(convert::Candidate& candidate) {
+    const auto measure = [&](const ModelPtr& model) { return bench_.measure(model, test_, Bench::Mode::Timed, "Testing the result"); };
+    Measurement whole = measure(candidate.model);
+    if (whole.outcome.failure && whole.outcome.parts == 1) {
+      const std::optional<Edit> workaround = bench_.optimizerWorkaround(candidate.model, bench_.read(test_.samples, whole.outcome.failedRun));
+      if (!workaround) return whole;
+      candidate.model = orThrow(workaround->apply(candidate.model, bench_.quiet()));
+      candidate.steps.push_back({workaround->title + ", or the runtime's optimiser would fail", 1});
+      whole = measure(candidate.model);
+    }
+    // A busy moment must not make int8 look slower than it is.
+    const bool looksSlow = request_.to == ElementType::Int8 && whole.outcome.seconds > test_.seconds;
+    if (looksSlow && !whole.outcome.failure && whole.outcome.parts == 1) {
+      result_.before.seconds = std::min(test_.seconds, measure(request_.model).outcome.seconds);
+      whole.outcome.seconds = std::min(whole.outcome.seconds, measure(candidate.model).outcome.seconds);
+    }
+    return whole;
   }
 
   bool prove(std::string passed, std::string failed, std::string whyNot) {
@@ -153,9 +173,8 @@ class ConversionJob {
   }
 
   // False if the model must not be used.
-  bool judge(const convert::Candidate& candidate) {
+  bool judge(const convert::Candidate& candidate, const Measurement& whole) {
     if (!passesChecker(*candidate.model)) return false;
-    const Measurement whole = bench_.measure(candidate.model, test_, Bench::Mode::Timed, "Testing the result");
     if (!runs(*candidate.model, whole)) return false;
     result_.after.seconds = whole.outcome.seconds;
     result_.accuracy = whole.accuracy;

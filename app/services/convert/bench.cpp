@@ -3,8 +3,10 @@
 #include <algorithm>
 #include <cmath>
 
+#include "app/services/diagnosed_run.h"
 #include "app/services/proof/trial.h"
 #include "core/base/guarded.h"
+#include "core/diagnose/codes.h"
 #include "core/shapes/multiply_adds.h"
 
 namespace onnxscope::convert {
@@ -77,6 +79,17 @@ Measurement Bench::measure(const ModelPtr& model, const Baseline& baseline, Mode
   };
   measured.outcome = runBatch(worker_, batch, progress_);
   return measured;
+}
+
+std::optional<Edit> Bench::optimizerWorkaround(const ModelPtr& model, NamedData feeds) const {
+  progress_.report("Finding why it fails");
+  const RuntimeTraits traits = orThrow(worker_.describe(config_, quiet())).traits;
+  const AnalysisPtr analysis = orThrow(analyse(model, {.given = std::move(feeds)}, traits, {}, quiet()));
+  const auto run = Experiment::optional(runAndDiagnose(worker_, analysis, config_, {}, quiet()));
+  if (!run || (*run)->diagnostics.empty()) return std::nullopt;
+  const Diagnostic& found = (*run)->diagnostics.front();
+  if (found.code != codes::optimizerFault || found.fixes.empty()) return std::nullopt;
+  return found.fixes.front().edit;
 }
 
 void Bench::watch(const ModelPtr& model, const Samples& samples, std::vector<ValueId> values,

@@ -33,6 +33,8 @@ class Bench {
   // Leaves out the last samples if their outputs would take too much memory. Refuses an original that fails.
   Baseline baselineOf(const Samples& samples, bool isTimed) const;
   Measurement measure(const ModelPtr& model, const Baseline& baseline, Mode mode, std::string stage) const;
+  // The edit that gets a failing model past a fault of the runtime's optimiser, if that is why it fails.
+  std::optional<Edit> optimizerWorkaround(const ModelPtr& model, NamedData feeds) const;
   // For a model that computes what the original does.
   void watch(const ModelPtr& model, const Samples& samples, std::vector<ValueId> values,
              std::function<void(ValueId, const Tensor&)> watcher) const;

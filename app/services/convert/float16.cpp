@@ -4,6 +4,7 @@
 #include "app/services/convert/bench.h"
 #include "core/base/guarded.h"
 #include "core/base/text.h"
+#include "core/model/weight_data.h"
 #include "core/ops/ops.h"
 #include "core/passes/precision/casts.h"
 #include "core/passes/precision/float16/choice.h"
@@ -38,6 +39,12 @@ class Float16Converter {
   }
 
  private:
+  struct Harm {
+    ValueId value;
+    double noise = 0;
+    double cost = 0;
+  };
+
   // Only if the outputs confirm that they are masks.
   void clampMasks() {
     constexpr double leastDecibels = 70;
@@ -103,6 +110,19 @@ class Float16Converter {
     return all;
   }
 
+  // The share of the nodes, and of the weights, that would stay in float32.
+  double costOfKeeping(const Rounding& rounding, double allBytes) const {
+    std::vector<NodeId> nodes;
+    if (const NodeId producer = model_->producer(rounding.value)) nodes.push_back(producer);
+    for (const Use use : rounding.readers) nodes.push_back(use.node);
+    double cost = static_cast<double>(nodes.size()) / static_cast<double>(nodes_.size());
+    for (const NodeId id : nodes)
+      for (const ValueId input : model_->node(id).inputs)
+        if (const WeightPtr weight = input ? model_->constant(input) : nullptr)
+          cost += static_cast<double>(weight->byteSize()) / allBytes;
+    return cost;
+  }
+
   void measureHarms() {
     constexpr int64_t firstOpsetWithWhere = 9;
     const std::vector<Rounding> all = roundings();
@@ -110,21 +130,22 @@ class Float16Converter {
     const std::vector<double> work = workOfNodes(*model_, bench_.read(task_.tuning.samples, 0), bench_.quiet());
     const std::vector<double> harms =
         bench_.harmsOf(makeRoundingProbe(model_, all), task_.tuning, std::accumulate(work.begin(), work.end(), 0.0));
+    const auto allBytes = static_cast<double>(weightBytes(*model_) + 1);
     for (size_t i = 0; i < all.size(); ++i)
-      if (harms[i] > 0) harms_.emplace_back(harms[i], all[i].value);
-    std::ranges::sort(harms_);
+      if (harms[i] > 0) harms_.push_back({all[i].value, harms[i], costOfKeeping(all[i], allBytes)});
+    std::ranges::sort(harms_, {}, [](const Harm& harm) { return harm.noise / harm.cost; });
   }
 
   bool keepMostHarmful(double excess) {
     if (!std::exchange(hasMeasuredHarms_, true)) measureHarms();
     double noise = 0;
-    for (const auto& [harm, value] : harms_) noise += harm;
+    for (const Harm& harm : harms_) noise += harm.noise;
     // The measured noise can be far larger than the sum of its parts, as when one rounding gives NaN.
     const double wanted = noise / std::min(excess, 10.0);
     bool hasChanged = false;
     for (; !harms_.empty() && (noise > wanted || !hasChanged); harms_.pop_back()) {
-      hasChanged |= choice_->keepAround(harms_.back().second, Reason::Harm);
-      noise -= harms_.back().first;
+      hasChanged |= choice_->keepAround(harms_.back().value, Reason::Harm);
+      noise -= harms_.back().noise;
     }
     return hasChanged;
   }
@@ -154,7 +175,7 @@ class Float16Converter {
   std::optional<float16::Choice> choice_;
   std::vector<NodeId> nodes_;
   bool hasMeasuredHarms_ = false;
-  std::vector<std::pair<double, ValueId>> harms_;  // Of the values that are still rounded, the worst last.
+  std::vector<Harm> harms_;  // Of the values that are still rounded. The one most worth keeping comes last.
   Candidate result_;
 };
 

@@ -21,8 +21,8 @@ std::string conversionHeadline(const ConvertedModel& converted) {
   if (converted.steps.empty() && converted.hadCandidates)
     return fmt::format("Nothing can be converted to {} and still keep {}", type, converted.quality.text());
   if (converted.steps.empty()) {
-    return fmt::format("Nothing can be converted to {}: the model has no {} in float32", type,
-                       converted.to == ElementType::Int8 ? "layer with weights" : "such node");
+    return fmt::format("Nothing can be converted to {}: the model has no float32 {}", type,
+                       converted.to == ElementType::Int8 ? "layer with weights" : "operator that can change its type");
   }
   if (!converted.model) return fmt::format("The model could not be converted to {}, because the proof failed", type);
   const std::string miss = converted.keepsQuality() ? "" : fmt::format(", but it misses {}", converted.quality.text());
