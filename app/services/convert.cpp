@@ -112,10 +112,13 @@ class ConversionJob {
   }
 
   Measurement runWhole(convert::Candidate& candidate) {
-    const auto measure = [&](const ModelPtr& model) { return bench_.measure(model, test_, Bench::Mode::Timed, "Testing the result"); };
+    const auto measure = [&](const ModelPtr& model) {
+      return bench_.measure(model, test_, Bench::Mode::Timed, "Testing the result");
+    };
     Measurement whole = measure(candidate.model);
     if (whole.outcome.failure && whole.outcome.parts == 1) {
-      const std::optional<Edit> workaround = bench_.optimizerWorkaround(candidate.model, bench_.read(test_.samples, whole.outcome.failedRun));
+      const std::optional<Edit> workaround =
+          bench_.optimizerWorkaround(candidate.model, bench_.read(test_.samples, whole.outcome.failedRun));
       if (!workaround) return whole;
       candidate.model = orThrow(workaround->apply(candidate.model, bench_.quiet()));
       candidate.steps.push_back({workaround->title + ", or the runtime's optimiser would fail", 1});

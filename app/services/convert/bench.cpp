@@ -104,6 +104,7 @@ void Bench::watch(const ModelPtr& model, const Samples& samples, std::vector<Val
 }
 
 std::vector<double> Bench::harmsOf(const RoundingProbe& probe, const Baseline& baseline, double multiplyAdds) const {
+  if (probe.count == 0) return {};
   constexpr size_t rangesRefined = 3;
   constexpr size_t piecesOfRange = 8;
   const auto runs = static_cast<size_t>(std::clamp(mostMultiplyAddsOfProbe / std::max(multiplyAdds, 1.0), 24.0, 256.0));

@@ -49,6 +49,7 @@ class Int8Converter {
     }
     int8::finishPlan(plan_, bench_.progress());
     forms_ = int8::fastestForms(plan_);
+    rounded_.emplace(plan_, bench_.progress());
     tune();
     if (std::ranges::count(forms_, Form::Float) == std::ssize(forms_)) return {.hadCandidates = true};
     describe();
@@ -74,13 +75,13 @@ class Int8Converter {
 
   // Nothing if the model fails, which judging it will report.
   std::optional<ModelAccuracy> tryForms() {
-    result_.model = int8::writeModel(plan_, forms_, bench_.progress());
+    result_.model = int8::writeModel(plan_, forms_, *rounded_, bench_.progress());
     Measurement measured = bench_.measure(result_.model, task_.tuning, Bench::Mode::Whole, "Trying it in int8");
     return measured.outcome.failure ? std::nullopt : std::optional(std::move(measured.accuracy));
   }
 
-  Retreat planRetreat() const {
-    const std::vector<int8::NoiseSource> sources = int8::noiseSourcesOf(plan_, bench_.progress());
+  Retreat planRetreat() {
+    const std::vector<int8::NoiseSource> sources = int8::noiseSourcesOf(plan_, *rounded_);
     std::vector<Rounding> roundings;
     for (const int8::NoiseSource& source : sources) roundings.push_back(source.rounding);
     const std::vector<double> ofNodes = workOfNodes(*plan_.model, bench_.read(task_.tuning.samples, 0), bench_.quiet());
@@ -142,6 +143,7 @@ class Int8Converter {
   const Task& task_;
   const Bench& bench_;
   int8::Plan plan_;
+  std::optional<int8::RoundedWeights> rounded_;
   std::vector<Form> forms_;
   std::vector<NodeId> smoothed_;
   int64_t raisedOpset_ = 0;

@@ -11,11 +11,12 @@ namespace {
 constexpr float largestCode = 127;
 constexpr float largestPair = 128;  // 255 × 128 fits 16 bits.
 
-// For a number below 2^22. Without SSE 4.1, std::nearbyint is a call.
-float nearestWhole(float number) {
-  constexpr float shift = 3 << 22;
-  return (number + shift) - shift;
-}
+// Adding this and taking it away rounds a small number. Without SSE 4.1, std::nearbyint is a call.
+constexpr float roundingShift = 3 << 22;
+
+float nearestWhole(float number) { return (number + roundingShift) - roundingShift; }
+
+float usableScale(float scale) { return std::isnormal(scale) ? scale : 1e-30F; }
 
 }  // namespace
 
@@ -27,7 +28,7 @@ float RowQuantizer::scaleFor(int64_t row) const {
   for (size_t i = 1; rounding_.avoidsSaturation && i < wanted_.size(); i += 2)
     scale = std::max(scale, std::abs(wanted_[i - 1] + wanted_[i]) / largestPair);
   if (!rounding_.leastScales.empty()) scale = std::max(scale, rounding_.leastScales[row]);
-  return std::isnormal(scale) ? scale : 1e-30F;
+  return usableScale(scale);
 }
 
 // The best linear guess of a pixel from its neighbours to the right and below, where their correlation falls off alike
@@ -42,7 +43,18 @@ void RowQuantizer::passOnError(int64_t index, int64_t tap, float error) {
   if (hasRight && hasBelow) wanted_[below + layout_.inputs] += share * share * error;
 }
 
+// For tables, which can be most of a model.
+RoundedRow RowQuantizer::quantizePlainly(std::span<const float> weights, std::span<int8_t> codes) {
+  const Eigen::Map<const Eigen::ArrayXf> all(weights.data(), std::ssize(weights));
+  const float scale = usableScale(all.abs().maxCoeff() / largestCode);
+  Eigen::Map<Eigen::ArrayXf> steps(wanted_.data(), all.size());
+  steps = ((all * (1 / scale)).min(largestCode).max(-largestCode) + roundingShift) - roundingShift;
+  for (size_t i = 0; i < codes.size(); ++i) codes[i] = static_cast<int8_t>(static_cast<int>(wanted_[i]));
+  return {.scale = scale};
+}
+
 RoundedRow RowQuantizer::quantize(int64_t row, std::span<const float> weights, std::span<int8_t> codes) {
+  if (layout_.taps == 1 && rounding_ == RowRounding()) return quantizePlainly(weights, codes);
   const int64_t inputs = layout_.inputs;
   const int64_t taps = layout_.taps;
   const int64_t firstInput = layout_.firstInputOf(row);

@@ -28,6 +28,8 @@ struct RowRounding {
   // An x86 processor without VNNI adds the products of two neighbouring weights in 16 bits, which saturate. This keeps
   // each such pair within ±128, and so costs about half of the bit that halving all weights would.
   bool avoidsSaturation = false;
+
+  bool operator==(const RowRounding&) const = default;
 };
 
 struct RoundedRow {
@@ -42,6 +44,7 @@ class RowQuantizer {
   RoundedRow quantize(int64_t row, std::span<const float> weights, std::span<int8_t> codes);
 
  private:
+  RoundedRow quantizePlainly(std::span<const float> weights, std::span<int8_t> codes);
   float scaleFor(int64_t row) const;
   void passOnError(int64_t index, int64_t tap, float error);
 

@@ -51,6 +51,12 @@ void Calibration::add(ValueId value, const Tensor& tensor) {
   if (const auto row = rows.find(value); row != rows.end()) row->second.add(tensor, -1);
 }
 
+const Channels& Plan::smoothingOf(ValueId input) const {
+  static const Channels none;
+  const auto found = smoothing.find(input);
+  return found == smoothing.end() ? none : found->second;
+}
+
 const ChannelStatistics* Plan::statisticsOf(const Layer& layer) const {
   if (layer.kind != Layer::Kind::Convolution && layer.kind != Layer::Kind::Product) return nullptr;
   const auto& all = layer.kind == Layer::Kind::Convolution ? calibration.images : calibration.rows;

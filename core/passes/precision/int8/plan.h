@@ -36,6 +36,8 @@ struct Plan {
   std::vector<double> weightNoiseRatios;
 
   ValueId inputOf(const Layer& layer) const { return model->node(layer.reader.node).input(0); }
+  // Empty where there is none.
+  const Channels& smoothingOf(ValueId input) const;
   // Null where the samples never reached the layer.
   const ChannelStatistics* statisticsOf(const Layer& layer) const;
   // Whether its bias takes away the mean error of its rounded weights.

@@ -24,7 +24,7 @@ Retreat::Retreat(const Plan& plan, const std::vector<NoiseSource>& sources, cons
   // far more than the others has a few huge rows, which drown the rest, and weights err in proportion to each row.
   std::vector<double> sorted = harms;
   std::ranges::sort(sorted);
-  const double mostOrdinaryHarm = 4 * sorted[(sorted.size() - 1) / 2];
+  const double mostOrdinaryHarm = sorted.empty() ? 0 : 4 * sorted[(sorted.size() - 1) / 2];
   for (size_t index = 0; index < sources.size(); ++index) {
     const NoiseSource& source = sources[index];
     if (source.isOfWeights) {

@@ -4,36 +4,9 @@
 #include <cmath>
 
 #include "core/base/guarded.h"
-#include "core/model/weight_data.h"
 
 namespace onnxscope::int8 {
 namespace {
-
-// Past this, the int8 weights are computed again when they are read.
-constexpr int64_t mostHeldCodeBytes = 256 << 20;
-
-struct RoundedWeight {
-  Tensor codes;  // In the shape of the stored weight.
-  Channels scales;
-  Channels meanErrors;
-};
-
-RoundedWeight roundWeight(const Layer& layer, const RowRounding& rounding, const Progress& progress = {}) {
-  const RowLayout& layout = layer.layout;
-  RoundedWeight rounded{.codes = orThrow(Tensor::allocate(ElementType::Int8, layer.weight->dims()))};
-  int8_t* all = rounded.codes.mutableAs<int8_t>().data();
-  std::vector<int8_t> column(layout.rowLength());
-  RowQuantizer quantizer(layout, rounding);
-  const auto roundRow = [&](int64_t row, std::span<const float> weights) {
-    int8_t* codes = layer.isStoredByColumn ? column.data() : all + row * layout.rowLength();
-    const RoundedRow result = quantizer.quantize(row, weights, {codes, weights.size()});
-    for (int64_t i = 0; layer.isStoredByColumn && i < layout.inputs; ++i) all[i * layout.rows + row] = codes[i];
-    rounded.scales.push_back(result.scale);
-    if (!rounding.inputMeans.empty()) rounded.meanErrors.push_back(result.meanError);
-  };
-  forEachRow(layer, roundRow, progress);
-  return rounded;
-}
 
 // The shape in which one scale for each row multiplies the stored weight.
 Dims scaleDimsOf(const Layer& layer) {
@@ -63,12 +36,6 @@ struct DynamicInput {
   ValueId zeroPoint;
 };
 
-const Channels& smoothingOf(const Plan& plan, ValueId input) {
-  static const Channels none;
-  const auto found = plan.smoothing.find(input);
-  return found == plan.smoothing.end() ? none : found->second;
-}
-
 DynamicInput addDynamicInput(Rewriter& rewriter, NodeBuilder& builder, ValueId input, Channels smoothing) {
   for (float& factor : smoothing) factor = 1 / factor;
   if (!smoothing.empty())
@@ -83,35 +50,26 @@ DynamicInput addDynamicInput(Rewriter& rewriter, NodeBuilder& builder, ValueId i
   return added;
 }
 
-// Rounds weights, and stores one that is shared only once.
+// Puts rounded weights into a model, one that is shared only once.
 class WeightStore {
  public:
   struct Stored {
     ValueId codes;
-    Channels scales;
-    Channels meanErrors;
+    const Tensor& scales;
+    const Channels& meanErrors;
   };
 
-  WeightStore(const Plan& plan, Rewriter& rewriter, const Progress& progress)
-      : plan_(plan),
-        rewriter_(rewriter),
-        progress_(progress),
-        holdsCodes_(weightBytes(*plan.model) / 4 <= mostHeldCodeBytes) {}
+  WeightStore(const Plan& plan, RoundedWeights& rounded, Rewriter& rewriter)
+      : plan_(plan), rounded_(rounded), rewriter_(rewriter) {}
 
   Stored store(const Layer& layer, Form form, Channels leastScales = {}) {
-    const Key key{layer.stored, layer.isStoredByColumn, layer.layout.rows};
-    if (const auto known = shared_.find(key); known != shared_.end()) return known->second;
-    RowRounding rounding = roundingFor(layer, form);
-    rounding.leastScales = std::move(leastScales);
-    RoundedWeight rounded = roundWeight(layer, rounding, progress_);
-    const auto roundAgain = [layer, rounding] { return guarded([&] { return roundWeight(layer, rounding).codes; }); };
-    const WeightPtr codes =
-        holdsCodes_ ? Weight::of(rounded.codes) : derivedWeight(ElementType::Int8, layer.weight->dims(), roundAgain);
-    Stored stored{addNamedAfter(layer.stored, "quantized", codes), std::move(rounded.scales),
-                  std::move(rounded.meanErrors)};
-    rewriter_.editor().noteSuccessor(layer.stored, stored.codes);
-    if (layer.isShared) shared_[key] = stored;
-    return stored;
+    const RoundedWeight& rounded = rounded_.of(layer, form, std::move(leastScales));
+    ValueId& codes = added_[rounded.codes];
+    if (!codes) {
+      codes = addNamedAfter(layer.stored, "quantized", rounded.codes);
+      rewriter_.editor().noteSuccessor(layer.stored, codes);
+    }
+    return {codes, rounded.scales, rounded.meanErrors};
   }
 
   ValueId addNamedAfter(ValueId value, std::string_view suffix, WeightPtr weight) {
@@ -120,7 +78,7 @@ class WeightStore {
   }
 
   ValueId addScales(const Layer& layer, const Stored& stored, Dims dims) {
-    return addNamedAfter(layer.stored, "scale", Weight::of(Tensor::of(std::move(dims), stored.scales)));
+    return addNamedAfter(layer.stored, "scale", Weight::of(stored.scales.reshaped(std::move(dims))));
   }
 
   // Runtimes compute this once, when they load the model. A DequantizeLinear would run every time.
@@ -139,38 +97,22 @@ class WeightStore {
   }
 
  private:
-  using Key = std::tuple<ValueId, bool, int64_t>;
-
-  RowRounding roundingFor(const Layer& layer, Form form) const {
-    const bool isDepthwise = layer.layout.inputs == 1 && layer.layout.rows == layer.layout.groups;
-    RowRounding rounding{.avoidsSaturation = (form == Form::Integer || layer.isShared) && !isDepthwise};
-    const ChannelStatistics* input = layer.isShared ? nullptr : plan_.statisticsOf(layer);
-    if (!input) return rounding;
-    if (form == Form::Integer && layer.kind == Layer::Kind::Product)
-      rounding.inputFactors = smoothingOf(plan_, plan_.inputOf(layer));
-    if (plan_.correctsBiasOf(layer)) rounding.inputMeans = input->means();
-    const Dims dilations = plan_.model->node(layer.reader.node).intsAttribute("dilations").value_or(Dims{1});
-    rounding.neighbourCorrelation = std::pow(input->neighbourCorrelation(), static_cast<float>(dilations.back()));
-    return rounding;
-  }
-
   const Plan& plan_;
+  RoundedWeights& rounded_;
   Rewriter& rewriter_;
-  const Progress& progress_;
-  bool holdsCodes_;
-  std::map<Key, Stored> shared_;
+  std::map<WeightPtr, ValueId> added_;
 };
 
 class Writer {
  public:
-  Writer(const Plan& plan, const std::vector<Form>& forms, const Progress& progress)
+  Writer(const Plan& plan, const std::vector<Form>& forms, RoundedWeights& rounded, const Progress& progress)
       : plan_(plan),
         model_(*plan.model),
         forms_(forms),
         progress_(progress),
         region_(integerRegionOf(plan, forms)),
         rewriter_(plan.model),
-        weights_(plan, rewriter_, progress) {}
+        weights_(plan, rounded, rewriter_) {}
 
   ModelPtr write() {
     for (const auto& [value, source] : region_.values) roundActivation(value, source);
@@ -289,7 +231,7 @@ class Writer {
     Channels biasScales;
     std::vector<int32_t> biasCodes;
     for (int64_t row = 0; row < rows; ++row) {
-      biasScales.push_back(std::max(inputScale * stored.scales[row], std::numeric_limits<float>::min()));
+      biasScales.push_back(std::max(inputScale * stored.scales.as<float>()[row], std::numeric_limits<float>::min()));
       const float steps =
           std::clamp(bias.as<float>()[row] / biasScales.back(), -1.9F * largestBiasCode, 1.9F * largestBiasCode);
       biasCodes.push_back(static_cast<int32_t>(std::lround(steps)));
@@ -312,7 +254,7 @@ class Writer {
     correctBias(layer, stored.meanErrors);
     DynamicInput& input = dynamicInputs_[{node.input(0), node.graph}];
     if (!input.codes)
-      input = addDynamicInput(rewriter_, builder, rewriter_.node(node.id).input(0), smoothingOf(plan_, node.input(0)));
+      input = addDynamicInput(rewriter_, builder, rewriter_.node(node.id).input(0), plan_.smoothingOf(node.input(0)));
     const ValueId codes = layer.isStoredByColumn ? stored.codes : builder.add("Transpose", {stored.codes});
     const ValueId ownBias = rewriter_.node(node.id).input(2);
 
@@ -337,11 +279,11 @@ class Writer {
   std::map<std::pair<ValueId, GraphId>, DynamicInput> dynamicInputs_;
 };
 
-Rounding roundingOfWeights(const Plan& plan, const Layer& layer, const Progress& progress) {
+Rounding roundingOfWeights(const Plan& plan, const Layer& layer, RoundedWeights& rounded) {
   const Node& node = plan.model->node(layer.reader.node);
   const bool isTable = layer.kind == Layer::Kind::Table;
-  const auto round = [&plan, &layer, &progress, &node, isTable](Rewriter& rewriter, NodeBuilder& builder, ValueId) {
-    WeightStore weights(plan, rewriter, progress);
+  const auto round = [&plan, &layer, &rounded, &node, isTable](Rewriter& rewriter, NodeBuilder& builder, ValueId) {
+    WeightStore weights(plan, rounded, rewriter);
     const WeightStore::Stored stored = weights.store(layer, Form::WeightsOnly);
     if (!isTable) return weights.addFloatWeight(builder, layer, stored);
     return weights.addFloatRows(builder, layer, stored, builder.add("Gather", {stored.codes, node.input(1)}));
@@ -352,7 +294,7 @@ Rounding roundingOfWeights(const Plan& plan, const Layer& layer, const Progress&
 
 Rounding dynamicRoundingOf(const Plan& plan, ValueId value) {
   return {.value = value,
-          .round = [&smoothing = smoothingOf(plan, value)](Rewriter& rewriter, NodeBuilder& builder, ValueId exact) {
+          .round = [&smoothing = plan.smoothingOf(value)](Rewriter& rewriter, NodeBuilder& builder, ValueId exact) {
             const DynamicInput input = addDynamicInput(rewriter, builder, exact, smoothing);
             const ValueId rounded = builder.add("DequantizeLinear", {input.codes, input.scale, input.zeroPoint});
             if (smoothing.empty()) return rounded;
@@ -393,18 +335,21 @@ int64_t leastOpset(const Plan& plan) {
   return plan.calibration.images.empty() ? withDynamicQuantization : withScalesPerChannel;
 }
 
-ModelPtr writeModel(const Plan& plan, const std::vector<Form>& forms, const Progress& progress) {
-  return Writer(plan, forms, progress).write();
+ModelPtr writeModel(const Plan& plan, const std::vector<Form>& forms, RoundedWeights& rounded,
+                    const Progress& progress) {
+  return Writer(plan, forms, rounded, progress).write();
 }
 
-std::vector<NoiseSource> noiseSourcesOf(const Plan& plan, const Progress& progress) {
+std::vector<NoiseSource> noiseSourcesOf(const Plan& plan, RoundedWeights& rounded) {
   const std::vector<Form> forms = fastestForms(plan);
   std::vector<NoiseSource> sources;
   std::map<ValueId, size_t> sourceOfInput;
   for (size_t index = 0; index < forms.size(); ++index) {
     const Layer& layer = plan.layers[index];
+    // In a large model, loading its tables once more would take longer than all the rest.
+    if (layer.kind == Layer::Kind::Table && rounded.areDerived()) continue;
     if (forms[index] == Form::WeightsOnly) {
-      sources.push_back({.rounding = roundingOfWeights(plan, layer, progress), .layers = {index}, .isOfWeights = true});
+      sources.push_back({.rounding = roundingOfWeights(plan, layer, rounded), .layers = {index}, .isOfWeights = true});
     } else if (layer.kind == Layer::Kind::Product) {
       const auto [entry, isNew] = sourceOfInput.try_emplace(plan.inputOf(layer), sources.size());
       if (isNew) sources.push_back({dynamicRoundingOf(plan, plan.inputOf(layer))});

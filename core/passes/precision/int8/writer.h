@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/passes/precision/int8/plan.h"
+#include "core/passes/precision/int8/rounded_weights.h"
 #include "core/passes/precision/rounding_probe.h"
 
 namespace onnxscope::int8 {
@@ -10,7 +10,8 @@ int64_t leastOpset(const Plan& plan);
 
 // Writes each layer in its form, with the standard's operators in the patterns that ONNX Runtime fuses. A layer's node
 // keeps its id. Throws an Error if a weight cannot be read, or when cancelled.
-ModelPtr writeModel(const Plan& plan, const std::vector<Form>& forms, const Progress& progress);
+ModelPtr writeModel(const Plan& plan, const std::vector<Form>& forms, RoundedWeights& rounded,
+                    const Progress& progress);
 
 // A rounding in the fastest forms, and the layers that need it.
 struct NoiseSource {
@@ -19,7 +20,7 @@ struct NoiseSource {
   bool isOfWeights = false;  // Of a layer that never computes in integers. Otherwise it is of an activation.
 };
 
-// The roundings refer to the plan, which must outlive them.
-std::vector<NoiseSource> noiseSourcesOf(const Plan& plan, const Progress& progress);
+// The roundings refer to the plan and the weights, which must outlive them.
+std::vector<NoiseSource> noiseSourcesOf(const Plan& plan, RoundedWeights& rounded);
 
 }  // namespace onnxscope::int8
