@@ -90,6 +90,7 @@ Result<DiagnosedRunPtr> diagnosed(Worker& worker, const AnalysisPtr& analysis, c
       };
       run.diagnostics.erase(std::remove_if(run.diagnostics.begin() + 1, run.diagnostics.end(), repeats),
                             run.diagnostics.end());
+      explain::findOverflowBehindOptimizerFault(investigation);
     } else if (auto found = explain::explainNonFinite(investigation)) {
       run.diagnostics.push_back(std::move(*found));
     }

@@ -40,6 +40,18 @@ void findSilentValues(Investigation& investigation) {
   std::ranges::stable_sort(investigation.run.diagnostics, {}, &Diagnostic::severity);
 }
 
+void findOverflowBehindOptimizerFault(Investigation& investigation) {
+  Diagnostics& diagnostics = investigation.run.diagnostics;
+  if (diagnostics.front().code != codes::optimizerFault) return;
+  auto found =
+      Experiment::optional(guarded([&] { return findSwallowedOverflow(investigation); })).value_or(std::nullopt);
+  if (!found) return;
+  fillPath(investigation.model(), *found);
+  std::vector<Fix>& fixes = diagnostics.front().fixes;
+  fixes.insert(fixes.begin(), found->fixes.begin(), found->fixes.end());
+  diagnostics.insert(diagnostics.begin() + 1, std::move(*found));
+}
+
 bool isUniform(const Datum& value) {
   if (!value.isTensor() || value.tensor.count() < 2 || value.tensor.type() == ElementType::String) return false;
   const Statistics statistics = statisticsOf(value.tensor);

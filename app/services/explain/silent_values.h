@@ -9,6 +9,9 @@ namespace onnxscope::explain {
 bool mayHideFault(const DiagnosedRun& run);
 // Adds the first of the two faults below that such a run has.
 void findSilentValues(Investigation& investigation);
+// A float16 model that the optimiser breaks may overflow as well. Keeping its norms in float32 then mends both, so that
+// repair becomes the first of the optimiser's fault too.
+void findOverflowBehindOptimizerFault(Investigation& investigation);
 
 // Steps through a model that computes in float16, and looks for an Inf that later nodes turn into wrong numbers.
 std::optional<Diagnostic> findSwallowedOverflow(Investigation& investigation);
