@@ -53,7 +53,8 @@ std::vector<FigureRow> figureRows(const ConvertedModel& converted) {
   std::vector<std::string> remarks;
   if (accuracy.outputs().size() > 1) remarks.push_back("in " + accuracy.worst().name);
   if (accuracy.samples() > 1 && !converted.areSamplesGenerated) {
-    remarks.push_back(fmt::format("{} on {}", decibelText(accuracy.worst().accuracy.snrDbOf(accuracy.worstSample())),
+    remarks.push_back(fmt::format("at worst {}, on {}",
+                                  decibelText(accuracy.worst().accuracy.snrDbOf(accuracy.worstSample())),
                                   converted.worstSample));
   }
   rows[2].remark = joined(remarks);

@@ -71,27 +71,23 @@ class ConvertCommandTest : public QObject {
     QCOMPARE(fixed.json()["applied"].toArray().size(), 1);
   }
 
-  void oneRepairMendsNormsThatOverflowAndBreakTheOptimiser() {
-    std::string norms;
-    for (const auto& [in, out] : {std::pair("x", "n"), std::pair("m", "y")}) {
-      norms += fmt::format(
-          R"({1}c = Cast<to = 10>({0})  [{1}_square] {1}p = Pow({1}c, two)  {1}v = ReduceMean<axes = [-1]>({1}p)
-        {1}e = Add({1}v, epsilon)  {1}r = Sqrt({1}e)  {1}i = Div(one, {1}r)  {1}n = Mul({1}c, {1}i)  {1}h = Cast<to = 10>({1}n)
-        {1} = Mul(scale, {1}h) )",
-          in, out);
-    }
+  void oneRepairKeepsWholeNormsInFloat32() {
+    const auto norm = [](const char* in, const char* out) {
+      return fmt::format(R"({1}c = Cast<to = 10>({0})  [{1}_square] {1}p = Pow({1}c, two)
+        {1}v = ReduceMean<axes = [-1]>({1}p)  {1}e = Add({1}v, epsilon)  {1}r = Sqrt({1}e)  {1}i = Div(one, {1}r)
+        {1}n = Mul({1}c, {1}i)  {1}h = Cast<to = 10>({1}n)  {1} = Mul(scale, {1}h) )",
+                         in, out);
+    };
+    const std::string head = R"(<ir_version: 8, opset_import: ["": 14]> g (float16[1, 1, 2] x) => (float16[1, 1, 2] y)
+      <float16 two = {16384}, float16 one = {15360}, float16 epsilon = {168}, float16[2] scale = {15360, 16384}>)";
     program_.writeModel("norms.onnx",
-                        R"(<ir_version: 8, opset_import: ["": 14]> g (float16[1, 2] x) => (float16[1, 2] y)
-      <float16 two = {16384}, float16 one = {15360}, float16 epsilon = {168}, float16[2] scale = {15360, 16384}> {
-      m = Neg(n) )" + norms +
-                            "}");
-    QVERIFY(writeNpz(program_.folder.path("x.npz"),
-                     {{"x", Tensor::of<float>({1, 2}, {300, 400}).cast(ElementType::Float16).value()}}));
-    const Outcome fixed =
-        program_.call({"fix", "norms.onnx", "--feed", "x.npz", "--guess", "-o", "fixed.onnx", "--json"});
+                        head + "{ s = Add(x, x) " + norm("s", "n") + "m = Add(n, s) " + norm("m", "y") + "}");
+    const Tensor x = Tensor::of<float>({1, 1, 2}, {300, 400}).cast(ElementType::Float16).value();
+    QVERIFY(writeNpz(program_.folder.path("x.npz"), {{"x", x}}));
+    const Outcome fixed = program_.call({"fix", "norms.onnx", "--feed", "x.npz", "--guess", "-o", "fixed.onnx"});
     VERIFY_EXITS(fixed, 0, "n_square");
-    VERIFY_EXITS(fixed, 0, "optimizer-fault");
-    QCOMPARE(fixed.json()["applied"].toArray().size(), 1);
+    VERIFY_EXITS(fixed, 0, "Keep 16 nodes in float32");
+    VERIFY_EXITS(fixed, 0, "with 1 repair");
   }
 };
 
