@@ -70,6 +70,7 @@ void appendGate(const Collector& collector, Draft& draft) {
   const Node* other = collector.graph.before(*gate, collector.graph.before(*gate, 0) == draft.last ? 1 : 0);
   if (!other || !other->opType.starts_with("MatMul")) return;
   draft.title = draft.title == "SiLU" ? "SwiGLU" : "GeGLU";
+  draft.main = gate;
   draft.append(*gate);
 }
 

@@ -12,7 +12,7 @@ struct Gelu {
 
 struct TanhGelu {
   Pattern x = any();
-  Pattern cubic = about(0.044715) * (op("Pow", {x, 3}) | x * x * x);
+  Pattern cubic = about(0.044715) * op("Pow", {x, 3}) | about(0.044715) * x * x * x;
   Pattern whole = x * (op("Tanh", {about(0.79788456) * (x + cubic)}) + 1) * 0.5;
 };
 

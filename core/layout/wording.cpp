@@ -106,31 +106,42 @@ class RowWriter {
     add(slotName(slot), foldedText(structure_, value), {value});
   }
 
-  // The only element of a folded input.
-  std::optional<Expr> soleElement(size_t slot) const {
-    if (!isFolded(node_.input(slot))) return {};
-    const auto& elements = structure_.shapes->of(node_.input(slot)).elements;
-    if (!elements || elements->size() != 1) return {};
-    return elements->front().expr;
+  // The elements of a folded input.
+  std::optional<std::vector<Dim>> elementsOf(size_t slot) const {
+    return isFolded(node_.input(slot)) ? structure_.shapes->of(node_.input(slot)).elements : std::nullopt;
   }
 
-  // A Slice along one axis reads better as Python writes it than as four rows.
-  bool addSlice() {
-    if (!node_.is("Slice")) return false;
-    const auto start = soleElement(1);
-    const auto end = soleElement(2);
-    const auto axis = node_.input(3) ? soleElement(3) : Expr(0);
-    const auto step = node_.input(4) ? soleElement(4) : Expr(1);
-    if (!start || !end || !axis || !step) return false;
+  std::string rangeText(const Expr& start, const Expr& end, const Expr& step) const {
     const auto bound = [&](const Expr& expr) {
       const int64_t size = expr.constant().value_or(0);
       return size >= sliceToTheEnd || size <= -sliceToTheEnd ? "" : structure_.names.text(expr);
     };
+    return fmt::format("[{} : {}{}]", bound(start), bound(end), step.constant() == 1 ? "" : " : " + bound(step));
+  }
+
+  // A Slice reads better as Python writes it than as four rows. The axes that it takes whole are left out.
+  bool addSlice() {
+    if (!node_.is("Slice")) return false;
+    const auto starts = elementsOf(1);
+    const auto ends = elementsOf(2);
+    const auto axes = elementsOf(3);
+    const auto steps = elementsOf(4);
+    if (!starts || starts->empty() || starts->size() > mostElements || !ends || ends->size() != starts->size())
+      return false;
+    if (node_.input(3) && (!axes || axes->size() != starts->size())) return false;
+    if (node_.input(4) && (!steps || steps->size() != starts->size())) return false;
+    std::vector<std::string> cutAxes;
+    std::vector<std::string> ranges;
+    for (size_t index = 0; index < starts->size(); ++index) {
+      const std::string range = rangeText((*starts)[index], (*ends)[index], steps ? (*steps)[index].expr : Expr(1));
+      if (range == "[0 : ]" && starts->size() > 1) continue;
+      cutAxes.push_back(axes ? (*axes)[index].expr.text() : std::to_string(index));
+      ranges.push_back(range);
+    }
+    if (ranges.empty()) return false;
     std::vector<ValueId> values(node_.inputs.begin() + 1, node_.inputs.end());
     std::erase(values, ValueId{});
-    add("axis " + axis->text(),
-        fmt::format("[{} : {}{}]", bound(*start), bound(*end), step->constant() == 1 ? "" : " : " + bound(*step)),
-        std::move(values));
+    add((ranges.size() > 1 ? "axes " : "axis ") + joined(cutAxes), joined(ranges, " "), std::move(values));
     return true;
   }
 

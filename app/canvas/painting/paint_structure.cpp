@@ -10,9 +10,9 @@ using Entry = layout::SpatialIndex::Entry;
 using namespace layout::measure;
 
 constexpr double frameRadius = 10;
-constexpr double smallestFramePixels = 10;
+constexpr double smallestFramePixels = 16;
 constexpr double finestGrainPixels = 2;
-constexpr size_t mostBlocks = 6000;
+constexpr size_t mostBlocks = 3000;
 constexpr size_t mostNames = 80;
 
 // Outer ones first.
@@ -34,7 +34,19 @@ bool isIdiom(const Brush& brush, int frame) {
   return brush.scene.structure->modules[brush.box(frame).module].kind == layout::ModuleKind::Idiom;
 }
 
-void paintFrame(const Brush& brush, int index) {
+// Nested frames may each cover the whole view, so the part under the next one is left out.
+void fillAround(const Brush& brush, const QRectF& outer, const QRectF& covered, const QColor& colour) {
+  const QRectF hole = brush.snapped(covered & outer);
+  if (hole.isEmpty()) return brush.painter.fillRect(outer, colour);
+  for (const QRectF& part : {QRectF(outer.topLeft(), QPointF(outer.right(), hole.top())),
+                             QRectF(QPointF(outer.left(), hole.bottom()), outer.bottomRight()),
+                             QRectF(QPointF(outer.left(), hole.top()), hole.bottomLeft()),
+                             QRectF(hole.topRight(), QPointF(outer.right(), hole.bottom()))}) {
+    brush.painter.fillRect(part, colour);
+  }
+}
+
+void paintFrame(const Brush& brush, int index, const QRectF& covered) {
   const QRectF rect = nearPart(brush, brush.placement.boxes[index]);
   const Theme& theme = brush.colours.theme;
   const bool isSelected = (brush.overlay.boxes[index] & Selected) != 0;
@@ -56,7 +68,7 @@ void paintFrame(const Brush& brush, int index) {
     brush.panel({rect.left(), top, rect.width(), 3 * frameRadius}, frameRadius, ground, border, width);
   }
   brush.painter.setRenderHint(QPainter::Antialiasing, false);
-  brush.painter.fillRect(middle, ground);
+  fillAround(brush, middle, covered, ground);
   for (const double left : {middle.left(), middle.right() - width}) {
     brush.painter.fillRect(QRectF(left, middle.top(), width, middle.height()), border);
   }
@@ -137,8 +149,15 @@ class NamePainter {
 }  // namespace
 
 void paintFrames(const Brush& brush) {
-  for (const Entry& entry : visibleFrames(brush)) {
-    paintFrame(brush, entry.item);
+  const std::vector<Entry> frames = visibleFrames(brush);
+  std::map<int, QRectF> largestInner;
+  for (const Entry& entry : frames) {
+    const QRectF inner = nearPart(brush, brush.placement.boxes[entry.item].grown(-frameRadius));
+    QRectF& largest = largestInner[brush.box(entry.item).parent];
+    if (brush.isInteractive && inner.width() * inner.height() > largest.width() * largest.height()) largest = inner;
+  }
+  for (const Entry& entry : frames) {
+    paintFrame(brush, entry.item, largestInner[entry.item]);
     if (brush.zoom >= readingZoom) paintFrameTitle(brush, entry.item);
     if (brush.box(entry.item).hasPicker() && brush.zoom >= readingZoom / 2) paintPicker(brush, entry.item);
   }

@@ -11,6 +11,7 @@ using layout::Wire;
 using namespace layout::measure;
 
 constexpr double arrowZoom = 0.3;
+constexpr double curveZoom = 0.18;
 constexpr double wireZoom = 0.05;
 constexpr size_t mostSmoothWires = 500;
 constexpr size_t mostWires = 900;
@@ -203,6 +204,22 @@ void paintThinned(const Brush& brush, const std::vector<const Wire*>& wires) {
   }
 }
 
+// From afar a curve is a straight line, and those are drawn many times faster.
+void paintFromAfar(const Brush& brush, const std::vector<const Wire*>& wires) {
+  const layout::Rect area = brush.area.grown(arrow);
+  const size_t stride = wires.size() / (2 * mostWires) + 1;
+  QList<QLineF> lines;
+  for (size_t index = 0; index < wires.size(); index += stride) {
+    const std::vector<Point>& points = wires[index]->points;
+    for (size_t end = 1; end < points.size(); ++end) {
+      const layout::Rect bounds = layout::Rect::around(points[end - 1]).united(layout::Rect::around(points[end]));
+      if (bounds.touches(area)) lines.emplace_back(qt(points[end - 1]), qt(points[end]));
+    }
+  }
+  brush.painter.setPen(QPen(mixed(brush.colours.faint, brush.colours.wire, 0.4), 0));
+  brush.painter.drawLines(lines);
+}
+
 }  // namespace
 
 void paintWires(const Brush& brush) {
@@ -217,7 +234,7 @@ void paintWires(const Brush& brush) {
   }
   brush.painter.save();
   brush.painter.setRenderHint(QPainter::Antialiasing, !brush.isInteractive || visible.size() <= mostSmoothWires);
-  paintThinned(brush, plain);
+  brush.isInteractive&& brush.zoom < curveZoom ? paintFromAfar(brush, plain) : paintThinned(brush, plain);
   paintThinned(brush, marked);
   brush.painter.restore();
 }

@@ -21,7 +21,7 @@ struct Sizing {
 
 // In the order of Style.
 constexpr Sizing sizings[] = {
-    {13, 11, QFont::DemiBold}, {11, 9, QFont::Normal}, {11, 9, QFont::DemiBold}, {21, 13, QFont::DemiBold}};
+    {13, 11, QFont::DemiBold}, {11, 10, QFont::Normal}, {11, 10, QFont::DemiBold}, {19, 13, QFont::DemiBold}};
 
 QFont fontOf(Style style) {
   const Sizing sizing = sizings[static_cast<int>(style)];
@@ -61,8 +61,10 @@ TextCache::Line fitted(Style style, QString text, double room) {
   QFont font = fontOf(style);
   TextCache::Line line = shaped(text, font);
   if (line.width <= room) return line;
-  const int pixels = static_cast<int>(font.pixelSize() * room / line.width);
-  font.setPixelSize(std::max(pixels, sizings[static_cast<int>(style)].fewestPixels));
+  // Each size has glyphs of its own, which are drawn anew at every zoom. So there are only two.
+  font.setPixelSize(sizings[static_cast<int>(style)].fewestPixels);
+  line = shaped(text, font);
+  if (line.width <= room) return line;
   return shaped(QFontMetricsF(font).elidedText(text, Qt::ElideMiddle, room + 1), font);
 }
 

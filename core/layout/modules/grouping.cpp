@@ -23,6 +23,7 @@ namespace {
 
 constexpr size_t fewestInModule = 3;
 constexpr size_t fewestInSideChain = 4;
+constexpr int mostLayersInSideChain = 2;
 constexpr size_t fewestSharingReaders = 4;
 constexpr size_t wrapperRatio = 8;
 constexpr double leastLikeness = 0.55;
@@ -243,7 +244,11 @@ class Grouper {
     const std::vector<int> chainOf = strongComponents({flow.size(), std::move(bothWays)});
     const Buckets chains(nodes.size(), nodes.size(), [&](size_t member) { return chainOf[member]; });
     for (int chain = 0; chain < chains.size(); ++chain) {
+      const auto isLayer = [&](int member) {
+        return ops::categoryOf(units_.main(nodes[member]).opType) == ops::Category::Layer;
+      };
       if (chains[chain].size() < fewestInSideChain) continue;
+      if (std::ranges::count_if(chains[chain], isLayer) > mostLayersInSideChain) continue;
       Group side{.kind = ModuleKind::SideChain, .scope = parent.scope};
       for (const int member : chains[chain]) {
         side.units.push_back(nodes[member]);

@@ -24,6 +24,16 @@ void setAllOpen(Group& group, bool isOpen) {
   }
 }
 
+void dissolveStacks(Group& group) {
+  std::vector<Group> children;
+  for (Group& child : group.children) {
+    dissolveStacks(child);
+    if (child.kind == ModuleKind::Stack) std::ranges::move(child.children, std::back_inserter(children));
+    if (child.kind != ModuleKind::Stack) children.push_back(std::move(child));
+  }
+  group.children = std::move(children);
+}
+
 class OpeningChooser {
  public:
   OpeningChooser(Group& top, MemberFlows& flows, double longest) : top_(top), flows_(flows), longest_(longest) {}
@@ -81,6 +91,13 @@ void openLayers(Group& group, MemberFlows& flows) {
 }  // namespace
 
 void chooseOpening(Group& root, MemberFlows& flows, double longest) {
+  // Where all layers fit at once, a picker would only hide some.
+  if (root.unitCount() <= mostCardsAtFirst) {
+    Group whole = root;
+    dissolveStacks(whole);
+    setAllOpen(whole, true);
+    if (flows.lengthOf(whole) <= longest) root = std::move(whole);
+  }
   OpeningChooser(root, flows, longest).run();
   openLayers(root, flows);
 }

@@ -16,10 +16,22 @@ namespace {
 
 constexpr double longestModule = 1100;
 constexpr size_t mostMembers = 36;
+constexpr int mostAbreast = 7;
 constexpr size_t alwaysFitting = 8;
 constexpr int fewestInLooseRun = 4;
 constexpr size_t mostStages = 8;
 constexpr size_t kindsInContents = 2;
+
+// The most members that are as far from the beginning as one another.
+int widthOf(const Digraph& flow) {
+  std::vector<int> depths(flow.size());
+  std::vector<int> counts(flow.size());
+  for (const int member : topologicalOrder(flow)) {
+    for (const int arc : flow.in[member]) depths[member] = std::max(depths[member], depths[flow.arcs[arc].from] + 1);
+    ++counts[depths[member]];
+  }
+  return std::ranges::max(counts);
+}
 
 class Stager {
  public:
@@ -31,16 +43,24 @@ class Stager {
     const auto isCrowded = [&] {
       const size_t members = group.memberCount();
       if (group.kind == ModuleKind::Stack || members <= alwaysFitting) return false;
-      return members > mostMembers || flows_.lengthOf(group) > longest;
+      return members > mostMembers || flows_.lengthOf(group) > longest || widthOf(flows_.of(group)) > mostAbreast;
     };
     // A stage is cut from a group in which the first two have been tried.
     if (group.kind != ModuleKind::Stage && isCrowded()) stackRepeats(group);
-    if (group.kind != ModuleKind::Stage && isCrowded()) boxLooseRuns(group);
+    if (group.kind != ModuleKind::Stage && (isCrowded() || isCluttered(group))) boxLooseRuns(group);
     if (isCrowded()) cut(group);
     for (Group& child : group.children) run(child, longestModule);
   }
 
  private:
+  // Many loose nodes beside a module that is nearly everything, and that should have the room to open.
+  static bool isCluttered(const Group& group) {
+    if (group.kind == ModuleKind::Stack || group.units.size() <= alwaysFitting) return false;
+    const size_t all = group.unitCount();
+    return all > mostMembers &&
+           std::ranges::any_of(group.children, [&](const Group& child) { return 2 * child.unitCount() > all; });
+  }
+
   const ValueShape& resultOf(const Sequence::Item& item) const { return shapes_.of(model_.node(item.last).output(0)); }
 
   // "Conv ×6, Resize ×3": the layers first, and then what is rare in other models.
@@ -104,8 +124,12 @@ class Stager {
     for (const int reader : last.readers) {
       if (!sequence[reader].unit) return group.children[sequence[reader].child].name;
     }
-    const ValueId result = model_.node(last.last).output(0);
-    return result && model_.isGraphOutput(result) ? cardText(model_.value(result).name) : units_.title(last.last);
+    std::vector<std::string> outputs;
+    for (int position = run.first; position < run.end; ++position) {
+      const ValueId result = model_.node(sequence[position].last).output(0);
+      if (result && model_.isGraphOutput(result)) outputs.push_back(cardText(model_.value(result).name));
+    }
+    return outputs.empty() ? units_.title(last.last) : outputs.size() > 2 ? "the outputs" : listed(outputs);
   }
 
   void boxLooseRuns(Group& group) {

@@ -48,6 +48,11 @@ class IdiomsTest : public QObject {
            "{0.5}> { a = Div(x, r) b = Erf(a) q = QuantizeLinear(b, s) p = DequantizeLinear(q, s) "
            "one = DequantizeLinear(top, s) c = Add(p, one) d = Mul(x, c) y = Mul(d, half) }"
         << "GELU:7:x:y";
+    QTest::newRow("GELU with Tanh, as JAX multiplies it out")
+        << "(float[n] x) => (y) <float k = {0.044715}, float r = {0.7978846}, float one = {1}, float half = {0.5}> "
+           "{ a = Mul(k, x) b = Mul(x, a) c = Mul(x, b) d = Add(x, c) e = Mul(r, d) f = Tanh(e) h = Add(one, f) "
+           "i = Mul(half, h) y = Mul(x, i) }"
+        << "GELU:9:x:y";
     QTest::newRow("RMSNorm through Casts, with its scale")
         << "(float16[n,2] h) => (y) <float two = {2}, float e = {1e-5}, float one = {1}, int64[1] last = {-1}, "
            "float16[2] w = {1, 2}> { x = Cast<to = 1>(h) a = Pow(x, two) b = ReduceMean(a, last) c = Add(b, e) "

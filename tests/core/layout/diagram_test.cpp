@@ -72,6 +72,14 @@ class DiagramTest : public QObject {
     QCOMPARE(rowsAt(*scene, "half"), QStringList{"axis 1 [4 : ]"});
   }
 
+  void aSliceOfSeveralAxesNamesThoseThatItCuts() {
+    const ScenePtr scene = sceneOf(modelFromText(R"(
+      g (float[n, 8, 8] x) => (y) <int64[3] from = {0, 1, 2}, int64[3] to = {9223372036854775807, 2, 4}> {
+        [part] y = Slice(x, from, to)
+      })"));
+    QCOMPARE(rowsAt(*scene, "part"), QStringList{"axes 1, 2 [1 : 2] [2 : 4]"});
+  }
+
   void aDeepModelOpensAsAStackWithItsCachesBundled() {
     const ScenePtr scene = sceneOf(layeredModel(32));
     QCOMPARE(titlesOf(*scene, BoxKind::Collapsed), QStringList{"layers 0–31"});
