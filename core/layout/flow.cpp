@@ -240,13 +240,16 @@ class FlowFinder {
     }
   }
 
+  // A node's side output leaves the straight way to an edge that leads on.
+  bool givesWay(const Link& link) const {
+    const bool hasOtherWay = diagram_.outlets[link.outlet].links.size() > 1 || boxes_[link.from].outlets.size() > 1;
+    return boxes_[link.to].kind == BoxKind::Output && boxes_[link.from].node && hasOtherWay;
+  }
+
   void markMainPath() {
     const Paths paths = heaviestPaths();
     for (const int link : paths.primary) {
-      // A side output gives way to an edge that leads on.
-      const bool givesWay = link >= 0 && boxes_[diagram_.links[link].to].kind == BoxKind::Output &&
-                            diagram_.outlets[diagram_.links[link].outlet].links.size() > 1;
-      if (link >= 0 && !givesWay) flow_.roles[link] = LinkRole::Primary;
+      if (link >= 0 && !givesWay(diagram_.links[link])) flow_.roles[link] = LinkRole::Primary;
     }
     flow_.start = paths.main.back();
     flow_.end = paths.main.front();

@@ -109,13 +109,13 @@ class OverviewTest : public QObject {
     QCOMPARE(pathOf(*scene->structure, scene->diagram.boxes[boxTitled(*scene, "mlp")].module), "layers.5/mlp");
 
     std::string nodes;
-    for (int layer = 0; layer < 4; ++layer) {
+    for (int layer = 0; layer < 10; ++layer) {
       nodes +=
           fmt::format(R"(["/l.{0}/a"] a{0} = {2}(v{0})  ["/l.{0}/b"] b{0} = Neg(a{0})  ["/l.{0}/c"] c{0} = Abs(b{0})
                               ["/l.{0}/d"] v{1} = Elu<alpha = {3}>(c{0}) )",
                       layer, layer + 1, layer == 1 ? "Tanh" : "Relu", layer == 3 ? 2.5 : 1.5);
     }
-    const StructurePtr odd = structureOf(modelFromText(fmt::format("g (float[n] v0) => (v4) {{ {} }}", nodes)));
+    const StructurePtr odd = structureOf(modelFromText(fmt::format("g (float[n] v0) => (v10) {{ {} }}", nodes)));
     QCOMPARE(differingLayersText(*odd, 1), "layers 1 and 3 differ");
     QCOMPARE(layerDifference(*odd, odd->layersOf(1)[1]), "1 fewer Relu and 1 more Tanh");
   }
