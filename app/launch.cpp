@@ -11,6 +11,7 @@
 #include "app/cli/terminal.h"
 #include "app/document/document.h"
 #include "app/document/job_list.h"
+#include "app/document/sample_set.h"
 #include "app/services/recording.h"
 #include "app/style/text.h"
 #include "app/window/features/investigating.h"
@@ -28,6 +29,9 @@ namespace {
 void feedAndRun(MainWindow& window, const Options& options) {
   Document& document = window.document();
   const auto act = [&window, &document, &options] {
+    const Result<Samples> samples = samplesOf(options, document.model(), document.symbolicShapes());
+    if (!samples) return emit document.failed(qs(samples.error().message));
+    if (!samples->empty()) SampleSet::of(document).use(*samples);
     if (!options.error.empty()) explainError(document, qs(options.error));
     if (options.run) document.run();
     if (!options.expected.empty() || !options.against.empty())

@@ -66,6 +66,7 @@ void addSamplesOption(CLI::App& app, Options& options) {
 void addQualityOptions(CLI::App& app, Options& options) {
   app.option_defaults()->group("Accuracy");
   app.add_option("--min-cosine", options.minCosine, "The cosine to the original's outputs that must be reached")
+      ->check(CLI::Range(-1.0, 1.0).description(""))
       ->type_name("X");
   app.add_option("--min-snr", options.minSnr, "The signal to noise that must be reached")->type_name("DB");
 }
@@ -139,6 +140,7 @@ void defineWindow(CLI::App& app, Typed& typed) {
   addPictureOptions(app, options);
   addModelOptions(app, options);
   addFeedOptions(app, options);
+  addSamplesOption(app, options);
   addProviderOptions(app, typed);
 }
 
@@ -205,10 +207,13 @@ void defineCommands(CLI::App& app, Typed& typed) {
   defineDecode(app, typed);
 
   CLI::App& fix = addCommand(app, options, "fix", "Apply the certain repairs, verify by running, and write the model",
-                             "  onnxscope fix model.onnx --feed inputs.npz -o fixed.onnx");
+                             "  onnxscope fix model.onnx --feed inputs.npz -o fixed.onnx\n"
+                             "  onnxscope fix int8.onnx --against model.onnx --samples samples -o fixed.onnx");
   addOutput(fix, options, "OUT.onnx");
   addText(fix, "--error", options.error, "TEXT", "Also repair the cause of an error message from any runtime");
   addOptimizerCheckOption(fix, options);
+  addText(fix, "--against", options.against, "FLOAT.onnx",
+          "The original of a float16 or quantised model: keeps the worst culprits in float");
   fix.add_flag("--guess", options.guess, "Also apply the repairs that are guesses");
   addText(fix, "--expected", options.expected, "OUT.npz",
           "Your program's outputs for the feeds: applies the guesses that they confirm");
@@ -257,8 +262,10 @@ void defineCommands(CLI::App& app, Typed& typed) {
   CLI::App& compare = addCommand(app, options, "compare", "Find the first node where two runs disagree",
                                  "  onnxscope compare model.onnx --provider onnxruntime --provider eigen\n"
                                  "  onnxscope compare model.onnx --optimize none --optimize all\n"
+                                 "  onnxscope compare int8.onnx --against model.onnx --samples samples\n"
                                  "  onnxscope compare model.onnx --feed inputs.npz --blame");
-  addText(compare, "--against", options.against, "OTHER.onnx", "Compare with another model");
+  addText(compare, "--against", options.against, "OTHER.onnx",
+          "Compare with another model, such as the original of a float16 or quantised one");
   addText(compare, "--expected", options.expected, "OUT.npz", "Compare with saved outputs");
   compare.add_flag("--blame", options.blame, "Find the pass of ONNX Runtime's optimiser that changes the result");
   addText(compare, "--save-optimized", options.output, "OUT.onnx", "With --blame, write the optimised graph");

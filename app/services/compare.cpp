@@ -234,6 +234,7 @@ void compareNodes(Sides& sides, const Experiment& experiment, Comparison& compar
 
 ValuePair fetchPair(const Sides& sides, ValueId id, const Progress& progress) {
   if (const auto kept = sides.fromWholeRuns.find(id); kept != sides.fromWholeRuns.end()) return kept->second;
+  if (!sides.actual) refuse("Only the outputs were compared.");
   const std::optional<Datum> reference = sides.steppedReference(id, progress);
   const std::optional<Datum> actual = sides.steppedActual(id, progress);
   if (!reference || !actual) refuse("Only one side has {}.", sides.model().value(id).name);
@@ -243,8 +244,13 @@ ValuePair fetchPair(const Sides& sides, ValueId id, const Progress& progress) {
 }  // namespace
 
 bool Comparison::agrees() const {
-  return !runsDiffer() && lostOutputs.empty() &&
+  const bool goesByQuality = accuracy && (quality.cosine || quality.snrDb);
+  return (goesByQuality || !runsDiffer()) && !missesQuality() && lostOutputs.empty() &&
          std::ranges::none_of(outputs, [](const OutputDifference& output) { return output.difference.isAllNan(); });
+}
+
+bool Comparison::missesQuality() const {
+  return (accuracy && !quality.isReachedBy(*accuracy)) || (culprits && culprits->inTrueHalf);
 }
 
 bool Comparison::runsDiffer() const {
@@ -260,21 +266,32 @@ const NodeDifference* Comparison::find(NodeId node) const {
 Result<Comparison> compareRuns(Worker& worker, const CompareRequest& request, const Progress& progress) {
   return guarded([&] {
     const Experiment experiment(worker, progress);
-    const auto sides = std::make_shared<Sides>(request, experiment.quiet());
+    const auto sides = std::make_shared<Sides>(withConvertedModelFirst(request), experiment.quiet());
     sides->tolerances = experiment.tolerancesOf(sides->model());
     sides->referenceTolerances =
         sides->hasTwoModels() ? experiment.tolerancesOf(sides->referenceModel()) : sides->tolerances;
     const double rounding = std::max(sides->tolerances.loosest(), sides->referenceTolerances.loosest());
 
-    Comparison comparison{
-        .model = request.model, .tolerance = request.tolerance.value_or(rounding), .rounding = rounding};
+    Comparison comparison{.model = sides->request.model,
+                          .tolerance = request.tolerance.value_or(rounding),
+                          .rounding = rounding,
+                          .quality = request.quality};
     nameSides(sides->request, worker, experiment.quiet(), comparison);
     compareInterfaces(*sides, comparison);
+    feedFirstSample(*sides);
     feedSides(*sides, experiment.quiet(), comparison);
+    AccuracyMeter meter = meterFor(*sides, experiment);
+    const bool isConverted = isConversion(*sides);
+    if (isConverted || !request.samples.empty() || request.quality.cosine || request.quality.snrDb)
+      measureSamples(*sides, meter, comparison);
     compareWholeRuns(*sides, experiment, comparison);
     noteOtherTypes(*sides, comparison);
-    discountOrder(*sides, experiment, comparison);
-    compareNodes(*sides, experiment, comparison);
+    if (isConverted && comparison.accuracy) {
+      findCulprits(*sides, experiment, meter, comparison);
+    } else {
+      discountOrder(*sides, experiment, comparison);
+      compareNodes(*sides, experiment, comparison);
+    }
     comparison.valuesOf = [sides, turn = std::make_shared<std::mutex>()](ValueId id, const Progress& fetching) {
       const std::lock_guard lock(*turn);
       return guarded([&] { return fetchPair(*sides, id, fetching); });

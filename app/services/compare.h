@@ -1,7 +1,8 @@
 #pragma once
 
 #include "app/services/by_module/finding.h"
-#include "core/feeds/feed_plan.h"
+#include "app/services/culprits.h"
+#include "core/feeds/samples.h"
 #include "core/tensor/difference.h"
 #include "providers/worker/worker.h"
 
@@ -20,6 +21,8 @@ struct CompareRequest {
   NamedData referenceFeeds;        // Given for the other model's own inputs. The rest get their counterparts' feeds.
 
   std::optional<double> tolerance;
+  Samples samples;  // If there are any, all are run in place of the feeds.
+  Quality quality;  // If it has a figure, it decides whether the sides agree, in place of the tolerance.
 };
 
 struct OutputDifference {
@@ -73,11 +76,23 @@ struct Comparison {
   // If the outputs differ from a file that also has arrays named by module.
   std::optional<ModuleFinding> modules;
 
+  // With samples, all of the above is of the one that fails, or that differs the most.
+  Samples samples;
+  size_t sample = 0;
+  int64_t differingSamples = 0;
+  Quality quality;
+  std::optional<ModelAccuracy> accuracy;  // Over all samples. Only with samples, a quality or culprits.
+  // Set if one model is a float16 or quantised version of the other. That one is then `model`, whichever was asked for,
+  // no nodes are compared, and `first` is the worst culprit.
+  std::shared_ptr<const Culprits> culprits;
+
   // Thread-safe. It uses the worker, which must outlive it.
   std::function<Result<ValuePair>(ValueId, const Progress&)> valuesOf;
 
   // An output that is NaN throughout on both sides is no agreement.
   bool agrees() const;
+  // It misses the quality that was asked for, or overflows in true float16.
+  bool missesQuality() const;
   // A run fails, or an output that both have differs.
   bool runsDiffer() const;
   const NodeDifference* find(NodeId node) const;

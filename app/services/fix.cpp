@@ -162,7 +162,8 @@ class Fixer {
                                .edited = outcome_.model,
                                .plan = analysis_->plan,
                                .config = config_,
-                               .expected = options_.expected};
+                               .expected = options_.expected,
+                               .samples = options_.samples};
     outcome_.proof = orThrow(prove(worker_, request, progress_));
     if (options_.expected.empty() || !outcome_.proof->holds()) return;
     for (const size_t index : testedGuesses_) outcome_.applied[index].isConfirmed = true;

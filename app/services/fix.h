@@ -9,6 +9,7 @@ struct FixOptions {
   bool guess = false;  // Apply every guess.
   NamedData expected;  // The user's own outputs for the feeds. The guesses that they put to the test are applied too.
   bool checksOptimizer = true;
+  Samples samples;  // For the proof.
 };
 
 struct AppliedFix {

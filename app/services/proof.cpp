@@ -6,6 +6,7 @@
 
 #include "app/services/common/nan.h"
 #include "app/services/proof/trial.h"
+#include "app/services/sample_runs.h"
 #include "core/base/text.h"
 #include "core/model/editor.h"
 #include "core/model/onnx_library.h"
@@ -152,6 +153,7 @@ Result<Proof> prove(Worker& worker, const ProofRequest& request, const Progress&
     proof.steps.push_back(proveItRuns(trial));
     if (trial.currentRun.failure) return proof;
     if (!request.expected.empty()) proof.steps.push_back(proveExpectedOutputs(trial));
+    for (ProofStep& step : orThrow(proveOnSamples(worker, request, progress))) proof.steps.push_back(std::move(step));
     if (request.edited == request.original) return proof;
 
     experiment.report("Comparing with the original", 0.4);

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "core/diagnose/analysis.h"
+#include "core/feeds/samples.h"
 #include "providers/worker/worker.h"
 
 namespace onnxscope {
@@ -31,6 +32,7 @@ struct ProofRequest {
   ProviderConfig config;
   bool editedByHand = false;  // Outputs may then differ on purpose.
   NamedData expected;         // The outputs of the user's own program for the current feeds, if they are at hand.
+  Samples samples;            // Further feeds, on all of which it must run.
 };
 
 // Checks that an edited model is fit to export: the onnx checker, a run, and the original's outputs where it worked.

@@ -30,6 +30,12 @@ void askForFile(QWidget* parent, const QString& title, const QString& filters, c
   openPrompt(dialog, std::move(chosen));
 }
 
+void askForFolder(QWidget* parent, const QString& title, const QString& folder, FileChosen chosen) {
+  auto* dialog = new QFileDialog(parent, title, folder);
+  dialog->setFileMode(QFileDialog::Directory);
+  openPrompt(dialog, std::move(chosen));
+}
+
 void setSaveGuard(QWidget* window, SaveGuard guard) {
   window->setProperty(saveGuardProperty, QVariant::fromValue(guard));
 }

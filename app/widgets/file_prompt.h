@@ -15,6 +15,7 @@ using FileChosen = std::function<void(const QString& path)>;
 
 void askForFile(QWidget* parent, const QString& title, const QString& filters, const QString& folder,
                 FileChosen chosen);
+void askForFolder(QWidget* parent, const QString& title, const QString& folder, FileChosen chosen);
 
 // Which of the files that the window reads a save is meant to replace, if the user says so.
 enum class MayReplace { Nothing, Feeds, Model };

@@ -111,6 +111,7 @@ void MainWindow::buildPages(bool remembers) {
 // In the order of the menus and the toolbar.
 void MainWindow::addFeatures() {
   addFeeding(*this);
+  addSamples(*this);
   addDiffing(*this);
   menu(Menu::File)->addSeparator();
   addExporting(*this);
@@ -121,6 +122,7 @@ void MainWindow::addFeatures() {
   addUndo(*this);
   addEditing(*this);
   addSimplifying(*this);
+  addPrecision(*this);
 
   onnxscope::addActions(menu(Menu::View), graphView_->viewActions());
   menu(Menu::Go)->addAction(graphView_->findAction());

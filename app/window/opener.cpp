@@ -12,6 +12,7 @@
 
 #include "app/document/document.h"
 #include "app/panels/inputs/feed_actions.h"
+#include "app/panels/inputs/sample_bar.h"
 #include "app/services/recording.h"
 #include "app/style/actions.h"
 #include "app/style/text.h"
@@ -179,6 +180,7 @@ bool Opener::eventFilter(QObject*, QEvent* event) {
   if (model < 0 && (isOfRecording || !workbench_.document().model())) model = 0;
   const QString modelPath = model < 0 ? QString() : paths.takeAt(model);
   const auto feed = [this, paths] {
+    if (areSamples(workbench_.document(), paths)) return feedSamples(workbench_.document(), paths, workbench_.window());
     for (const QString& path : paths) feedFromFile(workbench_.document(), path, {}, workbench_.window());
   };
   model < 0 ? feed() : open(modelPath, feed);

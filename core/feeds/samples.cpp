@@ -138,8 +138,13 @@ Result<NamedData> Samples::readUnchecked(const Model& model, size_t index) const
 
 Result<NamedData> Samples::read(const Model& model, size_t index) const {
   Result<NamedData> feeds = readUnchecked(model, index);
-  const std::string misfit = feeds ? sampleMisfit(model, *feeds) : "";
-  if (misfit.empty()) return feeds;
+  if (!feeds) return feeds;
+  return checkFits(model, *feeds, index).map([&] { return std::move(*feeds); });
+}
+
+Result<> Samples::checkFits(const Model& model, const NamedData& feeds, size_t index) const {
+  const std::string misfit = sampleMisfit(model, feeds);
+  if (misfit.empty()) return {};
   return fail("{} does not fit the model: {}", path(index).empty() ? name(index) : path(index), misfit);
 }
 
@@ -148,6 +153,14 @@ Samples Samples::subset(const std::vector<size_t>& indices) const {
   some.areGenerated_ = areGenerated_;
   for (const size_t index : indices) some.entries_.push_back(entries_[index]);
   return some;
+}
+
+Samples Samples::mapped(const std::function<Result<NamedData>(NamedData)>& change) const {
+  Samples changed = *this;
+  const auto shared = std::make_shared<const std::function<Result<NamedData>(NamedData)>>(change);
+  for (Entry& entry : changed.entries_)
+    entry.read = [shared, read = std::move(entry.read)](const Model& model) { return read(model).and_then(*shared); };
+  return changed;
 }
 
 Samples Samples::spread(size_t count) const {

@@ -38,10 +38,14 @@ class Samples {
 
   // Fails, naming the sample, if it cannot be read, lacks an input of the model or does not fit one.
   Result<NamedData> read(const Model& model, size_t index) const;
+  // What read() checks, for feeds that were made of that sample.
+  Result<> checkFits(const Model& model, const NamedData& feeds, size_t index) const;
   // Whether or not it fits, so that the misfit can be diagnosed.
   Result<NamedData> readUnchecked(const Model& model, size_t index) const;
 
   Samples subset(const std::vector<size_t>& indices) const;
+  // Each passes through `change` when it is read.
+  Samples mapped(const std::function<Result<NamedData>(NamedData)>& change) const;
   // At most `count` of them, spread evenly.
   Samples spread(size_t count) const;
 

@@ -13,6 +13,7 @@ Verdict checkCommand(const Options& options);
 Verdict runCommand(const Options& options);
 Verdict decodeCommand(const Options& options);
 Verdict fixCommand(const Options& options);
+Verdict fixAgainstCommand(const Options& options);
 Verdict simplifyCommand(const Options& options);
 Verdict convertCommand(const Options& options);
 Verdict editCommand(const Options& options);

@@ -47,6 +47,8 @@ CompareRequest compareRequest(Options options) {
   const ShapesPtr symbolic = orThrow(inferShapes(*request.model, {}, terminal::progress()));
   request.feeds = orThrow(feedPlanOf(options, *request.model, *symbolic));
   request.feeds.generateMissing = generates;
+  request.samples = orThrow(samplesOf(options, request.model, symbolic));
+  request.quality = {options.minCosine, options.minSnr};
   return request;
 }
 
@@ -61,6 +63,8 @@ Verdict compare(const Options& options) {
         capabilitiesOf(request.config).hasOptimizer || capabilitiesOf(request.referenceConfig).hasOptimizer;
     if (comparison.onlyWhenWhole && canBlame)
       print(styled("To find the pass that does it, use --blame.", Style::Accent));
+    if (comparison.culprits && comparison.first && !comparison.agrees())
+      print(styled("To keep the worst of them in float, use fix --against.", Style::Accent));
   };
   reportResult(options, [&] { return comparisonJson(comparison); }, printText);
   return comparison.agrees() ? Verdict::Clean : Verdict::FoundError;
@@ -98,6 +102,10 @@ Verdict compareCommand(const Options& options) {
     refuse("give only one of --against, --expected and --blame");
   if (!options.expected.empty() && options.providers.size() > 1) refuse("--expected is compared with one provider");
   if (!options.output.empty() && !options.blame) refuse("--save-optimized goes with --blame");
+  if (options.blame && (!options.samples.empty() || options.minCosine || options.minSnr))
+    refuse("--blame takes one feed, and no --samples, --min-cosine or --min-snr");
+  if (!options.expected.empty() && (options.minCosine || options.minSnr))
+    refuse("--expected is compared within --tolerance, not by --min-cosine or --min-snr");
   if (options.tolerance && !(*options.tolerance >= 0)) refuse("--tolerance must not be negative");
   return (options.blame ? blame : compare)(options);
 }

@@ -8,6 +8,7 @@
 #include "app/cli/reports/json.h"
 #include "app/cli/reports/proof.h"
 #include "app/cli/terminal.h"
+#include "app/cli/tried_samples.h"
 #include "app/services/common/saved_outputs.h"
 #include "app/services/reports/edit_json.h"
 #include "core/base/text.h"
@@ -69,10 +70,15 @@ void printOutcome(const Options& options, const Model& original, const FixOutcom
 }  // namespace
 
 Verdict fixCommand(const Options& options) {
+  if (!options.against.empty()) return fixAgainstCommand(options);
+  if (options.minCosine || options.minSnr) refuse("--min-cosine and --min-snr go with --against");
+  if (!options.samples.empty() && !options.expected.empty())
+    refuse("--expected holds the outputs of one feed, not of --samples");
   Worker worker;
-  const AnalysisPtr analysis = analysisOf(options, worker);
+  const TriedSamples tried(options, worker);
+  const AnalysisPtr analysis = analysisOf(tried.options, worker);
   const Model& original = *analysis->model;
-  FixOptions wanted{.guess = options.guess, .checksOptimizer = !options.skipsOptimizerCheck};
+  FixOptions wanted{.guess = options.guess, .checksOptimizer = !options.skipsOptimizerCheck, .samples = tried.samples};
   if (!options.expected.empty()) wanted.expected = readSavedOutputs(options.expected, original).tensors;
   const FixOutcome outcome = orThrow(fixModel(worker, analysis, options.provider(), wanted, terminal::progress()));
   // Before saving, which may replace the file that the original's weights are read from.
@@ -84,7 +90,10 @@ Verdict fixCommand(const Options& options) {
     json["output"] = outcome.mayBeWritten() ? Json(options.output) : Json();
     return json;
   };
-  reportResult(options, toJson, [&] { printOutcome(options, original, outcome, changes); });
+  reportResult(options, toJson, [&] {
+    tried.print();
+    printOutcome(options, original, outcome, changes);
+  });
   return outcome.mayBeWritten() ? Verdict::Clean : Verdict::FoundError;
 }
 

@@ -6,6 +6,7 @@
 #include "app/cli/reports/profile.h"
 #include "app/cli/reports/readings.h"
 #include "app/cli/terminal.h"
+#include "app/cli/tried_samples.h"
 #include "app/services/diagnosed_run.h"
 #include "app/services/output_checks.h"
 #include "app/services/reports/run_json.h"
@@ -84,7 +85,11 @@ void printConclusion(const Options& options, const DiagnosedRun& shown, const Di
 
 Verdict runCommand(const Options& options) {
   Worker worker;
-  const DiagnosedRunPtr first = orThrow(execute(options, worker, analysisOf(options, worker)));
+  if (!options.samples.empty() && !options.output.empty())
+    refuse("--save writes the outputs of one feed, not of --samples");
+  const TriedSamples tried(options, worker);
+  if (!options.json && !options.markdown) tried.print();
+  const DiagnosedRunPtr first = orThrow(execute(options, worker, analysisOf(tried.options, worker)));
   if (!options.output.empty() && first->result.failure) {
     terminal::log(fmt::format("The run failed, so {} was not written", options.output));
   } else if (!options.output.empty()) {
@@ -100,12 +105,12 @@ Verdict runCommand(const Options& options) {
     printConclusion(options, *first, *run);
   };
   const auto toJson = [&] {
-    Json json = runJson(*run);
+    Json json = tried.addedTo(runJson(*run));
     json["readings"] = readingsJson(options, *first);
     return json;
   };
   reportResult(options, toJson, printText);
-  return verdictOn(run->diagnostics, options.strict);
+  return tried.hasProblem() ? Verdict::FoundError : verdictOn(run->diagnostics, options.strict);
 }
 
 }  // namespace onnxscope

@@ -7,6 +7,7 @@
 #include "app/cli/reports/proof.h"
 #include "app/cli/terminal.h"
 #include "app/services/reports/edit_json.h"
+#include "app/services/sample_runs.h"
 #include "core/model/save.h"
 
 namespace onnxscope {
@@ -38,11 +39,18 @@ Verdict simplifyCommand(const Options& options) {
   for (const std::string& text : options.dims) model = orThrow(parseDimOption(text).apply(model));
   Options feeding = options;
   feeding.dims.clear();
-  const FeedPlan plan = orThrow(feedPlanOf(feeding, *model, *orThrow(inferShapes(*model, {}, terminal::progress()))));
+  const ShapesPtr symbolic = orThrow(inferShapes(*model, {}, terminal::progress()));
+  const Samples samples = orThrow(samplesOf(feeding, model, symbolic));
+  if (!samples.empty()) feeding.feeds.push_back(samples.path(0));
+  const FeedPlan plan = orThrow(feedPlanOf(feeding, *model, *symbolic));
 
   Worker worker;
-  const ProvenSimplification result =
+  ProvenSimplification result =
       orThrow(simplifyAndProve(worker, model, plan, options.provider(), terminal::progress()));
+  const ProofRequest onSamples{
+      .original = model, .edited = result.simplification.model, .config = options.provider(), .samples = samples};
+  for (ProofStep& step : orThrow(proveOnSamples(worker, onSamples, terminal::progress())))
+    result.proof.steps.push_back(std::move(step));
   const bool holds = result.proof.holds();
   if (holds) orThrow(saveModel(*result.simplification.model, options.output, terminal::progress()));
   const std::string conclusion = simplifyConclusion(options, *model, result);

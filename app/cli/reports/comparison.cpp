@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "app/cli/reports/accuracy.h"
 #include "app/cli/terminal.h"
 #include "core/model/model.h"
 
@@ -19,10 +20,19 @@ void printFinding(const std::string& headline, bool isFault, const std::vector<s
   for (const std::string& line : explanation) print("  " + styled(line));
 }
 
+void printLossOfAccuracy(const Comparison& comparison) {
+  print(styled(comparison.headline(), comparison.missesQuality() ? Style::Failure : Style::Bold));
+  for (const std::string& line : comparison.explanation()) print("  " + styled(line));
+  if (comparison.culprits->ranked.empty()) return;
+  print(styled("Culprits, with the outputs' signal to noise if only that one were rounded", Style::Bold));
+  printCulprits(*comparison.model, comparison.culprits->ranked);
+}
+
 }  // namespace
 
 void printComparison(const Comparison& comparison) {
   const Model& model = *comparison.model;
+  if (comparison.culprits) return printLossOfAccuracy(comparison);
   printFinding(comparison.headline(), !comparison.agrees(), comparison.explanation());
   if (!comparison.outputs.empty()) print(styled("Outputs", Style::Bold));
   for (const auto& [value, difference] : comparison.outputs)

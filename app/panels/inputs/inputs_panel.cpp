@@ -10,6 +10,7 @@
 #include "app/document/document.h"
 #include "app/panels/inputs/axes_tree.h"
 #include "app/panels/inputs/requirements_view.h"
+#include "app/panels/inputs/sample_bar.h"
 #include "app/style/controls.h"
 #include "app/style/text.h"
 
@@ -42,6 +43,7 @@ InputsPanel::InputsPanel(Document& document, QWidget* parent)
   auto* layout = new QVBoxLayout(this);
   layout->setContentsMargins({});
   layout->setSpacing(0);
+  layout->addWidget(new SampleBar(document));
   layout->addWidget(axes_, 1);
   // The hints are under the rows, so that none moves when they go.
   for (QWidget* part : {longHint_, shortHint_, horizontalRule()}) layout->addWidget(part);
@@ -89,7 +91,7 @@ void InputsPanel::resizeEvent(QResizeEvent*) { shareHeight(); }
 // The inputs come first. The requirements get what those leave, and the hint is short unless everything fits.
 void InputsPanel::shareHeight() {
   const int wanted = static_cast<int>(requirements_->document()->size().height()) + 2;
-  int spare = height() - axes_->contentHeight() - 8;
+  int spare = height() - axes_->y() - axes_->contentHeight() - 8;
   const bool wantsHint = document_.feedPlan().saysNothingOfSizes();
   const bool isRoomy = spare - wanted >= longHint_->heightForWidth(width());
   longHint_->setVisible(wantsHint && isRoomy);

@@ -5,6 +5,8 @@
 
 #include <cmath>
 
+#include "app/document/sample_set.h"
+#include "app/panels/investigation/culprits_view.h"
 #include "app/panels/investigation/finding_page.h"
 #include "app/panels/investigation/node_table.h"
 #include "app/panels/investigation/value_pair_dialog.h"
@@ -190,10 +192,63 @@ ComparePanel::ComparePanel(Document& document, std::function<void()> begin, std:
                "Compare this model with another provider, another model or saved outputs to find the first node that "
                "differs.",
                "Compare…", std::move(begin)),
-      blame_(std::move(blame)) {}
+      blame_(std::move(blame)) {
+  connect(&SampleSet::of(document), &SampleSet::changed, this, &ComparePanel::clear);
+  connect(&document, &Document::modelChanged, this, &ComparePanel::followEdit);
+  connect(&document, &Document::opened, this, [this] {
+    original_ = {};
+    followed_.reset();
+  });
+}
+
+ComparePanel* ComparePanel::in(const QWidget& window) {
+  return dynamic_cast<ComparePanel*>(window.findChild<QStackedWidget*>("Compare"));
+}
+
+void ComparePanel::followEdit() {
+  if (!followed_ || isHidden()) return;
+  followed_->referenceConfig = document().providerConfig();
+  const CompareRequest request = *followed_;
+  const std::optional<ModelAccuracy> earlier = lastAccuracy_;
+  compare(request, {});
+  followed_ = request;
+  lastAccuracy_ = earlier;
+}
+
+QWidget* ComparePanel::present(const CompareRequest& request, const ComparisonPtr& comparison) {
+  const bool isOfOpenModel = comparison->model == document().model();
+  if (!comparison->culprits) {
+    auto* view = new ComparisonView(document(), comparison, blame_);
+    setMarks(heatOf(*comparison));
+    if (comparison->first && isOfOpenModel) document().reveal({.node = comparison->first});
+    return view;
+  }
+  auto* view = new CulpritsView(document(), comparison, std::exchange(lastAccuracy_, comparison->accuracy));
+  if (isOfOpenModel) {
+    original_ = comparison->culprits->original;
+    followed_ = {.referenceModel = original_.model,
+                 .isEditOfReference = request.isEditOfReference,
+                 .referenceFeeds = request.referenceFeeds,
+                 .tolerance = request.tolerance};
+  }
+  setMarks(view->marks());
+  view->chooseWorst();
+  return view;
+}
 
 void ComparePanel::compare(CompareRequest request, std::string otherModel) {
+  followed_.reset();
+  lastAccuracy_.reset();
   request.config = document().providerConfig();
+  // The samples are known once the first has been fed.
+  document().whenAnalysed(this, [this, request, otherModel](const AnalysisPtr&) mutable {
+    if (request.savedOutputs.empty()) request.samples = SampleSet::of(document()).samples();
+    usesSamples_ = !request.samples.empty();
+    startComparing(request, otherModel);
+  });
+}
+
+void ComparePanel::startComparing(const CompareRequest& request, const std::string& otherModel) {
   start([this, request, otherModel](const auto& worker, const Analysis& analysis, const NamedData&,
                                     const Progress& progress) -> Result<Presentation> {
     CompareRequest filled = request;
@@ -208,12 +263,7 @@ void ComparePanel::compare(CompareRequest request, std::string otherModel) {
     Result<Comparison> result = compareRuns(*worker, filled, progress);
     if (!result) return fail(result.error());
     const auto held = std::make_shared<ComparisonWithWorker>(ComparisonWithWorker{worker, std::move(*result)});
-    return [this, comparison = ComparisonPtr(held, &held->comparison)] {
-      auto* view = new ComparisonView(document(), comparison, blame_);
-      setMarks(heatOf(*comparison));
-      if (comparison->first) document().reveal({.node = comparison->first});
-      return view;
-    };
+    return [this, filled, comparison = ComparisonPtr(held, &held->comparison)] { return present(filled, comparison); };
   });
 }
 

@@ -60,8 +60,11 @@ JobPanel::JobPanel(Document& document, QString job, QString invitation, const QS
             bar_->setMaximum(fraction < 0 ? 0 : barSteps);
             bar_->setValue(static_cast<int>(fraction * barSteps));
           });
-  for (const auto signal : {&Document::modelChanged, &Document::feedsChanged, &Document::providerChanged})
+  for (const auto signal : {&Document::modelChanged, &Document::providerChanged})
     connect(&document, signal, this, &JobPanel::clear);
+  connect(&document, &Document::feedsChanged, this, [this] {
+    if (usesFeeds()) clear();
+  });
 }
 
 void JobPanel::start(Work work) {

@@ -31,12 +31,14 @@ class JobPanel : public QStackedWidget {
   Document& document() const { return document_; }
   void start(Work work);
   void setMarks(Marks marks);
+  void clear();
+  // Otherwise its job and its result outlast a change of the feeds.
+  virtual bool usesFeeds() const { return true; }
 
   void showEvent(QShowEvent* event) override;
   void hideEvent(QHideEvent* event) override;
 
  private:
-  void clear();
   void finish(const Result<Presentation>& presentation);
   void choosePage();
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "app/services/common/experiment.h"
+#include "app/services/common/accuracy_meter.h"
 #include "app/services/common/saved_outputs.h"
 #include "app/services/compare.h"
 #include "app/services/compare/ports.h"
@@ -51,6 +51,18 @@ void nameSides(const CompareRequest& request, Worker& worker, const Progress& pr
 
 // Makes the feeds of both sides, which have the same values wherever both models take them.
 void feedSides(Sides& sides, const Progress& progress, Comparison& comparison);
+
+// Swaps the two models if the reference is a float16 or quantised version of the other.
+CompareRequest withConvertedModelFirst(CompareRequest request);
+bool isConversion(const Sides& sides);
+
+// Lets the first sample stand for the feeds, until all have been measured.
+void feedFirstSample(Sides& sides);
+// Over the request's samples, or else over the feeds of the sides.
+AccuracyMeter meterFor(const Sides& sides, const Experiment& experiment);
+// Runs both sides on all samples, and feeds them the one that matters most.
+void measureSamples(Sides& sides, AccuracyMeter& meter, Comparison& comparison);
+void findCulprits(const Sides& sides, const Experiment& experiment, AccuracyMeter& meter, Comparison& comparison);
 
 // Compares every node that both sides have stepped through.
 std::vector<NodeDifference> traceNodes(const Sides& sides, const Experiment& experiment);

@@ -98,6 +98,52 @@ void explainDifference(const Comparison& comparison, std::vector<std::string>& l
         fails ? "nothing fails" : "the outputs agree"));
 }
 
+void explainSamples(const Comparison& comparison, std::vector<std::string>& lines) {
+  const Samples& samples = comparison.samples;
+  if (samples.empty()) return;
+  const std::string& name = samples.name(comparison.sample);
+  const std::string all = counted(static_cast<int64_t>(samples.size()), "sample");
+  if (!comparison.accuracy) return lines.push_back(fmt::format("This is on the sample {}.", name));
+  lines.push_back(
+      comparison.differingSamples == 0
+          ? fmt::format("They agree on all {}. This is on {}, which comes closest to differing.", all, name)
+          : fmt::format("They differ on {} of {}. This is on the worst, {}.", comparison.differingSamples, all, name));
+}
+
+void explainQuality(const Comparison& comparison, std::vector<std::string>& lines) {
+  const Quality& quality = comparison.quality;
+  if (!comparison.accuracy || (!quality.cosine && !quality.snrDb)) return;
+  lines.push_back(
+      fmt::format("That {} {}.", quality.isReachedBy(*comparison.accuracy) ? "reaches" : "misses", quality.text()));
+}
+
+void explainAccuracy(const Comparison& comparison, std::vector<std::string>& lines) {
+  const ModelAccuracy& accuracy = *comparison.accuracy;
+  const Culprits& culprits = *comparison.culprits;
+  explainQuality(comparison, lines);
+  if (culprits.inTrueHalf) {
+    lines.push_back(fmt::format("The provider hides an error by computing in float32. In true float16: {}.",
+                                culprits.inTrueHalf->text()));
+  }
+  if (accuracy.outputs().size() > 1) {
+    lines.push_back(fmt::format("Each figure is the worst of {}. The noisiest is {}.",
+                                counted(std::ssize(accuracy.outputs()), "output"), accuracy.worst().name));
+  }
+  if (comparison.samples.size() > 1) {
+    lines.push_back(fmt::format("The worst of {} is {}, with {}.",
+                                counted(static_cast<int64_t>(comparison.samples.size()), "sample"),
+                                comparison.samples.name(accuracy.worstSample()),
+                                decibelText(accuracy.worst().accuracy.snrDbOf(accuracy.worstSample()))));
+  }
+  if (!comparison.feeds.generated.empty())
+    lines.emplace_back("The inputs were generated, so these figures prove little. Give real samples.");
+  if (culprits.weightsSnrDb && culprits.activationsSnrDb) {
+    lines.push_back(fmt::format("Rounding only the weights gives {}, and only the activations {}.",
+                                decibelText(*culprits.weightsSnrDb), decibelText(*culprits.activationsSnrDb)));
+  }
+  lines.insert(lines.end(), culprits.notes.begin(), culprits.notes.end());
+}
+
 }  // namespace
 
 std::string_view NodeDifference::verdict() const {
@@ -108,6 +154,7 @@ std::string_view NodeDifference::verdict() const {
 
 std::string Comparison::headline() const {
   const std::string sides = fmt::format("{} and {}", referenceName, actualName);
+  if (culprits) return fmt::format("{} against {}: {}", actualName, referenceName, accuracy->text());
   if (!runsDiffer()) {
     const std::vector<std::string> withNan = outputsWithNan(*this);
     if (!lostOutputs.empty())
@@ -131,15 +178,19 @@ std::vector<std::string> Comparison::explanation() const {
     lines.push_back(fmt::format("Eigen gives no opinion on {}, which it left to ONNX Runtime.", listed(borrowed)));
   const std::vector<std::string> allNan =
       outputsWhere(*this, [](const Difference& difference) { return difference.isAllNan(); });
-  if (runsDiffer()) {
-    explainDifference(*this, lines);
-  } else if (allNan.empty()) {
-    explainAgreement(*this, lines);
+  if (culprits) {
+    explainAccuracy(*this, lines);
+  } else {
+    explainSamples(*this, lines);
+    if (runsDiffer()) explainDifference(*this, lines);
+    if (!runsDiffer() && allNan.empty()) explainAgreement(*this, lines);
+    if (accuracy) lines.push_back(fmt::format("The accuracy is {}.", accuracy->text()));
+    explainQuality(*this, lines);
   }
   if (!allNan.empty())
     lines.push_back(
         fmt::format("Nothing but NaN is in {}, so this run cannot show that the two agree.", listed(allNan)));
-  if (!lostOutputs.empty() && runsDiffer())
+  if (!lostOutputs.empty() && (runsDiffer() || culprits))
     lines.push_back(fmt::format("{} lacks {}, which {} gives.", actualName, listed(lostOutputs), referenceName));
   if (!extraOutputs.empty())
     lines.push_back(fmt::format("{} has nothing to compare with {}.", referenceName, listed(extraOutputs)));

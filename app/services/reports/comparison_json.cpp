@@ -2,6 +2,7 @@
 
 #include <cmath>
 
+#include "app/services/reports/accuracy_json.h"
 #include "core/model/model.h"
 
 namespace onnxscope {
@@ -52,6 +53,13 @@ Json comparisonJson(const Comparison& comparison) {
   Json magnifiers = Json::array();
   for (const NodeId node : comparison.magnifiers) magnifiers.push_back(model.displayName(node));
   const auto failure = [](const std::optional<RunFailure>& run) { return run ? Json(run->message) : Json(); };
+  const Culprits* culprits = comparison.culprits.get();
+  Json accuracy = comparison.accuracy ? accuracyJson(*comparison.accuracy, comparison.samples) : Json();
+  if (culprits) {
+    accuracy["weights_snr_db"] = culprits->weightsSnrDb ? Json(*culprits->weightsSnrDb) : Json();
+    accuracy["activations_snr_db"] = culprits->activationsSnrDb ? Json(*culprits->activationsSnrDb) : Json();
+    accuracy["in_true_float16"] = culprits->inTrueHalf ? accuracyJson(*culprits->inTrueHalf, {}) : Json();
+  }
   return {{"agree", comparison.agrees()},
           {"message", comparison.headline()},
           {"node", nameOrNull(model, comparison.first)},
@@ -63,10 +71,14 @@ Json comparisonJson(const Comparison& comparison) {
           {"tolerance", comparison.tolerance},
           {"reference", {{"name", comparison.referenceName}, {"failure", failure(comparison.referenceFailure)}}},
           {"actual", {{"name", comparison.actualName}, {"failure", failure(comparison.actualFailure)}}},
+          {"accuracy", accuracy},
+          {"culprits", culprits ? culpritsJson(model, culprits->ranked) : Json::array()},
+          {"sample", comparison.samples.empty() ? Json() : Json(comparison.samples.name(comparison.sample))},
           {"outputs", outputs},
           {"lost_outputs", comparison.lostOutputs},
           {"extra_outputs", comparison.extraOutputs},
           {"notes", comparison.notes},
+          {"explanation", comparison.explanation()},
           {"generated", comparison.feeds.generated},
           {"uncompared_before", comparison.uncompared},
           {"borrowed", comparison.borrowed},

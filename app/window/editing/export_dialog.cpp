@@ -13,6 +13,7 @@
 
 #include "app/document/document.h"
 #include "app/document/job_list.h"
+#include "app/document/sample_set.h"
 #include "app/panels/changes_view.h"
 #include "app/panels/investigation/new_window.h"
 #include "app/style/text.h"
@@ -206,8 +207,13 @@ void ExportDialog::prepare() {
 
 void ExportDialog::startProof() {
   setPhase(Phase::Proving, {});
-  const ProofRequest request{document_.originalModel(), exported_, document_.feedPlan(), document_.providerConfig(),
-                             document_.isEditedByHand()};
+  const ProofRequest request{document_.originalModel(),
+                             exported_,
+                             document_.feedPlan(),
+                             document_.providerConfig(),
+                             document_.isEditedByHand(),
+                             {},
+                             SampleSet::of(document_).samples()};
   document_.jobs().start<Proof>(
       exportJob, this,
       [worker = document_.worker(), request](const Progress& progress) { return prove(*worker, request, progress); },

@@ -18,6 +18,8 @@ void addExporting(Workbench& workbench);
 void addDiffing(Workbench& workbench);
 void addEditing(Workbench& workbench);
 void addSimplifying(Workbench& workbench);
+void addPrecision(Workbench& workbench);
+void addSamples(Workbench& workbench);
 void addProviderChoice(Workbench& workbench);
 void addStepping(Workbench& workbench);
 void addInvestigating(Workbench& workbench);
