@@ -135,7 +135,7 @@ class Stager {
   void boxLooseRuns(Group& group) {
     size_t named = 0;
     for (const Group& child : group.children) named += child.contents.empty() ? child.unitCount() : 0;
-    if (named < group.units.size()) return;
+    if (named < group.units.size() && !isCluttered(group)) return;
     Sequence sequence(group, units_, flows_);
     std::vector<Group> boxes;
     for (Stretch run; run.first < sequence.size(); run.first = ++run.end) {
