@@ -122,6 +122,7 @@ void MainWindow::addFeatures() {
   addUndo(*this);
   addEditing(*this);
   addSimplifying(*this);
+  addConverting(*this);
   addPrecision(*this);
 
   onnxscope::addActions(menu(Menu::View), graphView_->viewActions());

@@ -18,6 +18,7 @@ void addExporting(Workbench& workbench);
 void addDiffing(Workbench& workbench);
 void addEditing(Workbench& workbench);
 void addSimplifying(Workbench& workbench);
+void addConverting(Workbench& workbench);
 void addPrecision(Workbench& workbench);
 void addSamples(Workbench& workbench);
 void addProviderChoice(Workbench& workbench);
