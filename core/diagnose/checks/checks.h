@@ -16,6 +16,7 @@ void checkImports(Examination& exam);
 void checkSubgraphs(Examination& exam);
 void checkTypes(Examination& exam);
 void checkLoading(Examination& exam);
+void checkAttributeValues(Examination& exam);
 void checkInputRanks(Examination& exam);
 void checkFeeds(Examination& exam);
 void checkStatedSizes(Examination& exam);
@@ -40,6 +41,7 @@ inline constexpr std::array allChecks{
     checkSubgraphs,
     checkTypes,
     checkLoading,
+    checkAttributeValues,
     checkInputRanks,
     silent::checkFeedNames,
     checkFeeds,

@@ -131,7 +131,7 @@ class AttributeSearch {
     const std::string help = formal ? formal->doc : "";
     const std::string own = lowerCase(value);
     std::vector<std::string> words = identifiersIn(culprit.message + " " + help + " " + (schema_ ? schema_->doc : ""));
-    std::erase_if(words, [&](const std::string& word) { return !isSpeltAlike(lowerCase(word), own); });
+    std::erase_if(words, [&](const std::string& word) { return !mayMeanSame(lowerCase(word), own); });
     std::ranges::stable_partition(words, [&](const std::string& word) { return lowerCase(word) == own; });
     std::ranges::copy(quotedWordsIn(help), std::back_inserter(words));
     // A message often ends with the values that it expects.
@@ -143,12 +143,17 @@ class AttributeSearch {
     return words;
   }
 
-  // As "linear" and "bilinear", which the standard has renamed into each other.
-  static bool isSpeltAlike(const std::string& a, const std::string& b) {
+  // As "linear" and "bilinear", which the standard has renamed into each other, TensorFlow's "same" and "same_upper",
+  // or PyTorch's names for padding.
+  static bool mayMeanSame(const std::string& word, const std::string& value) {
+    static const std::map<std::string, std::string> standardWordOf{
+        {"circular", "wrap"}, {"reflection", "reflect"}, {"replicate", "edge"}, {"zeros", "constant"}};
+    if (const auto standard = standardWordOf.find(value); standard != standardWordOf.end() && standard->second == word)
+      return true;
     constexpr size_t shortestStem = 4;
-    const auto [shorter, longer] = a.size() < b.size() ? std::tie(a, b) : std::tie(b, a);
-    return a == b ||
-           (shorter.size() >= shortestStem && longer.size() <= shorter.size() + 3 && longer.ends_with(shorter));
+    const auto [shorter, longer] = word.size() < value.size() ? std::tie(word, value) : std::tie(value, word);
+    const bool hasPrefix = longer.size() <= shorter.size() + 3 && longer.ends_with(shorter);
+    return word == value || (shorter.size() >= shortestStem && (hasPrefix || word.starts_with(value + "_")));
   }
 
   void findOtherValues(RefusedAttribute& culprit) const {
@@ -159,7 +164,7 @@ class AttributeSearch {
         changed.strings = {word};
         if (!loads(exam_, withAttribute(rest_, changed))) continue;
         culprit.takenWords.push_back(pythonQuoted(word));
-        if (!culprit.replacement && isSpeltAlike(lowerCase(word), lowerCase(value))) culprit.replacement = changed;
+        if (!culprit.replacement && mayMeanSame(lowerCase(word), lowerCase(value))) culprit.replacement = changed;
       }
     } else if (changed.kind == AttributeKind::Strings && changed.strings.size() <= mostWordsTried && schema_) {
       const std::vector<std::string> words = identifiersIn(schema_->doc);
@@ -185,7 +190,7 @@ class AttributeSearch {
       if (namesAttribute({.message = culprit.message}, other)) others.push_back(settingText(other));
     }
     if (!others.empty()) return fmt::format("{} does not go with {}", name, listed(others));
-    return isRestLoaded_ ? fmt::format("it loads without {}", name) : fmt::format("the runtime objects to {}", name);
+    return fmt::format("the runtime objects to that value of {}", name);
   }
 
   Diagnostic fault() const {

@@ -171,6 +171,17 @@ class RefusalsTest : public QObject {
     QVERIFY(worker_.run(broken, {}, {}, {.loadOnly = true}).value().failure);
   }
 
+  void foreseesAttributesThatFailOnlyWhenRun() {
+    for (const char* text : {"g (float[3] x, float[3] d) => (float[3] y) { y = Mod(x, d) }",
+                             R"(g (float[1, 1, 9] x, float[1, 1, 2] w) => (float[1, 1, 9] y) {
+            y = Conv<auto_pad = "SAME_UPPER", dilations = [3]>(x, w) })"}) {
+      const AnalysisPtr analysis = checked(modelFromText(text));
+      QCOMPARE(summaryOf(*analysis->model, analysis->diagnostics), "error invalid-attribute at y");
+      QVERIFY(runAndDiagnose(worker_, analysis, {}).value()->result.failure);
+      QVERIFY(fixModel(worker_, analysis, {}, {.guess = true}).value().mayBeWritten());
+    }
+  }
+
   void aNodeThatTheOptimiserRemovesIsNoError() {
     const ModelPtr model = modelFromText(R"(g (bool[2] x) => (bool[2] y) <bool never = {0}> {
       y = If(never) <then_branch = t () => (bool[2] p) { p = Where(x, x, x) },
