@@ -6,6 +6,7 @@
 #include "app/document/job_list.h"
 #include "app/document/sample_set.h"
 #include "app/panels/convert_page.h"
+#include "core/base/guarded.h"
 #include "core/model/save.h"
 #include "core/model/weight_data.h"
 #include "tests/app/window/window_fixture.h"
@@ -18,7 +19,7 @@ namespace {
 void openProduct(WindowFixture& app) {
   const ModelPtr model =
       modelWithWeights("g (float[n, 64] x, float[64, 64] w) => (float[n, 64] y) { y = MatMul(x, w) }");
-  saveModel(*model, app.scratch.path("model.onnx")).value();
+  orThrow(saveModel(*model, app.scratch.path("model.onnx")));
   app.open(app.path("model.onnx"));
 }
 
