@@ -74,7 +74,8 @@ Result<NamedData> readFeedArgument(const Options& options, const Model& model, c
     return sound.map(&SoundFeeds::data);
   }
   const bool isImage = isImageFile(argument.path);
-  const bool diagnoses = options.command == "check" || options.command == "run" || options.command == "fix";
+  const bool diagnoses =
+      options.command.empty() || options.command == "check" || options.command == "run" || options.command == "fix";
   if (!argument.input && !isImage)
     return readFeeds(model, argument.path, terminal::log, diagnoses ? OtherNames::Keep : OtherNames::LeaveOut);
   const auto input = argument.input ? argument.input : imageInputOf(model);

@@ -5,6 +5,8 @@
 #include <QProgressBar>
 #include <QPushButton>
 
+#include <algorithm>
+
 #include "app/canvas/graph_view.h"
 #include "app/document/document.h"
 #include "app/document/job_list.h"
@@ -98,11 +100,15 @@ void StatusLine::showOutcome() {
   const QString runtime = qs(traits.name + " " + traits.version).trimmed();
   const QString generated = run->feeds.generated.empty() ? "" : " with generated inputs";
   const bool hasErrors = hasError(run->diagnostics);
-  setTextRole(outcome_, run->result.failure || hasErrors ? TextRole::Failure : TextRole::Success);
+  const auto warnings = std::ranges::count(run->diagnostics, Severity::Warning, &Diagnostic::severity);
+  const QString warned = warnings > 0 ? ", with " + qs(counted(warnings, "warning")) : "";
+  setTextRole(outcome_, run->result.failure || hasErrors ? TextRole::Failure
+                        : warnings > 0                   ? TextRole::Warning
+                                                         : TextRole::Success);
   outcome_->setText(run->result.failure
                         ? "Failed on " + runtime + generated
                         : "Ran on " + runtime + " in " + qs(durationText(run->result.runSeconds)) + generated +
-                              (hasErrors ? ", but has an error" : optimizerCheckText(*run)));
+                              (hasErrors ? ", but has an error" : warned + optimizerCheckText(*run)));
   outcome_->setToolTip(run->optimizerCheck ? plainToolTip(qs(run->optimizerCheck->summary)) : QString());
 }
 

@@ -6,6 +6,7 @@
 #include "app/services/explain/silent_values.h"
 #include "core/diagnose/codes.h"
 #include "core/diagnose/silent/dependence.h"
+#include "core/diagnose/silent/queries.h"
 #include "core/diagnose/wording.h"
 #include "core/ops/ops.h"
 #include "core/tensor/statistics.h"
@@ -123,6 +124,8 @@ class ConstantOutputSearch {
     if (const ValueId zeros = zeroFactorOf(node)) {
       // A mask or a gate may be closed.
       if (!feedsBehind(model_, zeros).empty()) return {};
+      // In a graph that was built by hand, they stand in for weights.
+      if (!silent::wasTraced(model_)) found.severity = Severity::Note;
       found.causes.push_back(valueCause(model_, zeros, model_.value(zeros).name + " holds only zeros"));
       found.advice.emplace_back(
           "see that the trained weights were loaded before the export, and survived any conversion");

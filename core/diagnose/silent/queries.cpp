@@ -81,7 +81,7 @@ Cause dynamicAxisCause(const Examination& exam, const Symbol& symbol) {
 }
 
 bool wasTraced(const Model& model) {
-  return hasWord(model.header().producerName, {"pytorch", "torch", "tf", "keras", "jax", "paddle"});
+  return hasWord(model.header().producerName, {"pytorch", "torch", "tf", "keras", "jax", "paddle", "quantize"});
 }
 
 std::optional<Fix> carryingBatch(const Examination& exam, const Symbol& batch) {

@@ -21,7 +21,7 @@ bool isSettled(const Examination& exam, const Symbol& symbol);
 std::optional<Place> outputAxisNamed(const Model& model, const Symbol& symbol);
 // "batch is 3" if that is fed, and otherwise that it is dynamic.
 Cause dynamicAxisCause(const Examination& exam, const Symbol& symbol);
-// Whether the file comes from an exporter that records one run of a program.
+// Whether the file comes from an exporter that records one run of a program, or from a quantiser of such files.
 bool wasTraced(const Model& model);
 // The repair that carries a batch through the nodes that take it to be 1, if there is one.
 std::optional<Fix> carryingBatch(const Examination& exam, const Symbol& batch);

@@ -116,9 +116,10 @@ class SilentFaultsTest : public QObject {
         "warning swallowed-overflow at square");
     row("an Inf that saturates", half.arg("400", "t = Tanh(square)  r = Mul(h, t)"), "x=4x8", "");
     row("an Inf whose inverse is as good as 0", half.arg("400", "t = Reciprocal(square)  r = Add(h, t)"), "x=4x8", "");
-    row("a weight of zeros",
-        "g (float[4, 2] x) => (float[4, 1] y) <float[2, 1] w = {0, 0}> { m = MatMul(x, w)  y = Exp(m) }", "x=4x2",
-        "warning constant-output at m");
+    const QString zeros = R"(<ir_version: 10, opset_import: ["": 20], producer_name: "%1">
+      g (float[4, 2] x) => (float[4, 1] y) <float[2, 1] w = {0, 0}> { m = MatMul(x, w)  y = Exp(m) })";
+    row("an exported weight of zeros", zeros.arg("pytorch"), "x=4x2", "warning constant-output at m");
+    row("zeros in a graph built by hand", zeros.arg(""), "x=4x2", "note constant-output at m");
     row("a scale too coarse", R"(g (float[32] x) => (float[32] y) <float scale = {9}> {
           q = QuantizeLinear(x, scale)  y = DequantizeLinear(q, scale) })",
         "x=32", "warning constant-output at q");

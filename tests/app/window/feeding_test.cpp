@@ -49,6 +49,17 @@ class FeedingTest : public QObject {
   Q_OBJECT
 
  private slots:
+  void reportsAnArrayThatIsNoInputUntilItIsLeftOut() {
+    FeedingFixture fixture;
+    fixture.drop({fixture.scratch.write("a.json", R"({"x": [[1, 2]], "labels": [1]})").c_str()});
+    QVERIFY(fixture.output() == Tensor::of<float>({1, 2}, {1, 2}));
+    QCOMPARE(fixture.document.diagnostics().at(0).code, "unknown-feed");
+    fixture.click("Leave out what is no input");
+    fixture.settle();
+    QVERIFY(!hasError(fixture.document.diagnostics()));
+    QCOMPARE(fixture.document.feedPlan().given.size(), 1);
+  }
+
   void loadsFeedsFromTheMenuAndByADrop() {
     FeedingFixture fixture;
     fixture.trigger("feeds.load");
