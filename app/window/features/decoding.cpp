@@ -118,7 +118,8 @@ class DecodeSession : public QObject {
   bool hasRun() const { return document_.lastRun() && !document_.lastRun()->result.failure; }
 
   FeedPlan currentPlan() const {
-    return restrictedTo(document_.feedPlan(), *document_.model(), *document_.symbolicShapes());
+    const Model& model = *document_.model();
+    return restrictedTo(withoutUnknownFeeds(document_.feedPlan(), model), model, *document_.symbolicShapes());
   }
 
   // A loop starts from the user's own feeds, and not from the step that is on show.

@@ -97,7 +97,8 @@ void checkMean(Examination& exam, const Node& sum, const Node& division) {
        .node = division.id,
        .causes = {valueCause(model, holder, fmt::format("{} is a fixed {}", model.value(holder).name, *divisor)),
                   dynamicAxisCause(exam, *symbols.front())},
-       .advice = {"in the model's code, take the mean, or divide by a size from x.shape and not by len(x)"},
+       .advice = {sizeAdvice(model,
+                             "in the model's code, take the mean, or divide by a size from x.shape and not by len(x)")},
        .fixes = {std::move(fix)}});
 }
 

@@ -155,7 +155,7 @@ Diagnostic bakedWindow(const Examination& exam, const PoolWindow& window, Cause 
                                        nodeText(model, pool.id), compactDimsText(window.kernel))),
                  std::move(sign), dynamicAxisCause(exam, symbol)},
       .advice = {"in the model's code, use a global pool, or a mean or maximum over the axes, and no window that is "
-                 "taken from x.shape"}};
+                 "taken from the input's size"}};
 }
 
 }  // namespace

@@ -246,9 +246,10 @@ class FixedPositions {
         dynamicAxisCause(exam_, symbol_)};
     weighOnFeeds(found);
     addRepair(found, furthest);
-    found.advice.emplace_back(
+    found.advice.emplace_back(sizeAdvice(
+        model_,
         "a trace keeps a Python loop, len() and int() as they were for its example: work on the whole axis at once, "
-        "and count from the end with -1");
+        "and count from the end with -1"));
     if (found.fixes.empty()) found.advice.push_back(fmt::format("if one size is all that you need, pin {}", name));
     exam_.explainedSymbols.insert(symbol_.identifier);
     exam_.report(std::move(found));

@@ -70,7 +70,7 @@ void checkLostBatch(Examination& exam) {
                                        shapeText(exam.symbolic.of(reshape->input(0))),
                                        shapeText(exam.symbolic.of(reshape->output(0))))),
                  dynamicAxisCause(exam, *batch)},
-      .advice = {"in the model's code, take the size from x.shape[0], and not from len(x) or a 1"}};
+      .advice = {sizeAdvice(model, "in the model's code, take the size from x.shape[0], and not from len(x) or a 1")}};
   if (auto fix = carryingBatch(exam, *batch)) found.fixes.push_back(std::move(*fix));
   exam.explainedSymbols.insert(batch->identifier);
   exam.report(std::move(found));

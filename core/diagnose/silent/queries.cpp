@@ -1,7 +1,7 @@
 #include "core/diagnose/silent/queries.h"
 
 #include "core/diagnose/evidence/objections.h"
-#include "core/feeds/input_type.h"
+#include "core/diagnose/exporter.h"
 #include "core/ops/ops.h"
 #include "core/shapes/size_search.h"
 
@@ -81,7 +81,13 @@ Cause dynamicAxisCause(const Examination& exam, const Symbol& symbol) {
 }
 
 bool wasTraced(const Model& model) {
-  return hasWord(model.header().producerName, {"pytorch", "torch", "tf", "keras", "jax", "paddle", "quantize"});
+  const Exporter exporter = exporterOf(model);
+  return exporter != Exporter::Unknown && exporter != Exporter::Skl2onnx;
+}
+
+std::string sizeAdvice(const Model& model, const std::string& forPyTorch) {
+  const Exporter exporter = exporterOf(model);
+  return exporter == Exporter::TorchScript || exporter == Exporter::Dynamo ? forPyTorch : bakedSizeAdvice(model);
 }
 
 std::optional<Fix> carryingBatch(const Examination& exam, const Symbol& batch) {

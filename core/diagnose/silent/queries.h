@@ -21,8 +21,10 @@ bool isSettled(const Examination& exam, const Symbol& symbol);
 std::optional<Place> outputAxisNamed(const Model& model, const Symbol& symbol);
 // "batch is 3" if that is fed, and otherwise that it is dynamic.
 Cause dynamicAxisCause(const Examination& exam, const Symbol& symbol);
-// Whether the file comes from an exporter that records one run of a program, or from a quantiser of such files.
+// Whether the file comes from an exporter that records one run of a program.
 bool wasTraced(const Model& model);
+// That advice if PyTorch made the file, and otherwise how its exporter avoids baking a size in.
+std::string sizeAdvice(const Model& model, const std::string& forPyTorch);
 // The repair that carries a batch through the nodes that take it to be 1, if there is one.
 std::optional<Fix> carryingBatch(const Examination& exam, const Symbol& batch);
 

@@ -70,7 +70,8 @@ void reportLostOffsets(Examination& exam, const Node& gather, const Symbol& rows
                             fmt::format("{} is a single 0, where each row needs its own offset into {}",
                                         model.value(zero).name, model.value(offsets.table).name)),
                  dynamicAxisCause(exam, rows)},
-      .advice = {"in the model's code, number the rows with arange(x.shape[0]), and not with len(x) or range()"}};
+      .advice = {sizeAdvice(
+          model, "in the model's code, number the rows with arange(x.shape[0]), and not with len(x) or range()")}};
   if (model.opset() >= firstOpsetWithRange && exam.symbolic.of(zero).element == ElementType::Int64) {
     Fix& fix = found.fixes.emplace_back(
         Fix::guess(computeRowOffsets(offsets), "the 0 is what the trace left of the rows' numbers, as in x[rows, i]"));

@@ -2,6 +2,7 @@
 
 #include "core/base/text.h"
 #include "core/diagnose/evidence/lookalikes.h"
+#include "core/diagnose/exporter.h"
 #include "core/diagnose/silent/checks.h"
 #include "core/diagnose/silent/queries.h"
 #include "core/passes/repairs/silent_faults.h"
@@ -58,7 +59,9 @@ void checkTrainingMode(Examination& exam) {
                    .message = "the model was exported in training mode",
                    .node = first.id,
                    .causes = {trainingCause(model, first)},
-                   .advice = {"switch the model to evaluation mode before the export, as model.eval() does"}};
+                   .advice = {exporterOf(model) == Exporter::Tf2onnx
+                                  ? "call the model with training=False in the export"
+                                  : "switch the model to evaluation mode before the export, as model.eval() does"}};
   const auto other = std::ranges::find_if(nodes, [&](NodeId id) { return model.node(id).opType != first.opType; });
   if (other != nodes.end()) found.causes.push_back(trainingCause(model, model.node(*other)));
   if (nodes.size() > 1) found.details.push_back(fmt::format("{} nodes are in training mode", nodes.size()));
