@@ -5,6 +5,7 @@
 #include "app/services/proof/silent_repairs.h"
 #include "core/base/text.h"
 #include "core/feeds/feed_files.h"
+#include "core/feeds/input_type.h"
 #include "core/model/editor.h"
 #include "core/passes/repairs/zip_maps.h"
 #include "core/shapes/stored.h"
@@ -50,6 +51,15 @@ bool overflowsOnlyIn(const Datum& original, const Datum& edited) {
   return original.isTensor() && edited.isTensor() && !allFinite(original.tensor) && allFinite(edited.tensor);
 }
 
+// Feeds follow their inputs through a rename. If one input now has the name of another, a caller's feeds do not.
+bool exchangesInputNames(const Trial& trial) {
+  return std::ranges::any_of(trial.edited().feedInputs(), [&](ValueId id) {
+    const ValueId namesake = findInput(trial.original(), trial.edited().value(id).name);
+    const ValueId former = trial.originalOf(id);
+    return namesake && former && namesake != former && trial.original().isGraphInput(former);
+  });
+}
+
 class OutputTest {
  public:
   OutputTest(const Trial& trial, ProviderConfig config, RuntimeTraits traits)
@@ -65,6 +75,9 @@ class OutputTest {
     }
     if (verdict_) return *verdict_;
     if (agreed_.empty()) return step(Outcome::Skipped, "No input was found on which the original has no error");
+    if (exchangesInputNames(trial_))
+      return step(Outcome::Differs,
+                  "Each name now feeds another input. With the arrays exchanged too, the outputs agree");
     const std::string where = config_ == trial_.request.config ? "" : " on " + traits_.name;
     const std::string closeness = closeness_.worstRelative == 0 ? "Identical" : "Equal within " + gapText();
     return step(Outcome::Passed, fmt::format("{}{}, for {}", closeness, where, joined(agreed_, "; and for ")));

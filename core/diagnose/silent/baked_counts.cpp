@@ -32,7 +32,8 @@ void checkTopK(Examination& exam, const Node& node) {
   if (!size.term() || rangeOf(size).low >= count) return;
   const Symbol* decided = dataSymbolOf(exam.symbolic, size);
   const auto fed = exam.concrete ? sizeAt(*exam.concrete, {node.input(0), *axis}).constant() : std::nullopt;
-  const bool fails = fed ? *fed < count : decided && exam.focus == node.id;
+  const bool hasConflict = std::ranges::count(exam.shapes().conflicts(), node.id, &Conflict::node) > 0;
+  const bool fails = fed ? *fed < count : decided && (hasConflict || exam.focus == node.id);
   if (!decided && !fails) return;
 
   Diagnostic found{.code = codes::bakedCount,
@@ -61,8 +62,12 @@ void checkTopK(Examination& exam, const Node& node) {
   exam.report(std::move(found));
 }
 
-// Halving a sum is part of many formulas, and 255 scales pixels.
-bool mayBeCount(double divisor) { return divisor > 2 && divisor != 255 && divisor == std::floor(divisor); }
+// Halving a sum is part of many formulas, and 255, a power of ten or a sample rate is a unit or a temperature.
+bool mayBeCount(double divisor) {
+  constexpr double leastSampleRate = 8000;
+  return divisor > 2 && divisor < leastSampleRate && divisor == std::floor(divisor) && divisor != 255 &&
+         divisor != 10 && divisor != 100 && divisor != 1000;
+}
 
 void checkMean(Examination& exam, const Node& sum, const Node& division) {
   const Model& model = exam.model;
@@ -84,8 +89,10 @@ void checkMean(Examination& exam, const Node& sum, const Node& division) {
   if (symbols.empty() || isSettled(exam, *symbols.front())) return;
 
   const std::string countText = exam.symbolic.shortText(count);
-  Fix fix = Fix::guess(divideByAxes(division.id, sum.input(0), axes),
-                       fmt::format("the program takes a mean, and that {} was {} in the trace", countText, *divisor));
+  Fix fix = Fix::guess(
+      divideByAxes(division.id, sum.input(0), axes),
+      fmt::format("{1} is {0} itself as it was in the trace, and not {0} - 1 as in a variance, or a number of its own",
+                  countText, *divisor));
   const auto fed = exam.concrete ? count.evaluate(exam.feedShapes.sizes) : std::nullopt;
   if (!fed || static_cast<double>(*fed) == *divisor) fix.untestedAxes = {countText};
   const ValueId holder = division.input(1);

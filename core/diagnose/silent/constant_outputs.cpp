@@ -110,7 +110,8 @@ void reportUnusedInputs(Examination& exam, const std::vector<ValueId>& unused) {
        .causes = {valueCause(model, first,
                              model.uses(first).empty() ? "no node reads " + name
                                                        : fmt::format("the nodes that read {} lead nowhere", name))},
-       .advice = {leftTheTraceAdvice, "if the model has no need of it, remove the input"}});
+       .advice = {"if the model has no need of it, remove the input",
+                  "if it should count, see that the model's code uses it as a tensor"}});
 }
 
 }  // namespace

@@ -100,11 +100,13 @@ class FixedPositions {
     const auto& outputs = model_.mainGraph().outputs;
     const auto output = std::ranges::find_if(outputs, [&](ValueId id) { return id && flows_[id.index].isOnlyPart(); });
     const bool losesPositions = output != outputs.end() && !mayBeMeant();
-    if ((losesPositions || isStackedAgain_ || isUnrolled()) && !isSettled(exam_, symbol_))
+    if ((losesPositions || isStackedAgain_ || repeatsLayer() || isTakenApart()) && !isSettled(exam_, symbol_))
       report(output == outputs.end() ? ValueId{} : *output);
   }
 
  private:
+  static constexpr size_t mostNamed = 4;
+
   // How the inputs that have the axis reach a value.
   struct Flow {
     bool isWhole = false;  // With no fixed read on the way.
@@ -157,16 +159,38 @@ class FixedPositions {
     return takesRows && readers_.contains(nodeMixingAlong(model_, exam_.symbolic, symbol_));
   }
 
-  // Models do take the first token or two of a sequence, and cut off a long one.
+  // Models do take the first token or two of a sequence, cut off a long one, and name each of a few coordinates,
+  // colours or leading tokens.
   bool mayBeMeant() const {
-    return std::ranges::all_of(reads_, [](const FixedRead& read) { return read.furthestChoice() < 2; }) && !isBatch();
+    std::set<int64_t> singles;
+    for (const FixedRead& read : reads_) singles.insert(read.first == read.last ? read.first : -1);
+    const bool namesEach =
+        *singles.begin() == 0 && singles.size() <= mostNamed && *singles.rbegin() == std::ssize(singles) - 1;
+    const bool staysInFront =
+        std::ranges::all_of(reads_, [](const FixedRead& read) { return read.furthestChoice() < 2; });
+    return (namesEach || staysInFront) && !isBatch();
+  }
+
+  // The turns of a loop apply one weight to one position after another.
+  bool repeatsLayer() const {
+    constexpr size_t leastTurns = 3;
+    std::map<ValueId, std::set<int64_t>> startsByWeight;
+    for (const FixedRead& read : reads_) {
+      for (const Use use : read.node->output(0) ? model_.uses(read.node->output(0)) : std::span<const Use>()) {
+        const Node& layer = model_.node(use.node);
+        const auto slot = ops::describe(layer).slotOf(ops::Role::Weight);
+        if (slot && layer.input(*slot) && model_.constant(layer.input(*slot)))
+          startsByWeight[layer.input(*slot)].insert(read.first);
+      }
+    }
+    return std::ranges::any_of(startsByWeight, [](const auto& entry) { return entry.second.size() >= leastTurns; });
   }
 
   // A tensor is taken apart position by position, and nothing else reads it.
-  bool isUnrolled() const {
+  bool isTakenApart() const {
     std::map<ValueId, std::set<int64_t>> starts;
     for (const FixedRead& read : reads_) starts[read.axis.value].insert(read.first);
-    const size_t leastTurns = roleOf(symbol_) == AxisRole::Batch ? 2 : 3;
+    const size_t leastTurns = roleOf(symbol_) == AxisRole::Batch ? 2 : mostNamed + 1;
     return std::ranges::any_of(starts, [&](const auto& entry) {
       const auto& [value, positions] = entry;
       return positions.size() >= leastTurns && !model_.isGraphOutput(value) &&

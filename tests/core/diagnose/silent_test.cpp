@@ -44,10 +44,13 @@ class SilentChecksTest : public QObject {
       r = Gather(x, i)  u = Unsqueeze(r, zero)  s = %1(u)  y = Add(x, s) })";
     row("a loop that ran once", firstRow.arg("Concat<axis = 0>"), "warning fixed-positions at r");
     row("one row for all", firstRow.arg("Relu"), "");
-    row("a loop over time beside a sum",
-        R"(g (float[time] x) => (float[1] y) <int64 i = {0}, int64 j = {1}, int64 k = {2}> {
-          h = Relu(x)  a = Gather(h, i)  b = Gather(h, j)  c = Gather(h, k)  s = ReduceSum(x)  y = Sum(a, b, c, s) })",
+    const QString three = R"(g (float[time, 1] x) => (float[?] y)
+      <int64 i = {0}, int64 j = {1}, int64 k = {2}, float[1, 1] w = {2}> {
+      a = Gather(x, i)  b = Gather(x, j)  c = Gather(x, k)  %1 })";
+    row("one layer for each position",
+        three.arg("p = MatMul(a, w)  q = MatMul(b, w)  r = MatMul(c, w)  y = Sum(p, q, r)"),
         "warning fixed-positions at c");
+    row("three coordinates", three.arg("p = MatMul(a, w)  q = Mul(p, b)  y = Sub(q, c)"), "");
 
     const QString fold = R"(g (float[batch, 4] x) => (float[?, ?] y) <int64[2] row = {1, -1}> {
       r = Reshape(x, row)  %1 })";
@@ -72,6 +75,7 @@ class SilentChecksTest : public QObject {
     row("the top of a short input", top.arg("some = Relu(x)"), "error baked-count at y", "x=2");
     const QString mean = "g (float[%1] x) => (float[1] y) <float n = {%2}> { s = ReduceSum(x)  y = Div(s, n) }";
     row("a mean with its length", mean.arg("length", "6"), "warning baked-divisor at y");
+    row("a sum per second", mean.arg("length", "16000"), "");
     row("half a sum", mean.arg("length", "2"), "");
     row("a mean along a fixed axis", mean.arg("6", "6"), "");
 
