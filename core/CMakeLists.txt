@@ -13,6 +13,7 @@ onnxscope_module(passes USES core_feeds core_idioms)
 include(passes/simplify/fusions/list.cmake)
 onnxscope_module(diagnose USES core_passes core_feeds)
 onnxscope_module(layout USES core_idioms)
+onnxscope_module(cost USES core_feeds core_layout)
 
 add_executable(onnxscope-checker model/library/main.cpp)
 target_link_libraries(onnxscope-checker PRIVATE core_platform ONNX::onnx protobuf::libprotobuf)

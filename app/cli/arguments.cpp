@@ -186,6 +186,13 @@ void defineCommands(CLI::App& app, Typed& typed) {
   CLI::App& shapes = addCommand(app, options, "shapes", "Print every tensor's type and shape, and the requirements",
                                 "  onnxscope shapes model.onnx\n  onnxscope shapes model.onnx --dim sequence=128");
   addText(shapes, "--save-feeds", options.savedFeeds, "OUT.npz", "Write the inputs, the generated ones too");
+  CLI::App& cost = addCommand(app, options, "cost", "Count parameters, multiply-adds and memory, without running",
+                              "  onnxscope cost model.onnx --dim batch=1 --dim sequence=128 --formulas\n"
+                              "  onnxscope cost model.onnx --module layers.0/mlp");
+  addText(cost, "--module", options.module, "NAME", "Only this module, with its inputs and outputs");
+  cost.add_flag("--formulas", options.formulas, "Also print the totals as formulas over the symbols");
+  addFeedOptions(cost, options);
+
   CLI::App& check = addCommand(app, options, "check", "Diagnose without running",
                                "  onnxscope check model.onnx --feed inputs.npz\n"
                                "  onnxscope check models/*.onnx --strict\n"
@@ -200,7 +207,15 @@ void defineCommands(CLI::App& app, Typed& typed) {
   addText(run, "--save", options.output, "OUT.npz",
           "Write the outputs; with --until, that node's. OUT.wav takes sound, and OUT.png boxes or a mask");
   addReadingOptions(run, options);
-  run.add_flag("--profile", options.profile, "Print the time per operator, module and node");
+  CLI::Option* profile =
+      run.add_flag("--profile", options.profile, "Time many runs, and print the time per operator, module and node");
+  run.add_option("--runs", options.runs, "How many runs to time; the default is what fits into 3 s")
+      ->type_name("N")
+      ->check(CLI::Range(1, 1'000'000).description(""))
+      ->needs(profile);
+  run.add_option("--sweep", options.sweep, "Also time the model at several sizes of a symbol")
+      ->type_name("NAME[=1,8,64]")
+      ->needs(profile);
   addReportOptions(run, options);
   addOptimizerCheckOption(run, options);
 
@@ -228,6 +243,7 @@ void defineCommands(CLI::App& app, Typed& typed) {
   addRepeatable(edit, "--retype", options.retypedInputs, "INPUT=TYPE", "Take another type, and cast it to the old one");
   addRepeatable(edit, "--freeze", options.frozenInputs, "INPUT[=VALUES_OR_FILE]", "Turn an input into a weight");
   addRepeatable(edit, "--remove-input", options.removedInputs, "INPUT", "Remove an input that no node needs");
+  addText(edit, "--extract", options.module, "MODULE", "Keep only this module, as a model of its own");
   edit.add_option("--opset", options.opset, "Convert each node to this opset")->type_name("N");
   edit.add_flag("--store-shapes", options.storeShapes, "Store the inferred shape of every tensor");
 

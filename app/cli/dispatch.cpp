@@ -13,7 +13,7 @@ int dispatchCommand(const Options& options) {
       {"fix", fixCommand},           {"edit", editCommand},       {"render", renderCommand},
       {"compare", compareCommand},   {"diff", diffCommand},       {"reduce", reduceCommand},
       {"simplify", simplifyCommand}, {"convert", convertCommand}, {"providers", providersCommand},
-      {"decode", decodeCommand}};
+      {"decode", decodeCommand},     {"cost", costCommand}};
   choosePython(options.python);
   const Result<Verdict> verdict = guarded([&] {
     const Verdict reached = commands.at(options.command)(options);

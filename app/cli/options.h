@@ -49,6 +49,8 @@ struct Options {
   std::string until;
   bool step = false;
   bool profile = false;
+  int runs = 0;       // 0 for as many as fit into a few seconds.
+  std::string sweep;  // NAME or NAME=SIZES.
   bool markdown = false;
   bool strict = false;
   bool skipsOptimizerCheck = false;
@@ -70,6 +72,10 @@ struct Options {
   bool ignoreEnd = false;
   bool noCacheCheck = false;
   bool dryRun = false;
+
+  // cost, and edit's module to extract.
+  std::string module;
+  bool formulas = false;
 
   // edit and fix.
   std::vector<std::string> axes;           // INPUT:AXIS=NAME_OR_SIZE.

@@ -5,6 +5,7 @@
 
 #include <algorithm>
 
+#include "app/document/costs.h"
 #include "app/document/history.h"
 #include "app/document/job_list.h"
 #include "app/document/provider_list.h"
@@ -67,6 +68,7 @@ struct Document::State {
   JobList jobs;
   History history{jobs};
   ProviderList providerList;
+  Costs costs{document};
 
   QString path;
   bool followLinks = false;
@@ -328,6 +330,7 @@ bool Document::isEditedByHand() const { return state_->history.current().editedB
 QString Document::exportPath() const { return state_->exportPath; }
 const FeedPlan& Document::feedPlan() const { return state_->plan; }
 const ProviderConfig& Document::providerConfig() const { return state_->config; }
+Costs& Document::costs() { return state_->costs; }
 ProviderList& Document::providerList() { return state_->providerList; }
 AnalysisPtr Document::analysis() const { return state_->shownAnalysis; }
 bool Document::isRunning() const { return state_->runIsWaiting || state_->jobs.isRunning(running); }

@@ -1,16 +1,18 @@
 #pragma once
 
 #include <set>
+#include <span>
 
 #include "app/panels/page_view.h"
-#include "core/shapes/value_shape.h"
+#include "core/layout/structure.h"
 
 namespace onnxscope {
 
 class Document;
+struct Diagnostic;
 struct OperatorSchema;
 
-// All that is known of the selected node or value.
+// All that is known of what is selected: a node, a value, a module or several things.
 class DetailsPage : public PageView {
   Q_OBJECT
 
@@ -30,7 +32,13 @@ class DetailsPage : public PageView {
  private:
   QString nodePage(const Node& node);
   QString valuePage(const Value& value);
-  QString problems(NodeId node, ValueId value);
+  QString partPage();
+  QString commandLinks();
+  QString costSection(std::span<const NodeId> nodes);
+  QString membersSection(const layout::Structure& structure, int module);
+  QString selectedSection(const layout::Structure& structure);
+  QString problems(const std::function<bool(const Diagnostic&)>& isHere);
+  QString boundaryPorts(const QString& title, const std::vector<ValueId>& values);
   QString ports(const QString& title, const std::vector<ValueId>& values, const QStringList& roles);
   QString attributes(const Node& node, const OperatorSchema* schema);
   QString shapeRows(ValueId value);
@@ -38,6 +46,7 @@ class DetailsPage : public PageView {
   QString trail(ValueId value);
   QString nodeLink(NodeId node);
   QString valueLink(ValueId value);
+  QString moduleLink(const layout::Module& module);
   void chooseAxis(std::optional<Place> axis);
 
   Document& document_;

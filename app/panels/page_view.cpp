@@ -1,10 +1,15 @@
 #include "app/panels/page_view.h"
 
+#include <QClipboard>
 #include <QEvent>
+#include <QGuiApplication>
 #include <QScrollBar>
 #include <QTimer>
 
+#include <algorithm>
+
 #include "app/panels/diagnostic_look.h"
+#include "app/panels/page_text.h"
 #include "app/style/theme.h"
 
 namespace onnxscope {
@@ -51,6 +56,35 @@ QString PageView::link(const QString& content, std::function<void()> action) {
   return QString("<a href='action:%1'>").arg(actions_.size() - 1) + content + "</a>";
 }
 
+QString PageView::folded(const QString& key, std::string_view text) {
+  constexpr size_t longestWhole = 120;
+  constexpr int startLength = 70;
+  constexpr size_t longestShown = 20'000;
+  if (text.size() <= longestWhole && std::ranges::count(text, '\n') < 3) return html(text);
+  const auto toggle = [this, key] {
+    if (unfolded_.erase(key) == 0) unfolded_.insert(key);
+    refresh();
+  };
+  if (!unfolded_.contains(key)) {
+    const QString start = qs(text.substr(0, 4 * longestWhole)).simplified().left(startLength);
+    return start.toHtmlEscaped() + "… " + link("more", toggle);
+  }
+  const QString copy = link("copy", [whole = qs(text)] { QGuiApplication::clipboard()->setText(whole); });
+  return link("less", toggle) + page::muted(" · ") + copy + "<br><span style='white-space: pre-wrap'>" +
+         html(text.substr(0, longestShown)) + (text.size() > longestShown ? "…" : "") + "</span>";
+}
+
+QString PageView::metadataSection(const std::string& doc,
+                                  const std::vector<std::pair<std::string, std::string>>& entries) {
+  if (doc.empty() && entries.empty()) return {};
+  QString text = page::section("Metadata") + (doc.empty() ? "" : page::paragraph(folded("doc", doc)));
+  for (int index = 0; const auto& [key, value] : page::firstRows(entries)) {
+    text += "<p style='margin-bottom: 6px'>" + page::muted(page::brief(key)) + "<br>" +
+            folded(QString("metadata %1").arg(index++), value) + "</p>";
+  }
+  return text + page::more(entries.size());
+}
+
 QString PageView::statusImage(const QString& status) {
   return QString("<img src='status:%1?%2' width=%3 height=%3 style='vertical-align: middle'>")
       .arg(status, currentTheme().dark ? "dark" : "light")
@@ -62,6 +96,7 @@ QString PageView::styled(const QString& styleClass, const QString& content) {
 }
 
 QVariant PageView::loadResource(int, const QUrl& name) {
+  if (name.scheme() == "bar") return page::barImage(name, devicePixelRatioF());
   // An invalid variant would make the document try the file itself.
   if (name.scheme() != "status") return QImage();
   return statusIcon(name.path()).pixmap(QSize(imageSize, imageSize), devicePixelRatioF());

@@ -2,25 +2,24 @@
 
 #include <algorithm>
 
+#include "app/services/modules.h"
 #include "core/base/text.h"
-#include "core/layout/structure.h"
+#include "core/cost/module_cost.h"
 
 namespace onnxscope {
 namespace {
 
 void sortRows(std::vector<ProfileRow>& rows) { std::ranges::stable_sort(rows, std::greater(), &ProfileRow::seconds); }
 
-// Sums the rows of nodes, which come slowest first, under each name that `groupsOf` gives.
-template <class GroupsOf>
-std::vector<ProfileRow> grouped(const std::vector<ProfileRow>& nodes, GroupsOf groupsOf) {
+// The rows of nodes come slowest first.
+std::vector<ProfileRow> rowsByOperator(const Model& model, const std::vector<ProfileRow>& nodes) {
   std::map<std::string, std::pair<ProfileRow, int64_t>> groups;
   for (const ProfileRow& row : nodes) {
     if (!row.node) continue;
-    for (const std::string& name : groupsOf(row.node)) {
-      auto& [group, count] = groups.try_emplace(name, ProfileRow{.name = name, .node = row.node}, 0).first->second;
-      group.seconds += row.seconds;
-      ++count;
-    }
+    const std::string& name = model.node(row.node).opType;
+    auto& [group, count] = groups.try_emplace(name, ProfileRow{.name = name, .node = row.node}, 0).first->second;
+    group.seconds += row.seconds;
+    ++count;
   }
   std::vector<ProfileRow> rows;
   for (auto& [name, group] : groups) {
@@ -31,16 +30,18 @@ std::vector<ProfileRow> grouped(const std::vector<ProfileRow>& nodes, GroupsOf g
   return rows;
 }
 
-// "encoder", "encoder/layer.0" and so on, down to the node's own module.
-std::vector<std::string> modulesAround(const layout::Structure& structure, NodeId node) {
-  std::vector<std::string> paths;
-  for (int at = structure.moduleOfNode[node.index]; at >= 0 && structure.modules[at].parent >= 0;) {
-    paths.push_back(structure.modules[at].name);
-    at = structure.modules[at].parent;
+std::vector<ProfileRow> rowsByModule(const layout::Structure& structure, const std::vector<double>& secondsByNode,
+                                     bool mergesLayers) {
+  const std::vector<double> seconds = sumByModule(structure, secondsByNode);
+  std::vector<ProfileRow> rows;
+  for (const ModuleFamily& family : moduleFamilies(structure, mergesLayers)) {
+    ProfileRow row{
+        .name = family.name, .detail = family.detail, .module = structure.modules[family.modules.front()].key};
+    for (const int module : family.modules) row.seconds += seconds[module];
+    if (row.seconds > 0) rows.push_back(std::move(row));
   }
-  std::ranges::reverse(paths);
-  for (size_t i = 1; i < paths.size(); ++i) paths[i] = paths[i - 1] + '/' + paths[i];
-  return paths;
+  sortRows(rows);
+  return rows;
 }
 
 std::string fusedText(const std::vector<std::string>& operators) {
@@ -63,7 +64,9 @@ void addNodeRows(const Model& model, const std::vector<KernelTime>& kernels, Pro
       if (other != lead && profile.fusedInto.emplace(other, lead).second)
         fusedOperators[lead].push_back(model.node(other).opType);
   }
+  profile.secondsByNode.resize(model.nodeSlots());
   for (const auto& [id, time] : seconds) {
+    profile.secondsByNode[id.index] = time;
     const std::string fused = fusedOperators.contains(id) ? " + " + fusedText(fusedOperators[id]) : "";
     profile.nodes.push_back({model.displayName(id), model.node(id).opType + fused, time, id});
     profile.fusedInto.erase(id);
@@ -76,31 +79,23 @@ void addNodeRows(const Model& model, const std::vector<KernelTime>& kernels, Pro
 Profile summariseProfile(const ModelPtr& model, const ShapesPtr& shapes, const RunResult& run) {
   Profile profile{.runSeconds = run.runSeconds, .isByNode = run.isProfiledByNode};
   addNodeRows(*model, run.profile, profile);
-  profile.operators = grouped(profile.nodes, [&](NodeId id) { return std::vector{model->node(id).opType}; });
+  profile.operators = rowsByOperator(*model, profile.nodes);
   const layout::StructurePtr structure = layout::findStructure(model, shapes);
-  profile.modules = grouped(profile.nodes, [&](NodeId id) { return modulesAround(*structure, id); });
+  profile.modules = rowsByModule(*structure, profile.secondsByNode, false);
+  profile.families = rowsByModule(*structure, profile.secondsByNode, true);
   return profile;
 }
 
 std::string Profile::summary() const {
   if (nodes.empty()) return "The runtime gave no times for this run.";
   if (isByNode) {
-    return fmt::format(
-        "The run took {}. Its loops are too long for the runtime's profiler, so each node was timed alone, which is "
-        "slower "
-        "and not optimised. Adding to and reading from sequences was not timed.",
-        durationText(runSeconds));
+    return "The loops are too long for the runtime's profiler, so each node was timed alone, which is slower and not "
+           "optimised. Adding to and reading from sequences was not timed.";
   }
   const double whole = std::max(runSeconds, kernelSeconds);
-  return fmt::format("The run took {}, {:.1f}% of it in the nodes of the graph{}.", durationText(whole),
+  return fmt::format("The profiled run took {}, {:.1f}% of it in the nodes of the graph{}.", durationText(whole),
                      whole > 0 ? 100 * attributedSeconds / whole : 0,
                      kernelSeconds < 0.9 * whole ? " and the rest between them" : "");
-}
-
-std::string durationText(double seconds) {
-  if (seconds >= 0.9995) return fmt::format("{:.2f} s", seconds);
-  if (seconds >= 0.9995e-3) return fmt::format("{:.3g} ms", seconds * 1e3);
-  return fmt::format("{:.0f} µs", seconds * 1e6);
 }
 
 }  // namespace onnxscope

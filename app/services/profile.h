@@ -1,7 +1,6 @@
 #pragma once
 
-#include "core/shapes/shapes.h"
-#include "providers/api/run.h"
+#include "app/services/timing.h"
 
 namespace onnxscope {
 
@@ -12,27 +11,30 @@ struct ProfileRow {
   std::string name;
   std::string detail;  // A node's operator and what was fused with it; the number of nodes of an operator or a module.
   double seconds = 0;
-  NodeId node;  // The slowest of them.
+  NodeId node;         // The slowest of them.
+  std::string module;  // The key of a module's row.
 };
 
 // Where a run's time went, in terms of the user's graph. Rows come slowest first.
 struct Profile {
-  double runSeconds = 0;          // By the clock.
+  Timing timing;  // Of runs without the profiler.
+  std::optional<Sweep> sweep;
+  double runSeconds = 0;          // Of the profiled run, by the clock.
   double kernelSeconds = 0;       // The rest of the run is the runtime's own work between kernels.
   double attributedSeconds = 0;   // In kernels that stand for nodes of the user's graph.
   std::vector<ProfileRow> nodes;  // A fused kernel counts for its first node.
   std::vector<ProfileRow> operators;
   std::vector<ProfileRow> modules;     // Each with all that is inside it.
+  std::vector<ProfileRow> families;    // Likewise, with one row for the same part of all layers of a stack.
   std::map<NodeId, NodeId> fusedInto;  // The other nodes of fused kernels.
+  std::vector<double> secondsByNode;   // By index.
   bool isByNode = false;               // See RunResult::isProfiledByNode.
 
   double shareOf(double seconds) const { return kernelSeconds > 0 ? seconds / kernelSeconds : 0; }
   std::string summary() const;
 };
 
+// It leaves the timing and the sweep to the caller.
 Profile summariseProfile(const ModelPtr& model, const ShapesPtr& shapes, const RunResult& run);
-
-// "840 µs", "12.3 ms".
-std::string durationText(double seconds);
 
 }  // namespace onnxscope

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "app/services/non_finite.h"
 #include "core/model/model.h"
 #include "core/shapes/infer.h"
 
@@ -71,7 +72,7 @@ Result<Pause> SteppedRun::advance(StepCommand command, bool breakOnShapes, const
   const bool isStep = command.kind != Kind::Continue && !command.skip.contains(first);
   if (!std::exchange(hasAdvanced_, true) && (isStep || command.breakpoints.contains(first))) command.kind = Kind::Back;
   if (const Result<> moved = stepper_->advance(command, progress); !moved) return fail(moved.error());
-  return Pause{stepper_->state(), disagreement()};
+  return Pause{stepper_->state(), disagreement(), nodesThatMadeNonFinite(*analysis_->model, stepper_->state())};
 }
 
 std::string SteppedRun::disagreement() const {

@@ -10,7 +10,8 @@ namespace onnxscope {
 // Where stepping has come to.
 struct Pause {
   StepState state;
-  std::string disagreement;  // When a shape differs: which, and how.
+  std::string disagreement;       // When a shape differs: which, and how.
+  std::vector<NodeId> nonFinite;  // The nodes so far that made NaN or Inf out of inputs that held none.
 
   // It is about the node that ran last, and not the next.
   bool isAfterNode() const {

@@ -1,13 +1,12 @@
 #include "app/window/inspector.h"
 
-#include <QScrollArea>
 #include <QTabWidget>
 
 #include "app/canvas/graph_view.h"
-#include "app/canvas/model_summary.h"
 #include "app/document/document.h"
 #include "app/panels/details_page.h"
-#include "app/style/controls.h"
+#include "app/panels/model_page.h"
+#include "app/style/actions.h"
 
 namespace onnxscope {
 
@@ -20,27 +19,16 @@ QTabWidget* makeInspector(Document& document, GraphView& graphView) {
       details, &DetailsPage::trailChanged, &graphView,
       [layer = graphView.addMarkLayer()](std::set<ValueId> trail) { layer.show({.trail = std::move(trail)}); });
 
-  auto* summary = new ModelSummary;
-  paintAsSurface(summary);
-  summary->setContentsMargins(12, 12, 12, 12);
-  auto* scroller = new QScrollArea;
-  scroller->setAccessibleName("Summary of the model");
-  scroller->setWidget(summary);
-  scroller->setWidgetResizable(true);
-  scroller->setHorizontalScrollBarPolicy(Qt::ScrollBarAlwaysOff);
-  QObject::connect(&document, &Document::modelChanged, summary,
-                   [&document, summary] { summary->setModel(document.model(), document.symbolicShapes(), {}); });
-  QObject::connect(&document, &Document::analysisChanged, summary, [&document, summary] {
-    const AnalysisPtr analysis = document.analysis();
-    summary->setModel(analysis->model, analysis->symbolic, analysis->concrete ? analysis->feedShapes.sizes : Sizes{});
-  });
+  auto* summary = new ModelPage(document);
+  QObject::connect(summary, &ModelPage::costRequested, summary,
+                   [summary] { findAction(*summary->window(), "tools.cost")->trigger(); });
 
   auto* tabs = new QTabWidget;
   tabs->setAccessibleName("Inspector");
   tabs->addTab(details, "Selection");
-  tabs->addTab(scroller, "Model");
+  tabs->addTab(summary, "Model");
   QObject::connect(&document, &Document::selectionChanged, tabs,
-                   [&document, tabs] { tabs->setCurrentIndex(document.selection() == Selection{} ? 1 : 0); });
+                   [&document, tabs] { tabs->setCurrentIndex(document.selected().empty() ? 1 : 0); });
   return tabs;
 }
 

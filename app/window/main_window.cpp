@@ -1,15 +1,16 @@
 #include "app/window/main_window.h"
 
 #include <QCloseEvent>
+#include <QDir>
 #include <QFileInfo>
 #include <QMenuBar>
 #include <QScreen>
 #include <QStackedWidget>
 #include <QTabWidget>
-#include <QToolBar>
 #include <QVBoxLayout>
 
 #include "app/canvas/graph_view.h"
+#include "app/document/costs.h"
 #include "app/document/document.h"
 #include "app/document/job_list.h"
 #include "app/panels/inputs/inputs_panel.h"
@@ -23,6 +24,7 @@
 #include "app/window/status_line.h"
 #include "app/window/storage/autosave.h"
 #include "app/window/storage/preferences.h"
+#include "app/window/tool_bar.h"
 
 namespace onnxscope {
 namespace {
@@ -34,6 +36,16 @@ void addActions(QMenu* menu, const QList<QAction*>& actions) {
     if (action != nullptr) menu->addAction(action);
     if (action == nullptr) menu->addSeparator();
   }
+}
+
+// "bert/model.onnx (~/exports)". Half of all models are called model.onnx, and a task bar shows only the start.
+QString titleOf(const QString& path) {
+  const QFileInfo folder(QFileInfo(path).path());
+  QString name = folder.fileName() + '/' + QFileInfo(path).fileName();
+  QString above = folder.path();
+  if ((above + '/').startsWith(QDir::homePath() + '/')) above = '~' + above.mid(QDir::homePath().size());
+  const auto escaped = [](QString& text) { return text.replace("[*]", "[*][*]"); };
+  return escaped(name) + "[*] (" + escaped(above) + ") — onnxscope";
 }
 
 }  // namespace
@@ -70,10 +82,8 @@ void MainWindow::buildBars() {
             {Menu::Run, menuBar()->addMenu("&Run")},   {Menu::Tools, menuBar()->addMenu("&Tools")},
             {Menu::Help, menuBar()->addMenu("&Help")}};
   contextMenu_ = new QMenu(this);
-  toolBar_ = addToolBar("Toolbar");
-  toolBar_->setMovable(false);
-  toolBar_->setIconSize({22, 22});
-  toolBar_->setToolButtonStyle(Qt::ToolButtonTextBesideIcon);
+  toolBar_ = new ToolBar;
+  addToolBar(toolBar_);
   setContextMenuPolicy(Qt::NoContextMenu);
   setStatusBar(new StatusLine(document_, *graphView_));
 }
@@ -99,13 +109,16 @@ void MainWindow::buildPages(bool remembers) {
   pages_->insertWidget(Blank, new QWidget);
   pages_->insertWidget(Start, start);
   pages_->insertWidget(Work, panes_);
+  // No page may make the window higher than a small screen.
+  pages_->setMinimumHeight(320);
 
   setCentralWidget(new QWidget);
   auto* layout = new QVBoxLayout(centralWidget());
   layout->setContentsMargins({});
   layout->setSpacing(0);
-  layout->addWidget(notices_);
   layout->addWidget(pages_, 1);
+  notices_->setParent(centralWidget());
+  notices_->floatOver(pages_);
 }
 
 // In the order of the menus and the toolbar.
@@ -126,6 +139,7 @@ void MainWindow::addFeatures() {
   addPrecision(*this);
 
   onnxscope::addActions(menu(Menu::View), graphView_->viewActions());
+  addExploring(*this);
   menu(Menu::Go)->addAction(graphView_->findAction());
   onnxscope::addActions(menu(Menu::Go), graphView_->navigationActions());
   addProblems(*this);
@@ -145,6 +159,10 @@ void MainWindow::addFeatures() {
   auto* spacer = new QWidget;
   spacer->setSizePolicy(QSizePolicy::Expanding, QSizePolicy::Preferred);
   toolBar_->addWidget(spacer);
+  for (const char* id : {"go.back", "go.forward"}) {
+    findAction(*this, id)->setPriority(QAction::LowPriority);
+    toolBar_->addAction(findAction(*this, id));
+  }
   toolBar_->addAction(graphView_->findAction());
 }
 
@@ -169,6 +187,7 @@ void MainWindow::addPaneActions() {
 void MainWindow::followDocument() {
   connect(&document_, &Document::opened, this, [this] {
     pages_->setCurrentIndex(Work);
+    notices_->floatOver(graphView_);
     graphView_->setFocus();
   });
   connect(&document_, &Document::failed, this, [this](const QString& message) {
@@ -208,7 +227,8 @@ void MainWindow::showStartScreen() {
 }
 
 bool MainWindow::isIdle() const {
-  return !document_.jobs().isBusy() && !document_.isRunning() && !graphView_->isBusy() && !hasRunningJob(*this);
+  return !document_.jobs().isBusy() && !document_.isRunning() && !graphView_->isBusy() && !hasRunningJob(*this) &&
+         !hasRunningJob(document_.costs());
 }
 
 QAction* MainWindow::addAction(const QString& id, QMenu* menu, const QString& text, const QKeySequence& shortcut,
@@ -227,7 +247,7 @@ void MainWindow::updateActions() {
   const bool isOpen = document_.model() != nullptr;
   for (const auto& [action, enabled] : actions_) action->setEnabled(isOpen && (!enabled || enabled()));
   if (!isOpen) return;
-  setWindowTitle(QFileInfo(document_.path()).fileName().replace("[*]", "[*][*]") + "[*] — onnxscope");
+  setWindowTitle(titleOf(document_.path()));
   setWindowModified(document_.isModified());
 }
 

@@ -1,6 +1,7 @@
 #include "app/window/notice_bar.h"
 
 #include <QBoxLayout>
+#include <QEvent>
 #include <QLabel>
 #include <QPushButton>
 #include <QTimer>
@@ -27,13 +28,53 @@ NoticeBar::NoticeBar() {
   setAccessibleName("Notices");
   auto* lines = new QVBoxLayout(this);
   lines->setContentsMargins({});
-  lines->setSpacing(0);
+  lines->setSpacing(6);
+  lines->setSizeConstraint(QLayout::SetNoConstraint);
+  resize(0, 0);
+}
+
+void NoticeBar::floatOver(QWidget* area) {
+  if (area_) area_->removeEventFilter(this);
+  area_ = area;
+  area->installEventFilter(this);
+  place();
+}
+
+bool NoticeBar::event(QEvent* event) {
+  if (event->type() == QEvent::LayoutRequest) place();
+  return QWidget::event(event);
+}
+
+bool NoticeBar::eventFilter(QObject*, QEvent* event) {
+  if (event->type() == QEvent::Resize || event->type() == QEvent::Move) QTimer::singleShot(0, this, &NoticeBar::place);
+  return false;
+}
+
+// Above the zoom buttons, and clear of the minimap where there is room.
+void NoticeBar::place() {
+  constexpr int margin = 10;
+  constexpr int zoomBarHeight = 42;
+  constexpr int minimapWidth = 190;
+  constexpr int leastWidth = 440;
+  constexpr int mostWidth = 680;
+  if (!area_) return;
+  const QRect area(area_->mapTo(parentWidget(), QPoint()), area_->size());
+  const int room = area.width() - 2 * margin;
+  const int width = std::min(std::clamp(room - minimapWidth, leastWidth, mostWidth), room);
+  const int bottom = area.bottom() - margin - zoomBarHeight;
+  const int height = layout()->isEmpty() ? 0 : std::min(heightForWidth(width), bottom - margin);
+  setGeometry(area.left() + margin, bottom - height, width, height);
+  raise();
 }
 
 void NoticeBar::inform(const QString& text) {
   for (QWidget* line : {news_, failure_}) dismiss(line);
   QWidget* line = news_ = addLine(text, false);
-  QTimer::singleShot(newsMilliseconds, line, [line] { dismiss(line); });
+  auto* expiry = new QTimer(line);
+  connect(expiry, &QTimer::timeout, line, [line] {
+    if (!line->underMouse()) dismiss(line);
+  });
+  expiry->start(newsMilliseconds);
 }
 
 void NoticeBar::reportFailure(const QString& text) {
@@ -70,14 +111,16 @@ QWidget* NoticeBar::addLine(const QString& text, bool isFailure, const QList<QPu
   QLabel* label = plainLabel(text.left(longestText));
   label->setMinimumWidth(1);
   auto* row = new QHBoxLayout(line);
-  row->setContentsMargins(12, 4, 6, 5);
+  row->setContentsMargins(12, 7, 6, 7);
   row->setSpacing(8);
   row->addWidget(mark);
   row->addWidget(label, 1);
   for (QPushButton* button : buttons) row->addWidget(button);
   row->addWidget(iconButton("close", "Close the notice", [line] { dismiss(line); }));
-  layout()->addWidget(line);
+  // The stack grows upwards, so those that are there already stay in their places.
+  static_cast<QBoxLayout*>(layout())->insertWidget(0, line);
   line->show();
+  place();
   return line;
 }
 

@@ -10,13 +10,17 @@ class QPushButton;
 
 namespace onnxscope {
 
-// Lines across the top of the window for what went wrong or needs a decision. They never block, and their text is
-// plain.
+// Cards for what went wrong or needs a decision. They float over the graph, so their coming and going moves nothing.
+// They never block, and their text is plain.
 class NoticeBar : public QWidget {
  public:
   NoticeBar();
 
-  // Each replaces the last of either. A failure stays until it is closed; other news goes by itself.
+  // Keeps to the bottom of that widget, which must lie within the parent.
+  void floatOver(QWidget* area);
+
+  // Each replaces the last of either. A failure stays until it is closed; other news goes by itself, though
+  // not from under the mouse.
   void inform(const QString& text);
   void reportFailure(const QString& text);
   void clearFailure();
@@ -27,9 +31,15 @@ class NoticeBar : public QWidget {
              std::function<void()> discarded = {});
   void withdraw(const QString& choice);
 
+ protected:
+  bool event(QEvent* event) override;
+  bool eventFilter(QObject* watched, QEvent* event) override;
+
  private:
+  void place();
   QWidget* addLine(const QString& text, bool isFailure, const QList<QPushButton*>& buttons = {});
 
+  QPointer<QWidget> area_;
   QPointer<QWidget> news_;
   QPointer<QWidget> failure_;
   std::map<QString, QPointer<QWidget>> offers_;

@@ -40,6 +40,7 @@ class Workbench {
   virtual void updateActions() = 0;
 
   // A tab under the canvas. Its text follows the panel's window title, and showing it makes room for its size hint.
+  // One that asks for 800 pixels of width folds the side panes away on a small screen, until a narrower one is shown.
   virtual void addPanel(QWidget* panel, const QString& title) = 0;
   virtual void showPanel(QWidget* panel) = 0;
 };

@@ -6,6 +6,7 @@
 #include "core/base/text.h"
 #include "core/feeds/generation/recipe.h"
 #include "core/feeds/input_type.h"
+#include "core/feeds/small_feeds.h"
 #include "core/feeds/usual_inputs.h"
 
 namespace onnxscope {
@@ -133,6 +134,22 @@ Result<Feeds> makeFeeds(const Model& model, const Shapes& symbolic, const FeedPl
     feeds.generated.insert(name);
   }
   return feeds;
+}
+
+NamedData makeSmallFeeds(const Model& model, const Shapes& symbolic, const FeedPlan& plan,
+                         std::span<const ValueId> inputs) {
+  const Generator generator(model, symbolic, plan);
+  NamedData data;
+  for (const ValueId input : inputs) {
+    const std::string& name = model.value(input).name;
+    if (const auto given = plan.given.find(name); given != plan.given.end()) {
+      data[name] = given->second;
+    } else if (plan.generateMissing && generator.checkTotalSize({input})) {
+      auto datum = generator.datum(input, fedType(model, input), seedFor(plan.seed, name));
+      if (datum) data[name] = std::move(*datum);
+    }
+  }
+  return data;
 }
 
 }  // namespace onnxscope

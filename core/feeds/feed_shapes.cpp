@@ -5,6 +5,7 @@
 #include "core/base/limits.h"
 #include "core/feeds/cache_pairs.h"
 #include "core/feeds/feed_plan.h"
+#include "core/feeds/generation/image_sizes.h"
 #include "core/feeds/generation/operand_needs.h"
 #include "core/feeds/input_type.h"
 #include "core/ops/ops.h"
@@ -59,6 +60,7 @@ Sizes completed(const Model& model, const Shapes& symbolic, Sizes sizes, std::se
     if (!symbol.axes.empty() && !sizes.contains(symbol.identifier)) chosen.insert(symbol.identifier);
   }
   if (chosen.empty()) return sizes;
+  sizes = withImageSizes(model, symbolic, std::move(sizes));
   const std::vector<Condition> wishes = equalCacheAxes(model, symbolic);
   auto found = usualSizes(model, symbolic, sizes, wishes);
   if (!found && !sizes.empty()) found = usualSizes(model, symbolic, {}, wishes);

@@ -199,14 +199,6 @@ std::string namePattern(std::string_view name) {
   return pattern;
 }
 
-std::vector<std::string> aliasesIn(const Shapes& shapes, std::string_view text) {
-  std::vector<std::string> definitions;
-  for (const Alias& alias : shapes.aliases()) {
-    if (text.find(alias.name) != text.npos) definitions.push_back(alias.name + " = " + alias.definition.text());
-  }
-  return definitions;
-}
-
 std::string roundedCount(double count) {
   for (const char* unit : {"", " K", " M", " G"}) {
     if (count < 999.5) return fmt::format("{:.3g}{}", count, unit);

@@ -26,7 +26,6 @@ std::string typeAndShapeText(const Structure& structure, ValueId value);
 std::string moduleCaption(const Structure& structure, int module);
 // "past.12.key" gives "past.*.key".
 std::string namePattern(std::string_view name);
-std::vector<std::string> aliasesIn(const Shapes& shapes, std::string_view text);
 // "1.2 M".
 std::string roundedCount(double count);
 // The end of a long path: "rotary_emb/Cast_4".

@@ -9,6 +9,7 @@ namespace onnxscope {
 enum class Verdict { Clean = 0, FoundError = 1, NotDone = 2 };
 
 Verdict shapesCommand(const Options& options);
+Verdict costCommand(const Options& options);
 Verdict checkCommand(const Options& options);
 Verdict runCommand(const Options& options);
 Verdict decodeCommand(const Options& options);

@@ -5,6 +5,7 @@
 #include "app/cli/reports/changes.h"
 #include "app/cli/reports/json.h"
 #include "app/cli/terminal.h"
+#include "app/services/modules.h"
 #include "app/services/reports/edit_json.h"
 #include "core/base/text.h"
 #include "core/diagnose/analysis.h"
@@ -12,8 +13,10 @@
 #include "core/model/editor.h"
 #include "core/model/model.h"
 #include "core/model/save.h"
+#include "core/ops/boundary.h"
 #include "core/passes/axes.h"
 #include "core/passes/by_hand/inputs.h"
+#include "core/passes/by_hand/outputs.h"
 #include "core/passes/change_opset.h"
 #include "core/passes/stored_shapes.h"
 
@@ -95,6 +98,13 @@ Result<ModelPtr> withReportedShapesCorrected(const ModelPtr& model) {
   return editor.finish();
 }
 
+Result<ModelPtr> extractedModule(std::string_view name, const ModelPtr& model, const Progress& progress) {
+  const auto structure = orThrow(layout::findStructure(model, orThrow(inferShapes(*model, {}, progress)), progress));
+  const ops::Boundary boundary =
+      ops::boundaryOf(*model, nodesOfModule(*structure, orThrow(moduleNamed(*structure, name))));
+  return extractPart(boundary.inputs, boundary.outputs).apply(model, progress);
+}
+
 std::vector<Edit> requestedEdits(const Options& options, const Model& model) {
   std::vector<AxisChange> axes;
   for (const std::string& text : options.axes) axes.push_back(parseAxisOption(model, text));
@@ -104,6 +114,11 @@ std::vector<Edit> requestedEdits(const Options& options, const Model& model) {
   for (const std::string& text : options.retypedInputs) edits.push_back(parseRetypeOption(model, text));
   for (const std::string& text : options.frozenInputs) edits.push_back(parseFreezeOption(model, text));
   for (const std::string& text : options.removedInputs) edits.push_back(parseRemoveOption(model, text));
+  if (!options.module.empty()) {
+    edits.emplace_back("Extract a module", [name = options.module](const ModelPtr& edited, const Progress& progress) {
+      return extractedModule(name, edited, progress);
+    });
+  }
   if (options.opset) edits.push_back(changeOpset(*options.opset));
   if (edits.empty()) edits.push_back({"Refresh the stored shapes", withReportedShapesCorrected});
   if (options.storeShapes) edits.push_back(storeInferredShapes());

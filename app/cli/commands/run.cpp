@@ -77,8 +77,6 @@ void printConclusion(const Options& options, const DiagnosedRun& shown, const Di
   print(styled(fmt::format("{} on {}{}: {}", run.result.failure ? "Failed" : "Ran", run.analysis->runtime.name,
                            isTimed ? fmt::format(" in {:.1f} ms", run.result.runSeconds * 1000) : "",
                            tallyText(run.diagnostics))));
-  if (options.profile && !run.result.failure)
-    printProfile(summariseProfile(run.analysis->model, run.analysis->symbolic, run.result));
 }
 
 }  // namespace
@@ -98,14 +96,16 @@ Verdict runCommand(const Options& options) {
   if (!options.json && !options.markdown) printOutputs(options, *first);
   terminal::flush();
 
+  const std::optional<Profile> profile = requestedProfile(options, worker, *first);
   const bool isChecked = !options.skipsOptimizerCheck && !options.step && options.until.empty();
   const DiagnosedRunPtr run = isChecked ? orThrow(checkOutputs(worker, first, terminal::progress())) : first;
   const auto printText = [&] {
     if (options.markdown) return print(markdownReport(*run->analysis->model, run->diagnostics));
     printConclusion(options, *first, *run);
+    if (profile) printProfile(*profile);
   };
   const auto toJson = [&] {
-    Json json = tried.addedTo(runJson(*run));
+    Json json = tried.addedTo(runJson(*run, profile));
     json["readings"] = readingsJson(options, *first);
     return json;
   };

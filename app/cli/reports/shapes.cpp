@@ -2,6 +2,7 @@
 
 #include "app/cli/terminal.h"
 #include "core/base/text.h"
+#include "core/shapes/requirement_text.h"
 #include "core/shapes/size_search.h"
 
 namespace onnxscope {
@@ -61,7 +62,7 @@ std::vector<std::string> requirementLines(const ShapeListing& listing, std::span
     const std::string mark = met == Truth::Yes  ? styled("✓ ", Style::Success)
                              : met == Truth::No ? styled("✕ ", Style::Failure)
                                                 : "";
-    lines.push_back(mark + requirement.condition.sentence() +
+    lines.push_back(mark + styled(requirementSentence(listing.model, listing.symbolic, requirement.condition)) +
                     styled("  for " + listing.model.displayName(requirement.node), Style::Muted));
   }
   return lines;

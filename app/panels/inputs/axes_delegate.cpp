@@ -39,8 +39,16 @@ void paintField(QPainter& painter, const QStyleOptionViewItem& option, const QMo
   if (failed) font.setWeight(QFont::DemiBold);
   painter.setFont(font);
   const QColor ink = failed ? theme.failure : tone == AxesTree::Tone::Muted ? theme.muted : theme.text;
-  drawElided(painter, field.adjusted(7, 0, -7, 0), cell.column() == AxesTree::Size ? Qt::AlignRight : Qt::AlignLeft,
-             cell.data().toString(), ink);
+  QRect room = field.adjusted(7, 0, -7, 0);
+  // A short name that merely starts the long one needs no explaining.
+  const QString shortName = cell.data(AxesTree::ShortNameRole).toString();
+  if (!cell.data().toString().startsWith(shortName)) {
+    const int width = std::min(painter.fontMetrics().horizontalAdvance(shortName) + 2, room.width() / 2);
+    drawElided(painter, room.adjusted(room.width() - width, 0, 0, 0), Qt::AlignRight, shortName, theme.muted);
+    room.setRight(room.right() - width - 4);
+  }
+  drawElided(painter, room, cell.column() == AxesTree::Size ? Qt::AlignRight : Qt::AlignLeft, cell.data().toString(),
+             ink);
 }
 
 }  // namespace
@@ -56,7 +64,8 @@ void AxesDelegate::paint(QPainter* painter, const QStyleOptionViewItem& option, 
   } else if (cell.column() == AxesTree::Label) {
     drawElided(*painter, option.rect.adjusted(0, 0, -8, -1), Qt::AlignRight, cell.data().toString(),
                currentTheme().muted);
-  } else {
+  } else if (cell.column() == AxesTree::Name ||
+             !cell.siblingAtColumn(AxesTree::Name).data(AxesTree::ValuesRole).toBool()) {
     paintField(*painter, option, cell);
   }
   painter->restore();
@@ -92,8 +101,12 @@ void AxesDelegate::paintHeader(QPainter& painter, const QStyleOptionViewItem& op
     rest.setRight(rest.right() - width - 4);
   }
   const QString type = cell.data(AxesTree::TypeRole).toString();
-  if (nameWidth + option.fontMetrics.horizontalAdvance(type) < rest.width()) {
-    drawElided(painter, rest.adjusted(nameWidth, 0, 0, 0), Qt::AlignLeft, type, theme.muted);
+  const int typeWidth = option.fontMetrics.horizontalAdvance(type) + 2;
+  // The count of a family is never left out, since without it the row would pass for one input.
+  if (nameWidth + typeWidth <= rest.width() || type.startsWith(u'×')) {
+    const int left = std::min(nameWidth, rest.width() - typeWidth);
+    drawElided(painter, rest.adjusted(left, 0, 0, 0), Qt::AlignLeft, type, theme.muted);
+    rest.setWidth(left - 2);
   }
   painter.setFont(bold);
   drawElided(painter, rest, Qt::AlignLeft, name, theme.text);
@@ -106,7 +119,9 @@ QSize AxesDelegate::sizeHint(const QStyleOptionViewItem&, const QModelIndex& cel
 QWidget* AxesDelegate::createEditor(QWidget* parent, const QStyleOptionViewItem&, const QModelIndex& cell) const {
   if (!cell.data(AxesTree::EditableRole).toBool()) return nullptr;
   auto* editor = new QLineEdit(parent);
-  editor->setAccessibleName(cell.column() == AxesTree::Size ? "Size" : "Name");
+  editor->setAccessibleName(cell.column() == AxesTree::Size            ? "Size"
+                            : cell.data(AxesTree::ValuesRole).toBool() ? "Values"
+                                                                       : "Name");
   if (cell.column() == AxesTree::Size) editor->setAlignment(Qt::AlignRight);
   return editor;
 }

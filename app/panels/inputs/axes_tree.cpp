@@ -8,12 +8,15 @@
 
 #include <algorithm>
 
+#include "app/document/costs.h"
 #include "app/document/document.h"
 #include "app/panels/inputs/axes_delegate.h"
 #include "app/panels/inputs/feed_actions.h"
 #include "app/services/plan_edits.h"
+#include "app/style/actions.h"
 #include "app/style/text.h"
 #include "core/base/text.h"
+#include "core/feeds/small_feeds.h"
 #include "core/model/model.h"
 #include "core/passes/axes.h"
 
@@ -22,7 +25,7 @@ namespace {
 
 using Tone = AxesTree::Tone;
 
-// With more inputs than this, as in a model with a cache, only the first few start open.
+// With more inputs than this, only the first few start open.
 constexpr int manyInputs = 6;
 
 // Rows are kept where they can be, so that an open editor survives.
@@ -42,14 +45,6 @@ void setCell(QTreeWidgetItem& row, int column, const QString& text, Tone tone, b
   row.setData(column, Qt::AccessibleDescriptionRole, tip);
 }
 
-std::vector<const Symbol*> inputSymbols(const Shapes& shapes) {
-  std::vector<const Symbol*> symbols;
-  for (const Symbol& symbol : shapes.symbols()) {
-    if (!symbol.axes.empty()) symbols.push_back(&symbol);
-  }
-  return symbols;
-}
-
 std::optional<int64_t> sizeAt(const Analysis* analysis, Place axis) {
   if (analysis == nullptr) return {};
   const auto dims = analysis->feedShapes.inputs.find(axis.value);
@@ -57,13 +52,19 @@ std::optional<int64_t> sizeAt(const Analysis* analysis, Place axis) {
   return dims->second[axis.index];
 }
 
-QStringList sizesOf(const Analysis* analysis, const Symbol& symbol) {
+QStringList sizesOf(const Analysis* analysis, const std::vector<Place>& axes) {
   QStringList sizes;
-  for (const Place& axis : symbol.axes) {
+  for (const Place& axis : axes) {
     const auto size = sizeAt(analysis, axis);
     if (size && sizes.size() < 3 && !sizes.contains(QString::number(*size))) sizes << QString::number(*size);
   }
   return sizes;
+}
+
+std::vector<Place> axesOf(const InputGroup& group, int axis) {
+  std::vector<Place> axes;
+  for (const ValueId input : group.inputs) axes.push_back({input, axis});
+  return axes;
 }
 
 QString originText(const FeedPlan& plan, const std::string& input) {
@@ -72,6 +73,25 @@ QString originText(const FeedPlan& plan, const std::string& input) {
   if (!plan.given.contains(input)) return plan.generateMissing ? "generated" : "not fed";
   const auto origin = plan.origins.find(input);
   return origin == plan.origins.end() ? "fed" : QFileInfo(qs(origin->second)).fileName();
+}
+
+QString originText(const Model& model, const FeedPlan& plan, const InputGroup& group) {
+  std::set<QString> origins;
+  size_t fed = 0;
+  for (const ValueId input : group.inputs) {
+    origins.insert(originText(plan, model.value(input).name));
+    fed += plan.given.count(model.value(input).name);
+  }
+  if (origins.size() == 1) return *origins.begin();
+  return fed == group.inputs.size() ? "fed" : QString("%1 fed").arg(fed);
+}
+
+QString valuesText(const Datum& datum) {
+  constexpr int64_t mostShown = 8;
+  if (!datum.isTensor() || datum.tensor.count() > mostShown) return qs(datumText(datum));
+  QStringList items;
+  for (int64_t i = 0; i < datum.tensor.count(); ++i) items << qs(printable(datum.tensor.text(i).substr(0, 200)));
+  return items.join(", ");
 }
 
 std::string originLine(const FeedPlan& plan, const std::string& input) {
@@ -97,24 +117,82 @@ AxesTree::AxesTree(Document& document, QWidget* parent) : QTreeWidget(parent), d
   header()->setSectionResizeMode(Name, QHeaderView::Stretch);
   header()->resizeSection(Label, 28);
 
-  connect(&document, &Document::opened, this, &QTreeWidget::clear);
-  connect(&document, &Document::modelChanged, this, &AxesTree::refresh);
+  connect(&document, &Document::opened, this, &AxesTree::startAnew);
+  connect(&document, &Document::reloaded, this, [this] {
+    startAnew();
+    refresh();
+  });
+  connect(&document.costs(), &Costs::costChanged, this, &AxesTree::refresh);
   connect(&document, &Document::analysisChanged, this, &AxesTree::refresh);
+  connect(&document, &Document::analysisChanged, this, &AxesTree::findValues);
+}
+
+void AxesTree::startAnew() {
+  clear();
+  groups_.clear();
+  listedFamilies_.clear();
+  symbols_.clear();
+  laterSymbols_.clear();
+  values_.clear();
+  findingValues_.cancel();
+  // A symbol of one axis has its row already.
+  const auto symbols = document_.symbolicShapes()->symbols();
+  if (std::ranges::none_of(symbols, [](const Symbol& symbol) { return symbol.axes.size() > 1; })) return;
+  for (const Symbol& symbol : symbols) {
+    if (!symbol.axes.empty()) symbols_.push_back(SymbolRow::of(symbol));
+  }
 }
 
 void AxesTree::refresh() {
-  const auto inputs = document_.model()->feedInputs();
-  const int rows = static_cast<int>(inputs.size()) + 1;
-  const int kept = std::min(topLevelItemCount(), rows);
-  resizeRows(*invisibleRootItem(), rows);
-  refreshSymbols();
-  for (int row = 1; row < rows; ++row) refreshInput(*topLevelItem(row), inputs[row - 1]);
-  for (int row = kept; row < rows; ++row) {
+  const Model& model = *document_.model();
+  const Shapes& shapes = *document_.symbolicShapes();
+  std::set<std::string> shown;
+  for (auto* rows : {&symbols_, &laterSymbols_}) {
+    for (SymbolRow& row : *rows) {
+      if (row.follow(model, shapes) != nullptr) shown.insert(row.identifier);
+    }
+  }
+  for (const Symbol& symbol : shapes.symbols()) {
+    if (symbol.axes.size() > 1 && !shown.contains(symbol.identifier)) laterSymbols_.push_back(SymbolRow::of(symbol));
+  }
+  groups_ = groupInputs(model, shapes, listedFamilies_);
+
+  const int last = static_cast<int>(groups_.size()) + 1;
+  const int before = topLevelItemCount() - 1;
+  const int kept = before == last ? last + 1 : std::clamp(before, 0, last);
+  resizeRows(*invisibleRootItem(), last + 1);
+  conflicting_.clear();
+  topLevelItem(0)->setText(Label, "Symbols");
+  refreshSymbols(*topLevelItem(0), symbols_);
+  topLevelItem(last)->setText(Label, "New symbols");
+  refreshSymbols(*topLevelItem(last), laterSymbols_);
+  for (int row = 1; row < last; ++row) refreshInput(*topLevelItem(row), groups_[row - 1]);
+  for (int row = kept; row <= last; ++row) {
+    const InputGroup* group = groupAt(this->model()->index(row, Label));
     topLevelItem(row)->setFlags(Qt::ItemIsEnabled);
     topLevelItem(row)->setFirstColumnSpanned(true);
-    topLevelItem(row)->setExpanded(row <= 2 || rows <= manyInputs + 1);
+    topLevelItem(row)->setExpanded(group == nullptr || holdsFewValues(model, group->inputs.front()) ||
+                                   (group->inputs.size() == 1 && (row <= 2 || std::ssize(groups_) <= manyInputs)));
   }
   if (document_.analysis() || kept == 0) fitSizeColumn();
+}
+
+// Generating them follows each input through the graph.
+void AxesTree::findValues() {
+  const AnalysisPtr analysis = document_.analysis();
+  std::vector<ValueId> inputs;
+  for (const ValueId input : analysis->model->feedInputs()) {
+    if (holdsFewValues(*analysis->model, input)) inputs.push_back(input);
+  }
+  if (inputs.empty()) return;
+  findingValues_.start<NamedData>(
+      [analysis, inputs](const Progress&) {
+        return makeSmallFeeds(*analysis->model, *analysis->symbolic, analysis->plan, inputs);
+      },
+      [this](Result<NamedData> values) {
+        values_ = std::move(values).value_or(NamedData());
+        refresh();
+      });
 }
 
 // The names need all the room that the sizes can spare.
@@ -126,22 +204,31 @@ void AxesTree::fitSizeColumn() {
   header()->resizeSection(Size, std::min(widest, 80) + padding);
 }
 
-void AxesTree::refreshSymbols() {
+void AxesTree::refreshSymbols(QTreeWidgetItem& group, std::vector<SymbolRow>& rows) {
   const AnalysisPtr analysis = document_.analysis();
-  const auto symbols = inputSymbols(*document_.symbolicShapes());
-  QTreeWidgetItem& group = *topLevelItem(0);
-  group.setText(Label, "Symbols");
+  const Model& model = *document_.model();
+  const Shapes& shapes = *document_.symbolicShapes();
   group.setData(Label, InputRole, -1);
-  // A symbol of one axis has its row already.
-  group.setHidden(std::ranges::none_of(symbols, [](const Symbol* symbol) { return symbol->axes.size() > 1; }));
-  conflicting_.clear();
-  resizeRows(group, static_cast<int>(symbols.size()));
-  for (int row = 0; const Symbol* symbol : symbols) {
-    QTreeWidgetItem& item = *group.child(row++);
-    setCell(item, Name, qs(symbol->isPlaceholder ? symbol->identifier : symbol->name), Tone::Plain, true,
+  for (const int role : {int{TypeRole}, int{Qt::ToolTipRole}}) group.setData(Label, role, {});
+  group.setHidden(rows.empty());
+  resizeRows(group, static_cast<int>(rows.size()));
+  for (int index = 0; SymbolRow & row : rows) {
+    QTreeWidgetItem& item = *group.child(index++);
+    item.setText(Label, {});
+    item.setData(Name, ValuesRole, false);
+    const Symbol* symbol = row.follow(model, shapes);
+    setShortName(item, symbol);
+    if (symbol == nullptr) {
+      const std::optional<int64_t> pinned = row.pinnedSize(model, shapes);
+      const QString tip = pinned ? "An edit has pinned this symbol" : "An edit has removed this symbol";
+      setCell(item, Name, qs(row.name), Tone::Muted, false, tip);
+      setCell(item, Size, pinned ? QString::number(*pinned) : "", Tone::Muted, false, tip);
+      continue;
+    }
+    setCell(item, Name, qs(row.name), Tone::Plain, true,
             "Type a name to rename every axis of this symbol, or a number to pin them");
     if (!analysis) continue;
-    const QStringList sizes = sizesOf(analysis.get(), *symbol);
+    const QStringList sizes = sizesOf(analysis.get(), symbol->axes);
     if (sizes.size() > 1) conflicting_.insert(symbol->identifier);
     const bool chosen = analysis->feedShapes.chosen.contains(symbol->identifier);
     const Tone tone = sizes.size() > 1 ? Tone::Failure : chosen ? Tone::Muted : Tone::Plain;
@@ -150,43 +237,69 @@ void AxesTree::refreshSymbols() {
   }
 }
 
-void AxesTree::refreshInput(QTreeWidgetItem& row, ValueId input) {
-  const Value& value = document_.model()->value(input);
+void AxesTree::refreshInput(QTreeWidgetItem& row, const InputGroup& group) {
+  const Model& model = *document_.model();
+  const Value& value = model.value(group.inputs.front());
   const Shapes& shapes = *document_.symbolicShapes();
   const AnalysisPtr analysis = document_.analysis();
   const FeedPlan& plan = document_.feedPlan();
-  const auto given = plan.given.find(value.name);
-  const bool isGiven = given != plan.given.end();
+  const bool isGiven =
+      std::ranges::any_of(group.inputs, [&](ValueId input) { return plan.given.contains(model.value(input).name); });
+  const bool isFamily = group.inputs.size() > 1;
 
-  row.setText(Label, qs(value.name));
-  row.setData(Label, InputRole, input.index);
-  row.setData(Label, TypeRole, qs(shortTypeName(value.declared.element)));
-  row.setData(Label, OriginRole, originText(plan, value.name));
-  row.setToolTip(
-      Label,
-      plainToolTip(qs(value.name + "\n" + declaredTypeText(value.declared) +
-                      (isGiven ? "\nfed with " + datumText(given->second) + originLine(plan, value.name) : ""))));
+  std::string tip = value.name + (isFamily ? " to " + model.value(group.inputs.back()).name : "") + "\n" +
+                    declaredTypeText(value.declared);
+  if (isGiven && !isFamily) tip += "\nfed with " + datumText(plan.given.at(value.name)) + originLine(plan, value.name);
+  row.setHidden(false);
+  row.setText(Label, qs(group.title));
+  row.setData(Label, InputRole, value.id.index);
+  row.setData(Label, TypeRole,
+              isFamily ? QString("×%1").arg(group.inputs.size()) : qs(shortTypeName(value.declared.element)));
+  row.setData(Label, OriginRole, originText(model, plan, group));
+  row.setToolTip(Label, plainToolTip(qs(tip)));
 
   const auto declared = value.declared.shape.value_or(std::vector<DeclaredDim>{});
-  const auto inferred = shapes.of(input).shape.value_or(std::vector<Dim>{});
-  resizeRows(row, static_cast<int>(std::min(declared.size(), inferred.size())));
-  for (int axis = 0; axis < row.childCount(); ++axis) {
+  const auto inferred = shapes.of(value.id).shape.value_or(std::vector<Dim>{});
+  const int rank = static_cast<int>(std::min(declared.size(), inferred.size()));
+  resizeRows(row, rank + (holdsFewValues(model, value.id) ? 1 : 0));
+  if (row.childCount() > rank) refreshValues(*row.child(rank), value);
+  for (int axis = 0; axis < rank; ++axis) {
     QTreeWidgetItem& item = *row.child(axis);
     const Expr& expr = inferred[axis].expr;
     const Symbol* symbol = shapes.findSymbol(expr.asSymbol().value_or(""));
     const bool isNamed = !expr.constant() && !declared[axis].name.empty();
     item.setText(Label, QString::number(axis));
+    setShortName(item, symbol);
+    item.setData(Name, ValuesRole, false);
     setCell(item, Name, qs(isNamed ? declared[axis].name : expr.text()), isNamed ? Tone::Plain : Tone::Muted, true,
             "Type a name to rename or free this axis, or a number to pin it");
     if (!analysis) continue;
-    const auto size = sizeAt(analysis.get(), {input, axis});
-    const bool conflicts = symbol != nullptr ? conflicting_.contains(symbol->identifier)
-                                             : size && expr.constant() && size != expr.constant();
+    const QStringList sizes = sizesOf(analysis.get(), axesOf(group, axis));
+    const bool missesConstant = expr.constant() && !sizes.isEmpty() && sizes.front().toLongLong() != expr.constant();
+    const bool conflicts =
+        sizes.size() > 1 || (symbol != nullptr ? conflicting_.contains(symbol->identifier) : missesConstant);
     const bool isSaid = symbol != nullptr && !analysis->feedShapes.chosen.contains(symbol->identifier);
     const Tone tone = conflicts ? Tone::Failure : isSaid ? Tone::Plain : Tone::Muted;
-    setCell(item, Size, size ? QString::number(*size) : "", tone, !isGiven,
+    setCell(item, Size, sizes.join(" ≠ "), tone, !isGiven,
             isGiven ? "From the feed. Clear it, in the input's menu, to type a size" : "Type a size to generate");
   }
+}
+
+// What the canvas calls it.
+void AxesTree::setShortName(QTreeWidgetItem& row, const Symbol* symbol) const {
+  const ModelCostPtr cost = document_.costs().cost();
+  row.setData(Name, ShortNameRole, cost && symbol != nullptr ? qs(cost->names.name(symbol->identifier)) : QString());
+}
+
+void AxesTree::refreshValues(QTreeWidgetItem& row, const Value& input) {
+  const bool isGiven = document_.feedPlan().given.contains(input.name);
+  const auto values = values_.find(input.name);
+  row.setText(Label, "=");
+  setShortName(row, nullptr);
+  row.setData(Name, ValuesRole, true);
+  setCell(row, Name, values == values_.end() ? QString() : valuesText(values->second),
+          isGiven ? Tone::Plain : Tone::Muted, true, QString(isGiven ? "" : "Generated. ") + "Type the values to feed");
+  setCell(row, Size, {}, Tone::Muted, false, {});
 }
 
 int AxesTree::contentHeight() const {
@@ -199,20 +312,33 @@ int AxesTree::contentHeight() const {
   return height;
 }
 
-QModelIndex AxesTree::axisCell(ValueId input, int axis, Column column) const {
-  for (int row = 1; row < topLevelItemCount(); ++row) {
-    const QModelIndex header = model()->index(row, Label);
-    if (inputAt(header) == input) return model()->index(axis, column, header);
-  }
-  return {};
+QModelIndex AxesTree::headerOf(ValueId input) const {
+  const auto group =
+      std::ranges::find_if(groups_, [&](const InputGroup& each) { return std::ranges::count(each.inputs, input) > 0; });
+  return group == groups_.end() ? QModelIndex() : model()->index(static_cast<int>(group - groups_.begin()) + 1, Label);
 }
 
-ValueId AxesTree::inputAt(const QModelIndex& cell) const {
-  if (!cell.isValid()) return {};
-  return {(cell.parent().isValid() ? cell.parent() : cell.siblingAtColumn(Label)).data(InputRole).toInt()};
+QModelIndex AxesTree::axisCell(ValueId input, int axis, Column column) const {
+  const QModelIndex header = headerOf(input);
+  return header.isValid() ? model()->index(axis, column, header) : QModelIndex();
+}
+
+QModelIndex AxesTree::valuesCell(ValueId input) const {
+  const QModelIndex last = axisCell(input, model()->rowCount(headerOf(input)) - 1, Name);
+  return last.data(ValuesRole).toBool() ? last : QModelIndex();
+}
+
+const InputGroup* AxesTree::groupAt(const QModelIndex& cell) const {
+  const int row = (cell.parent().isValid() ? cell.parent() : cell).row();
+  return row >= 1 && row <= std::ssize(groups_) ? &groups_[row - 1] : nullptr;
+}
+
+const std::string& AxesTree::symbolAt(const QModelIndex& cell) const {
+  return (cell.parent().row() == 0 ? symbols_ : laterSymbols_).at(cell.row()).identifier;
 }
 
 void AxesTree::enter(const QModelIndex& cell, const QString& text) {
+  if (cell.data(ValuesRole).toBool()) return enterValues(groupAt(cell)->inputs.front(), text.trimmed());
   if (cell.column() == Name) return enterName(cell, text.trimmed());
   enterSize(cell, text.trimmed());
 }
@@ -221,37 +347,57 @@ void AxesTree::enterName(const QModelIndex& cell, const QString& text) {
   if (text == cell.data().toString()) return;
   const auto to = parseAxis(text.toStdString());
   if (!to) return emit document_.failed(qs(to.error().message));
-  const ValueId input = inputAt(cell);
-  document_.apply(input ? changeAxes({{input, cell.row(), *to}})
-                        : changeSymbol(inputSymbols(*document_.symbolicShapes()).at(cell.row())->identifier, *to));
+  const InputGroup* group = groupAt(cell);
+  if (group == nullptr) return document_.apply(changeSymbol(symbolAt(cell), *to));
+  std::vector<AxisChange> changes;
+  for (const ValueId input : group->inputs) changes.push_back({input, cell.row(), *to});
+  document_.apply(changeAxes(std::move(changes)));
 }
 
 void AxesTree::enterSize(const QModelIndex& cell, const QString& text) {
   const Model& model = *document_.model();
   const Shapes& shapes = *document_.symbolicShapes();
-  const ValueId input = inputAt(cell);
-  const std::string symbol = input ? "" : inputSymbols(shapes).at(cell.row())->identifier;
+  const InputGroup* group = groupAt(cell);
   FeedPlan plan = document_.feedPlan();
   bool isNumber = false;
   const int64_t size = text.toLongLong(&isNumber);
-  if (text.isEmpty() && input) {
-    plan = withoutAxisSize(std::move(plan), model, shapes, {input, cell.row()});
-  } else if (text.isEmpty()) {
-    plan.sizes.erase(symbol);
-  } else if (!isNumber || size < 0) {
+  if (!text.isEmpty() && (!isNumber || size < 0))
     return emit document_.failed("A size is a whole number from 0 up, not \"" + text + "\".");
+  if (group == nullptr && text.isEmpty()) {
+    plan.sizes.erase(symbolAt(cell));
+  } else if (group == nullptr) {
+    plan = withSizes(std::move(plan), model, shapes, {{symbolAt(cell), size}});
+  } else if (text.isEmpty()) {
+    for (const Place axis : axesOf(*group, cell.row())) plan = withoutAxisSize(std::move(plan), model, shapes, axis);
   } else {
-    plan = input ? withAxisSize(std::move(plan), model, shapes, {input, cell.row()}, size)
-                 : withSizes(std::move(plan), model, shapes, {{symbol, size}});
+    plan = withAxisSize(std::move(plan), model, shapes, {group->inputs.front(), cell.row()}, size);
+    if (const auto own = plan.shapes.find(model.value(group->inputs.front()).name); own != plan.shapes.end()) {
+      for (const ValueId input : group->inputs) plan.shapes[model.value(input).name] = own->second;
+    }
   }
   document_.setFeedPlan(std::move(plan));
 }
 
-void AxesTree::showFeedMenu(ValueId input, QPoint globalPosition) {
-  if (!input) return;
+void AxesTree::enterValues(ValueId input, const QString& text) {
+  if (text.isEmpty()) return clearFeeds(document_, {input});
+  feedFromText(document_, input, text.toStdString());
+}
+
+void AxesTree::showFeedMenu(const QModelIndex& cell, QPoint globalPosition) {
+  const InputGroup* group = groupAt(cell);
+  if (group == nullptr) return;
   auto* menu = new QMenu(this);
   menu->setAttribute(Qt::WA_DeleteOnClose);
-  fillFeedMenu(*menu, document_, input, window());
+  if (group->inputs.size() == 1) {
+    fillFeedMenu(*menu, document_, group->inputs.front(), window());
+  } else {
+    withId("input.list-each", menu->addAction("&List Each Input", this, [this, title = group->title] {
+      listedFamilies_.insert(title);
+      refresh();
+    }));
+    menu->addSeparator();
+    fillFamilyMenu(*menu, document_, group->inputs);
+  }
   menu->popup(globalPosition);
 }
 
@@ -268,12 +414,12 @@ void AxesTree::mousePressEvent(QMouseEvent* event) {
   const QModelIndex cell = indexAt(event->pos());
   if (!cell.isValid() || event->button() != Qt::LeftButton) return;
   if (cell.parent().isValid()) return edit(cell);
-  const ValueId input = inputAt(cell);
+  const InputGroup* group = groupAt(cell);
   const QRect row = visualRect(cell);
-  if (input && event->pos().x() > row.right() - AxesDelegate::menuWidth) {
-    showFeedMenu(input, viewport()->mapToGlobal(row.bottomRight() - QPoint(AxesDelegate::menuWidth, 0)));
-  } else if (input && event->pos().x() > columnWidth(Label)) {
-    document_.reveal({.value = input});
+  if (group != nullptr && event->pos().x() > row.right() - AxesDelegate::menuWidth) {
+    showFeedMenu(cell, viewport()->mapToGlobal(row.bottomRight() - QPoint(AxesDelegate::menuWidth, 0)));
+  } else if (group != nullptr && event->pos().x() > columnWidth(Label)) {
+    document_.reveal({.value = group->inputs.front()});
   } else {
     setExpanded(cell, !isExpanded(cell));
   }
@@ -282,11 +428,12 @@ void AxesTree::mousePressEvent(QMouseEvent* event) {
 void AxesTree::keyPressEvent(QKeyEvent* event) {
   const QModelIndex cell = currentIndex();
   const bool erases = event->key() == Qt::Key_Delete || event->key() == Qt::Key_Backspace;
-  if (erases && cell.column() == Size && cell.data(EditableRole).toBool()) return enterSize(cell, {});
+  const bool isFeed = cell.column() == Size || cell.data(ValuesRole).toBool();
+  if (erases && isFeed && cell.data(EditableRole).toBool()) return enter(cell, {});
   const bool isEnter = event->key() == Qt::Key_Return || event->key() == Qt::Key_Enter;
   if (!isEnter || state() == EditingState || !cell.isValid()) return QTreeWidget::keyPressEvent(event);
   if (cell.parent().isValid()) return edit(cell);
-  showFeedMenu(inputAt(cell), viewport()->mapToGlobal(visualRect(cell).bottomLeft()));
+  showFeedMenu(cell, viewport()->mapToGlobal(visualRect(cell).bottomLeft()));
 }
 
 // Tab goes down a column, which is how sizes are typed in; left and right change the column.
@@ -308,7 +455,7 @@ QModelIndex AxesTree::moveCursor(CursorAction action, Qt::KeyboardModifiers modi
 
 void AxesTree::contextMenuEvent(QContextMenuEvent* event) {
   const bool byMouse = event->reason() == QContextMenuEvent::Mouse;
-  showFeedMenu(inputAt(byMouse ? indexAt(event->pos()) : currentIndex()), event->globalPos());
+  showFeedMenu(byMouse ? indexAt(event->pos()) : currentIndex(), event->globalPos());
 }
 
 void AxesTree::dragEnterEvent(QDragEnterEvent* event) {
@@ -324,7 +471,8 @@ void AxesTree::dragMoveEvent(QDragMoveEvent* event) {
 }
 
 void AxesTree::dropEvent(QDropEvent* event) {
-  const ValueId input = inputAt(indexAt(event->position().toPoint()));
+  const InputGroup* group = groupAt(indexAt(event->position().toPoint()));
+  const ValueId input = group != nullptr && group->inputs.size() == 1 ? group->inputs.front() : ValueId{};
   for (const QUrl& url : event->mimeData()->urls()) feedFromFile(document_, url.toLocalFile(), input, window());
   event->acceptProposedAction();
 }

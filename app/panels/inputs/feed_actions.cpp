@@ -4,6 +4,8 @@
 #include <QFileInfo>
 #include <QMenu>
 
+#include <algorithm>
+
 #include "app/document/document.h"
 #include "app/document/job_list.h"
 #include "app/panels/inputs/media_feeds.h"
@@ -17,6 +19,7 @@
 #include "core/feeds/adaptations.h"
 #include "core/feeds/input_type.h"
 #include "core/feeds/side_files.h"
+#include "core/passes/by_hand/literals.h"
 #include "core/tensor/exact.h"
 
 namespace onnxscope {
@@ -92,28 +95,46 @@ void typeValues(Document& document, ValueId input, QWidget* parent) {
       });
 }
 
+std::vector<std::string> namesOfInputs(const Model& model, const std::vector<ValueId>& inputs) {
+  std::vector<std::string> names;
+  for (const ValueId input : inputs) names.push_back(model.value(input).name);
+  return names;
+}
+
 // Fed values are replaced by generated ones of the same shape, unless `keepShape` is false.
-void generate(Document& document, const std::string& name, Fill fill, bool keepShape) {
+void generate(Document& document, const std::vector<std::string>& names, Fill fill, bool keepShape) {
   FeedPlan plan = document.feedPlan();
-  const auto given = plan.given.find(name);
-  if (keepShape && given != plan.given.end() && given->second.isTensor())
-    plan.shapes[name] = given->second.tensor.dims();
-  if (!keepShape) plan.shapes.erase(name);
-  plan.given.erase(name);
-  plan.origins.erase(name);
-  plan.fills.erase(name);
-  if (fill != Fill::Automatic) plan.fills[name] = fill;
+  for (const std::string& name : names) {
+    const auto given = plan.given.find(name);
+    if (keepShape && given != plan.given.end() && given->second.isTensor())
+      plan.shapes[name] = given->second.tensor.dims();
+    if (!keepShape) plan.shapes.erase(name);
+    plan.given.erase(name);
+    plan.origins.erase(name);
+    plan.fills.erase(name);
+    if (fill != Fill::Automatic) plan.fills[name] = fill;
+  }
   plan.generateMissing = true;
   document.setFeedPlan(std::move(plan));
 }
 
-void addFills(QMenu& menu, Document& document, const std::string& name) {
+void addClear(QMenu& menu, Document& document, const std::vector<std::string>& names) {
   const FeedPlan& plan = document.feedPlan();
+  QAction* clear =
+      menu.addAction("&Clear", &document, [&document, names] { generate(document, names, Fill::Automatic, false); });
+  withId("input.clear", clear)->setEnabled(std::ranges::any_of(names, [&](const std::string& name) {
+    return plan.given.contains(name) || plan.shapes.contains(name) || plan.fills.contains(name);
+  }));
+}
+
+void addFills(QMenu& menu, Document& document, const std::vector<std::string>& names) {
+  const FeedPlan& plan = document.feedPlan();
+  const std::string& name = names.front();
   const Fill current = plan.fills.contains(name) ? plan.fills.at(name) : Fill::Automatic;
   auto* group = new QActionGroup(&menu);
   const auto add = [&](const char* id, const QString& text, Fill fill) {
     QAction* action =
-        menu.addAction(text, &document, [&document, name, fill] { generate(document, name, fill, true); });
+        menu.addAction(text, &document, [&document, names, fill] { generate(document, names, fill, true); });
     action->setCheckable(true);
     action->setChecked(fill == current && !plan.given.contains(name));
     group->addAction(withId(id, action));
@@ -158,7 +179,6 @@ void chooseFile(Document& document, ValueId input, QWidget* parent, const QStrin
 void fillFeedMenu(QMenu& menu, Document& document, ValueId input, QWidget* parent) {
   const Value& value = document.model()->value(input);
   const DeclaredType& type = fedType(*document.model(), input);
-  const FeedPlan& plan = document.feedPlan();
   const std::string name = value.name;
   const bool isTensor = type.contained.empty();
 
@@ -182,10 +202,31 @@ void fillFeedMenu(QMenu& menu, Document& document, ValueId input, QWidget* paren
     typeValues(document, input, parent);
   })->setEnabled(isTensor);
   menu.addSeparator();
-  if (!value.weight) addFills(menu, document, name);
-  add("input.clear", "&Clear", [&document, name] {
-    generate(document, name, Fill::Automatic, false);
-  })->setEnabled(plan.given.contains(name) || plan.shapes.contains(name) || plan.fills.contains(name));
+  if (!value.weight) addFills(menu, document, {name});
+  addClear(menu, document, {name});
+}
+
+void fillFamilyMenu(QMenu& menu, Document& document, const std::vector<ValueId>& inputs) {
+  const std::vector<std::string> names = namesOfInputs(*document.model(), inputs);
+  addFills(menu, document, names);
+  addClear(menu, document, names);
+}
+
+void clearFeeds(Document& document, const std::vector<ValueId>& inputs) {
+  generate(document, namesOfInputs(*document.model(), inputs), Fill::Automatic, false);
+}
+
+void feedFromText(Document& document, ValueId input, const std::string& text) {
+  const DeclaredType& type = fedType(*document.model(), input);
+  const auto parse = [text, element = elementTypeFor(type), pattern = patternOf(type)]() -> Result<Tensor> {
+    const Result<Tensor> typed =
+        element == ElementType::String ? Tensor::ofStrings({}, {text}) : parseTensorText(text, element);
+    const std::optional<int64_t> count = pattern ? elementCount(*pattern) : std::nullopt;
+    if (!typed || !count) return typed;
+    if (typed->count() != count) return fail("it takes {}, not {}", counted(*count, "value"), typed->count());
+    return typed->reshaped(*pattern);
+  };
+  feedWhenMade(document, document.model()->value(input).name, "typed", parse);
 }
 
 void feedFromFile(Document& document, const QString& path, ValueId input, QWidget* parent) {

@@ -7,6 +7,7 @@
 #include "app/services/plan_edits.h"
 #include "app/style/text.h"
 #include "core/model/model.h"
+#include "core/shapes/requirement_text.h"
 #include "core/shapes/size_search.h"
 
 namespace onnxscope {
@@ -56,7 +57,8 @@ QString RequirementsView::row(const Requirement& requirement, bool inBranch) {
   const QString name =
       fontMetrics().elidedText(qs(document_.model()->displayName(node)), Qt::ElideLeft, inBranch ? 140 : 200);
   const QString place = link(name.toHtmlEscaped(), [this, node] { document_.reveal({node}); });
-  return "<tr><td>" + statusImage(status) + "</td><td width='100%'>" + html(requirement.condition.sentence()) + "<br>" +
+  return "<tr><td>" + statusImage(status) + "</td><td width='100%'>" +
+         html(requirementSentence(*document_.model(), *document_.symbolicShapes(), requirement.condition)) + "<br>" +
          styled("muted", inBranch ? "if it runs, at " : "at ") + place + "</td></tr>";
 }
 
@@ -66,8 +68,9 @@ QString RequirementsView::suggestions() {
     QStringList changes;
     for (const auto& [symbol, size] : sizes) {
       const Sizes& current = document_.analysis()->feedShapes.sizes;
-      if (!current.contains(symbol) || current.at(symbol) != size)
-        changes << html(symbol) + " = " + QString::number(size);
+      if (current.contains(symbol) && current.at(symbol) == size) continue;
+      changes << html(symbolInWords(*document_.model(), *document_.symbolicShapes(), symbol)) + " = " +
+                     QString::number(size);
     }
     text += "<p>" + styled("muted", text.isEmpty() ? "Try " : "or ") +
             link(changes.join(", "),

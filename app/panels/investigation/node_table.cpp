@@ -2,12 +2,16 @@
 
 #include <QAbstractTableModel>
 #include <QHeaderView>
+#include <QPainter>
 #include <QScopedValueRollback>
+#include <QStyledItemDelegate>
 
 #include <numeric>
 
 #include "app/document/document.h"
+#include "app/panels/investigation/heat.h"
 #include "app/style/text.h"
+#include "app/style/theme.h"
 #include "core/base/text.h"
 
 namespace onnxscope {
@@ -20,6 +24,12 @@ class NodeTable::Rows : public QAbstractTableModel {
     beginResetModel();
     nodes = std::move(newNodes);
     columns = std::move(newColumns);
+    modules.assign(nodes.size(), {});
+    largest.assign(columns.size(), 0);
+    for (size_t column = 0; column < columns.size(); ++column) {
+      for (int row = 0; columns[column].hasBar && row < std::ssize(nodes); ++row)
+        largest[column] = std::max(largest[column], columns[column].number(row));
+    }
     order.resize(nodes.size());
     std::iota(order.begin(), order.end(), 0);
     endResetModel();
@@ -64,13 +74,44 @@ class NodeTable::Rows : public QAbstractTableModel {
   }
 
   std::vector<NodeId> nodes;
+  std::vector<std::string> modules;
   std::vector<Column> columns;
+  std::vector<double> largest;  // By column, for those with bars.
   std::vector<int> order;
 };
+
+// Draws a bar at the left of a cell, whose figure stands at the right.
+class NodeTable::BarDelegate : public QStyledItemDelegate {
+ public:
+  explicit BarDelegate(Rows* rows) : QStyledItemDelegate(rows), rows_(rows) {}
+
+  void paint(QPainter* painter, const QStyleOptionViewItem& option, const QModelIndex& cell) const override {
+    QStyledItemDelegate::paint(painter, option, cell);
+    const double largest = rows_->largest[cell.column()];
+    const double share = largest > 0 ? rows_->columns[cell.column()].number(rows_->order[cell.row()]) / largest : 0;
+    const int room = option.rect.width() - option.fontMetrics.horizontalAdvance("<0.1%") - 22;
+    if (share <= 0 || room <= 0) return;
+    painter->save();
+    painter->setRenderHint(QPainter::Antialiasing);
+    painter->setPen(Qt::NoPen);
+    painter->setBrush(currentTheme().tint(currentTheme().accent, 0.7));
+    painter->drawRoundedRect(
+        QRectF(option.rect.left() + 4, QRectF(option.rect).center().y() - 4, std::max(share * room, 2.0), 8), 2, 2);
+    painter->restore();
+  }
+
+ private:
+  const Rows* rows_;
+};
+
+NodeTable::Column NodeTable::shareColumn(std::function<double(int row)> share) {
+  return {"Share", 116, [share](int row) { return percentText(share(row)); }, share, true, true};
+}
 
 NodeTable::NodeTable(Document& document, const QString& name) : document_(document), rows_(new Rows(this)) {
   setAccessibleName(name);
   setModel(rows_);
+  setItemDelegate(new BarDelegate(rows_));
   setRootIsDecorated(false);
   setUniformRowHeights(true);
   setAllColumnsShowFocus(true);
@@ -81,7 +122,9 @@ NodeTable::NodeTable(Document& document, const QString& name) : document_(docume
   setStyleSheet("QHeaderView::section { padding-right: 14px; } QTreeView::item { padding-right: 10px; }");
   connect(selectionModel(), &QItemSelectionModel::currentRowChanged, this, [this] {
     const int row = currentRow();
-    if (!isFollowing_ && row >= 0 && rows_->nodes[row]) document_.reveal({.node = rows_->nodes[row]});
+    if (isFollowing_ || row < 0) return;
+    if (!rows_->modules[row].empty()) return document_.revealModule(rows_->modules[row]);
+    if (rows_->nodes[row]) document_.reveal({.node = rows_->nodes[row]});
   });
   connect(&document, &Document::selectionChanged, this, &NodeTable::followSelection);
 }
@@ -96,6 +139,8 @@ void NodeTable::setRows(std::vector<NodeId> nodes, std::vector<Column> columns, 
   sortByColumn(sortColumn, order);
 }
 
+void NodeTable::setModules(std::vector<std::string> keys) { rows_->modules = std::move(keys); }
+
 int NodeTable::currentRow() const { return currentIndex().isValid() ? rows_->order[currentIndex().row()] : -1; }
 
 void NodeTable::chooseRow(int row) {
@@ -104,10 +149,14 @@ void NodeTable::chooseRow(int row) {
 }
 
 void NodeTable::followSelection() {
-  const NodeId selected = document_.selection().node;
-  if (!selected || (currentRow() >= 0 && rows_->nodes[currentRow()] == selected)) return;
+  const NodeId node = document_.selection().node;
+  const std::string module = document_.selected().singleModule();
+  const auto isSelected = [&](int row) { return node ? rows_->nodes[row] == node : rows_->modules[row] == module; };
+  if ((!node && module.empty()) || (currentRow() >= 0 && isSelected(currentRow()))) return;
+  int row = 0;
+  while (row < std::ssize(rows_->nodes) && !isSelected(row)) ++row;
   const QScopedValueRollback following(isFollowing_, true);
-  chooseRow(static_cast<int>(std::ranges::find(rows_->nodes, selected) - rows_->nodes.begin()));
+  chooseRow(row);
 }
 
 }  // namespace onnxscope

@@ -6,91 +6,85 @@
 #include <QSplitter>
 #include <QVBoxLayout>
 
-#include <cmath>
-
+#include "app/document/costs.h"
+#include "app/panels/investigation/heat.h"
 #include "app/panels/investigation/node_table.h"
+#include "app/panels/investigation/sweep_view.h"
 #include "app/services/profile.h"
 #include "app/style/controls.h"
 #include "app/style/text.h"
-#include "app/widgets/plot.h"
-#include "core/base/text.h"
-#include "core/model/model.h"
 
 namespace onnxscope {
 namespace {
 
-constexpr size_t mostBars = 40;
-
-Marks heatOf(const Profile& profile) {
-  Marks marks;
-  for (const ProfileRow& row : profile.nodes) {
-    if (!row.node || row.seconds <= 0) continue;
-    // The root keeps the second rank visible beside one node that takes most of the time.
-    marks.heat[row.node] = std::sqrt(row.seconds / profile.nodes.front().seconds);
-    marks.badges[row.node] = durationText(row.seconds);
-  }
+Marks heatOf(const Profile& profile, const layout::Structure& structure) {
+  Marks marks = heatMarks(structure, profile.secondsByNode, profile.kernelSeconds, durationText);
   for (const auto& [node, lead] : profile.fusedInto) marks.badges[node] = "fused";
   return marks;
 }
 
-class ProfileView : public QWidget {
+class ProfileView : public QSplitter {
  public:
-  ProfileView(Document& document, Profile profile, std::function<void()> again)
-      : profile_(std::move(profile)), table_(new NodeTable(document, "Times")), plot_(new Plot) {
+  ProfileView(Document& document, const AnalysisPtr& analysis, std::shared_ptr<const Profile> profile,
+              std::function<void()> again)
+      : profile_(std::move(profile)), table_(new NodeTable(document, "Times")) {
+    table_->setTextElideMode(Qt::ElideLeft);
     auto* grouping = new QComboBox;
     grouping->setAccessibleName("Group by");
     grouping->addItems({"By node", "By operator"});
-    if (!profile_.modules.empty()) grouping->addItem("By module");
+    if (!profile_->modules.empty()) grouping->addItem("By module");
+    const Timing& timing = profile_->timing;
+    QLabel* summary = plainLabel(qs(
+        fmt::format("Median {}, 95th percentile {}", durationText(timing.median), durationText(timing.percentile95))));
+    summary->setToolTip(plainToolTip(qs(timing.summary() + "\n" + profile_->summary())));
+    summary->setMinimumWidth(1);
     auto* bar = new QHBoxLayout;
-    bar->setContentsMargins(12, 6, 12, 6);
-    bar->setSpacing(12);
+    bar->setContentsMargins(12, 6, 6, 4);
+    bar->setSpacing(8);
     bar->addWidget(grouping);
-    bar->addWidget(plainLabel(qs(profile_.summary())), 1);
-    bar->addWidget(linkButton("Profile again", std::move(again)));
-    plot_->setAccessibleName("Plot of the times");
-    auto* splitter = new QSplitter;
-    splitter->addWidget(table_);
-    splitter->addWidget(plot_);
-    splitter->setSizes({520, 280});
-    auto* layout = new QVBoxLayout(this);
+    bar->addWidget(summary, 1);
+    bar->addWidget(linkButton("Again", std::move(again)));
+    auto* times = new QWidget;
+    auto* layout = new QVBoxLayout(times);
     layout->setContentsMargins({});
     layout->setSpacing(0);
     layout->addLayout(bar);
-    layout->addWidget(splitter, 1);
+    if (profile_->isByNode || profile_->nodes.empty()) {
+      QLabel* caveat = plainLabel(qs(profile_->summary()), TextRole::Muted);
+      caveat->setContentsMargins(12, 0, 12, 4);
+      layout->addWidget(caveat);
+    }
+    layout->addWidget(table_, 1);
+    addWidget(times);
+    if (SweepView::hasSymbols(*analysis)) addWidget(new SweepView(document, analysis));
+    setHandleWidth(1);
+    setSizes({660, 340});
     connect(grouping, &QComboBox::currentIndexChanged, this, &ProfileView::showRows);
-    connect(plot_, &Plot::pointClicked, table_, &NodeTable::chooseRow);
     showRows(0);
   }
 
  private:
   void showRows(int grouping) {
-    const auto& rows = *std::array{&profile_.nodes, &profile_.operators, &profile_.modules}[grouping];
-    const QString subject = std::array{"Node", "Operator", "Module"}[grouping];
+    const auto& rows = *std::array{&profile_->nodes, &profile_->operators, &profile_->families}[grouping];
     std::vector<NodeId> nodes;
-    Plot::Series bars;
+    std::vector<std::string> modules;
     for (const ProfileRow& row : rows) {
       nodes.push_back(row.node);
-      if (nodes.size() > mostBars) continue;
-      bars.x.push_back(static_cast<double>(nodes.size()));
-      bars.y.push_back(row.seconds * 1e3);
+      modules.push_back(row.module);
     }
     const auto seconds = [&rows](int row) { return rows[row].seconds; };
-    const auto share = [=, this](int row) { return fmt::format("{:.1f}%", 100 * profile_.shareOf(seconds(row))); };
     table_->setRows(
         std::move(nodes),
-        {{subject, 0, [&rows](int row) { return rows[row].name; }},
-         {grouping == 0 ? "Operator" : "Size", grouping == 0 ? 140 : 90, [&rows](int row) { return rows[row].detail; }},
-         {"Time", 84, [=](int row) { return durationText(seconds(row)); }, seconds, true},
-         {"Share", 72, share, seconds, true}},
+        {{std::array{"Node", "Operator", "Module"}[grouping], 0, [&rows](int row) { return rows[row].name; }},
+         {grouping == 0 ? "Operator" : "Size", 84, [&rows](int row) { return rows[row].detail; }},
+         {"Time", 76, [=](int row) { return durationText(seconds(row)); }, seconds, true},
+         NodeTable::shareColumn([=, this](int row) { return profile_->shareOf(seconds(row)); })},
         2, Qt::DescendingOrder);
-    plot_->setBars(std::move(bars), 1,
-                   [&rows](int row) { return qs(printable(rows[row].name) + '\n' + durationText(rows[row].seconds)); });
-    plot_->setAxisTitles(subject + "s, slowest first", "ms");
+    table_->setModules(std::move(modules));
   }
 
-  Profile profile_;
+  std::shared_ptr<const Profile> profile_;
   NodeTable* table_;
-  Plot* plot_;
 };
 
 }  // namespace
@@ -106,9 +100,14 @@ void ProfilePanel::profile() {
     const Result<RunResult> run = worker->run(analysis.model, feeds, config, profiledRun, progress);
     if (!run) return fail(run.error());
     if (run->failure) return fail("the model fails on these feeds, so it cannot be profiled. Press F5 to see why");
-    return [this, times = summariseProfile(analysis.model, analysis.symbolic, *run)] {
-      setMarks(heatOf(times));
-      return new ProfileView(document(), times, [this] { profile(); });
+    const Result<Timing> timing = timeRuns(*worker, analysis.model, feeds, config, 0, progress);
+    if (!timing) return fail(timing.error());
+    const auto times = std::make_shared<Profile>(summariseProfile(analysis.model, analysis.symbolic, *run));
+    times->timing = *timing;
+    return [this, times, profiled = std::make_shared<const Analysis>(analysis)] {
+      document().costs().setProfile(times);
+      setMarks(heatOf(*times, *document().structure()));
+      return new ProfileView(document(), profiled, times, [this] { profile(); });
     };
   });
 }

@@ -1,28 +1,11 @@
 #include "app/services/reports/run_json.h"
 
-#include "app/services/profile.h"
 #include "app/services/reports/diagnostics_json.h"
+#include "app/services/reports/profile_json.h"
 #include "core/model/model.h"
 
 namespace onnxscope {
 namespace {
-
-Json rowsJson(const std::vector<ProfileRow>& rows) {
-  Json json = Json::array();
-  for (const ProfileRow& row : rows)
-    json.push_back({{"name", row.name}, {"detail", row.detail}, {"seconds", row.seconds}});
-  return json;
-}
-
-Json profileJson(const Profile& profile) {
-  return {{"run_seconds", profile.runSeconds},
-          {"kernel_seconds", profile.kernelSeconds},
-          {"attributed_seconds", profile.attributedSeconds},
-          {"timed_by_node", profile.isByNode},
-          {"nodes", rowsJson(profile.nodes)},
-          {"operators", rowsJson(profile.operators)},
-          {"modules", rowsJson(profile.modules)}};
-}
 
 Json optimizerCheckJson(const OptimizerCheck& check) {
   constexpr std::array outcomes{"agrees", "rounding", "fault", "unknown"};
@@ -31,7 +14,7 @@ Json optimizerCheckJson(const OptimizerCheck& check) {
 
 }  // namespace
 
-Json runJson(const DiagnosedRun& run) {
+Json runJson(const DiagnosedRun& run, const std::optional<Profile>& profile) {
   Json json;
   json["diagnostics"] = diagnosticsJson(*run.analysis->model, run.diagnostics);
   json["provider"] = run.config.spec();
@@ -47,8 +30,7 @@ Json runJson(const DiagnosedRun& run) {
   json["optimizer_check"] = run.optimizerCheck ? optimizerCheckJson(*run.optimizerCheck) : Json();
   json["load_seconds"] = run.result.loadSeconds;
   json["run_seconds"] = run.result.runSeconds;
-  if (!run.result.profile.empty())
-    json["profile"] = profileJson(summariseProfile(run.analysis->model, run.analysis->symbolic, run.result));
+  if (profile) json["profile"] = profileJson(*profile);
   return json;
 }
 

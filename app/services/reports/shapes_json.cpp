@@ -2,6 +2,7 @@
 
 #include "app/services/reports/json.h"
 #include "app/services/reports/shape_listing.h"
+#include "core/shapes/requirement_text.h"
 
 namespace onnxscope {
 namespace {
@@ -15,10 +16,11 @@ Json axisJson(const Expr& size) {
 Json requirementsJson(const ShapeListing& listing, std::span<const Requirement> requirements) {
   Json list = Json::array();
   for (const Requirement& requirement : requirements) {
-    Json& entry = list.emplace_back(Json{{"condition", requirement.condition.text()},
-                                         {"node", listing.model.displayName(requirement.node)},
-                                         {"node_id", requirement.node.index},
-                                         {"message", requirement.condition.sentence()}});
+    Json& entry = list.emplace_back(
+        Json{{"condition", requirement.condition.text()},
+             {"node", listing.model.displayName(requirement.node)},
+             {"node_id", requirement.node.index},
+             {"message", requirementSentence(listing.model, listing.symbolic, requirement.condition)}});
     const Truth met = requirement.condition.evaluate(listing.sizes);
     if (met != Truth::Unknown) entry["met"] = met == Truth::Yes;
   }

@@ -9,6 +9,7 @@
 #include "app/window/editing/dialogs.h"
 #include "app/window/editing/edit_dialog.h"
 #include "app/window/editing/targets.h"
+#include "core/ops/boundary.h"
 #include "core/passes/axes.h"
 #include "core/passes/by_hand/names.h"
 #include "core/passes/by_hand/outputs.h"
@@ -160,8 +161,12 @@ void askToExtract(Document& document, QWidget* parent) {
   auto* dialog =
       new EditDialog(document, parent, "Extract Part", "Keep only the part between these tensors", "Extract");
   const Model& model = dialog->model();
-  auto* from = new TensorList(model, {}, "the model's own inputs");
-  auto* to = new TensorList(model, selectedTensors(model, document.selection()), "the model's own outputs");
+  // One node ends a part, where a module or several nodes are the part.
+  const bool isPart = document.selection() == Selection{} && !document.selectedNodes().empty();
+  const ops::Boundary ends =
+      isPart ? ops::boundaryOf(model, document.selectedNodes()) : ops::Boundary{.outputs = selectedResults(document)};
+  auto* from = new TensorList(model, ends.inputs, "the model's own inputs");
+  auto* to = new TensorList(model, ends.outputs, "the model's own outputs");
   auto* holder = new QWidget;
   QFormLayout* form = nestedForm(holder);
   addLabelledRow(form, "From", from);

@@ -16,6 +16,7 @@
 #include "core/passes/by_hand/literals.h"
 #include "core/passes/by_hand/names.h"
 #include "core/passes/by_hand/values.h"
+#include "core/passes/in_turn.h"
 
 namespace onnxscope {
 namespace {
@@ -28,6 +29,18 @@ QComboBox* addConstantChoice(EditDialog& dialog, const QString& label, const std
         fmt::format("{}   {} {}", dialog.model().value(id).name, typeName(weight->type()), dimsText(weight->dims())));
   }
   return dialog.addChoice(label, choices);
+}
+
+// The node's attributes, with the changes that turn those of `example` into `edited`.
+std::vector<Attribute> changedAlike(Node node, const Node& example, const std::vector<Attribute>& edited) {
+  std::erase_if(node.attributes, [&](const Attribute& attribute) {
+    return example.attribute(attribute.name) != nullptr &&
+           std::ranges::count(edited, attribute.name, &Attribute::name) == 0;
+  });
+  for (const Attribute& attribute : edited) {
+    if (std::ranges::count(example.attributes, attribute) == 0) node.setAttribute(attribute);
+  }
+  return node.attributes;
 }
 
 }  // namespace
@@ -53,14 +66,23 @@ void askToRename(Document& document, QWidget* parent) {
 
 void askForAttributes(Document& document, QWidget* parent) {
   const Model& model = *document.model();
-  const Node& node = model.node(document.selection().node);
-  auto* dialog =
-      new EditDialog(document, parent, "Edit Attributes", selectionText(model, document.selection()), "Apply");
+  const std::vector<NodeId> nodes = selectedOfOneOperator(document);
+  const Node& node = model.node(nodes.front());
+  const bool isOne = nodes.size() == 1;
+  const std::string subject = isOne ? model.displayName(node.id) : counted(std::ssize(nodes), node.opType + " node");
+  auto* dialog = new EditDialog(document, parent, "Edit Attributes",
+                                isOne ? selectionText(model, {node.id}) : qs(subject), "Apply");
   auto* form = new AttributeForm(findSchema(model, node), node.attributes);
   dialog->addRow(scrolling(form, 420));
-  dialog->addHint("Clear a field to remove its attribute.");
-  dialog->open([form, id = node.id, title = "Edit the attributes of " + qs(model.displayName(node.id))] {
-    return form->attributes().map([&](const auto& attributes) { return titled(setAttributes(id, attributes), title); });
+  dialog->addHint(isOne ? "Clear a field to remove its attribute."
+                        : "These are the first node's attributes. Those that you change or clear are changed in all.");
+  dialog->open([&model, form, nodes, subject] {
+    return form->attributes().map([&](const std::vector<Attribute>& edited) {
+      std::vector<Edit> edits{setAttributes(nodes.front(), edited)};
+      for (const NodeId id : std::span(nodes).subspan(1))
+        edits.push_back(setAttributes(id, changedAlike(model.node(id), model.node(nodes.front()), edited)));
+      return inTurn("Edit the attributes of " + subject, std::move(edits));
+    });
   });
 }
 

@@ -2,13 +2,40 @@
 
 #include <algorithm>
 
+#include "app/document/document.h"
 #include "app/style/text.h"
 #include "core/diagnose/wording.h"
 #include "core/model/schema.h"
 #include "core/model/traversal.h"
+#include "core/ops/boundary.h"
 #include "core/passes/by_hand/literals.h"
 
 namespace onnxscope {
+
+std::vector<ValueId> selectedResults(const Document& document) {
+  const Model& model = *document.model();
+  std::vector<ValueId> values;
+  std::set<ValueId> seen;
+  const auto add = [&](const std::vector<ValueId>& more) {
+    std::ranges::copy_if(more, std::back_inserter(values), [&](ValueId id) { return seen.insert(id).second; });
+  };
+  if (!document.selected().modules.empty()) add(ops::boundaryOf(model, document.selectedNodes()).outputs);
+  for (const Selection part : document.selected().parts) add(selectedTensors(model, part));
+  return values;
+}
+
+std::vector<NodeId> selectedOfOneOperator(const Document& document) {
+  const Model& model = *document.model();
+  std::vector<NodeId> nodes;
+  if (!document.selected().modules.empty()) return nodes;
+  for (const Selection part : document.selected().parts) {
+    if (!part.node) return {};
+    nodes.push_back(part.node);
+    const Node& first = model.node(nodes.front());
+    if (model.node(part.node).opType != first.opType || model.node(part.node).domain != first.domain) return {};
+  }
+  return nodes;
+}
 
 std::vector<ValueId> selectedTensors(const Model& model, Selection selection) {
   std::vector<ValueId> values =

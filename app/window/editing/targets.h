@@ -8,6 +8,13 @@
 // What an edit can apply to, given what is selected. All are empty when nothing fits.
 namespace onnxscope {
 
+class Document;
+
+// The selected tensors, the outputs of the selected nodes, and what leaves the selected modules.
+std::vector<ValueId> selectedResults(const Document& document);
+// The selection, if it has only nodes and all have one operator.
+std::vector<NodeId> selectedOfOneOperator(const Document& document);
+
 // The selected tensor, or the selected node's outputs.
 std::vector<ValueId> selectedTensors(const Model& model, Selection selection);
 // The selected constant, or those that the selected node holds or reads, since the canvas folds them into it.

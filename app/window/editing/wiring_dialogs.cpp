@@ -16,6 +16,7 @@
 #include "core/passes/by_hand/insertion.h"
 #include "core/passes/by_hand/literals.h"
 #include "core/passes/by_hand/wiring.h"
+#include "core/passes/in_turn.h"
 
 namespace onnxscope {
 namespace {
@@ -137,13 +138,21 @@ class OperatorForm : public QWidget {
 }  // namespace
 
 void askToInsertCast(Document& document, QWidget* parent) {
+  const bool isOne = document.selection() != Selection{};
+  const std::vector<ValueId> tensors = selectedResults(document);
+  const std::string several = counted(std::ssize(tensors), "tensor");
   auto* dialog =
-      new EditDialog(document, parent, "Insert Cast", selectionText(*document.model(), document.selection()), "Insert");
-  const auto edge = addEdgeChoice(*dialog);
+      new EditDialog(document, parent, "Insert Cast",
+                     isOne ? selectionText(*document.model(), document.selection()) : qs("After " + several), "Insert");
+  const std::function<Edge()> edge = isOne ? addEdgeChoice(*dialog) : nullptr;
   QComboBox* type = dialog->addChoice("To type", elementTypeNames());
   type->setFocus();
   dialog->open([=]() -> Result<Edit> {
-    return insertCast(edge().value, edge().onlyFor, *elementTypeFromName(type->currentText().toStdString()));
+    const ElementType to = *elementTypeFromName(type->currentText().toStdString());
+    if (isOne) return insertCast(edge().value, edge().onlyFor, to);
+    std::vector<Edit> casts;
+    for (const ValueId tensor : tensors) casts.push_back(insertCast(tensor, {}, to));
+    return inTurn("Cast " + several, std::move(casts));
   });
 }
 

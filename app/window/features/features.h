@@ -10,6 +10,7 @@ class Workbench;
 void addProblems(Workbench& workbench);
 void addRunning(Workbench& workbench);
 void addViewing(Workbench& workbench);
+void addExploring(Workbench& workbench);
 void addHelp(Workbench& workbench);
 void addUndo(Workbench& workbench);
 void addLog(Workbench& workbench);

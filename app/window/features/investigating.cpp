@@ -4,6 +4,7 @@
 #include "app/panels/investigation/blame_panel.h"
 #include "app/panels/investigation/compare_dialog.h"
 #include "app/panels/investigation/compare_panel.h"
+#include "app/panels/investigation/cost_panel.h"
 #include "app/panels/investigation/profile_panel.h"
 #include "app/panels/investigation/reduce_panel.h"
 #include "app/window/features/features.h"
@@ -48,6 +49,8 @@ void startComparison(Workbench& workbench, CompareRequest request, std::string o
 }
 
 void addInvestigating(Workbench& workbench) {
+  auto* cost = new CostPanel(workbench.document(), workbench.graphView().addMarkLayer());
+  workbench.addPanel(cost, "Cost");
   addJobPanel(workbench, new ProfilePanel(workbench.document()), "Profile");
   const auto add = [&](const char* id, const QString& text, const char* shortcut, void (*start)(Workbench&)) {
     workbench.addAction(id, workbench.menu(Workbench::Menu::Tools), text, QKeySequence(shortcut),
@@ -55,6 +58,8 @@ void addInvestigating(Workbench& workbench) {
   };
   add("tools.compare", "&Compare…", "Ctrl+Alt+C", compare);
   add("tools.blame", "&Blame the Optimiser", "Ctrl+Alt+B", blame);
+  workbench.addAction("tools.cost", workbench.menu(Workbench::Menu::Tools), "Cos&t", QKeySequence("Ctrl+Alt+K"),
+                      [&workbench, cost] { workbench.showPanel(cost); });
   add("tools.profile", "&Profile", "Ctrl+Alt+P", profile);
   add("tools.reduce", "&Reduce for a Bug Report", "Ctrl+Alt+R", reduce);
 }

@@ -11,7 +11,7 @@
 #include "app/window/stepping/step_session.h"
 #include "app/window/stepping/values_panel.h"
 #include "app/window/workbench.h"
-#include "core/model/model.h"
+#include "core/layout/structure.h"
 
 namespace onnxscope {
 namespace {
@@ -24,6 +24,10 @@ Marks steppingMarks(const Document& document, const Pause* pause) {
   if (pause == nullptr) return marks;
   marks.current = pause->state.next;
   marks.done.insert(pause->state.done.begin(), pause->state.done.end());
+  for (const NodeId node : pause->nonFinite) {
+    marks.done.erase(node);
+    marks.warned.insert(node);
+  }
   for (const auto& [value, seen] : pause->state.observed) {
     if (seen.kind == Datum::Kind::Tensor) marks.observedShapes.emplace(value, compactDimsText(seen.dims));
   }
@@ -78,10 +82,30 @@ class StepActions : public QObject {
     session_.go([node] { return StepCommand{.breakpoints = {node}}; });
   }
 
+  // The selected nodes, and the first card of each selected module.
+  std::vector<NodeId> breakpointTargets() const {
+    std::vector<NodeId> nodes;
+    for (const Selection part : document_.selected().parts) {
+      if (part.node) nodes.push_back(part.node);
+    }
+    for (const std::string& key : document_.selected().modules) {
+      const layout::StructurePtr structure = document_.structure();
+      layout::Member first{.module = structure->moduleWithKey(key)};
+      while (!first.node && first.module >= 0 && !structure->modules[first.module].members.empty())
+        first = structure->modules[first.module].members.front();
+      if (first.node) nodes.push_back(first.node);
+    }
+    return nodes;
+  }
+
   void toggleBreakpoint() {
     std::set<NodeId> breakpoints = document_.breakpoints();
-    const NodeId node = document_.selection().node;
-    if (breakpoints.erase(node) == 0) breakpoints.insert(node);
+    const std::vector<NodeId> nodes = breakpointTargets();
+    const bool areAllSet = std::ranges::all_of(nodes, [&](NodeId node) { return breakpoints.contains(node); });
+    for (const NodeId node : nodes) {
+      if (areAllSet) breakpoints.erase(node);
+      if (!areAllSet) breakpoints.insert(node);
+    }
     document_.setBreakpoints(std::move(breakpoints));
   }
 
@@ -160,7 +184,7 @@ class StepActions : public QObject {
     menu_->addSeparator();
     workbench_.contextMenu()->addAction(add(
         "run.toggle-breakpoint", "To&ggle Breakpoint", Qt::Key_F9, [this] { toggleBreakpoint(); },
-        [this] { return isNodeSelected(); }));
+        [this] { return !breakpointTargets().empty(); }));
     add(
         "run.clear-breakpoints", "C&lear Breakpoints", Qt::CTRL | Qt::SHIFT | Qt::Key_F9,
         [this] { document_.setBreakpoints({}); }, [this] { return !document_.breakpoints().empty(); });
@@ -180,12 +204,6 @@ class StepActions : public QObject {
   QMenu* menu_;
 };
 
-// The selected edge, or the selected node's first output.
-ValueId selectedValue(const Document& document) {
-  const Selection selection = document.selection();
-  return selection.node ? document.model()->node(selection.node).output(0) : selection.value;
-}
-
 void addValues(Workbench& workbench, ValuesPanel* panel) {
   Document& document = workbench.document();
   workbench.addPanel(panel, "Values");
@@ -197,7 +215,7 @@ void addValues(Workbench& workbench, ValuesPanel* panel) {
   menu->addSeparator();
   workbench.contextMenu()->addAction(workbench.addAction(
       "run.show-values", menu, "Show &Values", {}, [&workbench, panel] { workbench.showPanel(panel); },
-      [&document] { return bool(selectedValue(document)); }));
+      [&document] { return !document.selected().empty(); }));
   QObject::connect(&workbench.graphView(), &GraphView::activated, panel,
                    [&workbench, panel] { workbench.showPanel(panel); });
 }

@@ -26,11 +26,13 @@ ValueFetcher::ValueFetcher(Document& document, StepSession& session, Fetched fet
 void ValueFetcher::forget() {
   wanted_ = {};
   ahead_.reset();
+  iterations_.reset();
   document_.jobs().cancel(job);
 }
 
 // A job under way is left to finish, since cancelling it would kill the worker and all that it has computed.
-void ValueFetcher::fetch(ValueId id) {
+void ValueFetcher::fetch(ValueId id, std::optional<int64_t> iteration) {
+  iteration_ = iteration;
   wanted_ = id;
   isStale_ = true;
   startWanted();
@@ -52,6 +54,7 @@ void ValueFetcher::startWanted() {
   if (const WeightPtr weight = model->storedData(id)) {
     return start(id, "Stored in the model", [weight](const Progress&) -> Result<Datum> { return weight->read(); });
   }
+  if (iteration_) return startAtIteration(id, *iteration_);
   if (pause && pause->state.observed.contains(id)) {
     const std::optional<int64_t> iteration = iterationOf(*model, pause->state, id);
     const QString origin = iteration ? QString("From iteration %1").arg(*iteration) : "As stepped";
@@ -71,6 +74,20 @@ void ValueFetcher::startWanted() {
   if (!isInput && document_.feedPlan().given.empty()) origin += ", on generated inputs";
   if (!isMain) origin += "; the last pass through its graph";
   start(id, origin, [ahead = ahead_, id](const Progress& progress) { return ahead->reach(id, progress); });
+}
+
+void ValueFetcher::startAtIteration(ValueId id, int64_t iteration) {
+  if (!iterations_) {
+    return document_.whenAnalysed(this, [this](const AnalysisPtr& analysis) {
+      if (!iterations_)
+        iterations_ = std::make_shared<IterationReader>(document_.worker(), analysis, document_.providerConfig());
+      startWanted();
+    });
+  }
+  start(id, QString("From iteration %1").arg(iteration),
+        [reader = iterations_, id, iteration](const Progress& progress) {
+          return reader->read(id, iteration, progress);
+        });
 }
 
 void ValueFetcher::start(ValueId id, const QString& origin, std::function<Result<Datum>(const Progress&)> work) {

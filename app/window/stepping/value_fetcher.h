@@ -2,6 +2,7 @@
 
 #include <QObject>
 
+#include "app/services/iteration_reader.h"
 #include "app/services/stepped_run.h"
 
 namespace onnxscope {
@@ -18,11 +19,12 @@ class ValueFetcher : public QObject {
 
   ValueFetcher(Document& document, StepSession& session, Fetched fetched, QObject* parent);
 
-  // Only the newest request is answered; "none" withdraws it.
-  void fetch(ValueId id);
+  // Only the newest request is answered; "none" withdraws it. `iteration` is for a value in a loop's body.
+  void fetch(ValueId id, std::optional<int64_t> iteration = {});
 
  private:
   void startWanted();
+  void startAtIteration(ValueId id, int64_t iteration);
   void start(ValueId id, const QString& origin, std::function<Result<Datum>(const Progress&)> work);
   void forget();
 
@@ -30,8 +32,10 @@ class ValueFetcher : public QObject {
   StepSession& session_;
   Fetched fetched_;
   ValueId wanted_;
+  std::optional<int64_t> iteration_;
   bool isStale_ = false;  // The request was renewed while its job ran.
   std::shared_ptr<SteppedRun> ahead_;
+  std::shared_ptr<IterationReader> iterations_;
 };
 
 }  // namespace onnxscope

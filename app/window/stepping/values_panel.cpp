@@ -4,6 +4,7 @@
 #include <QHeaderView>
 #include <QLabel>
 #include <QShowEvent>
+#include <QSpinBox>
 #include <QSplitter>
 #include <QTreeWidget>
 
@@ -15,6 +16,7 @@
 #include "app/window/stepping/value_fetcher.h"
 #include "core/base/text.h"
 #include "core/model/model.h"
+#include "core/ops/boundary.h"
 
 namespace onnxscope {
 namespace {
@@ -23,6 +25,7 @@ using Reason = StepState::Reason;
 
 enum Column { RoleColumn, NameColumn, ShapeColumn };
 constexpr size_t mostRows = 2000;
+constexpr int latestIteration = -1;
 constexpr int flickerMilliseconds = 120;
 
 std::string frameText(const Model& model, const StepFrame& frame) {
@@ -52,13 +55,16 @@ QString statusText(const Model& model, const Pause& pause) {
   std::vector<std::string> parts{headline(model, pause)};
   const std::vector<StepFrame> frames = framesOfPause(model, pause);
   for (auto frame = frames.rbegin(); frame != frames.rend(); ++frame) parts.push_back(frameText(model, *frame));
+  if (!pause.nonFinite.empty() && pause.state.reason != Reason::NonFinite)
+    parts.push_back(model.displayName(pause.nonFinite.front()) + " made NaN or Inf");
   parts.push_back(counted(std::ssize(pause.state.done), "node") + " done");
   return qs(printable(joined(parts, "  ·  ")));
 }
 
-QString statusKind(Reason reason) {
+QString statusKind(const Pause& pause) {
+  const Reason reason = pause.state.reason;
   if (reason == Reason::Failed) return "error";
-  if (reason == Reason::Finished) return "ok";
+  if (reason == Reason::Finished) return pause.nonFinite.empty() ? "ok" : "warning";
   return reason == Reason::NonFinite || reason == Reason::ShapeDiffers ? "warning" : "note";
 }
 
@@ -75,7 +81,9 @@ ValuesPanel::ValuesPanel(Document& document, StepSession& session)
       statusIcon_(new QLabel),
       status_(plainLabel({})),
       origin_(plainLabel({}, TextRole::Muted)),
-      empty_(plainLabel("Select a node or an edge to see its values, or press F10 to step.", TextRole::Muted)) {
+      iteration_(new QSpinBox),
+      empty_(
+          plainLabel("Select a node, an edge or a module to see its values, or press F10 to step.", TextRole::Muted)) {
   setAccessibleName("Values of the selection");
   paintAsSurface(this);
   status_->setObjectName("Step status");
@@ -83,24 +91,45 @@ ValuesPanel::ValuesPanel(Document& document, StepSession& session)
   status_->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Fixed);
   origin_->setObjectName("Origin of the values");
   origin_->setWordWrap(false);
+  iteration_->setAccessibleName("Iteration");
+  iteration_->setToolTip("The iteration of the loop whose values are shown, counted from 0");
+  iteration_->setRange(latestIteration, 9'999'999);
+  iteration_->setValue(latestIteration);
+  iteration_->setPrefix("Iteration ");
+  iteration_->setSpecialValueText("Latest iteration");
+  iteration_->setKeyboardTracking(false);
+  iteration_->hide();
+  connect(iteration_, &QSpinBox::valueChanged, this, [this] {
+    if (!rows_.empty()) showCurrentRow();
+  });
   empty_->setAlignment(Qt::AlignCenter);
   auto* header = new QHBoxLayout;
-  header->setContentsMargins(10, 5, 10, 3);
+  header->setContentsMargins(10, 3, 10, 1);
+  // As high without the picker as with it.
+  header->addStrut(iteration_->sizeHint().height());
   header->setSpacing(6);
   header->addWidget(statusIcon_);
   header->addWidget(status_, 1);
   header->addWidget(origin_);
+  header->addWidget(iteration_);
   auto* layout = new QVBoxLayout(this);
   layout->setContentsMargins({});
   layout->setSpacing(0);
   layout->addLayout(header);
   layout->addWidget(empty_, 1);
 
-  const auto follow = [this] { list(document_.selection()); };
+  const auto follow = [this] { list(document_.selected()); };
   for (const auto signal :
        {&Document::selectionChanged, &Document::modelChanged, &Document::feedsChanged, &Document::providerChanged}) {
     connect(&document, signal, this, follow);
   }
+  // What stepping has come to is what the user wants to see.
+  const auto showLatest = [this] {
+    const QSignalBlocker quiet(iteration_);
+    iteration_->setValue(latestIteration);
+  };
+  connect(&document, &Document::opened, this, showLatest);
+  connect(&session, &StepSession::paused, this, showLatest);
   connect(&session, &StepSession::paused, this, follow);
   connect(&session, &StepSession::changed, this, &ValuesPanel::showStatus);
   showStatus();
@@ -132,7 +161,7 @@ void ValuesPanel::build() {
 }
 
 void ValuesPanel::showEvent(QShowEvent* event) {
-  if (!event->spontaneous()) list(document_.selection());
+  if (!event->spontaneous()) list(document_.selected());
 }
 
 void ValuesPanel::showValue(ValueId id) {
@@ -140,7 +169,8 @@ void ValuesPanel::showValue(ValueId id) {
   const Model& model = *document_.model();
   const bool isOfSelection =
       node && (model.producer(id) == node || std::ranges::count(model.node(node).inputs, id) > 0);
-  list(isOfSelection ? Selection{node} : Selection{.value = id}, id);
+  const bool isOfPart = document_.selection() == Selection{} && std::ranges::count(rows_, id) > 0;
+  list(isOfSelection || isOfPart ? document_.selected() : SelectionSet::of({.value = id}), id);
 }
 
 void ValuesPanel::showStatus() {
@@ -149,18 +179,18 @@ void ValuesPanel::showStatus() {
   status_->setText(pause ? statusText(*session_.run()->analysis()->model, *pause) : QString());
   status_->setToolTip(
       plainToolTip(pause && pause->state.failure ? qs(pause->state.failure->message) : status_->text()));
-  if (pause)
-    statusIcon_->setPixmap(statusIcon(statusKind(pause->state.reason)).pixmap(QSize(16, 16), devicePixelRatioF()));
+  if (pause) statusIcon_->setPixmap(statusIcon(statusKind(*pause)).pixmap(QSize(16, 16), devicePixelRatioF()));
 }
 
 // A panel that nobody sees computes nothing.
-void ValuesPanel::list(Selection selection, ValueId preferred) {
+void ValuesPanel::list(const SelectionSet& selected, ValueId preferred) {
   fetcher_->fetch({});
   rows_.clear();
   if (!isVisible() || !document_.model()) return;
   if (list_ == nullptr) build();
   list_->clear();
   const Model& model = *document_.model();
+  const Selection selection = selected.single();
   if (model.contains(selection.node)) {
     const Node& node = model.node(selection.node);
     for (const ValueId input : node.inputs) addRow("in", input);
@@ -168,13 +198,26 @@ void ValuesPanel::list(Selection selection, ValueId preferred) {
     if (!preferred) preferred = preferredValue(node);
   } else if (model.contains(selection.value)) {
     addRow({}, selection.value);
+  } else if (!selected.empty()) {
+    const ValueId result = addRowsOfPart();
+    if (!preferred) preferred = result;
   }
+  if (rows_.empty()) iteration_->hide();
   empty_->setVisible(rows_.empty());
   content_->setHidden(rows_.empty());
   origin_->clear();
   list_->setVisible(rows_.size() > 1);
   const auto row = std::ranges::find(rows_, preferred);
   list_->setCurrentItem(list_->topLevelItem(row == rows_.end() ? 0 : static_cast<int>(row - rows_.begin())));
+}
+
+// Returns the output to show first. A layer gives its cache before its result.
+ValueId ValuesPanel::addRowsOfPart() {
+  const ops::Boundary boundary = ops::boundaryOf(*document_.model(), document_.selectedNodes());
+  for (const ValueId input : boundary.inputs) addRow("in", input);
+  for (const ValueId output : boundary.outputs) addRow("out", output);
+  for (const Selection part : document_.selected().parts) addRow({}, part.value);
+  return boundary.outputs.empty() ? ValueId{} : boundary.outputs.back();
 }
 
 void ValuesPanel::addRow(const QString& role, ValueId id) {
@@ -217,7 +260,11 @@ void ValuesPanel::showCurrentRow() {
   shown_ = rows_[row];
   origin_->clear();
   slow_.start();
-  fetcher_->fetch(shown_);
+  const Model& model = *document_.model();
+  const auto isInLoop = [&](ValueId id) { return loopAround(model, id) && !model.storedData(id); };
+  iteration_->setVisible(std::ranges::any_of(rows_, isInLoop));
+  const bool isPicked = isInLoop(shown_) && iteration_->value() != latestIteration;
+  fetcher_->fetch(shown_, isPicked ? std::optional<int64_t>(iteration_->value()) : std::nullopt);
 }
 
 void ValuesPanel::showFetched(ValueId id, const Result<Datum>& datum, const QString& origin) {

@@ -3,10 +3,11 @@
 #include <QTimer>
 #include <QWidget>
 
-#include "core/model/selection.h"
+#include "core/model/selection_set.h"
 #include "core/tensor/datum.h"
 
 class QLabel;
+class QSpinBox;
 class QSplitter;
 class QTreeWidget;
 
@@ -33,9 +34,10 @@ class ValuesPanel : public QWidget {
  private:
   void build();
   void showStatus();
-  void list(Selection selection, ValueId preferred = {});
+  void list(const SelectionSet& selected, ValueId preferred = {});
   void addRow(const QString& role, ValueId id);
   ValueId preferredValue(const Node& node) const;
+  ValueId addRowsOfPart();
   void showCurrentRow();
   void showFetched(ValueId id, const Result<Datum>& datum, const QString& origin);
 
@@ -45,6 +47,7 @@ class ValuesPanel : public QWidget {
   QLabel* statusIcon_;
   QLabel* status_;
   QLabel* origin_;
+  QSpinBox* iteration_;
   QLabel* empty_;
   QSplitter* content_ = nullptr;
   QTreeWidget* list_ = nullptr;

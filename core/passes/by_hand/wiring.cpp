@@ -1,9 +1,12 @@
 #include "core/passes/by_hand/wiring.h"
 
 #include <algorithm>
+#include <map>
+#include <set>
 
 #include "core/model/schema.h"
 #include "core/model/traversal.h"
+#include "core/ops/boundary.h"
 #include "core/passes/by_hand/outputs.h"
 #include "core/passes/edit_targets.h"
 #include "core/passes/finish_edit.h"
@@ -44,64 +47,135 @@ Result<ModelPtr> reconnect(const ModelPtr& model, const Node& node, int slot, Va
   return finishEdit(rewriter);
 }
 
-void pruneConstantsOf(Rewriter& rewriter, NodeId removed) {
-  for (const ValueId id : valuesReadBy(rewriter.base(), removed)) rewriter.pruneConstant(id);
+using NodeSet = std::set<NodeId>;
+
+std::string nodesText(const Model& model, const NodeSet& nodes) {
+  return nodes.size() == 1 ? model.displayName(*nodes.begin()) : "these nodes";
 }
 
-Result<ModelPtr> withoutNode(const ModelPtr& model, const Node& node) {
+bool isReadOutside(const Model& model, ValueId value, const NodeSet& nodes) {
+  return std::ranges::any_of(model.uses(value), [&](Use use) { return !nodes.contains(use.node); });
+}
+
+void pruneConstantsOf(Rewriter& rewriter, const NodeSet& removed) {
+  for (const NodeId node : removed) {
+    for (const ValueId id : valuesReadBy(rewriter.base(), node)) rewriter.pruneConstant(id);
+  }
+}
+
+// The computed values that only these nodes read.
+std::vector<ValueId> heirsOf(const Model& model, const NodeSet& nodes) {
+  std::vector<ValueId> heirs;
+  std::set<ValueId> seen;
+  for (const NodeId node : nodes) {
+    for (const ValueId input : model.node(node).inputs) {
+      if (!input || !seen.insert(input).second || model.value(input).graph != model.mainGraph().id) continue;
+      const NodeId producer = model.producer(input);
+      if (!producer || nodes.contains(producer) || model.storedData(input) || model.isGraphOutput(input)) continue;
+      if (!isReadOutside(model, input, nodes)) heirs.push_back(input);
+    }
+  }
+  return heirs;
+}
+
+Result<ModelPtr> withoutNodes(const ModelPtr& model, const NodeSet& nodes) {
   Rewriter rewriter(model);
   std::vector<ValueId> outputs = model->mainGraph().outputs;
-  const auto isOurs = [&](ValueId id) { return std::ranges::count(node.outputs, id) > 0; };
+  const auto isOurs = [&](ValueId id) { return id && nodes.contains(model->producer(id)); };
   const auto position = std::ranges::find_if(outputs, isOurs) - outputs.begin();
   if (std::erase_if(outputs, isOurs) > 0) {
-    std::vector<ValueId> heirs;
-    for (const ValueId input : node.inputs) {
-      if (!input || !model->producer(input) || model->storedData(input) || model->isGraphOutput(input)) continue;
-      const bool onlyOurs = std::ranges::all_of(model->uses(input), [&](Use use) { return use.node == node.id; });
-      if (onlyOurs && std::ranges::count(heirs, input) == 0) heirs.push_back(input);
-    }
+    const std::vector<ValueId> heirs = heirsOf(*model, nodes);
     outputs.insert(outputs.begin() + position, heirs.begin(), heirs.end());
-    if (outputs.empty()) return fail("Without {} the model would have no output", model->displayName(node.id));
+    if (outputs.empty()) return fail("Without {} the model would have no output", nodesText(*model, nodes));
     if (auto declared = declarePorts(rewriter.editor(), heirs); !declared) return fail(declared.error());
     rewriter.setGraphOutputs(model->mainGraph().id, std::move(outputs));
   }
-  rewriter.removeNode(node.id);
-  pruneConstantsOf(rewriter, node.id);
+  for (const NodeId node : nodes) {
+    if (rewriter.contains(node)) rewriter.removeNode(node);
+  }
+  pruneConstantsOf(rewriter, nodes);
   return finishEdit(rewriter);
 }
 
-Result<ValueId> inputToPassOn(const Model& model, const Node& node) {
-  for (size_t slot = 1; slot < node.outputs.size(); ++slot) {
-    const ValueId other = node.outputs[slot];
-    if (!other || (model.uses(other).empty() && !model.isGraphOutput(other))) continue;
-    return fail("{} cannot be bypassed while its output {} is in use too", model.displayName(node.id),
-                model.value(other).name);
-  }
-  auto input = std::ranges::find_if(node.inputs, [&](ValueId id) { return id && !model.storedData(id); });
-  if (input == node.inputs.end()) input = std::ranges::find_if(node.inputs, [](ValueId id) { return bool(id); });
-  if (input == node.inputs.end() || !node.output(0) || *input == node.output(0)) {
-    return fail("{} has no input to pass on", model.displayName(node.id));
-  }
-  return *input;
-}
+// For each value that leaves a set of nodes, the value from outside that takes its place.
+class Shortcuts {
+ public:
+  Shortcuts(const Model& model, const NodeSet& nodes)
+      : model_(model), nodes_(nodes), varying_(ops::varyingValues(model)) {}
 
-Result<ModelPtr> bypass(const ModelPtr& model, const Node& node) {
-  const auto source = inputToPassOn(*model, node);
-  if (!source) return fail(source.error());
-  const ValueId result = node.output(0);
+  Result<ValueId> sourceOf(ValueId value) {
+    std::vector<ValueId> path;
+    while (nodes_.contains(model_.producer(value)) && !known_.contains(value)) {
+      const Node& node = model_.node(model_.producer(value));
+      if (value != node.output(0)) {
+        return fail("{} cannot be bypassed while its output {} is in use too", model_.displayName(node.id),
+                    model_.value(value).name);
+      }
+      path.push_back(value);
+      value = inputToPassOn(node);
+      if (!value || path.size() > nodes_.size()) return fail("{} has no input to pass on", model_.displayName(node.id));
+    }
+    if (known_.contains(value)) value = known_.at(value);
+    for (const ValueId passed : path) known_[passed] = value;
+    return value;
+  }
+
+ private:
+  ValueId inputToPassOn(const Node& node) const {
+    const auto preference = [&](ValueId id) {
+      return std::tuple(bool(id), id && varying_[id.index], id && !model_.storedData(id));
+    };
+    return node.inputs.empty() ? ValueId{} : std::ranges::max(node.inputs, {}, preference);
+  }
+
+  const Model& model_;
+  const NodeSet& nodes_;
+  std::vector<bool> varying_;
+  std::map<ValueId, ValueId> known_;
+};
+
+Result<ModelPtr> bypassed(const ModelPtr& model, const NodeSet& nodes) {
+  Shortcuts shortcuts(*model, nodes);
+  std::map<ValueId, ValueId> sources;
+  for (const NodeId node : nodes) {
+    for (const ValueId result : model->node(node).outputs) {
+      if (!result || (!model->isGraphOutput(result) && !isReadOutside(*model, result, nodes))) continue;
+      const Result<ValueId> source = shortcuts.sourceOf(result);
+      if (!source) return fail(source.error());
+      sources[result] = *source;
+    }
+  }
   Rewriter rewriter(model);
-  const bool namesOutput = node.is("Identity") && model->isGraphOutput(result);
-  if (!namesOutput) {
-    // Replacing an output would otherwise also remove all that only the node's other inputs needed.
-    rewriter.removeNode(node.id);
-    if (model->isGraphOutput(result)) NodeBuilder(rewriter, node).add("Identity", {*source}, {}, result);
+  const auto namesOutput = [&](const Node& node) {
+    return node.is("Identity") && node.output(0) && model->isGraphOutput(node.output(0));
+  };
+  // Replacing an output would otherwise also remove all that only the node's other inputs needed.
+  for (const NodeId id : nodes) {
+    const Node& node = model->node(id);
+    if (!rewriter.contains(id) || (nodes.size() == 1 && namesOutput(node))) continue;
+    rewriter.removeNode(id);
+    const ValueId result = node.output(0);
+    if (result && model->isGraphOutput(result))
+      NodeBuilder(rewriter, node).add("Identity", {sources.at(result)}, {}, result);
   }
-  if (!rewriter.replace(result, *source) && namesOutput) {
-    return fail("{} is needed, because the output {} must have a name of its own", model->displayName(node.id),
-                model->value(result).name);
+  for (const auto& [result, source] : sources) {
+    const Node& node = model->node(model->producer(result));
+    if (!rewriter.replace(result, source) && nodes.size() == 1 && namesOutput(node)) {
+      return fail("{} is needed, because the output {} must have a name of its own", model->displayName(node.id),
+                  model->value(result).name);
+    }
   }
-  pruneConstantsOf(rewriter, node.id);
+  pruneConstantsOf(rewriter, nodes);
   return finishEdit(rewriter);
+}
+
+Edit editOfNodes(std::string title, std::vector<NodeId> ids,
+                 Result<ModelPtr> (*apply)(const ModelPtr&, const NodeSet&)) {
+  return {std::move(title), [ids = std::move(ids), apply](const ModelPtr& model) -> Result<ModelPtr> {
+            if (!std::ranges::all_of(ids, [&](NodeId id) { return model->contains(id); }))
+              return fail("That node is no longer in the model");
+            return apply(model, {ids.begin(), ids.end()});
+          }};
 }
 
 }  // namespace
@@ -112,8 +186,8 @@ Edit reconnectInput(Use input, ValueId to) {
   });
 }
 
-Edit deleteNode(NodeId node) { return editOfNode("Delete a node", node, withoutNode); }
+Edit deleteNodes(std::vector<NodeId> nodes) { return editOfNodes("Delete nodes", std::move(nodes), withoutNodes); }
 
-Edit bypassNode(NodeId node) { return editOfNode("Bypass a node", node, bypass); }
+Edit bypassNodes(std::vector<NodeId> nodes) { return editOfNodes("Bypass nodes", std::move(nodes), bypassed); }
 
 }  // namespace onnxscope

@@ -7,6 +7,7 @@
 #include "core/model/editor.h"
 #include "core/model/library/calls.h"
 #include "providers/api/node_model.h"
+#include "providers/api/non_finite.h"
 #include "providers/api/references.h"
 #include "providers/api/runtime_copy.h"
 #include "providers/worker/stepping/containers.h"
@@ -239,18 +240,6 @@ void Interpreter::settle() {
   }
 }
 
-// An infinity that the file spells out, as in a mask, is meant. A NaN made out of it is not.
-bool Interpreter::madeNonFinite(const Node& node) {
-  if (node.is("Constant") || node.is("ConstantOfShape")) return false;
-  if (!node.subgraphs().empty() || model_.functionOf(node)) return false;
-  const auto any = [&](const std::vector<ValueId>& ids, int64_t Observation::* count) {
-    return std::ranges::any_of(ids, [&](ValueId id) { return id && values_.observation(id).*count > 0; });
-  };
-  if (any(node.inputs, &Observation::nans)) return false;
-  if (any(node.outputs, &Observation::nans)) return true;
-  return any(node.outputs, &Observation::infinities) && !any(node.inputs, &Observation::infinities);
-}
-
 void Interpreter::complete(std::vector<StepValue> outputs) {
   const Node& node = model_.node(next());
   if (outputs.size() < node.outputs.size()) {
@@ -261,7 +250,8 @@ void Interpreter::complete(std::vector<StepValue> outputs) {
     if (node.outputs[slot]) values_.write(node.outputs[slot], std::move(outputs[slot]), position_);
   }
   // Now, since the next pass of a loop rebinds the node's inputs.
-  justMadeNonFinite_ |= madeNonFinite(node);
+  justMadeNonFinite_ |=
+      madeNonFinite(model_, node, [this](ValueId id) -> const Observation& { return values_.observation(id); });
   for (const ValueId value : lastUsedBy_[node.id.index]) values_.release(value, position_);
   if (!isDone_[node.id.index]) done_.push_back(node.id);
   isDone_[node.id.index] = true;

@@ -67,7 +67,6 @@ class Interpreter {
   void beginPass();
   void settle();
   void complete(std::vector<StepValue> outputs);
-  bool madeNonFinite(const Node& node);
   void checkOutputs();
   void planReleases(const Graph& graph);
   std::vector<Datum> computeWithBodies(const Node& node);

@@ -4,7 +4,6 @@
 #include <QListView>
 #include <QTreeView>
 
-#include "app/canvas/model_summary.h"
 #include "core/shapes/infer.h"
 #include "tests/app/canvas/shown_view.h"
 #include "tests/support/layered_model.h"
@@ -60,21 +59,6 @@ class CanvasPanelsTest : public QObject {
     QCOMPARE(outline->model()->index(1, 0).data().toString(), "Twice");
     shown.view.setSelection(shown.node("inner"));
     QCOMPARE(outline->currentIndex().parent().data().toString(), "else_branch");
-  }
-
-  void summaryCountsOnlyOnceShownAndFitsANarrowPanel() {
-    const ModelPtr model = layeredModel(2);
-    ModelSummary summary;
-    summary.setModel(model, inferShapes(*model).value(), {{"batch", 2}, {"sequence", 100}});
-    QVERIFY(!summary.isBusy() && summary.findChildren<QLabel*>().isEmpty());
-    summary.show();
-    QTRY_VERIFY_WITH_TIMEOUT(!summary.isBusy(), 60'000);
-    QStringList texts;
-    for (const QLabel* label : summary.findChildren<QLabel*>()) texts << label->text();
-    for (const char* text : {"29", "16 B in 1 tensor", "6.4 K with batch = 2, sequence = 100", "ai.onnx 20"}) {
-      QVERIFY2(texts.contains(text), qPrintable(texts.join('|')));
-    }
-    QVERIFY(summary.minimumSizeHint().width() < 260);
   }
 };
 

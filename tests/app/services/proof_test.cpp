@@ -161,7 +161,7 @@ class ProofTest : public QObject {
     const auto after = [&](const Edit& edit) {
       return outcomes({.original = model, .edited = edit.apply(model).value(), .editedByHand = true});
     };
-    QCOMPARE(after(bypassNode(nodeNamed(*model, "neg"))), "pass pass differs");
+    QCOMPARE(after(bypassNodes({nodeNamed(*model, "neg")})), "pass pass differs");
     QVERIFY(details_.contains("y: "));
     QCOMPARE(after(renameValue(valueNamed(*model, "x"), "input")), "pass pass pass");
     QCOMPARE(after(renameValue(valueNamed(*model, "y"), "output")), "pass pass pass");

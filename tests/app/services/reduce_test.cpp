@@ -208,7 +208,7 @@ class ProfileTest : public QObject {
                                     {"/head/Neg", "Neg", {{3}}, 3},
                                     {"copy", "Memcpy", {}, 1}}};
     const Profile profile = summariseProfile(model, inferShapes(*model).value(), run);
-    QCOMPARE(profile.summary(), "The run took 10.00 s, 90.0% of it in the nodes of the graph.");
+    QCOMPARE(profile.summary(), "The profiled run took 10.00 s, 90.0% of it in the nodes of the graph.");
     QCOMPARE(profile.nodes.front().detail, "Exp + Relu");
     QCOMPARE(profile.nodes.front().seconds, 4.0);
     QCOMPARE(profile.operators.front().seconds, 6.0);

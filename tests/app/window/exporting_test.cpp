@@ -53,7 +53,7 @@ class ExportingTest : public QObject {
   }
 
   void reportsWhatAnEditByHandChanged() {
-    app_->document.apply(bypassNode(nodeNamed(*app_->document.model(), "neg")));
+    app_->document.apply(bypassNodes({nodeNamed(*app_->document.model(), "neg")}));
     app_->trigger("file.export");
     QVERIFY(shown("Proof").contains("Gives other outputs than the original"));
     app_->click("Export");
@@ -70,7 +70,7 @@ class ExportingTest : public QObject {
   }
 
   void aFailedProofTakesAClickToOverrule() {
-    app_->document.apply(deleteNode(nodeNamed(*app_->document.model(), "exp")));
+    app_->document.apply(deleteNodes({nodeNamed(*app_->document.model(), "exp")}));
     app_->trigger("file.export");
     QVERIFY(shown("Proof").contains("Does not run on the current feeds"));
     QTest::keyClick(app_->find<QLineEdit>("Save as"), Qt::Key_Return);

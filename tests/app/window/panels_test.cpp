@@ -8,6 +8,7 @@
 #include "app/panels/details_page.h"
 #include "app/panels/inputs/axes_tree.h"
 #include "app/panels/inputs/requirements_view.h"
+#include "app/panels/model_page.h"
 #include "app/style/text.h"
 #include "tests/app/window/window_fixture.h"
 #include "tests/support/models.h"
@@ -83,6 +84,16 @@ class PanelsTest : public QObject {
     fixture.trigger("tools.apply-fix");
     QVERIFY(fixture.document.diagnostics().empty());
     QCOMPARE(fixture.document.undoStack()->count(), 1);
+  }
+
+  void longMetadataIsFolded() {
+    WindowFixture fixture;
+    fixture.openText(R"(<ir_version: 10, opset_import: ["": 20], metadata_props: ["labels": ")" +
+                     std::string(500, 'x') + R"( <b>end</b>"]>)" + twoNodes);
+    auto* page = fixture.find<ModelPage>();
+    QVERIFY(page->toPlainText().contains("labels") && !page->toPlainText().contains("end"));
+    follow(*page, "more");
+    QVERIFY(page->toPlainText().contains("<b>end</b>"));
   }
 
   void namesStayText() {

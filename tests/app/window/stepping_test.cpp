@@ -2,6 +2,7 @@
 #include <QLabel>
 #include <QLineEdit>
 #include <QPlainTextEdit>
+#include <QSpinBox>
 #include <QStandardItemModel>
 #include <QTableView>
 #include <QToolBar>
@@ -95,6 +96,35 @@ class SteppingTest : public QObject {
  private slots:
   void init() { app_.emplace(); }
   void cleanup() { app_.reset(); }
+
+  void anyIterationOfALoopCanBePicked() {
+    openLoop(4);
+    select("grow");
+    app_->trigger("run.show-values");
+    QCOMPARE(shown(), 5);
+    auto* picker = app_->find<QSpinBox>("Iteration");
+    for (const int iteration : {1, 2, 0}) {
+      picker->setValue(iteration);
+      app_->settle();
+      QCOMPARE(shown(), iteration + 2);
+    }
+    clickRow(1);
+    QCOMPARE(shown(), -1);
+    picker->setValue(4);
+    app_->settle();
+    QVERIFY(WindowFixture::textOf(app_->find<QWidget>("Values of the selection")).contains("loop makes 4 iterations"));
+    select("after");
+    QVERIFY(!app_->find<QSpinBox>("Iteration"));
+  }
+
+  void aNodeThatOverflowedGetsNoTick() {
+    open(
+        R"(g (float[2] x) => (float[2] y) <float big = {100}> { [scale] a = Mul(x, big)  [exp] b = Exp(a)  [neg] y = Neg(b) })");
+    app_->trigger("run.continue");
+    QCOMPARE(marks().warned, std::set{nodeNamed(model(), "exp")});
+    QCOMPARE(marks().done, (std::set{nodeNamed(model(), "scale"), nodeNamed(model(), "neg")}));
+    QVERIFY2(status().contains("exp made NaN or Inf"), qPrintable(status()));
+  }
 
   void stepsAndGoesBack() {
     openChain();

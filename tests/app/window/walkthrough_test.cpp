@@ -117,7 +117,7 @@ class WalkthroughTest : public QObject {
     document.select({});
     QTest::mouseClick(canvas, Qt::LeftButton, {}, positionOf(fixture, failing));
     const QString details = fixture.find<DetailsPage>()->toPlainText();
-    for (const char* words : {"MatMul", "Inputs", "Outputs", "[batch_size, ", "Matrix product"}) {
+    for (const char* words : {"MatMul", "Inputs", "Outputs", "[batch, ", "Matrix product"}) {
       QVERIFY2(details.contains(words), words);
     }
 

@@ -37,6 +37,18 @@ class FeedPlanTest : public QObject {
     QCOMPARE(generated("int8[2,3] q, float s, int8[] x", "y = DequantizeLinear(q, s, x)").dims(), Dims{});
   }
 
+  void anImageHasAUsualSizeThatTheModelAccepts() {
+    const std::string weight = ", float[8, 3, 16, 16] w";
+    QCOMPARE(generated("float[1, 3, h, v] x" + weight, "y = Conv(x, w)").dims(), (Dims{1, 3, 224, 320}));
+    QCOMPARE(generated("float[1, h, v, 3] x" + weight, "t = Transpose<perm = [0, 3, 1, 2]>(x)  y = Conv(t, w)").dims(),
+             (Dims{1, 224, 320, 3}));
+    QCOMPARE(generated("float[1, 3, h, v] x, float[1, 8, 14, 14] table" + weight,
+                       "p = Conv<strides = [16, 16]>(x, w)  y = Concat<axis = 1>(p, table)")
+                 .dims(),
+             (Dims{1, 3, 224, 224}));
+    QVERIFY(generated("float[1, 3, past, 64] x", "y = Neg(x)").dims()[2] < 16);
+  }
+
   void aStatedShapeOverridesItsSymbols() {
     const auto feeds = feedsFor("g (float[S] a, float[S] b) => (float[] y) { y = Add(a, b) }",
                                 {.shapes = {{"a", {1}}}, .sizes = {{"S", 32}}});

@@ -190,19 +190,30 @@ class HandEditsTest : public QObject {
   }
 
   void bypasses() {
-    const auto inner = bypassNode(node("scale")).apply(chain_);
+    const auto inner = bypassNodes({node("scale")}).apply(chain_);
     QCOMPARE(outline(inner), "x | a=Relu(x) c=Neg(x) d=Add(a,c) y=Softmax(d) | y");
     QVERIFY((*inner)->mainGraph().initializers.empty());
-    QCOMPARE(outline(bypassNode(node("soft")).apply(chain_)), "x | a=Relu(x) b=Mul(a,w) c=Neg(x) y=Add(b,c) | y");
-    const auto branch = bypassNode(nodeNamed(*branching_, "other")).apply(branching_);
+    QCOMPARE(outline(bypassNodes({node("soft")}).apply(chain_)), "x | a=Relu(x) b=Mul(a,w) c=Neg(x) y=Add(b,c) | y");
+    const auto branch = bypassNodes({nodeNamed(*branching_, "other")}).apply(branching_);
     QCOMPARE(outline(branch), outline(branching_));
     QVERIFY(changes(branching_, branch).contains("Identity(a)"));
-    VERIFY_FAILS(bypassNode(node("scale")).apply(*inner), "no longer in the model");
+    VERIFY_FAILS(bypassNodes({node("scale")}).apply(*inner), "no longer in the model");
+  }
+
+  void bypassesAndDeletesSeveralNodes() {
+    QCOMPARE(outline(bypassNodes({node("scale"), node("relu")}).apply(chain_)),
+             "x | c=Neg(x) d=Add(x,c) y=Softmax(d) | y");
+    QCOMPARE(outline(bypassNodes({node("sum"), node("neg"), node("soft")}).apply(chain_)),
+             "x | a=Relu(x) y=Mul(a,w) | y");
+    QCOMPARE(outline(deleteNodes({node("sum"), node("soft")}).apply(chain_)),
+             "x | a=Relu(x) b=Mul(a,w) c=Neg(x) | b,c");
+    const std::vector nested{nodeNamed(*branching_, "if"), nodeNamed(*branching_, "inner")};
+    VERIFY_OK(deleteNodes(nested).apply(branching_));
   }
 
   void deletes() {
-    QCOMPARE(outline(deleteNode(node("soft")).apply(chain_)), "x | a=Relu(x) b=Mul(a,w) c=Neg(x) d=Add(b,c) | d");
-    const ModelPtr gap = deleteNode(node("neg")).apply(chain_).value();
+    QCOMPARE(outline(deleteNodes({node("soft")}).apply(chain_)), "x | a=Relu(x) b=Mul(a,w) c=Neg(x) d=Add(b,c) | d");
+    const ModelPtr gap = deleteNodes({node("neg")}).apply(chain_).value();
     QVERIFY(gap->isDangling(value("c")));
     QCOMPARE(outline(reconnectInput({node("sum"), 1}, value("a")).apply(gap)),
              "x | a=Relu(x) b=Mul(a,w) d=Add(b,a) y=Softmax(d) | y");
@@ -289,7 +300,7 @@ class HandEditsTest : public QObject {
         const NodeId some = model->allNodes()[random() % model->allNodes().size()];
         const ValueId tensor = anyTensor();
         if (model->node(some).is("If")) continue;
-        const std::vector<Edit> edits{bypassNode(some),
+        const std::vector<Edit> edits{bypassNodes({some}),
                                       reconnectInput({some, 0}, tensor),
                                       addOutput(tensor),
                                       removeOutput(tensor),

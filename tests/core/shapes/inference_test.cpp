@@ -1,3 +1,4 @@
+#include "core/shapes/requirement_text.h"
 #include "core/shapes/stored.h"
 #include "tests/core/shapes/inferred.h"
 #include "tests/support/test.h"
@@ -185,6 +186,18 @@ class InferenceTest : public QObject {
     const Inferred inferred(bakedBatch, {.rewrite = freeBatch});
     QVERIFY(inferred.sentences().empty());
     QCOMPARE(inferred.shape("y"), "[batch, 2, 3]");
+  }
+
+  void aRequirementCallsANamelessAxisByItsPlace() {
+    const auto sentence = [](std::string_view text) {
+      const Inferred inferred(text);
+      return requirementSentence(*inferred.model, *inferred.shapes, inferred.shapes->requirements()[0].condition);
+    };
+    QCOMPARE(sentence(R"(g (float[1, a] x, float[1, b] z, float[1, ?] mask) => (y) {
+      all = Concat<axis = 1>(x, z)  y = Concat<axis = 0>(all, mask) })"),
+             "axis 1 of mask must equal a + b");
+    QCOMPARE(sentence("g (float[?, ?] x) => (y) <int64[1] s = {6}> { y = Reshape(x, s) }"),
+             "x.shape[0] * x.shape[1] must be 6");
   }
 
   void theExamplesStateTheirRequirements() {

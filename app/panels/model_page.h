@@ -1,0 +1,35 @@
+#pragma once
+
+#include "app/panels/page_view.h"
+#include "core/cost/formulas.h"
+
+namespace onnxscope {
+
+class Document;
+
+// The model at a glance: its size, cost, origin and operators. It is written only while it is on show.
+class ModelPage : public PageView {
+  Q_OBJECT
+
+ public:
+  explicit ModelPage(Document& document, QWidget* parent = nullptr);
+
+ signals:
+  void costRequested();
+
+ protected:
+  QString write() override;
+  void showEvent(QShowEvent* event) override;
+
+ private:
+  void update();
+  QString costSection();
+  QString formula(const Formula& formula);
+  QString originSections(const Model& model);
+
+  Document& document_;
+  bool isStale_ = true;
+  bool showsFormulas_ = false;
+};
+
+}  // namespace onnxscope
