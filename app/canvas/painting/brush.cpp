@@ -8,6 +8,7 @@ namespace onnxscope::canvas {
 namespace {
 
 constexpr double titleZoom = 0.3;
+constexpr size_t mostTitles = 60;
 constexpr double widestChip = 110;
 
 // Strokes within a square from -1 to 1.
@@ -101,7 +102,9 @@ void paint(QPainter& painter, const Picture& picture) {
   painter.setRenderHint(QPainter::Antialiasing);
   paintFrames(brush);
   paintWires(brush);
-  if (picture.zoom >= titleZoom) {
+  const bool isCrowded = picture.isInteractive && picture.zoom >= titleZoom && picture.zoom < readingZoom &&
+                         brush.placement.cardIndex.find(picture.area).size() > mostTitles;
+  if (picture.zoom >= titleZoom && !isCrowded) {
     paintTags(brush);
     paintCards(brush);
   } else {

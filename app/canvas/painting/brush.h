@@ -7,6 +7,9 @@
 // The parts of paint().
 namespace onnxscope::canvas {
 
+// Below this the smallest words cannot be read, and would cost a frame most of its time.
+inline constexpr double detailZoom = 0.6;
+
 enum class Symbol { Plus, Minus, Cross, Tick, Bang, Right, Down, Up, Left, Diamond };
 
 // A picture with its painter, and the shapes that all its parts are made of.

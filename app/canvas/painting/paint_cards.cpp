@@ -132,7 +132,8 @@ class CardPainter {
     TextCache::draw(brush_.painter, title, {left, middle}, colours_.title);
     const double after = left + title.width + wordGap;
     const QColor muted = mixed(colours_.title, colours_.header, box_.isTerminal() ? 0.25 : 0.18);
-    if (end > after) brush_.textFrom({after, middle + 1}, Style::Small, box_.caption, end - after + 3, muted);
+    if (end > after && brush_.zoom >= detailZoom)
+      brush_.textFrom({after, middle + 1}, Style::Small, box_.caption, end - after + 3, muted);
   }
 
   // On the surface's colour: below the header, or at its right end.

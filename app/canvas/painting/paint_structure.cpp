@@ -61,13 +61,24 @@ void paintFrame(const Brush& brush, int index, const QRectF& covered) {
     brush.painter.fillRect(rect.adjusted(width, width, -width, -width), ground);
     return brush.painter.setRenderHint(QPainter::Antialiasing);
   }
-  // Only the two ends need smoothing, and the long middle is filled much faster without.
+  // Only the corners need smoothing, and all between them is filled much faster without.
   const QRectF middle = rect.adjusted(0, frameRadius, 0, -frameRadius);
+  const QSizeF corner(3 * frameRadius, 3 * frameRadius);
   brush.painter.setRenderHint(QPainter::Antialiasing);
-  for (const double top : {rect.top(), rect.bottom() - 3 * frameRadius}) {
-    brush.panel({rect.left(), top, rect.width(), 3 * frameRadius}, frameRadius, ground, border, width);
+  for (const double top : {rect.top(), rect.bottom() - corner.height()}) {
+    for (const double left : {rect.left(), rect.right() - corner.width()}) {
+      const QRectF part(QPointF(left, top), corner);
+      if (plain(part).touches(brush.area)) brush.panel(part, frameRadius, ground, border, width);
+    }
   }
   brush.painter.setRenderHint(QPainter::Antialiasing, false);
+  const QRectF across = rect.adjusted(frameRadius, 0, -frameRadius, 0);
+  for (const double top : {rect.top(), rect.bottom() - frameRadius}) {
+    brush.painter.fillRect(QRectF(across.left(), top, across.width(), frameRadius), ground);
+  }
+  for (const double top : {rect.top(), rect.bottom() - width}) {
+    brush.painter.fillRect(QRectF(across.left(), top, across.width(), width), border);
+  }
   fillAround(brush, middle, covered, ground);
   for (const double left : {middle.left(), middle.right() - width}) {
     brush.painter.fillRect(QRectF(left, middle.top(), width, middle.height()), border);

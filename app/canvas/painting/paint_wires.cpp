@@ -11,7 +11,7 @@ using layout::Wire;
 using namespace layout::measure;
 
 constexpr double arrowZoom = 0.3;
-constexpr double curveZoom = 0.18;
+constexpr double curveZoom = 0.3;
 constexpr double wireZoom = 0.05;
 constexpr size_t mostSmoothWires = 500;
 constexpr size_t mostWires = 900;
@@ -147,7 +147,8 @@ class LabelPainter {
     const std::string_view text = label.text;
     const QColor& plain = label.isUnchanged ? colours_.quietLabel : colours_.label;
     const QColor ink = isDimmed_ ? colours_.faint : mark_.isValid() ? mixed(mark_, colours_.theme.text, 0.3) : plain;
-    if (label.changes.empty() || isDimmed_ || textMetrics().width(layout::Face::Small, text) > room) {
+    if (label.changes.empty() || isDimmed_ || brush_.zoom < detailZoom ||
+        textMetrics().width(layout::Face::Small, text) > room) {
       brush_.textFrom(at, Style::Small, text, room, ink);
       return;
     }
