@@ -175,19 +175,21 @@ bool resembles(const Tensor& original, const Tensor& rounded) {
 }
 
 ScaledWeight scaledLike(const Tensor& original, const Tensor& rounded) {
-  constexpr int rounds = 4;
-  Tensor weight = original.clone();
-  if (weight.count() == 0) return {weight};
-  const auto fit = [&](size_t channels, size_t stride) {
-    fitChannels(weight.mutableAs<float>(), rounded.as<float>(), channels, stride);
-  };
-  fit(1, weight.count());
-  const double uniformNoise = signalAndNoise(weight, rounded).noise;
-  const Dims strides = stridesOf(weight.dims());
-  for (int round = 0; round < rounds && weight.rank() > 1; ++round) {
-    for (const int axis : {0, 1}) fit(weight.dims()[axis], strides[axis]);
+  constexpr int passes = 7;
+  Tensor uniform = original.clone();
+  if (uniform.count() == 0) return {uniform};
+  fitChannels(uniform.mutableAs<float>(), rounded.as<float>(), 1, uniform.count());
+  const auto noiseOf = [&](const Tensor& weight) { return signalAndNoise(weight, rounded).noise; };
+  const Dims strides = stridesOf(original.dims());
+  Tensor best = uniform;
+  // The two axes take turns. Starting with the one that has no factors can leave the fit far off.
+  for (int first = 0; first < 2 && original.rank() > 1; ++first) {
+    Tensor weight = uniform.clone();
+    for (int pass = first; pass < first + passes; ++pass)
+      fitChannels(weight.mutableAs<float>(), rounded.as<float>(), weight.dims()[pass % 2], strides[pass % 2]);
+    if (noiseOf(weight) < noiseOf(best)) best = weight;
   }
-  return {.weight = weight, .isUniform = uniformNoise < 2 * signalAndNoise(weight, rounded).noise};
+  return {.weight = best, .isUniform = noiseOf(uniform) < 2 * noiseOf(best)};
 }
 
 Result<Tensor> unpackedRows(const Tensor& bytes, ElementType type, int64_t rows, int64_t columns) {

@@ -180,10 +180,10 @@ void CulpritsView::chooseWorst() {
 void CulpritsView::fillTable() {
   std::vector<NodeId> nodes;
   for (const Culprit& culprit : ranked_) nodes.push_back(nodeOf(culprit));
-  // Exporters often number weights, so their node says more than their name.
+  // PyTorch ends every activation's name alike. It numbers weights, so their node says more than their name.
   const auto name = [this](int i) {
     const Culprit& culprit = ranked_[i];
-    if (!culprit.isWeight || !culprit.node) return culprit.tensor;
+    if (!culprit.isWeight || !culprit.node) return culprit.tensor.substr(0, culprit.tensor.rfind("_output_0"));
     return fmt::format("{}, {}", comparison_->model->displayName(culprit.node), culprit.tensor);
   };
   table_->setRows(

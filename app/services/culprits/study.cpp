@@ -69,7 +69,20 @@ class Investigator {
   }
 
  private:
-  // The original's weights as they are, unless the model comes closer to its outputs with factors.
+  bool hasWeightBeyondRounding() const {
+    for (size_t index = 0; index < all_.size(); ++index) {
+      if (!all_[index].isWeight || all_[index].isHalf()) continue;
+      const ValueId value = valuesOf(all_[index]).front();
+      const Tensor* exact = replay_->exact(value);
+      if (!exact || exact->rank() < 2) continue;
+      const auto [rounded, range] = replay_->roundedAlone(index, value);
+      if (signalAndNoise(*exact, rounded).noise > static_cast<double>(exact->count()) * range.step * range.step / 4)
+        return true;
+    }
+    return false;
+  }
+
+  // The original's weights as they are, unless the converter gave them factors that it made up for.
   void startWithClosestWeights() {
     experiment_.report("Matching the two models");
     const Counterparts plain = findCounterparts(study_.roundings, original_, experiment_.quiet());
@@ -85,14 +98,19 @@ class Investigator {
       return accuracy.snrDb();
     };
     unroundedDb_ = start(Rescaling::None);
+    // Factors that cancel between two layers change nothing while all weights are the original's.
+    bool mayHaveFactors = hasWeightBeyondRounding();
+    const double realDb = measured_.empty() ? equalDb : measured_.worst().accuracy.snrDbOf(samples_.front());
+    Rescaling best = Rescaling::None;
     const bool hasStoredIntegers =
         std::ranges::any_of(all_, [](const RoundedTensor& each) { return each.isWeight && !each.isHalf(); });
-    Rescaling best = Rescaling::None;
     for (const Rescaling rescaling : {Rescaling::ByChannel, Rescaling::Any}) {
-      if (unroundedDb_ >= equalDb || !hasStoredIntegers) break;
+      if ((unroundedDb_ >= equalDb && !mayHaveFactors) || !hasStoredIntegers) break;
       const double snrDb = start(rescaling);
-      if (snrDb < unroundedDb_ + twiceDb) continue;
-      unroundedDb_ = snrDb;
+      const bool areHarmless = mayHaveFactors && rescaling == Rescaling::ByChannel && snrDb > realDb + twiceDb;
+      mayHaveFactors = false;
+      if (snrDb < unroundedDb_ + twiceDb && !areHarmless) continue;
+      unroundedDb_ = std::max(unroundedDb_, snrDb);
       best = rescaling;
     }
     if (best != study_.culprits.original.rescaling) start(best);

@@ -262,6 +262,18 @@ class CulpritsTest : public QObject {
     QVERIFY(compared(*kept, original, {wave(2, 1)}).accuracy->snrDb() > 40);
   }
 
+  // The first weight's second column is ten times the original's, and the second weight's second row a tenth.
+  void factorsThatCancelBetweenLayersAreNoCulprits() {
+    const ModelPtr original = modelFromText(R"(g (float[1, 4] x) => (float[1, 4] y)
+        <float[4, 2] a = {1.003, 0.1004, -0.507, 0.0493, 0.252, -0.1203, 0.756, 0.0306},
+         float[2, 4] b = {0.603, -0.907, 0.452, 1.106, 10.04, -4.93, 7.03, 3.06}> { h = MatMul(x, a)  y = MatMul(h, b) })");
+    const ModelPtr converted = modelFromText(R"(g (float[1, 4] x) => (float[1, 4] y) <float s = {0.01},
+        int8[4, 2] a_quantized = {100, 100, -51, 49, 25, -120, 76, 31},
+        int8[2, 4] b_quantized = {60, -91, 45, 111, 100, -49, 70, 31}> {
+        u = DequantizeLinear(a_quantized, s)  v = DequantizeLinear(b_quantized, s)  h = MatMul(x, u)  y = MatMul(h, v) })");
+    QVERIFY(compared(converted, original, {wave(4, 1)}).culprits->ranked.at(0).snrDb > 30);
+  }
+
   void restoresAccuracyWithTheFewestCulprits() {
     const SmallNetwork network(6);
     RestoreRequest request{modelFromText(network.quantizedText(Form::Operators, {"h1", 0.1})),
