@@ -77,6 +77,8 @@ Exporter exporterOf(const Model& model) {
   if (producer.starts_with("paddle") || graph.starts_with("Model from Paddle") || graph.starts_with("PaddlePaddle"))
     return Exporter::Paddle;
   if (producer == "jax2onnx") return Exporter::Jax;
+  // Its model builder writes the nodes itself, and names its graph as PyTorch does.
+  if (producer.starts_with("onnxruntime-genai")) return Exporter::Unknown;
   if (producer == "pytorch" || graph == "torch_jit" || graph == "torch-jit-export" ||
       (graph == "main_graph" && producer.starts_with("onnx")))
     return anyEarlyNode(model, hasDynamoName) ? Exporter::Dynamo : Exporter::TorchScript;
