@@ -273,6 +273,7 @@ void defineCommands(CLI::App& app, Typed& typed) {
   CLI::App& render = addCommand(app, options, "render", "Draw the graph", "  onnxscope render model.onnx -o graph.svg");
   addOutput(render, options, "OUT.svg|png|pdf");
   addPictureOptions(render, options);
+  addText(render, "--module", options.module, "NAME", "Draw this module alone");
   render.add_flag("--horizontal", options.horizontal, "Lay out from left to right");
 
   CLI::App& compare = addCommand(app, options, "compare", "Find the first node where two runs disagree",

@@ -73,7 +73,7 @@ struct Options {
   bool noCacheCheck = false;
   bool dryRun = false;
 
-  // cost, and edit's module to extract.
+  // cost; the module is also the one that edit extracts and render draws.
   std::string module;
   bool formulas = false;
 

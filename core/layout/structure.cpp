@@ -12,6 +12,7 @@
 #include "core/layout/modules/opening.h"
 #include "core/layout/modules/stages.h"
 #include "core/ops/ops.h"
+#include "core/ops/parameters.h"
 
 namespace onnxscope::layout {
 namespace {
@@ -218,10 +219,8 @@ class StructureFinder {
   double parametersOf(const Node& node) {
     double parameters = 0;
     for (const ValueId value : node.inputs) {
-      if (!value) continue;
-      const WeightPtr& weight = model_.value(value).weight;
-      const bool isLearned = weight && weight->count() > 1 && weight->type() != ElementType::Int64;
-      if (isLearned && countedWeights_.insert(value).second) parameters += static_cast<double>(weight->count());
+      const bool isStored = value && (model_.value(value).weight || structure_.folding.of(value) == Fold::Constant);
+      if (isStored && countedWeights_.insert(value).second) parameters += ops::parameterCount(model_, value);
     }
     return parameters;
   }

@@ -44,6 +44,7 @@ class CostCommandTest : public QObject {
     VERIFY_EXITS(costOfDecoder({"--module", "mlp"}), 2, "4 modules are named mlp");
     VERIFY_EXITS(costOfDecoder({"--module", "lp"}), 2, "no module named lp");
 
+    VERIFY_EXITS(program_.call({"render", "decoder.onnx", "--module", "layers.2/mlp", "-o", "mlp.svg"}), 0, "Wrote");
     VERIFY_EXITS(program_.call({"edit", "decoder.onnx", "--extract", "layers.2/mlp", "-o", "mlp.onnx"}), 0, "Wrote");
     VERIFY_EXITS(program_.call({"run", "mlp.onnx"}), 0, "down2: float32");
   }
