@@ -11,6 +11,7 @@
 #include "core/feeds/adaptations.h"
 #include "core/feeds/decoding/bindings.h"
 #include "core/feeds/decoding/first_feeds.h"
+#include "core/feeds/decoding/rows_first.h"
 #include "core/feeds/feed_files.h"
 #include "core/feeds/generation/operand_needs.h"
 #include "core/feeds/input_type.h"
@@ -81,7 +82,13 @@ class LoopRunner {
     return timeline_;
   }
 
+  Timeline checkedPlan() {
+    orThrow(checkAllAreFed(model_, timeline_.loop, plan_.given));
+    return plan();
+  }
+
   Timeline run(Worker& worker, const TimelineListener& listener) {
+    orThrow(checkAllAreFed(model_, timeline_.loop, plan_.given));
     const ProviderInfo provider = orThrow(worker.describe(request_.config, progress_));
     if (!provider.unavailable.empty()) refuse("{} is not available: {}", request_.config.spec(), provider.unavailable);
     if (request_.encoder && !runEncoder(worker)) {
@@ -159,7 +166,8 @@ class LoopRunner {
   }
 
   void recordPrompts(const NamedData& first) {
-    const std::vector<int64_t> tokens = first.at(timeline_.input).tensor.integers();
+    const std::vector<int64_t> tokens =
+        rowsFirst(first.at(timeline_.input).tensor, timeline_.loop.inputs.at(timeline_.input)).integers();
     if (tokens.empty()) refuse("{} is fed no tokens", timeline_.input);
     const int64_t length = std::ssize(tokens) / rows_;
     for (auto row = tokens.begin(); row != tokens.end(); row += length)
@@ -353,7 +361,7 @@ Result<Timeline> decodeLoop(Worker& worker, const DecodeRequest& request, const 
 }
 
 Result<Timeline> planLoop(const DecodeRequest& request, const Progress& progress) {
-  return guarded([&] { return decoding::LoopRunner(request, progress).plan(); });
+  return guarded([&] { return decoding::LoopRunner(request, progress).checkedPlan(); });
 }
 
 Result<NamedData> feedsAtStep(Worker& worker, const Timeline& timeline, int64_t step, const Progress& progress) {

@@ -11,6 +11,7 @@
 #include "core/diagnose/codes.h"
 #include "core/diagnose/wording.h"
 #include "core/feeds/decoding/bindings.h"
+#include "core/feeds/decoding/rows_first.h"
 #include "core/feeds/input_type.h"
 #include "core/tensor/difference.h"
 #include "core/tensor/files/input_file.h"
@@ -103,7 +104,7 @@ class Replayer {
     std::vector<std::vector<int64_t>> rows;
     const auto fed = feeds.find(timeline_.input);
     if (!loop_.choosesTokens() || fed == feeds.end() || !isInteger(fed->second.tensor.type())) return rows;
-    const std::vector<int64_t> tokens = fed->second.tensor.integers();
+    const std::vector<int64_t> tokens = rowsFirst(fed->second.tensor, loop_.inputs.at(fed->first)).integers();
     const int64_t length = tokenCount(loop_, feeds);
     for (auto row = tokens.begin(); row != tokens.end(); row += length) rows.emplace_back(row, row + length);
     return rows;

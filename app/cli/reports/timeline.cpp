@@ -107,6 +107,10 @@ void printLoop(const Timeline& timeline, bool inFull) {
                  timeline.forecast->step <= timeline.plannedSteps ? Style::Warning : Style::Muted));
   } else if (inFull) {
     print(styled(fmt::format("No failure is foreseen from the sizes of {}", counted(timeline.plannedSteps, "step"))));
+    print(
+        styled("Not checked: indices that shape inference cannot work out, those of ScatterND, all other values, and "
+               "what only a runtime refuses",
+               Style::Muted));
   }
   if (!inFull) print();
   terminal::flush();

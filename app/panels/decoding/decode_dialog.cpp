@@ -38,6 +38,16 @@ std::optional<int64_t> countIn(const QSpinBox* box) {
   return box->value() > 0 ? std::optional<int64_t>(box->value()) : std::nullopt;
 }
 
+// Empty if each input has a role or is fed.
+std::string questionOnBindings(const DecodeRequest& request) {
+  std::vector<std::string> names;
+  for (const auto& [name, binding] : request.loop.inputs) {
+    if (binding.isUnknown && !request.plan.given.contains(name)) names.push_back(name);
+  }
+  if (names.empty()) return {};
+  return fmt::format("No role was found for {}. Click its row to choose one, or feed it.", listed(names));
+}
+
 struct Outlook {
   DecodeRequest request;
   Result<Timeline> planned;
@@ -183,9 +193,18 @@ void DecodeDialog::lookAhead() {
     if (!outlook) return say(outlook.error().message, TextRole::Warning);
     base_.encoder = outlook->request.encoder;
     showFields(outlook->request.loop);
+    const std::string question = outlook->request.loop.canStep() ? questionOnBindings(outlook->request) : "";
+    if (!outlook->planned && !question.empty()) {
+      // The input file is not read for this look ahead.
+      const bool mayBeInFile = !input_->path().isEmpty() && !outlook->request.encoder;
+      if (mayBeInFile)
+        return say("The inputs with no role must get their values from the input file.", TextRole::Muted);
+      return say(question, TextRole::Warning);
+    }
     if (!outlook->planned) return say(outlook->planned.error().message, TextRole::Warning);
     const Timeline& planned = *outlook->planned;
-    if (!planned.forecast) return say("No failure is foreseen from the sizes of these steps.", TextRole::Muted);
+    if (!planned.forecast)
+      return say("No failure is foreseen from the sizes of these steps. Not all values were checked.", TextRole::Muted);
     say(planned.forecastText(), planned.forecast->step <= planned.plannedSteps ? TextRole::Warning : TextRole::Muted);
   });
 }

@@ -250,8 +250,12 @@ class CacheChecker {
 
 void checkCache(Worker& worker, Timeline& timeline, const Shapes& symbolic, const Progress& progress) {
   const Loop& loop = timeline.loop;
-  if (!loop.choosesTokens() || !loop.has(Role::Cache) || timeline.steps.size() < 2 || timeline.steps[1].hasFailed)
-    return;
+  if (!loop.choosesTokens()) return;
+  if (!loop.has(Role::Cache)) {
+    return timeline.notes.push_back(
+        "Nothing was cross-checked: the model has no cache, so each step is itself one pass over the whole text.");
+  }
+  if (timeline.steps.size() < 2 || timeline.steps[1].hasFailed) return;
   CacheChecker checker(worker, timeline, symbolic, progress);
   const std::string obstacle = whyNotComparable(*timeline.model, loop);
   obstacle.empty() ? checker.check() : checker.skip(obstacle);

@@ -22,6 +22,37 @@ int64_t firstFailingBetween(int64_t passing, int64_t failing, Fails fails) {
   return failing;
 }
 
+// The greatest of the indices, looking back through what only repeats or reshapes them.
+std::optional<int64_t> greatestIndexIn(const Model& model, const Shapes& shapes, ValueId indices) {
+  while (indices && !shapes.of(indices).elements && model.producer(indices)) {
+    const Node& node = model.node(model.producer(indices));
+    if (!node.is("Expand") && !node.is("Reshape") && !node.is("Unsqueeze") && !node.is("Identity")) return {};
+    indices = node.input(0);
+  }
+  if (!indices || !shapes.of(indices).elements) return {};
+  std::optional<int64_t> greatest;
+  for (const Dim& index : *shapes.of(indices).elements) greatest = std::max(greatest, index.expr.constant());
+  return greatest;
+}
+
+// A cache of fixed size is written at the tokens' positions, and inference does not hold those against its size.
+std::optional<Forecast> writePastTheEnd(const Model& model, const Shapes& shapes, int64_t step) {
+  for (const NodeId id : model.allNodes()) {
+    const Node& node = model.node(id);
+    if (!node.is("ScatterElements") || node.graph != model.mainGraph().id || !node.input(0)) continue;
+    const Dims dims = shapes.of(node.input(0)).dims().value_or(Dims());
+    const std::optional<int64_t> given = node.intAttribute("axis");
+    const int64_t axis = given.value_or(0) + (given.value_or(0) < 0 ? std::ssize(dims) : 0);
+    if (axis < 0 || axis >= std::ssize(dims)) continue;
+    const std::optional<int64_t> index = greatestIndexIn(model, shapes, node.input(1));
+    if (index < dims[axis]) continue;
+    return Forecast{step, id,
+                    fmt::format("index {} is out of range: axis {} of {} has {} entries", *index, axis,
+                                model.value(node.input(0)).name, dims[axis])};
+  }
+  return {};
+}
+
 class Forecaster {
  public:
   Forecaster(const Model& model, const Shapes& symbolic, const Loop& loop, const NamedData& first,
@@ -56,6 +87,7 @@ class Forecaster {
   // The feeds of these steps are worked out one by one. From there on, every size and position changes as it last did.
   static constexpr int64_t lastExact = 3;
   static constexpr int64_t mostElementsInferred = 16;
+  static constexpr int64_t mostPositionsInferred = 1 << 20;
 
   struct Inferred {
     ShapesPtr shapes;
@@ -68,13 +100,14 @@ class Forecaster {
   bool addFeedsAfter(int64_t step) {
     NamedData feeds = feeds_[step - 1];
     NamedData outputs;
-    for (const auto& [name, binding] : loop_.inputs) {
+    Loop replacing = loop_;  // These caches have no elements to append to.
+    for (auto& [name, binding] : replacing.inputs) {
       if (!binding.isCache()) continue;
       if (!feeds.contains(name) || !feeds.at(name).isTensor()) return false;
       const Tensor& cache = feeds.at(name).tensor;
       std::optional<Dims> dims = at(step).shapes->of(model_.findValue(binding.source)).dims();
       if (!dims && binding.role == Role::CacheOnce && cache.count() == 0 && step == 1) return false;
-      if (!dims) {
+      if (std::exchange(binding.appends, false) || !dims) {
         dims = cache.dims();
         const bool grows =
             binding.role == Role::Cache && binding.axis != Binding::noAxis && binding.axis < cache.rank();
@@ -83,9 +116,17 @@ class Forecaster {
       outputs[binding.source] = shapeOnly(cache.type(), *dims);
     }
     const StepTokens anyTokens(loop_.choosesTokens() ? rowCount(loop_, feeds) : 0);
-    if (!advance(loop_, feeds, outputs, anyTokens)) return false;
+    if (!advance(replacing, feeds, outputs, anyTokens)) return false;
     feeds_[step] = std::move(feeds);
     return true;
+  }
+
+  // Those of a model with no cache, which is fed all of them at each step.
+  static std::optional<Tensor> longerPositions(const Tensor& fed, const Binding& binding, int64_t added) {
+    if (fed.count() * added > mostPositionsInferred * fed.dims().at(binding.axis)) return {};
+    const Loop loop{.inputs = {{"positions", binding}}};
+    const std::vector<StepTokens> steps(added);
+    return orThrow(withTokensAppended(loop, {{"positions", fed}}, steps)).at("positions").tensor;
   }
 
   InputFact factAt(const std::string& name, int64_t step) const {
@@ -94,12 +135,17 @@ class Forecaster {
     const Role role = binding == loop_.inputs.end() ? Role::Fixed : binding->second.role;
     const bool isKnown = role != Role::Tokens && role != Role::Cache && role != Role::CacheOnce && role != Role::Stream;
     InputFact fact{fed.dims()};
-    if (isKnown && fed.count() <= mostElementsInferred) fact.data = fed;
+    if (isKnown && fed.count() <= (role == Role::Positions ? mostPositionsInferred : mostElementsInferred))
+      fact.data = fed;
     if (step <= lastExact) return fact;
 
     const Tensor& before = feeds_[lastExact - 2].at(name).tensor;
     for (int axis = 0; axis < std::min(fed.rank(), before.rank()); ++axis)
       fact.dims[axis] += std::max<int64_t>(fed.dims()[axis] - before.dims()[axis], 0) * (step - lastExact);
+    if (role == Role::Positions && fact.dims != fed.dims()) {
+      fact.data = longerPositions(fed, binding->second, step - lastExact);
+      return fact;
+    }
     if (fact.dims != fed.dims() || role == Role::Mask) fact.data.reset();
     if (fact.data && (role == Role::Positions || role == Role::PastLength || role == Role::TotalLength)) {
       std::vector<int64_t> values = fed.integers();
@@ -129,13 +175,14 @@ class Forecaster {
     for (const Conflict& conflict : inferred.shapes->conflicts()) {
       if (conflict.certain && !inferred.failure) inferred.failure = {step, conflict.node, conflict.message};
     }
+    if (!inferred.failure) inferred.failure = writePastTheEnd(model_, *inferred.shapes, step);
     return inferred;
   }
 
   // A cache with a sliding window stops growing.
   bool growsAsAssumed(int64_t step) {
     return std::ranges::all_of(loop_.inputs, [&](const auto& input) {
-      if (input.second.role != Role::Cache) return true;
+      if (input.second.role != Role::Cache || input.second.appends) return true;
       const std::optional<Dims> dims = at(step - 1).shapes->of(model_.findValue(input.second.source)).dims();
       return !dims || *dims == factAt(input.first, step).dims;
     });

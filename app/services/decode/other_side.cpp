@@ -11,8 +11,10 @@
 #include "core/base/text.h"
 #include "core/diagnose/codes.h"
 #include "core/diagnose/runtime_gist.h"
+#include "core/diagnose/wording.h"
 #include "core/feeds/decoding/bindings.h"
 #include "core/feeds/decoding/first_feeds.h"
+#include "core/feeds/decoding/rows_first.h"
 #include "core/feeds/feed_files.h"
 #include "core/shapes/infer.h"
 
@@ -46,8 +48,13 @@ LoopRun runOfOtherSide(const Timeline& timeline, const OtherSide& other, int64_t
     run.loop = orThrow(findLoop(*other.model, *other.symbolic));
     orThrow(checkCanStep(run.loop));
     if (!run.loop.choosesTokens() || !timeline.loop.choosesTokens()) refuse("The two models have different inputs");
-    run.feeds[run.loop.inputWith(Role::Tokens)] = run.feeds.at(timeline.input);
+    const std::string input = run.loop.inputWith(Role::Tokens);
+    const Tensor tokens = rowsFirst(run.feeds.at(timeline.input).tensor, timeline.loop.inputs.at(timeline.input));
+    run.feeds[input] = rowsFirst(tokens, run.loop.inputs.at(input));
     std::erase_if(run.feeds, [&](const auto& feed) { return !run.loop.inputs.contains(feed.first); });
+    for (const auto& [name, binding] : run.loop.inputs) {
+      if (binding.isUnknown && !run.feeds.contains(name)) refuse("No role was found for {} of the other model", name);
+    }
   }
   const FeedPlan plan{.given = orThrow(castFeeds(*other.model, run.feeds))};
   run.feeds = orThrow(firstFeeds(*other.model, *other.symbolic, run.loop, plan)).data;
@@ -79,6 +86,20 @@ bool choosesOtherwise(const TimelineStep& step) {
   return !step.otherTokens.empty() && !std::ranges::equal(step.ran.rows, step.otherTokens, {}, likeliest);
 }
 
+// Two models are held against each other by their values' names, and each may compute a value in its own way. So the
+// value is known to differ, but no node is known to be at fault.
+void describeDifferentValue(const Timeline& timeline, const Model& other, const NodeDifference& first,
+                            Diagnostic& found) {
+  const std::string& name = timeline.model->value(first.value).name;
+  found.details.push_back(fmt::format("{} is the first value that was found to differ: {}", name, first.total.text()));
+  const ValueId theirs = other.findValue(name);
+  if (theirs && other.producer(theirs)) {
+    found.details.push_back(fmt::format("here {} makes it, and in {} {} does", nodeText(*timeline.model, first.node),
+                                        timeline.otherName, nodeText(other, other.producer(theirs))));
+  }
+  found.details.emplace_back("which of the two models is right was not checked");
+}
+
 // Both sides get this side's feeds of the step, so the node is one that makes an error and not one that inherits it.
 void addFirstNode(Worker& worker, const Timeline& timeline, const OtherSide& other, int64_t step,
                   std::optional<double> tolerance, const Progress& progress, Diagnostic& found) {
@@ -97,6 +118,9 @@ void addFirstNode(Worker& worker, const Timeline& timeline, const OtherSide& oth
     return;
   }
   found.node = comparison->first;
+  const NodeDifference* first = comparison->first ? comparison->find(comparison->first) : nullptr;
+  if (first != nullptr && other.model != timeline.model && !comparison->culprits)
+    return describeDifferentValue(timeline, *other.model, *first, found);
   found.details.push_back(comparison->headline());
   for (const std::string& sentence : comparison->explanation()) found.details.push_back(sentence);
 }

@@ -17,6 +17,7 @@
 #include "app/window/workbench.h"
 #include "core/base/numbers.h"
 #include "core/base/text.h"
+#include "core/feeds/decoding/bindings.h"
 #include "core/feeds/decoding/first_feeds.h"
 #include "core/model/model.h"
 #include "core/platform/python.h"
@@ -91,6 +92,7 @@ class DecodeSession : public QObject {
 
   // Along the timeline while that goes on, and otherwise from the last run.
   void takeStep() {
+    if (!decoding::checkAllAreFed(*document_.model(), loop(), currentPlan().given)) return ask();
     const int64_t step = stepOfPlan(document_.feedPlan());
     const bool isOnTimeline = panel_ != nullptr && panel_->chosenStep() > 0;
     if (isOnTimeline && timeline_->find(panel_->chosenStep() + 1) != nullptr)

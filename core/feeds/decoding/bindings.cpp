@@ -7,6 +7,7 @@
 #include "core/base/text.h"
 #include "core/feeds/decoding/cache_pairs.h"
 #include "core/feeds/generation/input_use.h"
+#include "core/feeds/generation/operand_needs.h"
 #include "core/feeds/input_type.h"
 
 namespace onnxscope::decoding {
@@ -29,6 +30,50 @@ std::vector<DeclaredDim> declaredAxes(const Model& model, ValueId input) {
 }
 
 bool isDynamic(const DeclaredDim& axis) { return axis.size.value_or(anySize) < 0; }
+
+bool isNamedBatch(const DeclaredDim& axis) { return hasWord(axis.name, {"batch", "beams"}); }
+bool isNamedLength(const DeclaredDim& axis) {
+  return !isNamedBatch(axis) && hasWord(axis.name, {"seq", "sequence", "len", "length", "time", "tokens"});
+}
+
+// Whether positions count on from this number: it starts a Range, or is added to one.
+bool startsPositions(const Model& model, ValueId input) {
+  const auto isRange = [&model](ValueId value) {
+    while (value && model.producer(value) && movesElements(model.node(model.producer(value))))
+      value = model.node(model.producer(value)).input(0);
+    return value && model.producer(value) && model.node(model.producer(value)).is("Range");
+  };
+  for (std::vector pending{input}; !pending.empty();) {
+    const ValueId value = pending.back();
+    pending.pop_back();
+    for (const Use& use : model.uses(value)) {
+      const Node& node = model.node(use.node);
+      if (node.is("Range") && use.slot == 0) return true;
+      if (node.is("Add") && use.slot < 2 && isRange(node.input(1 - use.slot))) return true;
+      if (use.slot == 0 && movesElements(node) && node.output(0)) pending.push_back(node.output(0));
+    }
+  }
+  return false;
+}
+
+bool isSourceOfCache(const Loop& loop, std::string_view output) {
+  return std::ranges::any_of(
+      loop.inputs, [&](const auto& input) { return input.second.isCache() && input.second.source == output; });
+}
+
+// What an input with no role most likely needs. `spare` are the outputs that nothing takes, in order.
+std::string likelyBinding(const Model& model, const Loop& loop, ValueId input, std::vector<ValueId>& spare) {
+  const DeclaredType& type = fedType(model, input);
+  const size_t rank = declaredAxes(model, input).size();
+  const auto output = std::ranges::find_if(spare, [&](ValueId id) {
+    const DeclaredType& given = fedType(model, id);
+    return given.element == type.element && (!given.shape || given.shape->size() == rank);
+  });
+  if (output == spare.end()) return loop.has(Role::Tokens) && isInteger(type.element) && rank <= 1 ? "past-length" : "";
+  const std::string binding = "cache:" + model.value(*output).name;
+  spare.erase(output);
+  return binding;
+}
 
 // Inputs that are named like tokens come first, and then those that index the largest table.
 ValueId findTokens(const Model& model, const Shapes& symbolic, bool prefersDecoder) {
@@ -62,12 +107,19 @@ class LoopFinder {
     }
     if (!loop_.has(Role::Tokens)) bind(findTokens(model_, symbolic_, true), Role::Tokens);
     tokens_ = findInput(model_, loop_.inputWith(Role::Tokens));
+    bindStates();
     if (encoder_ != nullptr) bindEncoder();
     for (const ValueId input : model_.feedInputs()) {
-      if (!isBound(input)) bind(input, roleOf(input));
+      if (isBound(input)) continue;
+      const Role role = roleOf(input);
+      loop_.inputs[nameOf(input)] = {.role = role, .isUnknown = role == Role::Fixed};
     }
     if (loop_.logits.empty() && tokens_) loop_.logits = findLogits();
-    for (auto& [name, binding] : loop_.inputs) binding.axis = axisOf(findInput(model_, name), binding);
+    isSequenceFirst_ = tokens_ && takesSequenceFirst();
+    for (auto& [name, binding] : loop_.inputs) {
+      binding.axis = axisOf(findInput(model_, name), binding);
+      binding.appends = givesOnlyNew(findInput(model_, name), binding);
+    }
     return std::move(loop_);
   }
 
@@ -105,6 +157,33 @@ class LoopFinder {
     const Binding binding{role, source};
     if (binding.isCache() && !hasOutput(model_, source)) refuse("The model has no output named {}", source);
     loop_.inputs[name] = binding;
+  }
+
+  // Pairs by structure what the names have left open.
+  void bindStates() {
+    const auto openInputs = [this] {
+      std::vector<ValueId> inputs;
+      for (const ValueId input : model_.feedInputs()) {
+        if (!isBound(input) && isFloating(fedType(model_, input).element) && !isOfEncoder(nameOf(input)))
+          inputs.push_back(input);
+      }
+      return inputs;
+    };
+    const auto outputsBesides = [this](const std::string& logits) {
+      std::vector<ValueId> outputs;
+      for (const ValueId output : model_.mainGraph().outputs) {
+        if (nameOf(output) != logits && !isSourceOfCache(loop_, nameOf(output))) outputs.push_back(output);
+      }
+      return outputs;
+    };
+    for (const auto& [output, input] :
+         pairsByFlow(model_, symbolic_, outputsBesides(loop_.logits), openInputs(), !tokens_))
+      bind(input, Role::Cache, nameOf(output));
+    // In a model that chooses no tokens, an output of an input's shape says nothing of a loop.
+    const std::string logits = loop_.logits.empty() && tokens_ ? findLogits() : loop_.logits;
+    if (logits.empty()) return;
+    for (const auto& [output, input] : pairsByShape(model_, symbolic_, outputsBesides(logits), openInputs()))
+      bind(input, Role::Cache, nameOf(output));
   }
 
   void bindEncoder() {
@@ -151,10 +230,59 @@ class LoopFinder {
     if (hasWord(name, {"mask"})) return maskRole(input);
     if (!tokens_ && isFloating(type) && rank > 0 && !loop_.has(Role::Stream)) return Role::Stream;
     if (!isWhole(type)) return Role::Fixed;
-    if (hasWord(name, {"position", "positions", "pos"})) return Role::Positions;
+    const bool isStart = tokens_ && loop_.has(Role::Cache) && isOnePerRow(input);
+    if (hasWord(name, {"position", "positions", "pos"})) return isStart ? Role::PastLength : Role::Positions;
     if (rank <= 1 && hasWord(name, {"total"})) return Role::TotalLength;
     if (rank <= 1 && hasWord(name, {"past", "offset", "seqlens"})) return Role::PastLength;
+    if (isStart && startsPositions(model_, input)) return Role::PastLength;
     return tokens_ && rank == 2 ? roleByUse(input) : Role::Fixed;
+  }
+
+  // However many tokens are fed, it holds one number, or one for each row.
+  bool isOnePerRow(ValueId input) const {
+    const std::vector<DeclaredDim> axes = declaredAxes(model_, input);
+    const auto isNoLength = [](const DeclaredDim& axis) { return axis.size == 1 || isNamedBatch(axis); };
+    const bool isLikeTokens = axes.size() == 2 && axes == declaredAxes(model_, tokens_);
+    return fedType(model_, input).shape && !isLikeTokens && std::ranges::all_of(axes, isNoLength);
+  }
+
+  bool takesSequenceFirst() const {
+    const std::vector<DeclaredDim> axes = declaredAxes(model_, tokens_);
+    if (axes.size() != 2) return false;
+    for (const NodeId id : model_.allNodes()) {
+      const Node& node = model_.node(id);
+      if (!isRecurrent(node) || !node.input(0)) continue;
+      const auto& read = symbolic_.of(node.input(0)).shape;
+      const auto& fed = symbolic_.of(tokens_).shape;
+      if (!read || read->size() != 3 || !fed || fed->size() != 2) continue;
+      const std::optional<int64_t> layout = node.intAttribute("layout");
+      const Expr& steps = (*read)[layout == 1 ? 1 : 0].expr;
+      const bool isFirst = steps == (*fed)[0].expr;
+      if (isFirst != (steps == (*fed)[1].expr)) return isFirst;
+    }
+    if (isNamedBatch(axes[0]) || isNamedLength(axes[1])) return false;
+    if (isNamedLength(axes[0]) || isNamedBatch(axes[1])) return true;
+    return isDynamic(axes[0]) && !isOnCache(axes[0]) && isOnCache(axes[1]);
+  }
+
+  bool isOnCache(const DeclaredDim& axis) const {
+    return !axis.name.empty() && std::ranges::any_of(loop_.inputs, [&](const auto& input) {
+      const std::vector<DeclaredDim> axes = declaredAxes(model_, findInput(model_, input.first));
+      return input.second.isCache() && std::ranges::count(axes, axis.name, &DeclaredDim::name) > 0;
+    });
+  }
+
+  // The cache's output is as long as the tokens that are fed, however long the cache is.
+  bool givesOnlyNew(ValueId input, const Binding& binding) const {
+    if (binding.role != Role::Cache || binding.axis == Binding::noAxis || !tokens_) return false;
+    const auto& taken = symbolic_.of(input).shape;
+    const auto& given = symbolic_.of(model_.findValue(binding.source)).shape;
+    const auto& fed = symbolic_.of(tokens_).shape;
+    if (!taken || !given || !fed || fed->empty() || given->size() != taken->size()) return false;
+    // A window of one position is cut from the cache, and takes its place.
+    if (extensionIn(model_, model_.findValue(binding.source))) return false;
+    const Expr& length = (isSequenceFirst_ ? fed->front() : fed->back()).expr;
+    return given->at(binding.axis).expr == length && !(taken->at(binding.axis).expr == length);
   }
 
   bool hasTwoTexts() const {
@@ -196,10 +324,7 @@ class LoopFinder {
       const std::string& name = nameOf(output);
       const ValueShape& inferred = symbolic_.of(output);
       const bool isFloat = isFloating(inferred.element) || isFloating(model_.value(output).declared.element);
-      const auto isSource = [&name](const auto& input) {
-        return input.second.isCache() && input.second.source == name;
-      };
-      if (!isFloat || std::ranges::any_of(loop_.inputs, isSource)) continue;
+      if (!isFloat || isSourceOfCache(loop_, name)) continue;
       const auto width =
           inferred.shape && !inferred.shape->empty() ? inferred.shape->back().expr.constant() : std::nullopt;
       // Tables are often padded to a round size, and a classifier's logits are far fewer.
@@ -215,6 +340,10 @@ class LoopFinder {
     const std::vector<DeclaredDim> axes = declaredAxes(model_, input);
     const int last = fedType(model_, input).shape ? static_cast<int>(axes.size()) - 1 : 1;
     if (binding.isCache()) return cacheAxis(input, binding, axes);
+    const bool countsTokens = binding.role == Role::Tokens || binding.role == Role::Positions ||
+                              binding.role == Role::PerToken ||
+                              (binding.role == Role::Mask && last == 1 && !axes.empty() && isDynamic(axes[0]));
+    if (isSequenceFirst_ && countsTokens && axes.size() == 2 && axes[1] == declaredAxes(model_, tokens_)[1]) return 0;
     if (binding.role == Role::Mask) return axes.empty() || isDynamic(axes.back()) ? last : Binding::noAxis;
     if (binding.role == Role::Stream) {
       for (int axis = last; axis >= std::min(last, 1) && !axes.empty(); --axis) {
@@ -223,8 +352,8 @@ class LoopFinder {
       return Binding::noAxis;
     }
     // A lone axis counts the rows where the model takes one token of each.
-    const bool countsRows = axes.size() == 1 && loop_.has(Role::Cache) &&
-                            (!isDynamic(axes[0]) || hasWord(axes[0].name, {"batch", "beams"}));
+    const bool countsRows =
+        axes.size() == 1 && loop_.has(Role::Cache) && (!isDynamic(axes[0]) || isNamedBatch(axes[0]));
     return countsRows ? Binding::noAxis : last;
   }
 
@@ -251,6 +380,7 @@ class LoopFinder {
   const Model* encoder_;
   Loop loop_;
   ValueId tokens_;
+  bool isSequenceFirst_ = false;
 };
 
 }  // namespace
@@ -269,6 +399,30 @@ Result<> checkCanStep(const Loop& loop) {
   return fail(
       "The model has no loop: no input takes tokens, and no output is named like an input or extends one. Bind the "
       "tokens or the state; or, if this is an encoder, start from its decoder");
+}
+
+Result<> checkAllAreFed(const Model& model, const Loop& loop, const NamedData& given) {
+  std::vector<ValueId> spare;
+  for (const ValueId output : model.mainGraph().outputs) {
+    const std::string& name = model.value(output).name;
+    if (name != loop.logits && !isSourceOfCache(loop, name)) spare.push_back(output);
+  }
+  std::vector<std::string> names;
+  std::vector<std::string> ways;
+  for (const ValueId input : model.feedInputs()) {
+    const std::string& name = model.value(input).name;
+    const auto binding = loop.inputs.find(name);
+    if (binding == loop.inputs.end() || !binding->second.isUnknown || given.contains(name)) continue;
+    names.push_back(name);
+    const std::string likely = isOfEncoder(name) ? "" : likelyBinding(model, loop, input, spare);
+    std::string way = fmt::format("--feed {}=FILE.npy if it stays the same", name);
+    if (!likely.empty()) way = fmt::format("--bind {}={} if that is what it takes, or {}", name, likely, way);
+    if (isOfEncoder(name)) way = fmt::format("--encoder FILE if an encoder makes it, or {}", way);
+    ways.push_back(std::move(way));
+  }
+  if (names.empty()) return {};
+  return fail("No role was found for {}, and made-up values would give wrong results. Give {}", listed(names),
+              joined(ways, "; and "));
 }
 
 ValueId textInputOf(const Model& model, const Shapes& symbolic) { return findTokens(model, symbolic, false); }
@@ -317,12 +471,13 @@ std::string bindingSentence(const Loop& loop, const Binding& binding) {
     case Role::PastLength: return "the number of tokens in the cache";
     case Role::TotalLength: return "the number of tokens so far";
     case Role::UseCache: return "false at the first step, and then true";
-    case Role::Cache: return binding.source + " of the step before";
+    case Role::Cache:
+      return binding.source + (binding.appends ? " of all the steps before, joined" : " of the step before");
     case Role::CacheOnce: return binding.source + " of the first step";
     case Role::Stream: return "the next chunk of the signal";
     case Role::Encoder: return binding.source + " of the encoder";
   }
-  return "the same at every step";
+  return binding.isUnknown ? "only what you feed it: no role was found" : "the same at every step";
 }
 
 }  // namespace onnxscope::decoding

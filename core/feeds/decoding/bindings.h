@@ -17,6 +17,9 @@ Result<Loop> findLoop(const Model& model, const Shapes& symbolic, const Model* e
 
 // Says what is missing if the loop cannot take a step.
 Result<> checkCanStep(const Loop& loop);
+// Fails, and says what to bind or feed, if an input has no role and is not given: a loop on generated values would
+// look like the model's own.
+Result<> checkAllAreFed(const Model& model, const Loop& loop, const NamedData& given);
 
 // The input that takes a text's tokens. In a graph that holds an encoder and a decoder, it is the encoder's.
 ValueId textInputOf(const Model& model, const Shapes& symbolic);

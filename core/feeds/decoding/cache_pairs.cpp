@@ -5,7 +5,9 @@
 #include <set>
 
 #include "core/base/text.h"
+#include "core/feeds/generation/operand_needs.h"
 #include "core/feeds/input_type.h"
+#include "core/model/traversal.h"
 
 namespace onnxscope::decoding {
 namespace {
@@ -44,7 +46,92 @@ bool canFeed(const DeclaredType& output, const DeclaredType& input) {
   return output.kind == input.kind && output.element == input.element && ranksAgree;
 }
 
+// The operands whose elements, or whose state, the value holds.
+std::vector<ValueId> handedOnBy(const Node& node, ValueId value) {
+  constexpr int initialHidden = 5;
+  constexpr int initialCell = 6;
+  if (isRecurrent(node)) return {node.input(value == node.output(2) ? initialCell : initialHidden)};
+  if (node.is("Concat")) return {node.inputs.begin(), node.inputs.end()};
+  const bool keepsFirst = movesElements(node) || node.is("Gather") || node.is("Slice") || node.is("Split") ||
+                          node.is("ScatterND") || node.is("ScatterElements") || node.is("TensorScatter");
+  return keepsFirst ? std::vector{node.input(0)} : std::vector<ValueId>();
+}
+
+std::set<ValueId> inputsHandedOnTo(const Model& model, ValueId output, bool onlyRecurrent) {
+  std::set<ValueId> inputs;
+  std::set<ValueId> seen{output};
+  for (std::vector pending{std::pair(output, !onlyRecurrent)}; !pending.empty();) {
+    const auto [value, counts] = pending.back();
+    pending.pop_back();
+    if (!model.producer(value)) {
+      if (counts && value != output) inputs.insert(value);
+      continue;
+    }
+    const Node& node = model.node(model.producer(value));
+    // A recurrent operator's first output holds every step, and is no state.
+    if (isRecurrent(node) && value == node.output(0)) continue;
+    for (const ValueId source : handedOnBy(node, value)) {
+      if (source && seen.insert(source).second) pending.emplace_back(source, counts || isRecurrent(node));
+    }
+  }
+  return inputs;
+}
+
+template <class Agree>
+bool axesAgree(const ValueShape& output, const ValueShape& input, Agree agree) {
+  return output.element == input.element && output.shape && input.shape &&
+         std::ranges::equal(*output.shape, *input.shape, agree);
+}
+
+std::vector<CachePair> unambiguousPairs(const std::vector<CachePair>& candidates) {
+  std::map<ValueId, int> partners;
+  for (const auto& [output, input] : candidates) {
+    ++partners[output];
+    ++partners[input];
+  }
+  std::vector<CachePair> pairs;
+  for (const CachePair& pair : candidates) {
+    if (partners[pair.output] == 1 && partners[pair.input] == 1) pairs.push_back(pair);
+  }
+  return pairs;
+}
+
 }  // namespace
+
+bool isRecurrent(const Node& node) { return node.is("LSTM") || node.is("GRU") || node.is("RNN"); }
+
+std::vector<CachePair> pairsByFlow(const Model& model, const Shapes& symbolic, std::span<const ValueId> outputs,
+                                   std::span<const ValueId> inputs, bool onlyRecurrent) {
+  if (inputs.empty()) return {};
+  const auto fitsAxis = [](const Dim& given, const Dim& taken) {
+    return !given.expr.constant() || !taken.expr.constant() || given.expr.constant() == taken.expr.constant();
+  };
+  std::vector<CachePair> candidates;
+  for (const ValueId output : outputs) {
+    for (const ValueId input : inputsHandedOnTo(model, output, onlyRecurrent)) {
+      if (std::ranges::count(inputs, input) > 0 && axesAgree(symbolic.of(output), symbolic.of(input), fitsAxis))
+        candidates.push_back({output, input});
+    }
+  }
+  return unambiguousPairs(candidates);
+}
+
+std::vector<CachePair> pairsByShape(const Model& model, const Shapes& symbolic, std::span<const ValueId> outputs,
+                                    std::span<const ValueId> inputs) {
+  const auto isSameAxis = [](const Dim& given, const Dim& taken) { return given.expr == taken.expr; };
+  std::vector<CachePair> candidates;
+  for (const ValueId output : outputs) {
+    std::vector<bool> isNeeded;
+    for (const ValueId input : inputs) {
+      if (!symbolic.of(output).isComplete() || !axesAgree(symbolic.of(output), symbolic.of(input), isSameAxis))
+        continue;
+      if (isNeeded.empty()) isNeeded = nodesNeededFor(model, std::span<const ValueId>(&output, 1));
+      if (std::ranges::any_of(model.uses(input), [&](const Use& use) -> bool { return isNeeded[use.node.index]; }))
+        candidates.push_back({output, input});
+    }
+  }
+  return unambiguousPairs(candidates);
+}
 
 std::optional<Extension> extensionIn(const Model& model, ValueId value) {
   constexpr int farthest = 8;

@@ -5,6 +5,7 @@
 #include "core/base/guarded.h"
 #include "core/base/text.h"
 #include "core/feeds/decoding/bindings.h"
+#include "core/feeds/decoding/rows_first.h"
 #include "core/feeds/input_type.h"
 #include "core/tensor/exact.h"
 
@@ -13,8 +14,11 @@ namespace {
 
 bool isMadeByLoop(Role role) { return role != Role::Fixed && role != Role::Stream && role != Role::Encoder; }
 
-Pattern patternOrRows(const Model& model, ValueId input) {
-  return patternOf(fedType(model, input)).value_or(Pattern{anySize, anySize});
+// With the rows first.
+Pattern patternOrRows(const Model& model, const Loop& loop, ValueId input) {
+  Pattern pattern = patternOf(fedType(model, input)).value_or(Pattern{anySize, anySize});
+  if (isSequenceFirst(loop.inputs.at(model.value(input).name), pattern.size())) std::ranges::reverse(pattern);
+  return pattern;
 }
 
 // `valueAt` gets an element's row, counted over all axes but the last, and its column.
@@ -47,7 +51,7 @@ class Starter {
       for (const auto& [name, binding] : loop_.inputs) {
         const ValueId input = binding.role == role ? findInput(model_, name) : ValueId{};
         if (!input || !fedType(model_, input).contained.empty()) continue;
-        if (!plan_.given.contains(name)) plan_.given[name] = firstValue(input, binding);
+        if (!plan_.given.contains(name)) plan_.given[name] = rowsFirst(firstValue(input, binding), binding);
         const Tensor& fed = plan_.given[name].tensor;
         if (role == Role::Cache && binding.axis != Binding::noAxis && binding.axis < fed.rank())
           past_ = std::max(past_, fed.dims()[binding.axis]);
@@ -75,14 +79,14 @@ class Starter {
 
   // The declared shape, in which a dynamic last axis is `width` and the first dynamic one before it counts the rows.
   Dims dimsEndingIn(ValueId input, int64_t width) const {
-    Dims dims = patternOrRows(model_, input);
+    Dims dims = patternOrRows(model_, loop_, input);
     if (!dims.empty() && dims.back() == anySize) dims.back() = width;
     if (const auto batch = std::ranges::find(dims, anySize); batch != dims.end()) *batch = rows_;
     std::ranges::replace(dims, anySize, 1);
     return dims;
   }
 
-  int64_t lengthWidth(ValueId input) const { return patternOrRows(model_, input).size() == 1 ? rows_ : 1; }
+  int64_t lengthWidth(ValueId input) const { return patternOrRows(model_, loop_, input).size() == 1 ? rows_ : 1; }
 
   Tensor mask(ValueId input, int64_t total) const {
     const bool marksHidden = hasWord(model_.value(input).name, {"padding", "pad"});
@@ -107,9 +111,11 @@ class Starter {
     std::vector<int64_t> padding(rows_);
     const auto fed = plan_.given.find(loop_.inputWith(Role::Mask));
     const int64_t total = past_ + tokens_;
-    if (fed != plan_.given.end() && fed->second.tensor.dims() == Dims{rows_, total}) {
+    const Tensor visible =
+        fed == plan_.given.end() ? Tensor() : rowsFirst(fed->second.tensor, loop_.inputs.at(fed->first));
+    if (visible.dims() == Dims{rows_, total}) {
       for (int64_t row = 0; row < rows_; ++row) {
-        while (padding[row] < total && fed->second.tensor.number(row * total + padding[row]) == 0) ++padding[row];
+        while (padding[row] < total && visible.number(row * total + padding[row]) == 0) ++padding[row];
         if (padding[row] == total) padding[row] = 0;
       }
     }
@@ -188,13 +194,14 @@ Result<FeedPlan> withPrompt(const Model& model, const Loop& loop, FeedPlan plan,
       plan.shapes.erase(name);
     }
     plan.sizes.clear();
-    Dims dims = patternOrRows(model, input);
+    Dims dims = patternOrRows(model, loop, input);
     const std::string& name = model.value(input).name;
     const bool hasLength = loop.inputs.at(name).axis != Binding::noAxis;
     if (hasLength) dims.back() = std::ssize(prompt);
     std::ranges::replace(dims, anySize, rows);
-    plan.given[name] =
+    const Tensor tokens =
         filledBy(model, input, dims, [&](int64_t, int64_t index) { return prompt[hasLength ? index : 0]; });
+    plan.given[name] = rowsFirst(tokens, loop.inputs.at(name));
     return std::move(plan);
   });
 }
@@ -202,7 +209,7 @@ Result<FeedPlan> withPrompt(const Model& model, const Loop& loop, FeedPlan plan,
 bool takesSingleTokens(const Model& model, const Loop& loop) {
   const std::string name = loop.inputWith(Role::Tokens);
   if (name.empty() || !loop.has(Role::Cache)) return false;
-  return loop.inputs.at(name).axis == Binding::noAxis || patternOrRows(model, findInput(model, name)).back() == 1;
+  return loop.inputs.at(name).axis == Binding::noAxis || patternOrRows(model, loop, findInput(model, name)).back() == 1;
 }
 
 Result<NamedData> tokenFeeds(const Model& model, const Shapes& symbolic, const std::vector<int64_t>& tokens,
@@ -212,7 +219,7 @@ Result<NamedData> tokenFeeds(const Model& model, const Shapes& symbolic, const s
     if (!input) refuse("No input takes tokens; the model takes {}", inputNames(model));
     const std::string& name = model.value(input).name;
     const Loop loop = orThrow(findLoop(model, symbolic, nullptr, {{name, "tokens"}}));
-    const Pattern pattern = patternOrRows(model, input);
+    const Pattern pattern = patternOrRows(model, loop, input);
     const int64_t length = takesSingleTokens(model, loop) || pattern.empty() ? 1 : pattern.back();
     if (length != anySize && std::ssize(tokens) > length)
       refuse("The text has {}, but {} takes {}", counted(std::ssize(tokens), "token"), name, length);

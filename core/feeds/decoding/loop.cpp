@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "core/base/guarded.h"
+#include "core/feeds/decoding/rows_first.h"
 #include "core/tensor/ranking.h"
 
 namespace onnxscope::decoding {
@@ -91,13 +92,13 @@ Tensor withNewTokens(const Tensor& fed, const Binding& binding, std::span<const 
 
 void append(const Loop& loop, NamedData& feeds, std::span<const StepTokens> steps, Old old) {
   const int64_t added = std::ssize(steps);
-  const int64_t fedTokens = tokenCount(loop, feeds);
+  const int64_t cached = old == Old::Kept ? 0 : tokenCount(loop, feeds);
   const auto following = [](int64_t, double last, int64_t index) { return last + 1 + static_cast<double>(index); };
   const auto same = [](int64_t, double last, int64_t) { return last; };
   for (const auto& [name, binding] : loop.inputs) {
     const auto feed = binding.isCache() ? feeds.end() : feeds.find(name);
     if (feed == feeds.end() || !feed->second.isTensor()) continue;
-    Tensor& fed = feed->second.tensor;
+    Tensor fed = rowsFirst(feed->second.tensor, binding);
     switch (binding.role) {
       case Role::Tokens:
         if (!steps.front().empty()) fed = withNewTokens(fed, binding, steps, old);
@@ -105,14 +106,33 @@ void append(const Loop& loop, NamedData& feeds, std::span<const StepTokens> step
       case Role::Mask: fed = longerMask(fed, binding, added); break;
       case Role::CausalMask: fed = longerCausalMask(fed, added, old); break;
       case Role::Positions:
-        fed = binding.axis == Binding::noAxis ? plus(fed, added) : withLongerRows(fed, added, old, following);
+        fed = binding.axis == Binding::noAxis ? plus(fed, cached) : withLongerRows(fed, added, old, following);
         break;
       case Role::PerToken: fed = withLongerRows(fed, added, old, same); break;
-      case Role::PastLength: fed = plus(fed, old == Old::Kept ? 0 : fedTokens); break;
+      case Role::PastLength: fed = plus(fed, cached); break;
       case Role::TotalLength: fed = plus(fed, added); break;
       default: break;
     }
+    feed->second.tensor = rowsFirst(fed, binding);
   }
+}
+
+Tensor cacheWithAppended(const Tensor& cache, const Tensor& added, const Binding& binding) {
+  if (cache.count() == 0) return added;
+  Dims dims = cache.dims();
+  const bool hasAxis = added.rank() == cache.rank() && binding.axis < cache.rank();
+  if (hasAxis) dims[binding.axis] = added.dims()[binding.axis];
+  if (!hasAxis || dims != added.dims() || added.type() != cache.type() || cache.type() == ElementType::String)
+    refuse("{} does not fit the cache that it is appended to", binding.source);
+  dims[binding.axis] += cache.dims()[binding.axis];
+  Tensor whole = orThrow(Tensor::allocate(cache.type(), dims));
+  const auto blocks = static_cast<size_t>(*elementCount({dims.begin(), dims.begin() + binding.axis}));
+  auto end = whole.mutableBytes().begin();
+  for (size_t block = 0; block < blocks; ++block) {
+    for (const auto part : {cache.bytes(), added.bytes()})
+      end = std::ranges::copy(part.subspan(block * (part.size() / blocks), part.size() / blocks), end).out;
+  }
+  return whole;
 }
 
 const Tensor* fedTokens(const Loop& loop, const NamedData& feeds) {
@@ -130,7 +150,9 @@ std::string Loop::inputWith(Role role) const {
 int64_t tokenCount(const Loop& loop, const NamedData& feeds) {
   const Tensor* tokens = fedTokens(loop, feeds);
   if (tokens == nullptr || tokens->rank() == 0) return 1;
-  return loop.inputs.at(loop.inputWith(Role::Tokens)).axis == Binding::noAxis ? 1 : tokens->dims().back();
+  const Binding& binding = loop.inputs.at(loop.inputWith(Role::Tokens));
+  if (binding.axis == Binding::noAxis) return 1;
+  return isSequenceFirst(binding, tokens->dims().size()) ? tokens->dims().front() : tokens->dims().back();
 }
 
 int64_t rowCount(const Loop& loop, const NamedData& feeds) {
@@ -149,7 +171,12 @@ Result<std::vector<float>> logitsOf(const Loop& loop, const NamedData& outputs, 
     return fail("{} is {}, which holds no scores for the next token of a batch of {}", loop.logits,
                 datumText(output->second), rows);
   }
-  return floatsOf(logits, ((row + 1) * positions - 1 - back) * vocabulary, vocabulary);
+  const auto tokens = loop.inputs.find(loop.inputWith(Role::Tokens));
+  const bool hasRowsSecond =
+      tokens != loop.inputs.end() && tokens->second.axis == 0 && logits.rank() == 3 && logits.dims()[1] == rows;
+  const int64_t position = positions - 1 - back;
+  return floatsOf(logits, (hasRowsSecond ? position * rows + row : row * positions + position) * vocabulary,
+                  vocabulary);
 }
 
 Result<StepTokens> likeliestTokens(const Loop& loop, const NamedData& feeds, const NamedData& outputs) {
@@ -173,7 +200,11 @@ Result<> advance(const Loop& loop, NamedData& feeds, const NamedData& outputs, c
       const auto output = outputs.find(binding.source);
       if (output == outputs.end()) refuse("The model has no output named {}", binding.source);
       Datum& cache = feeds[name];
-      if (binding.role == Role::Cache || ignoredCaches || byteSize(cache) == 0) cache = output->second;
+      if (binding.appends) {
+        cache = cacheWithAppended(cache.tensor, output->second.tensor, binding);
+      } else if (binding.role == Role::Cache || ignoredCaches || byteSize(cache) == 0) {
+        cache = output->second;
+      }
     }
     if (ignoredCaches) flag->second = plus(flag->second.tensor, 1);
   });

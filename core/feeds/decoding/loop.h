@@ -26,8 +26,10 @@ struct Binding {
   static constexpr int noAxis = -1;
 
   Role role = Role::Fixed;
-  std::string source;  // The tensor that a cache, or an input from the encoder, is taken from.
-  int axis = noAxis;   // The one that counts tokens or samples. A state, or a mask of fixed size, has none.
+  std::string source;      // The tensor that a cache, or an input from the encoder, is taken from.
+  int axis = noAxis;       // The one that counts tokens or samples. A state, or a mask of fixed size, has none.
+  bool appends = false;    // A cache's output holds only what is new, which goes at the end of that axis.
+  bool isUnknown = false;  // No role was found for it, and the user has not said that it is fixed.
 
   bool isCache() const { return role == Role::Cache || role == Role::CacheOnce; }
   bool operator==(const Binding&) const = default;
@@ -57,7 +59,8 @@ int64_t rowCount(const Loop& loop, const NamedData& feeds);
 int64_t tokenCount(const Loop& loop, const NamedData& feeds);
 
 // The scores of the token that follows a row's text, or that follows it without its last `back` tokens.
-// Fails if the logits are not [rows, tokens, vocabulary], or the same without an axis that has one entry.
+// Fails if the logits are not [rows, tokens, vocabulary], or the same without an axis that has one entry. The first two
+// axes change places if those of the tokens do.
 Result<std::vector<float>> logitsOf(const Loop& loop, const NamedData& outputs, int64_t rows, int64_t row,
                                     int64_t back = 0);
 Result<StepTokens> likeliestTokens(const Loop& loop, const NamedData& feeds, const NamedData& outputs);

@@ -46,6 +46,7 @@ void encode(const LoopRun& run, Request& request) {
     encoded.set_role(static_cast<int>(binding.role));
     encoded.set_source(binding.source);
     encoded.set_axis(binding.axis);
+    encoded.set_appends(binding.appends);
   }
   out.set_logits(run.loop.logits);
   out.set_first_step(run.firstStep);
@@ -72,7 +73,8 @@ LoopRun decodeLoopRun(const Request& request) {
               .endedRows = listIn(run.ended_rows()),
               .signal = decode(run.signal(), request.memory).at(0).tensor};
   for (const wire::Binding& binding : run.bindings())
-    out.loop.inputs[binding.input()] = {static_cast<decoding::Role>(binding.role()), binding.source(), binding.axis()};
+    out.loop.inputs[binding.input()] = {static_cast<decoding::Role>(binding.role()), binding.source(), binding.axis(),
+                                        binding.appends()};
   for (const wire::ForcedTokens& forced : run.forced()) out.forced[forced.step()] = listIn(forced.tokens());
   return out;
 }

@@ -99,7 +99,109 @@ class DecodeTest : public QObject {
         "g (float[1,3,{0}] sound) => (float[1,3,{0}] last_hidden_state) {{ last_hidden_state = Relu(sound) }}", width));
   }
 
+  // The toy decoder, with each of these texts in place of the one before it.
+  static ModelPtr toyWith(std::initializer_list<std::pair<const char*, const char*>> changes, ToyDecoder toy = {}) {
+    QString text = QString::fromStdString(toy.text());
+    for (const auto& [before, after] : changes) text.replace(before, after);
+    return modelFromText(text.toStdString());
+  }
+
+  void verifyDecodesLikeTheToy(const ModelPtr& model) {
+    const Timeline timeline = decoded(requestFor(model, {3, 7, 9}, 8));
+    QCOMPARE(findingsOf(timeline), "");
+    QCOMPARE(timeline.checkedSteps, 8);
+    QCOMPARE(timeline.newTokens().at(0), plainGreedy(modelFromText(ToyDecoder().text()), {3, 7, 9}, 8));
+  }
+
+  // The logits count how often each token has come.
+  static ModelPtr counter(const char* moreInputs, const char* moreOutputs, const char* body) {
+    return modelFromText(fmt::format(R"(g (int64[1,1] a, float[1,1,4] b {}) => (float[1,1,4] logits, float[1,1,4] z {})
+        <float[4,4] table = {{1,0,0,0, 0,1,0,0, 0,0,1,0, 0,0,0,1}}> {{
+      x = Gather(table, a)  {}  logits = Identity(z) }})",
+                                     moreInputs, moreOutputs, body));
+  }
+
  private slots:
+  void pairsCachesAndStatesByStructure() {
+    verifyDecodesLikeTheToy(toyWith(
+        {{"past_key", "a"},
+         {"present_key = Identity(keys)", "both = Unsqueeze(keys, second)  present_key = Squeeze(both, second)"},
+         {"present_key", "z"}}));
+    QCOMPARE(decoded(requestFor(counter("", "", "z = Add(b, x)"), {1, 3, 3, 0}, 1)).newTokens().at(0).at(0), 3);
+    const ModelPtr lstm = modelFromText(R"(g (int64[1,1] a, float[1,1,1] b, float[1,1,1] c)
+        => (float[1,1,4] logits, float[1,1,1] y, float[1,1,1] z)
+        <float[4,1] table = {1,2,3,4}, float[1,4,1] w = {1,1,1,1}, float[1,4] head = {1,2,3,4}> {
+      x = Gather(table, a)
+      all, z, y = LSTM<hidden_size = 1>(x, w, w, , , b, c)
+      logits = MatMul(z, head) })");
+    const decoding::Loop loop = requestFor(lstm, {1}, 1).loop;
+    QCOMPARE(loop.inputs.at("b").source + loop.inputs.at("c").source, "zy");
+  }
+
+  void refusesAnInputWithNoRole() {
+    const ModelPtr model = counter(", float[1,1,4] c", ", float[1,1,4] y", "z = Sum(b, c, x)  y = Mul(b, c)");
+    VERIFY_FAILS(decodeLoop(worker_, requestFor(model, {1}, 2)), "--bind b=cache:z");
+    VERIFY_FAILS(planLoop(requestFor(model, {1}, 2)), "--bind c=cache:y");
+    DecodeRequest request = requestFor(model, {1}, 2, {}, {{"b", "cache:z"}});
+    VERIFY_OK(decodeLoop(worker_, request));
+    request = requestFor(counter(", float[1] heat", "", "hot = Mul(x, heat)  z = Add(b, hot)"), {1}, 2);
+    VERIFY_FAILS(decodeLoop(worker_, request), "--feed heat=FILE.npy");
+    request.plan.given["heat"] = Tensor::of<float>({1}, {1});
+    VERIFY_OK(decodeLoop(worker_, request));
+  }
+
+  void aStartPositionCountsTheTokensBefore() {
+    for (const char* name : {"start_pos", "n"}) {
+      const std::string input = fmt::format("g (int64 {}, ", name);
+      const std::string cached = fmt::format("cached = Identity({})", name);
+      verifyDecodesLikeTheToy(toyWith({{"g (", input.c_str()}, {"cached = Gather(cache_shape, one)", cached.c_str()}}));
+    }
+  }
+
+  void appendsWhereOnlyTheNewKeysAreGiven() {
+    verifyDecodesLikeTheToy(toyWith({{"Identity(keys)", "Identity(k)"},
+                                     {"Identity(values)", "Identity(v)"},
+                                     {"[batch,total,8]", "[batch,sequence,8]"}}));
+  }
+
+  void feedsTokensSequenceFirst() {
+    const ModelPtr model =
+        modelFromText(R"(g (int64[S,B] ids, float[1,B,4] state) => (float[S,B,4] logits, float[1,B,4] state_out)
+        <float[4,4] table = {1,0,0,0, 0,1,0,0, 0,0,1,0, 0,0,0,1}, int64 time = {0}, int64[1] first = {0}> {
+      x = Gather(table, ids)
+      counts = CumSum(x, time)
+      logits = Add(counts, state)
+      all = ReduceSum(x, first)
+      state_out = Add(all, state) })");
+    QCOMPARE(decoded(requestFor(model, {3, 3, 1}, 2)).newTokens(), (std::vector<std::vector<int64_t>>{{3, 3}}));
+    DecodeRequest request = requestFor(model, {}, 2);
+    request.plan.given["ids"] = Tensor::of<int64_t>({3, 2}, {3, 2, 3, 2, 1, 0});
+    const Timeline timeline = decoded(request);
+    QCOMPARE(timeline.prompts, (std::vector<std::vector<int64_t>>{{3, 3, 1}, {2, 2, 0}}));
+    QCOMPARE(timeline.newTokens(), (std::vector<std::vector<int64_t>>{{3, 3}, {2, 2}}));
+    QCOMPARE(timeline.checkedSteps, 2);
+  }
+
+  void foreseesPositionsThatAreValues() {
+    const ModelPtr uncached = modelFromText(R"(g (int64[1,S] ids, int64[1,S] position_ids) => (float[1,S,2] logits)
+        <float[2,2] table = {1,0,0,1}, float[8,2] places = {0,0,0,0,0,0,0,0,0,0,0,0,0,0,0,0}> {
+      x = Gather(table, ids)  place = Gather(places, position_ids)  logits = Add(x, place) })");
+    QCOMPARE(planLoop(requestFor(uncached, {0, 1}, 20)).value().forecast.value_or(Forecast()).step, 8);
+    QVERIFY(decoded(requestFor(uncached, {0, 1}, 3)).notes.at(0).starts_with("Nothing was cross-checked"));
+    const ModelPtr fixed = modelFromText(R"(g (int64[1,1] ids, int64[1] offset, float[1,6,2] past)
+        => (float[1,1,2] logits, float[1,6,2] present) <float[2,2] table = {1,0,0,1}, int64[3] wide = {1,1,2}> {
+      logits = Gather(table, ids)  at = Expand(offset, wide)  present = ScatterElements<axis = 1>(past, at, logits) })");
+    QCOMPARE(planLoop(requestFor(fixed, {0}, 20)).value().forecast.value_or(Forecast()).step, 7);
+  }
+
+  void blamesNoNodeForWhatAnotherModelDoes() {
+    DecodeRequest request = requestFor(modelFromText(ToyDecoder().text()), {1, 2}, 4);
+    request.otherModel =
+        toyWith({{"[head] logits = MatMul(y, head)", "raw = MatMul(y, head)  [extra] logits = Neg(raw)"}});
+    const QString details = QString::fromStdString(joined(decoded(request).findings.at(0).diagnostic.details));
+    QVERIFY2(details.contains("extra (Neg)") && !details.contains("itself"), qPrintable(details));
+  }
+
   void givesTheTokensOfAPlainLoop() {
     for (uint32_t seed = 1; seed <= 6; ++seed) {
       const ModelPtr model = modelFromText(ToyDecoder{.seed = seed}.text());
