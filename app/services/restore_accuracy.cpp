@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "app/services/common/measurable.h"
 #include "app/services/culprits/study.h"
 #include "core/base/text.h"
 #include "core/passes/precision/keep_in_float.h"
@@ -61,7 +62,10 @@ class Restorer {
   };
 
   Candidate measured(Candidate candidate, const std::string& stage) {
-    const Measurement onProvider = meter_.measure({candidate.model, request_.config}, stage);
+    const auto check = [&](size_t sample, const NamedData& expected, const NamedData&) {
+      refuseUnmeasurable(*request_.converted, expected, request_.samples, sample);
+    };
+    const Measurement onProvider = meter_.measure({candidate.model, request_.config}, stage, check);
     if (const auto& failed = onProvider.failure) {
       const std::string& sample = request_.samples.name(failed->sample);
       if (failed->isOfReference) refuse("the original fails on {}: {}", sample, failed->failure.message);

@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "app/services/common/measurable.h"
 #include "app/services/compare/sides.h"
 #include "app/services/culprits/study.h"
 
@@ -58,8 +59,12 @@ AccuracyMeter meterFor(const Sides& sides, const Experiment& experiment) {
 
 void measureSamples(Sides& sides, AccuracyMeter& meter, Comparison& comparison) {
   const CompareRequest& request = sides.request;
+  // Elsewhere the tolerance decides, and a NaN is a finding.
+  const bool isJudgedByFigures =
+      request.quality.cosine || request.quality.snrDb || (!request.samples.empty() && isConversion(sides));
   double worst = -1;
   const auto visit = [&](size_t sample, const NamedData& expected, const NamedData& actual) {
+    if (isJudgedByFigures) refuseUnmeasurable(sides.model(), expected, meter.samples(), sample);
     const double excess = excessOf(sides, expected, actual);
     if (excess > 1) ++comparison.differingSamples;
     if (excess <= worst) return;

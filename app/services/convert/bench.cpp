@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "app/services/common/measurable.h"
 #include "app/services/diagnosed_run.h"
 #include "app/services/proof/trial.h"
 #include "core/base/guarded.h"
@@ -57,6 +58,7 @@ Baseline Bench::baselineOf(const Samples& samples, bool isTimed) const {
   BatchRun batch = batchOn(original_, samples, "Running the original");
   batch.isTimed = isTimed;
   batch.finish = [&](size_t index, const NamedData&, const NamedData& outputs) {
+    refuseUnmeasurable(*original_, outputs, samples, index);
     if (bytes > mostBytesOfBaseline) return;
     for (const auto& [name, datum] : outputs) bytes += byteSize(datum);
     held.push_back(index);
@@ -100,6 +102,9 @@ void Bench::watch(const ModelPtr& model, const Samples& samples, std::vector<Val
   batch.config.optimization = Optimization::None;
   batch.watched = std::move(values);
   batch.watch = std::move(watcher);
+  batch.finish = [&](size_t index, const NamedData&, const NamedData& outputs) {
+    refuseUnmeasurable(*original_, outputs, samples, index);
+  };
   refuseIfFailed(batch, runBatch(worker_, batch, progress_), samples);
 }
 

@@ -4,6 +4,7 @@
 
 #include "app/services/convert/bench.h"
 #include "core/base/guarded.h"
+#include "core/model/weight_data.h"
 #include "core/passes/change_opset.h"
 #include "core/passes/precision/int8/equalize.h"
 #include "core/passes/precision/int8/retreat.h"
@@ -22,6 +23,8 @@ constexpr double leastCheapYield = 2;
 constexpr Quality goodQuality{.snrDb = 38.5};
 // And this much on reaching the default. Past it, the model would hardly be in int8.
 constexpr Retreat::Spending defaultLimits{.work = INFINITY, .bytes = 0.15};
+// Or this much, if the accuracy is then kept. A fifth of the size is still saved.
+constexpr Retreat::Spending lastLimits{.work = INFINITY, .bytes = 0.55};
 constexpr Retreat::Spending noLimits{.work = INFINITY, .bytes = INFINITY};
 
 std::string_view titleOf(const Layer& layer, Form form) {
@@ -80,24 +83,38 @@ class Int8Converter {
     return measured.outcome.failure ? std::nullopt : std::optional(std::move(measured.accuracy));
   }
 
+  // The harms of one probe, whose work is about that of the model.
+  std::vector<double> harmsOf(const std::vector<Rounding>& roundings) const {
+    return bench_.harmsOf(makeRoundingProbe(plan_.model, roundings), task_.tuning,
+                          std::accumulate(workOfNodes_.begin(), workOfNodes_.end(), 0.0));
+  }
+
   Retreat planRetreat() {
     const std::vector<int8::NoiseSource> sources = int8::noiseSourcesOf(plan_, *rounded_);
     std::vector<Rounding> roundings;
     for (const int8::NoiseSource& source : sources) roundings.push_back(source.rounding);
-    const std::vector<double> ofNodes = workOfNodes(*plan_.model, bench_.read(task_.tuning.samples, 0), bench_.quiet());
     std::vector<double> work;
-    for (const Layer& layer : plan_.layers) work.push_back(ofNodes[layer.reader.node.index]);
-    const std::vector<double> harms = bench_.harmsOf(makeRoundingProbe(plan_.model, roundings), task_.tuning,
-                                                     std::accumulate(ofNodes.begin(), ofNodes.end(), 0.0));
-    return {plan_, sources, harms, work};
+    for (const Layer& layer : plan_.layers) work.push_back(workOfNodes_[layer.reader.node.index]);
+    return {plan_, sources, harmsOf(roundings), work};
+  }
+
+  struct Attempt {
+    std::vector<Form> forms;
+    ModelPtr model;
+    std::optional<ModelAccuracy> accuracy;
+    bool neededFloat = false;  // To reach the quality, and not just because it was cheap.
+  };
+
+  bool reachesQuality(const Attempt& attempt) const {
+    return attempt.accuracy && task_.quality.isReachedBy(*attempt.accuracy);
   }
 
   // The harms say which steps to take, and each real run how many more are needed.
-  void tune() {
+  Attempt retreatFrom(const Attempt& fastest, Retreat retreat, const Retreat::Spending& mostSpent) {
     constexpr int mostTrials = 8;
-    std::optional<ModelAccuracy> accuracy = tryForms();
-    if (!accuracy || excessNoise(*accuracy, task_.isQualityGiven ? task_.quality : goodQuality) <= 1) return;
-    Retreat retreat = planRetreat();
+    forms_ = fastest.forms;
+    result_.model = fastest.model;
+    std::optional<ModelAccuracy> accuracy = fastest.accuracy;
     const auto reduceNoise = [&](double excess, const Retreat::Spending& limits, double leastYield) {
       const double wanted = retreat.expectedNoise() / excess;
       while (retreat.step(limits, leastYield) && retreat.expectedNoise() > wanted) continue;
@@ -107,12 +124,34 @@ class Int8Converter {
       return true;
     };
     if (!task_.isQualityGiven) reduceNoise(excessNoise(*accuracy, goodQuality), cheapLimits, leastCheapYield);
+    const auto cheapFloats = std::ranges::count(forms_, Form::Float);
     for (int trial = 0; trial < mostTrials && accuracy; ++trial) {
       const double excess = excessNoise(*accuracy, task_.quality);
       // Large errors do not add up, so it takes them on in several trials.
-      if (excess <= 1 || !reduceNoise(std::min(excess, 10.0), task_.isQualityGiven ? noLimits : defaultLimits, 0))
-        return;
+      if (excess <= 1 || !reduceNoise(std::min(excess, 10.0), task_.isQualityGiven ? noLimits : mostSpent, 0)) break;
     }
+    return {forms_, result_.model, accuracy, std::ranges::count(forms_, Form::Float) > cheapFloats};
+  }
+
+  // The harm of most weights is first estimated from that of their inputs. If that ends badly, it is measured.
+  void tune() {
+    const std::optional<ModelAccuracy> accuracy = tryForms();
+    if (!accuracy || excessNoise(*accuracy, task_.isQualityGiven ? task_.quality : goodQuality) <= 1) return;
+    const Attempt fastest{forms_, result_.model, accuracy};
+    workOfNodes_ = workOfNodes(*plan_.model, bench_.read(task_.tuning.samples, 0), bench_.quiet());
+    Retreat retreat = planRetreat();
+    const Attempt estimated = retreatFrom(fastest, retreat, defaultLimits);
+    if (!estimated.accuracy || (reachesQuality(estimated) && !estimated.neededFloat)) return;
+    // A large model would have to round all its weights again for each run.
+    if (rounded_->areDerived()) return;
+
+    retreat.setWeightHarms(plan_, harmsOf(int8::weightRoundingsOf(plan_, *rounded_)));
+    const Attempt measured = retreatFrom(fastest, retreat, lastLimits);
+    const bool isSmaller = weightBytes(*measured.model) * 10 < weightBytes(*estimated.model) * 9;
+    const bool gaveUp = std::ranges::count(estimated.forms, Form::Float) == std::ssize(forms_);
+    if (reachesQuality(measured) && (isSmaller || gaveUp || !reachesQuality(estimated))) return;
+    forms_ = estimated.forms;
+    result_.model = estimated.model;
   }
 
   void describe() {
@@ -147,6 +186,7 @@ class Int8Converter {
   std::vector<Form> forms_;
   std::vector<NodeId> smoothed_;
   int64_t raisedOpset_ = 0;
+  std::vector<double> workOfNodes_;
   Candidate result_;
 };
 

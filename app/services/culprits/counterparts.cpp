@@ -49,6 +49,31 @@ std::optional<Clamp> clampMadeBy(const Model& model, const Node& node) {
   return clamp;
 }
 
+const Node* soleReaderOf(const Model& model, ValueId id) {
+  return id && model.uses(id).size() == 1 && !model.isGraphOutput(id) ? &model.node(model.uses(id).front().node)
+                                                                      : nullptr;
+}
+
+struct BiasedLayer {
+  ValueId bias;  // "None" if it has none.
+  ValueId output;
+};
+
+// The one layer that reads the weight, with the Add of a constant that follows a product.
+std::optional<BiasedLayer> layerReading(const Model& model, ValueId weight) {
+  const Node* reader = soleReaderOf(model, weight);
+  if (reader && reader->is("Transpose")) reader = soleReaderOf(model, reader->output(0));
+  if (!reader || !ops::isAnyOf(*reader, {"Conv", "ConvTranspose", "Gemm", "MatMul"}) || !reader->output(0) ||
+      reader->floatAttribute("beta").value_or(1) != 1)
+    return std::nullopt;
+  const Node* sum = reader->is("MatMul") ? soleReaderOf(model, reader->output(0)) : nullptr;
+  if (sum && sum->is("Add") && sum->output(0)) {
+    const ValueId other = sum->input(sum->input(0) == reader->output(0) ? 1 : 0);
+    if (quantized::constantBehind(model, other)) return BiasedLayer{other, sum->output(0)};
+  }
+  return BiasedLayer{reader->input(2), reader->output(0)};
+}
+
 class CounterpartFinder {
  public:
   CounterpartFinder(const Roundings& roundings, const Model& original)
@@ -68,6 +93,11 @@ class CounterpartFinder {
     // Converters make up a few tensors of their own, for which matching whole graphs does not pay.
     if (std::ranges::count_if(wanted_, std::bind_front(&CounterpartFinder::matters, this)) * 20 > std::ssize(found_))
       findByStructure(progress);
+    for (const RoundedTensor& rounding : roundings_.all) {
+      const auto known = found_.find(rounding.key);
+      if (rounding.pairs.size() == 1 && known != found_.end() && known->second.weight)
+        findShiftedBias(rounding.pairs.front(), known->second);
+    }
     return std::move(found_);
   }
 
@@ -142,6 +172,23 @@ class CounterpartFinder {
     if (!weight || (!isSure && !resembles(floatsOf(*weight), floatsOf(*rounded)))) return false;
     found_[wanted.key] = {candidate, weight};
     return true;
+  }
+
+  void findShiftedBias(const QuantizedPair& pair, Counterpart& counterpart) const {
+    const auto ours = layerReading(model_, pair.result);
+    const auto theirs = layerReading(original_, counterpart.value);
+    // A layer whose output has another name may have had a later node folded into its bias.
+    if (!ours || !theirs || model_.value(ours->output).name != original_.value(theirs->output).name) return;
+    if (!soleReaderOf(model_, ours->bias) || !roundings_.converted->contains(ours->bias)) return;
+    const WeightPtr shifted = model_.constant(ours->bias);
+    if (!shifted || shifted->type() != ElementType::Float32) return;
+    const WeightPtr bias = theirs->bias ? quantized::constantBehind(original_, theirs->bias)
+                                        : Weight::of(orThrow(Tensor::zeros(shifted->type(), shifted->dims())));
+    if (!bias || bias->count() != shifted->count()) return;
+    const Tensor values = floatsOf(*bias).reshaped(shifted->dims()).clone();
+    if (signalAndNoise(values, floatsOf(*shifted)).noise == 0) return;
+    counterpart.shiftedBias = ours->bias;
+    counterpart.bias = Weight::of(values);
   }
 
   // A converter may have turned a Gemm into a MatMul, and transposed its weight.
@@ -219,6 +266,16 @@ Counterparts rescaled(Counterparts counterparts, const Roundings& roundings, Res
       return guarded([&] {
         const double step = narrowRangeOf(type, orThrow(scale->read()), {}).step;
         return weightBeforeRounding(floatsOf(*original), floatsOf(*rounded), step, rescaling);
+      });
+    });
+    // The original's bias does not suit a weight with factors.
+    Counterpart& counterpart = known->second;
+    if (!counterpart.bias) continue;
+    const WeightPtr shifted = roundings.form.model->constant(counterpart.shiftedBias);
+    counterpart.bias = derivedWeight(ElementType::Float32, shifted->dims(), [original, shifted, own = counterpart] {
+      return guarded([&] {
+        const bool hasFactors = signalAndNoise(floatsOf(*original), floatsOf(*own.weight)).noise > 0;
+        return floatsOf(hasFactors ? *shifted : *own.bias);
       });
     });
   }

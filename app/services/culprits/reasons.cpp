@@ -59,7 +59,10 @@ Explanation ofIntegers(const Culprit& culprit, const RoundingProfile& profile) {
   const bool isScaled =
       std::abs(profile.gain - 1) > 0.1 && profile.error.noise - profile.outsideNoise > mostRoundingNoise;
 
-  if (profile.masked > 0 && profile.masked < profile.count && grid.low < -10 * profile.unmasked &&
+  // The range of a bias in 32 bits is vast whatever its values are, so only its step says anything.
+  const bool isWide = bitWidth(culprit.type) >= 32;
+
+  if (!isWide && profile.masked > 0 && profile.masked < profile.count && grid.low < -10 * profile.unmasked &&
       profile.flushed > 0) {
     return {Reason::Mask,
             fmt::format("It holds a mask of {}, which stretches its step to {}. Its other values reach only {}, "
@@ -67,7 +70,7 @@ Explanation ofIntegers(const Culprit& culprit, const RoundingProfile& profile) {
                         roundedText(profile.min), roundedText(grid.step), roundedText(profile.unmasked),
                         partText(profile.flushed, profile))};
   }
-  if (grid.low < -1e9 && profile.magnitude() < grid.step) {
+  if (!isWide && !culprit.isWeight && grid.low < -1e9 && profile.magnitude() < grid.step) {
     return {Reason::Mask,
             fmt::format("Its range reaches {}, as it does when calibration meets a mask. Its values lie from {}, "
                         "so they all become 0.",
@@ -87,7 +90,15 @@ Explanation ofIntegers(const Culprit& culprit, const RoundingProfile& profile) {
                         roundedText(grid.step))};
   }
   const double levelsUsed = std::floor((profile.max - profile.min) / grid.step) + 1;
-  if (levelsUsed * 6 < levels && bitWidth(culprit.type) < 32) {
+  constexpr double levelsOfByte = 256;
+  if (isWide && levelsUsed * 6 < levelsOfByte) {
+    return {Reason::WideRange,
+            fmt::format("Its step of {}{} is too coarse for its values, which lie from {}. Rounding turns {} into 0. "
+                        "The step of a bias is that of its layer's input times that of its weight.",
+                        grid.scales > 1 ? "up to " : "", roundedText(grid.step), values,
+                        partText(profile.flushed, profile))};
+  }
+  if (!isWide && levelsUsed * 6 < levels) {
     return {Reason::WideRange,
             fmt::format("Its values lie from {}, but its range is {}. They use {:.0f} of its {:.0f} levels.", values,
                         range, levelsUsed, levels)};
@@ -105,6 +116,11 @@ Explanation ofIntegers(const Culprit& culprit, const RoundingProfile& profile) {
         Reason::UnlikeChannels,
         fmt::format("All its channels share one step of {}. The widest reaches {}, but half of them stay within {}.",
                     roundedText(grid.step), roundedText(profile.widestChannel), roundedText(profile.medianChannel))};
+  }
+  constexpr double ruinedDb = 10;
+  if (profile.error.decibels() < ruinedDb && profile.flushedNoise > profile.error.noise / 2) {
+    return {Reason::Underflow, fmt::format("It is too small for its step of {}, which turns {} into 0.",
+                                           roundedText(grid.step), partText(profile.flushed, profile))};
   }
   return plainRounding(culprit, profile);
 }

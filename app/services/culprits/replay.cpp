@@ -249,6 +249,14 @@ void Replay::loadWeights(const Counterparts& counterparts) {
         weight && weight->count() == 1 && weights_[id.index] == widened(orThrow(roundedWeights_[id.index]->read()));
     if (!isExact) canTry_[rounding] = true;
   }
+  for (int index = 0; index < std::ssize(roundings_.all); ++index) {
+    const auto known = counterparts.find(roundings_.all[index].key);
+    if (known == counterparts.end() || !known->second.bias) continue;
+    const ValueId id = known->second.shiftedBias;
+    roundingOf_[id.index] = index;
+    roundedWeights_[id.index] = model_.constant(id);
+    weights_[id.index] = orThrow(known->second.bias->read());
+  }
 }
 
 std::vector<Datum> Replay::compute(const Node& node, std::span<const ValueId> reads, std::vector<Datum> inputs) const {

@@ -73,6 +73,9 @@ struct Counterpart {
   ValueId value;
   WeightPtr weight;  // In the shape of the rounded one.
   Clamp clamp;
+  // A converter may shift a layer's float bias to make up for its rounded weight. The two then go back together.
+  ValueId shiftedBias;  // Of the converted model.
+  WeightPtr bias;
 };
 // By the key of a pair, or by a half value.
 using Counterparts = std::unordered_map<ValueId, Counterpart>;

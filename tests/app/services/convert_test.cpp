@@ -211,6 +211,33 @@ class ConvertTest : public QObject {
     QCOMPARE(conversionHeadline(*result), "Nothing can be converted to int8 and still keep 90 dB");
   }
 
+  void int8KeepsInFloatTheWeightThatHarms() {
+    // One hidden channel is huge, and the weights that read it are so small that they round to 0.
+    const ModelPtr model = modelWithWeights(
+        R"(g (float[n, 64] x, float[64, 64] w1, float[64, 64] w2, float[64, 64] w3) => (float[n, 64] y) {
+      a = MatMul(x, w1)  b = Relu(a)  [second] c = MatMul(b, w2)  d = Relu(c)  y = MatMul(d, w3) })",
+        {{"w1", withLargeChannel(randomTensor({64, 64}, 1, 0.12F), 1, 64, 3e6F)},
+         {"w2", withLargeChannel(randomTensor({64, 64}, 2, 0.12F), 64, 64, 1e-6F)}});
+    for (const Quality& quality : {Quality(), Quality{.cosine = 0.997}}) {
+      const ConvertedModel small = converted(model, Int8, randomFeeds({8, 64}, 12), quality);
+      QVERIFY(small.keepsQuality());
+      QCOMPARE(nodesOfStep(small, "Kept in float32"), std::vector<std::string>{"second"});
+    }
+  }
+
+  void refusesASampleOnWhichTheOriginalGivesNan() {
+    const ModelPtr model =
+        modelWithWeights("g (float[n, 64] x, float[64, 64] w) => (float[n, 64] y) { y = MatMul(x, w) }");
+    // One that tunes, one that judges, and one that only calibrates.
+    for (const size_t bad : {0, 3, 1}) {
+      std::vector<NamedData> feeds = randomFeeds({2, 64}, 32);
+      feeds[bad]["x"].tensor.mutableAs<float>()[0] = NAN;
+      const Samples samples = Samples::of(feeds);
+      const std::string words = samples.name(bad) + " the original gives NaN in y";
+      VERIFY_FAILS(convertModel(worker_, {.model = model, .to = Int8, .samples = samples}), words.c_str());
+    }
+  }
+
   void int8StoresATiedTableOnce() {
     const ModelPtr model = modelWithWeights(R"(g (int64[n] ids, float[256, 64] w) => (float[n, 256] y) {
       a = Gather(w, ids)  t = Transpose(w)  y = MatMul(a, t) })");

@@ -293,6 +293,61 @@ class CulpritsTest : public QObject {
     VERIFY_FAILS(restoreAccuracy(worker_, request), "is not a float16 or quantised version");
   }
 
+  void refusesASampleOnWhichTheOriginalGivesNan() {
+    const ModelPtr original = modelFromText("g (float[1, 8] x) => (float[1, 8] y) { y = Neg(x) }");
+    const ModelPtr converted = modelFromText(R"(g (float[1, 8] x) => (float[1, 8] y) <float s = {0.01}, int8 z = {0}> {
+        q = QuantizeLinear(x, s, z)  d = DequantizeLinear(q, s, z)  y = Neg(d) })");
+    const Samples samples = Samples::of({wave(8, 1), wave(8, NAN)});
+    const std::string words = samples.name(1) + " the original gives NaN in y";
+    VERIFY_FAILS(compareRuns(worker_, {.model = converted, .referenceModel = original, .samples = samples}),
+                 words.c_str());
+    VERIFY_FAILS(restoreAccuracy(worker_, {converted, original, samples}), words.c_str());
+  }
+
+  void seesAProductThatReadsTheRowsOfAQuantisedTable() {
+    const ModelPtr original = modelFromText(R"(g (int64[2] i) => (float[2, 2] y)
+        <float[2, 2] e = {1.002, -0.5, 0.25, 0.75}, float[2, 2] w = {1.2, -1.8, 0.9, 2.2}> { r = Gather(e, i)  y = MatMul(r, w) })");
+    const ModelPtr converted = modelFromText(R"(g (int64[2] i) => (float[2, 2] y)
+        <int8[2, 2] e_quantized = {100, -50, 25, 75}, int8[2, 2] w_quantized = {60, -90, 45, 110}, float se = {0.01}, float sw = {0.08}> {
+        r = Gather(e_quantized, i)  p = MatMulInteger(r, w_quantized)  c = Cast<to = 1>(p)  s = Mul(se, sw)  y = Mul(c, s) })");
+    const std::vector<NamedData> samples{{{"i", Tensor::of<int64_t>({2}, {1, 0})}}};
+    const Culprit worst = compared(converted, original, samples).culprits->ranked.at(0);
+    QVERIFY(worst.tensor == "w" && worst.reason == Reason::OtherValues);
+    RestoreRequest request{converted, original, Samples::of(samples)};
+    request.quality = {.snrDb = 40};
+    const auto restored = restoreAccuracy(worker_, request);
+    VERIFY_OK(restored);
+    QVERIFY(restored->isReached && restored->taken.size() == 1);
+  }
+
+  void aCorrectedBiasGoesBackWithItsWeight() {
+    const ModelPtr original = modelFromText(R"(g (float[1, 2] x) => (float[1, 2] y)
+        <float[2, 2] w = {0.4, -0.3, 10.0, 7.0}, float[2] b = {1.0, 2.0}> { y = Gemm(x, w, b) })");
+    const ModelPtr converted = modelFromText(R"(g (float[1, 2] x) => (float[1, 2] y)
+        <int8[2, 2] w_quantized = {0, 0, 10, 7}, float s = {1.0}, float[2] b_corrected = {12.0, -4.0}> {
+        v = DequantizeLinear(w_quantized, s)  y = Gemm(x, v, b_corrected) })");
+    const std::vector<NamedData> samples{{{"x", Tensor::of<float>({1, 2}, {10, 1})}}};
+    const Comparison comparison = compared(converted, original, samples);
+    QVERIFY(comparison.culprits->notes.empty());
+    // It gives (22, 3) in place of (15, 6).
+    QVERIFY(std::abs(comparison.culprits->ranked.at(0).snrDb - 10 * std::log10(261.0 / 58)) < 0.01);
+    const auto kept = keepCulpritsInFloat(comparison.culprits->ranked, comparison.culprits->original).apply(converted);
+    VERIFY_OK(kept);
+    QVERIFY(compared(*kept, original, samples).agrees());
+  }
+
+  void aBiasWithACoarseStepHoldsNoMask() {
+    for (const char* step : {"0.4", "8.0"}) {
+      const Culprit worst = worstOf(
+          fmt::format("g (float[1, 2] x) => (float[1, 2] y) <int32[2] b_quantized = {{0, 0}}, float s = {{{}}}> "
+                      "{{ d = DequantizeLinear(b_quantized, s)  y = Add(x, d) }}",
+                      step),
+          "g (float[1, 2] x) => (float[1, 2] y) <float[2] b = {0.1, -0.15}> { y = Add(x, b) }", wave(2, 1));
+      QVERIFY2(worst.reason == Reason::WideRange && worst.why.find("too coarse") != std::string::npos,
+               worst.why.c_str());
+    }
+  }
+
   void canBeCancelled() {
     const SmallNetwork network(7);
     bool hasBegun = false;

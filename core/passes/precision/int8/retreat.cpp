@@ -43,7 +43,20 @@ Retreat::Retreat(const Plan& plan, const std::vector<NoiseSource>& sources, cons
   for (const LayerCosts& layer : layers_) noise_ += layer.weightNoise;
 }
 
+void Retreat::setWeightHarms(const Plan& plan, const std::vector<double>& harms) {
+  for (size_t index = 0; index < layers_.size(); ++index) {
+    LayerCosts& layer = layers_[index];
+    layer.storedNoise = harms[index];
+    // Smoothed weights are other numbers than those that were measured.
+    if (layer.wasInteger && plan.smoothing.contains(plan.inputOf(plan.layers[index]))) continue;
+    const double noise = layer.wasInteger ? 2 * harms[index] : harms[index];
+    noise_ += noise - layer.weightNoise;
+    layer.weightNoise = noise;
+  }
+}
+
 double Retreat::weightNoiseOf(size_t layer, Form form) const {
+  if (form == Form::WeightsOnly && layers_[layer].storedNoise) return *layers_[layer].storedNoise;
   // Weights that are only stored need no smoothing, and cannot saturate.
   const double share = form == Form::WeightsOnly && layers_[layer].wasInteger ? 0.5 : 1;
   return form == Form::Float ? 0 : share * layers_[layer].weightNoise;

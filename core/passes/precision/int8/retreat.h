@@ -17,6 +17,9 @@ class Retreat {
   Retreat(const Plan& plan, const std::vector<NoiseSource>& sources, const std::vector<double>& harms,
           const std::vector<double>& work);
 
+  // By layer: the measured harm of only storing its weights in int8, in place of the estimate. Before the first step.
+  void setWeightHarms(const Plan& plan, const std::vector<double>& harms);
+
   const std::vector<Form>& forms() const { return forms_; }
   // The sum of the harms that are left.
   double expectedNoise() const { return noise_; }
@@ -35,7 +38,8 @@ class Retreat {
     double bytes = 0;
     double weightNoise = 0;  // In its fastest form.
     bool wasInteger = false;
-    std::vector<size_t> sources;  // Of the activations that it needs rounded.
+    std::optional<double> storedNoise;  // With weights only, if that was measured.
+    std::vector<size_t> sources;        // Of the activations that it needs rounded.
   };
 
   double weightNoiseOf(size_t layer, Form form) const;

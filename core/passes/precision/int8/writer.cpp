@@ -329,6 +329,12 @@ void addFixedSources(const Plan& plan, const std::vector<Form>& forms, std::vect
 
 }  // namespace
 
+std::vector<Rounding> weightRoundingsOf(const Plan& plan, RoundedWeights& rounded) {
+  std::vector<Rounding> roundings;
+  for (const Layer& layer : plan.layers) roundings.push_back(roundingOfWeights(plan, layer, rounded));
+  return roundings;
+}
+
 int64_t leastOpset(const Plan& plan) {
   constexpr int64_t withDynamicQuantization = 11;
   constexpr int64_t withScalesPerChannel = 13;

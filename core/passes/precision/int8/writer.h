@@ -13,6 +13,9 @@ int64_t leastOpset(const Plan& plan);
 ModelPtr writeModel(const Plan& plan, const std::vector<Form>& forms, RoundedWeights& rounded,
                     const Progress& progress);
 
+// By layer: the rounding of its weights where they are only stored in int8. They refer to the plan.
+std::vector<Rounding> weightRoundingsOf(const Plan& plan, RoundedWeights& rounded);
+
 // A rounding in the fastest forms, and the layers that need it.
 struct NoiseSource {
   Rounding rounding;

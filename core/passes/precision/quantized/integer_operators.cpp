@@ -15,13 +15,25 @@ const Node* onlyReaderOf(const Model& model, ValueId id, std::string_view opType
 
 ValueId otherInputOf(const Node& node, ValueId input) { return node.input(node.input(0) == input ? 1 : 0); }
 
-// The scale that the node which made these integers used.
-ValueId scaleUsedFor(const Model& model, ValueId integers) {
-  const NodeId producer = integers ? model.producer(integers) : NodeId{};
-  if (!producer) return {};
-  const Node& node = model.node(producer);
-  if (node.is("DynamicQuantizeLinear")) return node.output(1);
-  if (isQuantize(node)) return node.input(1);
+// Which of two factors is the scale of these integers: the one that they were made with, or are dequantised with.
+// Stored integers, such as the rows of a table, may have neither. Quantisers then write their single scale first.
+ValueId scaleAmong(const Model& model, ValueId integers, std::span<const ValueId> factors) {
+  const auto ifFactor = [&](ValueId scale) { return scale == factors[0] || scale == factors[1] ? scale : ValueId{}; };
+  constexpr int longestChain = 64;
+  for (int step = 0; step < longestChain && integers; ++step) {
+    for (const Use& use : model.uses(integers)) {
+      if (use.slot == 0 && isDequantize(model.node(use.node))) return ifFactor(model.node(use.node).input(1));
+    }
+    if (!model.producer(integers)) break;
+    const Node& maker = model.node(model.producer(integers));
+    if (isQuantize(maker)) return ifFactor(maker.is("DynamicQuantizeLinear") ? maker.output(1) : maker.input(1));
+    if (!movesValues(maker)) break;
+    integers = maker.input(0);
+  }
+  for (const ValueId factor : factors) {
+    const WeightPtr stored = constantBehind(model, factor);
+    if (stored && stored->count() == 1) return factor;
+  }
   return {};
 }
 
@@ -29,8 +41,7 @@ ValueId scaleUsedFor(const Model& model, ValueId integers) {
 std::optional<IntegerOperator> withScalesAfterSums(const Model& model, const Node& node) {
   const Node* cast = onlyReaderOf(model, node.output(0), "Cast");
   const Node* last = cast ? onlyReaderOf(model, cast->output(0), "Mul") : nullptr;
-  const ValueId inputScale = scaleUsedFor(model, node.input(0));
-  if (!last || !inputScale || !node.input(1)) return std::nullopt;
+  if (!last || !node.input(0) || !node.input(1)) return std::nullopt;
   std::vector<ValueId> factors{otherInputOf(*last, cast->output(0))};
   const NodeId product = factors[0] ? model.producer(factors[0]) : NodeId{};
   if (product && model.node(product).is("Mul")) {
@@ -39,7 +50,8 @@ std::optional<IntegerOperator> withScalesAfterSums(const Model& model, const Nod
     factors.push_back(otherInputOf(*second, last->output(0)));
     last = second;
   }
-  if (factors.size() != 2 || (factors[0] != inputScale && factors[1] != inputScale)) return std::nullopt;
+  const ValueId inputScale = factors.size() == 2 ? scaleAmong(model, node.input(0), factors) : ValueId{};
+  if (!inputScale) return std::nullopt;
   const bool isConvolution = node.is("ConvInteger");
   const Operand input{Form::Quantized, node.input(0), inputScale, node.input(2)};
   const Operand weight{Form::Quantized, node.input(1), factors[factors[0] == inputScale ? 1 : 0], node.input(3),

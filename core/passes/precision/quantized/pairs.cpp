@@ -77,6 +77,7 @@ class PairRemover {
     if (!exact) exact = pair.source ? clampedSource(pair) : addWeight(pair);
     rewriter_.replace(pair.result, exact);
     replaced_.push_back(pair.result);
+    if (const auto known = counterparts_.find(pair.key); known != counterparts_.end()) restoreBias(known->second);
   }
 
   ModelPtr finish() {
@@ -85,6 +86,15 @@ class PairRemover {
   }
 
  private:
+  void restoreBias(const Counterpart& counterpart) {
+    const ValueId shifted = counterpart.shiftedBias;
+    if (!counterpart.bias || !model_->contains(shifted) || rewriter_.uses(shifted).size() != 1) return;
+    const Use use = rewriter_.uses(shifted).front();
+    const std::string name = model_->value(shifted).name + "_float";
+    rewriter_.setInput(use, rewriter_.addConstant(model_->mainGraph().id, name, counterpart.bias));
+    replaced_.push_back(shifted);
+  }
+
   ValueId addWeight(const QuantizedPair& pair) {
     const WeightPtr rounded = dequantizedWeight(evaluate_, model_, pair);
     const auto known = counterparts_.find(pair.key);
