@@ -216,11 +216,30 @@ Explanation byQuotedPosition(const Paste& paste) {
   return {};
 }
 
+// A message also quotes the weight's sizes and the attributes. What is left can only have come from the feeds.
+std::vector<int64_t> numbersFromFeeds(const Shapes& shapes, const Node& node, std::vector<int64_t> quoted) {
+  std::set<int64_t> own{0, 1};
+  for (const ValueId input : node.inputs) {
+    if (!input || !shapes.of(input).shape) continue;
+    for (const Dim& size : *shapes.of(input).shape) own.insert(size.expr.constant().value_or(0));
+  }
+  for (const Attribute& attribute : node.attributes) own.insert(node.intAttribute(attribute.name).value_or(0));
+  std::erase_if(quoted, [&](int64_t number) { return own.contains(number); });
+  return quoted;
+}
+
 Explanation bySolvedSizes(const Paste& paste) {
   const Shapes& shapes = *paste.analysis.symbolic;
   const Node& node = paste.model.node(paste.location.node);
   std::vector<Equations> readings = shapeReadings(shapes, node, quotedShapes(paste.text));
   std::ranges::copy(numberReadings(shapes, node, quotedNumbers(paste.text)), std::back_inserter(readings));
+  const std::vector<int64_t> fromFeeds = numbersFromFeeds(shapes, node, quotedNumbers(paste.text));
+  const auto usesFedNumber = [&](const Equations& reading) {
+    return std::ranges::any_of(reading, [&](const Equation& equation) {
+      return !equation.size.constant() && std::ranges::count(fromFeeds, equation.value) > 0;
+    });
+  };
+  std::ranges::stable_partition(readings, usesFedNumber);
   std::set<Sizes> tried;
   for (const Equations& reading : readings) {
     std::optional<Sizes> sizes = solve(withOneNewToken(paste.model, shapes, reading));
@@ -228,8 +247,13 @@ Explanation bySolvedSizes(const Paste& paste) {
     if (!sizes || tried.size() == mostReadings || !tried.insert(*sizes).second) continue;
     const bool isOneOfMany =
         std::ranges::any_of(reading, [](const Equation& e) { return e.size.symbols().size() > 1; });
-    if (Explanation found = onSizes(paste, *sizes, isOneOfMany ? "other input sizes may give the quoted ones too" : ""))
-      return found;
+    const bool isComplete = std::ranges::all_of(shapes.symbols(), [&](const Symbol& symbol) {
+      return symbol.axes.empty() || sizes->contains(symbol.identifier);
+    });
+    const char* remark = isOneOfMany  ? "other input sizes may give the quoted ones too"
+                         : isComplete ? ""
+                                      : "sizes that the message does not quote are an example";
+    if (Explanation found = onSizes(paste, *sizes, remark)) return found;
   }
   return {};
 }

@@ -34,6 +34,7 @@ class PastedErrorTest : public QObject {
          "<ir_version: 8, opset_import: [\"\": 17, \"ai.onnx.ml\": 1]> g (float[n,2] x) => (seq(map(int64, float)) "
          "maps) { "
          "p = Softmax(x) [zip] maps = ai.onnx.ml.ZipMap<classlabels_int64s = [7, 3]>(p) }"},
+        {"linear", "g (float[b,k] x) => (y) <float[3,2] W = {1, 2, 3, 4, 5, 6}> { [dense] y = Gemm(x, W) }"},
         {"double", "g (double[n] x, uint8[n] pixels) => (double[n] y) { [error] y = Tanh(x) }"},
         {"words", "g (string[n] x) => (y) { [lower] y = StringNormalizer<case_change_action = \"LOWER\">(x) }"},
         {"lost", "g (float[n] x) => (float[n] y) { [sum] y = Add(x, lost) }"}};
@@ -48,6 +49,9 @@ class PastedErrorTest : public QObject {
     QTest::addColumn<QString>("words");
     const auto row = [](const char* name, const QString& model, const QString& message, const QString& expected,
                         const QString& words) { QTest::newRow(name) << model << message << expected << words; };
+    row("the weight's shape beside the input's size", "linear",
+        "while running Gemm node. Name:'dense' Status Message: GEMM: Dimension mismatch, W: {3,2} K: 5 N:2",
+        "size-mismatch", "the inner sizes are 5 and 3");
     row("Python, missing", "text",
         "ValueError: Required inputs (['attention_mask']) are missing from input feed (['input_ids']).", "missing-feed",
         "attention_mask");
