@@ -7,14 +7,15 @@ import importlib
 # Nothing is imported before it is used: a script under `python -m onnxscope` may set up numpy's threads first.
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from .commands import assert_ok, check, compare, convert, diff, fix, run, simplify, view
+    from .commands import assert_ok, check, compare, convert, decode, diff, fix, run, simplify, view
     from .program import Error
     from .pytorch.comparison import TorchComparison, compare_torch
-    from .results import Comparison, Diagnostic, Diff, Report, Run, Written
+    from .results import Comparison, Decoded, Diagnostic, Diff, Report, Run, Written
     from .sessions.recording import record
 
 __all__ = [
     "Comparison",
+    "Decoded",
     "Diagnostic",
     "Diff",
     "Error",
@@ -27,6 +28,7 @@ __all__ = [
     "compare",
     "compare_torch",
     "convert",
+    "decode",
     "diff",
     "fix",
     "record",

@@ -12,7 +12,7 @@ from typing import Any
 
 from . import arrays, program
 from .jobs import Job
-from .results import Comparison, Diff, Report, Run, Written
+from .results import Comparison, Decoded, Diff, Report, Run, Written
 from .workspace import Model, PathLike, Values, Workspace
 
 
@@ -121,6 +121,13 @@ def compare(
         reference += ["--against", job.workspace.model(against, "other.onnx")]
     reference += job.workspace.samples(samples)
     return job.run(Comparison, "compare", reference, window=reference)
+
+
+def decode(model: Model, feeds: Values | None = None, *, encoder: Model | None = None, **options: Any) -> Decoded:
+    """Runs a decoder for `tokens` steps from the feeds or from `text`, and diagnoses the step that goes wrong."""
+    job = Job(model, feeds, options)
+    arguments = [] if encoder is None else ["--encoder", job.workspace.model(encoder, "encoder.onnx")]
+    return job.run(Decoded, "decode", arguments)
 
 
 def diff(old: Model, new: Model, **options: Any) -> Diff:

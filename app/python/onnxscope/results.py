@@ -92,6 +92,13 @@ class Run(Report):
     """Empty if the run failed."""
 
 
+class Decoded(Report):
+    @property
+    def tokens(self) -> list[list[int]]:
+        """The new tokens of each row."""
+        return list(self.json["tokens"])
+
+
 class Written(Report):
     """The result of `fix`, `simplify` or `convert`. It stands for the new model wherever a path is taken."""
 

@@ -63,6 +63,7 @@ class ModulePairing {
     }
     for (PairedModule& module : modules) pair(module);
     std::erase_if(modules, [](const PairedModule& module) { return module.outputs.empty(); });
+    nameUnclaimedNeighbours(modules);
     return modules;
   }
 
@@ -143,6 +144,23 @@ class ModulePairing {
     module.inputs = likestOf(std::move(inputs));
     module.outputs = likestOf(std::move(outputs));
     if (module.outputs.empty() && !module.isCalledAgain) pairOtherShape(module, *calls.begin(), border);
+  }
+
+  // A fault in a merged module can leave a value liker the array from before it. That module must still be named.
+  void nameUnclaimedNeighbours(std::vector<PairedModule>& modules) const {
+    std::set<std::string> claimed;
+    for (const PairedModule& module : modules)
+      for (const auto* pairs : {&module.inputs, &module.outputs})
+        for (const PairedArray& pair : *pairs) claimed.insert(pair.mergedModule);
+    for (PairedModule& module : modules) {
+      for (PairedArray& pair : module.outputs) {
+        for (const ModuleArray& array : saved_.at(module.name).at(pair.call).outputs) {
+          const auto next = array.name == pair.array ? mergedAfter_.find(array.fingerprint) : mergedAfter_.end();
+          if (next != mergedAfter_.end() && !claimed.contains(*next->second.module))
+            pair.mergedModule = *next->second.module;
+        }
+      }
+    }
   }
 
   // With one value and one array there is no doubt, unless an optimiser only moved a Reshape across the border.

@@ -38,5 +38,5 @@ def save_modules(reference: Reference, call: Call, path: str) -> None:
             if name and not isinstance(module, torch.jit.ScriptModule):
                 hooks.enter_context(module.register_forward_pre_hook(functools.partial(enter, name), with_kwargs=True))
                 hooks.enter_context(module.register_forward_hook(leave))
-        for name, tensor in reference.outputs_of(call).items():
+        for name, tensor in reference.outputs_of(call)[0].items():
             writer.add(name, tensor)

@@ -34,8 +34,8 @@ def compare_torch(
 ) -> TorchComparison:
     """Finds the first submodule whose output the model does not reproduce, and whether it makes the error.
 
-    The module is called with `args` and `kwargs`, or with generated inputs. If the two agree, a larger and a smaller
-    size are tried along each dynamic axis.
+    The module is called with `args` and `kwargs`, or with generated inputs. If the two agree, a larger size, a
+    smaller one and 1 are tried along each dynamic axis.
     """
     from .reference import Interface, Reference
     from .sizes import Sizes
@@ -91,6 +91,7 @@ def compare_trial(reference: Reference, model: HeldModel, trial: Trial, options:
     elif not result.ok:
         save_modules(reference, trial.call, expected[1])
         result = job.run(TorchComparison, "compare", expected, window=expected)
-    result.text = result.text.replace("PyTorch.npz", "PyTorch")
+    remarks = trial.remarks + ([] if result.ok else reference.order_remarks())
+    result.text = "\n".join([*remarks, result.text.replace("PyTorch.npz", "PyTorch")])
     result.sizes = trial.sizes
     return result

@@ -5,6 +5,7 @@ from __future__ import annotations
 import contextlib
 import inspect
 import json
+import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
@@ -66,34 +67,60 @@ class Reference:
             return Call((), tensors)
         return Call(tuple(tensors.values()), {})
 
-    def feeds_of(self, call: Call) -> dict[str, torch.Tensor]:
-        """By the names of the arguments if the model uses these, and otherwise in order."""
-        given = list(tensors_in(self._signature.bind_partial(*call.args, **call.kwargs).arguments))
-        feeds = _paired(list(self.interface.inputs), given)
-        if len(feeds) < len(self.interface.inputs) or (
-            len(given) > len(feeds) and not set(feeds) <= dict(given).keys()
-        ):
-            raise program.Error(
-                f"the arguments hold {len(given)} tensors, which cannot be paired by name or by order with the "
-                f"model's inputs: {', '.join(self.interface.inputs)}"
-            )
-        return feeds
+    def feeds_of(self, call: Call) -> dict[str, Any]:
+        """By the names of the arguments if the model uses these, and otherwise in order.
 
-    def outputs_of(self, call: Call) -> dict[str, torch.Tensor]:
-        """Runs the module on copies of the arguments, since it may write into them."""
+        The exporter may have made an input of a number too, even of a default, or dropped an unused tensor.
+        """
+        names = list(self.interface.inputs)
+        bound = self._signature.bind_partial(*call.args, **call.kwargs)
+        tensors = list(tensors_in(bound.arguments))
+        bound.apply_defaults()
+        with_numbers = [
+            leaf
+            for key, value in bound.arguments.items()
+            for leaf in ([(key, value)] if type(value) in (bool, int, float) else tensors_in(value, key))
+        ]
+        if set(names) <= dict(with_numbers).keys():
+            return {name: dict(with_numbers)[name] for name in names}
+        for given in (tensors, with_numbers):
+            if len(given) == len(names):
+                return {name: value for name, (_, value) in zip(names, given)}
+        # An input that was given no name is called "onnx::Add_2", after its position.
+        positions = [int(found[1]) for name in names if (found := re.fullmatch(r"onnx::\w+_(\d+)", name))]
+        if len(positions) == len(names) and max(positions) < len(with_numbers):
+            return {name: with_numbers[position][1] for name, position in zip(names, positions)}
+        raise program.Error(
+            f"the arguments hold {len(tensors)} tensors, which cannot be paired by name or by order with the model's "
+            f"inputs: {', '.join(names)}. Export it with input_names that are the names of the arguments"
+        )
+
+    def outputs_of(self, call: Call) -> tuple[dict[str, torch.Tensor], list[str]]:
+        """Runs the module on copies of the arguments, which it may write into. Also says what was left unpaired."""
         copied = with_tensors(call, lambda tensor: tensor.detach().clone())
         with _as_exported(self.module):
             results = list(tensors_in(self.module(*copied.args, **copied.kwargs)))
         if not results:
             raise program.Error("the module returns no tensor")
-        return _paired(self.interface.outputs, results)
+        names = self.interface.outputs
+        if set(names) <= dict(results).keys():
+            outputs = {name: dict(results)[name] for name in names}
+        else:
+            outputs = {name: tensor for name, (_, tensor) in zip(names, results)}
+        if len(results) <= len(outputs):
+            return outputs, []
+        return outputs, [f"The module returns {len(results)} tensors, of which the model has only {len(outputs)}."]
 
-
-def _paired(names: list[str], tensors: list[tuple[str, torch.Tensor]]) -> dict[str, torch.Tensor]:
-    by_name = dict(tensors)
-    if all(name in by_name for name in names):
-        return {name: by_name[name] for name in names}
-    return {name: tensor for name, (_, tensor) in zip(names, tensors)}
+    def order_remarks(self) -> list[str]:
+        """input_names go by position, so a name may have landed on another argument."""
+        names = [name for name in self.interface.inputs if name in self._signature.parameters]
+        arguments = [name for name in self._signature.parameters if name in names]
+        if names == arguments:
+            return []
+        return [
+            f"The inputs were paired by name, but the model lists them as {', '.join(names)} and the module as "
+            f"{', '.join(arguments)}. If input_names were in the wrong order, that is the cause."
+        ]
 
 
 @contextlib.contextmanager

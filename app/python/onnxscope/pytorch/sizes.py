@@ -18,6 +18,7 @@ class Trial:
     """Those that are not as the user gave them."""
     call: Call
     outputs: dict[str, torch.Tensor]
+    remarks: list[str]
 
     def __str__(self) -> str:
         return ", ".join(f"{symbol} = {size}" for symbol, size in self.sizes.items()) or "the given sizes"
@@ -30,6 +31,8 @@ class Sizes:
         self._symbols: dict[int, dict[int, str]] = {}  # By the identity of a tensor, and then by axis.
         self.given: dict[str, int] = {}
         for name, tensor in reference.feeds_of(call).items():
+            if not isinstance(tensor, torch.Tensor):
+                continue
             shape = reference.interface.inputs[name] or []
             axes = {axis: size for axis, size in enumerate(shape[: tensor.ndim]) if isinstance(size, str)}
             self._symbols[id(tensor)] = axes
@@ -37,13 +40,14 @@ class Sizes:
                 self.given.setdefault(symbol, tensor.shape[axis])
 
     def as_given(self) -> Trial:
-        return Trial({}, self._call, self._reference.outputs_of(self._call))
+        return Trial({}, self._call, *self._reference.outputs_of(self._call))
 
     def along(self, symbol: str) -> Iterator[Trial]:
-        """A larger size and a smaller one. Odd sizes come first, since they are the ones that tracing gets wrong."""
+        """A larger size, a smaller one and 1. Odd sizes come first, since tracing gets these wrong more often."""
         size = self.given[symbol]
-        for wanted in ([2 * size + 1, 2 * size, size + 1], [(size - 1) // 2, size // 2, size - 1]):
-            others = [other for other in dict.fromkeys(wanted) if other > 0 and other != size]
+        for wanted in ([2 * size + 1, 2 * size, size + 1], [(size - 1) // 2, size // 2, size - 1], [1]):
+            least = 1 if wanted == [1] else 2
+            others = [other for other in dict.fromkeys(wanted) if other >= least and other != size]
             changes = ({symbol: other, **{tied: self.given[tied] + other - size for tied in ties}}
                        for ties in self._ties(symbol) for other in others)  # fmt: skip
             yield from itertools.islice(filter(None, map(self._attempt, changes)), 1)
@@ -71,7 +75,7 @@ class Sizes:
         random = torch.Generator().manual_seed(0)
         call = with_tensors(self._call, lambda tensor: _resized(tensor, self._axes(tensor, sizes), random))
         try:
-            return Trial(sizes, call, self._reference.outputs_of(call))
+            return Trial(sizes, call, *self._reference.outputs_of(call))
         except Exception:
             return None
 

@@ -37,6 +37,7 @@ class _FailureWatcher(hooks.Observer):
             for name, value in feeds.items()
             if type(value).__module__.split(".")[0] in ("torch", "tensorflow", "pandas")
         ]
+        remarks += [f"{name} is None." for name, value in feeds.items() if value is None]
         try:
             copies = copy_feeds(session, feeds)
         except (TypeError, ValueError, RuntimeError) as problem:

@@ -89,3 +89,18 @@ def test_a_notebook_gets_the_graph_and_no_markup_from_the_model(table):
     page = onnxscope.run(table, BAD)._repr_html_()
     assert "data:image/png" in page and "&lt;script&gt;" in page and "<script>" not in page
     assert "data:image/svg+xml" in onnxscope.check(table, dim={"length": 4})._repr_html_()
+
+
+def test_convert_takes_samples(double):
+    samples = [{"file": np.full((3, 2), value, np.float32)} for value in (1, 2, 3, 4)]
+    converted = onnxscope.convert(double, "float16", samples)
+    assert converted.ok
+    assert onnxscope.run(converted, samples[1]).outputs["y"].tolist() == [[4, 4]] * 3
+
+
+def test_decode_gives_the_tokens():
+    counter = onnx.parser.parse_model("""
+        <ir_version: 9, opset_import: ["" : 18]>
+        counter (int64[batch, length] input_ids) => (float[batch, length, 3] logits)
+          <float[3, 3] next = {0, 1, 0, 0, 0, 1, 1, 0, 0}> { logits = Gather(next, input_ids) }""")
+    assert onnxscope.decode(counter, {"input_ids": [[0]]}, tokens=4).tokens == [[1, 2, 0, 1]]

@@ -133,3 +133,31 @@ def test_torch_values_are_feeds(tmp_path):
     x = torch.randn(2, 3, requires_grad=True)
     (output,) = onnxscope.run(export(module, x, tmp_path / "net.onnx", axes={0: "batch"}), {"x": x}).outputs.values()
     torch.testing.assert_close(torch.from_numpy(output), module(x))
+
+
+class Branch(nn.Module):
+    def forward(self, x, unused=None, scale=1.5):
+        return x * scale * (2 if x.shape[1] == 1 else 1), x.sum(1)
+
+
+class First(Branch):
+    def forward(self, x, scale=1.5):
+        return super().forward(x, None, scale)[0]
+
+
+def test_tries_a_length_of_one_and_says_what_the_model_lacks(tmp_path):
+    x = torch.randn(2, 5)
+    model = export(First(), x, tmp_path / "net.onnx", axes={1: "length"})
+    result = onnxscope.compare_torch(Branch(), model, x)
+    assert result.sizes == {"length": 1}
+    assert "returns 2 tensors, of which the model has only 1" in result.text
+
+
+def test_names_a_folded_module_whose_own_weights_differ(tmp_path):
+    module = nn.Sequential(nn.Conv1d(2, 2, 1), nn.BatchNorm1d(2), nn.Tanh()).eval()
+    x = torch.randn(1, 2, 3)
+    model = export(module, x, tmp_path / "net.onnx")
+    with torch.no_grad():
+        module[1].bias.add_(0.5)
+    result = onnxscope.compare_torch(module, model, x)
+    assert {result.made_by, result.merged} == {"0", "1"}
