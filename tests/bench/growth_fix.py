@@ -53,7 +53,11 @@ def seconds_for(program: Path, scratch: Path, case: Case, count: int) -> float:
     onnx.save(parser.parse_model(text), scratch / "many.onnx")
     feeds: list[str | Path] = []
     if case.fed:
-        np.savez(scratch / "many.npz", **{f"x{number}": np.ones(case.fed, "float32") for number in range(count)})
+        np.savez(
+            scratch / "many.npz",
+            allow_pickle=False,
+            **{f"x{number}": np.ones(case.fed, "float32") for number in range(count)},
+        )
         feeds = ["--feed", scratch / "many.npz"]
     return measured(program, scratch, scratch / "many.onnx", "--guess", *feeds)[0]
 

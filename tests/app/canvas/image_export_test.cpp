@@ -3,8 +3,8 @@
 #include <QAction>
 #include <QFileDialog>
 #include <QImageReader>
-#include <QRegularExpression>
 #include <QLineEdit>
+#include <QRegularExpression>
 #include <QTemporaryDir>
 #include <QXmlStreamReader>
 

@@ -55,7 +55,7 @@ class ConvertCommandTest : public QObject {
 
   void refusesWhatItCannotDo() {
     VERIFY_EXITS(convert({"--to", "int4"}), 2, "int4");
-    VERIFY_EXITS(convert({"--to", "int8", "--min-cosine", "2"}), 2, "between 0 and 1");
+    VERIFY_EXITS(convert({"--to", "int8", "--min-cosine", "2"}), 2, "not in range");
     VERIFY_EXITS(program_.call({"convert", "in.onnx", "--to", "int8", "-o", "in.onnx"}), 2, "the model");
   }
 

@@ -51,7 +51,7 @@ class PastedErrorTest : public QObject {
                         const QString& words) { QTest::newRow(name) << model << message << expected << words; };
     row("the weight's shape beside the input's size", "linear",
         "while running Gemm node. Name:'dense' Status Message: GEMM: Dimension mismatch, W: {3,2} K: 5 N:2",
-        "size-mismatch", "the inner sizes are 5 and 3");
+        "size-mismatch at dense", "the inner sizes are 5 and 3");
     row("Python, missing", "text",
         "ValueError: Required inputs (['attention_mask']) are missing from input feed (['input_ids']).", "missing-feed",
         "attention_mask");
