@@ -97,9 +97,11 @@ void ModelPage::showEvent(QShowEvent* event) {
 QString ModelPage::write() {
   const ModelPtr model = document_.model();
   if (!model) return {};
+  if (measured_.lock() != model) sizeTable_ = sizeTable(*model);
+  measured_ = model;
   const QString file = QFileInfo(document_.path()).fileName();
-  return page::title(file.toHtmlEscaped()) + "<p style='font-size: 2px'>&nbsp;</p>" + sizeTable(*model) +
-         costSection() + originSections(*model) + operatorSection(*model);
+  return page::title(file.toHtmlEscaped()) + "<p style='font-size: 2px'>&nbsp;</p>" + sizeTable_ + costSection() +
+         originSections(*model) + operatorSection(*model);
 }
 
 QString ModelPage::formula(const Formula& formula) {

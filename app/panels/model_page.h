@@ -28,6 +28,8 @@ class ModelPage : public PageView {
   QString originSections(const Model& model);
 
   Document& document_;
+  std::weak_ptr<const Model> measured_;  // The model that sizeTable_ is of: making it reads every node.
+  QString sizeTable_;
   bool isStale_ = true;
   bool showsFormulas_ = false;
 };

@@ -119,6 +119,10 @@ void findHeads(Collector& collector, const Node& node) {
 
 void findAttention(Collector& collector, const Node& softmax) {
   if (!softmax.is("Softmax")) return;
+  // Along another axis than the keys', it is more likely a fault that a card would hide.
+  const int64_t axis = softmax.intAttribute("axis").value_or(-1);
+  const std::optional<size_t> rank = collector.graph.rank(softmax.input(0));
+  if (axis != -1 && (axis < 0 || (rank && axis + 1 != static_cast<int64_t>(*rank)))) return;
   Draft draft{IdiomKind::Attention, "Attention", &softmax};
   int triesLeft = 4 * mostStepsAroundSoftmax;
   if (!walkToScores(collector, softmax, draft.nodes, triesLeft) || !walkToValues(collector, draft)) return;

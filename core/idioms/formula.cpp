@@ -74,6 +74,23 @@ void appendGate(const Collector& collector, Draft& draft) {
   draft.append(*gate);
 }
 
+// A norm takes all its means over the same axes, and never over the batch. Otherwise a card would hide the fault.
+bool takesMeansAsNorm(const Collector& collector, const std::vector<NodeId>& nodes) {
+  std::optional<std::vector<Dim>> earlier;
+  for (const NodeId id : nodes) {
+    const Node& node = collector.model.node(id);
+    if (!node.is("ReduceMean") || !node.input(0) || !node.output(0)) continue;
+    const auto& input = collector.graph.shapeOf(node.input(0)).shape;
+    const auto& mean = collector.graph.shapeOf(node.output(0)).shape;
+    if (!input || !mean || input->size() != mean->size()) continue;
+    if (mean->size() > 1 && mean->front().expr != input->front().expr) return false;
+    const auto isReduced = [](const Dim& size) { return size.expr.constant() == 1; };
+    if (earlier && !std::ranges::equal(*earlier, *mean, {}, isReduced, isReduced)) return false;
+    earlier = mean;
+  }
+  return true;
+}
+
 // Where the larger form cannot stand alone, the smaller one may.
 bool addLargest(Collector& collector, Draft draft) {
   if (draft.kind == IdiomKind::Normalization) appendScaleAndBias(collector, draft);
@@ -97,6 +114,7 @@ void findFormula(Collector& collector, const Node& node) {
     for (const Node* last : chain) {
       std::optional<rewrite::Match> found = rewrite::match(formula.pattern, collector.graph, *last);
       if (!found || std::ranges::count(found->nodes, node.id) == 0) continue;
+      if (!takesMeansAsNorm(collector, found->nodes)) continue;
       Draft draft{formula.kind, std::string(formula.title), last, last, std::move(found->nodes)};
       if (addLargest(collector, std::move(draft))) return;
     }

@@ -26,6 +26,7 @@ class LooseGraph : public rewrite::MatchedGraph {
   // Null unless there is exactly one, in the same graph.
   const Node* after(const Node& node) const;
   std::optional<size_t> rank(ValueId value) const;
+  const ValueShape& shapeOf(ValueId value) const { return shapes_.of(value); }
 
  private:
   enum class Origin : uint8_t { Weights, Sizes, Data };

@@ -210,8 +210,12 @@ class OverlayBuilder {
       }
       if (sum && box.isClosed()) overlay_.heat[index] = std::min(*sum, 1.0);
       const auto badge = marks.moduleBadges.find(modules[held.front()].key);
-      if (badge != marks.moduleBadges.end() && held.size() == 1)
-        overlay_.badges[index] = layout::cardText(badge->second);
+      const auto hasSameBadge = [&](int module) {
+        const auto other = marks.moduleBadges.find(modules[module].key);
+        return other != marks.moduleBadges.end() && other->second == badge->second;
+      };
+      if (badge != marks.moduleBadges.end() && std::ranges::all_of(held, hasSameBadge))
+        overlay_.badges[index] = layout::cardText(badge->second + (held.size() > 1 ? " each" : ""));
       if (!box.hasPicker()) continue;
       for (const int layer : scene_.structure->layersOf(box.stack))
         overlay_.layers[layer].heat = heatOf(layer).value_or(0);

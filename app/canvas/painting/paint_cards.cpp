@@ -13,7 +13,7 @@ using namespace layout::measure;
 constexpr double cardRadius = 6;
 constexpr double moduleRadius = 8;
 constexpr double iconRadius = 8;
-constexpr double overhang = 30;  // Of badges and rings.
+constexpr double overhang = 80;  // Of badges and rings.
 
 class CardPainter {
  public:
@@ -215,8 +215,7 @@ class CardPainter {
     brush_.symbol(symbol, centre, radius * (symbol == Symbol::Cross ? 0.36 : 0.46), theme_.surface, radius / 4.5);
   }
 
-  // Returns the left end of the chips.
-  double paintChanges(const BoxChanges& changes, QPointF corner) const {
+  void paintChanges(const BoxChanges& changes, QPointF corner) const {
     const auto add = [&](ChangeMark change, const std::string& text) {
       corner.setX(brush_.chip(corner, text, colourOf(change), theme_.surface) - 3);
     };
@@ -224,11 +223,15 @@ class CardPainter {
       add(hidden->first, lookOf(hidden->first).sign + std::to_string(hidden->second));
     }
     if (changes.own) add(*changes.own, lookOf(*changes.own).word);
-    return corner.x();
   }
 
   // Each mark has a shape of its own, so that none depends on colour.
   void paintIcons() const {
+    // On the left, since the shape of the edge that arrives is written on the right.
+    if (const auto badge = brush_.overlay.badges.find(index_); badge != brush_.overlay.badges.end()) {
+      const QPointF end(std::min(rect_.left() + 64, rect_.center().x() - 28), rect_.top() - 5);
+      brush_.chip(end, badge->second, brush_.colours.terminal.solid, brush_.colours.terminal.title);
+    }
     if (has(Failed)) {
       icon(rect_.topLeft(), Symbol::Cross, theme_.failure, iconRadius + 1);
     } else if (has(Current)) {
@@ -242,10 +245,7 @@ class CardPainter {
     QPointF corner = rect_.topRight() + QPointF(22, -5);
     if (has(Cause) && !has(Failed)) corner.setX(brush_.chip(corner, "cause", brush_.colours.cause, theme_.surface) - 3);
     if (const auto changes = brush_.overlay.changes.find(index_); changes != brush_.overlay.changes.end()) {
-      corner.setX(paintChanges(changes->second, corner));
-    }
-    if (const auto badge = brush_.overlay.badges.find(index_); badge != brush_.overlay.badges.end()) {
-      brush_.chip(corner, badge->second, brush_.colours.terminal.solid, brush_.colours.terminal.title);
+      paintChanges(changes->second, corner);
     }
   }
 

@@ -4,6 +4,7 @@
 #include <map>
 
 #include "core/base/text.h"
+#include "core/ops/ops.h"
 
 namespace onnxscope::layout {
 namespace {
@@ -19,6 +20,15 @@ bool tellsLayersApart(const Structure& structure, const Node& node) {
   return !node.is("Cast") || shapes.of(node.input(0)).element != shapes.of(node.output(0)).element;
 }
 
+// A scalar in a formula, such as an epsilon or a scale, is part of the program. Other weights were learned.
+size_t settingHash(const Model& model, const Node& reader, ValueId input) {
+  const WeightPtr weight =
+      ops::isAnyOf(reader, {"Add", "Sub", "Mul", "Div", "Pow", "Clip"}) ? model.constant(input) : nullptr;
+  if (!weight || !weight->dims().empty() || !isFloating(weight->type())) return 0;
+  const Result<Tensor> scalar = weight->read();
+  return scalar ? std::hash<double>()(scalar->number(0)) : 0;
+}
+
 size_t signatureOf(const Structure& structure, const Node& node) {
   size_t hash = std::hash<std::string>()(node.opType);
   for (const Attribute& attribute : node.attributes) {
@@ -28,7 +38,8 @@ size_t signatureOf(const Structure& structure, const Node& node) {
   }
   for (const ValueId input : node.inputs) {
     if (input && structure.folding.of(input) != Fold::None)
-      hash = mixedHash(hash, shapeHash(structure.shapes->of(input)));
+      hash = mixedHash(mixedHash(hash, shapeHash(structure.shapes->of(input))),
+                       settingHash(*structure.model, node, input));
   }
   return mixedHash(hash, shapeHash(structure.shapes->of(node.output(0))));
 }
@@ -127,7 +138,7 @@ std::string layerDifference(const Structure& structure, int layer) {
   for (const auto& [name, count] : counts) {
     if (count != 0) parts.push_back(fmt::format("{} {} {}", std::abs(count), count > 0 ? "more" : "fewer", name));
   }
-  return parts.empty() ? "the same operators, with other attributes, types or shapes" : listed(parts);
+  return parts.empty() ? "the same operators, with other attributes, numbers, types or shapes" : listed(parts);
 }
 
 }  // namespace onnxscope::layout

@@ -58,6 +58,18 @@ class IdiomsTest : public QObject {
            "float16[2] w = {1, 2}> { x = Cast<to = 1>(h) a = Pow(x, two) b = ReduceMean(a, last) c = Add(b, e) "
            "d = Sqrt(c) f = Div(one, d) g = Mul(x, f) k = Cast<to = 10>(g) y = Mul(w, k) }"
         << "RMSNorm:8:x:y";
+    const QString norm =
+        "(float[n,3,4] x) => (y) <float e = {1e-5}, int64[1] first = {%1}, int64[1] second = {%2}> "
+        "{ m = ReduceMean(x, first) z = Sub(x, m) a = Mul(z, z) b = ReduceMean(a, second) c = Add(b, e) "
+        "d = Sqrt(c) y = Div(z, d) }";
+    QTest::newRow("LayerNorm") << norm.arg(2).arg(-1) << "LayerNorm:7:x:y";
+    QTest::newRow("a mean over another axis than the variance") << norm.arg(1).arg(2) << "RMSNorm:5:z:y";
+    QTest::newRow("means over the batch") << norm.arg(0).arg(0) << "";
+    const QString attention =
+        "(float[n,4,4] q, float[n,4,4] k, float[n,4,4] v) => (y) "
+        "{ s = MatMul(q, k) p = Softmax<axis = %1>(s) y = MatMul(p, v) }";
+    QTest::newRow("attention") << attention.arg(2) << "Attention:3:k,q,v:y";
+    QTest::newRow("a Softmax over the queries") << attention.arg(1) << "";
     QTest::newRow("LayerNorm between Transposes")
         << "(float[n,2,t] h) => (y) <float two = {2}, float e = {1e-5}, int64[1] last = {-1}, float[2] w = {1, 2}> "
            "{ x = Transpose<perm = [0,2,1]>(h) m = ReduceMean(x, last) z = Sub(x, m) a = Pow(z, two) "
