@@ -8,6 +8,7 @@
 #include "app/services/compare/sides.h"
 #include "app/services/compare/unordered.h"
 #include "core/base/text.h"
+#include "core/diagnose/wording.h"
 #include "providers/api/capabilities.h"
 
 namespace onnxscope {
@@ -232,6 +233,16 @@ void compareNodes(Sides& sides, const Experiment& experiment, Comparison& compar
   }
 }
 
+// Outputs are paired by name, so the other model may have further nodes before its own.
+void noteOtherProducer(const Sides& sides, Comparison& comparison) {
+  const NodeDifference* first = comparison.find(comparison.first);
+  if (first == nullptr || !sides.hasTwoModels() || !sides.counterpart(first->value)) return;
+  const NodeId theirs = sides.referenceModel().producer(sides.counterpart(first->value));
+  if (!theirs || sides.lineage.nodes.successor(theirs) == first->node) return;
+  comparison.notes.push_back(fmt::format("In {} that tensor comes from another node, {}, so the fault may lie there.",
+                                         comparison.referenceName, nodeText(sides.referenceModel(), theirs)));
+}
+
 ValuePair fetchPair(const Sides& sides, ValueId id, const Progress& progress) {
   if (const auto kept = sides.fromWholeRuns.find(id); kept != sides.fromWholeRuns.end()) return kept->second;
   if (!sides.actual) refuse("Only the outputs were compared.");
@@ -291,6 +302,7 @@ Result<Comparison> compareRuns(Worker& worker, const CompareRequest& request, co
     } else {
       discountOrder(*sides, experiment, comparison);
       compareNodes(*sides, experiment, comparison);
+      noteOtherProducer(*sides, comparison);
     }
     comparison.valuesOf = [sides, turn = std::make_shared<std::mutex>()](ValueId id, const Progress& fetching) {
       const std::lock_guard lock(*turn);

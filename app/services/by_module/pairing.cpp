@@ -69,7 +69,6 @@ class ModulePairing {
 
  private:
   struct Candidate {
-    double distance = 0;
     const ModuleArray* wanted = nullptr;
     PairedArray pair;
   };
@@ -102,7 +101,7 @@ class ModulePairing {
     const auto add = [&](ValueId value, const ModuleArray& array, const std::string& merged) {
       const auto distance = fingerprint(value) ? array.fingerprint.distanceTo(*fingerprint(value)) : std::nullopt;
       if (distance && *distance <= farthest)
-        candidates.push_back({*distance, &wanted, {value, array.name, call, merged}});
+        candidates.push_back({&wanted, {value, array.name, call, merged, *distance}});
     };
     for (const ValueId value : values) {
       add(value, wanted, "");
@@ -111,7 +110,7 @@ class ModulePairing {
   }
 
   static std::vector<PairedArray> likestOf(std::vector<Candidate> candidates) {
-    std::ranges::stable_sort(candidates, {}, &Candidate::distance);
+    std::ranges::stable_sort(candidates, {}, [](const Candidate& candidate) { return candidate.pair.distance; });
     std::set<const ModuleArray*> pairedArrays;
     std::set<ValueId> pairedValues;
     std::vector<PairedArray> pairs;
@@ -151,7 +150,8 @@ class ModulePairing {
     std::set<std::string> claimed;
     for (const PairedModule& module : modules)
       for (const auto* pairs : {&module.inputs, &module.outputs})
-        for (const PairedArray& pair : *pairs) claimed.insert(pair.mergedModule);
+        for (const PairedArray& pair : *pairs)
+          if (pair.distance <= sameValues) claimed.insert(pair.mergedModule);
     for (PairedModule& module : modules) {
       for (PairedArray& pair : module.outputs) {
         for (const ModuleArray& array : saved_.at(module.name).at(pair.call).outputs) {

@@ -15,6 +15,7 @@ struct PairedArray {
   // If the array is not the module's own: the neighbour that it is of, which has no nodes. A BatchNorm that the
   // exporter folded into a convolution is one.
   std::string mergedModule;
+  double distance = 1;  // Of their fingerprints.
 };
 
 struct PairedModule {

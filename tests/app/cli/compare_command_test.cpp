@@ -40,6 +40,12 @@ class CompareCommandTest : public QObject {
     QCOMPARE(program_.call({"compare", "sum.onnx", "--against", "product.onnx", "--json"}).json()["made_by"], "mix");
   }
 
+  void namesANodeThatOnlyTheOtherModelHas() {
+    program_.writeModel("short.onnx", "g (float[4] x) => (float[4] y) { [grow] y = Exp(x) }");
+    program_.writeModel("long.onnx", "g (float[4] x) => (float[4] y) { [grow] a = Exp(x)  [flip] y = Neg(a) }");
+    VERIFY_EXITS(program_.call({"compare", "short.onnx", "--against", "long.onnx"}), 1, "another node, flip (Neg)");
+  }
+
   void diffListsChangesAndExitsOne() {
     program_.writeModel("a.onnx", "g (float[2] x) => (float[2] y) <float k = {2}> { t = Exp(x) y = Mul(t, k) }");
     program_.writeModel("b.onnx", "g (float[2] x) => (float[2] y) <float j = {2}> { u = Exp(x) y = Mul(u, j) }");

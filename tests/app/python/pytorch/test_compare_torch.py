@@ -43,9 +43,13 @@ def export(module, example, path, dynamo=False, axes=None):
     return path
 
 
+@pytest.fixture(autouse=True)
+def seed():
+    torch.manual_seed(0)
+
+
 @pytest.fixture
 def net():
-    torch.manual_seed(0)
     return Net().eval()
 
 
@@ -155,6 +159,7 @@ def test_tries_a_length_of_one_and_says_what_the_model_lacks(tmp_path):
 
 def test_names_a_folded_module_whose_own_weights_differ(tmp_path):
     module = nn.Sequential(nn.Conv1d(2, 2, 1), nn.BatchNorm1d(2), nn.Tanh()).eval()
+    nn.init.constant_(module[1].bias, 0.05)
     x = torch.randn(1, 2, 3)
     model = export(module, x, tmp_path / "net.onnx")
     with torch.no_grad():
