@@ -9,6 +9,7 @@
 #include "app/document/history.h"
 #include "app/document/job_list.h"
 #include "app/document/provider_list.h"
+#include "app/services/modules.h"
 #include "app/services/node_loading.h"
 #include "app/services/output_checks.h"
 #include "app/services/plan_edits.h"
@@ -534,15 +535,7 @@ std::vector<NodeId> Document::selectedNodes() const {
     if (part.node) nodes.insert(part.node);
   }
   if (!selected().modules.empty()) {
-    const layout::StructurePtr all = structure();
-    const std::set<std::string> keys(selected().modules.begin(), selected().modules.end());
-    std::vector<bool> isSelected;  // A module comes after the one around it.
-    for (const layout::Module& module : all->modules)
-      isSelected.push_back(keys.contains(module.key) || (module.parent >= 0 && isSelected[module.parent]));
-    for (const NodeId node : model()->allNodes()) {
-      const int module = all->moduleOfNode[node.index];
-      if (module >= 0 && isSelected[module]) nodes.insert(node);
-    }
+    for (const NodeId node : nodesOfModules(*structure(), selected().modules)) nodes.insert(node);
   }
   return {nodes.begin(), nodes.end()};
 }

@@ -1,6 +1,7 @@
 #include "app/services/modules.h"
 
 #include <algorithm>
+#include <set>
 
 #include "core/base/text.h"
 #include "core/layout/wording.h"
@@ -68,6 +69,19 @@ std::vector<NodeId> nodesOfModule(const layout::Structure& structure, int module
   std::vector<NodeId> nodes;
   for (const NodeId node : structure.model->allNodes()) {
     if (structure.isInside(structure.moduleOfNode[node.index], module)) nodes.push_back(node);
+  }
+  return nodes;
+}
+
+std::vector<NodeId> nodesOfModules(const layout::Structure& structure, const std::vector<std::string>& keys) {
+  const std::set<std::string> wanted(keys.begin(), keys.end());
+  std::vector<bool> isWanted;  // A module comes after the one around it.
+  for (const layout::Module& module : structure.modules)
+    isWanted.push_back(wanted.contains(module.key) || (module.parent >= 0 && isWanted[module.parent]));
+  std::vector<NodeId> nodes;
+  for (const NodeId node : structure.model->allNodes()) {
+    const int module = structure.moduleOfNode[node.index];
+    if (module >= 0 && isWanted[module]) nodes.push_back(node);
   }
   return nodes;
 }

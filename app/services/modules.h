@@ -10,6 +10,8 @@ std::string modulePath(const layout::Structure& structure, int module);
 
 // All that are inside it, by id.
 std::vector<NodeId> nodesOfModule(const layout::Structure& structure, int module);
+// The same for many, by their keys, in one pass over the model.
+std::vector<NodeId> nodesOfModules(const layout::Structure& structure, const std::vector<std::string>& keys);
 
 // One module, or the same part of every layer of a long stack: "layers.*/mlp".
 struct ModuleFamily {
