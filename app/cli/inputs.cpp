@@ -1,5 +1,7 @@
 #include "app/cli/inputs.h"
 
+#include <filesystem>
+
 #include "app/cli/feed_options.h"
 #include "app/cli/terminal.h"
 #include "app/services/explain_message.h"
@@ -48,7 +50,12 @@ ModelPtr openModel(const std::string& path, const Options& options) {
   ProtectedFiles files = filesNamedBy(options);
   files.addDataOf(*model);
   if (!options.output.empty()) orThrow(files.checkMayWrite(options.output));
-  if (!options.report.empty() && options.report == options.output) refuse("--report needs a file of its own");
+  // Neither need exist yet.
+  const auto resolved = [](const std::string& file) {
+    return std::filesystem::weakly_canonical(std::filesystem::absolute(file));
+  };
+  if (!options.report.empty() && !options.output.empty() && resolved(options.report) == resolved(options.output))
+    refuse("--report needs a file of its own");
   files.add(path, "the model");
   for (const std::string& other : {options.report, options.savedFeeds})
     if (!other.empty()) orThrow(files.checkMayWrite(other));

@@ -71,6 +71,7 @@ class CompareByModuleTest : public QObject {
     VERIFY_EXITS(program_.call({"check", "model.onnx", "--report", "report.json"}), 0, "Checked model.onnx");
     QVERIFY(QJsonDocument::fromJson(program_.folder.read("report.json").c_str())["diagnostics"].isArray());
     VERIFY_EXITS(program_.call({"check", "model.onnx", "--report", "model.onnx"}), 2, "not overwritten");
+    VERIFY_EXITS(program_.call({"fix", "model.onnx", "-o", "new.onnx", "--report", "./new.onnx"}), 2, "of its own");
   }
 };
 
