@@ -71,6 +71,10 @@ inline constexpr const char* branchShapes = "branch-shapes";
 inline constexpr const char* unknownOutput = "unknown-output";
 inline constexpr const char* runtimeSetup = "runtime-setup";
 
+inline constexpr const char* refusedByTarget = "refused-by-target";
+inline constexpr const char* cpuFallback = "cpu-fallback";
+inline constexpr const char* sizeProfile = "size-profile";
+
 inline constexpr const char* cacheMismatch = "cache-mismatch";
 inline constexpr const char* encoderMismatch = "encoder-mismatch";
 inline constexpr const char* loopsDiffer = "loops-differ";

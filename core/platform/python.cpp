@@ -81,14 +81,19 @@ std::string chosenPython() {
   return pythonChoice;
 }
 
-Result<std::string> userPython() {
+std::string namedPython() {
   std::string name = chosenPython();
   if (name.empty()) name = variableOrEmpty("ONNXSCOPE_PYTHON");
+  // Not canonical: a virtual environment's Python is a link, and works only by that name.
+  return name.find('/') == std::string::npos ? name : std::filesystem::absolute(name).string();
+}
+
+Result<std::string> userPython() {
+  std::string name = namedPython();
   if (name.empty()) name = "python3";
   if (name.find('/') != std::string::npos) {
     if (!isProgram(name)) return fail("There is no Python at {}", name);
-    // Not canonical: a virtual environment's Python is a link, and works only by that name.
-    return std::filesystem::absolute(name).string();
+    return name;
   }
   for (const std::string& folder : absoluteFoldersIn("PATH")) {
     if (const std::string path = fmt::format("{}/{}", folder, name); isProgram(path)) return path;

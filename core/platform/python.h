@@ -12,7 +12,9 @@ namespace onnxscope {
 // From --python, or from the window's settings. Empty for no choice. Thread-safe.
 void choosePython(std::string path);
 std::string chosenPython();
-// The chosen one, else ONNXSCOPE_PYTHON, else python3 on PATH. The path is absolute.
+// The chosen one, else ONNXSCOPE_PYTHON. Empty if neither names one.
+std::string namedPython();
+// The named one, else python3 on PATH. The path is absolute.
 Result<std::string> userPython();
 
 // Keeps Python offline, and away from any module in the working folder or in `modelFolder`.

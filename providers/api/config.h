@@ -13,13 +13,15 @@ enum class Optimization { Default, None, Basic, Extended, All };
 
 // Which runtime runs a model, and how.
 struct ProviderConfig {
-  std::string provider = "onnxruntime";  // Or "openvino", or "eigen".
-  std::string device;                    // An execution provider or an OpenVINO device; empty for the CPU.
+  std::string provider = "onnxruntime";  // One of allCapabilities().
+  // An execution provider, an OpenVINO device or the script of a provider in Python. Empty for the CPU.
+  std::string device;
   Optimization optimization = Optimization::Default;
   int threads = 0;  // 0 leaves it to the runtime.
   std::map<std::string, std::string> options;
   std::string runtimeLibrary;
   std::string customOpLibrary;
+  std::string providerLibrary;  // A plugin execution provider of ONNX Runtime.
   std::vector<std::string> disabledPasses;
   bool fallback = true;  // eigen borrows the operators that it lacks from ONNX Runtime.
 
@@ -38,6 +40,9 @@ struct ProviderInfo {
   std::vector<std::string> devices;  // Besides the default.
   std::string library;
   std::string unavailable;  // Why it cannot be used; empty when it can.
+  // Devices that are installed but do not load, each with what is missing.
+  std::map<std::string, std::string> missingDevices;
+  bool onlyBuilds = false;  // It tells whether it accepts a model, and cannot run one.
 };
 
 }  // namespace onnxscope

@@ -38,7 +38,9 @@ struct RunResult {
   std::optional<RunFailure> failure;
   double loadSeconds = 0;
   double runSeconds = 0;
-  std::map<NodeId, std::string> placement;  // Which execution provider got a node, or which runtime lent it.
+  std::map<NodeId, std::string> placement;        // Which execution provider got a node, or which runtime lent it.
+  std::map<NodeId, std::string> fallbackReasons;  // Why an execution provider left a node, where it says so.
+  bool isOnlyBuilt = false;                       // See ProviderInfo::onlyBuilds. There are no outputs.
   std::vector<KernelTime> profile;
   bool isProfiledByNode = false;  // Each node was timed alone, since the runtime's profiler could not hold the run.
   ModelPtr optimizedModel;

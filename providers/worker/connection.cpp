@@ -4,6 +4,7 @@
 
 #include "core/model/load.h"
 #include "core/model/save.h"
+#include "core/platform/python.h"
 #include "providers/api/exhaustion.h"
 #include "providers/api/external_data.h"
 #include "providers/api/runtime_copy.h"
@@ -49,6 +50,8 @@ Request Remote::begin(const ProviderConfig& config) {
   wire::Config& encoded = *request.message.mutable_config() = encode(config);
   encoded.set_runtime_library(absolute(config.runtimeLibrary));
   encoded.set_custom_op_library(absolute(config.customOpLibrary));
+  encoded.set_provider_library(absolute(config.providerLibrary));
+  request.message.set_python(namedPython());
   return request;
 }
 
@@ -161,7 +164,7 @@ Result<> Worker::Connection::call(const ProviderConfig& config, const Progress& 
     if (progress.cancelled()) return cancelled();
     // Not try_lock_for, whose lock the thread sanitizer of GCC 12 does not see.
   } while (!turn.try_lock_until(std::chrono::system_clock::now() + std::chrono::milliseconds(20)));
-  Remote& remote = remotes[config.runtimeLibrary];
+  Remote& remote = remotes[{config.runtimeLibrary, namedPython()}];
   latest = &remote;
   try {
     talk(remote);

@@ -62,10 +62,11 @@ class Remote {
 // Unique among models and steppers.
 int64_t newKey();
 
-// Two builds of a runtime have one soname and cannot share a process, so each library has its own.
+// Two builds of a runtime have one soname and cannot share a process, so each library has its own, and so
+// has each Python environment.
 struct Worker::Connection {
   std::timed_mutex busy;
-  std::map<std::string, Remote> remotes;
+  std::map<std::pair<std::string, std::string>, Remote> remotes;
   std::atomic<Remote*> latest = nullptr;
 
   // Waits its turn, and lets `talk` use the process for the config's library.

@@ -9,6 +9,7 @@
 #include "core/model/save.h"
 #include "core/model/weight_data.h"
 #include "core/platform/child_process.h"
+#include "core/platform/python.h"
 #include "providers/api/runtime_copy.h"
 #include "providers/worker/looping.h"
 #include "providers/worker/profiling.h"
@@ -63,6 +64,7 @@ class Server {
   Reply answer(const Request& request) {
     Reply reply;
     try {
+      choosePython(request.message.python());
       take(request);
       reply.message.set_took_all(true);
       const wire::Request& message = request.message;

@@ -113,6 +113,7 @@ wire::Config encode(const ProviderConfig& config) {
   }
   out.set_runtime_library(config.runtimeLibrary);
   out.set_custom_op_library(config.customOpLibrary);
+  out.set_provider_library(config.providerLibrary);
   assign(out.mutable_disabled_passes(), config.disabledPasses);
   out.set_fallback(config.fallback);
   return out;
@@ -125,6 +126,7 @@ ProviderConfig decode(const wire::Config& config) {
                      .threads = config.threads(),
                      .runtimeLibrary = config.runtime_library(),
                      .customOpLibrary = config.custom_op_library(),
+                     .providerLibrary = config.provider_library(),
                      .disabledPasses = {config.disabled_passes().begin(), config.disabled_passes().end()},
                      .fallback = config.fallback()};
   for (int i = 0; i < config.option_keys_size(); ++i) out.options[config.option_keys(i)] = config.option_values(i);
@@ -143,15 +145,24 @@ wire::Info encode(const ProviderInfo& info) {
   out.set_has_contrib_operators(info.traits.hasContribOperators);
   assign(out.mutable_devices(), info.devices);
   out.set_library(info.library);
+  for (const auto& [device, reason] : info.missingDevices) {
+    out.add_missing_devices(device);
+    out.add_missing_device_reasons(reason);
+  }
+  out.set_only_builds(info.onlyBuilds);
   return out;
 }
 
 ProviderInfo decode(const wire::Info& info) {
-  return {
+  ProviderInfo out{
       .traits = {info.name(), info.version(), info.newest_ir_version(), info.newest_opset(), info.needs_input_ranks(),
                  info.needs_unique_node_names(), info.trusts_stored_shapes(), info.has_contrib_operators()},
       .devices = {info.devices().begin(), info.devices().end()},
-      .library = info.library()};
+      .library = info.library(),
+      .onlyBuilds = info.only_builds()};
+  for (int i = 0; i < info.missing_devices_size(); ++i)
+    out.missingDevices[info.missing_devices(i)] = info.missing_device_reasons().at(i);
+  return out;
 }
 
 wire::Run encode(const RunOptions& options) {
@@ -179,6 +190,11 @@ void encode(const RunResult& result, const Numbering& numbering, Reply& reply) {
     out.add_placed_nodes(numbering.of(node));
     out.add_placements(placement);
   }
+  for (const auto& [node, reason] : result.fallbackReasons) {
+    out.add_fallback_nodes(numbering.of(node));
+    out.add_fallback_reasons(reason);
+  }
+  out.set_is_only_built(result.isOnlyBuilt);
   out.set_is_profiled_by_node(result.isProfiledByNode);
   for (const KernelTime& time : result.profile) {
     wire::Kernel& kernel = *out.add_profile();
@@ -201,6 +217,7 @@ RunResult decodeResult(const Reply& reply, const Numbering& numbering, const std
   RunResult result{.outputs = decodeNamed(reply.message.data(), reply.memory),
                    .loadSeconds = outcome.load_seconds(),
                    .runSeconds = outcome.run_seconds(),
+                   .isOnlyBuilt = outcome.is_only_built(),
                    .isProfiledByNode = outcome.is_profiled_by_node(),
                    .passes = {outcome.passes().begin(), outcome.passes().end()},
                    .log = {outcome.log().begin(), outcome.log().end()}};
@@ -208,6 +225,8 @@ RunResult decodeResult(const Reply& reply, const Numbering& numbering, const std
   for (int i = 0; i < outcome.placed_nodes_size(); ++i) {
     result.placement[numbering.id<Node>(outcome.placed_nodes(i))] = outcome.placements().at(i);
   }
+  for (int i = 0; i < outcome.fallback_nodes_size(); ++i)
+    result.fallbackReasons[numbering.id<Node>(outcome.fallback_nodes(i))] = outcome.fallback_reasons().at(i);
   for (const wire::Kernel& kernel : outcome.profile()) {
     result.profile.push_back({kernel.name(), kernel.op_type(), {}, kernel.seconds()});
     appendNodes(kernel.nodes(), numbering, result.profile.back().nodes);
