@@ -47,6 +47,10 @@ void expandIntoFunctionBody(Rewriter& rewriter, NodeId id, int64_t opset) {
   const Result<ModelPtr> expanded = expandStandardFunction(node, opset, inputTypes(rewriter, node));
   if (!expanded) refuse("{}, and its parts depend on types that are not known here", lack);
   const Model& body = **expanded;
+  for (const NodeId part : body.mainGraph().nodes) {
+    const Node& piece = body.node(part);
+    if (!fitsOpset(body, piece, opset)) refuse("{}, and the {} in its definition is newer still", lack, piece.opType);
+  }
 
   std::unordered_map<ValueId, ValueId> values{{ValueId{}, ValueId{}}};
   const auto bind = [&](const std::vector<ValueId>& formal, std::vector<ValueId> actual) {
@@ -61,7 +65,6 @@ void expandIntoFunctionBody(Rewriter& rewriter, NodeId id, int64_t opset) {
   std::vector<ValueId> inner;
   for (const NodeId part : body.mainGraph().nodes) {
     const Node& piece = body.node(part);
-    if (!fitsOpset(body, piece, opset)) refuse("{}, and the {} in its definition is newer still", lack, piece.opType);
     if (piece.is("Constant") && !values.contains(piece.output(0))) {
       inner.push_back(values[piece.output(0)] = builder.constant(orThrow(body.constant(piece.output(0))->read())));
       continue;

@@ -1,0 +1,204 @@
+#include <algorithm>
+#include <cmath>
+
+#include "core/model/schema.h"
+#include "core/ops/ops.h"
+#include "core/passes/lowering/families.h"
+#include "core/passes/precision/quantized/integer_operators.h"
+#include "core/rewrite/queries.h"
+
+// A node computes in another element type, between Casts.
+namespace onnxscope::lowering {
+namespace {
+
+bool isSmallInteger(ElementType type) { return type == ElementType::Bool || (isInteger(type) && bitWidth(type) <= 16); }
+
+// Its results are elements of its inputs, or say how those compare.
+bool onlySelects(const Node& node) {
+  return quantized::movesValues(node) ||
+         ops::isAnyOf(node,
+                      {"ArgMax", "ArgMin",  "Clip",  "Equal",   "Greater", "GreaterOrEqual", "Less",      "LessOrEqual",
+                       "Max",    "MaxPool", "Min",   "NonZero", "Pad",     "ReduceMax",      "ReduceMin", "Relu",
+                       "Sign",   "TopK",    "Trilu", "Where"});
+}
+
+// On whole numbers it gives whole numbers, whatever the type.
+bool keepsWholeNumbers(const Node& node) {
+  return onlySelects(node) || ops::isAnyOf(node, {"Abs", "Add", "CumSum", "Einsum", "Gemm", "MatMul", "Mul", "Neg",
+                                                  "ReduceProd", "ReduceSum", "Sub"});
+}
+
+// In a wider integer type, its result has the same low bits.
+bool worksInAnyIntegers(const Node& node) {
+  return keepsWholeNumbers(node) || ops::isAnyOf(node, {"BitwiseAnd", "BitwiseOr", "BitwiseXor", "BitwiseNot", "Div",
+                                                        "Mod", "Range", "ScatterElements", "ScatterND"});
+}
+
+// The type of its result does not follow from the schema, or its result depends on the type.
+bool dependsOnItsTypes(const Model& model, const Node& node) {
+  return ops::has(node, ops::Quantizes) || ops::drawsRandomNumbers(model, node) ||
+         ops::isAnyOf(node, {"BitCast", "Cast", "CastLike", "EyeLike"});
+}
+
+bool holdsConstant(const Builder& b, Var x, ElementType type) {
+  const std::optional<Tensor> values = rewrite::smallConstant(b.rewriter, x.id);
+  if (!values || !isInteger(x.type)) return true;
+  const Result<Tensor> back = values->cast(type).and_then([&](const Tensor& there) { return there.cast(x.type); });
+  return back && *back == *values;
+}
+
+Vars computedIn(Builder& b, ElementType to, bool (*isReplaced)(ElementType)) {
+  const Node& node = b.node;
+  const OperatorSchema* schema = findSchema(b.rewriter.base(), node);
+  require(schema && node.domain.empty() && node.subgraphs().empty() && !dependsOnItsTypes(b.rewriter.base(), node),
+          "its types cannot be changed");
+  const auto isTensor = [&](ValueId id) { return !id || b.rewriter.shape(id).kind == ValueKind::Tensor; };
+  require(std::ranges::all_of(node.inputs, isTensor) && std::ranges::all_of(node.outputs, isTensor),
+          "it is not known to work on tensors");
+
+  std::map<std::string, ElementType> replaced;  // By type variable.
+  std::vector<ValueId> inputs;
+  for (size_t slot = 0; slot < node.inputs.size(); ++slot) {
+    Var x = b.optionalInput(slot);
+    const FormalParameter* formal = schema->input(slot);
+    if (x && formal && isReplaced(x.type) && std::ranges::count(formal->tensorTypes, to) > 0) {
+      require(holdsConstant(b, x, to), "a constant does not fit the type");
+      replaced[formal->typeVariable] = x.type;
+      x = cast(x, to);
+    }
+    inputs.push_back(x.id);
+  }
+  require(!replaced.empty(), "it has no input of that type");
+
+  b.rewriter.setInputs(node.id, std::move(inputs));
+  for (size_t slot = 0; slot < node.outputs.size(); ++slot) {
+    const FormalParameter* formal = schema->output(slot);
+    if (!node.outputs[slot] || !formal || !replaced.contains(formal->typeVariable)) continue;
+    const ValueId computed = b.rewriter.detach(node.outputs[slot]);
+    ValueShape shape = b.rewriter.shape(computed);
+    shape.element = to;
+    b.rewriter.setShape(computed, std::move(shape));
+    b.site.cast(computed, replaced.at(formal->typeVariable), node.outputs[slot]);
+  }
+  for (const ValueId input : node.inputs) b.rewriter.pruneConstant(input);
+  return {};
+}
+
+Vars halvesInFloat32(Builder& b) {
+  return computedIn(b, ElementType::Float32,
+                    [](ElementType type) { return type == ElementType::Float16 || type == ElementType::BFloat16; });
+}
+
+Vars smallIntegersInInt32(Builder& b) {
+  require(worksInAnyIntegers(b.node), "a wider type may change its result");
+  return computedIn(b, ElementType::Int32, isSmallInteger);
+}
+
+Vars smallIntegersInFloat32(Builder& b) {
+  require(onlySelects(b.node) || b.node.is("Shrink"), "a floating type may change its result");
+  return computedIn(b, ElementType::Float32, isSmallInteger);
+}
+
+Vars wideIntegersInInt32(Builder& b) {
+  require(worksInAnyIntegers(b.node), "a narrower type may change its result");
+  return computedIn(b, ElementType::Int32, [](ElementType type) {
+    return type == ElementType::Int64 || type == ElementType::UInt32 || type == ElementType::UInt64;
+  });
+}
+
+Vars wideIntegersInFloat32(Builder& b) {
+  require(keepsWholeNumbers(b.node), "a floating type may change its result");
+  return computedIn(b, ElementType::Float32, [](ElementType type) { return isInteger(type) && bitWidth(type) > 16; });
+}
+
+Vars doublesInFloat32(Builder& b) {
+  return computedIn(b, ElementType::Float32, [](ElementType type) { return type == ElementType::Float64; });
+}
+
+ElementType typeWrittenBy(const Node& cast) { return elementTypeFromNumber(cast.intAttribute("to").value_or(0)); }
+
+// New values have no inferred shape, so their type is looked for where they come from.
+ElementType typeBehind(const Rewriter& rewriter, ValueId id) {
+  while (id && rewriter.shape(id).element == ElementType::Undefined) {
+    const Node* source = rewriter.producer(id);
+    if (source && source->is("Cast")) return typeWrittenBy(*source);
+    if (!source || !source->is("Clip")) return ElementType::Undefined;
+    id = source->input(1);
+  }
+  return rewriter.shape(id).element;
+}
+
+// Whether it holds only whole numbers within these bounds.
+bool isWholeWithin(const Rewriter& rewriter, ValueId id, std::pair<double, double> bounds, int depth = 0) {
+  constexpr int deepest = 8;
+  constexpr std::pair unbounded{-HUGE_VAL, HUGE_VAL};
+  if (const std::optional<Tensor> values = rewrite::smallConstant(rewriter, id)) {
+    for (int64_t i = 0; i < values->count(); ++i) {
+      const double value = values->number(i);
+      if (value != std::floor(value) || value < bounds.first || value > bounds.second) return false;
+    }
+    return true;
+  }
+  const Node* source = rewriter.producer(id);
+  if (!source || depth == deepest) return false;
+  const auto holds = [&](size_t slot, std::pair<double, double> within) {
+    return isWholeWithin(rewriter, source->input(slot), within, depth + 1);
+  };
+  if (source->is("Cast")) {
+    const ElementType from = typeBehind(rewriter, source->input(0));
+    return isSmallInteger(from) && bitWidth(typeWrittenBy(*source)) >= 32 && boundsOf(from).first >= bounds.first &&
+           boundsOf(from).second <= bounds.second;
+  }
+  if (source->is("Clip")) return holds(0, unbounded) && holds(1, bounds) && holds(2, bounds);
+  if (source->is("Round")) return bounds == unbounded;
+  if (source->is("Add")) return bounds == unbounded && holds(0, unbounded) && holds(1, unbounded);
+  return quantized::movesValues(*source) && !ops::isAnyOf(*source, {"Concat", "Pad"}) && holds(0, bounds);
+}
+
+bool changesNothing(const Rewriter& rewriter, const Node& there, const Node& back) {
+  const ElementType outer = typeBehind(rewriter, there.input(0));
+  const ElementType inner = typeWrittenBy(there);
+  if (outer != typeWrittenBy(back)) return false;
+  if (outer == ElementType::Int32 && inner == ElementType::Int64) return true;
+  // Between two nodes that have just been given another floating type, it would only round.
+  const bool areNew = !rewriter.base().contains(there.id) && !rewriter.base().contains(back.id);
+  if (isFloating(outer) && isFloating(inner))
+    return areNew || (bitWidth(outer) >= 16 && bitWidth(inner) > bitWidth(outer));
+  return isSmallInteger(inner) && isWholeWithin(rewriter, there.input(0), boundsOf(inner));
+}
+
+}  // namespace
+
+void removeRoundTrips(Rewriter& rewriter) {
+  const auto isNew = [&](NodeId id) { return !rewriter.base().contains(id); };
+  // One that goes may show that the values of another are whole.
+  for (bool hasChanged = true; std::exchange(hasChanged, false);) {
+    for (NodeId id{0}; id.index < rewriter.nodeSlots(); ++id.index) {
+      if (!rewriter.contains(id) || !rewriter.node(id).is("Cast")) continue;
+      const Node& back = rewriter.node(id);
+      const Node* there = rewriter.producer(back.input(0));
+      if (!there || !there->is("Cast") || !(isNew(id) || isNew(there->id)) || !changesNothing(rewriter, *there, back))
+        continue;
+      const ValueId result = back.output(0);
+      hasChanged = rewriter.replace(result, there->input(0)) || hasChanged;
+      rewriter.prune(result);
+    }
+  }
+}
+
+Family typeLowerings() {
+  const auto retyping = [](std::string_view title, Formula formula, std::string_view assumption = {}) {
+    constexpr int64_t firstOpsetWithTodaysCast = 6;
+    return byFormula(title, {}, std::move(formula), assumption, firstOpsetWithTodaysCast);
+  };
+  return {
+      retyping("Compute float16 in float32", halvesInFloat32),
+      retyping("Compute small integers in int32", smallIntegersInInt32),
+      retyping("Compute small integers in float32", smallIntegersInFloat32),
+      retyping("Compute wide integers in int32", wideIntegersInInt32, "the integers fit in int32"),
+      retyping("Compute integers in float32", wideIntegersInFloat32, "the integers stay within ±16,777,216"),
+      retyping("Compute float64 in float32", doublesInFloat32, "float32 is precise enough"),
+  };
+}
+
+}  // namespace onnxscope::lowering
