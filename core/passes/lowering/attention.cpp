@@ -69,13 +69,14 @@ Var paddingBias(Builder& b, Var mask, Var input, Var key) {
   return where(kept, b.number(0, ElementType::Float32), filter);
 }
 
-// Empty unless the node is unidirectional. A single query sees every key.
+// Empty unless the node is unidirectional. The last query sees every key, even if there are more keys than queries.
 Var causalMask(Builder& b, Var input, Var pastKey, Var key) {
   if (b.integer("unidirectional", 0) != 1) return {};
   const Var queries = sizeOf(input, 1);
   const Var keys = sizeOf(key, 2);
-  const Var first = where(equal(queries, 1), keys, pastKey ? sizeOf(pastKey, 2) : b.scalar(0));
-  return less(range(keys), unsqueeze(range(queries) + (first + 1), {1}));
+  const Var counts = range(queries) + 1;
+  const Var seen = where(less(counts, queries), pastKey ? counts + sizeOf(pastKey, 2) : counts, keys);
+  return less(range(keys), unsqueeze(seen, {1}));
 }
 
 struct ProjectingInputs {

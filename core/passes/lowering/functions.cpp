@@ -2,7 +2,6 @@
 
 #include "core/base/guarded.h"
 #include "core/model/schema.h"
-#include "core/ops/ops.h"
 #include "core/passes/lowering/families.h"
 #include "core/passes/opset/expansion.h"
 
@@ -122,6 +121,7 @@ Vars ownFunctionBody(Builder& b) {
 Vars standardFunctionBody(Builder& b) {
   const OperatorSchema* schema = findSchema(b.rewriter.base(), b.node);
   require(schema && schema->hasFunctionBody, "the operator has no body at this opset");
+  require(!b.node.is("Shrink") || isFloating(b.input(0).type), "its body rounds the bias before it is added");
   const Result<> expanded = guarded([&] { opsets::expandIntoFunctionBody(b.rewriter, b.node.id, b.site.opset()); });
   if (!expanded && !b.rewriter.contains(b.node.id)) orThrow(expanded);
   require(expanded.has_value(), "its body cannot be written at this opset");

@@ -51,10 +51,11 @@ Vars skipLayerNormalization(Builder& b) {
   const Var sum = b.input(0) + b.input(1) + b.optionalInput(subtractsMean ? 4 : 3);
   const Var shift = subtractsMean ? b.optionalInput(3) : Var{&b};
   const float epsilon = b.real("epsilon", 1e-12F);
-  const Normalized parts = normalized(sum, {-1}, epsilon, subtractsMean);
-  const Var y = subtractsMean ? layerNormalized(sum, b.input(2), shift, epsilon)
-                              : scaledAndShifted(parts.values, b.input(2), shift, sum.type);
-  return {y, parts.mean, parts.inverseDeviation, sum};
+  const Var y = subtractsMean
+                    ? layerNormalized(sum, b.input(2), shift, epsilon)
+                    : scaledAndShifted(normalized(sum, {-1}, epsilon, false).values, b.input(2), shift, sum.type);
+  // The CPU kernel leaves the mean and the deviation unwritten.
+  return {y, {}, {}, sum};
 }
 
 Vars embedLayerNormalization(Builder& b) {

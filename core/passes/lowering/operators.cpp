@@ -10,7 +10,7 @@
 namespace onnxscope::lowering {
 namespace {
 
-// A constant of up to this many elements is changed at once. A larger one gets a node, so that the file stays small.
+// A constant of up to this many elements is changed at once. A larger one is computed when it is read.
 constexpr int64_t mostElementsFolded = 1024;
 
 Var binary(std::string opType, Var a, const VarOrNumber& b, ElementType result = {}) {
@@ -78,15 +78,11 @@ Var cast(Var x, ElementType to) {
   if (!x || x.type == to) return x;
   Builder& builder = *x.builder;
   if (const std::optional<Tensor> small = foldable(x)) return builder.constant(orThrow(small->cast(to)));
+  // Not by a node: TensorRT takes an int8 constant only for DequantizeLinear, and few targets read 4 bits.
   if (const WeightPtr weight = builder.rewriter.constant(x.id)) {
-    const auto storedAs = [&](ElementType type) {
-      return builder.constant(derivedWeight(type, weight->dims(), [weight, type] {
-        return weight->read().and_then([&](const Tensor& values) { return values.cast(type); });
-      }));
-    };
-    if (bitWidth(to) <= bitWidth(x.type)) return storedAs(to);
-    // Few targets can read a type of less than a byte.
-    if (isInteger(x.type) && bitWidth(x.type) < 8) return cast(storedAs(ElementType::Int8), to);
+    return builder.constant(derivedWeight(to, weight->dims(), [weight, to] {
+      return weight->read().and_then([&](const Tensor& values) { return values.cast(to); });
+    }));
   }
   return builder.add("Cast", {x}, {Attribute::ofInt("to", static_cast<int64_t>(to))}, to);
 }

@@ -115,6 +115,14 @@ Vars doublesInFloat32(Builder& b) {
   return computedIn(b, ElementType::Float32, [](ElementType type) { return type == ElementType::Float64; });
 }
 
+Vars storedInItsNewType(Builder& b) {
+  const ElementType to = elementTypeFromNumber(b.integer("to", 0));
+  b.ignore({"saturate", "round_mode"});
+  require(b.rewriter.constant(b.input(0).id) && b.input(0).type != ElementType::String, "it casts no stored numbers");
+  require(bitWidth(to) >= 16 && b.input(0).type != to, "the new type is no wide one");
+  return {cast(b.input(0), to)};
+}
+
 ElementType typeWrittenBy(const Node& cast) { return elementTypeFromNumber(cast.intAttribute("to").value_or(0)); }
 
 // New values have no inferred shape, so their type is looked for where they come from.
@@ -192,6 +200,7 @@ Family typeLowerings() {
     return byFormula(title, {}, std::move(formula), assumption, firstOpsetWithTodaysCast);
   };
   return {
+      byFormula("Store constants in the type that they are cast to", {"Cast"}, storedInItsNewType, {}, 0),
       retyping("Compute float16 in float32", halvesInFloat32),
       retyping("Compute small integers in int32", smallIntegersInInt32),
       retyping("Compute small integers in float32", smallIntegersInFloat32),

@@ -29,6 +29,11 @@ bool fitsOpset(const Model& body, const Node& node, int64_t opset) {
   const OperatorSchema* written = findSchema(body, node);
   const OperatorSchema* schema = findSchema(node.domain, node.opType, opset);
   if (!written || !schema || !node.subgraphs().empty()) return false;
+  // Their newer attributes matter only to the float8 types.
+  if (node.is("Cast") || node.is("CastLike"))
+    if (std::ranges::all_of(node.attributes,
+                            [&](const Attribute& of) { return hasAttribute(node.opType, opset, of.name); }))
+      return true;
   const auto sameAttribute = [](const FormalAttribute& a, const FormalAttribute& b) {
     return a.name == b.name && a.defaultValue == b.defaultValue;
   };
