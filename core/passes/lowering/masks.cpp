@@ -23,7 +23,7 @@ class Unselector {
     require(rank_ > 0, "its mask is a scalar");
     for (const Node& transposing : readersOf(b_.node.output(0))) {
       require(areIndices(transposing.output(0)), "its indices are not those of GatherND or ScatterND");
-      for (const Node& reader : readersOf(transposing.output(0))) followIndices(reader);
+      followIndices(transposing.output(0));
     }
     require(!replacements_.empty(), "nothing reads it");
     for (const auto& [old, with] : replacements_) rewriter_.replace(old, with.id);
@@ -56,12 +56,35 @@ class Unselector {
     return id;
   }
 
-  // Those of this mask, which an exporter may compute several times.
-  bool areIndices(ValueId id) const {
+  // With a mask of one axis, an exporter may take the indices through these and back to their shape.
+  bool keepsIndices(const Node& node) const {
+    if (rank_ != 1) return false;
+    if (node.is("Expand")) return rewrite::haveSameShape(rewriter_, node.input(0), node.output(0));
+    return ops::isAnyOf(node, {"Squeeze", "Unsqueeze"}) || (node.is("Max") && node.inputs.size() == 1);
+  }
+
+  // "None" unless they are Transpose(NonZero(mask)).
+  ValueId maskOfIndices(ValueId indices) const {
+    ValueId id = indices;
+    while (rewriter_.producer(id) && keepsIndices(*rewriter_.producer(id))) id = rewriter_.producer(id)->input(0);
     const Node* transposing = producerOf(id, "Transpose");
     const Node* nonZero = transposing ? producerOf(transposing->input(0), "NonZero") : nullptr;
-    return nonZero && transposing->intsAttribute("perm").value_or(Dims{1, 0}) == Dims{1, 0} &&
-           maskBehind(nonZero->input(0)) == maskBehind(given_.id);
+    const bool areSame = id == indices || rewrite::haveSameShape(rewriter_, id, indices);
+    if (!nonZero || !areSame || transposing->intsAttribute("perm").value_or(Dims{1, 0}) != Dims{1, 0}) return {};
+    return nonZero->input(0);
+  }
+
+  // Those of this mask, which an exporter may compute several times.
+  bool areIndices(ValueId id) const { return maskBehind(maskOfIndices(id)) == maskBehind(given_.id); }
+
+  // Those of each element of the rows of x that this mask selects.
+  bool areIndicesWithinRows(ValueId id, Var x) const {
+    const Node* spreading = producerOf(maskOfIndices(id), "Expand");
+    const Node* adding = spreading ? producerOf(spreading->input(0), "Unsqueeze") : nullptr;
+    const int rank = static_cast<int>(knownRank(x));
+    return adding && maskBehind(adding->input(0)) == maskBehind(given_.id) &&
+           rewrite::axisListOf(rewriter_, *adding, 1, rank) == countingFrom(rank_, rank) &&
+           rewrite::haveSameShape(rewriter_, spreading->output(0), x.id);
   }
 
   // The number of axes that x has beyond the mask's.
@@ -74,18 +97,14 @@ class Unselector {
   Var maskFor(int64_t innerRank) const { return unsqueeze(mask_, countingFrom(rank_, rank_ + innerRank)); }
   Var count() const { return reduce("ReduceSum", cast(mask_, ElementType::Int32), countingFrom(0, rank_), false); }
 
-  // A flattened list is the same list.
-  bool onlyFlattens(const Node& node) const {
-    return node.is("Reshape") && rewrite::rankOf(rewriter_, node.input(0)) == 1 &&
-           rewrite::rankOf(rewriter_, node.output(0)) == 1;
-  }
-
   bool takesFirstRows(const Node& node) const {
     const auto is = [&](size_t slot, int64_t value) {
       return rewrite::listOf(rewriter_, node, "", slot, Dims{value}) == Dims{value};
     };
     return node.is("Slice") && is(1, 0) && is(3, 0) && is(4, 1);
   }
+
+  bool fitsUpdates(const Node& node) const { return ops::isAnyOf(node, {"Reshape", "Expand"}) || takesFirstRows(node); }
 
   // For a selection, what it would be with every element selected, in the shape of the mask. Otherwise empty.
   Var unselected(ValueId id) {
@@ -99,10 +118,9 @@ class Unselector {
       innerRankOf(b_.var(node.input(0)));
       return unselected_[id] = b_.var(node.input(0));
     }
-    if (onlyFlattens(node)) return unselected_[id] = unselected(node.input(0));
     // An element that is not selected may be a divisor of 0.
     const bool mayTrap = ops::isAnyOf(node, {"Div", "Mod"}) && isInteger(b_.var(id).type);
-    if (!node.domain.empty() || !ops::has(node, ops::Elementwise) || node.outputs.size() != 1 || mayTrap ||
+    if (!node.domain.empty() || !ops::isElementwise(node) || node.outputs.size() != 1 || mayTrap ||
         ops::isRandom(rewriter_.base(), node))
       return {};
     const std::optional<int> rank = rewrite::rankOf(rewriter_, id);
@@ -111,25 +129,38 @@ class Unselector {
     for (const ValueId input : node.inputs) {
       const std::optional<int> ownRank = input ? rewrite::rankOf(rewriter_, input) : 0;
       if (!rank || !ownRank) return {};
+      // All selected elements share it. A selection of a lower rank would be broadcast along another axis.
       const bool isShared = *ownRank < *rank || hasOneElement(b_.var(input));
       operands.push_back(isShared ? b_.var(input) : unselected(input));
-      if (isShared ? input && dependsOnSelection(input) : !operands.back()) return {};
+      if (isShared ? static_cast<bool>(unselected(input)) : !operands.back()) return {};
       selects = selects || !isShared;
     }
     return selects ? unselected_[id] = b_.add(node.opType, operands, node.attributes, b_.var(id).type) : Var();
   }
 
-  // A selection of a lower rank would be broadcast along another axis.
-  bool dependsOnSelection(ValueId id) { return static_cast<bool>(unselected(id)); }
-
-  void followIndices(const Node& reader) {
-    if (reader.is("ScatterND")) return writeBack(reader);
-    if (reader.is("Shape") && reader.attributes.empty()) {
-      replacements_[reader.output(0)] =
-          concat({unsqueeze(cast(count(), ElementType::Int64), {0}), b_.list({rank_})}, 0);
-      return;
+  void followIndices(ValueId id) {
+    for (const Node& reader : readersOf(id)) {
+      if (reader.is("ScatterND")) {
+        writeBack(reader);
+      } else if (reader.is("Shape")) {
+        replaceShape(reader);
+      } else if (keepsIndices(reader)) {
+        followIndices(reader.output(0));
+      } else {
+        followSelection(reader.output(0));
+      }
     }
-    followSelection(reader.output(0));
+  }
+
+  void replaceShape(const Node& node) {
+    require(node.intAttribute("start").value_or(0) == 0 && !node.attribute("end"), "part of a shape is read");
+    const Var indices = b_.var(node.input(0));
+    Vars sizes;
+    for (const Expr& size : rewrite::axesOf(rewriter_, indices.id).value_or(std::vector<Expr>()))
+      sizes.push_back(size.constant() ? b_.list({*size.constant()})
+                                      : unsqueeze(cast(count(), ElementType::Int64), {0}));
+    require(!sizes.empty(), "the shape of its indices is unknown");
+    replacements_[node.output(0)] = concat(sizes, 0);
   }
 
   void followSelection(ValueId id) {
@@ -138,14 +169,50 @@ class Unselector {
     for (const Node& reader : readersOf(id)) {
       if (ops::isAnyOf(reader, {"ReduceSum", "ReduceMean", "ReduceMax", "ReduceMin"})) {
         reduceSelected(reader);
-      } else if (reader.is("ScatterND")) {
-        writeBack(reader);
-      } else if (takesFirstRows(reader)) {
-        for (const Node& scatter : readersOf(reader.output(0))) writeBack(scatter);
+      } else if (reader.is("ScatterND") || fitsUpdates(reader)) {
+        followUpdates(reader);
       } else {
         followSelection(reader.output(0));
       }
     }
+  }
+
+  void followUpdates(const Node& reader) {
+    if (fitsUpdates(reader)) {
+      for (const Node& next : readersOf(reader.output(0))) followUpdates(next);
+      return;
+    }
+    require(reader.is("ScatterND") && unselectedUpdates(reader), "a selection is written elsewhere");
+    writeBack(reader);
+  }
+
+  // Empty unless the updates are a selection with rows like those of the data. They then have as many elements as it,
+  // so a Slice or an Expand on the way changes nothing, unless it undoes the other.
+  Var unselectedUpdates(const Node& scatter) {
+    ValueId id = scatter.input(2);
+    std::set<std::string> passed;
+    for (const Node* source; (source = rewriter_.producer(id)) && fitsUpdates(*source); id = source->input(0))
+      passed.insert(source->opType);
+    const Var all = unselected(id);
+    if (!all || (passed.contains("Slice") && passed.contains("Expand"))) return {};
+    const Var x = b_.var(scatter.input(0));
+    const int64_t innerRank = innerRankOf(x);
+    if (knownRank(b_.var(id)) != innerRank + 1) return {};
+    for (int64_t axis = 0; axis < innerRank; ++axis)
+      if (!haveSameSize(b_.var(id), 1 + axis, x, rank_ + axis)) return {};
+    return all;
+  }
+
+  // Each selected element takes the next row of the updates. One of zeros goes first, since there may be no other.
+  Var updatesInTurn(const Node& scatter, Var x, int64_t innerRank) {
+    // There is a row for each index, so it makes no difference if more follow.
+    ValueId rows = scatter.input(2);
+    if (const Node* source = rewriter_.producer(rows); source && takesFirstRows(*source)) rows = source->input(0);
+    const Var flags = reshape(cast(mask_, ElementType::Int32), {-1});
+    const Var places = b_.add("Reshape", {b_.add("CumSum", {flags, b_.scalar(0)}), shapeOf(mask_)});
+    Vars sizes{b_.list({1})};
+    if (innerRank > 0) sizes.push_back(slice(shapeOf(x), 0, rank_, rank_ + innerRank));
+    return gather(concat({expand(b_.number(0, x.type), concat(sizes, 0)), b_.var(rows)}, 0), places);
   }
 
   void reduceSelected(const Node& node) {
@@ -168,26 +235,14 @@ class Unselector {
   }
 
   void writeBack(const Node& scatter) {
-    require(scatter.is("ScatterND") && areIndices(scatter.input(1)) &&
-                scatter.stringAttribute("reduction").value_or("none") == "none",
-            "a selection is written elsewhere");
-    if (replacements_.contains(scatter.output(0))) return;
     const Var x = b_.var(scatter.input(0));
     const int64_t innerRank = innerRankOf(x);
-    // There is a row for each index, so it makes no difference if more follow.
-    ValueId rows = scatter.input(2);
-    if (const Node* source = rewriter_.producer(rows); source && takesFirstRows(*source)) rows = source->input(0);
-    Var updates = unselected(rows);
-    if (!updates) {
-      // Each selected element takes the next row. One of zeros goes first, since there may be no other.
-      const Var flags = reshape(cast(mask_, ElementType::Int32), {-1});
-      const Var places = b_.add("Reshape", {b_.add("CumSum", {flags, b_.scalar(0)}), shapeOf(mask_)});
-      const Var rowShape = slice(shapeOf(x), 0, rank_, rank_ + innerRank);
-      const Var zeros =
-          expand(b_.number(0, x.type), innerRank == 0 ? b_.list({1}) : concat({b_.list({1}), rowShape}, 0));
-      updates = gather(concat({zeros, b_.var(rows)}, 0), places);
-    }
-    replacements_[scatter.output(0)] = where(maskFor(innerRank), updates, x);
+    const Var selected = unselectedUpdates(scatter);
+    require(areIndices(scatter.input(1)) || (selected && areIndicesWithinRows(scatter.input(1), x)),
+            "a selection is written elsewhere");
+    require(scatter.stringAttribute("reduction").value_or("none") == "none", "it combines its updates with the data");
+    replacements_[scatter.output(0)] =
+        where(maskFor(innerRank), selected ? selected : updatesInTurn(scatter, x, innerRank), x);
   }
 
   Builder& b_;

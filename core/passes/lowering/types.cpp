@@ -170,8 +170,9 @@ bool changesNothing(const Rewriter& rewriter, const Node& there, const Node& bac
   if (outer == ElementType::Int32 && inner == ElementType::Int64) return true;
   // Between two nodes that have just been given another floating type, it would only round.
   const bool areNew = !rewriter.base().contains(there.id) && !rewriter.base().contains(back.id);
+  if (bitWidth(outer) < 16) return false;
   if (isFloating(outer) && isFloating(inner))
-    return areNew || (bitWidth(outer) >= 16 && bitWidth(inner) > bitWidth(outer));
+    return bitWidth(inner) > bitWidth(outer) || (areNew && bitWidth(inner) >= 16);
   return isSmallInteger(inner) && isWholeWithin(rewriter, there.input(0), boundsOf(inner));
 }
 

@@ -585,6 +585,16 @@ class LoweringTest : public QObject {
     masked("a sum of nothing", "high", "g = GatherND(x, i)  y = ReduceSum<keepdims = 0>(g)");
     masked("a mean of rows", "low", "g = GatherND(u, i)  y = ReduceMean<axes = [0]>(g)");
     masked("a maximum", "low", "g = GatherND(u, i)  y = ReduceMax(g)");
+    masked("an update through Expand", "low",
+           R"(g = GatherND(x, i)  a = Exp(g)  f = Reshape(m, flat)  w = Cast<to = 7>(f)  c = ReduceSum(w)
+        e = Expand(a, c)  r = Reshape(e, flat)  y = ScatterND(x, i, r))");
+    masked("an update of rows", "low",
+           R"(g = GatherND(u, i)  a = Exp(g)  du = Shape(u)  m3 = Unsqueeze(m, flat)  e = Expand(m3, du)
+        nz2 = NonZero(e)  j = Transpose(nz2)  r = Reshape(a, flat)  y = ScatterND(u, j, r))");
+    row("indices that are broadcast",
+        {"NonZero", 18, R"((float[t,3] x, bool[t] m) => (float[] y) <int64[1] last = {-1}> {
+        nz = NonZero(m)  i = Transpose(nz)  a = Squeeze(i, last)  b = Max(a)  d = Shape<start = 0>(b)  e = Expand(a, d)
+        j = Unsqueeze(e, last)  g = GatherND(x, j)  y = ReduceSum(g) })"});
     masked("masked_scatter", "low", scattering);
     masked("masked_scatter of nothing", "high", scattering);
     masked("an update in place", "low",
@@ -643,6 +653,9 @@ class LoweringTest : public QObject {
          R"((float[n,s,8] x) => (float[] y, float[] qk) { y, k, v, qk = ms.MultiHeadAttention<num_heads = 2>(x, x, x) })"});
     row("a selection that is an output",
         {"NonZero", 13, "(float[n] x) => (float[] y) { a = NonZero(x)  i = Transpose(a)  y = GatherND(x, i) }"});
+    row("a selection that another mask writes back",
+        {"NonZero", 13, R"((float[n] x, bool[n] m) => (float[] y) { a = NonZero(m)  i = Transpose(a)
+        g = GatherND(x, i)  k = Not(m)  b = NonZero(k)  j = Transpose(b)  y = ScatterND(x, j, g) })"});
     row("a diagonal", {"Einsum", 13, R"((float[n,n] x) => (float[] y) { y = Einsum<equation = "ii->i">(x) })"});
     row("a constant that int32 cannot hold",
         {"int64", 13, "(int64[n] x) => (int64[] y) <int64 big = {5000000001}> { y = Add(x, big) }"});
