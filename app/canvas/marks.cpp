@@ -31,6 +31,8 @@ void Marks::add(const Marks& other) {
   addAll(badges, other.badges);
   addAll(moduleHeat, other.moduleHeat);
   addAll(moduleBadges, other.moduleBadges);
+  addAll(regions, other.regions);
+  if (!other.regionsOwner.empty()) regionsOwner = other.regionsOwner;
   addAll(changedNodes, other.changedNodes);
   addAll(changedValues, other.changedValues);
 }

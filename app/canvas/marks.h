@@ -33,10 +33,14 @@ struct Marks {
 
   // A profile or a comparison.
   std::map<NodeId, double> heat;         // From 0 to 1.
-  std::map<NodeId, std::string> badges;  // A few characters at the node: "1.2 ms", "CUDA".
+  std::map<NodeId, std::string> badges;  // A few characters at the node: "1.2 ms".
   // The same for modules, idioms and stacks, by their keys. Without one, a closed box is as hot as its hottest node.
   std::map<std::string, double> moduleHeat;
   std::map<std::string, std::string> moduleBadges;
+
+  // Where a run took place: the number of a partition from 1, or 0 for the CPU.
+  std::map<NodeId, int> regions;
+  std::string regionsOwner;  // "CUDA".
 
   // The differences between two models. A box that hides some says how many.
   std::map<NodeId, ChangeMark> changedNodes;

@@ -7,6 +7,7 @@
 #include "app/cli/command_help.h"
 #include "app/cli/reports/failure.h"
 #include "app/cli/terminal.h"
+#include "providers/api/runtime_choice.h"
 
 namespace onnxscope {
 namespace {
@@ -18,6 +19,7 @@ struct Typed {
   std::vector<std::string> providers;
   std::vector<std::string> optimizations;
   std::vector<std::string> libraries;
+  std::string providerLibrary;
   std::vector<std::string> providerOptions;
   bool noFallback = false;
 };
@@ -80,15 +82,21 @@ void addProviderOptions(CLI::App& app, Typed& typed) {
                 "none, basic, extended or all; the default is the runtime's own");
   addRepeatable(app, "--disable-pass", typed.shared.disabledPasses, "NAME", "Turn off a pass of ONNX Runtime");
   app.add_option("--threads", typed.shared.threads, "Threads per operator")->type_name("N");
-  addRepeatable(app, "--runtime-library", typed.libraries, "PATH", "Your own build of the runtime");
+  addRepeatable(app, "--runtime-library", typed.libraries, "PATH",
+                "Your own build of the runtime, or \"bundled\" for the one that comes with onnxscope");
+  addText(app, "--provider-library", typed.providerLibrary, "PATH", "A plugin execution provider of ONNX Runtime");
   addText(app, "--custom-op-library", typed.shared.customOpLibrary, "PATH", "Your library of custom operators");
   app.add_flag("--no-fallback", typed.noFallback,
                "eigen fails on an operator that it lacks, instead of borrowing it from ONNX Runtime");
 }
 
+void addPythonOption(CLI::App& app, Options& options) {
+  addText(app, "--python", options.python, "PATH", "The Python whose runtimes, plugins and tokenizers are used");
+}
+
 void addModelOptions(CLI::App& app, Options& options) {
   app.add_flag("--follow-links", options.followLinks, "Read external data through links that leave the model's folder");
-  addText(app, "--python", options.python, "PATH", "The Python that has a tokenizer's or a provider's package");
+  addPythonOption(app, options);
 }
 
 void addPictureOptions(CLI::App& app, Options& options) {
@@ -299,7 +307,8 @@ void defineCommands(CLI::App& app, Typed& typed) {
   reduce.add_flag("--random-weights", options.randomWeights, "Replace the weights, if the failure survives that");
 
   CLI::App& providers = addCommand(app, options, "providers", "List the providers, or why one is unavailable",
-                                   "  onnxscope providers --runtime-library /opt/ort/lib/libonnxruntime.so");
+                                   "  onnxscope providers --python venv/bin/python");
+  addPythonOption(providers, options);
 
   for (CLI::App* command : {&shapes, &check, &run, &fix, &render, &compare, &reduce}) addFeedOptions(*command, options);
   for (CLI::App* command : {&run, &fix, &compare, &simplify}) addSamplesOption(*command, options);
@@ -339,6 +348,27 @@ CommandHelp helpOf(const CLI::App& command) {
   return help;
 }
 
+// A plugin is for the sides that name an execution provider. If none does, the last on ONNX Runtime takes the plugin's.
+// Beside such a side, the CPU does without that provider's options.
+Result<std::vector<ProviderConfig>> withExecutionProviders(std::vector<ProviderConfig> configs,
+                                                           const std::string& plugin) {
+  if (!plugin.empty() && std::ranges::none_of(configs, namesExecutionProvider)) {
+    const auto last = std::find_if(configs.rbegin(), configs.rend(), takesExecutionProviders);
+    if (last == configs.rend())
+      return fail("--provider-library is a plugin of ONNX Runtime, which is not the provider");
+    if (last->device.empty()) last->device = pluginDevice;
+  }
+  if (std::ranges::none_of(configs, namesExecutionProvider)) return configs;
+  for (ProviderConfig& config : configs) {
+    if (namesExecutionProvider(config)) {
+      config.providerLibrary = plugin;
+    } else if (takesExecutionProviders(config)) {
+      std::erase_if(config.options, [](const auto& option) { return !isSessionOption(option.first); });
+    }
+  }
+  return configs;
+}
+
 // An option given twice has a value for each side of a comparison; given once, it holds for both.
 Result<std::vector<ProviderConfig>> providerConfigs(const Typed& typed) {
   const size_t count =
@@ -370,7 +400,7 @@ Result<std::vector<ProviderConfig>> providerConfigs(const Typed& typed) {
     }
     configs.push_back(std::move(*config));
   }
-  return configs;
+  return withExecutionProviders(std::move(configs), typed.providerLibrary);
 }
 
 tl::unexpected<int> misused(const Options& options, std::string_view problem) {

@@ -16,6 +16,7 @@ int dispatchCommand(const Options& options) {
       {"decode", decodeCommand},     {"cost", costCommand}};
   choosePython(options.python);
   const Result<Verdict> verdict = guarded([&] {
+    if (!options.python.empty()) orThrow(userPython());
     const Verdict reached = commands.at(options.command)(options);
     if (!terminal::flush()) refuse("cannot write to standard output");
     return reached;

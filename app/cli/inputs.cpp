@@ -39,6 +39,7 @@ ProtectedFiles filesNamedBy(const Options& options) {
   }
   for (const ProviderConfig& provider : options.providers) {
     files.add(provider.runtimeLibrary, "the runtime");
+    files.add(provider.providerLibrary, "the plugin execution provider");
     files.add(provider.customOpLibrary, "the library of custom operators");
   }
   return files;

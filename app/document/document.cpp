@@ -170,6 +170,10 @@ struct Document::State {
   void useProvider(ProviderConfig next) {
     if (next == config) return;
     config = std::move(next);
+    restartProvider();
+  }
+
+  void restartProvider() {
     traits.reset();
     jobs.cancel(startingRuntime);
     invalidateResults();
@@ -472,6 +476,8 @@ void Document::borrowProvider(ProviderConfig config) {
   if (!state_->ownConfig) state_->ownConfig = state_->config;
   state_->useProvider(std::move(config));
 }
+
+void Document::reloadProvider() { state_->restartProvider(); }
 
 void Document::whenAnalysed(QObject* context, std::function<void(const AnalysisPtr&)> action) {
   state_->awaitingAnalysis.emplace_back([alive = QPointer(context), action = std::move(action)](const auto& analysis) {

@@ -79,6 +79,8 @@ class Document : public QObject {
   void setProviderConfig(ProviderConfig config);
   // For this model only: the user's own provider comes back when another is opened.
   void borrowProvider(ProviderConfig config);
+  // For when the same settings have come to mean another runtime, as with another Python.
+  void reloadProvider();
   ProviderList& providerList();
 
   // What diagnostics() rest on, and so where every view takes its sizes from. It is of the current model, and null

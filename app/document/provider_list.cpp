@@ -1,5 +1,6 @@
 #include "app/document/provider_list.h"
 
+#include "core/platform/python.h"
 #include "providers/api/capabilities.h"
 #include "providers/worker/worker.h"
 
@@ -11,7 +12,8 @@ const std::vector<ProviderInfo>& ProviderList::entries() const {
 
 // In a worker of its own, so that it delays no run.
 void ProviderList::request(const ProviderConfig& config) {
-  if (std::exchange(requestedLibrary_, config.runtimeLibrary) == config.runtimeLibrary) return;
+  const std::vector<std::string> sources{config.runtimeLibrary, config.providerLibrary, namedPython()};
+  if (std::exchange(requested_, sources) == sources) return;
   listing_.start<std::vector<ProviderInfo>>(
       [config](const Progress& progress) { return Worker().describeAll(config, progress); },
       [this](Result<std::vector<ProviderInfo>> list) {

@@ -1,7 +1,5 @@
 #pragma once
 
-#include <optional>
-
 #include "app/jobs/job.h"
 #include "providers/api/config.h"
 
@@ -14,7 +12,7 @@ class ProviderList : public QObject {
  public:
   // Only their names, until `changed`.
   const std::vector<ProviderInfo>& entries() const;
-  // Does nothing if it has been asked already for this runtime library.
+  // Does nothing if it has been asked already for these libraries and this Python.
   void request(const ProviderConfig& config);
 
  signals:
@@ -22,7 +20,7 @@ class ProviderList : public QObject {
 
  private:
   std::vector<ProviderInfo> entries_;
-  std::optional<std::string> requestedLibrary_;
+  std::vector<std::string> requested_;
   Job listing_;  // Not among the document's, since nobody waits for it and Stop leaves it alone.
 };
 

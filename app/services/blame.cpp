@@ -21,7 +21,8 @@ class Blamer {
       : request_(request), experiment_(worker, progress) {}
 
   Blame blame() {
-    tolerance_ = request_.tolerance ? *request_.tolerance : experiment_.tolerancesOf(*request_.model).loosest();
+    tolerance_ =
+        request_.tolerance ? *request_.tolerance : experiment_.tolerancesOf(*request_.model, request_.config).loosest();
     experiment_.report("Running with optimisation off");
     ReferenceRun reference = request_.reference
                                  ? *request_.reference

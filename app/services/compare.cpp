@@ -10,6 +10,7 @@
 #include "core/base/text.h"
 #include "core/diagnose/wording.h"
 #include "providers/api/capabilities.h"
+#include "providers/api/runtime_choice.h"
 
 namespace onnxscope {
 namespace {
@@ -278,9 +279,11 @@ Result<Comparison> compareRuns(Worker& worker, const CompareRequest& request, co
   return guarded([&] {
     const Experiment experiment(worker, progress);
     const auto sides = std::make_shared<Sides>(withConvertedModelFirst(request), experiment.quiet());
-    sides->tolerances = experiment.tolerancesOf(sides->model());
+    sides->tolerances = experiment.tolerancesOf(sides->model(), sides->request.config);
+    const ProviderConfig& referenceConfig = sides->request.referenceConfig;
+    const bool isAlike = !sides->hasTwoModels() && mayUseTf32(referenceConfig) == mayUseTf32(sides->request.config);
     sides->referenceTolerances =
-        sides->hasTwoModels() ? experiment.tolerancesOf(sides->referenceModel()) : sides->tolerances;
+        isAlike ? sides->tolerances : experiment.tolerancesOf(sides->referenceModel(), referenceConfig);
     const double rounding = std::max(sides->tolerances.loosest(), sides->referenceTolerances.loosest());
 
     Comparison comparison{.model = sides->request.model,

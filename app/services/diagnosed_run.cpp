@@ -5,6 +5,7 @@
 #include "app/services/common/nan.h"
 #include "app/services/explain/investigation.h"
 #include "app/services/explain/silent_values.h"
+#include "app/services/partitions.h"
 #include "core/diagnose/codes.h"
 #include "core/model/weight_limit.h"
 #include "providers/api/capabilities.h"
@@ -124,7 +125,10 @@ Result<DiagnosedRunPtr> runAndDiagnose(Worker& worker, const AnalysisPtr& analys
       result = RunResult{.failure = RunFailure{RunFailure::Stage::Load}};
     }
     run.result = orThrow(std::move(result));
-    if (!run.result.failure) reviseAfterSuccess(investigation);
+    if (run.result.failure) return;
+    reviseAfterSuccess(investigation);
+    std::ranges::move(fallbackDiagnostics(*analysis, partitionsOf(*analysis, config, run.result)),
+                      std::back_inserter(run.diagnostics));
   });
 }
 

@@ -24,7 +24,7 @@ class OptimizerChecker {
         progress_(progress),
         experiment_(worker, progress),
         model_(run.analysis->model),
-        rounding_(*model_, *run.analysis->symbolic) {}
+        rounding_(*model_, *run.analysis->symbolic, run.config) {}
 
   OptimizerCheck check() {
     using enum OptimizerCheck::Outcome;

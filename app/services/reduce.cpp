@@ -107,7 +107,7 @@ class Reducer {
       symptom_ = {Symptom::Kind::Nan, "An output holds NaN, though no feed does."};
     } else {
       symptom_ = {Symptom::Kind::OptimizerChangesOutputs, "The optimiser changes an output.",
-                  experiment_.tolerancesOf(*model_).loosest()};
+                  experiment_.tolerancesOf(*model_, request_.config).loosest()};
       if (changeByOptimizer(whole, result).empty())
         refuse("the model runs well on these feeds, so there is nothing to reduce");
     }

@@ -31,8 +31,8 @@ ProofStep proveSamplesAgree(Worker& worker, const ProofRequest& request, const P
   if (usable.empty()) return {title, Outcome::Skipped, "The original runs on none of them"};
 
   const Experiment experiment(worker, progress);
-  const Tolerances ofEdited = experiment.tolerancesOf(*request.edited);
-  const double ofOriginal = experiment.tolerancesOf(*request.original).loosest();
+  const Tolerances ofEdited = experiment.tolerancesOf(*request.edited, request.config);
+  const double ofOriginal = experiment.tolerancesOf(*request.original, request.config).loosest();
   const Lineage lineage = lineageBetween(*request.original, *request.edited).value_or(Lineage());
   AccuracyMeter meter(experiment, request.samples.subset(usable), request.edited, {request.original, request.config},
                       Ports(*request.edited, *request.original, lineage, true));

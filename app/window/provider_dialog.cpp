@@ -13,7 +13,9 @@
 #include "app/widgets/form_dialog.h"
 #include "app/widgets/path_field.h"
 #include "core/base/text.h"
+#include "core/platform/python.h"
 #include "providers/api/capabilities.h"
+#include "providers/api/runtime_choice.h"
 
 namespace onnxscope {
 namespace {
@@ -64,8 +66,13 @@ class ProviderDialog : public FormDialog {
     passes_ =
         addField("Passes to turn off", new QLineEdit(qs(joined(config_.disabledPasses))), capabilities.hasOptimizer);
     passes_->setPlaceholderText("None; for example ConstantFolding, MatMulAddFusion");
-    runtime_ =
-        addLibrary("Runtime library", config_.runtimeLibrary, "Bundled; or your own " + qs(capabilities.libraryName));
+    const bool mayBePythons = takesExecutionProviders(config_) && !namedPython().empty();
+    runtime_ = addLibrary("Runtime library", config_.runtimeLibrary,
+                          (mayBePythons ? "Your Python's; or \"bundled\", or your own " : "Bundled; or your own ") +
+                              qs(capabilities.libraryName));
+    setRowVisible(runtime_, !capabilities.libraryName.empty());
+    plugin_ = addLibrary("Plugin provider", config_.providerLibrary, "None; or an execution provider's library");
+    setRowVisible(plugin_, takesExecutionProviders(config_));
     operators_ = addLibrary("Custom operators", config_.customOpLibrary, "None; or a library that you trust");
     fallback_ =
         addField("Fallback", new QCheckBox("Run what Eigen lacks on ONNX Runtime"), capabilities.borrowsOperators);
@@ -75,7 +82,11 @@ class ProviderDialog : public FormDialog {
   Result<ProviderConfig> typed() const {
     ProviderConfig config = config_;
     config.threads = threads_->value();
-    config.runtimeLibrary = runtime_->path().toStdString();
+    const bool isBundled = runtime_->line()->text().trimmed() == qs(bundledLibrary);
+    config.runtimeLibrary = isBundled ? std::string(bundledLibrary) : runtime_->path().toStdString();
+    config.providerLibrary = plugin_->path().toStdString();
+    if (config.providerLibrary != config_.providerLibrary)
+      config.device = config.providerLibrary.empty() ? "" : pluginDevice;
     config.customOpLibrary = operators_->path().toStdString();
     config.fallback = fallback_->isChecked();
     config.disabledPasses.clear();
@@ -100,7 +111,9 @@ class ProviderDialog : public FormDialog {
         trying, this, [config](const Progress& progress) { return Worker().describe(*config, progress); },
         [this, config](const Result<ProviderInfo>& info) {
           if (!info) return showProblem(info.error());
-          document_.setProviderConfig(*config);
+          ProviderConfig chosen = *config;
+          if (chosen.device == pluginDevice) chosen.device = info->devices.front();
+          document_.setProviderConfig(std::move(chosen));
           FormDialog::accept();
         });
   }
@@ -111,6 +124,7 @@ class ProviderDialog : public FormDialog {
   QPlainTextEdit* options_ = nullptr;
   QLineEdit* passes_ = nullptr;
   PathField* runtime_ = nullptr;
+  PathField* plugin_ = nullptr;
   PathField* operators_ = nullptr;
   QCheckBox* fallback_ = nullptr;
 };

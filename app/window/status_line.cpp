@@ -15,6 +15,7 @@
 #include "app/style/text.h"
 #include "core/base/text.h"
 #include "core/model/model.h"
+#include "providers/api/runtime_choice.h"
 
 namespace onnxscope {
 namespace {
@@ -97,7 +98,8 @@ void StatusLine::showOutcome() {
     return outcome_->setText(qs(counted(std::ssize(document_.model()->allNodes()), "node")));
   }
   const RuntimeTraits& traits = run->analysis->runtime;
-  const QString runtime = qs(traits.name + " " + traits.version).trimmed();
+  const QString device = !namesExecutionProvider(run->config) ? "" : ": " + qs(printable(run->config.device));
+  const QString runtime = qs(traits.name + " " + traits.version).trimmed() + device;
   const QString generated = run->feeds.generated.empty() ? "" : " with generated inputs";
   const bool hasErrors = hasError(run->diagnostics);
   const auto warnings = std::ranges::count(run->diagnostics, Severity::Warning, &Diagnostic::severity);

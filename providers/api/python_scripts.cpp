@@ -1,6 +1,9 @@
 #include "providers/api/python_scripts.h"
 
+#include <filesystem>
+
 #include "core/base/text.h"
+#include "providers/api/runtime_choice.h"
 
 namespace onnxscope {
 namespace {
@@ -27,6 +30,38 @@ import numpy as np
 import openvino as ov
 )";
 
+// The name is matched as loosely as onnxscope matches it, in a build that has the provider or else in a plugin.
+constexpr std::string_view executionProviderChoice = R"(
+
+def key(name):
+    return "".join(filter(str.isalnum, name)).lower().replace("executionprovider", "")
+
+
+providers = [(name, settings) for name in ort.get_available_providers() if key(name) == wanted]
+if library or not providers:
+    import importlib
+    import pkgutil
+
+    packages = [module.name for module in pkgutil.iter_modules() if key(module.name) == "onnxruntimeep" + wanted]
+    ort.register_execution_provider_library("plugin", library or importlib.import_module(packages[0]).get_library_path())
+    hardware = settings.pop("device_type", "").upper()
+    devices = [
+        device
+        for device in ort.get_ep_devices()
+        if key(device.ep_name) != "cpu" and wanted in ("plugin", key(device.ep_name)) and hardware in device.device.type.name
+    ]
+    options.add_provider_for_devices(devices[:1], settings)
+    providers = None
+)";
+
+std::string executionProviderLines(const ProviderConfig& config, const std::map<std::string, std::string>& settings) {
+  const std::string library = config.providerLibrary.empty()
+                                  ? "None"
+                                  : pythonQuoted(std::filesystem::absolute(config.providerLibrary).string());
+  return fmt::format("wanted, library, settings = {}, {}, {}\n{}", pythonQuoted(deviceKey(config.device)), library,
+                     pythonDict(settings), executionProviderChoice);
+}
+
 std::string onnxRuntimeLines(const ProviderConfig& config, const std::string& model) {
   std::string text = "options = ort.SessionOptions()\n";
   if (config.optimization != Optimization::Default)
@@ -40,20 +75,19 @@ std::string onnxRuntimeLines(const ProviderConfig& config, const std::string& mo
     if (key == "execution_mode")
       text += fmt::format("options.execution_mode = ort.ExecutionMode.ORT_{}\n",
                           value == "parallel" ? "PARALLEL" : "SEQUENTIAL");
-    else if (key.find('.') != std::string::npos)
+    else if (isSessionOption(key))
       text += fmt::format("options.add_session_config_entry({}, {})\n", pythonQuoted(key), pythonQuoted(value));
     else
       providerOptions[key] = value;
   }
-  const std::string name = config.device.empty() ? "CPU" : config.device;
-  std::string provider = pythonQuoted(name.ends_with("ExecutionProvider") ? name : name + "ExecutionProvider");
-  if (!providerOptions.empty()) provider = fmt::format("({}, {})", provider, pythonDict(providerOptions));
+  text += namesExecutionProvider(config) ? executionProviderLines(config, providerOptions)
+                                         : "providers = [\"CPUExecutionProvider\"]\n";
   const std::string off =
       config.disabledPasses.empty() ? "" : ", disabled_optimizers=" + pythonList(config.disabledPasses);
   return text + fmt::format(
-                    "session = ort.InferenceSession({}, options, providers=[{}]{})\n"
+                    "session = ort.InferenceSession({}, options, providers=providers{})\n"
                     "outputs = session.run(None, feeds)\n",
-                    model, provider, off);
+                    model, off);
 }
 
 std::string openVinoLines(const ProviderConfig& config, const std::string& model) {

@@ -7,12 +7,13 @@
 
 #include "core/platform/environment.h"
 #include "core/platform/shared_library.h"
+#include "providers/onnxruntime/placement_log.h"
 
 namespace onnxscope::ort {
 namespace {
 
 constexpr int oldestRelease = 12;
-constexpr size_t mostLogLines = 10'000;
+constexpr size_t mostLogLines = 200'000;
 
 }  // namespace
 
@@ -58,11 +59,13 @@ void Library::createEnvironment() {
   const auto threading = create(api_->ReleaseThreadingOptions, api_->CreateThreadingOptions);
   check(api_->SetGlobalInterOpNumThreads(threading.get(), 1));
   check(api_->SetGlobalSpinControl(threading.get(), 0));
-  const OrtLoggingFunction record = [](void* self, OrtLoggingLevel severity, const char*, const char*, const char*,
-                                       const char* text) {
+  const OrtLoggingFunction record = [](void* self, OrtLoggingLevel severity, const char*, const char*,
+                                       const char* location, const char* text) {
     auto& library = *static_cast<Library*>(self);
     const std::lock_guard lock(library.logMutex_);
-    const bool wanted = severity == ORT_LOGGING_LEVEL_WARNING || std::string_view(text).starts_with("GraphTransformer");
+    const bool wanted = severity >= ORT_LOGGING_LEVEL_WARNING ||
+                        std::string_view(text).starts_with("GraphTransformer") || fallbackIn(text).has_value() ||
+                        listsPlacement(location);
     if (wanted && library.log_.size() < mostLogLines) library.log_.push_back({severity, text});
   };
   environment_ = get<OrtEnv*>(api_->CreateEnvWithCustomLoggerAndGlobalThreadPools, record, this,
@@ -100,7 +103,10 @@ void Library::check(OrtStatus* status) const {
 }
 
 std::string shortProviderName(std::string_view executionProvider) {
-  return std::string(executionProvider.substr(0, executionProvider.rfind("ExecutionProvider")));
+  constexpr std::string_view suffix = "ExecutionProvider";
+  std::string name(executionProvider);
+  if (const size_t start = name.rfind(suffix); start != std::string::npos) name.erase(start, suffix.size());
+  return name;
 }
 
 }  // namespace onnxscope::ort

@@ -3,13 +3,16 @@
 #include <algorithm>
 #include <filesystem>
 #include <fstream>
+#include <set>
 
 #include "core/model/load.h"
 #include "core/model/node_finder.h"
 #include "core/platform/mapped_allocations.h"
+#include "providers/api/runtime_choice.h"
 #include "providers/api/runtime_copy.h"
 #include "providers/api/stopwatch.h"
 #include "providers/onnxruntime/kernel_origins.h"
+#include "providers/onnxruntime/placement_log.h"
 #include "providers/onnxruntime/profile.h"
 #include "providers/onnxruntime/session_options.h"
 
@@ -58,6 +61,16 @@ bool isAboutFeeds(std::string_view message) {
   return std::ranges::any_of(phrases, [&](auto phrase) { return message.find(phrase) != std::string_view::npos; });
 }
 
+// The record has nodes as they were before each provider fused its own, so it comes first. It lacks those of a plugin
+// with a layout of its own, such as WebGPU, and releases before 1.24 keep none.
+std::vector<Assignment> allAssignments(std::vector<Assignment> recorded, const LoggedPlacement& logged) {
+  std::set<std::string> providers;
+  for (const Assignment& each : recorded) providers.insert(each.executionProvider);
+  std::ranges::copy_if(logged.nodes, std::back_inserter(recorded),
+                       [&](const Assignment& each) { return !providers.contains(each.executionProvider); });
+  return recorded;
+}
+
 // The runtime does not say which input has the wrong type.
 ValueId mistypedInput(const Model& model, const NamedData& feeds) {
   for (const ValueId id : model.mainGraph().inputs) {
@@ -101,7 +114,8 @@ Result<RunResult> ModelRunner::run(const NamedData& feeds, const RunOptions& opt
   result.loadSeconds = loadSeconds_;
   result.log = loadLog_;
   if (session_) {
-    if (!config_.device.empty()) result.placement = placement();
+    result.placement = placement_;
+    result.fallbackReasons = fallbackReasons_;
     if (!options.loadOnly) execute(feeds, options.repeats, result);
     if (options.profile) result.profile = profile();
   }
@@ -117,13 +131,19 @@ Result<RunResult> ModelRunner::run(const NamedData& feeds, const RunOptions& opt
 void ModelRunner::load(bool profile) {
   const auto options = sessionOptions(library_, config_);
   if (profile) library_.check(library_.api().EnableProfiling(options.get(), scratchPath("profile").c_str()));
+  // At this level the runtime says where each node goes, and why.
+  if (namesExecutionProvider(config_))
+    library_.check(library_.api().SetSessionLogSeverityLevel(options.get(), ORT_LOGGING_LEVEL_VERBOSE));
   library_.takeLog();
   loadLog_.clear();
   const Stopwatch stopwatch;
   const MappedAllocations whileLoading;
   session_.emplace(library_, *options, *named_);
   loadSeconds_ = stopwatch.seconds();
-  appendWarnings(loadLog_, library_.takeLog());
+  if (namesExecutionProvider(config_)) session_->logOnlyWarnings();
+  const std::vector<LogLine> log = library_.takeLog();
+  appendWarnings(loadLog_, log);
+  if (!config_.device.empty()) findPlacement(log);
 }
 
 void ModelRunner::execute(const NamedData& feeds, int repeats, RunResult& result) {
@@ -187,13 +207,38 @@ RunFailure ModelRunner::located(Stage stage, std::string message, const NamedDat
   return {stage, std::move(message), location.node, location.value, location.exact};
 }
 
-std::map<NodeId, std::string> ModelRunner::placement() const {
-  const NodeFinder finder(*named_);
-  std::map<NodeId, std::string> placement;
-  for (const auto& [name, opType, executionProvider] : session_->assignments()) {
-    if (const NodeId node = finder.find(name, opType).node) placement[node] = executionProvider;
+// A node that the runtime has expanded into several counts as the CPU's if any of them is.
+void ModelRunner::findPlacement(const std::vector<LogLine>& log) {
+  std::map<std::string, std::string> reasons;
+  for (const LogLine& line : log) {
+    if (const auto fallback = fallbackIn(line.text)) reasons[fallback->node] = fallback->reason;
   }
-  return placement;
+  const NodeFinder finder(*named_);
+  std::optional<KernelOrigins> origins;
+  // Only the optimised graph tells where a fusion with a new name comes from. That takes another session.
+  const auto originOf = [&](const std::string& kernel) {
+    if (!origins) origins = optimizedModel() ? kernelOrigins(*named_, **optimizedModel()) : KernelOrigins();
+    const std::vector<NodeId>& nodes = (*origins)[kernel];
+    return nodes.empty() ? NodeId{} : nodes.front();
+  };
+  placement_.clear();
+  fallbackReasons_.clear();
+  const LoggedPlacement logged = placementIn(log);
+  for (const auto& [name, opType, executionProvider] : allAssignments(session_->assignments(), logged)) {
+    const bool fellBack = executionProvider == cpuProvider && namesExecutionProvider(config_);
+    NodeId node = finder.find(name, opType).node;
+    if (!node && fellBack) node = originOf(name);
+    if (!node && fellBack)
+      loadLog_.push_back(fmt::format("{} ({}), which the runtime has made, runs on the CPU.", name, opType));
+    if (!node) continue;
+    if (fellBack || !placement_.contains(node)) placement_[node] = executionProvider;
+    if (!fellBack || !reasons.contains(name)) continue;
+    if (!fallbackReasons_.contains(node) || !isKeptOnCpuByChoice(reasons[name])) fallbackReasons_[node] = reasons[name];
+  }
+  if (!placement_.empty() || logged.soleProvider.empty()) return;
+  for (const NodeId id : named_->allNodes()) {
+    if (!named_->node(id).is("Constant")) placement_[id] = logged.soleProvider;
+  }
 }
 
 std::vector<KernelTime> ModelRunner::profile() {

@@ -18,7 +18,7 @@ class ModelRunner final : public ModelSession {
   void execute(const NamedData& feeds, int repeats, RunResult& result);
   Result<ModelPtr> optimize();
   RunFailure located(RunFailure::Stage stage, std::string message, const NamedData& feeds);
-  std::map<NodeId, std::string> placement() const;
+  void findPlacement(const std::vector<LogLine>& log);
   std::vector<KernelTime> profile();
 
   Library& library_;
@@ -28,6 +28,8 @@ class ModelRunner final : public ModelSession {
   std::optional<Session> session_;
   double loadSeconds_ = 0;
   std::vector<std::string> loadLog_;
+  std::map<NodeId, std::string> placement_;
+  std::map<NodeId, std::string> fallbackReasons_;
   std::optional<Result<ModelPtr>> optimized_;
   std::vector<std::string> passes_;
 };

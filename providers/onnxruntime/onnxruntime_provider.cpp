@@ -1,9 +1,9 @@
 #include "providers/onnxruntime/onnxruntime_provider.h"
 
-#include <algorithm>
-
 #include "core/model/load.h"
 #include "providers/api/node_model.h"
+#include "providers/api/runtime_choice.h"
+#include "providers/onnxruntime/execution_provider.h"
 #include "providers/onnxruntime/model_runner.h"
 #include "providers/onnxruntime/session_options.h"
 
@@ -13,15 +13,15 @@ namespace {
 class OnnxRuntimeProvider : public Provider {
  public:
   explicit OnnxRuntimeProvider(const ProviderConfig& config)
-      : library_(ort::Library::load(config.runtimeLibrary)),
+      : library_(ort::libraryFor(config)),
         nodeOptions_(ort::nodeSessionOptions(library_, config)),
         // Other execution providers leave a node to the CPU unless they know its shapes.
         nodeDetail_(config.device.empty() ? NodeModel::Detail::Types : NodeModel::Detail::ShapesAndSettings),
-        config_(config) {}
+        config_(config) {
+    if (namesExecutionProvider(config)) startDevice();
+  }
 
   ProviderInfo info() const override {
-    std::vector<std::string> devices = library_.executionProviders();
-    std::erase(devices, "CPU");
     if (!traits_) {
       traits_ = {.name = "ONNX Runtime",
                  .version = library_.version(),
@@ -31,7 +31,7 @@ class OnnxRuntimeProvider : public Provider {
                  .trustsStoredShapes = true,
                  .hasContribOperators = true};
     }
-    return {"onnxruntime", *traits_, std::move(devices), library_.path()};
+    return {"onnxruntime", *traits_, ort::executionProviderNames(library_, config_), library_.path()};
   }
 
   std::unique_ptr<ModelSession> open(ModelPtr model) override {
@@ -53,6 +53,16 @@ class OnnxRuntimeProvider : public Provider {
   }
 
  private:
+  // A provider looks for its device only when a session is made. That it has none must not pass for a model's fault.
+  void startDevice() try {
+    const auto model = parseModelText(R"(<ir_version: 7, opset_import: ["": 13]> g (float[1] x) => (float[1] y) {
+      y = Relu(x)
+    })");
+    firstSession_.emplace(library_, *nodeOptions_, *model.value());
+  } catch (const ort::Failure& failure) {
+    throw ort::unusableProvider(library_, config_.device, failure.what());
+  }
+
   // No call tells the newest versions that the library reads, but it names them when it refuses a newer model.
   int64_t limitQuotedFor(int irVersion, int opset, std::string_view phrase) const try {
     const auto text = fmt::format(R"(<ir_version: {}, opset_import: ["": {}]> probe () => () {{}})", irVersion, opset);
@@ -67,6 +77,7 @@ class OnnxRuntimeProvider : public Provider {
   ort::Owned<OrtSessionOptions> nodeOptions_;
   NodeModel::Detail nodeDetail_;
   ProviderConfig config_;
+  std::optional<ort::Session> firstSession_;  // It keeps the device open.
   NodeModelCache<ort::Session> nodeSessions_;
   mutable std::optional<RuntimeTraits> traits_;  // Finding them takes two sessions.
 };

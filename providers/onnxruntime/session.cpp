@@ -109,7 +109,7 @@ std::vector<Datum> Session::run(const NamedData& feeds, const std::vector<std::s
   std::vector<OrtValue*> values(outputs.size());
 
   const Stopwatch stopwatch;
-  OrtStatus* status = api.Run(session_.get(), nullptr, inputNames.data(), inputs.data(), inputs.size(),
+  OrtStatus* status = api.Run(session_.get(), runOptions_.get(), inputNames.data(), inputs.data(), inputs.size(),
                               outputNames.data(), outputNames.size(), values.data());
   if (seconds) *seconds = stopwatch.seconds();
   std::vector<std::shared_ptr<OrtValue>> owners;
@@ -123,6 +123,12 @@ std::vector<Datum> Session::run(const NamedData& feeds, const std::vector<std::s
     results.push_back(toDatum(*library_, values[i], isLent ? owners[i] : nullptr));
   }
   return results;
+}
+
+void Session::logOnlyWarnings() {
+  const OrtApi& api = library_->api();
+  runOptions_ = library_->create(api.ReleaseRunOptions, api.CreateRunOptions);
+  library_->check(api.RunOptionsSetRunLogSeverityLevel(runOptions_.get(), ORT_LOGGING_LEVEL_WARNING));
 }
 
 std::vector<Assignment> Session::assignments() const {

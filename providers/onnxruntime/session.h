@@ -25,6 +25,8 @@ class Session {
   // Sets `seconds` to the time spent in the runtime.
   std::vector<Datum> run(const NamedData& feeds, const std::vector<std::string>& outputs, double* seconds = nullptr,
                          Outputs handover = Outputs::Copied);
+  // For a session that logged all while it loaded, so that logging does not slow its runs.
+  void logOnlyWarnings();
   // Empty unless the options had it recorded.
   std::vector<Assignment> assignments() const;
   // The path of the profile, which the options must have asked for.
@@ -35,6 +37,7 @@ class Session {
 
   const Library* library_;
   Owned<OrtSession> session_;
+  Owned<OrtRunOptions> runOptions_{nullptr, nullptr};
   std::map<std::string, ElementType> itemTypes_;  // Of the inputs that are sequences of tensors.
 };
 

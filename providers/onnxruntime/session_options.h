@@ -6,8 +6,8 @@
 namespace onnxscope::ort {
 
 // The runtime's defaults, but for what the user chose.
-Owned<OrtSessionOptions> sessionOptions(const Library& library, const ProviderConfig& config);
+Owned<OrtSessionOptions> sessionOptions(Library& library, const ProviderConfig& config);
 // For the model of a single node: quick to create, and with nothing kept between runs.
-Owned<OrtSessionOptions> nodeSessionOptions(const Library& library, ProviderConfig config);
+Owned<OrtSessionOptions> nodeSessionOptions(Library& library, ProviderConfig config);
 
 }  // namespace onnxscope::ort

@@ -7,6 +7,7 @@
 #include "core/model/load.h"
 #include "core/model/save.h"
 #include "providers/api/external_data.h"
+#include "providers/api/runtime_choice.h"
 
 namespace onnxscope::openvino {
 namespace {
@@ -42,7 +43,7 @@ ModelPtr modelWithInputOf(ElementType type) {
 }  // namespace
 
 Core::Core(const ProviderConfig& config)
-    : library_(config.runtimeLibrary),
+    : library_(config.runtimeLibrary == bundledLibrary ? "" : config.runtimeLibrary),
       core_(library_.create("ov_core_free", "ov_core_create")),
       device_(config.device.empty() ? "CPU" : config.device),
       plugin_(device_.substr(0, device_.find(':'))) {

@@ -7,6 +7,7 @@
 #include "core/platform/python.h"
 #include "providers/api/exhaustion.h"
 #include "providers/api/external_data.h"
+#include "providers/api/runtime_choice.h"
 #include "providers/api/runtime_copy.h"
 #include "providers/worker/transport/step_marker.h"
 
@@ -48,7 +49,7 @@ Request Remote::begin(const ProviderConfig& config) {
   if (!process_) processId_ = process_.emplace("onnxscope-worker").id();
   Request request;
   wire::Config& encoded = *request.message.mutable_config() = encode(config);
-  encoded.set_runtime_library(absolute(config.runtimeLibrary));
+  if (config.runtimeLibrary != bundledLibrary) encoded.set_runtime_library(absolute(config.runtimeLibrary));
   encoded.set_custom_op_library(absolute(config.customOpLibrary));
   encoded.set_provider_library(absolute(config.providerLibrary));
   request.message.set_python(namedPython());
@@ -157,6 +158,13 @@ void Remote::end() {
   steppers_.clear();
 }
 
+// A Python's packages and a plugin bring other versions of the libraries that our own providers load, by the same
+// names.
+Remote& Worker::Connection::remoteFor(const ProviderConfig& config) {
+  const std::string python = namedPython();
+  return remotes[{config.runtimeLibrary, config.providerLibrary, python, python.empty() ? "" : config.provider}];
+}
+
 Result<> Worker::Connection::call(const ProviderConfig& config, const Progress& progress,
                                   const std::function<void(Remote&)>& talk) {
   std::unique_lock turn(busy, std::defer_lock);
@@ -164,7 +172,7 @@ Result<> Worker::Connection::call(const ProviderConfig& config, const Progress& 
     if (progress.cancelled()) return cancelled();
     // Not try_lock_for, whose lock the thread sanitizer of GCC 12 does not see.
   } while (!turn.try_lock_until(std::chrono::system_clock::now() + std::chrono::milliseconds(20)));
-  Remote& remote = remotes[{config.runtimeLibrary, namedPython()}];
+  Remote& remote = remoteFor(config);
   latest = &remote;
   try {
     talk(remote);

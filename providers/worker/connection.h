@@ -66,9 +66,10 @@ int64_t newKey();
 // has each Python environment.
 struct Worker::Connection {
   std::timed_mutex busy;
-  std::map<std::pair<std::string, std::string>, Remote> remotes;
+  std::map<std::vector<std::string>, Remote> remotes;
   std::atomic<Remote*> latest = nullptr;
 
+  Remote& remoteFor(const ProviderConfig& config);
   // Waits its turn, and lets `talk` use the process for the config's library.
   Result<> call(const ProviderConfig& config, const Progress& progress, const std::function<void(Remote&)>& talk);
 };

@@ -88,7 +88,7 @@ Stepper::Stepper(Worker& worker, ModelPtr model, NamedData feeds, ProviderConfig
 Stepper::~Stepper() {
   session_->key.reset();
   const std::unique_lock turn(session_->connection.busy, std::try_to_lock);
-  if (turn) session_->connection.remotes[session_->config.runtimeLibrary].releaseUnwanted();
+  if (turn) session_->connection.remoteFor(session_->config).releaseUnwanted();
 }
 
 Result<> Stepper::advance(const StepCommand& command, const Progress& progress) {

@@ -4,6 +4,7 @@
 #include "core/model/load.h"
 #include "providers/api/capabilities.h"
 #include "providers/api/external_data.h"
+#include "providers/api/runtime_choice.h"
 #include "providers/worker/connection.h"
 #include "providers/worker/transport/loop_codec.h"
 
@@ -15,6 +16,17 @@ std::optional<RunFailure> refusalOf(const Model& model) {
   if (const Result<> calls = checkCalls(model); !calls)
     return RunFailure{RunFailure::Stage::Load, calls.error().message};
   return externalDataFailure(model);
+}
+
+// A build lists the execution providers that it was made with, whether or not their libraries and devices are there.
+// Each is tried in a process of its own, since it may crash.
+void tryExecutionProviders(ProviderConfig config, ProviderInfo& info, const Progress& progress) {
+  for (const std::string& device : std::exchange(info.devices, {})) {
+    config.device = device;
+    const Result<ProviderInfo> loaded = Worker().describe(config, progress);
+    if (loaded) info.devices.push_back(device);
+    if (!loaded) info.missingDevices[device] = loaded.error().message;
+  }
 }
 
 }  // namespace
@@ -42,9 +54,12 @@ std::vector<ProviderInfo> Worker::describeAll(const ProviderConfig& config, cons
     const bool ownsLibrary =
         !capabilities.borrowsOperators && capabilities.libraryName == capabilitiesOf(config).libraryName;
     const std::string library = ownsLibrary ? config.runtimeLibrary : "";
-    const Result<ProviderInfo> loaded = describe({.provider = info.provider, .runtimeLibrary = library}, progress);
+    ProviderConfig asked{.provider = info.provider, .runtimeLibrary = library};
+    if (takesExecutionProviders(asked)) asked.providerLibrary = config.providerLibrary;
+    const Result<ProviderInfo> loaded = describe(asked, progress);
     if (loaded) info = *loaded;
     if (!loaded) info.unavailable = loaded.error().message;
+    if (takesExecutionProviders(asked)) tryExecutionProviders(asked, info, progress);
   }
   return infos;
 }

@@ -17,7 +17,8 @@ class Worker {
 
   // Loads only that provider's library.
   Result<ProviderInfo> describe(const ProviderConfig& config, const Progress& progress = {});
-  // All three, the unavailable ones with their reason. `config` supplies the user's own runtime library.
+  // Every provider, the unavailable ones with their reason, and of execution providers only those that load as devices.
+  // `config` supplies the user's own libraries.
   std::vector<ProviderInfo> describeAll(const ProviderConfig& config = {}, const Progress& progress = {});
 
   // A runtime that crashes is a RunFailure.

@@ -101,6 +101,7 @@ void paint(QPainter& painter, const Picture& picture) {
   const Brush brush(painter, picture);
   painter.setRenderHint(QPainter::Antialiasing);
   paintFrames(brush);
+  paintRegions(brush);
   paintWires(brush);
   const bool isCrowded = picture.isInteractive && picture.zoom >= titleZoom && picture.zoom < readingZoom &&
                          brush.placement.cardIndex.find(picture.area).size() > mostTitles;

@@ -43,6 +43,7 @@ struct Brush : Picture {
 
 void paintFrames(const Brush& brush);
 void paintPicker(const Brush& brush, int frame);
+void paintRegions(const Brush& brush);
 void paintWires(const Brush& brush);
 void paintTags(const Brush& brush);
 void paintCards(const Brush& brush);

@@ -1,5 +1,7 @@
 #include "app/canvas/painting/overlay.h"
 
+#include "app/canvas/painting/regions.h"
+
 namespace onnxscope::canvas {
 namespace {
 
@@ -265,6 +267,7 @@ Overlay::Overlay(const layout::Scene& scene, const Emphasis& emphasis)
   builder.mark({.node = marks.current}, Current);
   builder.markDone(marks.done);
   builder.addReadings(marks);
+  addRegions(*this, scene, marks);
   for (const auto& [node, change] : marks.changedNodes) builder.addChange({.node = node}, change);
   for (const auto& [value, change] : marks.changedValues) builder.addChange({.value = value}, change);
   for (const Selection hit : emphasis.found) builder.mark(hit, Found);

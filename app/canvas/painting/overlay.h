@@ -77,6 +77,7 @@ struct Overlay {
   std::map<ValueId, uint16_t> foldedValues;  // For the rows that stand for them.
   std::map<int, double> heat;
   std::map<int, std::string> badges;
+  std::map<int, int> regions;
   std::map<int, BoxChanges> changes;
   std::map<int, LayerMarks> layers;  // By module.
   std::vector<int> markedBoxes;      // The boxes that must be seen at any zoom.

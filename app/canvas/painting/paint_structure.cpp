@@ -1,6 +1,7 @@
 #include <algorithm>
 
 #include "app/canvas/painting/brush.h"
+#include "app/canvas/painting/regions.h"
 
 namespace onnxscope::canvas {
 namespace {
@@ -186,6 +187,9 @@ void paintBlocks(const Brush& brush) {
     QColor colour = (flags & Dimmed) != 0   ? brush.colours.faint
                     : (flags & OnPath) != 0 ? brush.colours.cause
                                             : card.border;
+    if (const auto region = brush.overlay.regions.find(block.item); region != brush.overlay.regions.end()) {
+      colour = regionColour(brush.colours, region->second);
+    }
     if (const auto heat = brush.overlay.heat.find(block.item); heat != brush.overlay.heat.end()) {
       colour = mixed(brush.colours.faint, brush.colours.heat, heat->second);
     }

@@ -1,6 +1,7 @@
 #include <QPainterPath>
 
 #include "app/canvas/painting/brush.h"
+#include "app/canvas/painting/regions.h"
 
 namespace onnxscope::canvas {
 namespace {
@@ -222,6 +223,33 @@ void paintFromAfar(const Brush& brush, const std::vector<const Wire*>& wires) {
 }
 
 }  // namespace
+
+// A wash around the cards of a region, and along the wires between them. It is opaque, so that overlaps do not show.
+void paintRegions(const Brush& brush) {
+  constexpr double reach = 11;
+  const std::map<int, int>& regions = brush.overlay.regions;
+  if (regions.empty() || brush.zoom < curveZoom) return;
+  const Colours& colours = brush.colours;
+  const auto wash = [&](int region) {
+    return mixed(colours.theme.canvas, regionColour(colours, region), region == 0 ? 0.34 : 0.16);
+  };
+  const auto wires = brush.placement.wireIndex.find(brush.area.grown(reach));
+  for (const auto& entry :
+       std::span(wires).first(brush.isInteractive && wires.size() > mostSmoothWires ? 0 : wires.size())) {
+    const Wire& wire = brush.placement.wires[entry.item];
+    if (wire.link < 0) continue;
+    const auto from = regions.find(brush.scene.diagram.links[wire.link].from);
+    const auto to = regions.find(brush.scene.diagram.links[wire.link].to);
+    if (from == regions.end() || to == regions.end() || from->second != to->second) continue;
+    Trunk trunk;
+    const QPen pen(wash(from->second), 2 * reach, Qt::SolidLine, Qt::RoundCap);
+    brush.painter.strokePath(pathOf(brush, wire, 0, 0, trunk), pen);
+  }
+  for (const auto& card : brush.placement.cardIndex.find(brush.area.grown(reach))) {
+    if (const auto region = regions.find(card.item); region != regions.end())
+      brush.fill(qt(card.bounds.grown(reach)), reach + 4, wash(region->second));
+  }
+}
 
 void paintWires(const Brush& brush) {
   if (brush.zoom < wireZoom) return;

@@ -2,6 +2,7 @@
 #include "app/cli/reports/json.h"
 #include "app/cli/terminal.h"
 #include "app/services/reports/run_json.h"
+#include "core/platform/python.h"
 #include "providers/worker/worker.h"
 
 namespace onnxscope {
@@ -22,10 +23,18 @@ void printProvider(const ProviderInfo& info) {
   std::string text = fmt::format("{} {}", traits.name, traits.version);
   if (traits.newestOpset > 0) text += fmt::format(", up to opset {}", traits.newestOpset);
   if (traits.newestIrVersion > 0) text += fmt::format(" and IR version {}", traits.newestIrVersion);
+  if (info.onlyBuilds) text += ", builds only";
   printRow(info.provider, styled(text));
   printRow("", styled(info.library.empty() ? "built in" : info.library, Style::Muted));
   for (const std::string& device : info.devices)
     printRow("", styled(fmt::format("--provider {}:{}", info.provider, device)));
+  for (const auto& [device, reason] : info.missingDevices)
+    printRow("", styled("missing: ", Style::Warning) + styled(reason));
+}
+
+void printPython() {
+  const Result<std::string> python = userPython();
+  printRow("Python", python ? styled(*python, Style::Muted) : styled(python.error().message, Style::Warning));
 }
 
 }  // namespace
@@ -35,9 +44,10 @@ Verdict providersCommand(const Options& options) {
   if (options.json) {
     Json list = Json::array();
     for (const ProviderInfo& info : infos) list.push_back(providerJson(info));
-    printJson({{"providers", list}});
+    printJson({{"providers", list}, {"python", namedPython().empty() ? Json() : Json(namedPython())}});
   } else {
     for (const ProviderInfo& info : infos) printProvider(info);
+    if (!namedPython().empty()) printPython();
   }
   return Verdict::Clean;
 }

@@ -12,6 +12,7 @@
 #include "app/services/reports/run_json.h"
 #include "core/base/text.h"
 #include "core/model/model.h"
+#include "core/platform/python.h"
 #include "core/tensor/statistics.h"
 
 namespace onnxscope {
@@ -59,6 +60,8 @@ void printOutputs(const Options& options, const DiagnosedRun& run) {
   if (const auto borrowed = run.borrowedNodes(); !borrowed.empty())
     print(styled(fmt::format("ONNX Runtime ran {} that Eigen lacks: {}", counted(std::ssize(borrowed), "node"),
                              listed(borrowed))));
+  if (const Partitions partitions = partitionsOf(*run.analysis, run.config, run.result); !partitions.provider.empty())
+    print(styled(partitions.summary()));
 }
 
 // The outputs have been printed, with the diagnostics of `shown`.
@@ -77,6 +80,13 @@ void printConclusion(const Options& options, const DiagnosedRun& shown, const Di
   print(styled(fmt::format("{} on {}{}: {}", run.result.failure ? "Failed" : "Ran", run.analysis->runtime.name,
                            isTimed ? fmt::format(" in {:.1f} ms", run.result.runSeconds * 1000) : "",
                            tallyText(run.diagnostics))));
+}
+
+// With a Python or a plugin, it may be another than ours although the user has not named it.
+void printLibrary(const ProviderConfig& config, const ProviderInfo& runtime) {
+  if ((namedPython().empty() && config.providerLibrary.empty()) || runtime.library.empty()) return;
+  print(styled(fmt::format("{} {} is {}", runtime.traits.name, runtime.traits.version, runtime.library),
+               terminal::Style::Muted));
 }
 
 }  // namespace
@@ -99,13 +109,16 @@ Verdict runCommand(const Options& options) {
   const std::optional<Profile> profile = requestedProfile(options, worker, *first);
   const bool isChecked = !options.skipsOptimizerCheck && !options.step && options.until.empty();
   const DiagnosedRunPtr run = isChecked ? orThrow(checkOutputs(worker, first, terminal::progress())) : first;
+  const ProviderInfo runtime = worker.describe(run->config).value_or(ProviderInfo());
   const auto printText = [&] {
     if (options.markdown) return print(markdownReport(*run->analysis->model, run->diagnostics));
     printConclusion(options, *first, *run);
+    printLibrary(run->config, runtime);
     if (profile) printProfile(*profile);
   };
   const auto toJson = [&] {
     Json json = tried.addedTo(runJson(*run, profile));
+    json["library"] = runtime.library;
     json["readings"] = readingsJson(options, *first);
     return json;
   };

@@ -44,7 +44,9 @@ Result<DecodeRequest> requestWith(DecodeRequest request, const DecodeChoices& ch
     }
     if (!choices.otherModel.empty()) request.otherModel = orThrow(loadModel(choices.otherModel, {}, progress));
     if (!choices.otherProvider.empty()) {
-      const ProviderConfig shared{.threads = request.config.threads, .customOpLibrary = request.config.customOpLibrary};
+      const ProviderConfig shared{.threads = request.config.threads,
+                                  .customOpLibrary = request.config.customOpLibrary,
+                                  .providerLibrary = request.config.providerLibrary};
       request.otherConfig = orThrow(withProviderSpec(shared, choices.otherProvider));
     }
     request.loop =

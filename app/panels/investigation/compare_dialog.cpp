@@ -32,7 +32,7 @@ CompareDialog::CompareDialog(Document& document, QWidget* parent, Chosen chosen)
   addRow("Model", model_);
   addRow("Outputs", outputs_);
   tolerance_ = addLine("Tolerance");
-  library_->line()->setPlaceholderText("The one that comes with onnxscope");
+  library_->line()->setPlaceholderText("The usual one");
   tolerance_->setPlaceholderText("That of the element type");
   against_->setFocus();
 
@@ -91,7 +91,8 @@ Result<CompareRequest> CompareDialog::request() const {
                                                     : Optimization::Default,
                                 .threads = current.threads,
                                 .runtimeLibrary = library_->isVisible() ? library_->path().toStdString() : "",
-                                .customOpLibrary = current.customOpLibrary};
+                                .customOpLibrary = current.customOpLibrary,
+                                .providerLibrary = current.providerLibrary};
   return withProviderSpec(settings, provider_->currentData().toString().toStdString()).map([&](ProviderConfig config) {
     request.referenceConfig = std::move(config);
     return request;

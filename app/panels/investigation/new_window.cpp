@@ -8,7 +8,9 @@
 #include "app/document/job_list.h"
 #include "app/style/text.h"
 #include "core/model/save.h"
+#include "core/platform/python.h"
 #include "core/tensor/npy.h"
+#include "providers/api/runtime_choice.h"
 
 namespace onnxscope {
 namespace {
@@ -54,6 +56,8 @@ QStringList providerArguments(const ProviderConfig& config) {
   for (const std::string& pass : config.disabledPasses) add("disable-pass", pass);
   add("runtime-library", config.runtimeLibrary);
   add("custom-op-library", config.customOpLibrary);
+  if (namesExecutionProvider(config)) add("provider-library", config.providerLibrary);
+  add("python", chosenPython());
   if (!config.fallback) arguments << "--no-fallback";
   return arguments;
 }

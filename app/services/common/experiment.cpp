@@ -22,8 +22,8 @@ std::unique_ptr<Stepper> Experiment::step(const ModelPtr& model, const NamedData
   return stepper;
 }
 
-Tolerances Experiment::tolerancesOf(const Model& model) const {
-  return {model, *orThrow(inferShapes(model, {}, quiet()))};
+Tolerances Experiment::tolerancesOf(const Model& model, const ProviderConfig& config) const {
+  return {model, *orThrow(inferShapes(model, {}, quiet())), config};
 }
 
 std::string firstDifference(const NamedData& expected, const NamedData& actual, double tolerance) {

@@ -29,7 +29,7 @@ class Experiment {
     return result ? std::optional(std::move(*result)) : std::nullopt;
   }
 
-  Tolerances tolerancesOf(const Model& model) const;
+  Tolerances tolerancesOf(const Model& model, const ProviderConfig& config) const;
 
  private:
   Worker& worker_;

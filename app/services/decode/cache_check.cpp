@@ -39,7 +39,7 @@ class CacheChecker {
         progress_(progress),
         experiment_(worker, progress),
         tokens_(tokensByStep(timeline)),
-        tolerance_(Tolerances(model_, symbolic).loosest()) {
+        tolerance_(Tolerances(model_, symbolic, timeline.config).loosest()) {
     // Rounding to a step of a quantised value can go either way.
     if (hasOperator(model_, {"QuantizeLinear", "MatMulNBits"})) tolerance_ = std::max(tolerance_, 0.03);
     // A wrong position can move the logits of float32 by less than a comparison of two runtimes must allow.

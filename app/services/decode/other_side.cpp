@@ -144,8 +144,9 @@ void compareSides(Worker& worker, Timeline& timeline, const DecodeRequest& reque
   const LoopResult last =
       runStretches(worker, other.model, other.config, runOfOtherSide(timeline, other, steps), progress, took);
 
-  const double tolerance = request.tolerance.value_or(std::max(Tolerances(*request.model, *request.symbolic).loosest(),
-                                                               Tolerances(*other.model, *other.symbolic).loosest()));
+  const double tolerance =
+      request.tolerance.value_or(std::max(Tolerances(*request.model, *request.symbolic, request.config).loosest(),
+                                          Tolerances(*other.model, *other.symbolic, other.config).loosest()));
   const auto all = std::span(timeline.steps).first(compared);
   const auto differing = std::ranges::find_if(all, [&](const TimelineStep& step) { return step.otherGap > tolerance; });
   const auto parting = std::ranges::find_if(all, choosesOtherwise);

@@ -112,7 +112,7 @@ NodeId wronglyComputedNode(const Experiment& experiment, const DiagnosedRun& run
   NodeId found = nodes.back();
   // The end of a branch is no sign of where its fault is.
   if (computing.size() > longestFusion || model != run.analysis->model) {
-    const Rounding rounding(*model, *orThrow(inferShapes(*model, {}, experiment.quiet())));
+    const Rounding rounding(*model, *orThrow(inferShapes(*model, {}, experiment.quiet())), run.config);
     found = firstFaultyNode(model, computing, [&](const ModelPtr& part) {
       const RunResult plain = referenceRun(experiment, part, run.feeds.data, run.config).result;
       const RunResult optimized = experiment.run(part, run.feeds.data, run.config);

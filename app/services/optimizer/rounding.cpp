@@ -28,8 +28,8 @@ bool isNumeric(const Datum& datum) {
 
 }  // namespace
 
-Rounding::Rounding(const Model& model, const Shapes& shapes)
-    : model_(model), tolerances_(model, shapes), isQuantized_(model.valueSlots()) {
+Rounding::Rounding(const Model& model, const Shapes& shapes, const ProviderConfig& config)
+    : model_(model), tolerances_(model, shapes, config), isQuantized_(model.valueSlots()) {
   const GraphId main = model.mainGraph().id;
   const bool quantizesInside = std::ranges::any_of(
       model.allNodes(), [&](NodeId id) { return model.node(id).graph != main && computesQuantized(model.node(id)); });

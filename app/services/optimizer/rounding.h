@@ -11,7 +11,7 @@ class Rounding {
   // A margin that no reordering of sums reaches.
   static constexpr double wideMargin = 10;
 
-  Rounding(const Model& model, const Shapes& shapes);
+  Rounding(const Model& model, const Shapes& shapes, const ProviderConfig& config);
 
   // `margin` widens the tolerance of the floating types.
   bool isExceeded(ValueId value, const Datum& expected, const Datum& actual, double margin = 1) const;

@@ -14,8 +14,8 @@ struct Trial {
   Lineage lineage;
   ShapesPtr originalShapes;
   ShapesPtr editedShapes;
-  Tolerances originalTolerances{*request.original, *originalShapes};
-  Tolerances editedTolerances{*request.edited, *editedShapes};
+  Tolerances originalTolerances{*request.original, *originalShapes, request.config};
+  Tolerances editedTolerances{*request.edited, *editedShapes, request.config};
   FeedShapes currentShapes;
   Feeds currentFeeds;
   RunResult currentRun;  // Of the edited model.

@@ -70,6 +70,7 @@ std::string Reduction::privacyText() const {
   if (keptNotes)
     sentences.emplace_back("The fault needs your model's doc strings and metadata, so they are in it too.");
   if (!config.customOpLibrary.empty()) sentences.emplace_back("The script has the path of your custom operators.");
+  if (!config.providerLibrary.empty()) sentences.emplace_back("The script has the path of your plugin.");
   if (!config.options.empty()) sentences.emplace_back("The script has your provider options.");
   return joined(sentences, " ");
 }
@@ -87,7 +88,7 @@ std::string Reduction::python(const std::string& modelFile, const std::string& f
   if (symptom.kind == Symptom::Kind::OptimizerChangesOutputs)
     text += fmt::format(
         "options.graph_optimization_level = ort.GraphOptimizationLevel.ORT_DISABLE_ALL\n"
-        "plain = ort.InferenceSession({}, options, providers=session.get_providers()).run(None, feeds)\n"
+        "plain = ort.InferenceSession({}, options, providers=providers).run(None, feeds)\n"
         "for optimised, expected in zip(outputs, plain):\n"
         "    np.testing.assert_allclose(optimised, expected, rtol={:g})\n",
         pythonQuoted(modelFile), symptom.tolerance);

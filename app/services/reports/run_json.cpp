@@ -14,13 +14,41 @@ Json optimizerCheckJson(const OptimizerCheck& check) {
 
 }  // namespace
 
+Json partitionsJson(const Model& model, const Partitions& partitions) {
+  if (partitions.provider.empty()) return {};
+  const auto names = [&](const std::vector<NodeId>& nodes) {
+    Json list = Json::array();
+    for (const NodeId id : nodes) list.push_back(model.displayName(id));
+    return list;
+  };
+  Json json{{"provider", partitions.provider}, {"summary", partitions.summary()}};
+  json["partitions"] = json["left_to_cpu"] = json["crossing"] = Json::array();
+  for (const std::vector<NodeId>& part : partitions.parts) json["partitions"].push_back(names(part));
+  for (const NodeId id : partitions.leftToCpu) {
+    const CpuFallback& fallback = partitions.fallbacks.at(id);
+    json["left_to_cpu"].push_back({{"node", model.displayName(id)},
+                                   {"operator", model.node(id).opType},
+                                   {"reason", fallback.reason.empty() ? Json() : Json(fallback.reason)},
+                                   {"joins", fallback.joins},
+                                   {"separators", fallback.separators},
+                                   {"bytes", fallback.bytes}});
+  }
+  json["size_arithmetic"] = names(partitions.sizeArithmetic);
+  for (const ValueId id : partitions.crossing) json["crossing"].push_back(model.value(id).name);
+  json["crossing_bytes"] = partitions.crossingBytes;
+  json["all_sizes_known"] = partitions.areAllSizesKnown;
+  return json;
+}
+
 Json runJson(const DiagnosedRun& run, const std::optional<Profile>& profile) {
   Json json;
   json["diagnostics"] = diagnosticsJson(*run.analysis->model, run.diagnostics);
   json["provider"] = run.config.spec();
+  json["version"] = run.analysis->runtime.version;
   json["failed"] = run.result.failure.has_value();
   json["generated"] = run.feeds.generated;
   json["borrowed"] = run.borrowedNodes();
+  json["placement"] = partitionsJson(*run.analysis->model, partitionsOf(*run.analysis, run.config, run.result));
   json["outputs"] = Json::object();
   for (const auto& [name, output] : run.result.outputs) {
     json["outputs"][name] = output.isTensor()
@@ -42,6 +70,8 @@ Json providerJson(const ProviderInfo& info) {
   }
   json["version"] = info.traits.version;
   json["devices"] = info.devices;
+  json["missing_devices"] = info.missingDevices;
+  json["builds_only"] = info.onlyBuilds;
   if (!info.library.empty()) json["library"] = info.library;
   if (info.traits.newestIrVersion > 0) json["newest_ir_version"] = info.traits.newestIrVersion;
   if (info.traits.newestOpset > 0) json["newest_opset"] = info.traits.newestOpset;

@@ -271,18 +271,21 @@ class DecodeSession : public QObject {
   bool isUnderWay_ = false;
 };
 
-void askForPython(QWidget* window) {
+void askForPython(Document& document, QWidget* window) {
   auto* dialog = new FormDialog(window, "Python", "Choose the Python that has your packages", "Use It");
   auto* field = new PathField("Python", PathField::Purpose::Open, QDir::homePath(), "All files (*)");
   field->line()->setText(qs(chosenPython()));
   field->line()->setPlaceholderText("ONNXSCOPE_PYTHON, or else python3");
   dialog->addRow("Python", field);
-  dialog->addHint("Text needs its package tokenizers, and the features of sound need transformers.");
-  QObject::connect(dialog, &QDialog::accepted, field, [field] {
+  dialog->addHint(
+      "Models run on its ONNX Runtime, and its plugins and other runtimes become providers. Text needs "
+      "its package tokenizers, and the features of sound need transformers.");
+  QObject::connect(dialog, &QDialog::accepted, field, [field, &document] {
     const QString typed = field->line()->text().trimmed();
     const QString python = typed.contains('/') ? field->path() : typed;
     choosePython(python.toStdString());
     preferences::setPython(python);
+    document.reloadProvider();
   });
   dialog->open();
 }
@@ -302,8 +305,9 @@ void addDecoding(Workbench& workbench) {
       [session, &document] { return !document.isRunning() && session->loop().canStep(); });
   QMenu* tools = workbench.menu(Workbench::Menu::Tools);
   tools->addSeparator();
-  withId("tools.python",
-         tools->addAction("Pyt&hon…", session, [window = workbench.window()] { askForPython(window); }));
+  withId("tools.python", tools->addAction("Pyt&hon…", session, [&document, window = workbench.window()] {
+    askForPython(document, window);
+  }));
 }
 
 void showRecording(Workbench& workbench, const QString& path) {

@@ -2,6 +2,7 @@
 #include <QTime>
 
 #include "app/document/document.h"
+#include "app/services/partitions.h"
 #include "app/style/text.h"
 #include "app/style/theme.h"
 #include "app/window/features/features.h"
@@ -29,6 +30,8 @@ void addLog(Workbench& workbench) {
     const DiagnosedRunPtr run = document.lastRun();
     if (!run) return;
     for (const std::string& line : run->result.log) append(qs(line));
+    const Partitions partitions = partitionsOf(*run->analysis, run->config, run->result);
+    if (!partitions.provider.empty()) append(qs(partitions.summary()));
     append(qs(run->config.spec() + ": " + (run->result.failure ? run->result.failure->message : "the run finished")));
   });
 }

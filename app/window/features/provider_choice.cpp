@@ -8,6 +8,7 @@
 #include "app/canvas/graph_view.h"
 #include "app/document/document.h"
 #include "app/document/provider_list.h"
+#include "app/services/partitions.h"
 #include "app/style/actions.h"
 #include "app/style/text.h"
 #include "app/style/theme.h"
@@ -15,7 +16,9 @@
 #include "app/window/provider_dialog.h"
 #include "app/window/workbench.h"
 #include "core/base/text.h"
+#include "core/platform/python.h"
 #include "providers/api/capabilities.h"
+#include "providers/api/runtime_choice.h"
 
 namespace onnxscope {
 namespace {
@@ -66,15 +69,22 @@ void ProviderBox::choose(int row) {
 void ProviderBox::refresh() {
   const ProviderConfig& config = document_.providerConfig();
   settings_[config.provider] = config;
-  if (!config.runtimeLibrary.empty()) requestList();
+  const bool namesLibrary = !config.runtimeLibrary.empty() || !config.providerLibrary.empty();
+  const bool mayBeOwn = namesLibrary || !namedPython().empty();
+  if (namesLibrary) requestList();
   clear();
   for (const ProviderInfo& info : document_.providerList().entries()) {
     // The version tells the user's own build from ours.
-    const bool isOwn = info.provider == config.provider && !config.runtimeLibrary.empty();
-    const std::string note = !info.unavailable.empty() ? " (unavailable)" : isOwn ? " " + info.traits.version : "";
+    const bool isOwn = info.provider == config.provider && mayBeOwn && !info.traits.version.empty();
+    std::string note = !info.unavailable.empty() ? " (unavailable)" : isOwn ? " " + info.traits.version : "";
+    if (info.onlyBuilds) note += " (builds only)";
     addChoice(this, info.traits.name + note, info.provider, info);
     for (const std::string& device : info.devices) {
       addChoice(this, info.traits.name + ": " + device, info.provider + ':' + device, info);
+    }
+    for (const auto& [device, reason] : info.missingDevices) {
+      addChoice(this, fmt::format("{}: {} (unavailable)", info.traits.name, device), info.provider + ':' + device,
+                {.unavailable = reason});
     }
   }
   const auto current = [&] { return findData(qs(config.spec()), Qt::UserRole, Qt::MatchFixedString); };
@@ -136,7 +146,10 @@ void addOptimizationBox(Workbench& workbench) {
 void followPlacement(Document& document, GraphView& view) {
   QObject::connect(&document, &Document::runChanged, &view, [&document, layer = view.addMarkLayer()] {
     const DiagnosedRunPtr run = document.lastRun();
-    layer.show(run ? Marks{.badges = run->result.placement} : Marks());
+    if (!run) return layer.show({});
+    if (!namesExecutionProvider(run->config)) return layer.show({.badges = run->result.placement});
+    Partitions partitions = partitionsOf(*run->analysis, run->config, run->result);
+    layer.show({.regions = std::move(partitions.regions), .regionsOwner = partitions.provider});
   });
 }
 

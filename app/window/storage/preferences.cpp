@@ -51,6 +51,7 @@ ProviderConfig provider() {
   config.threads = settings.value("threads").toInt();
   config.runtimeLibrary = text("runtimeLibrary");
   config.customOpLibrary = text("customOpLibrary");
+  config.providerLibrary = text("providerLibrary");
   config.fallback = settings.value("fallback", true).toBool();
   for (const QString& option : settings.value("options").toStringList()) {
     config.options[option.section('=', 0, 0).toStdString()] = option.section('=', 1).toStdString();
@@ -67,6 +68,7 @@ void setProvider(const ProviderConfig& config) {
   store("provider/threads", config.threads);
   store("provider/runtimeLibrary", qs(config.runtimeLibrary));
   store("provider/customOpLibrary", qs(config.customOpLibrary));
+  store("provider/providerLibrary", qs(config.providerLibrary));
   store("provider/fallback", config.fallback);
   store("provider/options", options);
 }

@@ -59,12 +59,12 @@ class Failure:
                 "Your ONNX Runtime cannot be loaded outside Python, so onnxscope uses its own, on the CPU."
             )
             entries = {key: value for key, value in options.get("provider_option", {}).items() if "." in key}
-            options.update(runtime_library=None, provider=None, provider_option=entries)
+            options.update(runtime_library="bundled", provider=None, provider_library=None, provider_option=entries)
         return options
 
 
 def _is_available(options: dict[str, Any]) -> bool:
-    asked = program.flags({key: options.get(key) for key in ("provider", "runtime_library")})
+    asked = program.flags({key: options.get(key) for key in ("provider", "provider_library", "runtime_library")})
     try:
         listed = json.loads(program.call(["providers", "--json", *asked], _TIMEOUT).stdout)["providers"]
     except program.Error:

@@ -170,6 +170,10 @@ def _add_library(options: Any, path: str) -> None:
     hidden_options.setdefault(options, HiddenOptions()).custom_op_libraries.append(os.path.abspath(path))
 
 
+def _add_devices(options: Any, devices: Any, settings: Mapping[str, str]) -> None:
+    hidden_options.setdefault(options, HiddenOptions()).devices.append((devices[0], dict(settings)))
+
+
 def _install(runtime: Any) -> None:
     _wrap(runtime.InferenceSession, "__init__", after=_loaded, failed=_load_failed)
     _wrap_run(runtime.InferenceSession, "run", _given_feeds)
@@ -181,3 +185,5 @@ def _install(runtime: Any) -> None:
     _wrap(runtime.IOBinding, "clear_binding_inputs", after=_clear_bound)
     _wrap(runtime.SessionOptions, "add_session_config_entry", after=_add_entry)
     _wrap(runtime.SessionOptions, "register_custom_ops_library", after=_add_library)
+    if hasattr(runtime.SessionOptions, "add_provider_for_devices"):
+        _wrap(runtime.SessionOptions, "add_provider_for_devices", after=_add_devices)

@@ -24,6 +24,8 @@ class HiddenOptions:
 
     entries: dict[str, str] = field(default_factory=dict)
     custom_op_libraries: list[str] = field(default_factory=list)
+    devices: list[tuple[Any, dict[str, str]]] = field(default_factory=list)
+    """Those of add_provider_for_devices, each with its options."""
 
 
 hidden_options: weakref.WeakKeyDictionary[Any, HiddenOptions] = weakref.WeakKeyDictionary()
@@ -54,8 +56,13 @@ class Setup:
             if name in installed
         ]
         options = _session_options(sess_options)
+        added = hidden_options.get(sess_options, HiddenOptions()).devices if sess_options is not None else []
+        if added:
+            device, settings = added[0]
+            usable = [(device.ep_name, settings)]
+            options["provider_library"] = device.ep_metadata.get("library_path")
         if usable and usable[0][0] != "CPUExecutionProvider":
-            options["provider"] = "onnxruntime:" + usable[0][0].removesuffix("ExecutionProvider")
+            options["provider"] = "onnxruntime:" + usable[0][0].replace("ExecutionProvider", "")
             options["provider_option"].update(usable[0][1])
         options["disable_pass"] = sorted(others.get("disabled_optimizers") or [])
         model = path_or_bytes if isinstance(path_or_bytes, bytes) else os.path.abspath(path_or_bytes)

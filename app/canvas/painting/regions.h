@@ -1,0 +1,14 @@
+#pragma once
+
+#include "app/canvas/painting/colours.h"
+#include "app/canvas/painting/overlay.h"
+
+// The partitions of an execution provider, and what it leaves to the CPU.
+namespace onnxscope::canvas {
+
+// A box that holds any node of the CPU's counts as the CPU's, and says how many. The first of a partition names it.
+void addRegions(Overlay& overlay, const layout::Scene& scene, const Marks& marks);
+
+QColor regionColour(const Colours& colours, int region);
+
+}  // namespace onnxscope::canvas
