@@ -27,7 +27,4 @@ Var bestLabel(Var scores, const Dims& labels);
 // [rows, features] of float32.
 Var featureRows(Builder& b);
 
-// types.cpp. Takes out the Casts to a type and back that change no value, where either is a new node.
-void removeRoundTrips(Rewriter& rewriter);
-
 }  // namespace onnxscope::lowering

@@ -7,6 +7,7 @@
 #include "core/passes/change_opset.h"
 #include "core/passes/impact.h"
 #include "core/passes/lowering/families.h"
+#include "core/passes/lowering/needless_casts.h"
 #include "core/shapes/infer.h"
 
 namespace onnxscope {
@@ -69,8 +70,7 @@ ModelPtr lowerAt(const ModelPtr& model, const ShapesPtr& shapes, const Lowering&
   }
   if (fitted.empty()) return model;
   if (lowering.pass) return lowering.pass(model, std::move(fitted));
-  lowering::removeRoundTrips(rewriter);
-  return rewriter.finish();
+  return lowering::withoutNeedlessCasts(rewriter.finish(), *model, progress);
 }
 
 struct Needs {

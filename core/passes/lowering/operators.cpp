@@ -178,6 +178,8 @@ bool haveSameSize(Var a, int64_t axisOfA, Var b, int64_t axisOfB) {
   return rewrite::areEqual(inferredSize(a, axisOfA), inferredSize(b, axisOfB));
 }
 
+bool isSmallInteger(ElementType type) { return type == ElementType::Bool || (isInteger(type) && bitWidth(type) <= 16); }
+
 std::pair<double, double> boundsOf(ElementType type) {
   if (type == ElementType::Bool) return {0, 1};
   const double count = std::ldexp(1.0, bitWidth(type));

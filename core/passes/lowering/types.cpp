@@ -1,5 +1,4 @@
 #include <algorithm>
-#include <cmath>
 
 #include "core/model/schema.h"
 #include "core/ops/ops.h"
@@ -10,8 +9,6 @@
 // A node computes in another element type, between Casts.
 namespace onnxscope::lowering {
 namespace {
-
-bool isSmallInteger(ElementType type) { return type == ElementType::Bool || (isInteger(type) && bitWidth(type) <= 16); }
 
 // Its results are elements of its inputs, or say how those compare.
 bool onlySelects(const Node& node) {
@@ -123,77 +120,7 @@ Vars storedInItsNewType(Builder& b) {
   return {cast(b.input(0), to)};
 }
 
-ElementType typeWrittenBy(const Node& cast) { return elementTypeFromNumber(cast.intAttribute("to").value_or(0)); }
-
-// New values have no inferred shape, so their type is looked for where they come from.
-ElementType typeBehind(const Rewriter& rewriter, ValueId id) {
-  while (id && rewriter.shape(id).element == ElementType::Undefined) {
-    const Node* source = rewriter.producer(id);
-    if (source && source->is("Cast")) return typeWrittenBy(*source);
-    if (!source || !source->is("Clip")) return ElementType::Undefined;
-    id = source->input(1);
-  }
-  return rewriter.shape(id).element;
-}
-
-// Whether it holds only whole numbers within these bounds.
-bool isWholeWithin(const Rewriter& rewriter, ValueId id, std::pair<double, double> bounds, int depth = 0) {
-  constexpr int deepest = 8;
-  constexpr std::pair unbounded{-HUGE_VAL, HUGE_VAL};
-  if (const std::optional<Tensor> values = rewrite::smallConstant(rewriter, id)) {
-    for (int64_t i = 0; i < values->count(); ++i) {
-      const double value = values->number(i);
-      if (value != std::floor(value) || value < bounds.first || value > bounds.second) return false;
-    }
-    return true;
-  }
-  const Node* source = rewriter.producer(id);
-  if (!source || depth == deepest) return false;
-  const auto holds = [&](size_t slot, std::pair<double, double> within) {
-    return isWholeWithin(rewriter, source->input(slot), within, depth + 1);
-  };
-  if (source->is("Cast")) {
-    const ElementType from = typeBehind(rewriter, source->input(0));
-    return isSmallInteger(from) && bitWidth(typeWrittenBy(*source)) >= 32 && boundsOf(from).first >= bounds.first &&
-           boundsOf(from).second <= bounds.second;
-  }
-  if (source->is("Clip")) return holds(0, unbounded) && holds(1, bounds) && holds(2, bounds);
-  if (source->is("Round")) return bounds == unbounded;
-  if (source->is("Add")) return bounds == unbounded && holds(0, unbounded) && holds(1, unbounded);
-  return quantized::movesValues(*source) && !ops::isAnyOf(*source, {"Concat", "Pad"}) && holds(0, bounds);
-}
-
-bool changesNothing(const Rewriter& rewriter, const Node& there, const Node& back) {
-  const ElementType outer = typeBehind(rewriter, there.input(0));
-  const ElementType inner = typeWrittenBy(there);
-  if (outer != typeWrittenBy(back)) return false;
-  if (outer == ElementType::Int32 && inner == ElementType::Int64) return true;
-  // Between two nodes that have just been given another floating type, it would only round.
-  const bool areNew = !rewriter.base().contains(there.id) && !rewriter.base().contains(back.id);
-  if (bitWidth(outer) < 16) return false;
-  if (isFloating(outer) && isFloating(inner))
-    return bitWidth(inner) > bitWidth(outer) || (areNew && bitWidth(inner) >= 16);
-  return isSmallInteger(inner) && isWholeWithin(rewriter, there.input(0), boundsOf(inner));
-}
-
 }  // namespace
-
-void removeRoundTrips(Rewriter& rewriter) {
-  const auto isNew = [&](NodeId id) { return !rewriter.base().contains(id); };
-  // One that goes may show that the values of another are whole.
-  for (bool hasChanged = true; std::exchange(hasChanged, false);) {
-    for (NodeId id{0}; id.index < rewriter.nodeSlots(); ++id.index) {
-      if (!rewriter.contains(id) || !rewriter.node(id).is("Cast")) continue;
-      const Node& back = rewriter.node(id);
-      const Node* there = rewriter.producer(back.input(0));
-      if (!there || !there->is("Cast") || !(isNew(id) || isNew(there->id)) || !changesNothing(rewriter, *there, back))
-        continue;
-      const ValueId result = back.output(0);
-      hasChanged = rewriter.replace(result, there->input(0)) || hasChanged;
-      rewriter.prune(result);
-    }
-  }
-}
 
 Family typeLowerings() {
   const auto retyping = [](std::string_view title, Formula formula, std::string_view assumption = {}) {

@@ -204,6 +204,8 @@ class LoweringTest : public QObject {
     row("Attention", {"Attention", 23,
                       "(float[n,4,s,8] q, float[n,2,s,8] k, float[n,2,s,8] v) => (float[] y) { y = Attention<is_causal "
                       "= 1>(q, k, v) }"});
+    row("Attention in float16",
+        {"Attention", 23, "(float16[n,2,s,8] q) => (float16[] y) { y = Attention(q, q, q) }", 1e-2});
     row("Attention with a cache",
         {"Attention", 23,
          R"((float[n,s,16] q, float[n,s,8] k, float[n,s,8] v, float[s,t] m, float[n,2,p,4] pk, float[n,2,p,4] pv)
