@@ -226,6 +226,11 @@ void compareNodes(Sides& sides, const Experiment& experiment, Comparison& compar
   };
   const bool bothFail = comparison.referenceFailure && comparison.actualFailure;
   comparison.onlyWhenWhole = finished(sides.reference) && finished(sides.actual) && !bothFail && steppedOutputsAgree;
+  // A crash names no node, and an execution provider that defers its work may name a later one. Stepping finds it.
+  std::optional<RunFailure>& whole = comparison.actualFailure;
+  const std::optional<RunFailure>& stepped = sides.actual->state().failure;
+  if (whole && stepped && stepped->node && (!whole->node || namesExecutionProvider(request.config)))
+    whole->node = stepped->node;
   comparison.first = failingNode(comparison);
   if (comparison.outputs.empty() || sides.isSaved()) return;
   if (std::vector<NodeDifference> probed = probeWholeRuns(sides, experiment); !probed.empty()) {

@@ -36,6 +36,8 @@ class Partitioner {
       for (const NodeId id : order) place(id);
       for (auto id = order.rbegin(); id != order.rend(); ++id) lookAhead(*id);
       collect(order);
+      attachUnplaced(order, Side::Provider);
+      attachUnplaced(order, Side::Cpu);
     }
     findCrossings();
     rank();
@@ -147,26 +149,20 @@ class Partitioner {
       fallback.joins = std::ssize(parts.at(first + placed.stage)) + std::ssize(parts.at(first + placed.stage + 1));
       fallback.separators = separators[placed.stage];
     }
-    attachUnplaced(order);
   }
 
-  // To what they read, and failing that to what reads them.
-  void attachUnplaced(std::span<const NodeId> order) {
+  // The runtime does not say which neighbour has swallowed a node, so it is the CPU's only if none is the provider's.
+  void attachUnplaced(std::span<const NodeId> order, Side side) {
     std::map<NodeId, int>& regions = partitions_.regions;
-    const auto isAttachable = [&](NodeId id) {
-      return !result_.placement.contains(id) && !nodes_[id.index].isFromSizes;
+    const auto attach = [&](NodeId id, NodeId neighbour) {
+      if (result_.placement.contains(id) || nodes_[id.index].isFromSizes || !regions.contains(neighbour)) return;
+      if ((regions.at(neighbour) == 0) == (side == Side::Cpu)) regions.try_emplace(id, regions.at(neighbour));
     };
     for (const NodeId id : order) {
-      if (!isAttachable(id)) continue;
-      for (const NodeId producer : producersOf(id)) {
-        if (regions.contains(producer)) regions.try_emplace(id, regions.at(producer));
-      }
+      for (const NodeId producer : producersOf(id)) attach(id, producer);
     }
     for (auto id = order.rbegin(); id != order.rend(); ++id) {
-      if (!regions.contains(*id)) continue;
-      for (const NodeId producer : producersOf(*id)) {
-        if (isAttachable(producer)) regions.try_emplace(producer, regions.at(*id));
-      }
+      for (const NodeId producer : producersOf(*id)) attach(producer, *id);
     }
   }
 

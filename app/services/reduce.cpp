@@ -1,5 +1,7 @@
 #include "app/services/reduce.h"
 
+#include <sstream>
+
 #include "app/services/common/minimize.h"
 #include "app/services/common/nan.h"
 #include "app/services/reduce/private_data.h"
@@ -16,13 +18,26 @@ namespace {
 using Nodes = std::vector<NodeId>;
 using Stage = RunFailure::Stage;
 
+// Among the last words of a crash, a driver's warnings depend on how long the process has lived.
+std::string withoutWarnings(std::string message) {
+  constexpr std::string_view lead = " Its last words: ";
+  const size_t start = message.find(lead);
+  if (start == message.npos) return message;
+  std::istringstream words(message.substr(start + lead.size()));
+  message.resize(start);
+  for (std::string line; std::getline(words, line);) {
+    if (!line.starts_with("Warning: ")) message += line;
+  }
+  return message;
+}
+
 // A message without what changes from one session to the next: the model's path, and the serial numbers that runtimes
 // give their own nodes ("Reshape_123").
 std::string essenceOf(std::string_view message) {
   if (const size_t failed = message.find(" failed:"); failed != message.npos && message.starts_with("Load model from"))
     message.remove_prefix(failed + std::string_view(" failed:").size());
   std::string essence;
-  for (const char c : message)
+  for (const char c : withoutWarnings(std::string(message)))
     if (!(essence.ends_with('_') && c >= '0' && c <= '9')) essence += c;
   return essence;
 }

@@ -10,6 +10,7 @@
 #include "app/canvas/graph_view.h"
 #include "app/document/document.h"
 #include "app/document/job_list.h"
+#include "app/services/partitions.h"
 #include "app/services/profile.h"
 #include "app/style/controls.h"
 #include "app/style/text.h"
@@ -101,6 +102,9 @@ void StatusLine::showOutcome() {
   const QString device = !namesExecutionProvider(run->config) ? "" : ": " + qs(printable(run->config.device));
   const QString runtime = qs(traits.name + " " + traits.version).trimmed() + device;
   const QString generated = run->feeds.generated.empty() ? "" : " with generated inputs";
+  const size_t onCpu = partitionsOf(*run->analysis, run->config, run->result).leftToCpu.size();
+  const QString fellBack =
+      onCpu == 0 ? "" : ", and left " + qs(counted(static_cast<int64_t>(onCpu), "node")) + " to the CPU";
   const bool hasErrors = hasError(run->diagnostics);
   const auto warnings = std::ranges::count(run->diagnostics, Severity::Warning, &Diagnostic::severity);
   const QString warned = warnings > 0 ? ", with " + qs(counted(warnings, "warning")) : "";
@@ -110,7 +114,7 @@ void StatusLine::showOutcome() {
   outcome_->setText(run->result.failure
                         ? "Failed on " + runtime + generated
                         : "Ran on " + runtime + " in " + qs(durationText(run->result.runSeconds)) + generated +
-                              (hasErrors ? ", but has an error" : warned + optimizerCheckText(*run)));
+                              fellBack + (hasErrors ? ", but has an error" : warned + optimizerCheckText(*run)));
   outcome_->setToolTip(run->optimizerCheck ? plainToolTip(qs(run->optimizerCheck->summary)) : QString());
 }
 

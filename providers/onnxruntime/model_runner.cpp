@@ -3,10 +3,10 @@
 #include <algorithm>
 #include <filesystem>
 #include <fstream>
-#include <set>
 
 #include "core/model/load.h"
 #include "core/model/node_finder.h"
+#include "core/ops/ops.h"
 #include "core/platform/mapped_allocations.h"
 #include "providers/api/runtime_choice.h"
 #include "providers/api/runtime_copy.h"
@@ -61,13 +61,12 @@ bool isAboutFeeds(std::string_view message) {
   return std::ranges::any_of(phrases, [&](auto phrase) { return message.find(phrase) != std::string_view::npos; });
 }
 
-// The record has nodes as they were before each provider fused its own, so it comes first. It lacks those of a plugin
-// with a layout of its own, such as WebGPU, and releases before 1.24 keep none.
+// The record has the nodes that a provider goes on to compile into one. It lacks most of those of a plugin with a
+// layout of its own, such as WebGPU, and releases before 1.24 keep none. The log has those, after all optimisation.
 std::vector<Assignment> allAssignments(std::vector<Assignment> recorded, const LoggedPlacement& logged) {
-  std::set<std::string> providers;
-  for (const Assignment& each : recorded) providers.insert(each.executionProvider);
+  const bool isRecorded = !recorded.empty();
   std::ranges::copy_if(logged.nodes, std::back_inserter(recorded),
-                       [&](const Assignment& each) { return !providers.contains(each.executionProvider); });
+                       [&](const Assignment& each) { return !isRecorded || each.executionProvider != cpuProvider; });
   return recorded;
 }
 
@@ -80,6 +79,21 @@ ValueId mistypedInput(const Model& model, const NamedData& feeds) {
     if (feed->second.tensor.type() != input.declared.element) return id;
   }
   return {};
+}
+
+// The runtime leaves this to each kernel, and those of other execution providers may crash.
+void checkAllAreFed(const Model& model, const NamedData& feeds) {
+  for (const ValueId id : model.feedInputs()) {
+    const Value& input = model.value(id);
+    if (input.declared.kind != ValueKind::Optional && !model.uses(id).empty() && !feeds.contains(input.name))
+      throw Failure("Missing Input: " + input.name);
+  }
+}
+
+// Such a node of the runtime's own making is no fusion of the user's.
+bool onlyMovesData(const std::string& opType) {
+  const ops::Description* description = ops::findDescription("", opType);
+  return description != nullptr && (description->traits & (ops::Copies | ops::Casts)) != 0;
 }
 
 }  // namespace
@@ -151,6 +165,7 @@ void ModelRunner::execute(const NamedData& feeds, int repeats, RunResult& result
   std::vector<std::string> names;
   for (const ValueId output : model.mainGraph().outputs) names.push_back(model.value(output).name);
   try {
+    if (namesExecutionProvider(config_)) checkAllAreFed(model, feeds);
     std::vector<Datum> outputs;
     for (int i = 0; i < std::max(repeats, 1); ++i)
       outputs = session_->run(feeds, names, &result.runSeconds, Session::Outputs::Lent);
@@ -219,7 +234,7 @@ void ModelRunner::findPlacement(const std::vector<LogLine>& log) {
   const auto originOf = [&](const std::string& kernel) {
     if (!origins) origins = optimizedModel() ? kernelOrigins(*named_, **optimizedModel()) : KernelOrigins();
     const std::vector<NodeId>& nodes = (*origins)[kernel];
-    return nodes.empty() ? NodeId{} : nodes.front();
+    return nodes.empty() ? NodeId{} : nodes.back();
   };
   placement_.clear();
   fallbackReasons_.clear();
@@ -227,7 +242,7 @@ void ModelRunner::findPlacement(const std::vector<LogLine>& log) {
   for (const auto& [name, opType, executionProvider] : allAssignments(session_->assignments(), logged)) {
     const bool fellBack = executionProvider == cpuProvider && namesExecutionProvider(config_);
     NodeId node = finder.find(name, opType).node;
-    if (!node && fellBack) node = originOf(name);
+    if (!node && fellBack && !onlyMovesData(opType)) node = originOf(name);
     if (!node && fellBack)
       loadLog_.push_back(fmt::format("{} ({}), which the runtime has made, runs on the CPU.", name, opType));
     if (!node) continue;
@@ -235,7 +250,7 @@ void ModelRunner::findPlacement(const std::vector<LogLine>& log) {
     if (!fellBack || !reasons.contains(name)) continue;
     if (!fallbackReasons_.contains(node) || !isKeptOnCpuByChoice(reasons[name])) fallbackReasons_[node] = reasons[name];
   }
-  if (!placement_.empty() || logged.soleProvider.empty()) return;
+  if (logged.soleProvider.empty()) return;
   for (const NodeId id : named_->allNodes()) {
     if (!named_->node(id).is("Constant")) placement_[id] = logged.soleProvider;
   }

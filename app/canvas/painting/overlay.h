@@ -78,6 +78,7 @@ struct Overlay {
   std::map<int, double> heat;
   std::map<int, std::string> badges;
   std::map<int, int> regions;
+  std::set<int> holdCpuNodes;
   std::map<int, BoxChanges> changes;
   std::map<int, LayerMarks> layers;  // By module.
   std::vector<int> markedBoxes;      // The boxes that must be seen at any zoom.

@@ -188,7 +188,7 @@ void paintBlocks(const Brush& brush) {
                     : (flags & OnPath) != 0 ? brush.colours.cause
                                             : card.border;
     if (const auto region = brush.overlay.regions.find(block.item); region != brush.overlay.regions.end()) {
-      colour = regionColour(brush.colours, region->second);
+      colour = regionColour(brush.colours, brush.overlay.holdCpuNodes.contains(block.item) ? 0 : region->second);
     }
     if (const auto heat = brush.overlay.heat.find(block.item); heat != brush.overlay.heat.end()) {
       colour = mixed(brush.colours.faint, brush.colours.heat, heat->second);

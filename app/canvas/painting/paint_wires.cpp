@@ -246,8 +246,10 @@ void paintRegions(const Brush& brush) {
     brush.painter.strokePath(pathOf(brush, wire, 0, 0, trunk), pen);
   }
   for (const auto& card : brush.placement.cardIndex.find(brush.area.grown(reach))) {
-    if (const auto region = regions.find(card.item); region != regions.end())
-      brush.fill(qt(card.bounds.grown(reach)), reach + 4, wash(region->second));
+    const auto region = regions.find(card.item);
+    if (region == regions.end()) continue;
+    brush.fill(qt(card.bounds.grown(reach)), reach + 4, wash(region->second));
+    if (brush.overlay.holdCpuNodes.contains(card.item)) brush.fill(qt(card.bounds.grown(reach / 2)), reach, wash(0));
   }
 }
 

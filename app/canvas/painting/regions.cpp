@@ -31,8 +31,9 @@ void addRegions(Overlay& overlay, const layout::Scene& scene, const Marks& marks
   }
   std::set<int> named;
   for (const auto& [box, tally] : tallies) {
-    overlay.regions[box] = tally.onCpu > 0 ? 0 : tally.first;
+    overlay.regions[box] = tally.first;
     if (tally.onCpu > 0) {
+      overlay.holdCpuNodes.insert(box);
       overlay.badges.try_emplace(box, tally.first == 0 ? "CPU" : fmt::format("{} on CPU", tally.onCpu));
     } else if (named.insert(tally.first).second) {
       const std::string number = partitions == 1             ? ""

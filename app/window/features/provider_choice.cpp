@@ -71,14 +71,17 @@ void ProviderBox::refresh() {
   settings_[config.provider] = config;
   const bool namesLibrary = !config.runtimeLibrary.empty() || !config.providerLibrary.empty();
   const bool mayBeOwn = namesLibrary || !namedPython().empty();
-  if (namesLibrary) requestList();
+  if (namesLibrary || namesExecutionProvider(config)) requestList();
   clear();
+  std::string spec = config.spec();
   for (const ProviderInfo& info : document_.providerList().entries()) {
     // The version tells the user's own build from ours.
     const bool isOwn = info.provider == config.provider && mayBeOwn && !info.traits.version.empty();
     std::string note = !info.unavailable.empty() ? " (unavailable)" : isOwn ? " " + info.traits.version : "";
     if (info.onlyBuilds) note += " (builds only)";
     addChoice(this, info.traits.name + note, info.provider, info);
+    if (info.provider == config.provider && config.device == pluginDevice && !info.devices.empty())
+      spec = info.provider + ':' + info.devices.front();
     for (const std::string& device : info.devices) {
       addChoice(this, info.traits.name + ": " + device, info.provider + ':' + device, info);
     }
@@ -87,9 +90,13 @@ void ProviderBox::refresh() {
                 {.unavailable = reason});
     }
   }
-  const auto current = [&] { return findData(qs(config.spec()), Qt::UserRole, Qt::MatchFixedString); };
-  if (current() < 0) addChoice(this, config.spec(), config.spec(), {});
+  const auto current = [&] { return findData(qs(spec), Qt::UserRole, Qt::MatchFixedString); };
+  if (current() < 0) addChoice(this, spec, spec, {});
   setCurrentIndex(current());
+  // The names of what is unavailable are long, and only the list needs room for them.
+  constexpr int margins = 48;
+  setMaximumWidth(std::max(fontMetrics().horizontalAdvance(currentText()) + margins, 4 * margins));
+  view()->setMinimumWidth(view()->sizeHintForColumn(0) + margins / 2);
   // An open list keeps the height that it had.
   if (view()->isVisible()) showPopup();
 }

@@ -233,6 +233,19 @@ class GraphViewTest : public QObject {
     QVERIFY(shown.view.marks() == Marks());
   }
 
+  void aCollapsedModuleSaysHowManyOfItsNodesAreOnTheCpu() {
+    ShownView shown(layeredModel(12));
+    const auto concat = [&](int layer) { return shown.node(fmt::format("/model/layers.{}/attn/Concat", layer)).node; };
+    const int stack = shown.scene().boxOf(concat(1));
+    const MarkLayer layer = shown.view.addMarkLayer();
+    layer.show({.regions = {{concat(1), 1}, {concat(2), 0}, {concat(3), 0}}, .regionsOwner = "CUDA"});
+    QCOMPARE(shown.canvas.overlay().badges.at(stack), "2 on CPU");
+    QVERIFY(shown.canvas.overlay().holdCpuNodes.contains(stack));
+    layer.show({.regions = {{concat(1), 1}}, .regionsOwner = "CUDA"});
+    QCOMPARE(shown.canvas.overlay().badges.at(stack), "CUDA");
+    QVERIFY(shown.canvas.overlay().holdCpuNodes.empty());
+  }
+
   void changesAreCountedOnACollapsedModuleAndAreNotRed() {
     ShownView shown(layeredModel(12));
     const auto concat = [&](int layer) { return shown.node(fmt::format("/model/layers.{}/attn/Concat", layer)); };

@@ -4,6 +4,7 @@
 
 #include "core/model/editor.h"
 #include "core/model/load.h"
+#include "core/platform/python.h"
 #include "core/tensor/difference.h"
 #include "core/tensor/npy.h"
 #include "providers/api/capabilities.h"
@@ -14,7 +15,7 @@
 using namespace onnxscope;
 
 #define EXCLUDE(name, reason) \
-  if (config_.provider == (name)) QSKIP(reason)
+  if (config_.provider == (name) || config_.spec() == (name)) QSKIP(reason)
 
 // What every provider must do. Each test runs once for each, and on the newest ONNX Runtime.
 class ProviderTest : public QObject {
@@ -22,6 +23,15 @@ class ProviderTest : public QObject {
 
   Worker worker_;
   ProviderConfig config_;
+
+  // In place of the others: each execution provider of that Python which finds a device.
+  void addRowsForPlugins() {
+    choosePython(qgetenv("PLUGINS_PYTHON").toStdString());
+    const ProviderInfo info = worker_.describeAll().front();
+    for (const std::string& device : info.devices)
+      QTest::newRow(device.c_str()) << ("onnxruntime:" + device).c_str() << "";
+    QVERIFY(!info.devices.empty());
+  }
 
   RunResult run(const ModelPtr& model, const NamedData& feeds, const RunOptions& options = {}) {
     return must(worker_.run(model, feeds, config_, options));
@@ -47,6 +57,7 @@ class ProviderTest : public QObject {
   void initTestCase_data() {
     QTest::addColumn<QString>("provider");
     QTest::addColumn<QString>("library");
+    if (qEnvironmentVariableIsSet("PLUGINS_PYTHON")) return addRowsForPlugins();
     for (const ProviderInfo& info : knownProviders())
       QTest::newRow(info.provider.c_str()) << info.provider.c_str() << "";
     QTest::newRow("newest onnxruntime") << "onnxruntime" << newestOnnxRuntimePath().c_str();
@@ -55,7 +66,8 @@ class ProviderTest : public QObject {
   void init() {
     QFETCH_GLOBAL(QString, provider);
     QFETCH_GLOBAL(QString, library);
-    config_ = {.provider = provider.toStdString(), .runtimeLibrary = library.toStdString(), .fallback = false};
+    config_ =
+        must(withProviderSpec({.runtimeLibrary = library.toStdString(), .fallback = false}, provider.toStdString()));
   }
 
   void describesItself() {
@@ -199,6 +211,8 @@ class ProviderTest : public QObject {
 
   // OpenVINO has other kernels for dynamic nodes, which put equal values in another order.
   void stepsAsItRuns() {
+    if (QTest::currentDataTag() == std::string("dynamic size"))
+      EXCLUDE("onnxruntime:OpenVINO", "It is told the shapes of a stepped node, and then orders ties in another way.");
     QFETCH(QString, text);
     const ModelPtr model = modelFromText(text.toStdString());
     const NamedData feeds{{"x", ones({6})}, {"fed", integers({3})}};
@@ -223,6 +237,7 @@ class ProviderTest : public QObject {
   }
 
   void showsItsOptimisedGraphIfItSaysSo() {
+    EXCLUDE("onnxruntime:OpenVINO", "ONNX Runtime cannot save a compiled partition.");
     const ModelPtr model = modelFromText("g (float[1] x) => (float[1] y) { a = Identity(x) [kept] y = Neg(a) }");
     const Result<ModelPtr> optimized = worker_.optimizedModel(model, config_);
     QCOMPARE(optimized.has_value(), capabilitiesOf(config_).hasOptimizer);
@@ -347,6 +362,7 @@ class ProviderTest : public QObject {
   }
 
   void profilesTheUsersNodes() {
+    EXCLUDE("onnxruntime:OpenVINO", "A compiled partition is timed as a whole.");
     const ModelPtr model = modelFromText("g (float[n, n] x) => (float[n, n] y) { [product] y = MatMul(x, x) }");
     const RunResult result = run(model, {{"x", ones({200, 200})}}, {.profile = true, .repeats = 2});
     const auto slowest = std::ranges::max_element(result.profile, {}, &KernelTime::seconds);
@@ -384,6 +400,7 @@ class ProviderTest : public QObject {
     const ModelPtr model = must(loadModel(cache.filePath("snapshots/main/model.onnx").toStdString()));
     verifyBothWays(edited(model), {{"x", floats({1, 2})}}, {{"y", floats({11, 22})}});
     EXCLUDE("openvino", "It refuses the links, in the user's program too.");
+    EXCLUDE("onnxruntime:OpenVINO", "So does ONNX Runtime 1.24.1, which its wheel has.");
     verifyBothWays(model, {{"x", floats({1, 2})}}, {{"y", floats({11, 22})}});
   }
 
