@@ -4,6 +4,8 @@
 #include <cstdlib>
 #include <filesystem>
 
+#include "core/platform/python.h"
+
 namespace onnxscope {
 
 std::string deviceKey(std::string_view name) {
@@ -27,6 +29,12 @@ bool isSessionOption(std::string_view key) {
 }
 
 bool isKeptOnCpuByChoice(std::string_view reason) { return reason.find("deemed faster") != std::string_view::npos; }
+
+ProviderConfig preferringBundled(ProviderConfig config) {
+  const bool isPythons = takesExecutionProviders(config) && config.runtimeLibrary.empty() && !namedPython().empty();
+  if (isPythons && !namesExecutionProvider(config)) config.runtimeLibrary = bundledLibrary;
+  return config;
+}
 
 bool mayUseTf32(const ProviderConfig& config) {
   const char* allowed = std::getenv("NVIDIA_TF32_OVERRIDE");

@@ -23,6 +23,10 @@ bool isSessionOption(std::string_view key);
 // Whether one of RunResult::fallbackReasons says that the provider could run the node, but the CPU is quicker.
 bool isKeptOnCpuByChoice(std::string_view reason);
 
+// For work that is about a rewrite of the model and not about a runtime, which an old ONNX Runtime in the user's Python
+// must not stand in the way of. A library or a device that they have named stays.
+ProviderConfig preferringBundled(ProviderConfig config);
+
 // Whether products and convolutions of float32 may round their factors to the 10 bits of TF32.
 bool mayUseTf32(const ProviderConfig& config);
 

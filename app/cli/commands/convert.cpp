@@ -9,6 +9,7 @@
 #include "app/services/reports/conversion_json.h"
 #include "core/model/save.h"
 #include "core/shapes/infer.h"
+#include "providers/api/runtime_choice.h"
 
 namespace onnxscope {
 namespace {
@@ -43,7 +44,7 @@ Verdict convertCommand(const Options& options) {
                          .to = elementTypeFromName(options.targetType).value_or(ElementType::Undefined),
                          .samples = orThrow(samplesOf(options, model, shapes)),
                          .quality = {.cosine = options.minCosine, .snrDb = options.minSnr},
-                         .config = options.provider()};
+                         .config = preferringBundled(options.provider())};
   if (request.samples.empty()) request.plan = orThrow(feedPlanOf(options, *model, *shapes));
   // The worker ends before the weights are written, and gives back its memory.
   const ConvertedModel converted = [&] {

@@ -9,6 +9,7 @@
 #include "app/services/reports/edit_json.h"
 #include "app/services/sample_runs.h"
 #include "core/model/save.h"
+#include "providers/api/runtime_choice.h"
 
 namespace onnxscope {
 namespace {
@@ -46,9 +47,11 @@ Verdict simplifyCommand(const Options& options) {
 
   Worker worker;
   ProvenSimplification result =
-      orThrow(simplifyAndProve(worker, model, plan, options.provider(), terminal::progress()));
-  const ProofRequest onSamples{
-      .original = model, .edited = result.simplification.model, .config = options.provider(), .samples = samples};
+      orThrow(simplifyAndProve(worker, model, plan, preferringBundled(options.provider()), terminal::progress()));
+  const ProofRequest onSamples{.original = model,
+                               .edited = result.simplification.model,
+                               .config = preferringBundled(options.provider()),
+                               .samples = samples};
   for (ProofStep& step : orThrow(proveOnSamples(worker, onSamples, terminal::progress())))
     result.proof.steps.push_back(std::move(step));
   const bool holds = result.proof.holds();

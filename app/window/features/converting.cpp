@@ -15,6 +15,7 @@
 #include "app/window/features/features.h"
 #include "app/window/workbench.h"
 #include "core/base/text.h"
+#include "providers/api/runtime_choice.h"
 
 namespace onnxscope {
 namespace {
@@ -112,7 +113,7 @@ class Converter : public QObject {
                                    .samples = SampleSet::of(document_).samples(),
                                    .plan = analysis->plan,
                                    .quality = quality,
-                                   .config = document_.providerConfig()};
+                                   .config = preferringBundled(document_.providerConfig())};
       // A worker of its own gives its memory back afterwards, and leaves Run free meanwhile.
       const auto convert = [request](const Progress& progress) {
         Worker worker;

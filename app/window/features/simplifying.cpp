@@ -11,6 +11,7 @@
 #include "app/window/notice_bar.h"
 #include "app/window/workbench.h"
 #include "core/model/by_name.h"
+#include "providers/api/runtime_choice.h"
 
 namespace onnxscope {
 namespace {
@@ -46,7 +47,8 @@ class Simplifier : public QObject {
     document_.whenAnalysed(this, [this](const AnalysisPtr& analysis) {
       document_.jobs().start<ProvenSimplification>(
           simplifyJob, this,
-          [analysis, worker = document_.worker(), config = document_.providerConfig()](const Progress& progress) {
+          [analysis, worker = document_.worker(),
+           config = preferringBundled(document_.providerConfig())](const Progress& progress) {
             return simplifyAndProve(*worker, analysis->model, analysis->plan, config, progress);
           },
           std::bind_front(&Simplifier::finish, this));
