@@ -41,6 +41,7 @@ link_to_own_libraries() {
     patchelf --replace-needed libstdc++.so.6 libstdc++-onnxscope.so.6 "$file"
     patchelf --force-rpath --set-rpath "\$ORIGIN/$(realpath --relative-to="$(dirname "$file")" "$libraries")" "$file"
   done < <(elf_files)
+  elf_files | xargs -0 /usr/bin/python3 -B "$(dirname "$0")/drop_version_needs.py"
 }
 
 copy_licenses() {

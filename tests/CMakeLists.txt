@@ -3,6 +3,7 @@ set(NODE_TESTS_DIR "" CACHE PATH "The ONNX standard's node tests (onnx/backend/t
 set(OLDER_ONNXRUNTIME "" CACHE FILEPATH "An older libonnxruntime.so, for the tests of --runtime-library")
 set(NEWEST_ONNXRUNTIME "" CACHE FILEPATH "The libonnxruntime.so of the newest wheel, which the provider tests run on too")
 set(TOKENIZERS_DIR "" CACHE PATH "A folder that holds the Python package tokenizers")
+set(TEST_PYTHON "" CACHE FILEPATH "A Python that has numpy, onnx and ONNX Runtime")
 
 # Tests are not optimised: they build faster, and the code under test is.
 add_compile_options(-O0)
@@ -10,7 +11,8 @@ add_compile_options(-O0)
 onnxscope_module(support USES core_model Qt6::Test rapidcheck)
 set_source_files_properties(support/paths.cpp PROPERTIES COMPILE_DEFINITIONS
   "SOURCE_DIR=\"${PROJECT_SOURCE_DIR}\";NODE_TESTS_DIR=\"${NODE_TESTS_DIR}\";OLDER_ONNXRUNTIME=\"${OLDER_ONNXRUNTIME}\";\
-NEWEST_ONNXRUNTIME=\"${NEWEST_ONNXRUNTIME}\";TOKENIZERS_DIR=\"${TOKENIZERS_DIR}\"")
+NEWEST_ONNXRUNTIME=\"${NEWEST_ONNXRUNTIME}\";TOKENIZERS_DIR=\"${TOKENIZERS_DIR}\";\
+TEST_PYTHON=\"${TEST_PYTHON}\"")
 
 # onnxscope_tests(FOLDER [NEEDS program...] [USES target...])
 # Links a folder's tests into one program, against the module of the same path: core/model gives test_core_model.

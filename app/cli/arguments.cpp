@@ -75,8 +75,9 @@ void addQualityOptions(CLI::App& app, Options& options) {
 
 void addProviderOptions(CLI::App& app, Typed& typed) {
   app.option_defaults()->group("Provider");
-  addRepeatable(app, "--provider", typed.providers, "P",
-                "onnxruntime (the default), onnxruntime:EP, openvino, openvino:DEVICE or eigen");
+  addRepeatable(
+      app, "--provider", typed.providers, "P",
+      "onnxruntime (the default), onnxruntime:EP, openvino, openvino:DEVICE, eigen, tensorrt, opencv or SCRIPT.py");
   addRepeatable(app, "--provider-option", typed.providerOptions, "KEY=VALUE", "Passed to the provider");
   addRepeatable(app, "--optimize", typed.optimizations, "LEVEL",
                 "none, basic, extended or all; the default is the runtime's own");
@@ -252,6 +253,8 @@ void defineCommands(CLI::App& app, Typed& typed) {
   addRepeatable(edit, "--freeze", options.frozenInputs, "INPUT[=VALUES_OR_FILE]", "Turn an input into a weight");
   addRepeatable(edit, "--remove-input", options.removedInputs, "INPUT", "Remove an input that no node needs");
   addText(edit, "--extract", options.module, "MODULE", "Keep only this module, as a model of its own");
+  addRepeatable(edit, "--keep-before", options.keptBefore, "NODE", "Keep all that is computed without this node");
+  addRepeatable(edit, "--keep-from", options.keptFrom, "NODE", "Keep this node and all that is computed from it");
   edit.add_option("--opset", options.opset, "Convert each node to this opset")->type_name("N");
   edit.add_flag("--store-shapes", options.storeShapes, "Store the inferred shape of every tensor");
 

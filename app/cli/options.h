@@ -82,6 +82,8 @@ struct Options {
   std::vector<std::string> retypedInputs;  // INPUT=TYPE.
   std::vector<std::string> frozenInputs;   // INPUT, INPUT=VALUES or INPUT=FILE.
   std::vector<std::string> removedInputs;
+  std::vector<std::string> keptBefore;  // Nodes at which the model is split.
+  std::vector<std::string> keptFrom;
   std::optional<int64_t> opset;
   bool storeShapes = false;
   bool guess = false;

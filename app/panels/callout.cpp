@@ -1,5 +1,7 @@
 #include "app/panels/callout.h"
 
+#include <QClipboard>
+#include <QGuiApplication>
 #include <QLabel>
 #include <QPainter>
 #include <QPainterPath>
@@ -24,6 +26,7 @@
 #include "core/diagnose/wording.h"
 #include "core/feeds/adaptations.h"
 #include "core/model/model.h"
+#include "core/passes/by_hand/split.h"
 #include "core/passes/changes.h"
 
 namespace onnxscope {
@@ -81,6 +84,7 @@ Callout::Callout(Document& document, Diagnostic diagnostic, QWidget* parent)
         fitted(plainLabel(sentence(document_, advice), diagnostic_.fixes.empty() ? TextRole::Body : TextRole::Muted)));
   }
   addAdaptations();
+  addTargetActions();
   addRuntimeMessage();
   body_->addStretch();
 
@@ -238,6 +242,20 @@ void Callout::addAdaptations() {
                                 [this, adaptation] { adaptFeed(document_, diagnostic_.value, adaptation); }),
                      0, Qt::AlignLeft);
   }
+}
+
+void Callout::addTargetActions() {
+  if (diagnostic_.code == codes::sizeProfile) {
+    const auto copy = [this] { QGuiApplication::clipboard()->setText(qs(diagnostic_.details.front())); };
+    body_->addWidget(linkButton("Copy the command", copy), 0, Qt::AlignLeft);
+  }
+  const bool isDeadEnd = diagnostic_.code == codes::refusedByTarget && diagnostic_.fixes.empty();
+  if (!isDeadEnd || !computesBefore(*document_.model(), {diagnostic_.node})) return;
+  auto* row = new QHBoxLayout;
+  for (const Edit& half : {keepBefore({diagnostic_.node}), keepFrom({diagnostic_.node})})
+    row->addWidget(linkButton(qs(half.title), [this, half] { document_.apply(half); }));
+  row->addStretch();
+  body_->addLayout(row);
 }
 
 void Callout::addPassSwitch() {

@@ -33,6 +33,7 @@ class Callout : public QWidget {
   void addCause(const Cause& cause);
   void addFix(const Fix& fix);
   void addAdaptations();
+  void addTargetActions();
   void addPassSwitch();
   void addSourceLines();
   void addRuntimeMessage();

@@ -45,8 +45,9 @@ void OutputsPanel::buildViewer() {
 void OutputsPanel::refresh() {
   const DiagnosedRunPtr run = document_.lastRun();
   if (!run || run->result.outputs.empty()) {
-    empty_->setText(run ? "The run gave no outputs. Problems says why."
-                        : "Press F5 to run the model and see its outputs.");
+    empty_->setText(!run                      ? "Press F5 to run the model and see its outputs."
+                    : run->result.isOnlyBuilt ? "This provider only builds the model. Choose another to run it."
+                                              : "The run gave no outputs. Problems says why.");
     if (viewer_ != nullptr) viewer_->clear();
     return setCurrentIndex(0);
   }

@@ -53,7 +53,8 @@ void ProblemsPanel::refresh() {
     row->setToolTip(Where, plainToolTip(row->text(Where)));
   }
   empty_->setText(!document_.analysis() ? "Checking…"
-                  : document_.lastRun() ? "No problems: the model ran."
+                  : document_.lastRun() ? (document_.lastRun()->result.isOnlyBuilt ? "No problems: the model was built."
+                                                                                   : "No problems: the model ran.")
                                         : "No problems found without running. Press F5 to run, or paste an error "
                                           "from elsewhere with Ctrl+Shift+V.");
   setCurrentIndex(document_.diagnostics().empty() ? 0 : 1);

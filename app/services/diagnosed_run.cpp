@@ -5,7 +5,7 @@
 #include "app/services/common/nan.h"
 #include "app/services/explain/investigation.h"
 #include "app/services/explain/silent_values.h"
-#include "app/services/partitions.h"
+#include "app/services/target.h"
 #include "core/diagnose/codes.h"
 #include "core/model/weight_limit.h"
 #include "providers/api/capabilities.h"
@@ -83,7 +83,11 @@ Result<DiagnosedRunPtr> diagnosed(Worker& worker, const AnalysisPtr& analysis, c
     execute(investigation);
     if (run.result.failure) {
       refuseOversizedWeight(*analysis->model, *run.result.failure);
-      explain::explainFailure(investigation, *run.result.failure);
+      if (isTarget(config) && !investigation.stepper) {
+        explain::explainFailureOnTarget(investigation);
+      } else {
+        explain::explainFailure(investigation, *run.result.failure);
+      }
       // A pasted message may have told of this very failure.
       const Diagnostic first = run.diagnostics.front();
       const auto repeats = [&](const Diagnostic& found) {
@@ -120,15 +124,20 @@ Result<DiagnosedRunPtr> runAndDiagnose(Worker& worker, const AnalysisPtr& analys
                                        const RunOptions& options, const Progress& progress) {
   return diagnosed(worker, analysis, config, progress, [&](Investigation& investigation) {
     DiagnosedRun& run = investigation.run;
-    auto result = worker.run(analysis->model, run.feeds.data, config, options, progress);
+    RunOptions wanted = options;
+    if (isTarget(config) && orThrow(worker.describe(config, progress)).onlyBuilds) wanted = {.loadOnly = true};
+    auto result = worker.run(analysis->model, run.feeds.data, config, wanted, progress);
     if (!result && !result.error().cancelled && cannotBeHandedOver(run.diagnostics)) {
       result = RunResult{.failure = RunFailure{RunFailure::Stage::Load}};
     }
     run.result = orThrow(std::move(result));
     if (run.result.failure) return;
-    reviseAfterSuccess(investigation);
-    std::ranges::move(fallbackDiagnostics(*analysis, partitionsOf(*analysis, config, run.result)),
-                      std::back_inserter(run.diagnostics));
+    if (wanted.loadOnly) {
+      std::erase_if(run.diagnostics, [](const Diagnostic& found) { return found.code == codes::unknownOperator; });
+    } else {
+      reviseAfterSuccess(investigation);
+    }
+    std::ranges::move(target::notesOnAcceptedModel(run), std::back_inserter(run.diagnostics));
   });
 }
 

@@ -34,6 +34,7 @@ struct DiagnosedRun {
 using DiagnosedRunPtr = std::shared_ptr<const DiagnosedRun>;
 
 // Runs the whole model, even if the analysis found errors, and steps through it where that explains the outcome.
+// A target that cannot run models builds it.
 Result<DiagnosedRunPtr> runAndDiagnose(Worker& worker, const AnalysisPtr& analysis, const ProviderConfig& config,
                                        const RunOptions& options = {}, const Progress& progress = {});
 

@@ -3,10 +3,12 @@
 #include <algorithm>
 
 #include "app/services/output_checks.h"
+#include "app/services/plan_edits.h"
 #include "core/base/guarded.h"
 #include "core/base/text.h"
 #include "core/diagnose/codes.h"
 #include "core/diagnose/silent/silent.h"
+#include "core/shapes/infer.h"
 #include "core/tensor/difference.h"
 
 namespace onnxscope {
@@ -18,7 +20,8 @@ constexpr size_t mostAttempts = 256;
 // Whether wrong outputs for these feeds would show that the guess is wrong.
 bool isTestedByFeeds(const Diagnostic& found, const Fix& fix) {
   // That the values of one feed fit a narrower type says nothing of the next.
-  const bool mayNarrow = found.code == codes::mixedTypes || found.code == codes::unsupportedOperator;
+  const bool mayNarrow = found.code == codes::mixedTypes || found.code == codes::unsupportedOperator ||
+                         found.code == codes::refusedByTarget;
   return (found.severity == Severity::Error || isSilentFault(found)) && fix.untestedAxes.empty() && !mayNarrow;
 }
 
@@ -103,7 +106,7 @@ class Fixer {
   // A copy of the diagnostics, since the analysis that holds them is replaced. False if none has a repair left to try.
   bool applyOne(Diagnostics diagnostics) {
     for (const Diagnostic& found : diagnostics) {
-      if (found.severity == Severity::Note) continue;
+      if (found.severity == Severity::Note && found.code != codes::cpuFallback) continue;
       for (const Fix& fix : found.fixes) {
         if (!isAllowed(found, fix) || tried_.size() == mostAttempts || tried_.contains(attemptOf(found, fix))) continue;
         const Result<> applied = apply(found, fix);
@@ -119,8 +122,10 @@ class Fixer {
     const auto edited = fix.edit.apply(analysis_->model, progress_);
     if (!edited && edited.error().cancelled) throw edited.error();
     if (!edited) return fail(edited.error());
-    const AnalysisPtr next =
-        orThrow(analyse(*edited, analysis_->plan, analysis_->runtime, {}, progress_, analysis_->loader));
+    // A repair may have made an input or an axis constant.
+    const ShapesPtr shapes = orThrow(inferShapes(**edited, {}, progress_));
+    const FeedPlan plan = restrictedTo(analysis_->plan, **edited, *shapes);
+    const AnalysisPtr next = orThrow(analyse(*edited, plan, analysis_->runtime, shapes, progress_, analysis_->loader));
     // Repairing an error may uncover the next one, but repairing a warning must not make one.
     if (found.severity != Severity::Error && errorsIn(*next) > errorsIn(*analysis_)) return fail("it causes an error");
     if (!fix.isCertain() && isTestedByFeeds(found, fix)) testedGuesses_.push_back(outcome_.applied.size());
@@ -133,7 +138,8 @@ class Fixer {
   }
 
   std::string whyUnrepaired(const Diagnostic& found) const {
-    if (found.fixes.empty()) return "no repair is known";
+    if (found.fixes.empty())
+      return found.code == codes::refusedByTarget ? "no rewrite was found that is accepted" : "no repair is known";
     for (const Fix& fix : found.fixes) {
       if (const auto tried = tried_.find(attemptOf(found, fix)); tried != tried_.end())
         return fmt::format("\"{}\" was tried: {}", fix.edit.title, tried->second);

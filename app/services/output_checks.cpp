@@ -20,11 +20,13 @@ bool dropsAtRandom(const DiagnosedRun& run) {
 
 }  // namespace
 
-bool needsOutputChecks(const DiagnosedRun& run) { return explain::mayHideFault(run) || needsOptimizerCheck(run); }
+bool needsOutputChecks(const DiagnosedRun& run) {
+  return !run.result.isOnlyBuilt && (explain::mayHideFault(run) || needsOptimizerCheck(run));
+}
 
 // The optimiser's check comes last, since it may unload the model that the others run.
 Result<DiagnosedRunPtr> checkOutputs(Worker& worker, const DiagnosedRunPtr& run, const Progress& progress) {
-  if (dropsAtRandom(*run)) return run;
+  if (run->result.isOnlyBuilt || dropsAtRandom(*run)) return run;
   const auto checked = std::make_shared<DiagnosedRun>(*run);
   const Result<> done = guarded([&] {
     explain::Investigation investigation{worker, *checked, progress};

@@ -12,6 +12,7 @@
 #include "core/model/onnx_library.h"
 #include "core/model/schema.h"
 #include "core/shapes/infer.h"
+#include "providers/api/capabilities.h"
 
 namespace onnxscope {
 namespace {
@@ -91,6 +92,35 @@ std::vector<std::string> claimsThatAre(const Proof& proof, Outcome outcome) {
   return claims;
 }
 
+// As when both have an operator that only the target knows.
+bool isRefusedInTheSameWay(const Trial& trial) {
+  const RunFailure& edited = *trial.currentRun.failure;
+  if (edited.stage != RunFailure::Stage::Load || !edited.node) return false;
+  const RunResult original = trial.experiment.run(trial.request.original, {}, trial.request.config);
+  return original.failure && original.failure->node == trial.lineage.nodes.origin(edited.node);
+}
+
+Proof proveByRunning(Trial& trial, const Progress& progress) {
+  const ProofRequest& request = trial.request;
+  const Experiment& experiment = trial.experiment;
+  Proof proof{{proveWithChecker(trial)}};
+
+  experiment.report("Running on the current feeds", 0.2);
+  proof.steps.push_back(proveItRuns(trial));
+  if (trial.currentRun.failure) return proof;
+  if (!request.expected.empty()) proof.steps.push_back(proveExpectedOutputs(trial));
+  for (ProofStep& step : orThrow(proveOnSamples(trial.worker, request, progress)))
+    proof.steps.push_back(std::move(step));
+  if (request.edited == request.original) return proof;
+
+  experiment.report("Comparing with the original", 0.4);
+  proof.steps.push_back(proveSameOutputs(trial));
+
+  experiment.report("Running part by part", 0.7);
+  for (ProofStep& step : proveFreedAxes(trial)) proof.steps.push_back(std::move(step));
+  return proof;
+}
+
 }  // namespace
 
 ProofStep proveWithChecker(const Trial& trial) {
@@ -145,22 +175,18 @@ std::string Proof::summary() const {
 
 Result<Proof> prove(Worker& worker, const ProofRequest& request, const Progress& progress) {
   return guarded([&] {
-    Trial trial = startTrial(worker, request, progress);
-    const Experiment& experiment = trial.experiment;
-    Proof proof{{proveWithChecker(trial)}};
-
-    experiment.report("Running on the current feeds", 0.2);
-    proof.steps.push_back(proveItRuns(trial));
-    if (trial.currentRun.failure) return proof;
-    if (!request.expected.empty()) proof.steps.push_back(proveExpectedOutputs(trial));
-    for (ProofStep& step : orThrow(proveOnSamples(worker, request, progress))) proof.steps.push_back(std::move(step));
-    if (request.edited == request.original) return proof;
-
-    experiment.report("Comparing with the original", 0.4);
-    proof.steps.push_back(proveSameOutputs(trial));
-
-    experiment.report("Running part by part", 0.7);
-    for (ProofStep& step : proveFreedAxes(trial)) proof.steps.push_back(std::move(step));
+    // Such a target may not run models at all, and usually refuses the original.
+    const bool needsReference = capabilitiesOf(request.config).isInPython;
+    ProofRequest runnable = request;
+    // Without this option, products of 8-bit integers saturate on some processors.
+    if (needsReference)
+      runnable.config = {.threads = request.config.threads, .options = {{"session.x64quantprecision", "1"}}};
+    Trial trial = startTrial(worker, runnable, progress);
+    Proof proof = proveByRunning(trial, progress);
+    if (!needsReference) return proof;
+    if (trial.currentRun.failure && isRefusedInTheSameWay(trial))
+      proof.steps.back() = {"Gives the original's outputs", Outcome::Skipped, "ONNX Runtime loads neither of them"};
+    for (ProofStep& step : proveOnTarget(trial, request.config)) proof.steps.push_back(std::move(step));
     return proof;
   });
 }

@@ -7,6 +7,7 @@
 #include "app/services/reduce/private_data.h"
 #include "core/base/text.h"
 #include "core/model/notes.h"
+#include "core/model/traversal.h"
 #include "core/tensor/statistics.h"
 #include "providers/api/capabilities.h"
 #include "providers/api/external_data.h"
@@ -40,11 +41,6 @@ std::string essenceOf(std::string_view message) {
   for (const char c : withoutWarnings(std::string(message)))
     if (!(essence.ends_with('_') && c >= '0' && c <= '9')) essence += c;
   return essence;
-}
-
-NodeId outermost(const Model& model, NodeId id) {
-  while (id && model.graph(model.node(id).graph).owner) id = model.graph(model.node(id).graph).owner;
-  return id && model.node(id).graph == model.mainGraph().id ? id : NodeId{};
 }
 
 // The nodes of the main graph that are connected to `centre`, nearest first.
@@ -84,6 +80,7 @@ class Reducer {
     findSymptom();
     experiment_.report("Recording the values");
     cutter_.emplace(model_, request_.feeds, request_.config, experiment_);
+    cutter_->stepped();
     const Nodes start = startingNodes();
     minimize(start, [&](const Nodes& nodes) { return tryNodes(nodes); });
 

@@ -15,6 +15,7 @@
 #include "app/style/controls.h"
 #include "app/style/text.h"
 #include "core/base/text.h"
+#include "core/diagnose/codes.h"
 #include "core/model/model.h"
 #include "providers/api/runtime_choice.h"
 
@@ -111,10 +112,13 @@ void StatusLine::showOutcome() {
   setTextRole(outcome_, run->result.failure || hasErrors ? TextRole::Failure
                         : warnings > 0                   ? TextRole::Warning
                                                          : TextRole::Success);
-  outcome_->setText(run->result.failure
-                        ? "Failed on " + runtime + generated
-                        : "Ran on " + runtime + " in " + qs(durationText(run->result.runSeconds)) + generated +
-                              fellBack + (hasErrors ? ", but has an error" : warned + optimizerCheckText(*run)));
+  const bool isRefused = hasErrors && run->diagnostics.front().code == codes::refusedByTarget;
+  const QString done = run->result.isOnlyBuilt
+                           ? "Built by " + runtime
+                           : "Ran on " + runtime + " in " + qs(durationText(run->result.runSeconds));
+  outcome_->setText(run->result.failure ? (isRefused ? "Refused by " : "Failed on ") + runtime + generated
+                                        : done + generated + fellBack +
+                                              (hasErrors ? ", but has an error" : warned + optimizerCheckText(*run)));
   outcome_->setToolTip(run->optimizerCheck ? plainToolTip(qs(run->optimizerCheck->summary)) : QString());
 }
 

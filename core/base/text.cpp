@@ -2,7 +2,9 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <array>
+#include <cctype>
 
 namespace onnxscope {
 
@@ -29,6 +31,16 @@ std::string pythonQuoted(std::string_view text) {
     escaped += c;
   }
   return '"' + printable(escaped) + '"';
+}
+
+std::string shellQuoted(std::string_view text) {
+  const auto isPlain = [](unsigned char c) {
+    return std::isalnum(c) || std::string_view("_-+=:,./").find(static_cast<char>(c)) != std::string_view::npos;
+  };
+  if (!text.empty() && std::ranges::all_of(text, isPlain)) return std::string(text);
+  std::string word = "'";
+  for (const char c : text) word += c == '\'' ? std::string("'\\''") : std::string(1, c);
+  return word + '\'';
 }
 
 std::string joined(const std::vector<std::string>& parts, std::string_view separator) {

@@ -11,6 +11,8 @@ namespace onnxscope {
 std::string printable(std::string_view text);
 // A Python string literal.
 std::string pythonQuoted(std::string_view text);
+// One word of a shell command, in quotes if it needs them.
+std::string shellQuoted(std::string_view text);
 
 std::string joined(const std::vector<std::string>& parts, std::string_view separator = ", ");
 // "a", "a and b", "a, b and c"; past `most` items, "a, b and 7 more".

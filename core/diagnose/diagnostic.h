@@ -49,6 +49,7 @@ struct Diagnostic {
   std::string runtimeName;           // "ONNX Runtime", when there is a runtimeMessage.
   std::string runtimeMessage;
   std::vector<ValueId> misdeclared;  // For a fault of stored shapes or types: every value that has it.
+  std::vector<NodeId> alike;         // Other nodes with the very same fault.
 };
 
 using Diagnostics = std::vector<Diagnostic>;

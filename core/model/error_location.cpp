@@ -65,6 +65,7 @@ constexpr Phrase phrases[] = {
     {"for I/O '", "'", Names::Tensor},
     // OpenCV.
     {"onnx_node!", ")\" ", Names::Node},
+    {"Unsupported operations: ", " ", Names::Operator},
     // OpenVINO, which names a node after its output if that is the graph's.
     {"with name '", "'", Names::NodeOrOutput},
     {"friendly_name '", "'", Names::NodeOrOutput},
@@ -78,6 +79,8 @@ constexpr Phrase phrases[] = {
     {"ForeignNode[", ".]", Names::NodeOrOutput},
     {"TensorRT input: ", " ", Names::Tensor},
     {"input shape for ", " .", Names::Tensor},
+    {"Failed to import initializer: ", " ", Names::Operand},
+    {"Quantized constant (", ")", Names::Operand},
     {"Invalid Node - ", " ", Names::Node},
     {"Layer ", ":", Names::Node},
     {"Internal Error (", ":", Names::Node},

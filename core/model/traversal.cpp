@@ -31,6 +31,11 @@ ValueId findInScope(const Model& model, std::string_view name, GraphId graph) {
   return {};
 }
 
+NodeId outermost(const Model& model, NodeId id) {
+  while (id && model.graph(model.node(id).graph).owner) id = model.graph(model.node(id).graph).owner;
+  return id && model.node(id).graph == model.mainGraph().id ? id : NodeId{};
+}
+
 std::vector<ValueId> valuesReadBy(const Model& model, NodeId node) {
   std::vector<ValueId> read = model.node(node).inputs;
   std::ranges::copy(model.captures(node), std::back_inserter(read));

@@ -11,6 +11,8 @@ bool isFed(const Model& model, ValueId value);
 bool isInScope(const Model& model, ValueId value, GraphId graph);
 // The value of that name for the nodes of a graph, the innermost if there are several.
 ValueId findInScope(const Model& model, std::string_view name, GraphId graph);
+// The node of the main graph that it is, or lies in. "None" for a node of a function.
+NodeId outermost(const Model& model, NodeId id);
 // Its inputs, and what its subgraphs read from outside.
 std::vector<ValueId> valuesReadBy(const Model& model, NodeId node);
 // For each node, by index: whether computing the values needs it. The walk does not go beyond the values in `given`.

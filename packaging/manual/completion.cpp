@@ -6,12 +6,6 @@
 namespace onnxscope {
 namespace {
 
-std::string shellQuoted(std::string_view text) {
-  std::string result = "'";
-  for (const char letter : text) result += letter == '\'' ? std::string("'\\''") : std::string(1, letter);
-  return result + "'";
-}
-
 bool takesPath(const OptionHelp& option) {
   const auto has = [&](std::string_view part) { return option.value.find(part) != std::string::npos; };
   return has("FILE") || has("PATH") || has(".");

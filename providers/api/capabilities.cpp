@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "providers/api/python_scripts.h"
+#include "providers/api/runtime_choice.h"
 
 namespace onnxscope {
 
@@ -32,14 +33,36 @@ const std::vector<Capabilities>& allCapabilities() {
        .borrowsOperators = true,
        .isReference = true,
        .libraryName = "libonnxruntime.so"},
+      {.provider = "tensorrt",
+       .title = "TensorRT",
+       .secondOpinion = "onnxruntime",
+       .isInPython = true,
+       .needsSizeProfile = true,
+       .exampleOption = "time_limit=3600"},
+      {.provider = "opencv",
+       .title = "OpenCV",
+       .secondOpinion = "onnxruntime",
+       .isInPython = true,
+       .exampleOption = "time_limit=3600"},
   };
   return all;
 }
 
 const Capabilities& capabilitiesOf(const ProviderConfig& config) {
   static const Capabilities none;
+  static const Capabilities script{.provider = "python",
+                                   .title = "Python script",
+                                   .secondOpinion = "onnxruntime",
+                                   .hasDevices = true,
+                                   .isInPython = true,
+                                   .exampleOption = "time_limit=3600"};
+  if (config.provider == script.provider) return script;
   const auto found = std::ranges::find(allCapabilities(), config.provider, &Capabilities::provider);
   return found == allCapabilities().end() ? none : *found;
+}
+
+bool isTarget(const ProviderConfig& config) {
+  return !capabilitiesOf(config).isReference || namesExecutionProvider(config);
 }
 
 const std::vector<ProviderInfo>& knownProviders() {

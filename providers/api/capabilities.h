@@ -22,6 +22,10 @@ struct Capabilities {
   bool profilerRecordsEveryCall = false;
   // On its default device, a node loads in a model exactly if it loads alone with the same types. The checks ask it.
   bool loadsNodesAlone = false;
+  // It is a script in the user's Python, and may not be installed. It keeps no profile of its own.
+  bool isInPython = false;
+  // It builds for a range of sizes, which trtexec must be told.
+  bool needsSizeProfile = false;
   // The file that ProviderConfig::runtimeLibrary names. For a provider that borrows, it is the lender's.
   std::string_view libraryName;
   // One of its ProviderConfig::options. Empty if it takes none.
@@ -35,7 +39,10 @@ const std::vector<Capabilities>& allCapabilities();
 // An unknown provider can do nothing.
 const Capabilities& capabilitiesOf(const ProviderConfig& config);
 
-// Every provider with its name and title.
+// Somewhere that a model is deployed, which may refuse what the standard allows. Only it can say what it accepts.
+bool isTarget(const ProviderConfig& config);
+
+// Every provider with its name and title, but for the user's scripts.
 const std::vector<ProviderInfo>& knownProviders();
 
 }  // namespace onnxscope

@@ -1,10 +1,14 @@
 #pragma once
 
+#include "core/platform/exit_status.h"
 #include "providers/api/run.h"
 
 namespace onnxscope {
 
 inline constexpr std::string_view killedPhrase = "was killed, perhaps by the system for lack of memory";
+
+// For a runtime's process that has ended in mid-call.
+std::string crashText(const ExitStatus& status, const std::string& lastWords);
 
 // The process was ended from outside, so running the model again to find the fault would only repeat the ordeal.
 inline bool wasKilled(const RunFailure& failure) {

@@ -75,7 +75,9 @@ Result<ModelPtr> withAttributeDataInside(const ModelPtr& model) {
   });
 }
 
-SavedCopy::SavedCopy(const Model& model) : folder_(fs::temp_directory_path() / "copy") {
+SavedCopy::SavedCopy(const Model& model) {
+  static int copies = 0;
+  folder_ = fs::temp_directory_path() / fmt::format("copy-{}", ++copies);
   fs::create_directory(folder_);
   const Result<> saved = saveModel(model, path());
   if (saved) return;

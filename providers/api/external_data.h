@@ -23,7 +23,7 @@ ExternalData externalDataOf(const Model& model);
 // For a model that a runtime gets with no folder, and would look for in the current one.
 Result<ModelPtr> withAttributeDataInside(const ModelPtr& model);
 
-// The last resort: the model and its data, written to the temporary folder for as long as this lives.
+// For a runtime that needs a file: the model and its data, written to the temporary folder for as long as this lives.
 class SavedCopy {
  public:
   // Throws std::runtime_error.

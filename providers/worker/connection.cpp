@@ -21,12 +21,6 @@ constexpr size_t heldVersionsOfFile = 2;
 // The worker changes its folder, and dlopen would search for a bare name.
 std::string absolute(const std::string& path) { return path.empty() ? path : std::filesystem::absolute(path).string(); }
 
-std::string causeText(const ExitStatus& status) {
-  if (status.kind == ExitStatus::Kind::Exited) return fmt::format("ended with status {}", status.code);
-  if (status.kind == ExitStatus::Kind::Killed) return std::string(killedPhrase);
-  return fmt::format("crashed ({})", status.signal);
-}
-
 // Sent through memory, such a model would be held several times over. From a file, only the runtime reads all of it.
 bool holdsLargeWeightsItself(const Model& model) {
   constexpr double largeBytes = 16 << 20;
@@ -143,10 +137,9 @@ Reply Remote::exchange(Request request, const Progress& progress, std::string_vi
 }
 
 Crash Remote::crash() {
-  const std::string cause = causeText(process_->exitStatus());
+  const ExitStatus status = process_->exitStatus();
   const StepMarker& marker = StepMarker::in(process_->sharedPage());
-  Crash crash{fmt::format("The runtime's process {}.", cause), marker.node, marker.position};
-  if (const std::string words = process_->takeOutput(); !words.empty()) crash.message += " Its last words: " + words;
+  Crash crash{crashText(status, process_->takeOutput()), marker.node, marker.position};
   end();
   return crash;
 }

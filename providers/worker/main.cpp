@@ -1,7 +1,9 @@
+#include "providers/api/capabilities.h"
 #include "providers/api/runtime_choice.h"
 #include "providers/eigen/eigen_provider.h"
 #include "providers/onnxruntime/onnxruntime_provider.h"
 #include "providers/openvino/openvino_provider.h"
+#include "providers/python/python_provider.h"
 #include "providers/worker/server.h"
 
 namespace onnxscope {
@@ -10,6 +12,7 @@ namespace {
 Result<std::unique_ptr<Provider>> makeProvider(const ProviderConfig& config) {
   if (config.provider == "onnxruntime") return makeOnnxRuntimeProvider(config);
   if (config.provider == "openvino") return makeOpenVinoProvider(config);
+  if (capabilitiesOf(config).isInPython) return makePythonProvider(config);
   if (config.provider != "eigen") return fail("There is no provider \"{}\".", config.provider);
   // A second opinion does not turn on what the user's Python has installed.
   const std::string library = config.runtimeLibrary.empty() ? std::string(bundledLibrary) : config.runtimeLibrary;

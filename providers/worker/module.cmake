@@ -15,7 +15,8 @@ onnxscope_module(worker USES providers_api core_feeds PRIVATE providers_protocol
 add_dependencies(providers_worker providers_protocol_header)
 
 add_executable(onnxscope-worker worker/main.cpp)
-target_link_libraries(onnxscope-worker PRIVATE providers_worker providers_onnxruntime providers_openvino providers_eigen)
+target_link_libraries(onnxscope-worker PRIVATE
+  providers_worker providers_onnxruntime providers_openvino providers_python providers_eigen)
 # The runtimes are found through the run path. Under the sanitizers dlopen heeds only the older kind of it.
 set_target_properties(onnxscope-worker PROPERTIES BUILD_RPATH "${ONNXRUNTIME_LINK_DIR};${RUNTIME_LIBRARY_DIR}")
 target_link_options(onnxscope-worker PRIVATE $<$<CONFIG:Debug>:LINKER:--disable-new-dtags>)

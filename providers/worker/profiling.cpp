@@ -88,7 +88,7 @@ Result<RunResult> fastestProfile(ModelSession& session, const NamedData& feeds, 
 
 Result<RunResult> runWithProfile(ModelSession& session, const Program& program, const Capabilities& capabilities,
                                  const RunOptions& options) {
-  if (capabilities.profilerRecordsEveryCall && loopsTooLongToRecord(program))
+  if (capabilities.isInPython || (capabilities.profilerRecordsEveryCall && loopsTooLongToRecord(program)))
     return profileByNode(session, program, options);
   return fastestProfile(session, program.feeds, options);
 }

@@ -101,6 +101,8 @@ class Server {
 
   void startStepper(const Request& request, const HeldModel& held) {
     const HeldProvider provider = providerFor(decode(request.message.config()));
+    if (const ProviderInfo info = provider.provider->info(); info.onlyBuilds)
+      refuse("{} only builds models here, and cannot step through them.", info.traits.name);
     const auto announce = [this, held](NodeId node, int64_t position, float fraction) {
       marker_.node = held.numbering->of(node);
       marker_.position = position;

@@ -16,6 +16,7 @@ std::string olderOnnxRuntimePath() { return OLDER_ONNXRUNTIME; }
 
 std::string newestOnnxRuntimePath() { return NEWEST_ONNXRUNTIME; }
 
+std::string testPythonPath() { return TEST_PYTHON; }
 std::string tokenizersPath() { return TOKENIZERS_DIR; }
 
 }  // namespace onnxscope

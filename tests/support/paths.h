@@ -12,6 +12,8 @@ std::string sourcePath(std::string_view relative);
 std::string nodeTestsPath();
 std::string olderOnnxRuntimePath();
 std::string newestOnnxRuntimePath();
+// It has numpy, onnx and ONNX Runtime.
+std::string testPythonPath();
 // For PYTHONPATH.
 std::string tokenizersPath();
 

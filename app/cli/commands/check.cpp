@@ -2,30 +2,49 @@
 #include "app/cli/reports/diagnostics.h"
 #include "app/cli/reports/json.h"
 #include "app/cli/terminal.h"
+#include "app/services/diagnosed_run.h"
 #include "app/services/reports/diagnostics_json.h"
 #include "core/base/text.h"
-#include "providers/worker/worker.h"
+#include "providers/api/capabilities.h"
 
 namespace onnxscope {
 namespace {
 
-Verdict checkOneModel(const Options& options, Worker& worker) {
+struct CheckedModel {
+  ModelPtr model;
+  Diagnostics diagnostics;
+  std::string verdictOfTarget;  // Empty if none was asked.
+};
+
+CheckedModel checkModel(const Options& options, Worker& worker) {
   const AnalysisPtr analysis = analysisOf(options, worker);
-  const Model& model = *analysis->model;
-  const Diagnostics& diagnostics = analysis->diagnostics;
+  if (!isTarget(options.provider())) return {analysis->model, analysis->diagnostics};
+  const DiagnosedRunPtr run =
+      orThrow(runAndDiagnose(worker, analysis, options.provider(), {.loadOnly = true}, terminal::progress()));
+  const RuntimeTraits& target = analysis->runtime;
+  return {analysis->model, run->diagnostics,
+          fmt::format(", which {} {} {}", target.name, target.version,
+                      run->result.failure ? "does not accept" : "accepts")};
+}
+
+Verdict checkOneModel(const Options& options, Worker& worker) {
+  const CheckedModel checked = checkModel(options, worker);
+  const Model& model = *checked.model;
+  const Diagnostics& diagnostics = checked.diagnostics;
   const auto printText = [&] {
     if (options.markdown) return terminal::print(markdownReport(model, diagnostics));
     printDiagnostics(model, diagnostics);
-    terminal::print(terminal::styled(fmt::format("Checked {}: {}", options.model, tallyText(diagnostics))));
+    terminal::print(terminal::styled(
+        fmt::format("Checked {}{}: {}", options.model, checked.verdictOfTarget, tallyText(diagnostics))));
   };
   reportResult(options, [&] { return Json{{"diagnostics", diagnosticsJson(model, diagnostics)}}; }, printText);
   return verdictOn(diagnostics, options.strict);
 }
 
-Json checkedModelJson(const std::string& path, const Result<AnalysisPtr>& checked, Verdict verdict) {
+Json checkedModelJson(const std::string& path, const Result<CheckedModel>& checked, Verdict verdict) {
   Json json{{"model", path}, {"status", static_cast<int>(verdict)}};
   if (checked) {
-    json["diagnostics"] = diagnosticsJson(*(*checked)->model, (*checked)->diagnostics);
+    json["diagnostics"] = diagnosticsJson(*checked->model, checked->diagnostics);
   } else {
     json["error"] = checked.error().message;
   }
@@ -33,10 +52,11 @@ Json checkedModelJson(const std::string& path, const Result<AnalysisPtr>& checke
 }
 
 // Among several, a model's name comes before its diagnostics.
-void printCheckedModel(const Options& options, const Analysis& analysis) {
-  if (options.markdown) return terminal::print(markdownReport(*analysis.model, analysis.diagnostics));
-  terminal::print(terminal::styled(options.model + ": " + tallyText(analysis.diagnostics), terminal::Style::Bold));
-  printDiagnostics(*analysis.model, analysis.diagnostics);
+void printCheckedModel(const Options& options, const CheckedModel& checked) {
+  if (options.markdown) return terminal::print(markdownReport(*checked.model, checked.diagnostics));
+  terminal::print(terminal::styled(options.model + checked.verdictOfTarget + ": " + tallyText(checked.diagnostics),
+                                   terminal::Style::Bold));
+  printDiagnostics(*checked.model, checked.diagnostics);
 }
 
 std::string verdictCountsText(const std::map<Verdict, int>& counts) {
@@ -54,13 +74,13 @@ Verdict checkSeveralModels(Options options, Worker& worker) {
   Json entries = Json::array();
   for (const std::string& path : options.models) {
     options.model = path;
-    const Result<AnalysisPtr> checked = guarded([&] { return analysisOf(options, worker); });
-    const Verdict verdict = checked ? verdictOn((*checked)->diagnostics, options.strict) : Verdict::NotDone;
+    const Result<CheckedModel> checked = guarded([&] { return checkModel(options, worker); });
+    const Verdict verdict = checked ? verdictOn(checked->diagnostics, options.strict) : Verdict::NotDone;
     ++counts[verdict];
     if (!checked) terminal::log(fmt::format("{}: not checked: {}", path, checked.error().message));
     entries.push_back(checkedModelJson(path, checked, verdict));
     if (checked && !options.json) {
-      printCheckedModel(options, **checked);
+      printCheckedModel(options, *checked);
       // The log of a CI job shows the models in order, and each as soon as it is done.
       terminal::flush();
     }

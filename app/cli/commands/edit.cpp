@@ -17,6 +17,7 @@
 #include "core/passes/axes.h"
 #include "core/passes/by_hand/inputs.h"
 #include "core/passes/by_hand/outputs.h"
+#include "core/passes/by_hand/split.h"
 #include "core/passes/change_opset.h"
 #include "core/passes/stored_shapes.h"
 
@@ -105,6 +106,15 @@ Result<ModelPtr> extractedModule(std::string_view name, const ModelPtr& model, c
   return extractPart(boundary.inputs, boundary.outputs).apply(model, progress);
 }
 
+std::vector<NodeId> nodesNamed(const Model& model, const std::vector<std::string>& names) {
+  std::vector<NodeId> nodes;
+  for (const std::string& name : names) {
+    nodes.push_back(model.findNode(name));
+    if (!nodes.back()) refuse("the model has no node named {}", name);
+  }
+  return nodes;
+}
+
 std::vector<Edit> requestedEdits(const Options& options, const Model& model) {
   std::vector<AxisChange> axes;
   for (const std::string& text : options.axes) axes.push_back(parseAxisOption(model, text));
@@ -119,6 +129,8 @@ std::vector<Edit> requestedEdits(const Options& options, const Model& model) {
       return extractedModule(name, edited, progress);
     });
   }
+  if (!options.keptBefore.empty()) edits.push_back(keepBefore(nodesNamed(model, options.keptBefore)));
+  if (!options.keptFrom.empty()) edits.push_back(keepFrom(nodesNamed(model, options.keptFrom)));
   if (options.opset) edits.push_back(changeOpset(*options.opset));
   if (edits.empty()) edits.push_back({"Refresh the stored shapes", withReportedShapesCorrected});
   if (options.storeShapes) edits.push_back(storeInferredShapes());

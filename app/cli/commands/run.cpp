@@ -76,6 +76,10 @@ void printConclusion(const Options& options, const DiagnosedRun& shown, const Di
   printDiagnostics(*run.analysis->model, added);
   if (run.optimizerCheck && run.optimizerCheck->outcome != OptimizerCheck::Outcome::Fault)
     print(styled(run.optimizerCheck->summary, terminal::Style::Muted));
+  if (run.result.isOnlyBuilt && !run.result.failure) {
+    return print(styled(fmt::format("Built by {}, which does not run models here: {}", run.analysis->runtime.name,
+                                    tallyText(run.diagnostics))));
+  }
   const bool isTimed = !run.result.failure && !options.step && options.until.empty();
   print(styled(fmt::format("{} on {}{}: {}", run.result.failure ? "Failed" : "Ran", run.analysis->runtime.name,
                            isTimed ? fmt::format(" in {:.1f} ms", run.result.runSeconds * 1000) : "",
@@ -98,6 +102,8 @@ Verdict runCommand(const Options& options) {
   const TriedSamples tried(options, worker);
   if (!options.json && !options.markdown) tried.print();
   const DiagnosedRunPtr first = orThrow(execute(options, worker, analysisOf(tried.options, worker)));
+  if (first->result.isOnlyBuilt && (!options.output.empty() || options.profile))
+    refuse("{} only builds models here, so there is nothing to save or to time", first->analysis->runtime.name);
   if (!options.output.empty() && first->result.failure) {
     terminal::log(fmt::format("The run failed, so {} was not written", options.output));
   } else if (!options.output.empty()) {

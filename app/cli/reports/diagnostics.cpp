@@ -1,9 +1,11 @@
 #include "app/cli/reports/diagnostics.h"
 
 #include <algorithm>
+#include <set>
 
 #include "app/cli/terminal.h"
 #include "core/base/text.h"
+#include "core/diagnose/codes.h"
 #include "core/diagnose/runtime_gist.h"
 #include "core/diagnose/source_lines.h"
 #include "core/diagnose/wording.h"
@@ -45,7 +47,16 @@ void printDiagnostic(const Model& model, const Diagnostic& found) {
 }  // namespace
 
 void printDiagnostics(const Model& model, const Diagnostics& diagnostics) {
-  for (const Diagnostic& found : diagnostics) printDiagnostic(model, found);
+  std::set<std::string> sharedFixes;
+  for (Diagnostic found : diagnostics) {
+    // One repair may serve several refusals.
+    const bool sharesFix = found.code == codes::refusedByTarget && !found.fixes.empty();
+    if (sharesFix && !sharedFixes.insert(found.fixes.front().edit.title).second) {
+      found.fixes.clear();
+      found.advice.emplace_back("the fix above repairs this too");
+    }
+    printDiagnostic(model, found);
+  }
 }
 
 std::string tallyText(const Diagnostics& diagnostics) {

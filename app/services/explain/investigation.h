@@ -31,6 +31,8 @@ bool hasCode(const Diagnostic& found, std::initializer_list<const char*> among);
 
 // Puts the diagnostic that explains the failure first, with the runtime's words.
 void explainFailure(Investigation& investigation, const RunFailure& failure);
+// The same for a whole run on a target, which may have refused a sound model.
+void explainFailureOnTarget(Investigation& investigation);
 // For a node that fails on its own, from the values that reach it.
 Diagnostic explainStep(Investigation& investigation, const Analysis& analysis, NodeId node, bool isRefusal);
 // Traces NaN or Inf in the outputs back to where it began.

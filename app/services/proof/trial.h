@@ -37,6 +37,8 @@ ProofStep proveSameOutputs(const Trial& trial);
 // Along each freed axis, the whole gives what its parts give one by one. Unless outputs are expected at new sizes of
 // them all, a last step says that nothing was there to compare with.
 std::vector<ProofStep> proveFreedAxes(const Trial& trial);
+// The target accepts the edited model and, if it runs models, gives the outputs of the current run.
+std::vector<ProofStep> proveOnTarget(const Trial& trial, const ProviderConfig& target);
 
 // "x 1×3, mask 1×8".
 std::string feedSizesText(const NamedData& feeds);

@@ -15,15 +15,20 @@ constexpr int64_t mostRecordedBytes = int64_t{1} << 30;
 
 }  // namespace
 
-Cutter::Cutter(ModelPtr model, NamedData feeds, const ProviderConfig& config, const Experiment& experiment)
+Cutter::Cutter(ModelPtr model, NamedData feeds, ProviderConfig config, const Experiment& experiment)
     : model_(std::move(model)),
       feeds_(std::move(feeds)),
-      quiet_(experiment.quiet()),
-      shapes_(orThrow(inferShapes(*model_, {}, quiet_))),
-      stepper_(experiment.step(model_, feeds_, config)),
+      config_(std::move(config)),
+      experiment_(experiment),
+      shapes_(orThrow(inferShapes(*model_, {}, experiment.quiet()))),
       position_(model_->nodeSlots()) {
   int next = 0;
   for (const NodeId id : model_->mainGraph().nodes) position_[id.index] = next++;
+}
+
+const StepState& Cutter::stepped() {
+  if (!stepper_) stepper_ = experiment_.step(model_, feeds_, config_);
+  return stepper_->state();
 }
 
 // Only the ends: any other output could hide a fault of buffer re-use or of a fusion.
@@ -43,9 +48,10 @@ std::vector<ValueId> Cutter::outputsOf(const std::vector<NodeId>& nodes) const {
   return outputs;
 }
 
-DeclaredType Cutter::portType(ValueId id, Ports ports) const {
+DeclaredType Cutter::portType(ValueId id, Ports ports) {
   DeclaredType type = toDeclared(shapes_->of(id), *shapes_);
   if (ports == Ports::RanksOnly && type.shape) type.shape.emplace(type.shape->size());
+  if (!stepper_ && type.shape && type.element != ElementType::Undefined) return type;
   const auto seen = stepped().observed.find(id);
   if (seen != stepped().observed.end() && seen->second.kind == Datum::Kind::Tensor) {
     const size_t rank = seen->second.dims.size();
@@ -61,7 +67,8 @@ const std::optional<Datum>& Cutter::recorded(ValueId id) {
     recordedBytes_ = 0;
   }
   const auto [entry, isNew] = recorded_.try_emplace(id);
-  if (isNew && stepped().observed.contains(id)) entry->second = Experiment::optional(stepper_->value(id, quiet_));
+  if (isNew && stepped().observed.contains(id))
+    entry->second = Experiment::optional(stepper_->value(id, experiment_.quiet()));
   if (isNew && entry->second) recordedBytes_ += byteSize(*entry->second);
   return entry->second;
 }

@@ -17,21 +17,23 @@ class Cutter {
   // What the cut edges are declared as. A symbol can be the fault, and a fixed size can move a failure to load time.
   enum class Ports { InferredShapes, RanksOnly };
 
-  Cutter(ModelPtr model, NamedData feeds, const ProviderConfig& config, const Experiment& experiment);
+  Cutter(ModelPtr model, NamedData feeds, ProviderConfig config, const Experiment& experiment);
 
   // Nothing if it would need a feed that is not known or that an .npz cannot hold, unless it is not meant to run.
   std::optional<Piece> cut(std::vector<NodeId> nodes, Ports ports, bool mustRun);
-  const StepState& stepped() const { return stepper_->state(); }
+  // Steps through the model, if no cut has needed that yet.
+  const StepState& stepped();
 
  private:
   std::vector<ValueId> outputsOf(const std::vector<NodeId>& nodes) const;
-  DeclaredType portType(ValueId id, Ports ports) const;
+  DeclaredType portType(ValueId id, Ports ports);
   const std::optional<Datum>& recorded(ValueId id);
   bool feedInputs(ModelEditor& editor, Ports ports, bool mustRun, NamedData& feeds);
 
   ModelPtr model_;
   NamedData feeds_;
-  Progress quiet_;
+  ProviderConfig config_;
+  const Experiment& experiment_;
   ShapesPtr shapes_;
   std::unique_ptr<Stepper> stepper_;
   std::vector<int> position_;  // By node: in the file.

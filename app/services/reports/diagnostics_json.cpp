@@ -26,6 +26,8 @@ Json diagnosticJson(const Model& model, const Diagnostic& found) {
   json["details"] = found.details;
   json["node"] = nameOrNull(model, found.node);
   json["node_id"] = idOrNull(found.node);
+  json["alike"] = Json::array();
+  for (const NodeId node : found.alike) json["alike"].push_back(nameOrNull(model, node));
   json["tensor"] = model.contains(found.value) ? Json(model.value(found.value).name) : Json();
   json["source"] = Json::array();
   for (const SourceLine& source : sourceLines(model, found)) {

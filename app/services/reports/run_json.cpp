@@ -46,6 +46,7 @@ Json runJson(const DiagnosedRun& run, const std::optional<Profile>& profile) {
   json["provider"] = run.config.spec();
   json["version"] = run.analysis->runtime.version;
   json["failed"] = run.result.failure.has_value();
+  json["only_built"] = run.result.isOnlyBuilt;
   json["generated"] = run.feeds.generated;
   json["borrowed"] = run.borrowedNodes();
   json["placement"] = partitionsJson(*run.analysis->model, partitionsOf(*run.analysis, run.config, run.result));

@@ -22,7 +22,9 @@ Marks problemMarks(const Document& document) {
   for (const Diagnostic& diagnostic : document.diagnostics()) {
     const bool isError = diagnostic.severity == Severity::Error;
     if (diagnostic.node && diagnostic.severity != Severity::Note) {
-      (isError ? marks.failed : marks.warned).insert(diagnostic.node);
+      auto& marked = isError ? marks.failed : marks.warned;
+      marked.insert(diagnostic.node);
+      marked.insert(diagnostic.alike.begin(), diagnostic.alike.end());
     } else if (diagnostic.value && isError) {
       marks.failedValues.insert(diagnostic.value);
     }
@@ -87,7 +89,8 @@ void addProblems(Workbench& workbench) {
     showCallout(document, view);
   });
   QObject::connect(&document, &Document::runChanged, panel, [&workbench, &document, panel] {
-    if (document.lastRun() && hasError(document.diagnostics())) workbench.showPanel(panel);
+    const DiagnosedRunPtr run = document.lastRun();
+    if (run && (run->result.isOnlyBuilt || hasError(document.diagnostics()))) workbench.showPanel(panel);
   });
   QObject::connect(&document, &Document::runChecked, panel, [&workbench, &document, panel] {
     const auto& check = document.lastRun()->optimizerCheck;
@@ -97,8 +100,9 @@ void addProblems(Workbench& workbench) {
   QObject::connect(&view, &GraphView::selectionChanged, panel, [&document](Selection selection) {
     const auto isHere = [&](const Diagnostic& diagnostic) {
       return diagnostic.severity != Severity::Note &&
-             (diagnostic.node ? diagnostic.node == selection.node
-                              : diagnostic.value && diagnostic.value == selection.value);
+             (diagnostic.node
+                  ? diagnostic.node == selection.node || std::ranges::count(diagnostic.alike, selection.node) > 0
+                  : diagnostic.value && diagnostic.value == selection.value);
     };
     const Diagnostics& all = document.diagnostics();
     const auto found = std::find_if(all.begin(), all.end(), isHere);

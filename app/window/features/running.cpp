@@ -22,7 +22,7 @@ void addRunning(Workbench& workbench) {
   workbench.addPanel(outputs, "Outputs");
   QObject::connect(&document, &Document::runChanged, outputs, [&workbench, &document, outputs] {
     const DiagnosedRunPtr last = document.lastRun();
-    if (last && !hasError(last->diagnostics)) workbench.showPanel(outputs);
+    if (last && !last->result.isOnlyBuilt && !hasError(last->diagnostics)) workbench.showPanel(outputs);
   });
 }
 

@@ -4,6 +4,7 @@
 
 #include "core/base/guarded.h"
 #include "core/model/schema.h"
+#include "core/model/traversal.h"
 #include "core/model/weight_data.h"
 #include "core/passes/simplify/final_shapes.h"
 #include "core/passes/simplify/rules.h"
@@ -42,6 +43,19 @@ void refuseBrokenWiring(const Model& model) {
   }
 }
 
+FoldingBudget foldingBudgetOf(const Model& model) {
+  return {.fileBytes = leastGrowthBytes + weightBytes(model) / 20, .memoryBytes = mostHeldBytes};
+}
+
+// By index: the nodes, and all that they are computed from.
+std::vector<bool> nodesAndTheirSources(const Model& model, std::span<const NodeId> nodes) {
+  std::vector<ValueId> outputs;
+  for (const NodeId id : nodes)
+    std::ranges::copy_if(model.node(id).outputs, std::back_inserter(outputs),
+                         [](ValueId output) { return bool(output); });
+  return nodesNeededFor(model, outputs);
+}
+
 class Simplifier {
  public:
   Simplifier(const ModelPtr& model, const SimplifyOptions& options, const Progress& progress)
@@ -49,8 +63,8 @@ class Simplifier {
         options_(options),
         progress_(progress),
         quiet_{.isCancelled = progress.isCancelled},
-        allowedGrowth_(leastGrowthBytes + weightBytes(*model) / 20),
-        budget_{.fileBytes = allowedGrowth_, .memoryBytes = mostHeldBytes} {}
+        budget_(foldingBudgetOf(*model)),
+        allowedGrowth_(budget_.fileBytes) {}
 
   Simplification run() {
     const ModelPtr original = model_;
@@ -127,8 +141,8 @@ class Simplifier {
   const SimplifyOptions& options_;
   const Progress& progress_;
   Progress quiet_;
-  int64_t allowedGrowth_;
   FoldingBudget budget_;
+  int64_t allowedGrowth_;
   Tally tally_;
 };
 
@@ -142,6 +156,37 @@ Result<Simplification> simplify(const ModelPtr& model, const SimplifyOptions& op
       refuse("the model has opset {}, and onnxscope knows what operators do only up to {}", opset, newestKnownOpset());
     rewrite::refuseBrokenWiring(*model);
     return rewrite::Simplifier(model, options, progress).run();
+  });
+}
+
+Result<ModelPtr> foldConstantsFor(const ModelPtr& model, std::span<const NodeId> nodes, const Evaluator& evaluate,
+                                  const Progress& progress) {
+  using namespace rewrite;
+  return guarded([&]() -> ModelPtr {
+    refuseBrokenWiring(*model);
+    const SimplifyOptions options{.evaluate = evaluate};
+    FoldingBudget budget = foldingBudgetOf(*model);
+    std::vector<bool> isSource = nodesAndTheirSources(*model, nodes);
+    for (const NodeId id : model->allNodes()) {
+      if (const NodeId outer = outermost(*model, id); outer && isSource[outer.index]) isSource[id.index] = true;
+    }
+    Rules rules{foldKnownSizes(), foldConstants(options, budget), foldDecidedIf()};
+    for (Rule& rule : rules) {
+      rule.rewrite = [&isSource, fold = rule.rewrite](Site& site) -> Replacement {
+        const auto index = static_cast<size_t>(site.root.id.index);
+        return index >= isSource.size() || isSource[index] ? fold(site) : refusal("the nodes do not need it");
+      };
+    }
+    ModelPtr folded = model;
+    for (int round = 0; round < mostRounds; ++round) {
+      const ShapesPtr shapes = orThrow(inferShapes(*folded, {}, progress));
+      Rewriter rewriter(folded, orThrow(inferExactShapes(*folded, {}, shapes, progress)));
+      Tally tally;
+      orThrow(applyRules(rewriter, rules, tally, progress));
+      if (tally.applied.empty()) break;
+      folded = rewriter.finish();
+    }
+    return folded == model ? nullptr : orThrow(withFinalShapes(folded, nullptr));
   });
 }
 

@@ -34,4 +34,9 @@ struct Simplification {
 // However many rewrites that takes, shapes are inferred at most a few times.
 Result<Simplification> simplify(const ModelPtr& model, const SimplifyOptions& options, const Progress& progress = {});
 
+// Only folds: constants, known sizes and decided Ifs, among these nodes and those that they are computed from.
+// Null if there is nothing to fold.
+Result<ModelPtr> foldConstantsFor(const ModelPtr& model, std::span<const NodeId> nodes, const Evaluator& evaluate,
+                                  const Progress& progress = {});
+
 }  // namespace onnxscope

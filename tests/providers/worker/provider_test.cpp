@@ -11,6 +11,7 @@
 #include "tests/providers/worker/fixtures.h"
 #include "tests/support/paths.h"
 #include "tests/support/scratch.h"
+#include "tests/support/targets.h"
 
 using namespace onnxscope;
 
@@ -58,9 +59,15 @@ class ProviderTest : public QObject {
     QTest::addColumn<QString>("provider");
     QTest::addColumn<QString>("library");
     if (qEnvironmentVariableIsSet("PLUGINS_PYTHON")) return addRowsForPlugins();
-    for (const ProviderInfo& info : knownProviders())
-      QTest::newRow(info.provider.c_str()) << info.provider.c_str() << "";
+    if (!targetsPythonPath().empty()) {
+      QTest::newRow("opencv") << "opencv" << "";
+      return;
+    }
+    for (const Capabilities& known : allCapabilities()) {
+      if (!known.isInPython) QTest::newRow(known.provider.data()) << known.provider.data() << "";
+    }
     QTest::newRow("newest onnxruntime") << "onnxruntime" << newestOnnxRuntimePath().c_str();
+    QTest::newRow("a script") << simulator().device.c_str() << "";
   }
 
   void init() {
@@ -68,7 +75,11 @@ class ProviderTest : public QObject {
     QFETCH_GLOBAL(QString, library);
     config_ =
         must(withProviderSpec({.runtimeLibrary = library.toStdString(), .fallback = false}, provider.toStdString()));
+    if (capabilitiesOf(config_).isInPython)
+      choosePython(config_.provider == "opencv" ? targetsPythonPath() : testPythonPath());
   }
+
+  void cleanupTestCase() { choosePython({}); }
 
   void describesItself() {
     const ProviderInfo info = must(worker_.describe(config_));

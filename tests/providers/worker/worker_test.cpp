@@ -30,7 +30,7 @@ class WorkerTest : public QObject {
  private slots:
   void listsAllProviders() {
     const std::vector<ProviderInfo> infos = Worker().describeAll({.runtimeLibrary = "/no/such/library.so"});
-    QCOMPARE(infos.size(), 3);
+    QCOMPARE(infos.size(), 5);
     QCOMPARE(infos[0].traits.name, "ONNX Runtime");
     QVERIFY(contains(infos[0].unavailable, "/no/such/library.so"));
     QCOMPARE(infos[1].unavailable, "");
