@@ -106,6 +106,8 @@ class ProviderTest : public QObject {
 
   void carriesEveryKindOfElement() {
     QFETCH(QString, type);
+    if (type == "bfloat16") EXCLUDE("python", "numpy lacks the type, and the script's runtime takes no wider one.");
+    if (type == "string") EXCLUDE("opencv", "It has no strings.");
     if (type == "string") EXCLUDE("openvino", "Its CPU plug-in damages the heap when it copies strings.");
     const ModelPtr model =
         modelFromText(QString("g (%1[3] x) => (%1[3] y) { y = Identity(x) }").arg(type).toStdString());
@@ -114,6 +116,7 @@ class ProviderTest : public QObject {
   }
 
   void carriesPackedElements() {
+    EXCLUDE("python", "numpy lacks the type, and the script's runtime takes no wider one.");
     const ModelPtr model = modelFromText(R"(<ir_version: 10, opset_import: ["": 21]>
       g (int4[3] x) => (float[3] y) <float s = {0.5}> { y = DequantizeLinear(x, s) })");
     verifyBothWays(model, {{"x", must(floats({-8, 1, 7}).tensor.cast(ElementType::Int4))}},
@@ -130,6 +133,8 @@ class ProviderTest : public QObject {
 
   // ONNX Runtime has its own numbers for these, and releases differ in where they use them.
   void carriesTheNarrowestTypes() {
+    EXCLUDE("opencv", "It does not read these types.");
+    EXCLUDE("python", "numpy lacks the type, and the script's runtime takes no wider one.");
     EXCLUDE("openvino", "It does not read these types from ONNX.");
     QFETCH(QString, type);
     QFETCH(std::vector<float>, values);
@@ -143,6 +148,7 @@ class ProviderTest : public QObject {
   }
 
   void carriesStringsWhole() {
+    EXCLUDE("opencv", "It has no strings.");
     EXCLUDE("openvino", "It is given no strings.");
     using namespace std::string_literals;
     const ModelPtr model = modelFromText("g (string[3] x) => (string[3] y) { y = StringConcat(x, x) }");
@@ -152,6 +158,7 @@ class ProviderTest : public QObject {
 
   void takesAnEmptySequence() {
     EXCLUDE("openvino", "It has no sequences as inputs or outputs.");
+    if (capabilitiesOf(config_).isInPython) QSKIP("A provider in Python takes only tensors.");
     const ModelPtr model = modelFromText(R"(g (seq(int64[n]) s, int64[n] x) => (seq(int64[n]) y, seq(int64[n]) same) {
       y = SequenceInsert(s, x)
       same = Identity(s)
@@ -164,6 +171,7 @@ class ProviderTest : public QObject {
   // Stepping runs these itself, and shares the items of a sequence with those that grow from it.
   void keepsSequencesThatGrewFromOneApart() {
     EXCLUDE("openvino", "It has no sequences as inputs or outputs.");
+    if (capabilitiesOf(config_).isInPython) QSKIP("A provider in Python takes only tensors.");
     const ModelPtr model = modelFromText(R"(g (seq(float[1]) s, float[1] a, float[1] b)
         => (seq(float[1]) sa, seq(float[1]) sb, seq(float[1]) middle, seq(float[1]) rest, seq(float[1]) swapped,
             float[1] item, int64 length) <int64 zero = {0}, int64 last = {-1}> {
@@ -266,6 +274,7 @@ class ProviderTest : public QObject {
 
   void carriesSequences() {
     EXCLUDE("openvino", "It has no sequences as inputs or outputs.");
+    if (capabilitiesOf(config_).isInPython) QSKIP("A provider in Python takes only tensors.");
     const ModelPtr model =
         modelFromText("g (seq(float[n]) s, float[n] x) => (seq(float[n]) y) { y = SequenceInsert(s, x) }");
     verifyBothWays(model, {{"s", Datum(Datum::Kind::Sequence, {floats({1})})}, {"x", floats({2})}},
@@ -302,7 +311,8 @@ class ProviderTest : public QObject {
     const NodeId join = model->producer(valueNamed(*model, "joined"));
     const RunResult result = run(model, feeds);
     QVERIFY(result.failure);
-    QVERIFY2(result.failure->node == join, result.failure->message.c_str());
+    // OpenCV's message names no node, so only stepping finds it.
+    QVERIFY2(result.failure->node == join || config_.provider == "opencv", result.failure->message.c_str());
     QCOMPARE(result.failure->stage, RunFailure::Stage::Run);
 
     Stepper stepper(worker_, model, feeds, config_);
@@ -333,6 +343,7 @@ class ProviderTest : public QObject {
   }
 
   void mapsIdsBackForAnEditedModel() {
+    EXCLUDE("opencv", "Its message names no node.");
     const ModelPtr base = modelFromText(R"(g (float[a, b] x, float[c, d] z) => (float[e, f] y) {
       [first] n = Neg(x)
       [last] y = Softmax(n)
@@ -361,6 +372,7 @@ class ProviderTest : public QObject {
   }
 
   void repeatsSeededRandomOperators() {
+    EXCLUDE("opencv", "It lacks the operator.");
     const ModelPtr model = modelFromText(R"(g (float[8] x) => (float[8] a, float[8] b) {
       a = RandomUniformLike(x)
       b = RandomUniformLike(x)
