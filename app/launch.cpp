@@ -14,6 +14,7 @@
 #include "app/document/sample_set.h"
 #include "app/services/recording.h"
 #include "app/style/text.h"
+#include "app/window/examples.h"
 #include "app/window/features/investigating.h"
 #include "app/window/main_window.h"
 #include "app/window/opener.h"
@@ -33,7 +34,9 @@ void feedAndRun(MainWindow& window, const Options& options) {
     if (!samples) return emit document.failed(qs(samples.error().message));
     if (!samples->empty()) SampleSet::of(document).use(*samples);
     if (!options.error.empty()) explainError(document, qs(options.error));
-    if (options.run) document.run();
+    const bool opensExample = options.model.empty() && !options.example.empty();
+    if (options.run && opensExample) showFaultOfExample(window, qs(options.example));
+    if (options.run && !opensExample) document.run();
     if (!options.expected.empty() || !options.against.empty())
       startComparison(window, {.referenceConfig = document.providerConfig(), .savedOutputs = options.expected},
                       options.against);

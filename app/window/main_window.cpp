@@ -103,8 +103,7 @@ void MainWindow::buildPages(bool remembers) {
   auto* start = new StartScreen(remembers ? preferences::recentFiles() : QStringList());
   connect(start, &StartScreen::openRequested, opener_, &Opener::chooseFile);
   connect(start, &StartScreen::fileChosen, this, [this](const QString& path) { opener_->open(path); });
-  connect(start, &StartScreen::exampleChosen, this,
-          [this](const QString& name) { opener_->openExample(name, [this] { document_.run(); }); });
+  connect(start, &StartScreen::exampleChosen, opener_, &Opener::showExample);
   pages_ = new QStackedWidget;
   pages_->insertWidget(Blank, new QWidget);
   pages_->insertWidget(Start, start);

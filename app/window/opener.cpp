@@ -46,9 +46,8 @@ Opener::Opener(Workbench& workbench) : QObject(workbench.window()), workbench_(w
   addRecentMenu();
   QMenu* exampleMenu = file->addMenu("Open E&xample");
   for (const Example& example : examples()) {
-    QAction* action = exampleMenu->addAction(
-        QString("%1 (%2)").arg(example.title, example.name), this,
-        [this, &example] { openExample(example.name, [this] { workbench_.document().run(); }); });
+    QAction* action = exampleMenu->addAction(QString("%1 (%2)").arg(example.title, example.name), this,
+                                             [this, &example] { showExample(example.name); });
     withId(QString("example.") + example.name, action);
   }
   workbench.addAction("file.reload", file, "Re&load", QKeySequence("Ctrl+R"), [this] { reload(); });
@@ -102,6 +101,10 @@ void Opener::openExample(const QString& name, std::function<void()> then) {
     document.loadFeeds(feeds);
     if (then) then();
   });
+}
+
+void Opener::showExample(const QString& name) {
+  openExample(name, [this, name] { showFaultOfExample(workbench_, name); });
 }
 
 void Opener::reload(bool followLinks) {

@@ -21,6 +21,8 @@ class Opener : public QObject {
   // `then` is called once the model is open.
   void open(const QString& path, std::function<void()> then = {}, bool followLinks = false);
   void openExample(const QString& name, std::function<void()> then = {});
+  // Opens it, and goes on to its fault.
+  void showExample(const QString& name);
   void reload(bool followLinks = false);
   // Calls `proceed` at once, or when the user has exported the edits or given them up.
   void whenEditsAreSafe(std::function<void()> proceed);

@@ -83,7 +83,7 @@ void StartScreen::build() {
 
 QVBoxLayout* StartScreen::makeRecentColumn() {
   QVBoxLayout* layout = column("Recent");
-  const QStringList paths = recentFiles_.mid(0, std::ssize(examples()));
+  const QStringList paths = recentFiles_.mid(0, std::ssize(storyExamples()));
   for (const QString& path : paths) {
     QPushButton* button = card(QFileInfo(path).fileName(), QFileInfo(path).path(), recentWidth);
     connect(button, &QPushButton::clicked, this, [this, path] { emit fileChosen(path); });
@@ -98,8 +98,8 @@ QVBoxLayout* StartScreen::makeRecentColumn() {
 }
 
 QVBoxLayout* StartScreen::makeExampleColumn() {
-  QVBoxLayout* layout = column("Examples that fail");
-  for (const Example& example : examples()) {
+  QVBoxLayout* layout = column("Try an example");
+  for (const Example& example : storyExamples()) {
     QPushButton* button = card(example.title, example.summary, exampleWidth);
     button->setObjectName(example.name);
     connect(button, &QPushButton::clicked, this, [this, &example] { emit exampleChosen(example.name); });

@@ -90,6 +90,11 @@ class DecodeSession : public QObject {
     dialog->open();
   }
 
+  void decodeSteps(int64_t steps) {
+    choices_.steps = steps;
+    document_.whenAnalysed(this, [this](const AnalysisPtr&) { decode(0); });
+  }
+
   // Along the timeline while that goes on, and otherwise from the last run.
   void takeStep() {
     if (!decoding::checkAllAreFed(*document_.model(), loop(), currentPlan().given)) return ask();
@@ -271,6 +276,10 @@ class DecodeSession : public QObject {
   bool isUnderWay_ = false;
 };
 
+DecodeSession* decodeSessionOf(Workbench& workbench) {
+  return static_cast<DecodeSession*>(workbench.window()->findChild<QObject*>(decodeSessionName));
+}
+
 void askForPython(Document& document, QWidget* window) {
   auto* dialog = new FormDialog(window, "Python", "Choose the Python that has your packages", "Use It");
   auto* field = new PathField("Python", PathField::Purpose::Open, QDir::homePath(), "All files (*)");
@@ -310,11 +319,13 @@ void addDecoding(Workbench& workbench) {
   }));
 }
 
+void startDecoding(Workbench& workbench, int steps) { decodeSessionOf(workbench)->decodeSteps(steps); }
+
 void showRecording(Workbench& workbench, const QString& path) {
   Document& document = workbench.document();
   const Result<Recording> recording = openRecording(path.toStdString());
   if (!recording) return emit document.failed(qs(recording.error().message));
-  auto* session = static_cast<DecodeSession*>(workbench.window()->findChild<QObject*>(decodeSessionName));
+  auto* session = decodeSessionOf(workbench);
   document.open(qs(recording->model), [session, recording = *recording] { session->replay(recording); });
 }
 

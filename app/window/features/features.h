@@ -27,6 +27,8 @@ void addStepping(Workbench& workbench);
 void addInvestigating(Workbench& workbench);
 void addDecoding(Workbench& workbench);
 
+// Decodes from the current feeds, without the dialog.
+void startDecoding(Workbench& workbench, int steps);
 // Opens the model of a recording, and shows its calls as a timeline.
 void showRecording(Workbench& workbench, const QString& path);
 

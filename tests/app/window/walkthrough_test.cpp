@@ -1,5 +1,6 @@
 #include <QLabel>
 #include <QLineEdit>
+#include <QTextBrowser>
 #include <QTreeWidget>
 #include <QtTest/qtest_widgets.h>
 
@@ -173,20 +174,41 @@ class WalkthroughTest : public QObject {
     QCOMPARE(fixture.find<AxesTree>()->axisCell(mask, 0, AxesTree::Size).data(), "14");
   }
 
+  void theStartScreenLeadsToEachStorysPoint_data() {
+    QTest::addColumn<QString>("point");
+    QTest::newRow("shared-symbol") << "names two different lengths";
+    QTest::newRow("baked-length") << "the module pool";
+    QTest::newRow("position-offset") << "at step 2";
+    QTest::newRow("ml-operators") << "OpenVINO refuses";
+    QTest::newRow("fixed-batch") << "Free axis 0 of image";
+  }
+
+  void theStartScreenLeadsToEachStorysPoint() {
+    QFETCH(QString, point);
+    WindowFixture fixture;
+    QTest::mouseClick(fixture.find<QWidget>(QTest::currentDataTag()), Qt::LeftButton);
+    fixture.settle();
+    QString shown = WindowFixture::textOf(&fixture.window);
+    for (const auto* page : fixture.window.findChildren<QTextBrowser*>()) {
+      if (page->isVisible()) shown += page->toPlainText();
+    }
+    QVERIFY2(shown.contains(point), qPrintable(shown));
+  }
+
   void examplesAreRepairedAndExported_data() {
     QTest::addColumn<QString>("example");
     QTest::addColumn<QString>("cause");
     QTest::newRow("shared-symbol") << "shared-symbol" << "seq_len";
     QTest::newRow("optimizer-merge") << "optimizer-merge" << "sequence_length";
     QTest::newRow("dynamic-rank") << "dynamic-rank" << "SpatialZeroPadding_21";
+    QTest::newRow("fixed-batch") << "fixed-batch" << "axis 0 of image";
   }
 
   void examplesAreRepairedAndExported() {
     QFETCH(QString, example);
     QFETCH(QString, cause);
     WindowFixture fixture;
-    QTest::mouseClick(fixture.find<QWidget>(example), Qt::LeftButton);
-    fixture.settle();
+    fixture.trigger("example." + example);
     QVERIFY(WindowFixture::textOf(fixture.find<Callout>()).contains(cause));
     fixture.click("Show what changes");
     QVERIFY(!fixture.document.isModified());
