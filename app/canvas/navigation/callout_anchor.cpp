@@ -122,6 +122,26 @@ QRect CalloutAnchor::position(const QRectF& card, const QRectF& clear) const {
   return best.toRect();
 }
 
+// It goes straight to the callout, unless that would strike through another card. Then it slants up from the corner.
+QLineF CalloutAnchor::pointerFrom(const QRectF& card) const {
+  const auto nearest = [](const QRectF& rect, QPointF point) {
+    return QPointF(std::clamp(point.x(), rect.left(), rect.right()), std::clamp(point.y(), rect.top(), rect.bottom()));
+  };
+  const auto towards = [&](QPointF aim) {
+    // It ends under the callout, whose card may have a margin for its shadow.
+    const QPointF end = nearest(QRectF(callout_->geometry()).adjusted(12, 12, -12, -12).normalized(), aim);
+    return QLineF(nearest(card, end), end);
+  };
+  const QLineF straight = towards(card.center());
+  const QRectF span = QRectF(straight.p1(), straight.p2()).normalized();
+  const layout::Point from = canvas_.toScene(span.topLeft());
+  const layout::Point to = canvas_.toScene(span.bottomRight());
+  const auto crossed = canvas_.scene()->placement->cardIndex.find({from.x, from.y, to.x, to.y});
+  const int own = canvas_.scene()->boxOf(target_);
+  const bool isClear = std::ranges::all_of(crossed, [own](const auto& entry) { return entry.item == own; });
+  return isClear ? straight : towards({card.center().x(), card.top() - 2 * gap});
+}
+
 void CalloutAnchor::place() {
   // One about the whole model points at nothing.
   if (callout_ && target_ == Selection{}) {
@@ -139,14 +159,9 @@ void CalloutAnchor::place() {
   callout_->setGeometry(position(card, canvas_.toView(targetWithLabels())));
   callout_->show();
 
-  const auto nearest = [](const QRectF& rect, QPointF point) {
-    return QPointF(std::clamp(point.x(), rect.left(), rect.right()), std::clamp(point.y(), rect.top(), rect.bottom()));
-  };
-  // It ends under the callout, whose card may have a margin for its shadow.
-  const QPointF end = nearest(QRectF(callout_->geometry()).adjusted(12, 12, -12, -12).normalized(), card.center());
   const uint16_t flags = canvas_.overlay().boxes[canvas_.scene()->boxOf(target_)];
   const QColor colour = signalColour(canvas_.colours(), flags & (Failed | Warned));
-  canvas_.setPointer(callout_->geometry(), {nearest(card, end), end},
+  canvas_.setPointer(callout_->geometry(), pointerFrom(card),
                      colour.isValid() ? colour : canvas_.colours().theme.accent);
 }
 

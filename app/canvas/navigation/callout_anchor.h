@@ -25,6 +25,7 @@ class CalloutAnchor : public QObject {
   QSize calloutSize() const;
   bool prefersRight() const;
   QRect position(const QRectF& card, const QRectF& clear) const;
+  QLineF pointerFrom(const QRectF& card) const;
   void place();
 
   Canvas& canvas_;
