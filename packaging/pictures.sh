@@ -13,7 +13,11 @@ mkdir -p "$pictures"
 take() { "$program" --screenshot "$pictures/$1.png" --size 1440x860 "${@:2}"; }
 
 take failure --example shared-symbol --run
-take opened "$examples/shared-symbol/model.onnx"
-"$program" fix "$examples/shared-symbol/model.onnx" --feed "$examples/shared-symbol/bad.npz" -o "$scratch/fixed.onnx" >/dev/null
-take repaired "$scratch/fixed.onnx" --feed "$examples/shared-symbol/bad.npz" --run
-take requirements --example cache-mask --run --theme dark
+take wrong-numbers --example baked-length --run
+take second-token --example position-offset --run --theme dark
+take target --example ml-operators --run
+
+classifier=$examples/fixed-batch
+"$program" simplify "$classifier/model.onnx" -o "$scratch/simple.onnx" >/dev/null
+"$program" convert "$scratch/simple.onnx" --to int8 --samples "$classifier/samples" -o "$scratch/int8.onnx" >/dev/null
+take int8 "$scratch/int8.onnx" --against "$scratch/simple.onnx" --samples "$classifier/samples"
