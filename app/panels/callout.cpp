@@ -80,6 +80,7 @@ Callout::Callout(Document& document, Diagnostic diagnostic, QWidget* parent)
   addPassSwitch();
   for (const Fix& fix : diagnostic_.fixes) addFix(fix);
   for (const std::string& advice : diagnostic_.advice) {
+    if (advice.starts_with("`edit --keep-")) continue;  // It has buttons here.
     body_->addWidget(
         fitted(plainLabel(sentence(document_, advice), diagnostic_.fixes.empty() ? TextRole::Body : TextRole::Muted)));
   }

@@ -124,20 +124,20 @@ Result<DiagnosedRunPtr> runAndDiagnose(Worker& worker, const AnalysisPtr& analys
                                        const RunOptions& options, const Progress& progress) {
   return diagnosed(worker, analysis, config, progress, [&](Investigation& investigation) {
     DiagnosedRun& run = investigation.run;
-    RunOptions wanted = options;
-    if (isTarget(config) && orThrow(worker.describe(config, progress)).onlyBuilds) wanted = {.loadOnly = true};
-    auto result = worker.run(analysis->model, run.feeds.data, config, wanted, progress);
+    const bool onlyBuilds = isTarget(config) && orThrow(worker.describe(config, progress)).onlyBuilds;
+    auto result = onlyBuilds ? target::build(worker, run, progress)
+                             : worker.run(analysis->model, run.feeds.data, config, options, progress);
     if (!result && !result.error().cancelled && cannotBeHandedOver(run.diagnostics)) {
       result = RunResult{.failure = RunFailure{RunFailure::Stage::Load}};
     }
     run.result = orThrow(std::move(result));
     if (run.result.failure) return;
-    if (wanted.loadOnly) {
+    if (onlyBuilds || options.loadOnly) {
       std::erase_if(run.diagnostics, [](const Diagnostic& found) { return found.code == codes::unknownOperator; });
     } else {
       reviseAfterSuccess(investigation);
     }
-    std::ranges::move(target::notesOnAcceptedModel(run), std::back_inserter(run.diagnostics));
+    std::ranges::move(target::fallbackNotes(run), std::back_inserter(run.diagnostics));
   });
 }
 

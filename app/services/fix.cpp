@@ -99,6 +99,13 @@ class Fixer {
     return found;
   }
 
+  // Plainer operators may no longer show that two axes of one name belong together.
+  bool followsFromRewrite(const Diagnostic& found) const {
+    return found.code == codes::sharedSymbol && found.severity != Severity::Error &&
+           std::ranges::count(outcome_.applied, codes::refusedByTarget, &AppliedFix::code) > 0 &&
+           std::ranges::count(outcome_.found, found.code, &Diagnostic::code) == 0;
+  }
+
   bool isAllowed(const Diagnostic& found, const Fix& fix) const {
     return fix.isCertain() || options_.guess || (!options_.expected.empty() && isTestedByFeeds(found, fix));
   }
@@ -107,6 +114,7 @@ class Fixer {
   bool applyOne(Diagnostics diagnostics) {
     for (const Diagnostic& found : diagnostics) {
       if (found.severity == Severity::Note && found.code != codes::cpuFallback) continue;
+      if (followsFromRewrite(found)) continue;
       for (const Fix& fix : found.fixes) {
         if (!isAllowed(found, fix) || tried_.size() == mostAttempts || tried_.contains(attemptOf(found, fix))) continue;
         const Result<> applied = apply(found, fix);
@@ -140,6 +148,7 @@ class Fixer {
   std::string whyUnrepaired(const Diagnostic& found) const {
     if (found.fixes.empty())
       return found.code == codes::refusedByTarget ? "no rewrite was found that is accepted" : "no repair is known";
+    if (followsFromRewrite(found)) return "the operators that were rewritten needed those axes to be equal";
     for (const Fix& fix : found.fixes) {
       if (const auto tried = tried_.find(attemptOf(found, fix)); tried != tried_.end())
         return fmt::format("\"{}\" was tried: {}", fix.edit.title, tried->second);

@@ -121,6 +121,33 @@ Proof proveByRunning(Trial& trial, const Progress& progress) {
   return proof;
 }
 
+// Such a target may not run models at all, and usually refuses the original, so ONNX Runtime compares the two.
+Proof proveForScript(Worker& worker, const ProofRequest& request, const Progress& progress) {
+  const auto proveOn = [&](ProviderConfig reference) {
+    ProofRequest runnable = request;
+    runnable.config = std::move(reference);
+    Trial trial = startTrial(worker, runnable, progress);
+    Proof proof = proveByRunning(trial, progress);
+    if (trial.currentRun.failure && isRefusedInTheSameWay(trial))
+      proof.steps.back() = {"Gives the original's outputs", Outcome::Skipped, "ONNX Runtime loads neither of them"};
+    std::ranges::move(proveOnTarget(trial, request.config), std::back_inserter(proof.steps));
+    return proof;
+  };
+  Proof plain = proveOn({.threads = request.config.threads});
+  const Model& original = *request.original;
+  const auto isQuantized = [&](ValueId id) {
+    const WeightPtr weight = original.storedData(id);
+    return weight && weight->type() == ElementType::Int8;
+  };
+  if (plain.holds() || std::ranges::none_of(original.allValues(), isQuantized)) return plain;
+  Proof exact = proveOn({.threads = request.config.threads, .options = {{"session.x64quantprecision", "1"}}});
+  if (!exact.holds()) return plain;
+  exact.steps.push_back({"Differs from the original under ONNX Runtime's default settings", Outcome::Differs,
+                         "The original's 8-bit products saturate on this processor, so the checks above were made with "
+                         "session.x64quantprecision=1"});
+  return exact;
+}
+
 }  // namespace
 
 ProofStep proveWithChecker(const Trial& trial) {
@@ -175,19 +202,9 @@ std::string Proof::summary() const {
 
 Result<Proof> prove(Worker& worker, const ProofRequest& request, const Progress& progress) {
   return guarded([&] {
-    // Such a target may not run models at all, and usually refuses the original.
-    const bool needsReference = capabilitiesOf(request.config).isInPython;
-    ProofRequest runnable = request;
-    // Without this option, products of 8-bit integers saturate on some processors.
-    if (needsReference)
-      runnable.config = {.threads = request.config.threads, .options = {{"session.x64quantprecision", "1"}}};
-    Trial trial = startTrial(worker, runnable, progress);
-    Proof proof = proveByRunning(trial, progress);
-    if (!needsReference) return proof;
-    if (trial.currentRun.failure && isRefusedInTheSameWay(trial))
-      proof.steps.back() = {"Gives the original's outputs", Outcome::Skipped, "ONNX Runtime loads neither of them"};
-    for (ProofStep& step : proveOnTarget(trial, request.config)) proof.steps.push_back(std::move(step));
-    return proof;
+    if (capabilitiesOf(request.config).isInPython) return proveForScript(worker, request, progress);
+    Trial trial = startTrial(worker, request, progress);
+    return proveByRunning(trial, progress);
   });
 }
 

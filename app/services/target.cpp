@@ -61,10 +61,9 @@ void adviseOnDeadEnd(const Analysis& analysis, Diagnostic& found) {
   adviseOnInputTypes(analysis, found);
   if (!computesBefore(model, {found.node})) return;
   const std::string name = shellQuoted(model.displayName(found.node));
+  found.advice.emplace_back("you can split the model there, and run the second half elsewhere");
   found.advice.push_back(
-      fmt::format("split the model there and run the second half elsewhere: `edit --keep-before {0}` writes the first "
-                  "half, and `edit --keep-from {0}` the second",
-                  name));
+      fmt::format("`edit --keep-before {0}` writes the first half, and `edit --keep-from {0}` the second", name));
 }
 
 Diagnostic diagnosticOf(const Finding& finding, const Analysis& analysis) {
@@ -72,7 +71,7 @@ Diagnostic diagnosticOf(const Finding& finding, const Analysis& analysis) {
   const Refused& refused = finding.refused;
   const std::string& name = analysis.runtime.name;
   Diagnostic found{.code = codes::refusedByTarget, .runtimeName = name, .runtimeMessage = refused.message};
-  const std::string reason = reasonIn(refused.message);
+  std::string reason = reasonIn(refused.message);
   if (refused.nodes.empty()) {
     found.message = name + " refuses the model as a whole";
     if (!reason.empty()) found.causes.push_back({.message = reason});
@@ -81,6 +80,8 @@ Diagnostic diagnosticOf(const Finding& finding, const Analysis& analysis) {
   found.node = refused.nodes.front();
   found.alike.assign(refused.nodes.begin() + 1, refused.nodes.end());
   const std::string kind = operatorText(model.node(found.node));
+  const bool callsFunction = bool(model.functionOf(model.node(found.node)));
+  if (callsFunction && lacksOperator(refused.message)) reason = "it lacks this function, or an operator in its body";
   found.message = found.alike.empty() ? fmt::format("{} refuses this {}", name, kind)
                                       : fmt::format("{} refuses {} {} nodes", name, refused.nodes.size(), kind);
   if (!lacksOperator(refused.message))
@@ -88,7 +89,7 @@ Diagnostic diagnosticOf(const Finding& finding, const Analysis& analysis) {
   std::vector<std::string> others;
   for (const NodeId id : found.alike) others.push_back(model.displayName(id));
   if (!others.empty()) found.details.push_back("it also refuses " + listed(others, "and", 3));
-  if (!refused.isNamed)
+  if (!refused.isNamed && !callsFunction && model.allNodes().size() > 1)
     found.details.emplace_back(
         "its message names no node; cutting the model shorter shows that the refusal begins here");
   if (!reason.empty()) found.causes.push_back(nodeCause(model, found.node, reason));
@@ -135,7 +136,7 @@ Diagnostics explainRefusal(Worker& worker, const DiagnosedRun& run, const Progre
   return diagnostics;
 }
 
-Diagnostics notesOnAcceptedModel(const DiagnosedRun& run) {
+Diagnostics fallbackNotes(const DiagnosedRun& run) {
   const Analysis& analysis = *run.analysis;
   Diagnostics notes = fallbackDiagnostics(analysis, partitionsOf(analysis, run.config, run.result));
   // One fix serves them all.
@@ -145,10 +146,24 @@ Diagnostics notesOnAcceptedModel(const DiagnosedRun& run) {
       break;
     }
   }
-  if (std::optional<Diagnostic> sizes =
-          capabilitiesOf(run.config).needsSizeProfile ? sizeProfileNote(analysis) : std::nullopt)
-    notes.push_back(std::move(*sizes));
   return notes;
+}
+
+Result<RunResult> build(Worker& worker, DiagnosedRun& run, const Progress& progress) {
+  const Analysis& analysis = *run.analysis;
+  const auto buildWith = [&](const ProviderConfig& config) {
+    return worker.run(analysis.model, run.feeds.data, config, {.loadOnly = true}, progress);
+  };
+  const std::optional<SizeProfile> profile =
+      capabilitiesOf(run.config).needsSizeProfile ? sizeProfileOf(analysis) : std::nullopt;
+  if (!profile) return buildWith(run.config);
+
+  Result<RunResult> forRange = buildWith(withSizeProfile(run.config, *profile));
+  if (!forRange) return forRange;
+  Result<RunResult> result = forRange->failure ? buildWith(run.config) : forRange;
+  if (result && !result->failure)
+    run.diagnostics.push_back(sizeProfileDiagnostic(analysis, *profile, forRange->failure));
+  return result;
 }
 
 }  // namespace onnxscope::target

@@ -31,11 +31,18 @@ class FormerSizes {
  public:
   explicit FormerSizes(const Trial& trial)
       : trial_(trial), heldBefore_(onlySizes(*trial.originalShapes)), heldAfter_(onlySizes(*trial.editedShapes)) {
+    const Sizes sizes = chooseSizes(*trial.editedShapes).value_or(Sizes());
     for (const ValueId id : trial.edited().mainGraph().outputs) {
       const ValueId former = trial.originalOf(id);
       if (!former || !trial.originalShapes->of(former).isComplete() || !trial.editedShapes->of(id).shape) continue;
-      noteAxes(id, *trial.originalShapes->of(former).shape, outputAxesBefore_);
-      noteAxes(id, *trial.editedShapes->of(id).shape, outputAxesAfter_);
+      const std::vector<Dim>& before = *trial.originalShapes->of(former).shape;
+      const std::vector<Dim>& after = *trial.editedShapes->of(id).shape;
+      noteAxes(id, before, outputAxesBefore_);
+      noteAxes(id, after, outputAxesAfter_);
+      const auto isSameSize = [&](const Dim& was, const Dim& is) {
+        return was.expr.evaluate(sizes) && was.expr.evaluate(sizes) == is.expr.evaluate(sizes);
+      };
+      resizesAnOutput_ = resizesAnOutput_ || !std::ranges::equal(before, after, isSameSize);
     }
   }
 
@@ -53,7 +60,7 @@ class FormerSizes {
       if (trial_.request.editedByHand || trial_.originalShapes->findSymbol(*former)->axes.size() != symbol.axes.size())
         continue;
       // A batch that was folded into another axis of an output was right only at 1.
-      if (outputAxesBefore_[*former] != outputAxesAfter_[symbol.identifier]) return 1;
+      if (resizesAnOutput_ && outputAxesBefore_[*former] != outputAxesAfter_[symbol.identifier]) return 1;
       break;
     }
     return std::nullopt;
@@ -73,6 +80,7 @@ class FormerSizes {
   Sizes heldAfter_;
   AxesBySymbol outputAxesBefore_;
   AxesBySymbol outputAxesAfter_;
+  bool resizesAnOutput_ = false;  // Otherwise its sizes are only written in another way.
 };
 
 std::vector<FreedAxis> freedAxes(const Trial& trial) {

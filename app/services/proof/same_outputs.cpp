@@ -95,6 +95,7 @@ class OutputTest {
   std::string gapText() const { return fmt::format("{:.2g}", closeness_.worstAbsolute); }
 
   void disagree(std::string detail) {
+    if (isTarget(config_)) detail += fmt::format(". Both ran on {}, which may be at fault itself", config_.spec());
     verdict_ = step(trial_.request.editedByHand ? Outcome::Differs : Outcome::Failed, std::move(detail));
   }
 

@@ -33,6 +33,7 @@ constexpr Reading readings[] = {
     {"must have same input types", "it would mix two element types in one operation"},
     {"is a shape tensor and must have type", "a size is computed from an input that holds no integers"},
     {"IIfConditionalOutputLayer inputs must have the same shape", "it needs both branches to give one shape"},
+    {"Must have inputs with equal ranks", "it needs both branches of an If to give the same number of axes"},
     {"not supported by a dedicated kernel", "it has no kernel for these sizes and types"},
     {"has no runners that implement it", "it has no kernel for these sizes and types"},
     {"Could not find any implementation for node", "it has no kernel for these sizes and types"},
@@ -46,7 +47,7 @@ constexpr Reading readings[] = {
     {"No conversion rule found for operations", noSuchOperator},
     {"with dynamic rank", "it needs to know how many axes each tensor has"},
     // Any.
-    {"Internal Error", "it stops with an internal error, which is a fault of its own"},
+    {"Internal Error", "it stops with an internal error"},
     {"The runtime's process crashed", "it crashes"},
 };
 

@@ -1,6 +1,7 @@
 #include "app/services/target/search.h"
 
 #include <algorithm>
+#include <functional>
 
 #include "app/services/target/reasons.h"
 #include "app/services/target/remedies.h"
@@ -47,6 +48,22 @@ class RepairSearch {
 
   Findings run(std::vector<Refused> first) {
     Version version{{original_, feeds_.data}, std::move(first)};
+    // The repair of one node may open the way for another that was given up before it.
+    while (repairWhatCanBe(version) && !questioner_.hasAskedEnough()) {
+      version.question.setAside.clear();
+      version.refusals = questioner_.ask(version.question);
+      for (Finding& finding : findings_.list) finding.isRepaired = true;
+      findings_.isComplete = true;
+    }
+    findings_.repaired = version.question.model;
+    findings_.rewrites = std::move(version.rewrites);
+    return findings_;
+  }
+
+ private:
+  // Returns whether a repair was made after some node had been set aside.
+  bool repairWhatCanBe(Version& version) {
+    bool isWorthAnotherRound = false;
     int refusalsAtCuts = 0;
     while (const std::optional<Refused> refused = nextToTry(version)) {
       if (questioner_.hasAskedEnough() || refusalsAtCuts == mostRefusalsAtCuts) {
@@ -62,6 +79,7 @@ class RepairSearch {
       const bool isDoubtful = mayBeDueToCut(version.question, *refused);
       if (std::optional<Version> repaired = isDoubtful ? std::nullopt : repair(version, *refused, 0)) {
         version = std::move(*repaired);
+        isWorthAnotherRound = !version.question.setAside.empty();
         continue;
       }
       if (isDoubtful) ++refusalsAtCuts;
@@ -70,12 +88,9 @@ class RepairSearch {
       if (refused->nodes.empty()) break;
       setAside(version, *refused);
     }
-    findings_.repaired = version.question.model;
-    findings_.rewrites = std::move(version.rewrites);
-    return findings_;
+    return isWorthAnotherRound;
   }
 
- private:
   static bool mayBeDueToCut(const Question& question, const Refused& refused) {
     if (question.setAside.empty() || lacksOperator(refused.message)) return false;
     return std::ranges::all_of(refused.nodes, [&](NodeId id) { return touchesCut(question, id); });
@@ -172,7 +187,10 @@ class RepairSearch {
       });
       if (left == version.refusals.end()) return version;
       if (depth == mostDepth || left->nodes.empty()) return {};
-      std::optional<Version> deeper = repair(version, *left, depth + 1);
+      // Other nodes that are refused in the same way get a turn, and a finding, of their own.
+      Refused descendants = *left;
+      std::erase_if(descendants.nodes, std::not_fn(descends));
+      std::optional<Version> deeper = repair(version, descendants, depth + 1);
       if (!deeper) return {};
       version = std::move(*deeper);
       lineage = lineageBetween(model, *version.question.model).value_or(Lineage());

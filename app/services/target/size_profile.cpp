@@ -1,8 +1,11 @@
 #include "app/services/target/size_profile.h"
 
+#include <nlohmann/json.hpp>
+
 #include <algorithm>
 #include <filesystem>
 
+#include "app/services/target/reasons.h"
 #include "core/base/text.h"
 #include "core/diagnose/codes.h"
 #include "core/diagnose/wording.h"
@@ -98,19 +101,24 @@ class SizeRange {
   std::vector<std::string> derived_;  // Those whose name states their size, as "past + sequence" does.
 };
 
-// "--minShapes=ids:1x1,mask:1x1", for the inputs that have a dynamic axis.
-std::string shapesOption(std::string_view option, const Analysis& analysis, const Sizes& sizes) {
-  std::map<ValueId, Dims> inputs;
+SizeProfile::Inputs inputsAt(const Analysis& analysis, const Sizes& sizes) {
+  std::map<ValueId, Dims> byId;
   for (const Symbol& symbol : analysis.symbolic->symbols()) {
     for (const Place axis : symbol.axes) {
       const auto planned = analysis.feedShapes.inputs.find(axis.value);
       if (planned == analysis.feedShapes.inputs.end() || axis.index >= std::ssize(planned->second)) continue;
-      inputs.insert(*planned).first->second[axis.index] = sizes.at(symbol.identifier);
+      byId.insert(*planned).first->second[axis.index] = sizes.at(symbol.identifier);
     }
   }
+  SizeProfile::Inputs inputs;
+  for (const auto& [id, dims] : byId) inputs.emplace_back(analysis.model->value(id).name, dims);
+  return inputs;
+}
+
+// "--minShapes=ids:1x1,mask:1x1".
+std::string shapesOption(std::string_view option, const SizeProfile::Inputs& inputs) {
   std::vector<std::string> shapes;
-  for (const auto& [input, dims] : inputs) {
-    const std::string& name = analysis.model->value(input).name;
+  for (const auto& [name, dims] : inputs) {
     std::vector<std::string> axes;
     for (const int64_t size : dims) axes.push_back(std::to_string(size));
     shapes.push_back((name.find(':') == std::string::npos ? name : '\'' + name + '\'') + ':' + joined(axes, "x"));
@@ -118,37 +126,69 @@ std::string shapesOption(std::string_view option, const Analysis& analysis, cons
   return shellQuoted(fmt::format("--{}={}", option, joined(shapes, ",")));
 }
 
+std::string trtexecCommand(const Model& model, const SizeProfile& profile) {
+  const bool isFile = model.isAsLoaded() && !model.path().empty();
+  const std::string file = isFile ? std::filesystem::path(model.path()).filename().string() : "EXPORTED.onnx";
+  return joined({"trtexec", shellQuoted("--onnx=" + file), shapesOption("minShapes", profile.smallest),
+                 shapesOption("optShapes", profile.usual), shapesOption("maxShapes", profile.largest)},
+                " ");
+}
+
 }  // namespace
 
-std::optional<Diagnostic> sizeProfileNote(const Analysis& analysis) {
+std::optional<SizeProfile> sizeProfileOf(const Analysis& analysis) {
   const Sizes& usual = analysis.feedShapes.sizes;
   const SizeRange range(analysis);
   const auto hasSize = [&](const Symbol& symbol) { return symbol.axes.empty() || usual.contains(symbol.identifier); };
   if (usual.empty() || !std::ranges::all_of(analysis.symbolic->symbols(), hasSize) || !range.meetsRequirements(usual))
     return {};
+  SizeProfile profile{.smallest = inputsAt(analysis, range.smallest(usual)), .usual = inputsAt(analysis, usual)};
+  profile.largest = inputsAt(analysis, range.largest(usual, profile.unlimited));
+  return profile;
+}
 
-  std::vector<std::string> unlimited;
-  const Sizes largest = range.largest(usual, unlimited);
-  const std::string& path = analysis.model->path();
-  const std::string file =
-      analysis.model->isAsLoaded() ? std::filesystem::path(path).filename().string() : "model.onnx";
-  Diagnostic note{
-      .code = codes::sizeProfile,
-      .severity = Severity::Note,
-      .message = "dynamic axes need a smallest, a usual and a largest size, and these meet the model's requirements",
-      .details = {
-          joined({"trtexec", shellQuoted("--onnx=" + file), shapesOption("minShapes", analysis, range.smallest(usual)),
-                  shapesOption("optShapes", analysis, usual), shapesOption("maxShapes", analysis, largest)},
-                 " ")}};
-  note.advice.push_back(
-      fmt::format("the usual sizes are those of the {}, and only they were built",
-                  analysis.feedShapes.chosen.empty() ? "feeds" : "generated feeds, which --dim sets"));
-  for (std::string& symbol : unlimited) symbol = symbolText(*analysis.model, *analysis.symbolic->findSymbol(symbol));
-  if (!unlimited.empty()) {
-    note.advice.push_back(fmt::format("no limit is known for {}, so the largest is about {} times the usual size",
-                                      listed(unlimited), roomToGrow));
+ProviderConfig withSizeProfile(ProviderConfig config, const SizeProfile& profile) {
+  const auto asJson = [](const SizeProfile::Inputs& inputs) {
+    return nlohmann::json(std::map(inputs.begin(), inputs.end()))
+        .dump(-1, ' ', false, nlohmann::json::error_handler_t::replace);
+  };
+  config.options["smallest"] = asJson(profile.smallest);
+  config.options["largest"] = asJson(profile.largest);
+  return config;
+}
+
+Diagnostic sizeProfileDiagnostic(const Analysis& analysis, const SizeProfile& profile,
+                                 const std::optional<RunFailure>& refusal) {
+  const Model& model = *analysis.model;
+  const std::string& name = analysis.runtime.name;
+  Diagnostic found{.code = codes::sizeProfile, .severity = Severity::Note};
+  if (refusal) {
+    found.severity = Severity::Warning;
+    found.message = name + " builds the model for the fed sizes, but not for a range of sizes";
+    found.details = {trtexecCommand(model, {profile.usual, profile.usual, profile.usual}),
+                     fmt::format("it refused {} {}", shapesOption("minShapes", profile.smallest),
+                                 shapesOption("maxShapes", profile.largest))};
+    if (const std::string reason = reasonIn(refusal->message); !reason.empty())
+      found.causes.push_back({.message = reason});
+    found.advice.emplace_back(
+        "pinning the axes that never change, with `simplify --dim NAME=SIZE`, may let the others vary");
+    found.runtimeName = name;
+    found.runtimeMessage = refusal->message;
+    return found;
   }
-  return note;
+  found.message = name + " builds the model for this range of sizes, which meets its requirements";
+  found.details = {trtexecCommand(model, profile)};
+  found.advice.push_back(fmt::format("the usual sizes are those of the {}", analysis.feedShapes.chosen.empty()
+                                                                                ? "feeds"
+                                                                                : "generated feeds, which --dim sets"));
+  std::vector<std::string> unlimited;
+  for (const std::string& symbol : profile.unlimited)
+    unlimited.push_back(symbolText(model, *analysis.symbolic->findSymbol(symbol)));
+  if (!unlimited.empty()) {
+    found.advice.push_back(fmt::format("no limit is known for {}, so the largest is about {} times the usual size",
+                                       listed(unlimited), roomToGrow));
+  }
+  return found;
 }
 
 }  // namespace onnxscope::target

@@ -229,7 +229,11 @@ class Unselector {
     const double neutral = node.is("ReduceMax") ? -HUGE_VAL : node.is("ReduceMin") ? HUGE_VAL : 0;
     const Var masked = widened(where(maskFor(rank - 1), all, neutral));
     Var rows = reduce(isMean ? "ReduceSum" : node.opType, masked, countingFrom(0, rank_), false);
-    if (isMean) rows = rows / cast(count(), rows.type);
+    if (isMean) {
+      // ONNX Runtime's mean of nothing is 0.
+      const Var selected = cast(count(), rows.type);
+      rows = rows / where(greater(selected, 0), selected, 1);
+    }
     const bool keepsAxes = node.intAttribute("keepdims").value_or(1) != 0;
     replacements_[node.output(0)] = cast(reduce(node.opType, unsqueeze(rows, {0}), *axes, keepsAxes), all.type);
   }

@@ -78,7 +78,9 @@ Vars reverseSequence(Builder& b) {
   const Var steps = unsqueeze(range(sizeOf(x, time)), {batch});
   const Var lengths = unsqueeze(b.input(1), {time});
   const Var sources = where(less(steps, lengths), lengths - 1 - steps, steps);
-  return {gatherAlong(x, unsqueeze(sources, countingFrom(2, knownRank(x))), time)};
+  const Dims inner = countingFrom(2, knownRank(x));
+  // ONNX Runtime gives zeros for a sequence of no length.
+  return {where(unsqueeze(greater(lengths, 0), inner), gatherAlong(x, unsqueeze(sources, inner), time), 0)};
 }
 
 // Each element of a block is a channel, whose kernel has a 1 at its place.

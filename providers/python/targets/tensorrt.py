@@ -5,6 +5,7 @@ from __future__ import annotations
 import ctypes
 import importlib
 import importlib.util
+import json
 import pathlib
 from typing import Any
 
@@ -66,8 +67,9 @@ def one_line(text: object) -> str:
     return " ".join(str(text).split())
 
 
-def profile_for(builder: Any, network: Any, feeds: dict[str, Any]) -> Any:
-    """The smallest, the usual and the largest size are all the fed one."""
+def profile_for(builder: Any, network: Any, feeds: dict[str, Any], options: dict[str, str]) -> Any:
+    """The usual size is the fed one, and so are the others unless the options name them."""
+    smallest, largest = (json.loads(options.get(key, "{}")) for key in ("smallest", "largest"))
     profile = builder.create_optimization_profile()
     for tensor in map(network.get_input, range(network.num_inputs)):
         if tensor.name not in feeds:
@@ -75,7 +77,8 @@ def profile_for(builder: Any, network: Any, feeds: dict[str, Any]) -> Any:
         if tensor.is_shape_tensor:
             profile.set_shape_input(tensor.name, *[feeds[tensor.name].ravel().tolist()] * 3)
         elif -1 in tensor.shape:
-            profile.set_shape(tensor.name, *[feeds[tensor.name].shape] * 3)
+            usual = feeds[tensor.name].shape
+            profile.set_shape(tensor.name, smallest.get(tensor.name, usual), usual, largest.get(tensor.name, usual))
     return profile
 
 
@@ -92,6 +95,6 @@ def load(path: str, feeds: dict[str, Any], options: dict[str, str]) -> None:
     layers = {network.get_layer(index).type for index in range(network.num_layers)}
     if trt.LayerType.DEQUANTIZE in layers and hasattr(trt.BuilderFlag, "INT8"):
         config.set_flag(trt.BuilderFlag.INT8)
-    config.add_optimization_profile(profile_for(builder, network, feeds))
+    config.add_optimization_profile(profile_for(builder, network, feeds, options))
     if builder.build_serialized_network(network, config) is None:
         raise RuntimeError(one_line(" ".join(errors.lines)) or "The builder gave no reason.")

@@ -98,6 +98,19 @@ class TargetTest : public QObject, TargetFixture {
     QVERIFY(!fix(twoGelusAndAMish, simulator({{"lacks", "Neg,Mish"}}), true).mayBeWritten());
   }
 
+  void repairsWhatAnotherRepairHasMadeRepairable() {
+    const DiagnosedRunPtr run = ask(R"(g (float[n, 4] x) => (float y) <float zero = {0}> {
+      mask = Greater(x, zero)
+      [where] at = NonZero(mask)
+      rows = Transpose(at)
+      picked = GatherND(x, rows)
+      [sum] y = ReduceSumSquare<keepdims = 0>(picked)
+    })",
+                                    simulator({{"lacks", "NonZero,ReduceSumSquare"}}));
+    QCOMPARE(refusalsIn(run), "error refused-by-target at where; error refused-by-target at sum");
+    QCOMPARE(run->diagnostics.front().fixes.size(), size_t{1});
+  }
+
   void offersNoRewriteThatIsRefusedInTurn() {
     const DiagnosedRunPtr run = ask(twoGelusAndAMish, simulator({{"lacks", "Gelu,Erf,Tanh"}}));
     QCOMPARE(refusalsIn(run), "error refused-by-target at first");
@@ -231,6 +244,21 @@ class RealTargetsTest : public QObject, TargetFixture {
     QVERIFY(outcome.mayBeWritten());
   }
 
+  void tensorRtMayRefuseOnlyTheRange() {
+    const DiagnosedRunPtr run = ask(R"(g (float[n, m] x) => (float y) <int64[1] three = {3}, int64[1] first = {0}> {
+      rows = Shape<end = 1>(x)
+      isThree = Equal(rows, three)
+      z = If(isThree) <then_branch = a () => (float[n, m] same) { same = Identity(x) },
+                       else_branch = b () => (float[1, n, m] wider) { wider = Unsqueeze(x, first) }>
+      y = ReduceSum<keepdims = 0>(z)
+    })",
+                                    {.provider = "tensorrt"});
+    QVERIFY(!run->result.failure);
+    const auto found = std::ranges::find(run->diagnostics, codes::sizeProfile, &Diagnostic::code);
+    QVERIFY(found != run->diagnostics.end() && found->severity == Severity::Warning);
+    QVERIFY(found->details.front().ends_with("--maxShapes=x:3x4"));
+  }
+
   void tensorRtGetsSizesThatMeetTheRequirements() {
     const DiagnosedRunPtr run = ask(R"(g (float[n, m] x) => (float[n, k, 2] y) <int64[3] pairs = {0, -1, 2},
         float[8] table = {1, 2, 3, 4, 5, 6, 7, 8}, int64[1] zero = {0}> {
@@ -241,7 +269,7 @@ class RealTargetsTest : public QObject, TargetFixture {
     })",
                                     {.provider = "tensorrt"});
     QCOMPARE(run->diagnostics.back().details.front(),
-             "trtexec --onnx=model.onnx --minShapes=x:1x2 --optShapes=x:3x4 --maxShapes=x:12x8");
+             "trtexec --onnx=EXPORTED.onnx --minShapes=x:1x2 --optShapes=x:3x4 --maxShapes=x:12x8");
   }
 };
 
