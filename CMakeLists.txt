@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.25)
-project(onnxscope VERSION 0.1.0 DESCRIPTION "The debugger for ONNX models" LANGUAGES CXX)
+project(onnxscope VERSION 0.2.0 DESCRIPTION "The debugger for ONNX models" LANGUAGES CXX)
 
 set(CMAKE_CXX_STANDARD 20)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)
