@@ -1,6 +1,8 @@
 onnxscope_module(base USES fmt::fmt tl::expected Threads::Threads)
 onnxscope_module(platform USES core_base PRIVATE ${CMAKE_DL_LIBS})
 onnxscope_module(tensor USES core_platform PRIVATE Eigen3::Eigen nlohmann_json::nlohmann_json ${ZIP_LIBRARY} ${CSV_LIBRARY})
+# For the loops that are marked `omp simd`. Neither option changes a result, or needs OpenMP's library.
+target_compile_options(core_tensor PRIVATE -fopenmp-simd -fno-trapping-math)
 onnxscope_module(model USES core_tensor PRIVATE ONNX::onnx protobuf::libprotobuf)
 onnxscope_module(ops USES core_model)
 onnxscope_module(symbolic USES core_base)

@@ -1,9 +1,11 @@
 #include "core/tensor/difference.h"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <limits>
 
+#include "core/base/guarded.h"
 #include "core/base/text.h"
 #include "core/tensor/peers.h"
 #include "core/tensor/statistics.h"
@@ -31,34 +33,108 @@ double relativeError(double gap, double size, double peerScale, double typical, 
   return amongPeers > tolerance ? amongPeers : gap / (size + std::max(peerScale, typical));
 }
 
-void compareElements(const Tensor& expected, const Tensor& actual, double leastScale, Difference& result) {
-  const bool exact = !isFloating(expected.type());
-  const bool numeric = expected.type() != ElementType::String && !isComplex(expected.type());
-  const auto peers = exact ? std::nullopt : std::optional(PeerScales(expected, actual, result.tolerance));
-  int64_t worst = -1;
-  double worstGap = 0;
-  for (int64_t i = 0; i < result.count; ++i) {
-    if (exact && sameElement(expected, actual, i)) continue;
-    const double a = numeric ? floatAt(expected, i) : 0;
-    const double b = numeric ? floatAt(actual, i) : 0;
-    if (std::isnan(a) && std::isnan(b)) ++result.nanInBoth;
-    if (!exact && (a == b || (std::isnan(a) && std::isnan(b)))) continue;
-    const bool finite = std::isfinite(a) && std::isfinite(b);
-    const double gap = finite ? std::abs(a - b) : infinity;
-    const double relative = exact || !finite ? infinity
-                                             : relativeError(gap, std::abs(a), std::max(peers->at(i), leastScale),
-                                                             peers->typical(), result.tolerance);
-    if (finite) result.worstAbsolute = std::max(result.worstAbsolute, gap);
-    if (relative > result.tolerance) ++result.beyond;
-    if (std::pair(relative, gap) <= std::pair(result.worstRelative, worstGap)) continue;
-    result.worstRelative = relative;
-    worstGap = gap;
-    worst = i;
+// Adds up the elements that are not equal.
+class ErrorTally {
+ public:
+  explicit ErrorTally(Difference& result) : result_(result) {}
+
+  // The gap is infinite where only one side is NaN or Inf.
+  void add(int64_t index, double gap, double relative) {
+    if (std::isfinite(gap)) result_.worstAbsolute = std::max(result_.worstAbsolute, gap);
+    if (relative > result_.tolerance) ++result_.beyond;
+    if (std::pair(relative, gap) <= std::pair(result_.worstRelative, worstGap_)) return;
+    result_.worstRelative = relative;
+    worstGap_ = gap;
+    worst_ = index;
   }
-  if (worst < 0) return;
-  result.worstIndex = positionOf(worst, expected.dims());
-  result.expected = expected.text(worst);
-  result.actual = actual.text(worst);
+
+  void nameWorst(const Tensor& expected, const Tensor& actual) {
+    if (worst_ < 0) return;
+    result_.worstIndex = positionOf(worst_, expected.dims());
+    result_.expected = expected.text(worst_);
+    result_.actual = actual.text(worst_);
+  }
+
+ private:
+  Difference& result_;
+  int64_t worst_ = -1;
+  double worstGap_ = 0;
+};
+
+double gapBetween(double a, double b) { return std::isfinite(a) && std::isfinite(b) ? std::abs(a - b) : infinity; }
+
+void compareExactly(const Tensor& expected, const Tensor& actual, ErrorTally& tally) {
+  const bool numeric = expected.type() != ElementType::String && !isComplex(expected.type());
+  for (int64_t i = 0; i < expected.count(); ++i)
+    if (!sameElement(expected, actual, i))
+      tally.add(i, numeric ? gapBetween(expected.number(i), actual.number(i)) : 0, infinity);
+}
+
+// False if the elements all agree, and none is the worst so far. That holds for nearly every block of two right
+// results, and is far quicker to see than each element's error.
+template <class Real>
+bool mayChangeResult(const Real* expected, const Real* actual, std::span<const Real> scales, Real leastScale,
+                     Real typical, const Difference& sofar) {
+  constexpr double allowForRounding = 0.999;
+  const auto absolute = saturated<Real>(sofar.worstAbsolute * allowForRounding);
+  const auto relative = saturated<Real>(sofar.worstRelative * allowForRounding);
+  const auto tolerance = saturated<Real>(sofar.tolerance * allowForRounding);
+  int32_t notable = 0;
+#pragma omp simd reduction(| : notable)
+  for (size_t i = 0; i < scales.size(); ++i) {
+    const Real size = std::abs(expected[i]);
+    const Real scale = larger(scales[i], leastScale);
+    const Real ofTolerance = tolerance * size + tolerance * scale;
+    const Real ofWorst = relative * size + relative * larger(scale, typical);
+    const Real harmless = smaller(smaller(ofTolerance, ofWorst), absolute);
+    notable |= std::abs(expected[i] - actual[i]) <= harmless ? 0 : 1;
+  }
+  return notable != 0;
+}
+
+template <class Real>
+void compareAs(const Tensor& ofExpected, const Tensor& ofActual, double leastScale, ErrorTally& tally,
+               Difference& result) {
+  const auto widened = [](const Tensor& tensor) {
+    if (tensor.type() == elementTypeOf<Real>) return tensor;
+    return orThrow(tensor.cast(elementTypeOf<Real>));
+  };
+  const Tensor wideExpected = widened(ofExpected);
+  const Tensor wideActual = widened(ofActual);
+  const PeerScales<Real> peers(wideExpected, wideActual, result.tolerance);
+  std::array<Real, 256> buffer;
+  for (int64_t first = 0; first < result.count; first += std::ssize(buffer)) {
+    const std::span scales = std::span(buffer).first(std::min(std::ssize(buffer), result.count - first));
+    peers.read(first, scales);
+    const Real* expected = &wideExpected.as<Real>()[first];
+    const Real* actual = &wideActual.as<Real>()[first];
+    if (!mayChangeResult<Real>(expected, actual, scales, saturated<Real>(leastScale), saturated<Real>(peers.typical()),
+                               result))
+      continue;
+    for (int64_t i = 0; i < std::ssize(scales); ++i) {
+      const double a = expected[i];
+      const double b = actual[i];
+      const bool areNan = std::isnan(a) && std::isnan(b);
+      if (areNan) ++result.nanInBoth;
+      if (areNan || a == b) continue;
+      const double gap = gapBetween(a, b);
+      const double scale = std::max<double>(scales[i], leastScale);
+      tally.add(first + i, gap,
+                std::isfinite(gap) ? relativeError(gap, std::abs(a), scale, peers.typical(), result.tolerance) : gap);
+    }
+  }
+}
+
+void compareElements(const Tensor& expected, const Tensor& actual, double leastScale, Difference& result) {
+  ErrorTally tally(result);
+  if (!isFloating(expected.type())) {
+    compareExactly(expected, actual, tally);
+  } else if (expected.type() == ElementType::Float64 || actual.type() == ElementType::Float64) {
+    compareAs<double>(expected, actual, leastScale, tally, result);
+  } else {
+    compareAs<float>(expected, actual, leastScale, tally, result);
+  }
+  tally.nameWorst(expected, actual);
 }
 
 Difference compareTensors(const Tensor& expected, const Tensor& actual, std::optional<double> tolerance,
@@ -69,7 +145,7 @@ Difference compareTensors(const Tensor& expected, const Tensor& actual, std::opt
     result.mismatch = fmt::format("the type is {} instead of {}", typeName(actual.type()), typeName(expected.type()));
   } else if (expected.dims() != actual.dims()) {
     result.mismatch = fmt::format("the shape is {} instead of {}", dimsText(actual.dims()), dimsText(expected.dims()));
-  } else if (expected != actual) {
+  } else if (expected.count() > 0 && expected != actual) {
     compareElements(expected, actual, leastScale, result);
   } else if (!allFinite(expected)) {
     result.nanInBoth = statisticsOf(expected).nans;

@@ -94,8 +94,8 @@ Result<Tensor> Tensor::fromPacked(ElementType type, Dims dims, std::span<const s
     unpack(bytes, *tensor);
   } else if (type == ElementType::Bool) {
     std::ranges::transform(bytes, tensor->mutableAs<bool>().begin(), [](std::byte b) { return b != std::byte{0}; });
-  } else {
-    std::ranges::copy(bytes, tensor->mutableBytes().begin());
+  } else if (!bytes.empty()) {
+    std::memcpy(tensor->mutableBytes().data(), bytes.data(), bytes.size());
   }
   return tensor;
 }
@@ -135,7 +135,7 @@ Tensor Tensor::clone() const {
   if (type_ == ElementType::String) return ofStrings(dims_, {as<std::string>().begin(), as<std::string>().end()});
   Tensor tensor = *this;
   tensor.data_ = alignedBytes(byteCount());
-  std::ranges::copy(bytes(), tensor.mutableBytes().begin());
+  if (byteCount() > 0) std::memcpy(tensor.data_.get(), data_.get(), byteCount());
   return tensor;
 }
 

@@ -97,6 +97,35 @@ class DifferenceTest : public QObject {
                  .agrees());
   }
 
+  void aBoxDoesNotHideItsScoreInASingleRowOfFloat16() {
+    const auto agrees = [](const std::vector<float>& right, const std::vector<float>& other) {
+      return differenceBetween(floatList(right), halved(floatList(other))).agrees();
+    };
+    const std::vector<float> detection{417.1F, 276.3F, 573.2F, 371.6F, 0.9F, 56};
+    QVERIFY(agrees(detection, {417.5F, 276, 574, 371, 0.903F, 56}));
+    QVERIFY(!agrees(detection, {417.5F, 276, 574, 371, 0.8F, 56}));
+    QVERIFY(!agrees(detection, {417.1F, 276.3F, 573.2F, 371.6F, 0, 56}));
+    // A corner at the edge of the picture is as far off as the others, and so is a logit near 0.
+    QVERIFY(agrees({0.4F, 0.2F, 573.2F, 371.6F, 0.9F}, {0.6F, -0.1F, 573, 372, 0.9F}));
+    QVERIFY(agrees({41.7F, -27.6F, 57.3F, 37.1F, 0.09F}, {41.75F, -27.65F, 57.25F, 37.15F, 0.05F}));
+  }
+
+  // Blocks that cannot change the result are passed over.
+  void findsTheWorstElementWhereverItLies() {
+    const Tensor right = noise(7, 1500);
+    for (const int64_t place : {0, 255, 256, 1023, 1024, 1500, 7 * 1500 - 1}) {
+      for (const double error : {2e-5, 1e-2}) {
+        const Tensor other = mapped(right, [&](double x, int64_t row, int64_t column) {
+          return x + (row * 1500 + column == place ? error : 1e-6 * uniform());
+        });
+        const Difference difference = differenceBetween(right, other);
+        QCOMPARE(difference.worstIndex, (Dims{place / 1500, place % 1500}));
+        QCOMPARE(difference.beyond, error > 1e-3 ? 1 : 0);
+        QVERIFY(std::abs(difference.worstAbsolute - error) < 1e-6);
+      }
+    }
+  }
+
   void judgesEachColumnAtItsOwnScale() {
     const Tensor right = matrix(50, 24, [&](int64_t, int64_t column) { return normal() * std::pow(3, 12 - column); });
     for (int64_t wrong = 0; wrong < 24; ++wrong)
