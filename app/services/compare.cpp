@@ -212,7 +212,8 @@ void compareNodes(Sides& sides, const Experiment& experiment, Comparison& compar
     sides.reference = experiment.step(request.referenceModel, sides.referenceFeeds, request.referenceConfig);
   sides.actual = experiment.step(request.model, sides.feeds, request.config);
   // That an output differs does not point at the node that happens to be last.
-  if (!sides.isSaved() || sides.hasSavedInnerValues()) comparison.nodes = traceNodes(sides, experiment);
+  if (!sides.isSaved() || sides.hasSavedInnerValues())
+    comparison.nodes = compareSteppedNodes(sides, experiment, comparison.runsDiffer() || request.wantsEveryOwnError);
   if (!comparison.runsDiffer()) return;
   const std::vector<NodeId>& order = sides.actual->state().done;
   const bool steppedOutputsAgree = outputsAgreeWhenStepped(sides, experiment, comparison);

@@ -23,6 +23,8 @@ struct CompareRequest {
   std::optional<double> tolerance;
   Samples samples;  // If there are any, all are run in place of the feeds.
   Quality quality;  // If it has a figure, it decides whether the sides agree, in place of the tolerance.
+  // Where the outputs agree, also gives the own error of the nodes that agree, at the cost of running each again.
+  bool wantsEveryOwnError = true;
 };
 
 struct OutputDifference {
@@ -34,7 +36,7 @@ struct NodeDifference {
   NodeId node;
   ValueId value;                  // Its output that differs the most.
   Difference total;               // Each side on its own inputs.
-  std::optional<Difference> own;  // Both sides on the reference's inputs; nothing if that cannot be tried.
+  std::optional<Difference> own;  // Both sides on the reference's inputs; nothing if that was not tried.
 
   // "makes the error", "inherits the error" or "differs"; empty when it agrees.
   std::string_view verdict() const;

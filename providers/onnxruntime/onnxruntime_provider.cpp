@@ -46,7 +46,9 @@ class OnnxRuntimeProvider : public Provider {
     try {
       ort::Session& session =
           nodeSessions_.get(single, [&](const Model& graph) { return ort::Session(library_, *nodeOptions_, graph); });
-      return single.bySlot(session.run(single.feeds(), single.outputNames()));
+      // On the CPU these sessions have no arena for a lent output to hold on to.
+      const auto handover = config_.device.empty() ? ort::Session::Outputs::Lent : ort::Session::Outputs::Copied;
+      return single.bySlot(session.run(single.feeds(), single.outputNames(), nullptr, handover));
     } catch (const std::exception& error) {
       return fail(single.error(error.what()));
     }

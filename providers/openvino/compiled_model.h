@@ -11,7 +11,8 @@ class CompiledModel {
   // `graph` is the ONNX model that OpenVINO read `model` from.
   CompiledModel(Core& core, const Handle& model, const Model& graph);
 
-  // False if the graph has no such input.
+  // False if the graph has no such input. The datum is not copied, so it must live until the outputs have been read,
+  // and every input must be fed again for the next run.
   bool feed(const std::string& name, const Datum& datum);
   void infer();
   // In the order of the graph's outputs.

@@ -138,14 +138,11 @@ Handle Core::toRuntime(const Tensor& tensor) {
   const int type = numberOf(tensor.type());
   if (type == unsupportedType)
     throw Failure(fmt::format("OpenVINO cannot be given {} tensors.", typeName(tensor.type())));
+  if (tensor.count() > 0 && bitWidth(tensor.type()) >= 8)
+    return library_.create("ov_tensor_free", "ov_tensor_create_from_host_ptr", type, shape, tensor.bytes().data());
   Handle handle = library_.create("ov_tensor_free", "ov_tensor_create", type, shape);
-  if (tensor.count() == 0) return handle;
-  void* data = library_.get<void*>("ov_tensor_data", handle.get());
-  if (bitWidth(tensor.type()) < 8) {
-    tensor.packed().copy(static_cast<char*>(data), std::string::npos);
-  } else {
-    std::memcpy(data, tensor.bytes().data(), tensor.bytes().size());
-  }
+  if (tensor.count() > 0)
+    tensor.packed().copy(static_cast<char*>(library_.get<void*>("ov_tensor_data", handle.get())), std::string::npos);
   return handle;
 }
 

@@ -23,6 +23,7 @@ class Core {
   Handle read(const Model& model) const;
   Handle compile(const Handle& model) const;
 
+  // It may point into the tensor.
   Handle toRuntime(const Tensor& tensor);
   Tensor fromRuntime(const Handle& tensor);
 

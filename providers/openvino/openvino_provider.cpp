@@ -128,7 +128,8 @@ class OpenVinoProvider : public Provider {
   Result<std::vector<Datum>> runAlone(const NodeModel& single) try {
     CompiledModel& compiled =
         nodeModels_.get(single, [&](const Model& graph) { return CompiledModel(core_, core_.read(graph), graph); });
-    for (const auto& [name, datum] : single.feeds()) compiled.feed(name, datum);
+    const NamedData feeds = single.feeds();
+    for (const auto& [name, datum] : feeds) compiled.feed(name, datum);
     compiled.infer();
     return single.bySlot(compiled.outputs());
   } catch (const std::exception& error) {

@@ -153,10 +153,12 @@ void Remote::end() {
 
 // A Python's packages and a plugin bring other versions of the libraries that our own providers load, by the same
 // names.
-Remote& Worker::Connection::remoteFor(const ProviderConfig& config) {
+std::vector<std::string> Worker::Connection::processKeyOf(const ProviderConfig& config) {
   const std::string python = namedPython();
-  return remotes[{config.runtimeLibrary, config.providerLibrary, python, python.empty() ? "" : config.provider}];
+  return {config.runtimeLibrary, config.providerLibrary, python, python.empty() ? "" : config.provider};
 }
+
+Remote& Worker::Connection::remoteFor(const ProviderConfig& config) { return remotes[processKeyOf(config)]; }
 
 Result<> Worker::Connection::call(const ProviderConfig& config, const Progress& progress,
                                   const std::function<void(Remote&)>& talk) {

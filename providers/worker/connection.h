@@ -69,6 +69,8 @@ struct Worker::Connection {
   std::map<std::vector<std::string>, Remote> remotes;
   std::atomic<Remote*> latest = nullptr;
 
+  // Equal for configurations that one process serves.
+  static std::vector<std::string> processKeyOf(const ProviderConfig& config);
   Remote& remoteFor(const ProviderConfig& config);
   // Waits its turn, and lets `talk` use the process for the config's library.
   Result<> call(const ProviderConfig& config, const Progress& progress, const std::function<void(Remote&)>& talk);

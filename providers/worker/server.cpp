@@ -189,12 +189,25 @@ class Server {
     } else if (step.has_try_node()) {
       const std::vector<Datum> inputs = decode(step.inputs(), request.memory);
       encode(orThrow(debugger.tryNode(numbering.id<Node>(step.try_node()), inputs)), data, reply.memory);
-    } else {
+    } else if (step.has_compare()) {
+      compare(held, step.compare(), reply);
+    } else if (step.has_advance() || step.has_state()) {
       if (step.has_advance()) debugger.advance(decode(step.advance(), numbering));
       const StateChange change = debugger.takeChange();
       wire::State& state = *reply.message.mutable_state() = encode(change.state, numbering);
       state.set_complete(change.complete);
       state.set_position(change.position);
+    }
+  }
+
+  void compare(const HeldStepper& actual, const wire::Comparison& comparison, Reply& reply) {
+    const HeldStepper& reference = steppers_.at(comparison.reference_stepper());
+    for (const wire::ComparedValues& pair : comparison.values()) {
+      const Result<Datum> expected = reference.debugger->value(reference.numbering->id<Value>(pair.reference()));
+      const Result<Datum> got = actual.debugger->value(actual.numbering->id<Value>(pair.actual()));
+      std::optional<Difference> difference;
+      if (expected && got) difference = differenceBetween(*expected, *got, pair.tolerance(), pair.least_scale());
+      *reply.message.add_differences() = encode(difference);
     }
   }
 

@@ -5,6 +5,8 @@
 
 namespace onnxscope {
 
+using Differences = std::vector<std::optional<Difference>>;
+
 // Execution is deterministic, so a position, the count of steps taken, is all that it takes to get anywhere again.
 struct Stepper::Session {
   Worker::Connection& connection;
@@ -54,6 +56,31 @@ struct Stepper::Session {
 
   void seek(Remote& remote, int64_t to, const Progress& progress) {
     take(ask(remote, to, [](wire::Step& step, SharedMemory&) { step.set_state(true); }, progress));
+  }
+
+  bool sharesProcessWith(const Session& other) const {
+    return Worker::Connection::processKeyOf(config) == Worker::Connection::processKeyOf(other.config);
+  }
+
+  Differences compare(Remote& remote, Session& reference, std::span<const ComparedValues> values,
+                      const Progress& progress) {
+    // The process may be a new one, which does not have the reference yet.
+    reference.ask(remote, reference.position, [](wire::Step&, SharedMemory&) {}, progress);
+    const auto question = [&](wire::Step& step, SharedMemory&) {
+      wire::Comparison& comparison = *step.mutable_compare();
+      comparison.set_reference_stepper(*reference.key);
+      for (const ComparedValues& pair : values) {
+        wire::ComparedValues& encoded = *comparison.add_values();
+        encoded.set_actual(numbering->of(pair.actual));
+        encoded.set_reference(reference.numbering->of(pair.reference));
+        encoded.set_tolerance(pair.tolerance);
+        encoded.set_least_scale(pair.leastScale);
+      }
+    };
+    const Reply reply = ask(remote, position, question, progress);
+    Differences differences;
+    for (const wire::Difference& difference : reply.message.differences()) differences.push_back(decode(difference));
+    return differences;
   }
 
   void goBack(Remote& remote, const Progress& progress) {
@@ -122,6 +149,25 @@ Result<std::vector<Datum>> Stepper::tryNode(NodeId node, const std::vector<Datum
   const Result<Reply> reply = session_->query(question, progress);
   if (!reply) return fail(reply.error());
   return decode(reply->message.data(), reply->memory);
+}
+
+Result<Differences> Stepper::differencesFrom(Stepper& reference, std::span<const ComparedValues> values,
+                                             const Progress& progress) {
+  Differences differences;
+  if (session_->sharesProcessWith(*reference.session_)) {
+    const auto talk = [&](Remote& remote) {
+      differences = session_->compare(remote, *reference.session_, values, progress);
+    };
+    return session_->connection.call(session_->config, progress, talk).map([&] { return std::move(differences); });
+  }
+  for (const ComparedValues& pair : values) {
+    const Result<Datum> expected = reference.value(pair.reference, progress);
+    const Result<Datum> got = value(pair.actual, progress);
+    if (progress.cancelled()) return cancelled();
+    std::optional<Difference>& difference = differences.emplace_back();
+    if (expected && got) difference = differenceBetween(*expected, *got, pair.tolerance, pair.leastScale);
+  }
+  return differences;
 }
 
 }  // namespace onnxscope

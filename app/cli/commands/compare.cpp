@@ -33,7 +33,8 @@ CompareRequest compareRequest(Options options) {
                          .config = configs.back(),
                          .referenceConfig = configs.front(),
                          .savedOutputs = options.expected,
-                         .tolerance = options.tolerance};
+                         .tolerance = options.tolerance,
+                         .wantsEveryOwnError = false};
   const bool generates = options.feeds.empty() || options.generate;
   if (!options.against.empty()) {
     // The first of two providers goes with the first of two models.

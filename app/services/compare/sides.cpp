@@ -75,6 +75,10 @@ std::optional<Datum> Sides::steppedActual(ValueId id, const Progress& progress) 
   return Experiment::optional(actual->value(id, progress));
 }
 
+double Sides::toleranceAt(ValueId id) const {
+  return request.tolerance.value_or(std::max(tolerances.of(id), referenceTolerances.of(counterpart(id))));
+}
+
 // A tensor may hold nothing but rounding, which its values cannot show, though its operator can. Runtimes approximate
 // the tails of some functions only to a distance, and one sum may cancel to other remainders on another runtime.
 double Sides::leastScaleOf(ValueId id) const {
@@ -92,8 +96,25 @@ double Sides::leastScaleOf(ValueId id) const {
 // Runs are given one order, but saved outputs cannot be run again.
 Difference Sides::differenceAt(ValueId id, const ValuePair& pair) const {
   const ValuePair ordered = isSaved() ? inOneOrder(model(), id, pair) : pair;
-  const double rounding = std::max(tolerances.of(id), referenceTolerances.of(counterpart(id)));
-  return differenceBetween(ordered.reference, ordered.actual, request.tolerance.value_or(rounding), leastScaleOf(id));
+  return differenceBetween(ordered.reference, ordered.actual, toleranceAt(id), leastScaleOf(id));
+}
+
+std::vector<std::optional<Difference>> Sides::steppedDifferences(std::span<const ValueId> ids,
+                                                                 const Progress& progress) const {
+  if (!isSaved()) {
+    std::vector<ComparedValues> pairs;
+    for (const ValueId id : ids) pairs.push_back({id, counterpart(id), toleranceAt(id), leastScaleOf(id)});
+    auto differences = Experiment::optional(actual->differencesFrom(*reference, pairs, progress));
+    return differences ? std::move(*differences) : std::vector<std::optional<Difference>>(ids.size());
+  }
+  std::vector<std::optional<Difference>> differences;
+  for (const ValueId id : ids) {
+    const std::optional<Datum> expected = steppedReference(id, progress);
+    const std::optional<Datum> got = expected ? steppedActual(id, progress) : std::nullopt;
+    std::optional<Difference>& difference = differences.emplace_back();
+    if (got) difference = differenceAt(id, {*expected, *got});
+  }
+  return differences;
 }
 
 std::map<ValueId, ValuePair> Sides::pairOutputs(const Model& ran, const NamedData& ofReference,

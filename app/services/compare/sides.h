@@ -23,6 +23,9 @@ struct Sides {
   std::optional<Datum> steppedReference(ValueId id, const Progress& progress) const;
   std::optional<Datum> steppedActual(ValueId id, const Progress& progress) const;
   Difference differenceAt(ValueId id, const ValuePair& pair) const;
+  // Of values that were stepped through. Nothing for one that a side does not have.
+  std::vector<std::optional<Difference>> steppedDifferences(std::span<const ValueId> ids,
+                                                            const Progress& progress) const;
   // The outputs of two whole runs, paired.
   std::map<ValueId, ValuePair> pairOutputs(const Model& ran, const NamedData& reference, const NamedData& actual) const;
 
@@ -41,6 +44,7 @@ struct Sides {
   std::map<ValueId, ValuePair> fromWholeRuns;  // These come before what stepping gives.
 
  private:
+  double toleranceAt(ValueId id) const;
   double leastScaleOf(ValueId id) const;
 
   std::vector<ValueId> counterparts_;
@@ -64,8 +68,9 @@ AccuracyMeter meterFor(const Sides& sides, const Experiment& experiment);
 void measureSamples(Sides& sides, AccuracyMeter& meter, Comparison& comparison);
 void findCulprits(const Sides& sides, const Experiment& experiment, AccuracyMeter& meter, Comparison& comparison);
 
-// Compares every node that both sides have stepped through.
-std::vector<NodeDifference> traceNodes(const Sides& sides, const Experiment& experiment);
+// Compares every node that both sides have stepped through. Without `everyOwnError`, a node that agrees is not run
+// again on the reference's inputs.
+std::vector<NodeDifference> compareSteppedNodes(const Sides& sides, const Experiment& experiment, bool everyOwnError);
 
 // For a difference that stepping does not show: compares the values that whole runs can give as extra outputs, as
 // far as the first that differs. Empty if asking for them makes the difference go away.

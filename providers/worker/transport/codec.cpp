@@ -310,4 +310,35 @@ void update(StepState& state, const wire::State& change, const Numbering& number
   if (change.has_failure()) state.failure = decodeFailure(change.failure(), numbering);
 }
 
+wire::Difference encode(const std::optional<Difference>& difference) {
+  wire::Difference out;
+  if (!difference) return out;
+  out.set_is_known(true);
+  out.set_mismatch(difference->mismatch);
+  out.set_tolerance(difference->tolerance);
+  out.set_count(difference->count);
+  out.set_beyond(difference->beyond);
+  out.set_nan_in_both(difference->nanInBoth);
+  out.set_worst_relative(difference->worstRelative);
+  out.set_worst_absolute(difference->worstAbsolute);
+  assign(out.mutable_worst_index(), difference->worstIndex);
+  out.set_expected(difference->expected);
+  out.set_actual(difference->actual);
+  return out;
+}
+
+std::optional<Difference> decode(const wire::Difference& difference) {
+  if (!difference.is_known()) return {};
+  return Difference{.mismatch = difference.mismatch(),
+                    .tolerance = difference.tolerance(),
+                    .count = difference.count(),
+                    .beyond = difference.beyond(),
+                    .nanInBoth = difference.nan_in_both(),
+                    .worstRelative = difference.worst_relative(),
+                    .worstAbsolute = difference.worst_absolute(),
+                    .worstIndex = {difference.worst_index().begin(), difference.worst_index().end()},
+                    .expected = difference.expected(),
+                    .actual = difference.actual()};
+}
+
 }  // namespace onnxscope

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "core/platform/channel.h"
+#include "core/tensor/difference.h"
 #include "providers/api/config.h"
 #include "providers/api/step.h"
 #include "providers/worker/transport/numbering.h"
@@ -53,5 +54,7 @@ wire::Command encode(const StepCommand& command, const Numbering& numbering);
 StepCommand decode(const wire::Command& command, const Numbering& numbering);
 wire::State encode(const StepState& state, const Numbering& numbering);
 void update(StepState& state, const wire::State& change, const Numbering& numbering);
+wire::Difference encode(const std::optional<Difference>& difference);
+std::optional<Difference> decode(const wire::Difference& difference);
 
 }  // namespace onnxscope

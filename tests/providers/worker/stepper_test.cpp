@@ -7,6 +7,7 @@
 #include "core/model/load.h"
 #include "core/model/tensor_proto.h"
 #include "core/tensor/difference.h"
+#include "providers/api/runtime_choice.h"
 #include "tests/providers/worker/fixtures.h"
 #include "tests/support/paths.h"
 
@@ -255,6 +256,35 @@ class StepperTest : public QObject {
     QCOMPARE(value("a"), floats({2, 4}));
     QCOMPARE(go({Kind::Over}), "d");
     QCOMPARE(state().done.size(), 3);
+  }
+
+  void comparesWithAnotherStepper_data() {
+    QTest::addColumn<bool>("sharesProcess");
+    QTest::newRow("in one process") << true;
+    QTest::newRow("in two") << false;
+  }
+
+  void comparesWithAnotherStepper() {
+    QFETCH(bool, sharesProcess);
+    startChain(0);
+    go({.until = node("b")});
+    const ProviderConfig config{.provider = "eigen",
+                                .runtimeLibrary = sharesProcess ? "" : std::string(bundledLibrary)};
+    Stepper reference(worker_, model_, {{"x", floats({1, 3})}}, config);
+    VERIFY_OK(reference.advance({}));
+    kill(worker_.processId(), SIGKILL);
+    siginfo_t end{};
+    waitid(P_PID, worker_.processId(), &end, WEXITED | WNOWAIT);
+
+    const auto pair = [&](const char* name, double tolerance) {
+      return ComparedValues{model_->findValue(name), model_->findValue(name), tolerance};
+    };
+    const auto differences =
+        stepper_->differencesFrom(reference, std::array{pair("a", 1e-3), pair("b", 1), pair("d", 1)});
+    VERIFY_OK(differences);
+    QCOMPARE(differences->at(0).value().text(), "1 of 2 elements differs, at [1]: 4 instead of 6");
+    QCOMPARE(differences->at(1).value().text(), "equal within 2");
+    QVERIFY(!differences->at(2));
   }
 
   void findsTheNodeThatCrashes() {
