@@ -1,7 +1,6 @@
 #include "app/services/reduce.h"
 
-#include <sstream>
-
+#include "app/services/common/essence.h"
 #include "app/services/common/minimize.h"
 #include "app/services/common/nan.h"
 #include "app/services/reduce/private_data.h"
@@ -18,30 +17,6 @@ namespace {
 
 using Nodes = std::vector<NodeId>;
 using Stage = RunFailure::Stage;
-
-// Among the last words of a crash, a driver's warnings depend on how long the process has lived.
-std::string withoutWarnings(std::string message) {
-  constexpr std::string_view lead = " Its last words: ";
-  const size_t start = message.find(lead);
-  if (start == message.npos) return message;
-  std::istringstream words(message.substr(start + lead.size()));
-  message.resize(start);
-  for (std::string line; std::getline(words, line);) {
-    if (!line.starts_with("Warning: ")) message += line;
-  }
-  return message;
-}
-
-// A message without what changes from one session to the next: the model's path, and the serial numbers that runtimes
-// give their own nodes ("Reshape_123").
-std::string essenceOf(std::string_view message) {
-  if (const size_t failed = message.find(" failed:"); failed != message.npos && message.starts_with("Load model from"))
-    message.remove_prefix(failed + std::string_view(" failed:").size());
-  std::string essence;
-  for (const char c : withoutWarnings(std::string(message)))
-    if (!(essence.ends_with('_') && c >= '0' && c <= '9')) essence += c;
-  return essence;
-}
 
 // The nodes of the main graph that are connected to `centre`, nearest first.
 Nodes byDistanceFrom(const Model& model, NodeId centre) {
@@ -71,6 +46,24 @@ Nodes byDistanceFrom(const Model& model, NodeId centre) {
   return order;
 }
 
+// Follows a NaN back from an output, to a node of the main graph that gives one but reads none from another node.
+NodeId sourceOfNan(const Model& model, const StepState& stepped) {
+  const auto producerOfNan = [&](std::span<const ValueId> values) {
+    for (const ValueId id : values) {
+      const auto seen = stepped.observed.find(id);
+      if (seen != stepped.observed.end() && seen->second.nans > 0 && model.producer(id)) return model.producer(id);
+    }
+    return NodeId{};
+  };
+  NodeId source;
+  for (NodeId earlier = producerOfNan(model.mainGraph().outputs); earlier;) {
+    source = earlier;
+    earlier = producerOfNan(model.node(source).inputs);
+    if (!earlier) earlier = producerOfNan(model.captures(source));
+  }
+  return source;
+}
+
 class Reducer {
  public:
   Reducer(Worker& worker, const ReduceRequest& request, const Progress& progress)
@@ -80,8 +73,7 @@ class Reducer {
     findSymptom();
     experiment_.report("Recording the values");
     cutter_.emplace(model_, request_.feeds, request_.config, experiment_);
-    cutter_->stepped();
-    const Nodes start = startingNodes();
+    const Nodes start = startingNodes(placeOfSymptom(cutter_->stepped()));
     minimize(start, [&](const Nodes& nodes) { return tryNodes(nodes); });
 
     Reduction reduction{.config = request_.config,
@@ -166,9 +158,15 @@ class Reducer {
     return false;
   }
 
+  // None if that is not known.
+  NodeId placeOfSymptom(const StepState& stepped) const {
+    if (failure_) return outermost(*model_, failure_->node);
+    return symptom_.kind == Symptom::Kind::Nan ? sourceOfNan(*model_, stepped) : NodeId{};
+  }
+
   // A fault is mostly near where it shows, and small pieces are quick to try: grow from there until one has it.
-  Nodes startingNodes() {
-    const Nodes near = byDistanceFrom(*model_, outermost(*model_, failure_ ? failure_->node : NodeId{}));
+  Nodes startingNodes(NodeId centre) {
+    const Nodes near = byDistanceFrom(*model_, centre);
     for (size_t count = 1; count <= near.size(); count = std::max(std::min(2 * count, near.size()), count + 1)) {
       Nodes nodes(near.begin(), near.begin() + static_cast<ptrdiff_t>(count));
       if (tryNodes(nodes)) return nodes;

@@ -6,6 +6,7 @@
 namespace onnxscope {
 
 inline constexpr std::string_view killedPhrase = "was killed, perhaps by the system for lack of memory";
+inline constexpr std::string_view lastWordsLead = " Its last words: ";
 
 // For a runtime's process that has ended in mid-call.
 std::string crashText(const ExitStatus& status, const std::string& lastWords);

@@ -43,11 +43,8 @@ Verdict reduceCommand(const Options& options) {
   const ReduceRequest request{inputs.model, options.provider(), feeds.data, options.randomWeights};
   const Reduction reduction = orThrow(reduceModel(worker, request, terminal::progress()));
   orThrow(files.write(reduction, terminal::progress()));
-  if (options.json) {
-    printJson(reductionJson(reduction, files, feeds));
-  } else {
-    printReduction(reduction, files);
-  }
+  reportResult(
+      options, [&] { return reductionJson(reduction, files, feeds); }, [&] { printReduction(reduction, files); });
   return Verdict::Clean;
 }
 

@@ -9,6 +9,7 @@
 #include "core/model/own_files.h"
 #include "core/model/save.h"
 #include "core/platform/atomic_file.h"
+#include "core/platform/python.h"
 #include "core/tensor/npy.h"
 #include "providers/api/capabilities.h"
 #include "providers/api/python_scripts.h"
@@ -48,6 +49,24 @@ Result<> checkWrittenByReduce(const std::string& script, const std::string& feed
   return check(script, "script").and_then([&] { return check(feeds, "feeds"); });
 }
 
+bool needsNamedPython(const ProviderConfig& config) {
+  const Capabilities& capabilities = capabilitiesOf(config);
+  return capabilities.isInPython && !capabilities.pythonScript && !namedPython().empty();
+}
+
+// The script runs in the folder of its files, so other paths are absolute.
+std::vector<std::string> commandToRun(const ProviderConfig& config, const std::string& model,
+                                      const std::string& feeds) {
+  std::vector<std::string> command{"onnxscope", "run", model, "--feed", feeds, "--provider", config.spec()};
+  if (!config.fallback) command.emplace_back("--no-fallback");
+  if (needsNamedPython(config)) command.insert(command.end(), {"--python", userPython().value_or(namedPython())});
+  if (!config.customOpLibrary.empty())
+    command.insert(command.end(), {"--custom-op-library", fs::absolute(config.customOpLibrary)});
+  for (const auto& [key, value] : config.options)
+    command.insert(command.end(), {"--provider-option", fmt::format("{}={}", key, value)});
+  return command;
+}
+
 }  // namespace
 
 std::string Reduction::headline() const {
@@ -68,9 +87,11 @@ std::string Reduction::privacyText() const {
   }
   sentences.emplace_back("Names, shapes and the settings of standard operators are yours.");
   if (keptNotes)
-    sentences.emplace_back("The fault needs your model's doc strings and metadata, so they are in it too.");
+    sentences.emplace_back("Any doc strings and metadata are in it too, since the fault did not show without them.");
   if (!config.customOpLibrary.empty()) sentences.emplace_back("The script has the path of your custom operators.");
   if (!config.providerLibrary.empty()) sentences.emplace_back("The script has the path of your plugin.");
+  if (config.device.ends_with(".py")) sentences.emplace_back("The script has the path of your provider.");
+  if (needsNamedPython(config)) sentences.emplace_back("The script has the path of your Python.");
   if (!config.options.empty()) sentences.emplace_back("The script has your provider options.");
   return joined(sentences, " ");
 }
@@ -78,9 +99,8 @@ std::string Reduction::privacyText() const {
 std::string Reduction::python(const std::string& modelFile, const std::string& feedsFile) const {
   const auto script = capabilitiesOf(config).pythonScript;
   if (!script) {
-    std::vector<std::string> command{"onnxscope", "run", modelFile, "--feed", feedsFile, "--provider", config.spec()};
-    if (!config.fallback) command.emplace_back("--no-fallback");
-    return fmt::format("import subprocess\n\nsubprocess.run({}, check=True)\n", pythonList(command));
+    return fmt::format("import subprocess\n\nsubprocess.run({}, check=True)\n",
+                       pythonList(commandToRun(config, modelFile, feedsFile)));
   }
   std::string text = script(config, modelFile, feedsFile);
   if (symptom.kind == Symptom::Kind::Nan)

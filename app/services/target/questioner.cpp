@@ -4,6 +4,7 @@
 #include <cctype>
 #include <sstream>
 
+#include "app/services/common/essence.h"
 #include "app/services/partitions.h"
 #include "app/services/target/reasons.h"
 #include "core/base/text.h"

@@ -1,8 +1,6 @@
 #include "app/services/target/reasons.h"
 
 #include <algorithm>
-#include <cctype>
-#include <sstream>
 
 #include "core/diagnose/runtime_gist.h"
 
@@ -86,16 +84,6 @@ std::string reasonIn(std::string_view message) {
   std::string_view sentence = authorsSentence(message);
   sentence = sentence.substr(0, sentence.find_last_not_of(".! ") + 1);
   return sentence.empty() ? "" : "it says \"" + runtimeGist(sentence) + '"';
-}
-
-std::string essenceOfRefusal(std::string_view message) {
-  const auto isLetterOrStop = [](unsigned char c) { return std::isalpha(c) || c == ',' || c == ':'; };
-  std::istringstream words{std::string(message.substr(0, message.find(" Its last words")))};
-  std::string essence;
-  for (std::string word; words >> word;) {
-    if (std::ranges::all_of(word, isLetterOrStop)) essence += word + ' ';
-  }
-  return essence;
 }
 
 }  // namespace onnxscope::target

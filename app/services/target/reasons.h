@@ -10,7 +10,5 @@ namespace onnxscope::target {
 bool lacksOperator(std::string_view message);
 // In plain words, to read after "because". Empty if the message gives no reason.
 std::string reasonIn(std::string_view message);
-// Its words without names, paths and numbers: the same for one refusal in any piece of a model.
-std::string essenceOfRefusal(std::string_view message);
 
 }  // namespace onnxscope::target

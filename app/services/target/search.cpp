@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <functional>
 
+#include "app/services/common/essence.h"
 #include "app/services/target/reasons.h"
 #include "app/services/target/remedies.h"
 #include "core/feeds/input_type.h"

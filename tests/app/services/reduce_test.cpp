@@ -4,6 +4,7 @@
 #include "core/model/editor.h"
 #include "core/model/load.h"
 #include "core/model/onnx_library.h"
+#include "core/model/save.h"
 #include "core/shapes/infer.h"
 #include "core/tensor/npy.h"
 #include "tests/support/models.h"
@@ -153,6 +154,35 @@ class ReduceTest : public QObject {
     QVERIFY(ort.find("ORT_DISABLE_TELEMETRY") < ort.find("import onnxruntime"));
     const std::string openVino = Reduction{.config = {.provider = "openvino"}}.python("m.onnx", "m.npz");
     QVERIFY(openVino.find("openvino_telemetry") < openVino.find("import openvino"));
+  }
+
+  void theScriptHasTheOptionsOfAProviderInPython() {
+    const Reduction reduction{.config = {.provider = "opencv", .options = {{"engine", "new"}}}};
+    QVERIFY(reduction.python("m.onnx", "m.npz").find(R"("--provider-option", "engine=new")") != std::string::npos);
+  }
+
+  void goesStraightToTheSourceOfANan() {
+    std::string body = "[unread] aside = Log(v1)\n";
+    for (int i = 0; i < 200; ++i) body += fmt::format("[n{}] v{} = {}(v{})\n", i, i + 1, i == 101 ? "Sqrt" : "Neg", i);
+    const ModelPtr model = modelFromText("g (float[4] v0) => (float[4] v200) {" + body + '}');
+    const Reduction reduction = reduceModel(worker_, {model, {}, {{"v0", rampFeeds.at("x")}}}).value();
+    QCOMPARE(namesIn(reduction), "n101 ");
+    QVERIFY(reduction.trials <= 2);
+  }
+
+  void reducesWhatOpenVinoRefusesInAFile() {
+    const Scratch folder;
+    const std::string path = folder.path("m.onnx");
+    VERIFY_OK(saveModel(*modelFromText(R"(g (float[2, 2] x) => (float y) {
+      [before] a = Relu(x)
+      [refused] b = Det(a)
+      [after] y = Neg(b) })"),
+                        path));
+    const NamedData feeds{{"x", Tensor::of<float>({2, 2}, {1, 2, 3, 4})}};
+    const Reduction reduction =
+        reduceModel(worker_, {loadModel(path).value(), {.provider = "openvino"}, feeds}).value();
+    QCOMPARE(namesIn(reduction), "refused ");
+    QVERIFY(!reduction.keptNotes);
   }
 
   void reducesAFailureToLoad() {
