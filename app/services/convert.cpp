@@ -17,8 +17,8 @@ namespace onnxscope {
 namespace {
 
 using convert::Baseline;
+using convert::BatchOutcome;
 using convert::Bench;
-using convert::Measurement;
 
 constexpr size_t mostCalibrationSamples = 256;
 constexpr size_t mostTuningSamples = 8;
@@ -103,7 +103,7 @@ class ConversionJob {
         request_.to == ElementType::Int8 ? convert::convertToInt8(task) : convert::convertToFloat16(task);
     result_.hadCandidates = candidate.hadCandidates;
     if (!candidate.model) return;
-    const Measurement whole = runWhole(candidate);
+    const BatchOutcome whole = runWhole(candidate);
     result_.steps = candidate.steps;
     result_.after.weightBytes = weightBytes(*candidate.model);
     result_.cautions.insert(result_.cautions.end(), candidate.cautions.begin(), candidate.cautions.end());
@@ -111,24 +111,24 @@ class ConversionJob {
     addCautions();
   }
 
-  Measurement runWhole(convert::Candidate& candidate) {
+  BatchOutcome runWhole(convert::Candidate& candidate) {
     const auto measure = [&](const ModelPtr& model) {
       return bench_.measure(model, test_, Bench::Mode::Timed, "Testing the result");
     };
-    Measurement whole = measure(candidate.model);
-    if (whole.outcome.failure && whole.outcome.parts == 1) {
+    BatchOutcome whole = measure(candidate.model);
+    if (whole.failure && whole.parts == 1) {
       const std::optional<Edit> workaround =
-          bench_.optimizerWorkaround(candidate.model, bench_.read(test_.samples, whole.outcome.failedRun));
+          bench_.optimizerWorkaround(candidate.model, bench_.read(test_.samples, whole.failedSample));
       if (!workaround) return whole;
       candidate.model = orThrow(workaround->apply(candidate.model, bench_.quiet()));
       candidate.steps.push_back({workaround->title + ", or the runtime's optimiser would fail", 1});
       whole = measure(candidate.model);
     }
     // A busy moment must not make int8 look slower than it is.
-    const bool looksSlow = request_.to == ElementType::Int8 && whole.outcome.seconds > test_.seconds;
-    if (looksSlow && !whole.outcome.failure && whole.outcome.parts == 1) {
-      result_.before.seconds = std::min(test_.seconds, measure(request_.model).outcome.seconds);
-      whole.outcome.seconds = std::min(whole.outcome.seconds, measure(candidate.model).outcome.seconds);
+    const bool looksSlow = request_.to == ElementType::Int8 && whole.seconds > test_.seconds;
+    if (looksSlow && !whole.failure && whole.parts == 1) {
+      result_.before.seconds = std::min(test_.seconds, measure(request_.model).seconds);
+      whole.seconds = std::min(whole.seconds, measure(candidate.model).seconds);
     }
     return whole;
   }
@@ -151,38 +151,38 @@ class ConversionJob {
     return true;
   }
 
-  bool runs(const Model& model, const Measurement& measured) {
+  bool runs(const Model& model, const BatchOutcome& measured) {
     const bool isDefault =
         request_.config.optimization == Optimization::Default && request_.config.disabledPasses.empty();
     const std::string how = isDefault ? " with default optimisation" : "";
-    const auto& failure = measured.outcome.failure;
+    const auto& failure = measured.failure;
     if (!prove("Loads and runs" + how, "Does not run" + how, failure ? "It " + failureText(model, *failure) : ""))
       return false;
-    if (measured.outcome.parts > 1)
-      result_.proof.steps.back().detail = fmt::format("In {} parts, to save memory", measured.outcome.parts);
+    if (measured.parts > 1)
+      result_.proof.steps.back().detail = fmt::format("In {} parts, to save memory", measured.parts);
     return true;
   }
 
-  bool staysFinite(const convert::Candidate& candidate, const Measurement& stepped) {
+  bool staysFinite(const convert::Candidate& candidate, const BatchOutcome& stepped) {
     const Model& model = *candidate.model;
     std::vector<std::string> names;
-    for (const NodeId id : stepped.outcome.madeNonFinite)
+    for (const NodeId id : stepped.madeNonFinite)
       if (!candidate.nonFiniteInOriginal.contains(id)) names.push_back(model.displayName(id));
     overflowsOnTest_ = !names.empty();
-    if (const auto& failure = stepped.outcome.failure)
+    if (const auto& failure = stepped.failure)
       return prove({}, "Does not run node by node", "It " + failureText(model, *failure));
     return prove("Has no overflow when every node rounds to float16", "Overflows when every node rounds to float16",
                  names.empty() ? "" : "At " + listed(names, "and", 3));
   }
 
   // False if the model must not be used.
-  bool judge(const convert::Candidate& candidate, const Measurement& whole) {
+  bool judge(const convert::Candidate& candidate, const BatchOutcome& whole) {
     if (!passesChecker(*candidate.model)) return false;
     if (!runs(*candidate.model, whole)) return false;
-    result_.after.seconds = whole.outcome.seconds;
+    result_.after.seconds = whole.seconds;
     result_.accuracy = whole.accuracy;
     if (request_.to == ElementType::Float16) {
-      const Measurement stepped =
+      const BatchOutcome stepped =
           bench_.measure(candidate.model, test_, Bench::Mode::Stepped, "Testing it in true float16");
       if (!staysFinite(candidate, stepped)) return false;
       if (stepped.accuracy.snrDb() < whole.accuracy.snrDb()) result_.accuracy = stepped.accuracy;

@@ -67,9 +67,9 @@ class Restorer {
     };
     const Measurement onProvider = meter_.measure({candidate.model, request_.config}, stage, check);
     if (const auto& failed = onProvider.failure) {
-      const std::string& sample = request_.samples.name(failed->sample);
-      if (failed->isOfReference) refuse("the original fails on {}: {}", sample, failed->failure.message);
-      candidate.failure = fmt::format("It fails on {}: {}", sample, failed->failure.message);
+      const std::string& sample = request_.samples.name(onProvider.failedSample);
+      if (onProvider.referenceFailed) refuse("the original fails on {}: {}", sample, failed->message);
+      candidate.failure = fmt::format("It fails on {}: {}", sample, failed->message);
     }
     candidate.accuracy = onProvider.accuracy;
     const bool isUnchanged = candidate.model == request_.converted;

@@ -43,7 +43,7 @@ ProofStep proveSamplesAgree(Worker& worker, const ProofRequest& request, const P
     if (!difference.empty()) difference += "; for " + meter.samples().name(sample);
   };
   const Measurement measurement = meter.measure({request.edited, request.config}, "Comparing on the samples", visit);
-  if (measurement.failure) return {title, Outcome::Skipped, measurement.failure->failure.message};
+  if (measurement.failure) return {title, Outcome::Skipped, measurement.failure->message};
   if (measurement.accuracy.empty()) return {title, Outcome::Skipped, "No output of numbers is in both"};
   if (difference.empty()) {
     return {

@@ -78,7 +78,9 @@ Measurement AccuracyMeter::measure(const ConfiguredModel& measured, std::string_
     const NamedData fed = feeds(sample);
     const RunResult actual = expected.failure ? expected : experiment_.run(measured.model, fed, measured.config);
     if (actual.failure) {
-      result.failure = {.sample = sample, .failure = *actual.failure, .isOfReference = expected.failure.has_value()};
+      result.failure = actual.failure;
+      result.failedSample = sample;
+      result.referenceFailed = expected.failure.has_value();
       break;
     }
     result.accuracy.add(fed, expected.outputs, actual.outputs);

@@ -1,8 +1,8 @@
 #pragma once
 
 #include "app/services/common/experiment.h"
+#include "app/services/common/measurement.h"
 #include "app/services/compare/ports.h"
-#include "core/feeds/model_accuracy.h"
 #include "core/feeds/samples.h"
 
 namespace onnxscope {
@@ -10,17 +10,6 @@ namespace onnxscope {
 struct ConfiguredModel {
   ModelPtr model;
   ProviderConfig config;
-};
-
-struct Measurement {
-  struct Failure {
-    size_t sample = 0;
-    RunFailure failure;
-    bool isOfReference = false;
-  };
-
-  ModelAccuracy accuracy;
-  std::optional<Failure> failure;  // The first, after which no sample is run.
 };
 
 // Holds a model, and any that is edited from it, against a reference over a set of samples. The reference's outputs

@@ -74,7 +74,7 @@ void measureSamples(Sides& sides, AccuracyMeter& meter, Comparison& comparison) 
   Measurement measurement = meter.measure({request.model, request.config}, "Running the samples", visit);
   comparison.samples = request.samples;
   if (measurement.failure) {
-    comparison.sample = measurement.failure->sample;
+    comparison.sample = measurement.failedSample;
   } else if (!measurement.accuracy.empty()) {
     const bool allDiffer = comparison.differingSamples == static_cast<int64_t>(meter.samples().size());
     if (allDiffer) comparison.sample = measurement.accuracy.worstSample();

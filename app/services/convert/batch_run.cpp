@@ -67,7 +67,7 @@ class BatchRunner {
         const double done =
             static_cast<double>(first) + static_cast<double>(part * count + i) / static_cast<double>(parts_.size());
         progress_.report(batch_.stage, done / static_cast<double>(batch_.count));
-        outcome_.failedRun = first + i;
+        outcome_.failedSample = first + i;
         runPart(part, live[i], batch_.isTimed && first + i == 0);
         if (outcome_.failure) return;
         if (part + 1 == parts_.size()) finish(first + i, feeds[i], std::exchange(live[i], {}));

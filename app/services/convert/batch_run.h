@@ -2,6 +2,7 @@
 
 #include <set>
 
+#include "app/services/common/measurement.h"
 #include "core/shapes/shapes.h"
 #include "providers/worker/worker.h"
 
@@ -24,9 +25,8 @@ struct BatchRun {
   bool isTimed = false;
 };
 
-struct BatchOutcome {
-  std::optional<RunFailure> failure;  // The runs end at the first.
-  size_t failedRun = 0;
+// Its accuracy is left to whoever has the outputs to hold the runs against.
+struct BatchOutcome : Measurement {
   double seconds = 0;
   std::set<NodeId> madeNonFinite;  // When stepping: the nodes that made NaN or Inf out of finite numbers.
   size_t parts = 1;

@@ -46,7 +46,7 @@ BatchRun Bench::batchOn(const ModelPtr& model, const Samples& samples, std::stri
 void Bench::refuseIfFailed(const BatchRun& batch, const BatchOutcome& outcome, const Samples& samples) const {
   if (!outcome.failure) return;
   const std::string sample =
-      samples.areGenerated() ? "generated values" : "the sample " + samples.name(outcome.failedRun % samples.size());
+      samples.areGenerated() ? "generated values" : "the sample " + samples.name(outcome.failedSample % samples.size());
   refuse("The model must run before it can be converted. On {} it {}", sample,
          failureText(*batch.model, *outcome.failure));
 }
@@ -71,16 +71,17 @@ Baseline Bench::baselineOf(const Samples& samples, bool isTimed) const {
   return baseline;
 }
 
-Measurement Bench::measure(const ModelPtr& model, const Baseline& baseline, Mode mode, std::string stage) const {
-  Measurement measured;
+BatchOutcome Bench::measure(const ModelPtr& model, const Baseline& baseline, Mode mode, std::string stage) const {
+  ModelAccuracy accuracy;
   BatchRun batch = batchOn(model, baseline.samples, std::move(stage));
   batch.isTimed = mode == Mode::Timed;
   batch.steps = mode == Mode::Stepped;
   batch.finish = [&](size_t index, const NamedData& feeds, const NamedData& outputs) {
-    measured.accuracy.add(feeds, baseline.outputs[index], outputs);
+    accuracy.add(feeds, baseline.outputs[index], outputs);
   };
-  measured.outcome = runBatch(worker_, batch, progress_);
-  return measured;
+  BatchOutcome outcome = runBatch(worker_, batch, progress_);
+  outcome.accuracy = std::move(accuracy);
+  return outcome;
 }
 
 std::optional<Edit> Bench::optimizerWorkaround(const ModelPtr& model, NamedData feeds) const {
@@ -137,7 +138,7 @@ std::vector<double> Bench::harmsOf(const RoundingProbe& probe, const Baseline& b
     const BatchOutcome outcome = runBatch(worker_, batch, progress_);
     for (size_t i = 0; i < ranges.size(); ++i) {
       const bool hasFailed =
-          outcome.failure && outcome.failure->stage == RunFailure::Stage::Run && outcome.failedRun / samples == i;
+          outcome.failure && outcome.failure->stage == RunFailure::Stage::Run && outcome.failedSample / samples == i;
       ranges[i].harm = hasFailed ? 1 : std::min(accuracies[i].noiseShare(), 1.0);
       std::fill_n(&harms[ranges[i].first], ranges[i].count, ranges[i].harm / static_cast<double>(ranges[i].count));
     }

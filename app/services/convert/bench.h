@@ -13,11 +13,6 @@ struct Baseline {
   double seconds = 0;
 };
 
-struct Measurement {
-  ModelAccuracy accuracy;
-  BatchOutcome outcome;
-};
-
 // Runs models on the samples of one conversion. Each function throws an Error if it cannot, or when cancelled.
 class Bench {
  public:
@@ -32,7 +27,7 @@ class Bench {
 
   // Leaves out the last samples if their outputs would take too much memory. Refuses an original that fails.
   Baseline baselineOf(const Samples& samples, bool isTimed) const;
-  Measurement measure(const ModelPtr& model, const Baseline& baseline, Mode mode, std::string stage) const;
+  BatchOutcome measure(const ModelPtr& model, const Baseline& baseline, Mode mode, std::string stage) const;
   // The edit that gets a failing model past a fault of the runtime's optimiser, if that is why it fails.
   std::optional<Edit> optimizerWorkaround(const ModelPtr& model, NamedData feeds) const;
   // For a model that computes what the original does.

@@ -50,8 +50,8 @@ class Float16Converter {
     constexpr double leastDecibels = 70;
     const auto [clamped, count] = float16::withClampedMasks(model_);
     if (count == 0) return;
-    const Measurement measured = bench_.measure(clamped, task_.tuning, Bench::Mode::Whole, "Clamping the masks");
-    if (measured.outcome.failure || measured.accuracy.snrDb() < leastDecibels) return;
+    const BatchOutcome measured = bench_.measure(clamped, task_.tuning, Bench::Mode::Whole, "Clamping the masks");
+    if (measured.failure || measured.accuracy.snrDb() < leastDecibels) return;
     model_ = clamped;
     result_.steps.push_back({"Clamp a mask to ±10,000", count});
   }
@@ -74,11 +74,11 @@ class Float16Converter {
 
   // False if the model is good, or nothing is known that would make it better.
   bool keepMore() {
-    const Measurement measured =
+    const BatchOutcome measured =
         bench_.measure(result_.model, task_.tuning, Bench::Mode::Stepped, "Trying it in true float16");
-    if (const auto& failure = measured.outcome.failure) return choice_->keep(failure->node, Reason::Refused);
+    if (const auto& failure = measured.failure) return choice_->keep(failure->node, Reason::Refused);
     bool hasChanged = false;
-    for (const NodeId id : measured.outcome.madeNonFinite) {
+    for (const NodeId id : measured.madeNonFinite) {
       if (!model_->contains(id) || result_.nonFiniteInOriginal.contains(id)) continue;
       for (const auto* values : {&model_->node(id).inputs, &model_->node(id).outputs})
         for (const ValueId value : *values)

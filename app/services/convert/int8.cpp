@@ -79,8 +79,8 @@ class Int8Converter {
   // Nothing if the model fails, which judging it will report.
   std::optional<ModelAccuracy> tryForms() {
     result_.model = int8::writeModel(plan_, forms_, *rounded_, bench_.progress());
-    Measurement measured = bench_.measure(result_.model, task_.tuning, Bench::Mode::Whole, "Trying it in int8");
-    return measured.outcome.failure ? std::nullopt : std::optional(std::move(measured.accuracy));
+    BatchOutcome measured = bench_.measure(result_.model, task_.tuning, Bench::Mode::Whole, "Trying it in int8");
+    return measured.failure ? std::nullopt : std::optional(std::move(measured.accuracy));
   }
 
   // The harms of one probe, whose work is about that of the model.
