@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <unordered_map>
 
+#include "core/base/cancelling.h"
 #include "core/base/guarded.h"
 #include "core/base/limits.h"
 #include "core/feeds/decoding/cache_pairs.h"
@@ -22,7 +23,9 @@ std::optional<int> growingAxis(const ValueShape& fed, const ValueShape& next) {
   for (int axis = 0; axis < std::ssize(*fed.shape); ++axis) {
     const Expr& before = (*fed.shape)[axis].expr;
     const Expr& after = (*next.shape)[axis].expr;
-    if (!before.constant() && before != after) (after.isKnown() ? differing : unknown).push_back(axis);
+    if (before.constant() || before == after) continue;
+    std::vector<int>& axes = after.isKnown() ? differing : unknown;
+    axes.push_back(axis);
   }
   if (differing.empty()) differing = unknown;
   return differing.size() == 1 ? std::optional(differing.front()) : std::nullopt;
@@ -118,7 +121,9 @@ class CostCounter {
       cost_.countedBodies[node.id] = body;
       const Cost& inner = graphCost(body, depth + 1).total;
       // A loop stacks what its body gives. The outputs of any other node are those of its body.
-      return ops::has(node, ops::Iterates) ? cost += inner : inner;
+      if (!ops::has(node, ops::Iterates)) return inner;
+      cost += inner;
+      return cost;
     }
     const ops::Description* description = ops::findDescription(node.domain, node.opType);
     if (description != nullptr && description->category != ops::Category::Layer) return cost;
@@ -203,7 +208,7 @@ class CostCounter {
       total.unsizedTensors = inputs.unsizedTensors;
     }
     for (const NodeId node : model_.sortedNodes(id)) {
-      if (progress_.cancelled()) throw cancelled().value();
+      throwIfCancelled(progress_);
       cost_.nodes[node.index] = nodeCost(model_.node(node), depth);
       total += cost_.nodes[node.index];
     }

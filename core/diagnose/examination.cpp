@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstdio>
 
+#include "core/base/cancelling.h"
 #include "core/base/text.h"
 #include "core/diagnose/checks/checks.h"
 
@@ -71,7 +72,7 @@ std::vector<NodeId> Examination::withFocusFirst(std::vector<NodeId> nodes) const
 }
 
 ShapesPtr Examination::infer(const Model& other, const InferenceOptions& options) const {
-  auto inferred = inferShapes(other, options, {.isCancelled = progress.isCancelled});
+  auto inferred = inferShapes(other, options, quietly(progress));
   if (!inferred) throw Cancelled{};
   return *inferred;
 }

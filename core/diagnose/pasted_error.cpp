@@ -1,6 +1,7 @@
 // A message from elsewhere is read in each way that could apply, the most telling first. Wherever it can, a reading
 // only works out the inputs that the message implies, and leaves the diagnosis to the usual checks.
 
+#include "core/base/trimmed.h"
 #include "core/diagnose/node_faults.h"
 #include "core/diagnose/pasted/paste.h"
 
@@ -37,7 +38,7 @@ Analysis firstExplanation(const pasted::Paste& paste) {
 }  // namespace
 
 Result<AnalysisPtr> explainPastedError(const Analysis& analysis, std::string_view message) {
-  if (message.find_first_not_of(" \t\r\n") == std::string_view::npos) return fail("The error message is empty");
+  if (trimmed(message).empty()) return fail("The error message is empty");
   const pasted::Paste paste(analysis, message);
   Analysis explained = firstExplanation(paste);
   Diagnostic& first = explained.diagnostics.front();

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "core/base/trimmed.h"
+
 namespace onnxscope {
 namespace {
 
@@ -23,10 +25,6 @@ std::string_view afterSignature(std::string_view text) {
 
 std::string runtimeGist(std::string_view message) {
   constexpr size_t longest = 400;
-  const auto trimmed = [](std::string_view text) {
-    text.remove_prefix(std::min(text.find_first_not_of(" \n"), text.size()));
-    return text.substr(0, text.find_last_not_of(" \n") + 1);
-  };
   std::string_view rest = trimmed(message);
   const size_t whole = rest.size();
   constexpr std::string_view loadFailed = " failed:";

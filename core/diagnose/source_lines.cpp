@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "core/base/numbers.h"
+#include "core/base/trimmed.h"
 
 namespace onnxscope {
 namespace {
@@ -11,8 +12,7 @@ constexpr size_t longestTrace = 1 << 16;
 constexpr size_t longestSourceText = 200;
 
 std::string sourceText(std::string_view text) {
-  text.remove_prefix(std::min(text.find_first_not_of(" \t"), text.size()));
-  text = text.substr(0, text.find_last_not_of(" \t\r") + 1);
+  text = trimmed(text);
   if (text.size() <= longestSourceText) return std::string(text);
   size_t end = longestSourceText;
   while (end > 0 && (static_cast<unsigned char>(text[end]) & 0xc0) == 0x80) --end;  // Not inside a character.

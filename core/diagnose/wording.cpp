@@ -158,7 +158,7 @@ std::vector<ValueId> feedsBehind(const Model& model, ValueId value) {
 }
 
 NodeId computingNode(const Model& model, ValueId value) {
-  for (int steps = model.nodeSlots(); value && model.producer(value) && steps > 0; --steps) {
+  for (int steps = model.nodeSlots(); model.producer(value) && steps > 0; --steps) {
     const Node& node = model.node(model.producer(value));
     if (!ops::has(node, ops::Rearranges | ops::Casts)) return node.id;
     value = node.input(0);

@@ -12,10 +12,4 @@ void compareGraphs(ModelDiff& diff, WeightComparer& weights);
 // Adds the shapes to the changes that were found, and finds stored shapes that contradict each other.
 void compareShapes(ModelDiff& diff, const Progress& progress);
 
-// "float32 [64, 3]", with the elements if they are few.
-std::string weightSummary(const Weight& weight);
-std::string attributeSummary(const Node& node, const Attribute& attribute);
-// "Conv(x, w, group=2)".
-std::string callSummary(const Model& model, const Node& node);
-
 }  // namespace onnxscope::diff

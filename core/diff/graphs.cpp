@@ -4,7 +4,9 @@
 #include "core/base/text.h"
 #include "core/diff/findings.h"
 #include "core/diff/skeleton.h"
+#include "core/model/queries.h"
 #include "core/model/schema.h"
+#include "core/model/summaries.h"
 
 namespace onnxscope::diff {
 namespace {
@@ -45,8 +47,6 @@ class Regions {
   std::set<std::pair<NodeId, ValueId>> reads_;
 };
 
-std::string valueName(const Model& model, ValueId id) { return id ? model.value(id).name : std::string(); }
-
 class GraphComparer {
  public:
   GraphComparer(ModelDiff& diff, WeightComparer& weights)
@@ -67,8 +67,11 @@ class GraphComparer {
         if (!pairs_.nodes.after(node)) listRemoved(before_.node(node));
     for (const GraphId id : after_.allGraphs()) {
       for (const NodeId node : after_.sortedNodes(id)) {
-        const NodeId former = pairs_.nodes.before(node);
-        former ? compareNode(before_.node(former), after_.node(node)) : listAdded(after_.node(node));
+        if (const NodeId former = pairs_.nodes.before(node)) {
+          compareNode(before_.node(former), after_.node(node));
+        } else {
+          listAdded(after_.node(node));
+        }
       }
       if (const GraphId former = pairs_.graphs.before(id)) compareGraph(before_.graph(former), after_.graph(id));
     }
@@ -131,10 +134,8 @@ class GraphComparer {
   // Leaving an attribute out is the same as giving it its default.
   static const Attribute* attributeOrDefault(const Model& model, const Node& node, const std::string& name) {
     if (const Attribute* given = node.attribute(name)) return given;
-    const OperatorSchema* schema = findSchema(model, node);
-    if (schema == nullptr) return nullptr;
-    const auto formal = std::ranges::find(schema->attributes, name, &FormalAttribute::name);
-    return formal != schema->attributes.end() && formal->defaultValue ? &*formal->defaultValue : nullptr;
+    const FormalAttribute* formal = formalAttribute(findSchema(model, node), name);
+    return formal && formal->defaultValue ? &*formal->defaultValue : nullptr;
   }
 
   // The defaults that have an entry for each axis, which schemas give only in words.
@@ -149,21 +150,21 @@ class GraphComparer {
   void compareAttributes(const Node& was, const Node& is, const ModelChange& place) {
     for (const Attribute& attribute : is.attributes)
       if (was.attribute(attribute.name) || !isUsualWindow(is, attribute))
-        compareAttribute(is, attributeOrDefault(before_, was, attribute.name), &attribute, place);
+        compareAttribute(attributeOrDefault(before_, was, attribute.name), &attribute, place);
     for (const Attribute& attribute : was.attributes)
       if (!is.attribute(attribute.name) && !isUsualWindow(was, attribute))
-        compareAttribute(is, &attribute, attributeOrDefault(after_, is, attribute.name), place);
+        compareAttribute(&attribute, attributeOrDefault(after_, is, attribute.name), place);
   }
 
-  void compareAttribute(const Node& node, const Attribute* was, const Attribute* is, ModelChange place) {
+  void compareAttribute(const Attribute* was, const Attribute* is, ModelChange place) {
     const auto formerGraph = [&](GraphId id) { return pairs_.graphs.before(id); };
     if (was && is && hashOfAttribute(*was, weights_) == hashOfAttribute(*is, weights_) &&
         std::ranges::equal(was->graphs, is->graphs, {}, {}, formerGraph))
       return;
     if (was && is && was->tensors.size() == 1 && is->tensors.size() == 1)
       place.move = weights_.move(*was->tensors.front(), *is->tensors.front());
-    addAt(std::move(place), Kind::Attribute, "attribute " + (is ? is : was)->name,
-          was ? attributeSummary(node, *was) : "", is ? attributeSummary(node, *is) : "");
+    addAt(std::move(place), Kind::Attribute, "attribute " + (is ? is : was)->name, was ? attributeSummary(*was) : "",
+          is ? attributeSummary(*is) : "");
   }
 
   void compareOutputs(const Node& was, const Node& is, const ModelChange& place) {
@@ -198,7 +199,8 @@ class GraphComparer {
     const WeightPtr old = dataOf(before_, was);
     const WeightPtr now = dataOf(after_, is);
     if (!old || weights_.areEqual(old, now) || !comparedWeights_.emplace(was, is).second) return;
-    isListedBefore_[was.index] = isListedAfter_[is.index] = true;
+    isListedBefore_[was.index] = true;
+    isListedAfter_[is.index] = true;
     place.inBefore = {before_.producer(was) ? before_.producer(was) : place.inBefore.node, was};
     place.inAfter = {after_.producer(is) ? after_.producer(is) : place.inAfter.node, is};
     place.move = weights_.move(*old, *now);

@@ -4,6 +4,7 @@
 
 #include "core/base/text.h"
 #include "core/diff/findings.h"
+#include "core/model/summaries.h"
 
 namespace onnxscope::diff {
 namespace {
@@ -114,7 +115,6 @@ class InterfaceComparer {
         add(former, id, role, declaredTypeText(old.declared), declaredTypeText(value.declared));
     }
     std::vector<ValueId> kept;
-    std::vector<std::string> namesWas;
     for (const ValueId id : was) {
       if (!id) continue;
       if (!pairs.after(id)) {
@@ -122,15 +122,13 @@ class InterfaceComparer {
         continue;
       }
       kept.push_back(id);
-      namesWas.push_back(before_.value(id).name);
     }
-    if (kept != order) add({}, {}, "order of the " + role + "s", joined(namesWas), joined(namesIs));
+    if (kept != order) add({}, {}, "order of the " + role + "s", joined(valueNames(before_, kept)), joined(namesIs));
   }
 
-  // From IR version 4 on, a weight that is listed as an input can be fed.
   void compareDefaults() {
     const auto roleOf = [](const Model& model, ValueId id) {
-      return model.isGraphInput(id) && model.header().irVersion >= 4 ? "an input with a default" : "constant";
+      return model.hasDefault(id) ? "an input with a default" : "constant";
     };
     for (const ValueId id : after_.mainGraph().initializers)
       if (const ValueId former = diff_.matching.values.before(id))

@@ -3,6 +3,9 @@
 #include <algorithm>
 #include <map>
 
+#include "core/base/cancelling.h"
+#include "core/base/lists.h"
+
 // Vertices that are unmistakable in both models are paired first. Pairs then spread to their neighbours, by the surest
 // rule that has anything left to do.
 namespace onnxscope::diff {
@@ -80,8 +83,7 @@ class Matcher {
       std::vector<Edge> keyed;
       keyed.reserve(vertices.size());
       for (const int vertex : vertices) keyed.push_back({.label = skeleton[vertex][key], .to = vertex});
-      std::ranges::sort(keyed);
-      keyed.erase(std::unique(keyed.begin(), keyed.end()), keyed.end());
+      sortUnique(keyed);
       return keyed;
     };
     forEachLabel(sorted(before_, candidates.before), sorted(after_, candidates.after), visit);
@@ -113,7 +115,7 @@ class Matcher {
 
   template <class Filter>
   void pairAnywhere(std::initializer_list<Key> keys, Filter isWanted) {
-    if (progress_.cancelled()) throw cancelled().value();
+    throwIfCancelled(progress_);
     Candidates candidates;
     for (int vertex = 0; vertex < before_.size(); ++vertex)
       if (isWanted(before_[vertex])) candidates.before.push_back(vertex);

@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <future>
 
+#include "core/base/cancelling.h"
 #include "core/base/guarded.h"
 #include "core/base/text.h"
 #include "core/diff/findings.h"
@@ -14,7 +15,7 @@ namespace {
 class ShapePairs {
  public:
   ShapePairs(const ModelDiff& diff, const Progress& progress) {
-    const Progress quiet{.isCancelled = progress.isCancelled};
+    const Progress quiet = quietly(progress);
     auto ofBefore = std::async(std::launch::async, [&] { return inferShapes(*diff.before, {}, quiet); });
     after_ = orThrow(inferShapes(*diff.after, {}, quiet));
     before_ = orThrow(ofBefore.get());

@@ -3,6 +3,7 @@
 #include <cmath>
 #include <unordered_set>
 
+#include "core/base/cancelling.h"
 #include "core/base/guarded.h"
 #include "core/base/text.h"
 #include "core/model/weight_data.h"
@@ -79,7 +80,7 @@ const WeightComparer::Entry& WeightComparer::entryOf(const WeightPtr& weight) {
       hash = mixed(hash, hashOfElements(pieces.next()));
     return hash;
   });
-  if (progress_.cancelled()) throw cancelled().value();
+  throwIfCancelled(progress_);
   if (!digest) unread_.push_back(digest.error().message);
   return entries_[weight.get()] = {
              .keepAlive = weight, .digest = digest.value_or(hashOfType(*weight)), .isRead = digest.has_value()};
@@ -120,7 +121,7 @@ std::optional<WeightMove> WeightComparer::move(const Weight& from, const Weight&
     move.relative = gapSquares == 0 ? 0 : std::sqrt(gapSquares / squares);
     return move;
   });
-  if (progress_.cancelled()) throw cancelled().value();
+  throwIfCancelled(progress_);
   return measured ? std::optional(*measured) : std::nullopt;
 }
 

@@ -1,37 +1,9 @@
 #include <algorithm>
 
 #include "core/base/text.h"
-#include "core/diff/findings.h"
+#include "core/diff/diff.h"
 
 namespace onnxscope {
-
-std::string diff::weightSummary(const Weight& weight) {
-  constexpr int64_t mostElementsShown = 8;
-  const auto tensor = weight.count() <= mostElementsShown ? weight.read() : fail("Too long to show");
-  if (!tensor) return fmt::format("{} {}", typeName(weight.type()), dimsText(weight.dims()));
-  std::vector<std::string> elements;
-  for (int64_t i = 0; i < tensor->count(); ++i) elements.push_back(tensor->text(i));
-  const std::string values = tensor->rank() == 0 ? joined(elements) : "[" + joined(elements) + "]";
-  const std::string shape = tensor->rank() > 1 ? dimsText(tensor->dims()) + " = " : "";
-  return fmt::format("{} {}{}", typeName(weight.type()), shape, values);
-}
-
-std::string diff::attributeSummary(const Node& node, const Attribute& attribute) {
-  if (node.is("Cast") && attribute.name == "to" && attribute.ints.size() == 1)
-    return std::string(typeName(elementTypeFromNumber(attribute.ints.front())));
-  return attribute.tensors.size() == 1 ? weightSummary(*attribute.tensors.front()) : attributeText(attribute);
-}
-
-std::string diff::callSummary(const Model& model, const Node& node) {
-  constexpr size_t mostInputsShown = 8;
-  std::vector<std::string> arguments;
-  for (const ValueId input : std::span(node.inputs).first(std::min(node.inputs.size(), mostInputsShown)))
-    arguments.push_back(input ? model.value(input).name : "");
-  if (node.inputs.size() > mostInputsShown) arguments.emplace_back("…");
-  for (const Attribute& attribute : node.attributes)
-    arguments.push_back(attribute.name + '=' + attributeSummary(node, attribute));
-  return fmt::format("{}({})", node.opType, joined(arguments));
-}
 
 std::string_view kindName(ModelChange::Kind kind) {
   constexpr std::array names{"interface", "added", "removed", "replaced", "attribute", "weight", "rewired"};

@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "core/base/limits.h"
-#include "core/feeds/cache_pairs.h"
+#include "core/feeds/cache_axes.h"
 #include "core/feeds/feed_plan.h"
 #include "core/feeds/generation/image_sizes.h"
 #include "core/feeds/generation/operand_needs.h"

@@ -96,7 +96,7 @@ bool Collector::add(Draft draft) {
       if (isOuter && !holds(idiom.inputs, input)) idiom.inputs.push_back(input);
     }
     for (const ValueId output : model.node(id).outputs) {
-      if (output && model.isGraphOutput(output) && !holds(idiom.outputs, output)) idiom.outputs.push_back(output);
+      if (model.isGraphOutput(output) && !holds(idiom.outputs, output)) idiom.outputs.push_back(output);
     }
   }
   idiom.nodes = std::move(nodes);

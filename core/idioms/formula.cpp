@@ -3,6 +3,7 @@
 
 #include "core/idioms/collector.h"
 #include "core/idioms/formulas.h"
+#include "core/rewrite/queries.h"
 
 namespace onnxscope::idioms {
 namespace {
@@ -53,12 +54,7 @@ void addTransposes(const Collector& collector, Draft& draft) {
   const Node* back = collector.freeAfter(*draft.last);
   const Node* forth = collector.graph.before(collector.model.node(std::ranges::min(draft.nodes)), 0);
   if (!back || !forth || !back->is("Transpose") || !forth->is("Transpose") || !collector.isFree(*forth)) return;
-  const Dims first = forth->intsAttribute("perm").value_or(Dims());
-  const Dims second = back->intsAttribute("perm").value_or(Dims());
-  if (first.empty() || first.size() != second.size()) return;
-  for (int64_t axis = 0; axis < std::ssize(second); ++axis) {
-    if (second[axis] < 0 || second[axis] >= std::ssize(first) || first[second[axis]] != axis) return;
-  }
+  if (!rewrite::undoesTranspose(*back, *forth)) return;
   draft.nodes.push_back(forth->id);
   draft.append(*back);
 }

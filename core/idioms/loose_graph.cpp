@@ -4,13 +4,15 @@
 #include <cmath>
 
 #include "core/idioms/idioms.h"
+#include "core/model/queries.h"
+#include "core/ops/conversions.h"
 #include "core/ops/ops.h"
 
 namespace onnxscope {
 
 bool isConversion(const Node& node, const Shapes& shapes) {
   if (!node.input(0) || !node.output(0)) return false;
-  if (node.is("Identity") || node.opType == "QuantizeLinear" || node.opType == "DequantizeLinear") return true;
+  if (node.is("Identity") || ops::isQuantize(node) || ops::isDequantize(node)) return true;
   if (!node.is("Cast") && !node.is("CastLike")) return false;
   const ElementType from = shapes.of(node.input(0)).element;
   const ElementType to = shapes.of(node.output(0)).element;
@@ -66,23 +68,19 @@ void LooseGraph::add(const Node& node) {
   conversions_[output.index] = conversions_[input.index] + 1;
 }
 
-const Node* LooseGraph::producer(ValueId value) const {
-  const NodeId node = value ? model_.producer(value) : NodeId{};
-  return node ? &model_.node(node) : nullptr;
-}
+const Node* LooseGraph::producer(ValueId value) const { return producerNode(model_, value); }
 
 std::optional<double> LooseGraph::number(ValueId value) const {
   const auto stored = [&](ValueId id) -> std::optional<double> {
-    const WeightPtr weight = id ? model_.storedData(id) : nullptr;
-    if (!weight || weight->count() != 1 || !(isFloating(weight->type()) || isInteger(weight->type()))) return {};
-    const Result<Tensor> tensor = weight->read();
-    return tensor ? std::optional(tensor->number(0)) : std::nullopt;
+    const std::optional<Tensor> tensor = readIfSmall(model_.storedData(id), 1);
+    if (!tensor || tensor->count() != 1 || !(isFloating(tensor->type()) || isInteger(tensor->type()))) return {};
+    return tensor->number(0);
   };
   for (int step = 0; step < mostConversionsInRow; ++step) {
     const Node* node = producer(value);
     if (!node || node->is("Constant")) return stored(value);
     const Node* quantizer = producer(node->input(0));
-    if (node->opType == "DequantizeLinear" && !(quantizer && quantizer->opType == "QuantizeLinear")) {
+    if (ops::isDequantize(*node) && !(quantizer && ops::isQuantize(*quantizer))) {
       const std::optional<double> level = stored(node->input(0));
       const std::optional<double> scale = stored(node->input(1));
       if (!level || !scale) return {};

@@ -4,9 +4,9 @@
 #include <tuple>
 #include <unordered_set>
 
+#include "core/base/cancelling.h"
 #include "core/base/text.h"
 #include "core/layout/adjacency.h"
-#include "core/layout/cancelling.h"
 #include "core/layout/edge_marks.h"
 #include "core/layout/module_boxes.h"
 #include "core/ops/ops.h"

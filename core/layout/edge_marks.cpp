@@ -4,14 +4,12 @@
 
 #include "core/base/text.h"
 #include "core/idioms/idioms.h"
+#include "core/ops/conversions.h"
 
 namespace onnxscope::layout {
 namespace {
 
 constexpr uint8_t mostMarksInRow = 3;
-
-bool quantizes(const Node& node) { return node.opType == "QuantizeLinear"; }
-bool dequantizes(const Node& node) { return node.opType == "DequantizeLinear"; }
 
 // Its scale and its zero point have no edges of their own.
 bool convertsOneEdge(const Node& node, const Folding& folding) {
@@ -25,7 +23,7 @@ bool beginsPair(const Model& model, const Folding& folding, const Node& node) {
   const auto uses = model.uses(node.output(0));
   return !uses.empty() && !model.isGraphOutput(node.output(0)) && std::ranges::all_of(uses, [&](Use use) {
     const Node& reader = model.node(use.node);
-    return dequantizes(reader) && reader.graph == node.graph && convertsOneEdge(reader, folding);
+    return ops::isDequantize(reader) && reader.graph == node.graph && convertsOneEdge(reader, folding);
   });
 }
 
@@ -38,15 +36,15 @@ std::vector<bool> findEdgeMarks(const Model& model, const Shapes& shapes, const 
   for (const GraphId graph : model.allGraphs()) {
     for (const NodeId id : model.sortedNodes(graph)) {
       const Node& node = model.node(id);
-      const bool isCandidate = node.is("Cast") || quantizes(node) || dequantizes(node);
+      const bool isCandidate = node.is("Cast") || ops::isQuantize(node) || ops::isDequantize(node);
       const NodeId source = isCandidate && node.input(0) ? model.producer(node.input(0)) : NodeId{};
       const bool closesCycle = source && !isVisited[source.index];
       isVisited[id.index] = true;
       if (!isCandidate || closesCycle || !convertsOneEdge(node, folding)) continue;
       const int before = inRow[node.input(0).index];
-      if (dequantizes(node)) {
-        marks[id.index] = source && marks[source.index] && quantizes(model.node(source));
-      } else if (quantizes(node)) {
+      if (ops::isDequantize(node)) {
+        marks[id.index] = source && marks[source.index] && ops::isQuantize(model.node(source));
+      } else if (ops::isQuantize(node)) {
         marks[id.index] = before + 2 <= mostMarksInRow && beginsPair(model, folding, node);
       } else {
         const bool isAtInterface = model.isGraphInput(node.input(0)) || model.isGraphOutput(node.output(0));
@@ -60,9 +58,9 @@ std::vector<bool> findEdgeMarks(const Model& model, const Shapes& shapes, const 
 }
 
 std::vector<NodeId> edgeMarkWith(const Model& model, NodeId node) {
-  if (dequantizes(model.node(node))) node = model.producer(model.node(node).input(0));
+  if (ops::isDequantize(model.node(node))) node = model.producer(model.node(node).input(0));
   std::vector<NodeId> nodes{node};
-  if (!quantizes(model.node(node))) return nodes;
+  if (!ops::isQuantize(model.node(node))) return nodes;
   for (const Use use : model.uses(model.node(node).output(0))) nodes.push_back(use.node);
   return nodes;
 }
@@ -75,7 +73,7 @@ std::string edgeMarkText(const Model& model, const Shapes& shapes, const std::ve
   std::vector<std::string> parts;
   for (const NodeId id : nodes) {
     const Node& node = model.node(id);
-    if (quantizes(node)) parts.push_back(withType("Q/DQ", typeOf(node.output(0))));
+    if (ops::isQuantize(node)) parts.push_back(withType("Q/DQ", typeOf(node.output(0))));
     const ElementType from = typeOf(node.input(0));
     const bool areKnown = from != ElementType::Undefined && typeOf(node.output(0)) != ElementType::Undefined;
     if (node.is("Cast") && areKnown && from != typeOf(node.output(0))) {

@@ -4,8 +4,8 @@
 #include <numeric>
 #include <unordered_map>
 
+#include "core/base/cancelling.h"
 #include "core/layout/adjacency.h"
-#include "core/layout/cancelling.h"
 
 namespace onnxscope::layout {
 namespace {

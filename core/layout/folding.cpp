@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <unordered_set>
 
-#include "core/layout/cancelling.h"
+#include "core/base/cancelling.h"
 #include "core/ops/ops.h"
 
 namespace onnxscope::layout {

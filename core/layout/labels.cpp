@@ -26,7 +26,7 @@ uint64_t changedAxes(const std::vector<Dim>& before, const std::vector<Dim>& aft
 }  // namespace
 
 Label labelOf(const ShortNames& names, const ValueShape& shape, std::span<const ValueShape* const> inputs) {
-  const ValueShape* likest = nullptr;
+  const ValueShape* closest = nullptr;
   uint64_t changed = 0;
   int least = INT_MAX;
   for (const ValueShape* input : inputs) {
@@ -36,7 +36,7 @@ Label labelOf(const ShortNames& names, const ValueShape& shape, std::span<const 
                          (input->shape->size() != shape.shape->size() ? 3 : 0);
     if (distance >= least) continue;
     least = distance;
-    likest = input;
+    closest = input;
     changed = axes;
   }
 
@@ -50,7 +50,7 @@ Label labelOf(const ShortNames& names, const ValueShape& shape, std::span<const 
     label.text += part;
   };
   if (shape.element != ElementType::Undefined) {
-    append(shortTypeName(shape.element), likest && likest->element != shape.element);
+    append(shortTypeName(shape.element), closest && closest->element != shape.element);
     label.text += ' ';
   }
   label.text += shape.shape ? "[" : "?";

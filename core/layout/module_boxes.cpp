@@ -1,7 +1,7 @@
 #include "core/layout/module_boxes.h"
 
+#include "core/base/cancelling.h"
 #include "core/base/text.h"
-#include "core/layout/cancelling.h"
 #include "core/layout/modules/layers.h"
 
 namespace onnxscope::layout {
@@ -19,7 +19,11 @@ class ModuleBoxWriter {
     for (int around = std::max(alone, root); around >= 0; around = modules_[around].parent) {
       diagram_.boxOfModule[around] = 0;
     }
-    alone > root ? add(alone, 0) : addChildren(root, 0);
+    if (alone > root) {
+      add(alone, 0);
+    } else {
+      addChildren(root, 0);
+    }
   }
 
  private:
@@ -66,7 +70,8 @@ class ModuleBoxWriter {
     box.layerCount = 1;
     box.caption = fmt::format("one of {} · {}", layers.size(), differingLayersText(structure_, stack));
     const int inner = addBox(diagram_, std::move(box), frame);
-    diagram_.boxOfModule[stack] = diagram_.boxOfModule[layers[picked]] = inner;
+    diagram_.boxOfModule[stack] = inner;
+    diagram_.boxOfModule[layers[picked]] = inner;
     addChildren(layers[picked], inner);
     addHiddenLayers(stack, layers, picked + 1, modules_[stack].layers, frame);
   }

@@ -26,8 +26,8 @@
 #include <cmath>
 #include <unordered_map>
 
+#include "core/base/cancelling.h"
 #include "core/layout/adjacency.h"
-#include "core/layout/cancelling.h"
 #include "core/layout/cards.h"
 #include "core/layout/layered/layered.h"
 

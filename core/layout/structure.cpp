@@ -4,8 +4,8 @@
 #include <unordered_map>
 #include <unordered_set>
 
+#include "core/base/cancelling.h"
 #include "core/layout/adjacency.h"
-#include "core/layout/cancelling.h"
 #include "core/layout/edge_marks.h"
 #include "core/layout/modules/grouping.h"
 #include "core/layout/modules/layers.h"

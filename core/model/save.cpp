@@ -3,6 +3,7 @@
 #include <filesystem>
 #include <utility>
 
+#include "core/base/cancelling.h"
 #include "core/base/limits.h"
 #include "core/base/text.h"
 #include "core/model/format/data_names.h"
@@ -157,7 +158,7 @@ class Saver {
 
   Sink sinkInto(AtomicFile& file) {
     return [this, &file](std::string_view bytes) {
-      if (progress_.cancelled()) throw cancelled().value();
+      throwIfCancelled(progress_);
       orThrow(file.write(bytes));
       written_ += std::ssize(bytes);
       progress_.report("Writing the model", static_cast<double>(written_) / static_cast<double>(total_));

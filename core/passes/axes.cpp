@@ -5,6 +5,7 @@
 #include <set>
 
 #include "core/base/text.h"
+#include "core/base/trimmed.h"
 #include "core/feeds/input_type.h"
 #include "core/model/editor.h"
 #include "core/model/traversal.h"
@@ -115,9 +116,8 @@ Result<std::vector<AxisChange>> changesOfSymbol(const Model& model, const std::s
 }  // namespace
 
 Result<DeclaredDim> parseAxis(std::string_view text) {
-  const size_t first = text.find_first_not_of(" \t");
-  if (first == std::string_view::npos) return fail("An axis needs a name or a size");
-  text = text.substr(first, text.find_last_not_of(" \t") - first + 1);
+  text = trimmed(text);
+  if (text.empty()) return fail("An axis needs a name or a size");
   // ONNX Runtime would take every "?" for one and the same size.
   if (text == "?") return DeclaredDim{};
   int64_t size = 0;

@@ -2,10 +2,12 @@
 
 #include <algorithm>
 
+#include "core/base/cancelling.h"
 #include "core/base/guarded.h"
 #include "core/base/text.h"
 #include "core/model/lineage.h"
 #include "core/passes/finish_edit.h"
+#include "core/passes/model_parts.h"
 #include "core/passes/opset/expansion.h"
 #include "core/passes/opset/node_step.h"
 #include "core/shapes/infer.h"
@@ -35,20 +37,9 @@ std::vector<int64_t> importedOpsets(const Model& model) {
   return versions;
 }
 
-void replaceImports(ModelEditor& editor, int64_t from, int64_t to) {
-  const auto replace = [&](std::vector<Opset>& opsets) {
-    std::ranges::replace(opsets, Opset{"", from}, Opset{"", to});
-  };
-  replace(editor.header().opsets);
-  for (const GraphId id : editor.base().functions()) replace(editor.graph(id).function->opsets);
-}
-
 ModelPtr withIrVersion(const ModelPtr& model, int64_t version) {
   ModelEditor editor(model);
-  // Weights had to be listed as inputs before version 4. From then on, that would make them default values.
-  if (model->header().irVersion < 4 && version >= 4)
-    std::erase_if(editor.mainGraph().inputs, [&](ValueId id) { return model->value(id).weight != nullptr; });
-  editor.header().irVersion = version;
+  setIrVersion(editor, version);
   return editor.finish();
 }
 
@@ -83,7 +74,11 @@ class OpsetChanger {
     while (true) {
       const auto [lowest, highest] = std::ranges::minmax(importedOpsets(*model_));
       if (lowest == target_ && highest == target_) break;
-      lowest < target_ ? step(lowest, lowest + 1) : step(highest, highest - 1);
+      if (lowest < target_) {
+        step(lowest, lowest + 1);
+      } else {
+        step(highest, highest - 1);
+      }
     }
     if (target_ < original_->opset()) model_ = withIrVersion(model_, lowestIrVersion(*model_));
     return orThrow(withRefreshedShapes(model_, original_));
@@ -117,7 +112,7 @@ class OpsetChanger {
   template <class Change>
   void rewrite(const std::vector<NodeId>& nodes, Change change) {
     if (nodes.empty()) return;
-    Rewriter rewriter(model_, orThrow(inferShapes(*model_, {}, {.isCancelled = progress_.isCancelled})));
+    Rewriter rewriter(model_, orThrow(inferShapes(*model_, {}, quietly(progress_))));
     for (const NodeId id : nodes) {
       if (!rewriter.contains(id)) continue;
       if (const Result<> changed = guarded([&] { change(rewriter, id); }); !changed)
@@ -152,7 +147,8 @@ class OpsetChanger {
     rewrite(affectedNodes(from, to),
             [&](Rewriter& rewriter, NodeId id) { NodeStep(rewriter, *original_, id, from, to).convert(); });
     ModelEditor editor(model_);
-    replaceImports(editor, from, to);
+    for (std::vector<Opset>* imports : importLists(editor))
+      std::ranges::replace(*imports, Opset{"", from}, Opset{"", to});
     model_ = editor.finish();
   }
 

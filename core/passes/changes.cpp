@@ -7,42 +7,11 @@
 #include "core/base/text.h"
 #include "core/model/lineage.h"
 #include "core/model/model.h"
+#include "core/model/summaries.h"
 #include "core/passes/by_hand/inputs.h"
 
 namespace onnxscope {
 namespace {
-
-constexpr int64_t mostElementsShown = 8;
-
-std::string weightText(const Weight& weight) {
-  const auto tensor = weight.count() <= mostElementsShown ? weight.read() : fail("Too long to show");
-  if (!tensor) return fmt::format("{} {}", typeName(weight.type()), dimsText(weight.dims()));
-  std::vector<std::string> elements;
-  for (int64_t i = 0; i < tensor->count(); ++i) elements.push_back(tensor->text(i));
-  const std::string shape = tensor->rank() > 1 ? dimsText(tensor->dims()) + " = " : "";
-  const std::string values = tensor->rank() == 0 ? joined(elements) : "[" + joined(elements) + "]";
-  return fmt::format("{} {}{}", typeName(weight.type()), shape, values);
-}
-
-std::string attributeValueText(const Attribute* attribute) {
-  if (!attribute) return {};
-  if (attribute->kind != AttributeKind::Tensor || attribute->tensors.empty()) return attributeText(*attribute);
-  return weightText(*attribute->tensors.front());
-}
-
-std::string nameOf(const Model& model, ValueId id) { return id ? model.value(id).name : std::string(); }
-
-std::string callText(const Model& model, const Node& node) {
-  std::vector<std::string> arguments;
-  for (const ValueId input : node.inputs) arguments.push_back(nameOf(model, input));
-  for (const Attribute& attribute : node.attributes) {
-    const auto type = node.is("Cast") && attribute.name == "to" ? node.intAttribute("to") : std::nullopt;
-    const std::string text =
-        type ? std::string(typeName(elementTypeFromNumber(*type))) : attributeValueText(&attribute);
-    arguments.push_back(attribute.name + "=" + text);
-  }
-  return fmt::format("{}({})", node.opType, joined(arguments));
-}
 
 std::map<std::string, std::string> headerFields(const ModelHeader& header) {
   std::map<std::string, std::string> fields{
@@ -81,9 +50,9 @@ class ChangeFinder {
     const NodeId origin = lineage_.nodes.origin(id);
     if (!origin || origin == id) return origin;
     const std::string& name = after_.node(id).name;
-    const bool isHeir =
+    const bool tookItsName =
         lineage_.nodes.successor(origin) != origin && !name.empty() && before_.node(origin).name == name;
-    return isHeir ? origin : NodeId{};
+    return tookItsName ? origin : NodeId{};
   }
 
   ValueId formerOf(ValueId id) const {
@@ -112,7 +81,7 @@ class ChangeFinder {
       described_.insert(id);
     }
     for (const ValueId id : gone)
-      note(role + " " + nameOf(before_, id), declaredTypeText(before_.value(id).declared), "");
+      note(role + " " + valueName(before_, id), declaredTypeText(before_.value(id).declared), "");
   }
 
   void compareHeaders() {
@@ -130,9 +99,9 @@ class ChangeFinder {
       const ValueId former = formerOf(id);
       const WeightPtr old = former ? before_.value(former).weight : nullptr;
       if (!value.weight || old == value.weight || which != (old ? Weights::Changed : Weights::Added)) continue;
-      const std::string was = old ? weightText(*old) : "";
-      std::string is = weightText(*value.weight);
-      if (was == is && value.weight->count() > mostElementsShown) is += ", other values";
+      const std::string was = old ? weightSummary(*old) : "";
+      std::string is = weightSummary(*value.weight);
+      if (was == is && value.weight->count() > mostElementsInSummary) is += ", other values";
       const auto uses = after_.uses(id);
       note("weight " + value.name, was, is, uses.empty() ? NodeId{} : uses.front().node);
     }
@@ -145,7 +114,7 @@ class ChangeFinder {
     }
     for (const ValueId id : before_.allValues()) {
       const Value& value = before_.value(id);
-      if (value.weight && !kept[id.index]) note("weight " + value.name, weightText(*value.weight), "");
+      if (value.weight && !kept[id.index]) note("weight " + value.name, weightSummary(*value.weight), "");
     }
   }
 
@@ -155,11 +124,11 @@ class ChangeFinder {
       if (const NodeId former = formerOf(id)) {
         kept[former.index] = true;
       } else {
-        note("node " + after_.displayName(id), "", callText(after_, after_.node(id)), id);
+        note("node " + after_.displayName(id), "", callSummary(after_, after_.node(id)), id);
       }
     }
     for (const NodeId id : before_.allNodes()) {
-      if (!kept[id.index]) note("node " + before_.displayName(id), callText(before_, before_.node(id)), "");
+      if (!kept[id.index]) note("node " + before_.displayName(id), callSummary(before_, before_.node(id)), "");
     }
     for (const NodeId id : after_.allNodes()) {
       if (const NodeId former = formerOf(id)) compareNode(before_.node(former), after_.node(id));
@@ -176,13 +145,13 @@ class ChangeFinder {
     for (const Attribute& attribute : is.attributes) {
       const Attribute* old = was.attribute(attribute.name);
       if (old && (*old == attribute || !attribute.graphs.empty())) continue;
-      const std::string oldText = attributeValueText(old);
-      std::string text = attributeValueText(&attribute);
+      const std::string oldText = old ? attributeSummary(*old) : "";
+      std::string text = attributeSummary(attribute);
       if (text == oldText) text += ", other values";
       note(subject + "attribute " + attribute.name, oldText, text, is.id);
     }
     for (const Attribute& old : was.attributes) {
-      if (!is.attribute(old.name)) note(subject + "attribute " + old.name, attributeValueText(&old), "", is.id);
+      if (!is.attribute(old.name)) note(subject + "attribute " + old.name, attributeSummary(old), "", is.id);
     }
   }
 
@@ -191,7 +160,7 @@ class ChangeFinder {
     is.resize(was.size());
     for (size_t slot = 0; slot < was.size(); ++slot) {
       if (was[slot] && formerOf(is[slot]) == was[slot]) continue;
-      note(fmt::format("{} {}", subject, slot), nameOf(before_, was[slot]), nameOf(after_, is[slot]), node);
+      note(fmt::format("{} {}", subject, slot), valueName(before_, was[slot]), valueName(after_, is[slot]), node);
     }
   }
 

@@ -7,6 +7,8 @@
 namespace onnxscope {
 
 Edit editOfNode(std::string title, NodeId id, std::function<Result<ModelPtr>(const ModelPtr&, const Node&)> apply);
+Edit editOfNodes(std::string title, std::vector<NodeId> ids,
+                 std::function<Result<ModelPtr>(const ModelPtr&, const std::vector<NodeId>&)> apply);
 Edit editOfValue(std::string title, ValueId id, std::function<Result<ModelPtr>(const ModelPtr&, const Value&)> apply);
 // For a repair that was worked out while diagnosing: it fits only the snapshot that it was made for.
 Edit preparedEdit(std::string title, ModelPtr before, ModelPtr edited);

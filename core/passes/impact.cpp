@@ -4,13 +4,11 @@
 #include <unordered_map>
 #include <utility>
 
+#include "core/model/queries.h"
+#include "core/rewrite/queries.h"
+
 namespace onnxscope {
 namespace {
-
-bool sameDims(const std::optional<std::vector<Dim>>& a, const std::optional<std::vector<Dim>>& b) {
-  const auto same = [](const Dim& x, const Dim& y) { return x.expr.isKnown() && x.expr == y.expr; };
-  return a && b && std::ranges::equal(*a, *b, same);
-}
 
 bool sameOperation(const Node& a, const Node& b) {
   return &a == &b || (a.opType == b.opType && a.domain == b.domain && a.inputs == b.inputs && a.outputs == b.outputs &&
@@ -98,9 +96,9 @@ class DoubtSpreader {
     if (!before_.model || !before_.model->contains(id) || isInFunction(model_, model_.value(id).graph)) return false;
     const ValueShape& was = before_.shapes->of(id);
     const ValueShape& is = after_.shapes->of(id);
-    if (is.declared || is.element != was.element || !sameDims(was.shape, is.shape)) return false;
+    if (is.declared || is.element != was.element || !rewrite::areAllEqual(was.shape, is.shape)) return false;
     // The values of a list or a scalar may be another node's sizes or scales.
-    return is.shape->size() > 1 || sameDims(was.elements, is.elements);
+    return is.shape->size() > 1 || rewrite::areAllEqual(was.elements, is.elements);
   }
 
   const InferredModel& before_;
@@ -161,11 +159,6 @@ std::vector<Doubt> spreadDoubt(const InferredModel& before, const InferredModel&
   if (before.model) spreader.seedFromEdits();
   for (const ValueId id : resized) spreader.seed(id, Doubt::Sizes);
   return spreader.spread();
-}
-
-bool isInFunction(const Model& model, GraphId graph) {
-  while (const NodeId owner = model.graph(graph).owner) graph = model.node(owner).graph;
-  return model.graph(graph).function.has_value();
 }
 
 const DeclaredType& tensorPart(const DeclaredType& type) {

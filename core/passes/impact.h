@@ -27,9 +27,6 @@ enum class Doubt : uint8_t { None, Sizes, Everything };
 std::vector<Doubt> spreadDoubt(const InferredModel& before, const InferredModel& after,
                                std::span<const ValueId> resized);
 
-// Whether the graph is a function or lies inside one. Its shapes then differ from call to call.
-bool isInFunction(const Model& model, GraphId graph);
-
 // The axes of a tensor, or of the tensors in a sequence or an optional.
 const DeclaredType& tensorPart(const DeclaredType& type);
 DeclaredType& tensorPart(DeclaredType& type);

@@ -7,6 +7,7 @@
 
 #include "core/feeds/input_type.h"
 #include "core/model/editor.h"
+#include "core/model/queries.h"
 #include "core/passes/axis_role.h"
 #include "core/passes/impact.h"
 #include "core/shapes/infer.h"

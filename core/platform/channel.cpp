@@ -5,25 +5,14 @@
 #include <unistd.h>
 
 #include <cstring>
-#include <system_error>
+#include <stdexcept>
+
+#include "core/platform/io.h"
 
 namespace onnxscope {
 namespace {
 
 constexpr int64_t alignment = 64;
-
-[[noreturn]] void throwErrno(const char* purpose) { throw std::system_error(errno, std::generic_category(), purpose); }
-
-// Repeats a read or a write until `size` bytes are through.
-template <class Transfer>
-bool transferAll(size_t size, Transfer transfer) {
-  for (size_t done = 0; done < size;) {
-    const ssize_t count = TEMP_FAILURE_RETRY(transfer(done));
-    if (count <= 0) return false;
-    done += count;
-  }
-  return true;
-}
 
 // What precedes a packet's bytes. The shared memory's descriptor travels with it.
 struct Header {
@@ -36,7 +25,7 @@ struct Header {
 }  // namespace
 
 int64_t SharedMemory::append(std::span<const std::byte> bytes) {
-  if (size_ == 0) file_ = Descriptor(memfd_create("onnxscope", MFD_CLOEXEC), "Creating shared memory");
+  if (size_ == 0) file_ = memoryFile("Creating shared memory");
   const int64_t offset = (size_ + alignment - 1) / alignment * alignment;
   const auto write = [&](size_t done) {
     return pwrite(file_.number(), &bytes[done], bytes.size() - done, offset + done);
@@ -66,9 +55,7 @@ bool Channel::send(const Packet& packet) {
     header.message.msg_controllen = 0;
   }
   if (TEMP_FAILURE_RETRY(sendmsg(descriptor(), &header.message, MSG_NOSIGNAL)) != sizeof header.sizes) return false;
-  const std::string& bytes = packet.bytes;
-  return transferAll(
-      bytes.size(), [&](size_t done) { return ::send(descriptor(), &bytes[done], bytes.size() - done, MSG_NOSIGNAL); });
+  return sendAll(socket_, packet.bytes);
 }
 
 std::optional<Packet> Channel::receive() {

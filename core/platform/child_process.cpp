@@ -5,7 +5,6 @@
 #include <sys/mman.h>
 #include <sys/resource.h>
 #include <sys/signalfd.h>
-#include <sys/socket.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -14,6 +13,7 @@
 #include <thread>
 #include <vector>
 
+#include "core/platform/io.h"
 #include "core/platform/spawn.h"
 
 namespace onnxscope {
@@ -42,7 +42,7 @@ void removeFolder(const std::string& path) {
 
 std::shared_ptr<std::byte> mapPage(int file) {
   void* address = mmap(nullptr, pageBytes, PROT_READ | PROT_WRITE, MAP_SHARED, file, 0);
-  if (address == MAP_FAILED) throw std::system_error(errno, std::generic_category(), "Mapping shared memory");
+  if (address == MAP_FAILED) throwErrno("Mapping shared memory");
   return {static_cast<std::byte*>(address), [](std::byte* page) { munmap(page, pageBytes); }};
 }
 
@@ -66,14 +66,13 @@ void endWithParent(const std::string& scratchFolder) {
 
 ChildProcess::ChildProcess(std::string_view program) {
   const std::string path = helperProgramPath(program);
+  auto [ourSocket, theirSocket] = socketPair("Connecting to the worker");
+  channel_ = Channel(std::move(ourSocket));
   int ends[2] = {-1, -1};
-  socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends);
-  channel_ = Channel(Descriptor(ends[0], "Connecting to the worker"));
-  const Descriptor theirSocket(ends[1], "Connecting to the worker");
   outputPipe_ = Descriptor(pipe2(ends, O_CLOEXEC) == 0 ? ends[0] : -1, "Connecting to the worker");
   const Descriptor theirPipe(ends[1], "Connecting to the worker");
   fcntl(outputPipe_.number(), F_SETFL, O_NONBLOCK);
-  const Descriptor pageFile(memfd_create("onnxscope-page", MFD_CLOEXEC), "Creating shared memory");
+  const Descriptor pageFile = memoryFile("Creating shared memory");
   sharedPage_ = mapPage(ftruncate(pageFile.number(), pageBytes) == 0 ? pageFile.number() : -1);
 
   scratchFolder_ = makeScratchFolder();

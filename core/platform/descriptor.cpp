@@ -2,12 +2,12 @@
 
 #include <unistd.h>
 
-#include <system_error>
+#include "core/platform/io.h"
 
 namespace onnxscope {
 
 Descriptor::Descriptor(int number, const char* purpose) : number_(number) {
-  if (number < 0) throw std::system_error(errno, std::generic_category(), purpose);
+  if (number < 0) throwErrno(purpose);
 }
 
 Descriptor& Descriptor::operator=(Descriptor&& other) noexcept {

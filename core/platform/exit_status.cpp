@@ -5,7 +5,8 @@
 
 #include <csignal>
 #include <cstring>
-#include <system_error>
+
+#include "core/platform/io.h"
 
 namespace onnxscope {
 
@@ -13,7 +14,7 @@ ExitStatus waitForExit(int processId, Reaping reaping) {
   using Kind = ExitStatus::Kind;
   siginfo_t end{};
   if (TEMP_FAILURE_RETRY(waitid(P_PID, processId, &end, WEXITED | (reaping == Reaping::Later ? WNOWAIT : 0))) < 0)
-    throw std::system_error(errno, std::generic_category(), "Waiting for a process");
+    throwErrno("Waiting for a process");
   if (end.si_code == CLD_EXITED) return {.kind = Kind::Exited, .code = end.si_status};
   ExitStatus status{.kind = Kind::Crashed, .signal = strsignal(end.si_status)};
   if (end.si_status == SIGKILL) status.kind = Kind::Killed;

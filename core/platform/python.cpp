@@ -1,6 +1,5 @@
 #include "core/platform/python.h"
 
-#include <sys/mman.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -11,10 +10,13 @@
 #include <sstream>
 #include <thread>
 
+#include "core/base/cancelling.h"
 #include "core/base/guarded.h"
 #include "core/base/text.h"
+#include "core/base/trimmed.h"
 #include "core/platform/descriptor.h"
 #include "core/platform/exit_status.h"
+#include "core/platform/io.h"
 
 namespace onnxscope {
 namespace {
@@ -40,20 +42,6 @@ std::vector<std::string> absoluteFoldersIn(const char* variable) {
 bool isProgram(const std::string& path) {
   std::error_code ignored;
   return std::filesystem::is_regular_file(path, ignored) && access(path.c_str(), X_OK) == 0;
-}
-
-Descriptor memoryFileWith(std::string_view bytes) {
-  Descriptor file(memfd_create("onnxscope-python", MFD_CLOEXEC), "Running Python");
-  if (pwrite(file.number(), bytes.data(), bytes.size(), 0) != std::ssize(bytes))
-    throw std::system_error(errno, std::generic_category(), "Running Python");
-  return file;
-}
-
-std::string contentsOfMemoryFile(const Descriptor& file) {
-  std::string bytes(lseek(file.number(), 0, SEEK_END), '\0');
-  if (pread(file.number(), bytes.data(), bytes.size(), 0) != std::ssize(bytes))
-    throw std::system_error(errno, std::generic_category(), "Running Python");
-  return bytes;
 }
 
 // False if it had to be killed. Either way it is still to be reaped.
@@ -122,20 +110,19 @@ Result<std::string> runPython(std::string_view script, std::string_view request,
                               int mostSeconds, const Progress& progress) {
   return guarded([&] {
     const std::string python = orThrow(userPython());
-    const Descriptor printed = memoryFileWith({});
-    const Descriptor reply = memoryFileWith({});
-    const Descriptor input = memoryFileWith(request);
+    const Descriptor printed = memoryFile("Running Python");
+    const Descriptor reply = memoryFile("Running Python");
+    const Descriptor input = memoryFile("Running Python", request);
     const int child =
         spawn({python, "-B", "-c", std::string(script)},
               {printed.number(), printed.number(), reply.number(), input.number()}, isolatedPython(modelFolder));
     const bool hasEnded = endsInTime(child, mostSeconds, progress);
     const ExitStatus status = waitForExit(child, Reaping::Now);
-    if (progress.cancelled()) throw cancelled().value();
+    throwIfCancelled(progress);
     if (!hasEnded) refuse("{} gave no answer in {} seconds", python, mostSeconds);
     if (status.kind != ExitStatus::Kind::Exited) refuse("{} crashed ({})", python, status.signal);
-    if (status.code == 0) return contentsOfMemoryFile(reply);
-    std::string words = contentsOfMemoryFile(printed);
-    words.erase(words.find_last_not_of(" \r\n") + 1);
+    if (status.code == 0) return readMemoryFile(reply);
+    const std::string words(trimmed(readMemoryFile(printed)));
     if (words.empty()) refuse("{} ended with status {}", python, status.code);
     refuse("{}", words.substr(words.rfind('\n') + 1));
   });

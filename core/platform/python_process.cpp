@@ -2,38 +2,25 @@
 
 #include <fcntl.h>
 #include <poll.h>
-#include <sys/mman.h>
-#include <sys/socket.h>
 #include <unistd.h>
 
-#include <algorithm>
 #include <csignal>
 
+#include "core/base/trimmed.h"
+#include "core/platform/io.h"
 #include "core/platform/python.h"
 
 namespace onnxscope {
 namespace {
 
-constexpr off_t mostOutputRead = 1 << 20;
-
-bool sendWhole(int socket, const char* bytes, size_t count) {
-  while (count > 0) {
-    const ssize_t sent = TEMP_FAILURE_RETRY(send(socket, bytes, count, MSG_NOSIGNAL));
-    if (sent < 0) return false;
-    bytes += sent;
-    count -= sent;
-  }
-  return true;
-}
+constexpr size_t mostOutputRead = 1 << 20;
 
 }  // namespace
 
 PythonProcess::PythonProcess(const std::string& python, std::string_view script)
-    : printed_(memfd_create("onnxscope-python", MFD_CLOEXEC), "Starting Python") {
-  int ends[2] = {-1, -1};
-  socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends);
-  socket_ = Descriptor(ends[0], "Starting Python");
-  const Descriptor theirs(ends[1], "Starting Python");
+    : printed_(memoryFile("Starting Python")) {
+  auto [ours, theirs] = socketPair("Starting Python");
+  socket_ = std::move(ours);
   fcntl(printed_.number(), F_SETFL, O_APPEND);
   id_ = spawn({python, "-B", "-u", "-c", std::string(script)}, {printed_.number(), printed_.number(), theirs.number()},
               isolatedPython({}));
@@ -44,10 +31,10 @@ PythonProcess::~PythonProcess() {
 }
 
 std::optional<std::string> PythonProcess::ask(std::string_view request, int mostSeconds) {
-  if (ftruncate(printed_.number(), 0) != 0) throw std::system_error(errno, std::generic_category(), "Asking Python");
+  if (ftruncate(printed_.number(), 0) != 0) throwErrno("Asking Python");
   uint64_t size = request.size();
-  const bool isSent = sendWhole(socket_.number(), reinterpret_cast<const char*>(&size), sizeof size) &&
-                      sendWhole(socket_.number(), request.data(), request.size());
+  const bool isSent =
+      sendAll(socket_, {reinterpret_cast<const char*>(&size), sizeof size}) && sendAll(socket_, request);
   if (isSent && receive(reinterpret_cast<char*>(&size), sizeof size, mostSeconds)) {
     std::string reply(size, '\0');
     if (receive(reply.data(), reply.size(), mostSeconds)) return reply;
@@ -79,11 +66,6 @@ void PythonProcess::end() {
   ending_ = waitForExit(id_, Reaping::Now);
 }
 
-std::string PythonProcess::output() const {
-  std::string text(std::min(lseek(printed_.number(), 0, SEEK_END), mostOutputRead), '\0');
-  text.resize(std::max<ssize_t>(pread(printed_.number(), text.data(), text.size(), 0), 0));
-  text.erase(text.find_last_not_of(" \r\n") + 1);
-  return text;
-}
+std::string PythonProcess::output() const { return std::string(trimmed(readMemoryFile(printed_, mostOutputRead))); }
 
 }  // namespace onnxscope

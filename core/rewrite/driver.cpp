@@ -72,10 +72,7 @@ class Driver {
     rewriter_.takeRewiredNodes();
     Site site(rewriter_, root, std::move(*found));
     const Replacement replacement = rule.rewrite(site);
-    if (!replacement) {
-      ++tally_.refused[rule.title][replacement.error()];
-      return false;
-    }
+    if (!replacement) return false;
     if (*replacement != rewired) {
       const ValueId old = root.output(0);
       if (!rewriter_.replace(old, *replacement)) return false;

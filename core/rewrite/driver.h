@@ -7,10 +7,9 @@
 
 namespace onnxscope::rewrite {
 
-// What rules did, and why they did not, by their titles.
+// What rules did, by their titles.
 struct Tally {
   std::map<std::string_view, int64_t> applied;
-  std::map<std::string_view, std::map<std::string_view, int64_t>> refused;
   // The rules that would have applied at a newer opset: that opset, and how often.
   std::map<std::pair<std::string_view, int64_t>, int64_t> needNewerOpset;
 };

@@ -1,7 +1,6 @@
 #include "core/rewrite/node_builder.h"
 
-#include <algorithm>
-
+#include "core/model/queries.h"
 #include "core/model/schema.h"
 
 namespace onnxscope {
@@ -74,8 +73,7 @@ ValueId NodeBuilder::concat(std::vector<ValueId> lists) {
 }
 
 bool hasAttribute(std::string_view opType, int64_t opset, std::string_view name) {
-  const OperatorSchema* schema = findSchema({}, opType, opset);
-  return schema && std::ranges::find(schema->attributes, name, &FormalAttribute::name) != schema->attributes.end();
+  return formalAttribute(findSchema({}, opType, opset), name) != nullptr;
 }
 
 }  // namespace onnxscope

@@ -31,7 +31,11 @@ Pattern productOf(const std::vector<Pattern>& factors) {
   for (size_t onLeft = 1; onLeft < size_t{1} << (factors.size() - 1); ++onLeft) {
     std::vector<Pattern> left;
     std::vector<Pattern> right;
-    for (size_t i = 0; i < factors.size(); ++i) (onLeft >> i & 1 ? left : right).push_back(factors[i]);
+    for (size_t i = 0; i < factors.size(); ++i) {
+      const bool isOnLeft = (onLeft >> i & 1) != 0;
+      std::vector<Pattern>& side = isOnLeft ? left : right;
+      side.push_back(factors[i]);
+    }
     product.parts.push_back(
         patternOf({.kind = Operator, .parts = {productOf(left), productOf(right)}, .opType = "Mul", .commutes = true}));
   }

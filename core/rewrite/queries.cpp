@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "core/model/queries.h"
+
 namespace onnxscope::rewrite {
 
 std::optional<int> rankOf(const Rewriter& rewriter, ValueId value) {
@@ -18,18 +20,36 @@ std::optional<std::vector<Expr>> axesOf(const Rewriter& rewriter, ValueId value)
 
 bool areEqual(const Expr& a, const Expr& b) { return a.isKnown() && a == b; }
 
+bool areAllEqual(const std::optional<std::vector<Dim>>& a, const std::optional<std::vector<Dim>>& b) {
+  return a && b && std::ranges::equal(*a, *b, areEqual, &Dim::expr, &Dim::expr);
+}
+
 bool haveSameShape(const Rewriter& rewriter, ValueId a, ValueId b) {
-  return rankOf(rewriter, a) && rankOf(rewriter, b) &&
-         std::ranges::equal(*rewriter.shape(a).shape, *rewriter.shape(b).shape, areEqual, &Dim::expr, &Dim::expr);
+  return rankOf(rewriter, a) && rankOf(rewriter, b) && areAllEqual(rewriter.shape(a).shape, rewriter.shape(b).shape);
+}
+
+bool undoesTranspose(const Node& later, const Node& earlier) {
+  const Dims first = earlier.intsAttribute("perm").value_or(Dims());
+  const Dims second = later.intsAttribute("perm").value_or(Dims());
+  if (first.empty() || first.size() != second.size()) return false;
+  for (int64_t axis = 0; axis < std::ssize(second); ++axis) {
+    if (second[axis] < 0 || second[axis] >= std::ssize(first) || first[second[axis]] != axis) return false;
+  }
+  return true;
+}
+
+std::optional<Dims> knownIntegers(const ValueShape& shape) {
+  if (!shape.elements) return std::nullopt;
+  Dims numbers;
+  for (const Dim& element : *shape.elements) {
+    if (!element.expr.constant()) return std::nullopt;
+    numbers.push_back(*element.expr.constant());
+  }
+  return numbers;
 }
 
 std::optional<Tensor> smallConstant(const Rewriter& rewriter, ValueId value) {
-  constexpr int64_t mostElements = 1 << 16;
-  const WeightPtr weight = rewriter.constant(value);
-  if (!weight || weight->count() > mostElements) return std::nullopt;
-  Result<Tensor> tensor = weight->read();
-  if (!tensor) return std::nullopt;
-  return std::move(*tensor);
+  return readIfSmall(rewriter.constant(value));
 }
 
 bool isFilledWith(const Rewriter& rewriter, ValueId value, double number) {

@@ -9,8 +9,14 @@ std::optional<int> rankOf(const Rewriter& rewriter, ValueId value);
 // The size of each axis. One that is unknown is an unknown expression.
 std::optional<std::vector<Expr>> axesOf(const Rewriter& rewriter, ValueId value);
 bool areEqual(const Expr& a, const Expr& b);
+bool areAllEqual(const std::optional<std::vector<Dim>>& a, const std::optional<std::vector<Dim>>& b);
 bool haveSameShape(const Rewriter& rewriter, ValueId a, ValueId b);
 
+// For two Transpose nodes that state their order.
+bool undoesTranspose(const Node& later, const Node& earlier);
+
+// The values of a small tensor that follow from constants alone.
+std::optional<Dims> knownIntegers(const ValueShape& shape);
 // The data of a constant of up to 65,536 elements.
 std::optional<Tensor> smallConstant(const Rewriter& rewriter, ValueId value);
 // Whether the value is such a constant, with this number in every element.

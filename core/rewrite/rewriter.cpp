@@ -4,6 +4,8 @@
 #include <unordered_set>
 #include <utility>
 
+#include "core/model/queries.h"
+
 namespace onnxscope {
 namespace {
 
@@ -58,9 +60,7 @@ Rewriter::Rewriter(ModelPtr base, ShapesPtr shapes)
   for (const NodeId id : base_->allNodes()) link(base_->node(id));
   for (const GraphId id : base_->allGraphs()) {
     for (const ValueId output : base_->graph(id).outputs) ++values_[output.index].timesListed;
-    const Graph* root = &base_->graph(id);
-    while (root->owner) root = &base_->graph(base_->node(root->owner).graph);
-    isInFunction_[id.index] = root->function.has_value();
+    isInFunction_[id.index] = isInFunction(*base_, id);
   }
 }
 
@@ -332,16 +332,16 @@ void Rewriter::removeIdentity(NodeId id) {
 
 // A new value is called what the value that it replaced was called, and so is its node if that does the same.
 void Rewriter::passOnNames() {
-  for (const auto& [heir, old] : predecessors_) {
+  for (const auto& [successor, old] : predecessors_) {
     const bool isGone = base_->contains(old) && !isRead(old) && !producer(old) && !value(old).weight;
-    if (!isGone || !isRead(heir) || value(heir).graph != value(old).graph) continue;
-    editor_.value(heir).name = value(old).name;
+    if (!isGone || !isRead(successor) || value(successor).graph != value(old).graph) continue;
+    editor_.value(successor).name = value(old).name;
     const NodeId former = base_->producer(old);
-    const Node* source = producer(heir);
+    const Node* source = producer(successor);
     if (!source || !former) continue;
-    editor_.value(heir).declared = value(old).declared;
-    const bool isOnlyHeir = node(former).outputs.size() == 1;
-    if (!contains(former) && isOnlyHeir && node(former).opType == source->opType)
+    editor_.value(successor).declared = value(old).declared;
+    const bool isOnlySuccessor = node(former).outputs.size() == 1;
+    if (!contains(former) && isOnlySuccessor && node(former).opType == source->opType)
       editor_.node(source->id).name = node(former).name;
   }
 }

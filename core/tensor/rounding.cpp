@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "core/tensor/quantile.h"
 #include "core/tensor/transpose.h"
 
 namespace onnxscope {
@@ -10,13 +11,6 @@ namespace {
 
 // Exporters write -10000, the least float or -Inf.
 constexpr float highestMask = -9999;
-
-double quantileOf(std::vector<float> values, double share) {
-  if (values.empty()) return 0;
-  const auto position = values.begin() + static_cast<ptrdiff_t>(share * static_cast<double>(values.size() - 1));
-  std::ranges::nth_element(values, position);
-  return *position;
-}
 
 double bulkMagnitude(std::span<const float> values) {
   constexpr size_t mostSorted = 1 << 16;
@@ -26,7 +20,7 @@ double bulkMagnitude(std::span<const float> values) {
   for (size_t i = 0; i < values.size(); i += stride) {
     if (std::isfinite(values[i])) magnitudes.push_back(std::abs(values[i]));
   }
-  return quantileOf(std::move(magnitudes), 0.99);
+  return magnitudes.empty() ? 0 : quantileOf(std::move(magnitudes), 0.99);
 }
 
 void profileChannels(const Tensor& exact, int axis, RoundingProfile& profile) {
@@ -39,8 +33,11 @@ void profileChannels(const Tensor& exact, int axis, RoundingProfile& profile) {
       }
     }
   }
-  profile.widestChannel = quantileOf(largest, 1);
-  profile.medianChannel = quantileOf(largest, 0.5);
+  profile.widestChannel = std::ranges::max(largest);
+  // Of two channels it is the narrower, so that the other can stand out.
+  const auto middle = largest.begin() + (std::ssize(largest) - 1) / 2;
+  std::ranges::nth_element(largest, middle);
+  profile.medianChannel = *middle;
 }
 
 void fillHistogram(std::span<const float> values, RoundingProfile& profile) {
@@ -95,6 +92,7 @@ std::string roundedText(double value) {
 std::pair<double, double> limitsOf(ElementType type) {
   const auto symmetric = [](double most) { return std::pair(-most, most); };
   switch (type) {
+    case ElementType::Bool: return {0, 1};
     case ElementType::Float16: return symmetric(65504);
     case ElementType::Float8E4M3FN: return symmetric(448);
     case ElementType::Float8E4M3FNUZ: return symmetric(240);

@@ -5,6 +5,7 @@
 #include "core/base/guarded.h"
 #include "core/diff/matching.h"
 #include "core/model/weight_data.h"
+#include "core/ops/conversions.h"
 #include "core/ops/ops.h"
 #include "core/passes/precision/quantized/integer_operators.h"
 #include "core/passes/precision/quantized/pairs.h"
@@ -225,7 +226,7 @@ class CounterpartFinder {
   bool isAfterClamp(ValueId id) const {
     const NodeId producer = model_.producer(id);
     return producer &&
-           (ops::isAnyOf(model_.node(producer), {"Relu", "Clip"}) || quantized::isDequantize(model_.node(producer)));
+           (ops::isAnyOf(model_.node(producer), {"Relu", "Clip"}) || ops::isDequantize(model_.node(producer)));
   }
 
   const Roundings& roundings_;

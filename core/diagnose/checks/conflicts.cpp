@@ -3,7 +3,7 @@
 #include "core/base/text.h"
 #include "core/diagnose/checks/checks.h"
 #include "core/diagnose/evidence/working_sizes.h"
-#include "core/feeds/cache_pairs.h"
+#include "core/feeds/cache_axes.h"
 #include "core/feeds/input_type.h"
 #include "core/ops/ops.h"
 #include "core/passes/axis_role.h"
@@ -20,7 +20,7 @@ constexpr int mostSteps = 8;
 bool keepsValues(const Node& node) { return ops::has(node, ops::Rearranges | ops::Casts); }
 
 ValueId originOf(const Model& model, ValueId value) {
-  for (int steps = 0; steps < mostSteps && value && model.producer(value); ++steps) {
+  for (int steps = 0; steps < mostSteps && model.producer(value); ++steps) {
     const Node& node = model.node(model.producer(value));
     if (!keepsValues(node)) break;
     value = node.input(0);

@@ -1,5 +1,6 @@
 #include "core/diagnose/checks/checks.h"
 #include "core/diagnose/node_faults.h"
+#include "core/ops/conversions.h"
 #include "core/ops/ops.h"
 
 namespace onnxscope {
@@ -31,7 +32,7 @@ void checkIndices(Examination& exam) {
       pending.pop_back();
       for (const auto [reader, slot] : model.uses(id)) {
         const Node& node = model.node(reader);
-        const bool widens = node.is("Cast") && node.intAttribute("to") == static_cast<int64_t>(ElementType::Int64);
+        const bool widens = ops::castTarget(node) == ElementType::Int64;
         if (slot == 0 && (ops::has(node, ops::Rearranges) || widens) && node.output(0) &&
             seen.insert(node.output(0)).second) {
           pending.push_back(node.output(0));

@@ -5,6 +5,7 @@
 #include "core/diagnose/refusals/opsets.h"
 #include "core/diagnose/refusals/trials.h"
 #include "core/diagnose/refusals/unknown_operators.h"
+#include "core/model/queries.h"
 #include "core/ops/ops.h"
 #include "core/passes/repairs/aten.h"
 #include "core/shapes/rules/rules.h"
@@ -27,9 +28,8 @@ bool isRuntimeExtension(const Node& node) {
 // The attribute that the schema lacks, where a runtime that is newer than onnxscope may have it.
 const Attribute* laterAttribute(const Examination& exam, const Node& node, const OperatorSchema& schema) {
   if (exam.runtime.newestOpset <= newestKnownOpset() || exam.model.opsetOf(node) < firstAmendedOpset) return nullptr;
-  const auto found = std::ranges::find_if(node.attributes, [&](const Attribute& attribute) {
-    return std::ranges::count(schema.attributes, attribute.name, &FormalAttribute::name) == 0;
-  });
+  const auto found = std::ranges::find_if(
+      node.attributes, [&](const Attribute& attribute) { return !formalAttribute(&schema, attribute.name); });
   return found == node.attributes.end() ? nullptr : &*found;
 }
 

@@ -4,7 +4,7 @@
 #include "core/diagnose/checks/checks.h"
 #include "core/diagnose/evidence/axis_links.h"
 #include "core/diagnose/evidence/buffer_reuse.h"
-#include "core/feeds/cache_pairs.h"
+#include "core/feeds/cache_axes.h"
 #include "core/model/editor.h"
 #include "core/passes/repairs/baked_sizes.h"
 #include "core/passes/repairs/repairs.h"

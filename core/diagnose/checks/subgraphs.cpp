@@ -2,8 +2,10 @@
 
 #include <algorithm>
 
+#include "core/base/lists.h"
 #include "core/base/text.h"
 #include "core/diagnose/checks/checks.h"
+#include "core/model/summaries.h"
 #include "core/model/traversal.h"
 #include "core/passes/repairs/operators.h"
 
@@ -38,9 +40,7 @@ std::optional<PortCounts> portCountsFor(const Model& model, const Node& node) {
 
 // An input that has an initializer need not be passed.
 std::vector<ValueId> passedInputs(const Model& model, const Graph& graph) {
-  std::vector<ValueId> inputs = graph.inputs;
-  std::erase_if(inputs, [&](ValueId id) { return !id || model.value(id).weight; });
-  return inputs;
+  return filtered(graph.inputs, [&](ValueId id) { return id && !model.value(id).weight; });
 }
 
 // Pairs each input of a branch with the outer tensor of the same name, if there is one.
@@ -69,8 +69,7 @@ Diagnostic portFault(const Model& model, const Node& node, const Attribute& attr
                   wanted.inputs == 0 ? "none" : std::to_string(wanted.inputs));
   found.causes.push_back(nodeCause(model, node.id, wanted.inputRule));
   if (inputs.empty()) return found;
-  std::vector<std::string> names;
-  for (const ValueId input : inputs) names.push_back(model.value(input).name);
+  const std::vector<std::string> names = valueNames(model, inputs);
   found.causes.push_back({.kind = Cause::Kind::Tensor,
                           .name = names.front(),
                           .message = fmt::format("{} declares {}", attribute.name, listed(names, "and", 4))});

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "core/base/lists.h"
 #include "core/base/text.h"
 #include "core/diagnose/checks/checks.h"
 #include "core/diagnose/evidence/lookalikes.h"
@@ -157,9 +158,8 @@ Replacements findReplacements(const Examination& exam, const Lookalikes& lookali
 
 void checkDanglingNames(Examination& exam) {
   const Model& model = exam.model;
-  std::vector<ValueId> missing;
-  std::ranges::copy_if(model.allValues(), std::back_inserter(missing),
-                       [&](ValueId id) { return model.isDangling(id) && !isUnread(model, id); });
+  std::vector<ValueId> missing =
+      filtered(model.allValues(), [&](ValueId id) { return model.isDangling(id) && !isUnread(model, id); });
   if (missing.empty()) return;
   const Lookalikes lookalikes(model);
   const Replacements replacements = findReplacements(exam, lookalikes, missing);

@@ -8,7 +8,8 @@
 #include <set>
 #include <unordered_map>
 
-#include "core/feeds/cache_pairs.h"
+#include "core/base/lists.h"
+#include "core/feeds/cache_axes.h"
 #include "core/feeds/input_type.h"
 #include "core/ops/ops.h"
 #include "core/passes/axis_role.h"
@@ -136,8 +137,7 @@ class Linker {
     for (const auto sizes : {axesOf(id), elementsOf(id)}) {
       for (const Dim& size : sizes) std::ranges::copy(size.expr.symbols(), std::back_inserter(all));
     }
-    std::ranges::sort(all);
-    all.erase(std::unique(all.begin(), all.end()), all.end());
+    sortUnique(all);
     return all;
   }
 

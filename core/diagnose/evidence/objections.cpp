@@ -8,7 +8,7 @@
 #include <cctype>
 
 #include "core/base/text.h"
-#include "core/model/traversal.h"
+#include "core/ops/boundary.h"
 #include "core/ops/ops.h"
 #include "core/passes/edit_targets.h"
 #include "core/passes/mixing.h"
@@ -18,22 +18,6 @@ namespace {
 
 // Each is a walk over the model.
 constexpr size_t mostSymbolsWalked = 8;
-
-// By index: whether the value is computed from stored data alone.
-std::vector<bool> valuesWithoutFeeds(const Model& model) {
-  std::vector<bool> isFixed(model.valueSlots());
-  for (const ValueId id : model.allValues()) isFixed[id.index] = model.value(id).weight != nullptr;
-  for (const GraphId graph : model.allGraphs()) {
-    for (const NodeId id : model.sortedNodes(graph)) {
-      const bool readsFixed =
-          std::ranges::all_of(valuesReadBy(model, id), [&](ValueId input) { return !input || isFixed[input.index]; });
-      for (const ValueId output : model.node(id).outputs) {
-        if (output) isFixed[output.index] = readsFixed;
-      }
-    }
-  }
-  return isFixed;
-}
 
 class Objections {
  public:
@@ -103,14 +87,14 @@ class Objections {
 
   // x + table[:1] looks like a bias, but gives every position the first row of the table.
   void addRepeatedConstants() {
-    const std::vector<bool> isFixed = valuesWithoutFeeds(model_);
+    const std::vector<bool> varies = ops::varyingValues(model_);
     std::vector<std::string> lines;
     std::set<ValueId> seen;
     for (const NodeId id : model_.allNodes()) {
       const Node& node = model_.node(id);
       if (!ops::isElementwise(node) || !node.output(0)) continue;
       for (const ValueId operand : node.inputs) {
-        if (!operand || !isFixed[operand.index]) continue;
+        if (!operand || varies[operand.index]) continue;
         const auto symbol = symbolRepeatedAlong(operand, node.output(0));
         if (!symbol || !seen.insert(operand).second) continue;
         lines.push_back(fmt::format("{} {} in {} has one entry along {}, which every position would get",

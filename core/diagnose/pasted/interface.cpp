@@ -7,6 +7,7 @@
 #include "core/diagnose/pasted/paste.h"
 #include "core/diagnose/quotes.h"
 #include "core/feeds/input_type.h"
+#include "core/model/summaries.h"
 #include "core/passes/by_hand/outputs.h"
 
 namespace onnxscope::pasted {
@@ -57,15 +58,14 @@ Diagnostic misreadName(const std::string& name, std::string_view kind) {
 Explanation byUnknownOutput(const Paste& paste, const std::string& name) {
   const Model& model = paste.model;
   const ValueId value = model.findValue(name);
-  if (!isPlainName(name) || (value && model.isGraphOutput(value))) return paste.ledBy(misreadName(name, "output"));
-  std::vector<std::string> outputs;
-  for (const ValueId id : model.mainGraph().outputs) outputs.push_back(model.value(id).name);
+  if (!isPlainName(name) || model.isGraphOutput(value)) return paste.ledBy(misreadName(name, "output"));
+  const std::vector<std::string> outputs = valueNames(model, model.mainGraph().outputs);
   Diagnostic found{
       .code = codes::unknownOutput,
       .message = fmt::format("the program asks for {}, which is no output of the model", name),
       .causes = {{.kind = Cause::Kind::Model, .name = name, .message = "the model returns " + listed(outputs)}},
       .advice = {"ask for the outputs by those names, or rename them in the file"}};
-  if (value && model.producer(value) && model.value(value).graph == model.mainGraph().id) {
+  if (model.producer(value) && model.value(value).graph == model.mainGraph().id) {
     found.value = value;
     found.causes.push_back(valueCause(model, value, name + " is an inner tensor, which a runtime does not hand out"));
     found.fixes.push_back(Fix::guess(addOutput(value), fmt::format("the program means this {}", name)));

@@ -1,5 +1,6 @@
 #include <algorithm>
 
+#include "core/base/lists.h"
 #include "core/base/text.h"
 #include "core/diagnose/pasted/paste.h"
 #include "core/diagnose/quotes.h"
@@ -62,8 +63,7 @@ Diagnostic refusedNode(const Paste& paste) {
   const Model& model = paste.model;
   const Shapes& shapes = *paste.analysis.symbolic;
   const Node& node = model.node(paste.location.node);
-  std::vector<NodeId> alike;
-  std::ranges::copy_if(model.allNodes(), std::back_inserter(alike), [&](NodeId id) {
+  std::vector<NodeId> alike = filtered(model.allNodes(), [&](NodeId id) {
     return model.node(id).opType == node.opType && model.node(id).domain == node.domain;
   });
   Diagnostic found{

@@ -4,8 +4,11 @@
 #include <cctype>
 
 #include "core/base/letter_case.h"
+#include "core/base/lists.h"
 #include "core/base/text.h"
+#include "core/model/queries.h"
 #include "core/model/schema.h"
+#include "core/model/summaries.h"
 #include "core/passes/repairs/operators.h"
 
 namespace onnxscope {
@@ -56,9 +59,9 @@ bool namesAttribute(const Refusal& refusal, const Attribute& attribute) {
 }
 
 std::string settingText(const Attribute& attribute) {
-  const bool isType = attribute.ints.size() == 1 && (attribute.name == "to" || attribute.name.ends_with("dtype"));
+  const ElementType type = typeNamedBy(attribute);
   const std::string text = attribute.name + " = " + attributeText(attribute, 6);
-  return isType ? fmt::format("{} ({})", text, typeName(elementTypeFromNumber(attribute.ints.front()))) : text;
+  return type == ElementType::Undefined ? text : fmt::format("{} ({})", text, typeName(type));
 }
 
 struct RefusedAttribute {
@@ -104,12 +107,6 @@ class AttributeSearch {
     return curing;
   }
 
-  const FormalAttribute* formalOf(const std::string& name) const {
-    if (!schema_) return nullptr;
-    const auto formal = std::ranges::find(schema_->attributes, name, &FormalAttribute::name);
-    return formal == schema_->attributes.end() ? nullptr : &*formal;
-  }
-
   // The standard lets a node leave out some that a runtime insists on.
   std::optional<Diagnostic> omittedAttribute() const {
     const std::string& message = refused_.refusal.message;
@@ -127,7 +124,7 @@ class AttributeSearch {
 
   // Words of the standard's help and of the runtime's message that may be values, the likeliest to be meant first.
   std::vector<std::string> candidatesFor(const RefusedAttribute& culprit, const std::string& value) const {
-    const FormalAttribute* formal = formalOf(culprit.attribute.name);
+    const FormalAttribute* formal = formalAttribute(schema_, culprit.attribute.name);
     const std::string help = formal ? formal->doc : "";
     const std::string own = lowerCase(value);
     std::vector<std::string> words = identifiersIn(culprit.message + " " + help + " " + (schema_ ? schema_->doc : ""));
@@ -263,8 +260,7 @@ std::optional<Diagnostic> explainByAttributes(const Examination& exam, const Ref
 Diagnostic missingLocaleFault(const Model& model, NodeId id, const std::string& available) {
   const std::optional<std::string> named = model.node(id).stringAttribute("locale");
   const std::string locale = named.value_or("en_US.UTF-8");
-  std::vector<NodeId> alike;
-  std::ranges::copy_if(model.allNodes(), std::back_inserter(alike), [&](NodeId other) {
+  std::vector<NodeId> alike = filtered(model.allNodes(), [&](NodeId other) {
     return model.node(other).is("StringNormalizer") && model.node(other).stringAttribute("locale") == named;
   });
   const std::string reason = named ? "its attribute locale is " + pythonQuoted(locale)

@@ -6,6 +6,7 @@
 #include "core/diagnose/exporter.h"
 #include "core/diagnose/node_faults.h"
 #include "core/diagnose/refusals/opsets.h"
+#include "core/model/queries.h"
 #include "core/model/schema.h"
 #include "core/passes/change_opset.h"
 #include "core/passes/repairs/mixed_types.h"
@@ -28,8 +29,7 @@ std::vector<int> convertibleSlots(const LoneNode& lone, ElementType from, Elemen
   const OperatorSchema* schema = schemaOfLone(lone);
   std::vector<int> slots;
   for (int slot = 0; slot < std::ssize(lone.inputs); ++slot) {
-    const FormalParameter* formal = schema ? schema->input(slot) : nullptr;
-    const bool isAllowed = !schema || (formal && std::ranges::count(formal->tensorTypes, to) > 0);
+    const bool isAllowed = !schema || takesType(schema->input(slot), to);
     if (lone.inputs[slot].element == from && isAllowed) slots.push_back(slot);
   }
   return slots;
@@ -204,8 +204,11 @@ Diagnostic tooOldFault(const Examination& exam, const std::vector<RefusedNodes>&
   found.advice.push_back(opsetAdvice(exam.model, oldestConvertibleOpset) + " or higher");
   const Edit upgrade = upgradeEarlyOpset();
   const Result<ModelPtr> upgraded = upgrade.apply(exam.snapshot);
-  if (upgraded) found.fixes.push_back(Fix::guess(upgrade, "the model is meant for inference, and not for training"));
-  if (!upgraded) found.details.push_back(upgraded.error().message);
+  if (upgraded) {
+    found.fixes.push_back(Fix::guess(upgrade, "the model is meant for inference, and not for training"));
+  } else {
+    found.details.push_back(upgraded.error().message);
+  }
   return found;
 }
 
@@ -213,9 +216,11 @@ Diagnostics missingOperatorFaults(const Examination& exam, const std::vector<Ref
   Diagnostics faults;
   std::map<int64_t, std::vector<RefusedNodes>> byWorkingOpset;
   for (const RefusedNodes& each : refused) {
-    const std::optional<int64_t> opset = opsetWithKernel(exam, each.lone);
-    if (opset) byWorkingOpset[*opset].push_back(each);
-    if (!opset) faults.push_back(noKernelFault(exam, each));
+    if (const std::optional<int64_t> opset = opsetWithKernel(exam, each.lone)) {
+      byWorkingOpset[*opset].push_back(each);
+    } else {
+      faults.push_back(noKernelFault(exam, each));
+    }
   }
   for (const auto& [opset, group] : byWorkingOpset) faults.push_back(otherOpsetFault(exam, group, opset));
   return faults;

@@ -69,8 +69,8 @@ class OnePositionSearch {
       for (const Use use : model_.uses(values[i])) {
         const Node& reader = model_.node(use.node);
         if (!reader.output(0) || !readsElements(reader, use.slot)) continue;
-        if (const char* deed = deedOf(reader, use.slot))
-          return nodeCause(model_, reader.id, fmt::format("{} {}", nodeText(model_, reader.id), deed));
+        if (const char* what = useOfResultBy(reader, use.slot))
+          return nodeCause(model_, reader.id, fmt::format("{} {}", nodeText(model_, reader.id), what));
         if (worksPerPosition(reader, values[i])) values.push_back(reader.output(0));
       }
     }
@@ -83,7 +83,7 @@ class OnePositionSearch {
     return model_.isGraphOutput(id) && declared && axis_ < std::ssize(*declared) && (*declared)[axis_].size == 1;
   }
 
-  const char* deedOf(const Node& reader, int slot) const {
+  const char* useOfResultBy(const Node& reader, int slot) const {
     const auto isUnpooled = [&](ValueId id) { return sizeAt(shapes_, {id, axis_}) == unpooled_; };
     if (ops::isElementwise(reader) && std::ranges::any_of(reader.inputs, isUnpooled))
       return "spreads its result over the whole map";

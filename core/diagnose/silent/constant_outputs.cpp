@@ -3,10 +3,12 @@
 
 #include <algorithm>
 
+#include "core/base/lists.h"
 #include "core/base/text.h"
 #include "core/diagnose/silent/checks.h"
 #include "core/diagnose/silent/dependence.h"
 #include "core/diagnose/silent/queries.h"
+#include "core/model/summaries.h"
 #include "core/model/traversal.h"
 
 namespace onnxscope::silent {
@@ -16,25 +18,17 @@ constexpr const char* leftTheTraceAdvice =
     "a trace does not see what goes through numpy, .item(), .tolist() or a Python number: compute it with tensors, and "
     "export again";
 
-std::vector<std::string> namesOfValues(const Model& model, const std::vector<ValueId>& values) {
-  std::vector<std::string> names;
-  for (const ValueId id : values) names.push_back(model.value(id).name);
-  return names;
-}
-
 // The inputs of which no output needs even the shape.
 std::vector<ValueId> unusedInputs(const Model& model) {
   const std::vector<bool> isNeeded = nodesNeededFor(model, model.mainGraph().outputs);
-  std::vector<ValueId> unused;
   std::unordered_set<ValueId> captured;
   for (const NodeId id : model.mainGraph().nodes) {
     if (isNeeded[id.index]) captured.insert(model.captures(id).begin(), model.captures(id).end());
   }
-  std::ranges::copy_if(model.feedInputs(), std::back_inserter(unused), [&](ValueId input) {
+  return filtered(model.feedInputs(), [&](ValueId input) {
     return !model.isGraphOutput(input) && !captured.contains(input) &&
            std::ranges::none_of(model.uses(input), [&](Use use) { return isNeeded[use.node.index]; });
   });
-  return unused;
 }
 
 // Where an output that ignores the inputs' values gets its own.
@@ -78,7 +72,7 @@ void reportChoiceAmongOne(Examination& exam, ValueId output, const Node& choice)
 Diagnostic storedOutputs(const Examination& exam, const std::vector<ValueId>& outputs, ValueId stored,
                          const std::vector<ValueId>& unused) {
   const Model& model = exam.model;
-  const std::string names = listed(namesOfValues(model, outputs), "and", 3);
+  const std::string names = listed(valueNames(model, outputs), "and", 3);
   Diagnostic found{.code = codes::constantOutput,
                    .message = outputs.size() == 1 ? fmt::format("the output {} depends on no input's values", names)
                                                   : fmt::format("the outputs {} depend on no input's values", names),
@@ -94,7 +88,7 @@ Diagnostic storedOutputs(const Examination& exam, const std::vector<ValueId>& ou
   }
   if (!unused.empty())
     found.causes.push_back(
-        valueCause(model, unused.front(), "no output uses " + listed(namesOfValues(model, unused), "or", 3)));
+        valueCause(model, unused.front(), "no output uses " + listed(valueNames(model, unused), "or", 3)));
   return found;
 }
 
@@ -105,7 +99,7 @@ void reportUnusedInputs(Examination& exam, const std::vector<ValueId>& unused) {
   exam.report(
       {.code = codes::unusedInput,
        .severity = Severity::Warning,
-       .message = fmt::format("what is fed to {} reaches no output", listed(namesOfValues(model, unused), "or", 3)),
+       .message = fmt::format("what is fed to {} reaches no output", listed(valueNames(model, unused), "or", 3)),
        .value = first,
        .causes = {valueCause(model, first,
                              model.uses(first).empty() ? "no node reads " + name

@@ -18,7 +18,7 @@ class FeedNames {
     std::set<std::string_view> inputs;
     for (const ValueId id : model_.mainGraph().inputs) inputs.insert(model_.value(id).name);
     for (const auto& [name, datum] : exam.plan.given) {
-      if (!inputs.contains(name)) strays_.push_back(name);
+      if (!inputs.contains(name)) unknown_.push_back(name);
     }
     for (const ValueId id : model_.feedInputs()) {
       const Value& input = model_.value(id);
@@ -28,20 +28,20 @@ class FeedNames {
 
   void check() {
     if (!unfed_.empty() && !exam_.plan.generateMissing) reportMissing();
-    if (!strays_.empty()) reportStrays();
+    if (!unknown_.empty()) reportUnknown();
   }
 
  private:
   static constexpr size_t mostCauses = 3;
 
-  static bool isMeantFor(std::string_view stray, std::string_view input) {
-    const UsualInput kind = usualInputNamed(stray);
+  static bool isMeantFor(std::string_view feed, std::string_view input) {
+    const UsualInput kind = usualInputNamed(feed);
     if (kind == UsualInput::Cache || kind == UsualInput::None || usualInputNamed(input) == UsualInput::None)
-      return likenessOfNames(stray, input) >= 0.6;
+      return likenessOfNames(feed, input) >= 0.6;
     return kind == usualInputNamed(input);
   }
 
-  static Cause strayCause(const std::string& name, std::string message) {
+  static Cause feedCause(const std::string& name, std::string message) {
     return {.kind = Cause::Kind::Input, .name = name, .message = std::move(message)};
   }
 
@@ -106,15 +106,15 @@ class FeedNames {
       }
       found.causes.push_back(valueCause(
           model_, id, fmt::format("the model takes {} as {}", input.name, declaredTypeText(input.declared))));
-      const auto stray =
-          std::ranges::find_if(strays_, [&](const std::string& name) { return isMeantFor(name, input.name); });
-      if (stray == strays_.end()) {
+      const auto feed =
+          std::ranges::find_if(unknown_, [&](const std::string& name) { return isMeantFor(name, input.name); });
+      if (feed == unknown_.end()) {
         forgotten.push_back(id);
         continue;
       }
-      found.causes.push_back(strayCause(*stray, fmt::format("the feeds hold {}, which is no input", *stray)));
-      found.advice.push_back(fmt::format("feed {} as {}", *stray, input.name));
-      strays_.erase(stray);
+      found.causes.push_back(feedCause(*feed, fmt::format("the feeds hold {}, which is no input", *feed)));
+      found.advice.push_back(fmt::format("feed {} as {}", *feed, input.name));
+      unknown_.erase(feed);
     }
     found.message = "nothing is fed to " + listed(names, "or", 4);
     addUsualValues(found, forgotten);
@@ -122,34 +122,34 @@ class FeedNames {
     exam_.report(std::move(found));
   }
 
-  std::string whyNoInput(const std::string& stray) const {
-    if (const ValueId value = model_.findValue(stray))
-      return fmt::format("{} is {} of the model", stray, model_.constant(value) ? "a constant" : "a result");
+  std::string whyNoInput(const std::string& feed) const {
+    if (const ValueId value = model_.findValue(feed))
+      return fmt::format("{} is {} of the model", feed, model_.constant(value) ? "a constant" : "a result");
     const auto meant =
-        std::ranges::find_if(unfed_, [&](ValueId id) { return isMeantFor(stray, model_.value(id).name); });
+        std::ranges::find_if(unfed_, [&](ValueId id) { return isMeantFor(feed, model_.value(id).name); });
     if (meant != unfed_.end())
-      return fmt::format("{} may be meant for {}, which is not fed", stray, model_.value(*meant).name);
+      return fmt::format("{} may be meant for {}, which is not fed", feed, model_.value(*meant).name);
     if (model_.feedInputs().empty()) return "the model has no inputs at all";
     return fmt::format("the model takes {}, and an export drops an argument that was not used or was no tensor",
                        inputNames(model_));
   }
 
-  void reportStrays() {
+  void reportUnknown() {
     Diagnostic found{.code = codes::unknownFeed,
-                     .message = fmt::format("{} {} fed, but the model has no such input", listed(strays_, "and", 4),
-                                            strays_.size() == 1 ? "is" : "are"),
+                     .message = fmt::format("{} {} fed, but the model has no such input", listed(unknown_, "and", 4),
+                                            unknown_.size() == 1 ? "is" : "are"),
                      .details = {"ONNX Runtime refuses such a feed in your own program; onnxscope runs without it"},
                      .advice = {"feed only the model's inputs: {i.name: feeds[i.name] for i in session.get_inputs()}"}};
-    for (const std::string& stray : strays_ | std::views::take(mostCauses)) {
-      const std::string why = whyNoInput(stray);
-      if (found.causes.empty() || found.causes.back().message != why) found.causes.push_back(strayCause(stray, why));
+    for (const std::string& feed : unknown_ | std::views::take(mostCauses)) {
+      const std::string why = whyNoInput(feed);
+      if (found.causes.empty() || found.causes.back().message != why) found.causes.push_back(feedCause(feed, why));
     }
     exam_.report(std::move(found));
   }
 
   Examination& exam_;
   const Model& model_;
-  std::vector<std::string> strays_;
+  std::vector<std::string> unknown_;
   std::vector<ValueId> unfed_;
 };
 

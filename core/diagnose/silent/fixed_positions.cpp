@@ -6,6 +6,7 @@
 #include "core/base/text.h"
 #include "core/diagnose/silent/checks.h"
 #include "core/diagnose/silent/queries.h"
+#include "core/model/queries.h"
 #include "core/ops/axis_map.h"
 #include "core/passes/axis_role.h"
 #include "core/passes/mixing.h"
@@ -145,8 +146,8 @@ class FixedPositions {
              fixedIntegers(exam_, node.input(1));
     }
     if (!node.is("Concat") || node.inputs.size() != 1 || !isRow(node.input(0))) return false;
-    const NodeId maker = model_.producer(node.input(0));
-    return maker && model_.node(maker).is("Unsqueeze") && node.intAttribute("axis") == reads_.front().axis.index;
+    const Node* producer = producerNode(model_, node.input(0));
+    return producer && producer->is("Unsqueeze") && node.intAttribute("axis") == reads_.front().axis.index;
   }
 
   // A first axis with a neutral name is a batch unless a node has worked along it, as attention does along a sequence.
@@ -176,11 +177,10 @@ class FixedPositions {
     constexpr size_t leastTurns = 3;
     std::map<ValueId, std::set<int64_t>> startsByWeight;
     for (const FixedRead& read : reads_) {
-      for (const Use use : read.node->output(0) ? model_.uses(read.node->output(0)) : std::span<const Use>()) {
+      for (const Use use : model_.uses(read.node->output(0))) {
         const Node& layer = model_.node(use.node);
         const auto slot = ops::describe(layer).slotOf(ops::Role::Weight);
-        if (slot && layer.input(*slot) && model_.constant(layer.input(*slot)))
-          startsByWeight[layer.input(*slot)].insert(read.first);
+        if (slot && model_.constant(layer.input(*slot))) startsByWeight[layer.input(*slot)].insert(read.first);
       }
     }
     return std::ranges::any_of(startsByWeight, [](const auto& entry) { return entry.second.size() >= leastTurns; });
@@ -228,7 +228,7 @@ class FixedPositions {
   }
 
   // The feeds are too short for a read, or so long that an output is not the size that it declares.
-  void weighOnFeeds(Diagnostic& found) {
+  void checkAgainstFeeds(Diagnostic& found) {
     for (const Conflict* conflict : exam_.openConflicts()) {
       if (!readers_.contains(conflict->node)) continue;
       if (found.severity != Severity::Error) {
@@ -268,7 +268,7 @@ class FixedPositions {
                   fmt::format("{} takes {} along {}, whatever its size", nodeText(model_, furthest.node->id),
                               positionsText(furthest.first, furthest.last), axisText(model_, furthest.axis))),
         dynamicAxisCause(exam_, symbol_)};
-    weighOnFeeds(found);
+    checkAgainstFeeds(found);
     addRepair(found, furthest);
     found.advice.emplace_back(sizeAdvice(
         model_,

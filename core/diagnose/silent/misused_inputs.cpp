@@ -44,7 +44,7 @@ class UsageFinder {
       for (const auto [id, slot] : model_.uses(values[i])) {
         const Node& node = model_.node(id);
         if (--budget < 0) return usage_;
-        if (!readsElements(node, slot) || notes(node, slot)) continue;
+        if (!readsElements(node, slot) || record(node, slot)) continue;
         if (node.output(0) && passesOn(node, slot) && std::ranges::count(values, node.output(0)) == 0)
           values.push_back(node.output(0));
       }
@@ -53,7 +53,8 @@ class UsageFinder {
   }
 
  private:
-  bool notes(const Node& node, int slot) {
+  // Whether this use gives the input a meaning.
+  bool record(const Node& node, int slot) {
     const ops::Operand& operand = ops::describe(node).operand(slot);
     if (operand.role == ops::Role::Indices) {
       const auto table = shapes_.of(node.input(operand.table)).dims();
@@ -90,12 +91,12 @@ class UsageFinder {
 };
 
 Cause usageCause(const Model& model, const Usage& usage) {
-  const std::string deed =
+  const std::string use =
       usage.lookup
           ? fmt::format("picks from a table of {} in {}", counted(usage.rows, "row"), nodeText(model, usage.lookup))
       : usage.rotation ? fmt::format("is turned into angles, as positions are, in {}", nodeText(model, usage.rotation))
                        : fmt::format("is used as a mask in {}", nodeText(model, usage.masking));
-  Cause cause = valueCause(model, usage.input, fmt::format("{} {}", model.value(usage.input).name, deed));
+  Cause cause = valueCause(model, usage.input, fmt::format("{} {}", model.value(usage.input).name, use));
   cause.node = usage.lookup ? usage.lookup : usage.rotation ? usage.rotation : usage.masking;
   return cause;
 }
@@ -105,12 +106,12 @@ std::vector<std::map<ValueId, std::string>> suitableNamings(const Model& model, 
   constexpr size_t mostInputs = 5;
   std::vector<std::map<ValueId, std::string>> namings;
   if (misused.size() > mostInputs) return namings;
-  std::vector<const Usage*> donors;
-  for (const Usage& usage : misused) donors.push_back(&usage);
-  while (std::ranges::next_permutation(donors).found) {
+  std::vector<const Usage*> nameSources;
+  for (const Usage& usage : misused) nameSources.push_back(&usage);
+  while (std::ranges::next_permutation(nameSources).found) {
     std::map<ValueId, std::string> naming;
-    for (size_t i = 0; i < misused.size() && misused[i].suits(donors[i]->name); ++i)
-      naming[misused[i].input] = model.value(donors[i]->input).name;
+    for (size_t i = 0; i < misused.size() && misused[i].suits(nameSources[i]->name); ++i)
+      naming[misused[i].input] = model.value(nameSources[i]->input).name;
     if (naming.size() == misused.size()) namings.push_back(std::move(naming));
   }
   return namings;

@@ -2,25 +2,18 @@
 
 #include "core/diagnose/evidence/objections.h"
 #include "core/diagnose/exporter.h"
+#include "core/model/queries.h"
 #include "core/ops/ops.h"
+#include "core/rewrite/queries.h"
 #include "core/shapes/size_search.h"
 
 namespace onnxscope::silent {
 
 std::optional<Dims> fixedIntegers(const Examination& exam, ValueId value) {
-  constexpr int64_t mostElements = 1 << 16;
   if (!value) return {};
-  if (const auto& elements = exam.symbolic.of(value).elements) {
-    Dims numbers;
-    for (const Dim& element : *elements) {
-      if (!element.expr.constant()) return {};
-      numbers.push_back(*element.expr.constant());
-    }
-    return numbers;
-  }
+  if (exam.symbolic.of(value).elements) return rewrite::knownIntegers(exam.symbolic.of(value));
   const WeightPtr weight = exam.model.constant(value);
-  if (!weight || !isInteger(weight->type()) || weight->count() > mostElements) return {};
-  const auto tensor = weight->read();
+  const std::optional<Tensor> tensor = weight && isInteger(weight->type()) ? readIfSmall(weight) : std::nullopt;
   return tensor ? std::optional(tensor->integers()) : std::nullopt;
 }
 
@@ -32,9 +25,9 @@ std::optional<double> fixedNumber(const Model& model, ValueId value) {
       const auto tensor = weight->read();
       return tensor ? std::optional(tensor->number(0)) : std::nullopt;
     }
-    const NodeId producer = model.producer(value);
-    if (!producer || !ops::has(model.node(producer), ops::View | ops::Casts)) return {};
-    value = model.node(producer).input(0);
+    const Node* producer = producerNode(model, value);
+    if (!producer || !ops::has(*producer, ops::View | ops::Casts)) return {};
+    value = producer->input(0);
   }
   return {};
 }

@@ -5,6 +5,7 @@
 
 #include "core/diagnose/silent/checks.h"
 #include "core/diagnose/silent/queries.h"
+#include "core/model/queries.h"
 #include "core/ops/ops.h"
 #include "core/passes/axis_role.h"
 #include "core/passes/repairs/traced_numbers.h"
@@ -15,9 +16,9 @@ namespace {
 
 // The batch, if the table's first axis is made of it and of the axes after it.
 const Symbol* rowsJoinedIn(const Examination& exam, ValueId table) {
-  const NodeId maker = table ? exam.model.producer(table) : NodeId{};
-  if (!maker || !ops::isAnyOf(exam.model.node(maker), {"Flatten", "Reshape"})) return nullptr;
-  const Expr rows = sizeAt(exam.symbolic, {exam.model.node(maker).input(0), 0});
+  const Node* producer = producerNode(exam.model, table);
+  if (!producer || !ops::isAnyOf(*producer, {"Flatten", "Reshape"})) return nullptr;
+  const Expr rows = sizeAt(exam.symbolic, {producer->input(0), 0});
   const Expr joined = sizeAt(exam.symbolic, {table, 0});
   if (!rows.asSymbol() || joined == rows || std::ranges::count(joined.symbols(), *rows.asSymbol()) == 0) return nullptr;
   const Symbol* symbol = exam.symbolic.findSymbol(*rows.asSymbol());
@@ -42,9 +43,9 @@ std::optional<RowOffsets> lostOffsets(const Examination& exam, ValueId indices, 
   std::optional<RowOffsets> lost;
   std::vector<ValueId> values{indices};
   for (size_t i = 0; i < values.size(); ++i) {
-    const NodeId maker = values[i] ? exam.model.producer(values[i]) : NodeId{};
-    if (!maker || exam.symbolic.of(values[i]).dims()) continue;
-    const Node& node = exam.model.node(maker);
+    const NodeId producer = exam.model.producer(values[i]);
+    if (!producer || exam.symbolic.of(values[i]).dims()) continue;
+    const Node& node = exam.model.node(producer);
     if (i == mostValues || ops::isAnyOf(node, {"Range", "NonZero", "CumSum"}) || ops::has(node, ops::HasSubgraphs))
       return {};
     if (node.is("Add") && !lost) lost = zeroOffsets(exam, node, rows);

@@ -6,16 +6,16 @@
 
 #include "core/diagnose/silent/checks.h"
 #include "core/diagnose/silent/queries.h"
+#include "core/model/queries.h"
+#include "core/ops/conversions.h"
 #include "core/ops/ops.h"
 #include "core/passes/repairs/silent_faults.h"
+#include "core/tensor/rounding.h"
 
 namespace onnxscope::silent {
 namespace {
 
 constexpr int mostNodesBack = 16;
-
-bool isQuantize(const Node& node) { return node.opType == "QuantizeLinear" && ops::has(node, ops::Quantizes); }
-bool isDequantize(const Node& node) { return node.opType == "DequantizeLinear" && ops::has(node, ops::Quantizes); }
 
 // One of the tensors that share a scale, and the largest size that its values can have.
 struct JoinedPart {
@@ -32,7 +32,7 @@ class ScaleCheck {
     if (!concat) return;
     std::vector<JoinedPart> parts;
     for (const ValueId input : concat->inputs) parts.push_back({input, limitOf(input)});
-    judge(quantize, *concat, parts);
+    checkSteps(quantize, *concat, parts);
   }
 
   // After the output's scale and zero point come each part with its own.
@@ -40,18 +40,14 @@ class ScaleCheck {
     std::vector<JoinedPart> parts;
     for (size_t slot = 2; slot + 2 < concat.inputs.size(); slot += 3)
       parts.push_back({concat.inputs[slot], limitOfQuantized(concat, slot)});
-    judge(concat, concat, parts);
+    checkSteps(concat, concat, parts);
   }
 
  private:
-  const Node* makerOf(ValueId value) const {
-    return value && model_.producer(value) ? &model_.node(model_.producer(value)) : nullptr;
-  }
-
   const Node* concatBehind(ValueId value) const {
-    const Node* node = makerOf(value);
+    const Node* node = producerNode(model_, value);
     for (int step = 0; node && step < mostNodesBack && ops::has(*node, ops::Rearranges); ++step)
-      node = makerOf(node->input(0));
+      node = producerNode(model_, node->input(0));
     return node && node->is("Concat") ? node : nullptr;
   }
 
@@ -61,39 +57,39 @@ class ScaleCheck {
     const auto scale = fixedNumber(model_, node.input(slot + 1));
     const auto zero = node.input(slot + 2) ? fixedNumber(model_, node.input(slot + 2)) : 0.0;
     if (!scale || !zero || !isInteger(type)) return INFINITY;
-    const double levels = std::ldexp(1, bitWidth(type));
-    const double lowest = isSigned(type) ? -levels / 2 : 0;
-    return *scale * std::max(*zero - lowest, lowest + levels - 1 - *zero);
+    const auto [lowest, highest] = limitsOf(type);
+    return *scale * std::max(*zero - lowest, highest - *zero);
   }
 
   double limitOf(ValueId value) const {
     double limit = INFINITY;
-    const Node* node = makerOf(value);
+    const Node* node = producerNode(model_, value);
     for (int step = 0; node && step < mostNodesBack; ++step) {
       if (ops::isAnyOf(*node, {"Sigmoid", "HardSigmoid", "Softmax", "Tanh"})) return std::min(limit, 1.0);
-      if (isDequantize(*node)) limit = std::min(limit, limitOfQuantized(*node, 0));
+      if (ops::isDequantize(*node)) limit = std::min(limit, limitOfQuantized(*node, 0));
       if (!ops::has(*node, ops::Quantizes | ops::Rearranges) && !ops::isAnyOf(*node, {"Slice", "Split", "Gather"}))
         break;
-      node = makerOf(node->input(0));
+      node = producerNode(model_, node->input(0));
     }
     return limit;
   }
 
   // Leaving the Concat in float helps only if the part has not lost its steps before.
   bool canLeaveInFloat(const Node& quantize, const JoinedPart& part, double scale) const {
-    const Node* maker = makerOf(part.value);
-    if (!isQuantize(quantize) || (maker && isDequantize(*maker) && fixedNumber(model_, maker->input(1)) >= scale))
+    const Node* producer = producerNode(model_, part.value);
+    if (!ops::isQuantize(quantize) ||
+        (producer && ops::isDequantize(*producer) && fixedNumber(model_, producer->input(1)) >= scale))
       return false;
     const ValueId result = quantize.output(0);
     return result && !model_.isGraphOutput(result) && std::ranges::all_of(model_.uses(result), [&](Use use) {
-             return use.slot == 0 && isDequantize(model_.node(use.node)) && model_.node(use.node).output(0);
+             return use.slot == 0 && ops::isDequantize(model_.node(use.node)) && model_.node(use.node).output(0);
            });
   }
 
-  void judge(const Node& quantize, const Node& concat, const std::vector<JoinedPart>& parts) {
+  void checkSteps(const Node& quantize, const Node& concat, const std::vector<JoinedPart>& parts) {
     constexpr double leastSteps = 8;
     constexpr double leastRatio = 16;
-    const ValueId holder = quantize.input(isQuantize(quantize) ? 1 : 0);
+    const ValueId holder = quantize.input(ops::isQuantize(quantize) ? 1 : 0);
     const auto scale = fixedNumber(model_, holder);
     if (!scale || *scale <= 0 || parts.empty() || !isInteger(exam_.symbolic.of(quantize.output(0)).element)) return;
     const auto [small, large] = std::ranges::minmax(parts, {}, &JoinedPart::limit);
@@ -131,7 +127,7 @@ void checkSharedScales(Examination& exam) {
   ScaleCheck check(exam);
   for (const NodeId id : exam.model.allNodes()) {
     const Node& node = exam.model.node(id);
-    if (isQuantize(node)) check.checkQuantize(node);
+    if (ops::isQuantize(node)) check.checkQuantize(node);
     if (node.opType == "QLinearConcat") check.checkQuantizedConcat(node);
   }
 }

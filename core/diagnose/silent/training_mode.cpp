@@ -27,7 +27,7 @@ bool isThereToTrain(const Model& model, const Node& node) {
 }
 
 bool holdsOnly(const Model& model, ValueId value, double number) {
-  const WeightPtr weight = value ? model.constant(value) : nullptr;
+  const WeightPtr weight = model.constant(value);
   const auto tensor = weight ? weight->read() : fail("no constant");
   if (!tensor) return false;
   const Statistics statistics = statisticsOf(*tensor);
@@ -35,9 +35,9 @@ bool holdsOnly(const Model& model, ValueId value, double number) {
 }
 
 Cause trainingCause(const Model& model, const Node& node) {
-  const char* deed = node.is("Dropout") ? "zeroes elements at random in every run"
-                                        : "normalises by the statistics of each batch, and ignores the stored ones";
-  return nodeCause(model, node.id, fmt::format("{} {}", nodeText(model, node.id), deed));
+  const char* effect = node.is("Dropout") ? "zeroes elements at random in every run"
+                                          : "normalises by the statistics of each batch, and ignores the stored ones";
+  return nodeCause(model, node.id, fmt::format("{} {}", nodeText(model, node.id), effect));
 }
 
 }  // namespace

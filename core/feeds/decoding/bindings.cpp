@@ -9,6 +9,7 @@
 #include "core/feeds/generation/input_use.h"
 #include "core/feeds/generation/operand_needs.h"
 #include "core/feeds/input_type.h"
+#include "core/model/queries.h"
 
 namespace onnxscope::decoding {
 namespace {
@@ -39,9 +40,11 @@ bool isNamedLength(const DeclaredDim& axis) {
 // Whether positions count on from this number: it starts a Range, or is added to one.
 bool startsPositions(const Model& model, ValueId input) {
   const auto isRange = [&model](ValueId value) {
-    while (value && model.producer(value) && movesElements(model.node(model.producer(value))))
-      value = model.node(model.producer(value)).input(0);
-    return value && model.producer(value) && model.node(model.producer(value)).is("Range");
+    const Node* node = producerNode(model, value);
+    // A chain that is longer than the model has gone round a cycle.
+    for (int steps = model.nodeSlots(); node && movesElements(*node) && steps > 0; --steps)
+      node = producerNode(model, node->input(0));
+    return node && node->is("Range");
   };
   for (std::vector pending{input}; !pending.empty();) {
     const ValueId value = pending.back();

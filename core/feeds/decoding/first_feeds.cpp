@@ -32,9 +32,9 @@ Tensor filledBy(const Model& model, ValueId input, const Dims& dims, ValueAt val
 }
 
 // Adds to a plan, which has the tokens or the signal, what the loop's other inputs start with.
-class Starter {
+class LoopInputFiller {
  public:
-  Starter(const Model& model, const Shapes& symbolic, const Loop& loop, FeedPlan& plan)
+  LoopInputFiller(const Model& model, const Shapes& symbolic, const Loop& loop, FeedPlan& plan)
       : model_(model), symbolic_(symbolic), loop_(loop), plan_(plan), planned_(planShapes(model, symbolic, plan)) {
     const auto signal = planned_.inputs.find(findInput(model, loop.inputWith(Role::Stream)));
     if (loop.has(Role::Tokens)) {
@@ -45,7 +45,7 @@ class Starter {
     }
   }
 
-  void start() {
+  void fill() {
     for (const Role role : {Role::Cache, Role::CacheOnce, Role::Mask, Role::CausalMask, Role::Positions, Role::PerToken,
                             Role::PastLength, Role::TotalLength, Role::UseCache}) {
       for (const auto& [name, binding] : loop_.inputs) {
@@ -140,8 +140,9 @@ class Starter {
         const bool isIgnored = binding.role == Role::CacheOnce && loop_.has(Role::UseCache) && !isOpen;
         const bool isSet = symbol && !isOpen && plan_.sizes.contains(*symbol) && !isOfTokens(*symbol);
         if (!isIgnored && !isSet) dims[axis] = 0;
-      } else if (symbol && !std::exchange(hasBatch, true) && isOpen) {
-        dims[axis] = rows_;
+      } else if (symbol && !hasBatch) {
+        hasBatch = true;
+        if (isOpen) dims[axis] = rows_;
       }
     }
     return dims;
@@ -175,7 +176,7 @@ Result<Feeds> firstFeeds(const Model& model, const Shapes& symbolic, const Loop&
       return name != tokens && loop.inputs.contains(name) && isMadeByLoop(loop.inputs.at(name).role);
     });
     for (const std::string& name : own.generated) plan.given[name] = own.data.at(name);
-    Starter(model, symbolic, loop, plan).start();
+    LoopInputFiller(model, symbolic, loop, plan).fill();
     Feeds feeds = orThrow(makeFeeds(model, symbolic, plan));
     feeds.generated.merge(own.generated);
     return feeds;
@@ -224,7 +225,7 @@ Result<NamedData> tokenFeeds(const Model& model, const Shapes& symbolic, const s
     if (length != anySize && std::ssize(tokens) > length)
       refuse("The text has {}, but {} takes {}", counted(std::ssize(tokens), "token"), name, length);
     FeedPlan plan = orThrow(withPrompt(model, loop, {}, tokens));
-    Starter(model, symbolic, loop, plan).start();
+    LoopInputFiller(model, symbolic, loop, plan).fill();
     // The mask, which has the same fixed length, already hides the padding.
     std::vector<int64_t> padded = tokens;
     if (length != anySize) padded.resize(length, padding);

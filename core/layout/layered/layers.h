@@ -1,7 +1,7 @@
 #pragma once
 
+#include "core/base/cancelling.h"
 #include "core/layout/adjacency.h"
-#include "core/layout/cancelling.h"
 
 // The working form of a layered graph, shared by the steps of drawLayered().
 namespace onnxscope::layout {

@@ -19,7 +19,9 @@ Digraph MemberFlows::of(const Group& group) {
     const int to = memberOf_[unit.index];
     for (const NodeId source : units_.sources(unit)) {
       const int from = memberOf_[source.index];
-      if (from >= 0 && from != to && std::exchange(lastReader[from], to) != to) arcs.push_back({from, to});
+      if (from < 0 || from == to || lastReader[from] == to) continue;
+      lastReader[from] = to;
+      arcs.push_back({from, to});
     }
   });
   group.forEachUnit([&](NodeId unit) { memberOf_[unit.index] = -1; });

@@ -11,9 +11,9 @@
 #include <numeric>
 #include <unordered_map>
 
+#include "core/base/cancelling.h"
 #include "core/base/text.h"
 #include "core/layout/adjacency.h"
-#include "core/layout/cancelling.h"
 #include "core/layout/modules/layers.h"
 #include "core/layout/wording.h"
 #include "core/ops/ops.h"

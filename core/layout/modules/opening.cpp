@@ -28,8 +28,11 @@ void dissolveStacks(Group& group) {
   std::vector<Group> children;
   for (Group& child : group.children) {
     dissolveStacks(child);
-    if (child.kind == ModuleKind::Stack) std::ranges::move(child.children, std::back_inserter(children));
-    if (child.kind != ModuleKind::Stack) children.push_back(std::move(child));
+    if (child.kind == ModuleKind::Stack) {
+      std::ranges::move(child.children, std::back_inserter(children));
+    } else {
+      children.push_back(std::move(child));
+    }
   }
   group.children = std::move(children);
 }

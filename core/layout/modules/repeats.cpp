@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "core/layout/cancelling.h"
+#include "core/base/cancelling.h"
 
 namespace onnxscope::layout {
 namespace {

@@ -102,7 +102,8 @@ Sequence::Sequence(const Group& group, const Units& units, MemberFlows& flows) :
   for (int child = 0; child < std::ssize(group.children); ++child) {
     Item& item = members.emplace_back(Item{.child = child, .units = 0});
     group.children[child].forEachUnit([&](NodeId unit) {
-      if (item.units++ == 0 || units.position(unit) > units.position(item.last)) item.last = unit;
+      if (item.units == 0 || units.position(unit) > units.position(item.last)) item.last = unit;
+      ++item.units;
     });
   }
   const Digraph flow = flows.of(group);
@@ -136,8 +137,11 @@ Group Sequence::take(Group& group, Stretch stretch, ModuleKind kind) {
   for (int position = stretch.first; position < stretch.end; ++position) {
     const Item& item = items_[position];
     isTaken_[position] = true;
-    if (item.unit) part.units.push_back(item.unit);
-    if (!item.unit) part.children.push_back(std::move(group.children[item.child]));
+    if (item.unit) {
+      part.units.push_back(item.unit);
+    } else {
+      part.children.push_back(std::move(group.children[item.child]));
+    }
   }
   return part;
 }
@@ -147,8 +151,11 @@ void Sequence::finish(Group& group, std::vector<Group> children) const {
   for (int position = 0; position < size(); ++position) {
     const Item& item = items_[position];
     if (isTaken_[position]) continue;
-    if (item.unit) group.units.push_back(item.unit);
-    if (!item.unit) children.push_back(std::move(group.children[item.child]));
+    if (item.unit) {
+      group.units.push_back(item.unit);
+    } else {
+      children.push_back(std::move(group.children[item.child]));
+    }
   }
   group.children = std::move(children);
 }

@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <map>
 
+#include "core/base/cancelling.h"
 #include "core/base/text.h"
-#include "core/layout/cancelling.h"
 #include "core/layout/modules/cuts.h"
 #include "core/layout/modules/layers.h"
 #include "core/layout/modules/repeats.h"
@@ -33,9 +33,10 @@ int widthOf(const Digraph& flow) {
   return std::ranges::max(counts);
 }
 
-class Stager {
+class StageFinder {
  public:
-  Stager(const Model& model, const Shapes& shapes, const Units& units, MemberFlows& flows, const Progress& progress)
+  StageFinder(const Model& model, const Shapes& shapes, const Units& units, MemberFlows& flows,
+              const Progress& progress)
       : model_(model), shapes_(shapes), units_(units), flows_(flows), progress_(progress) {}
 
   void run(Group& group, double longest) {
@@ -99,7 +100,11 @@ class Stager {
       const Sequence::Item& item = sequence[position];
       size_t& signature = signatures[position];
       const auto add = [&](NodeId unit) { signature += std::hash<std::string>()(units_.title(unit)); };
-      item.unit ? add(item.unit) : group.children[item.child].forEachUnit(add);
+      if (item.unit) {
+        add(item.unit);
+      } else {
+        group.children[item.child].forEachUnit(add);
+      }
       signature = signature * 31 + shapeHash(resultOf(item));
     }
     std::vector<Group> stacks;
@@ -177,7 +182,7 @@ class Stager {
 
 void addStages(Group& root, const Model& model, const Shapes& shapes, const Units& units, MemberFlows& flows,
                double longest, const Progress& progress) {
-  Stager(model, shapes, units, flows, progress).run(root, longest);
+  StageFinder(model, shapes, units, flows, progress).run(root, longest);
 }
 
 }  // namespace onnxscope::layout

@@ -5,6 +5,7 @@
 
 #include "core/feeds/feed_files.h"
 #include "core/feeds/input_type.h"
+#include "core/model/queries.h"
 #include "core/model/schema.h"
 #include "core/passes/by_hand/literals.h"
 #include "core/passes/edit_targets.h"
@@ -36,7 +37,7 @@ Result<ModelPtr> retyped(const ModelPtr& model, const Value& input, ElementType 
   if (model->isGraphOutput(input.id)) return fail("{} is an output too, whose type would change with it", input.name);
   const OperatorSchema* cast = findSchema("", "Cast", model->opset());
   for (const ElementType type : {from, to}) {
-    if (!cast || std::ranges::count(cast->inputs.front().tensorTypes, type) == 0)
+    if (!cast || !takesType(cast->input(0), type))
       return fail("Cast does not take {} in opset {}", typeName(type), model->opset());
   }
   Rewriter rewriter(model);

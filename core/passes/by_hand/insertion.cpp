@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "core/model/queries.h"
 #include "core/model/traversal.h"
 #include "core/passes/by_hand/values.h"
 #include "core/passes/edit_targets.h"
@@ -56,10 +57,9 @@ Result<> checkOperands(const Model& model, const Insertion& insertion, GraphId g
 void importDomain(ModelEditor& editor, const Node& node) {
   const Model& model = editor.base();
   if (node.domain.empty() || model.opsetOf(node) != 0) return;
-  GraphId root = node.graph;
-  while (const NodeId owner = model.graph(root).owner) root = model.node(owner).graph;
+  const Graph& outermost = outermostGraph(model, node.graph);
   const Opset opset{node.domain, std::max<int64_t>(1, model.opset(node.domain))};
-  if (model.graph(root).function) editor.graph(root).function->opsets.push_back(opset);
+  if (outermost.function) editor.graph(outermost.id).function->opsets.push_back(opset);
   if (model.opset(node.domain) == 0) editor.header().opsets.push_back(opset);
 }
 

@@ -3,17 +3,13 @@
 #include <algorithm>
 
 #include "core/base/text.h"
+#include "core/base/trimmed.h"
 #include "core/feeds/json_feed.h"
+#include "core/model/queries.h"
+#include "core/model/summaries.h"
 
 namespace onnxscope {
 namespace {
-
-constexpr std::string_view blanks = " \t\r\n";
-
-std::string_view trimmed(std::string_view text) {
-  text.remove_prefix(std::min(text.find_first_not_of(blanks), text.size()));
-  return text.substr(0, text.find_last_not_of(blanks) + 1);
-}
 
 // People leave brackets out, paste tuples, and write numbers that JSON forbids (".5", "-inf"), so those are quoted.
 std::string asJson(std::string_view text) {
@@ -149,10 +145,7 @@ std::optional<std::string> editableText(const Attribute& attribute) {
   const Dims dims = single ? Dims{} : Dims{items};
   switch (attribute.kind) {
     case AttributeKind::Int:
-      if (const ElementType type = elementTypeFromNumber(attribute.ints.front());
-          (attribute.name == "to" || attribute.name.ends_with("dtype")) && type != ElementType::Undefined) {
-        return std::string(typeName(type));
-      }
+      if (typeNamedBy(attribute) != ElementType::Undefined) return attributeSummary(attribute);
       [[fallthrough]];
     case AttributeKind::Ints: return editableText(Tensor::of(dims, attribute.ints));
     case AttributeKind::Float:
@@ -165,8 +158,7 @@ std::optional<std::string> editableText(const Attribute& attribute) {
       [[fallthrough]];
     case AttributeKind::Strings: return editableText(Tensor::ofStrings(dims, attribute.strings));
     case AttributeKind::Tensor: {
-      const Weight& weight = *attribute.tensors.front();
-      const auto tensor = weight.count() <= mostEditableElements ? weight.read() : fail("Too large to type");
+      const std::optional<Tensor> tensor = readIfSmall(attribute.tensors.front(), mostEditableElements);
       if (!tensor) return std::nullopt;
       return fmt::format("{} {}", typeName(tensor->type()), editableText(*tensor));
     }

@@ -21,9 +21,7 @@ Halves halvesAt(const Model& model, const std::vector<NodeId>& nodes) {
     if (const NodeId outer = model.contains(id) ? outermost(model, id) : NodeId{}) isLater[outer.index] = true;
   }
   const std::vector<bool> varies = ops::varyingValues(model);
-  const auto comesLater = [&](ValueId read) {
-    return read && model.producer(read) && isLater[model.producer(read).index];
-  };
+  const auto comesLater = [&](ValueId read) { return model.producer(read) && isLater[model.producer(read).index]; };
   const auto isVarying = [&](ValueId output) { return output && varies[output.index]; };
   Halves halves;
   for (const NodeId id : model.sortedNodes(model.mainGraph().id)) {

@@ -2,12 +2,16 @@
 
 #include <algorithm>
 #include <cctype>
+#include <filesystem>
 
+#include "core/base/letter_case.h"
 #include "core/base/text.h"
 #include "core/model/editor.h"
+#include "core/model/queries.h"
 #include "core/model/tensor_proto.h"
 #include "core/passes/by_hand/literals.h"
 #include "core/passes/edit_targets.h"
+#include "core/passes/model_parts.h"
 #include "core/passes/stored_shapes.h"
 #include "core/tensor/exact.h"
 #include "core/tensor/npy.h"
@@ -18,7 +22,7 @@ namespace {
 Result<ModelPtr> withConstant(const ModelPtr& model, const Value& value, Tensor tensor) {
   if (!model->storedData(value.id)) return fail("{} is not a weight or a constant", value.name);
   ModelEditor editor(model);
-  replaceStoredData(editor, value.id, std::move(tensor));
+  replaceStoredData(editor, value.id, Weight::of(std::move(tensor)));
   return withRefreshedShapes(editor.finish(), model);
 }
 
@@ -30,8 +34,7 @@ Result<Tensor> arrayFor(const std::string& name, const NpzReader& arrays, const 
 }
 
 Result<Tensor> readWeight(const std::string& path, const std::string& name) {
-  std::string extension = path.substr(std::min(path.rfind('.'), path.size()));
-  for (char& c : extension) c = static_cast<char>(std::tolower(static_cast<unsigned char>(c)));
+  const std::string extension = lowerCase(std::filesystem::path(path).extension());
   if (extension == ".npy") return readNpy(path);
   if (extension == ".npz")
     return NpzReader::open(path).and_then([&](const NpzReader& all) { return arrayFor(name, all, path); });
@@ -45,8 +48,8 @@ Result<> checkAttributes(const OperatorSchema& schema, std::span<const Attribute
   // The standard lets these two carry attributes of a runtime's own.
   const bool isOpen = schema.name == "LayerNormalization" || schema.name == "RMSNormalization";
   for (const Attribute& attribute : attributes) {
-    const auto formal = std::ranges::find(schema.attributes, attribute.name, &FormalAttribute::name);
-    if (formal == schema.attributes.end()) {
+    const FormalAttribute* formal = formalAttribute(&schema, attribute.name);
+    if (!formal) {
       if (isOpen || attribute.name.starts_with("__")) continue;
       return fail("{} has no attribute {}", schema.name, attribute.name);
     }
@@ -60,14 +63,6 @@ Result<> checkAttributes(const OperatorSchema& schema, std::span<const Attribute
     }
   }
   return {};
-}
-
-void replaceStoredData(ModelEditor& editor, ValueId value, Tensor tensor) {
-  if (editor.base().value(value).weight) {
-    editor.value(value).weight = Weight::of(std::move(tensor));
-  } else {
-    editor.node(editor.base().producer(value)).attributes = {Attribute::ofTensor("value", std::move(tensor))};
-  }
 }
 
 Edit setAttributes(NodeId node, std::vector<Attribute> attributes) {

@@ -9,8 +9,6 @@ namespace onnxscope {
 
 // Fails on an attribute that the operator lacks or takes in another kind, and on a required one that is missing.
 Result<> checkAttributes(const OperatorSchema& schema, std::span<const Attribute> attributes);
-// Of an initializer or of a Constant node, for all its readers.
-void replaceStoredData(ModelEditor& editor, ValueId value, Tensor tensor);
 
 // Replaces all of a node's attributes, which changes, adds or removes some.
 Edit setAttributes(NodeId node, std::vector<Attribute> attributes);

@@ -63,31 +63,32 @@ void pruneConstantsOf(Rewriter& rewriter, const NodeSet& removed) {
   }
 }
 
-// The computed values that only these nodes read.
-std::vector<ValueId> heirsOf(const Model& model, const NodeSet& nodes) {
-  std::vector<ValueId> heirs;
+// Only computed ones count.
+std::vector<ValueId> valuesReadOnlyBy(const Model& model, const NodeSet& nodes) {
+  std::vector<ValueId> unshared;
   std::set<ValueId> seen;
   for (const NodeId node : nodes) {
     for (const ValueId input : model.node(node).inputs) {
       if (!input || !seen.insert(input).second || model.value(input).graph != model.mainGraph().id) continue;
       const NodeId producer = model.producer(input);
       if (!producer || nodes.contains(producer) || model.storedData(input) || model.isGraphOutput(input)) continue;
-      if (!isReadOutside(model, input, nodes)) heirs.push_back(input);
+      if (!isReadOutside(model, input, nodes)) unshared.push_back(input);
     }
   }
-  return heirs;
+  return unshared;
 }
 
-Result<ModelPtr> withoutNodes(const ModelPtr& model, const NodeSet& nodes) {
+Result<ModelPtr> withoutNodes(const ModelPtr& model, const std::vector<NodeId>& ids) {
+  const NodeSet nodes(ids.begin(), ids.end());
   Rewriter rewriter(model);
   std::vector<ValueId> outputs = model->mainGraph().outputs;
   const auto isOurs = [&](ValueId id) { return id && nodes.contains(model->producer(id)); };
   const auto position = std::ranges::find_if(outputs, isOurs) - outputs.begin();
   if (std::erase_if(outputs, isOurs) > 0) {
-    const std::vector<ValueId> heirs = heirsOf(*model, nodes);
-    outputs.insert(outputs.begin() + position, heirs.begin(), heirs.end());
+    const std::vector<ValueId> unshared = valuesReadOnlyBy(*model, nodes);
+    outputs.insert(outputs.begin() + position, unshared.begin(), unshared.end());
     if (outputs.empty()) return fail("Without {} the model would have no output", nodesText(*model, nodes));
-    if (auto declared = declarePorts(rewriter.editor(), heirs); !declared) return fail(declared.error());
+    if (auto declared = declarePorts(rewriter.editor(), unshared); !declared) return fail(declared.error());
     rewriter.setGraphOutputs(model->mainGraph().id, std::move(outputs));
   }
   for (const NodeId node : nodes) {
@@ -134,7 +135,8 @@ class Shortcuts {
   std::map<ValueId, ValueId> known_;
 };
 
-Result<ModelPtr> bypassed(const ModelPtr& model, const NodeSet& nodes) {
+Result<ModelPtr> bypassed(const ModelPtr& model, const std::vector<NodeId>& ids) {
+  const NodeSet nodes(ids.begin(), ids.end());
   Shortcuts shortcuts(*model, nodes);
   std::map<ValueId, ValueId> sources;
   for (const NodeId node : nodes) {
@@ -155,8 +157,7 @@ Result<ModelPtr> bypassed(const ModelPtr& model, const NodeSet& nodes) {
     if (!rewriter.contains(id) || (nodes.size() == 1 && namesOutput(node))) continue;
     rewriter.removeNode(id);
     const ValueId result = node.output(0);
-    if (result && model->isGraphOutput(result))
-      NodeBuilder(rewriter, node).add("Identity", {sources.at(result)}, {}, result);
+    if (model->isGraphOutput(result)) NodeBuilder(rewriter, node).add("Identity", {sources.at(result)}, {}, result);
   }
   for (const auto& [result, source] : sources) {
     const Node& node = model->node(model->producer(result));
@@ -167,15 +168,6 @@ Result<ModelPtr> bypassed(const ModelPtr& model, const NodeSet& nodes) {
   }
   pruneConstantsOf(rewriter, nodes);
   return finishEdit(rewriter);
-}
-
-Edit editOfNodes(std::string title, std::vector<NodeId> ids,
-                 Result<ModelPtr> (*apply)(const ModelPtr&, const NodeSet&)) {
-  return {std::move(title), [ids = std::move(ids), apply](const ModelPtr& model) -> Result<ModelPtr> {
-            if (!std::ranges::all_of(ids, [&](NodeId id) { return model->contains(id); }))
-              return fail("That node is no longer in the model");
-            return apply(model, {ids.begin(), ids.end()});
-          }};
 }
 
 }  // namespace

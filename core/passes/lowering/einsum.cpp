@@ -14,7 +14,7 @@ constexpr std::string_view ellipsisAxes = "0123456789";
 
 bool hasLetter(std::string_view letters, char letter) { return letters.find(letter) != std::string_view::npos; }
 
-struct Lettered {
+struct EinsumOperand {
   Var value;
   std::string letters;
 
@@ -22,13 +22,22 @@ struct Lettered {
   Var arrangedAs(std::string_view wanted) const {
     Dims summed;
     std::string kept;
-    for (int64_t axis = 0; axis < std::ssize(letters); ++axis)
-      hasLetter(wanted, letters[axis]) ? kept.push_back(letters[axis]) : summed.push_back(axis);
+    for (int64_t axis = 0; axis < std::ssize(letters); ++axis) {
+      if (hasLetter(wanted, letters[axis])) {
+        kept.push_back(letters[axis]);
+      } else {
+        summed.push_back(axis);
+      }
+    }
     Dims order;
     Dims missing;
     for (int64_t axis = 0; axis < std::ssize(wanted); ++axis) {
       const size_t source = kept.find(wanted[axis]);
-      source == std::string::npos ? missing.push_back(axis) : order.push_back(static_cast<int64_t>(source));
+      if (source == std::string::npos) {
+        missing.push_back(axis);
+      } else {
+        order.push_back(static_cast<int64_t>(source));
+      }
     }
     return unsqueeze(transpose(reduce("ReduceSum", value, summed, false), order), missing);
   }
@@ -42,7 +51,7 @@ std::string withEllipsisOf(std::string term, int64_t axes) {
 }
 
 // One letter of each kind is an axis of the matrices, and the others are batch axes, over which MatMul broadcasts.
-Lettered productOf(const Lettered& left, const Lettered& right, const std::string& output) {
+EinsumOperand productOf(const EinsumOperand& left, const EinsumOperand& right, const std::string& output) {
   char row = noRow;
   char column = noColumn;
   char inner = noInner;
@@ -69,7 +78,7 @@ Vars einsum(Builder& b) {
   const Vars values = b.inputs();
   require(values.size() <= 2 && std::ranges::count(terms, ',') + 1 == std::ssize(values), "it has over two operands");
 
-  std::vector<Lettered> operands;
+  std::vector<EinsumOperand> operands;
   std::string all;
   for (const Var& value : values) {
     const std::string term = operands.empty() ? terms.substr(0, comma) : terms.substr(comma + 1);

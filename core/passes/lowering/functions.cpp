@@ -56,7 +56,8 @@ class Inliner {
 
   ValueId define(ValueId original, GraphId graph) {
     if (!original) return {};
-    return copies_[original] = rewriter_.addValue(graph, nameFor(model_.value(original).name));
+    copies_[original] = rewriter_.addValue(graph, nameFor(model_.value(original).name));
+    return copies_.at(original);
   }
 
   // Nothing for a reference that neither the call nor the function gives a value.

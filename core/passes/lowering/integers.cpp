@@ -1,6 +1,7 @@
 #include <cmath>
 
 #include "core/passes/lowering/families.h"
+#include "core/tensor/rounding.h"
 
 // Operators on bits and remainders, in the four rules of arithmetic.
 namespace onnxscope::lowering {
@@ -25,7 +26,7 @@ Var powersOfTwo(Builder& b, int count, ElementType type) {
 // The bits lie along a new last axis. That of the sign weighs as much as the least number of the type.
 Var commonBits(Var x, Var y, ElementType type) {
   require(bitWidth(type) <= 32, "its sum over 64 bits may be rounded");
-  const double least = boundsOf(type).first;
+  const double least = limitsOf(type).first;
   const Var weights = powersOfTwo(*x.builder, bitWidth(type) - (isSigned(type) ? 1 : 0), x.type);
   const auto signOf = [](Var value) { return cast(less(value, 0.0), value.type); };
   const auto bitsOf = [&](Var value) {
@@ -38,7 +39,7 @@ Var commonBits(Var x, Var y, ElementType type) {
 Vars bitwise(Builder& b) {
   const ElementType type = b.input(0).type;
   const Var x = asSigned(b.input(0));
-  if (b.node.is("BitwiseNot")) return {cast((isSigned(type) ? -1 : boundsOf(type).second) - x, type)};
+  if (b.node.is("BitwiseNot")) return {cast((isSigned(type) ? -1 : limitsOf(type).second) - x, type)};
   const Var y = asSigned(b.input(1));
   const Var common = commonBits(x, y, type);
   if (b.node.is("BitwiseAnd")) return {cast(common, type)};
@@ -52,7 +53,7 @@ Vars bitShift(Builder& b) {
   const Var isWithin = less(amount, bitWidth(type));
   const Var factor = gather(powersOfTwo(b, bitWidth(type), x.type), where(isWithin, amount, 0.0));
   const Var shifted =
-      b.text("direction", "") == "LEFT" ? remainderOf(x * factor, boundsOf(type).second + 1) : x / factor;
+      b.text("direction", "") == "LEFT" ? remainderOf(x * factor, limitsOf(type).second + 1) : x / factor;
   return {cast(where(isWithin, shifted, 0.0), type)};
 }
 

@@ -2,10 +2,11 @@
 
 #include <algorithm>
 
+#include "core/base/cancelling.h"
 #include "core/base/guarded.h"
 #include "core/model/lineage.h"
+#include "core/model/queries.h"
 #include "core/passes/change_opset.h"
-#include "core/passes/impact.h"
 #include "core/passes/lowering/families.h"
 #include "core/passes/lowering/needless_casts.h"
 #include "core/shapes/infer.h"
@@ -63,7 +64,7 @@ ModelPtr lowerAt(const ModelPtr& model, const ShapesPtr& shapes, const Lowering&
   Rewriter rewriter(model, shapes);
   std::unordered_set<NodeId> fitted;
   for (const NodeId id : nodes) {
-    if (progress.cancelled()) orThrow(Result<>(cancelled()));
+    throwIfCancelled(progress);
     if (!rewriter.contains(id)) continue;
     rewrite::Site site(rewriter, rewriter.node(id), {.nodes = {id}});
     if (lowering.rule.rewrite(site)) fitted.insert(id);

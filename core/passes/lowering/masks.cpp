@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "core/ops/conversions.h"
 #include "core/ops/ops.h"
 #include "core/passes/lowering/families.h"
 #include "core/rewrite/queries.h"
@@ -10,9 +11,9 @@
 namespace onnxscope::lowering {
 namespace {
 
-class Unselector {
+class SelectionRewriter {
  public:
-  explicit Unselector(Builder& b)
+  explicit SelectionRewriter(Builder& b)
       : b_(b),
         rewriter_(b.rewriter),
         given_(b.input(0)),
@@ -49,7 +50,7 @@ class Unselector {
 
   ValueId maskBehind(ValueId id) const {
     while (const Node* source = rewriter_.producer(id)) {
-      const bool castsToBool = source->is("Cast") && source->intAttribute("to") == int64_t(ElementType::Bool);
+      const bool castsToBool = ops::castTarget(*source) == ElementType::Bool;
       if (!(castsToBool || source->is("Expand")) || !rewrite::haveSameShape(rewriter_, id, source->input(0))) break;
       id = source->input(0);
     }
@@ -109,14 +110,21 @@ class Unselector {
   // For a selection, what it would be with every element selected, in the shape of the mask. Otherwise empty.
   Var unselected(ValueId id) {
     if (const auto known = unselected_.find(id); known != unselected_.end()) return known->second;
-    constexpr size_t mostValues = 256;
+    // An empty entry ends a cycle.
     unselected_[id] = {};
+    const Var all = addUnselected(id);
+    unselected_[id] = all;
+    return all;
+  }
+
+  Var addUnselected(ValueId id) {
+    constexpr size_t mostValues = 256;
     const Node* source = rewriter_.producer(id);
     if (!source || unselected_.size() > mostValues) return {};
     const Node node = *source;
     if (node.is("GatherND") && areIndices(node.input(1)) && node.intAttribute("batch_dims").value_or(0) == 0) {
       innerRankOf(b_.var(node.input(0)));
-      return unselected_[id] = b_.var(node.input(0));
+      return b_.var(node.input(0));
     }
     // An element that is not selected may be a divisor of 0.
     const bool mayTrap = ops::isAnyOf(node, {"Div", "Mod"}) && isInteger(b_.var(id).type);
@@ -135,7 +143,7 @@ class Unselector {
       if (isShared ? static_cast<bool>(unselected(input)) : !operands.back()) return {};
       selects = selects || !isShared;
     }
-    return selects ? unselected_[id] = b_.add(node.opType, operands, node.attributes, b_.var(id).type) : Var();
+    return selects ? b_.add(node.opType, operands, node.attributes, b_.var(id).type) : Var();
   }
 
   void followIndices(ValueId id) {
@@ -260,7 +268,7 @@ class Unselector {
 };
 
 Vars maskInPlaceOfIndices(Builder& b) {
-  Unselector(b).run();
+  SelectionRewriter(b).run();
   return {};
 }
 

@@ -4,17 +4,17 @@
 #include <cmath>
 
 #include "core/base/guarded.h"
+#include "core/ops/conversions.h"
 #include "core/ops/ops.h"
 #include "core/passes/lowering/operators.h"
 #include "core/passes/precision/quantized/integer_operators.h"
 #include "core/rewrite/driver.h"
 #include "core/rewrite/queries.h"
 #include "core/shapes/infer.h"
+#include "core/tensor/rounding.h"
 
 namespace onnxscope::lowering {
 namespace {
-
-ElementType typeWrittenBy(const Node& cast) { return elementTypeFromNumber(cast.intAttribute("to").value_or(0)); }
 
 // Whether it holds only whole numbers within these bounds.
 bool isWholeWithin(const Rewriter& rewriter, ValueId id, std::pair<double, double> bounds, int depth = 0) {
@@ -34,8 +34,8 @@ bool isWholeWithin(const Rewriter& rewriter, ValueId id, std::pair<double, doubl
   };
   if (source->is("Cast")) {
     const ElementType from = rewriter.shape(source->input(0)).element;
-    return isSmallInteger(from) && bitWidth(typeWrittenBy(*source)) >= 32 && boundsOf(from).first >= bounds.first &&
-           boundsOf(from).second <= bounds.second;
+    return isSmallInteger(from) && bitWidth(ops::castTarget(*source)) >= 32 && limitsOf(from).first >= bounds.first &&
+           limitsOf(from).second <= bounds.second;
   }
   if (source->is("Clip")) return holds(0, unbounded) && holds(1, bounds) && holds(2, bounds);
   if (source->is("Round")) return bounds == unbounded;
@@ -50,7 +50,7 @@ bool survivesCast(const Rewriter& rewriter, ValueId id, ElementType inner, bool 
   if (bitWidth(outer) < 16) return false;
   if (isFloating(outer) && isFloating(inner))
     return bitWidth(inner) > bitWidth(outer) || (mayRound && bitWidth(inner) >= 16);
-  return isSmallInteger(inner) && isWholeWithin(rewriter, id, boundsOf(inner));
+  return isSmallInteger(inner) && isWholeWithin(rewriter, id, limitsOf(inner));
 }
 
 }  // namespace
@@ -60,13 +60,13 @@ ModelPtr withoutNeedlessCasts(const ModelPtr& model, const Model& before, const 
   if (std::ranges::none_of(model->allNodes(), isNewCast)) return model;
   const auto bypass = [&](rewrite::Site& site) -> rewrite::Replacement {
     const Node& last = site.root;
-    const auto hasItsType = [&](ValueId id) { return id && site.rewriter.shape(id).element == typeWrittenBy(last); };
+    const auto hasItsType = [&](ValueId id) { return id && site.rewriter.shape(id).element == ops::castTarget(last); };
     if (isNewCast(last.id) && hasItsType(last.input(0))) return last.input(0);
     const Node* first = site.rewriter.producer(last.input(0));
     if (!first || !first->is("Cast") || !hasItsType(first->input(0))) return rewrite::refusal("it casts nothing back");
     // Between two nodes that have just been given a wider type, the old one would only round.
     const int newOnes = isNewCast(first->id) + isNewCast(last.id);
-    if (newOnes == 0 || !survivesCast(site.rewriter, first->input(0), typeWrittenBy(*first), newOnes == 2))
+    if (newOnes == 0 || !survivesCast(site.rewriter, first->input(0), ops::castTarget(*first), newOnes == 2))
       return rewrite::refusal("it may change values");
     return first->input(0);
   };

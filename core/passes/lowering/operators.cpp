@@ -180,10 +180,4 @@ bool haveSameSize(Var a, int64_t axisOfA, Var b, int64_t axisOfB) {
 
 bool isSmallInteger(ElementType type) { return type == ElementType::Bool || (isInteger(type) && bitWidth(type) <= 16); }
 
-std::pair<double, double> boundsOf(ElementType type) {
-  if (type == ElementType::Bool) return {0, 1};
-  const double count = std::ldexp(1.0, bitWidth(type));
-  return isSigned(type) ? std::pair(-count / 2, count / 2 - 1) : std::pair(0.0, count - 1);
-}
-
 }  // namespace onnxscope::lowering

@@ -76,7 +76,5 @@ bool haveSameSize(Var a, int64_t axisOfA, Var b, int64_t axisOfB);
 
 // Bool, or an integer type of up to 16 bits.
 bool isSmallInteger(ElementType type);
-// The least and the greatest number of an integer type.
-std::pair<double, double> boundsOf(ElementType type);
 
 }  // namespace onnxscope::lowering

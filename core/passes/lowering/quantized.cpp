@@ -3,9 +3,11 @@
 
 #include "core/base/guarded.h"
 #include "core/model/weight_data.h"
+#include "core/ops/conversions.h"
 #include "core/passes/lowering/families.h"
 #include "core/passes/precision/quantized/integer_operators.h"
 #include "core/passes/precision/quantized/pair_form.h"
+#include "core/tensor/rounding.h"
 
 // Integer operators become float ones between Q/DQ pairs, and pairs become signed ones or plain arithmetic.
 namespace onnxscope::lowering {
@@ -109,11 +111,10 @@ Vars matMulOfUnpackedWeights(Builder& b) {
 
 // With `rank` axes, of which `axis` is the list's. A single number stays as it is.
 Var alongAxis(Var list, int64_t axis, int64_t rank) {
-  return !list || axis == rank - 1 ? list : reshape(list, [&] {
-    Dims dims(rank - axis, 1);
-    dims[0] = -1;
-    return dims;
-  }());
+  if (!list || axis == rank - 1) return list;
+  Dims dims(rank - axis, 1);
+  dims[0] = -1;
+  return reshape(list, dims);
 }
 
 Vars integerProduct(Builder& b) {
@@ -134,10 +135,7 @@ Vars integerProduct(Builder& b) {
 }
 
 Vars exactIntegerProduct(Builder& b) {
-  const auto castsToFloat = [&](const Use& use) {
-    const Node& reader = b.rewriter.node(use.node);
-    return reader.is("Cast") && isFloating(elementTypeFromNumber(reader.intAttribute("to").value_or(0)));
-  };
+  const auto castsToFloat = [&](const Use& use) { return isFloating(ops::castTarget(b.rewriter.node(use.node))); };
   const ValueId sums = b.node.output(0);
   if (b.rewriter.isOutput(sums) || !std::ranges::all_of(b.rewriter.uses(sums), castsToFloat)) {
     int64_t products = b.node.is("ConvInteger") ? 1 : knownSize(b.input(0), -1);
@@ -163,7 +161,7 @@ Var spreadParameter(Builder& b, size_t slot) {
 }
 
 Var quantizedValues(Var x, Var scale, Var zeroPoint, ElementType type) {
-  const auto [low, high] = boundsOf(type);
+  const auto [low, high] = limitsOf(type);
   return cast(clip(unary("Round", x / scale) + zeroPoint, low, high), type);
 }
 
@@ -194,7 +192,7 @@ Vars dynamicQuantizeByArithmetic(Builder& b) {
 }
 
 Vars standardPairNode(Builder& b) {
-  const ValueId integers = b.node.opType == "QuantizeLinear" ? b.node.output(0) : b.node.input(0);
+  const ValueId integers = ops::isQuantize(b.node) ? b.node.output(0) : b.node.input(0);
   require(bitWidth(b.var(integers).type) == 8 && b.input(1).type == ElementType::Float32, "its types are newer");
   return {b.add(b.node.opType, {b.input(0), b.input(1), b.optionalInput(2)}, b.attributes({"axis"}))};
 }

@@ -1,5 +1,6 @@
 #include <algorithm>
 
+#include "core/model/queries.h"
 #include "core/model/schema.h"
 #include "core/ops/ops.h"
 #include "core/passes/lowering/families.h"
@@ -58,7 +59,7 @@ Vars computedIn(Builder& b, ElementType to, bool (*isReplaced)(ElementType)) {
   for (size_t slot = 0; slot < node.inputs.size(); ++slot) {
     Var x = b.optionalInput(slot);
     const FormalParameter* formal = schema->input(slot);
-    if (x && formal && isReplaced(x.type) && std::ranges::count(formal->tensorTypes, to) > 0) {
+    if (x && isReplaced(x.type) && takesType(formal, to)) {
       require(holdsConstant(b, x, to), "a constant does not fit the type");
       replaced[formal->typeVariable] = x.type;
       x = cast(x, to);

@@ -5,19 +5,13 @@
 #include <numeric>
 
 #include "core/passes/opset/node_step.h"
+#include "core/rewrite/queries.h"
 
 namespace onnxscope::opsets {
 namespace {
 
-using Numbers = std::vector<int64_t>;
-
 Tensor scalarOf(ElementType type, float value) { return orThrow(Tensor::of<float>({}, {value}).cast(type)); }
 Tensor emptyFloats() { return Tensor::of<float>({0}, {}); }
-
-std::vector<float> floatsOf(const Tensor& tensor) {
-  const Tensor floats = orThrow(tensor.cast(ElementType::Float32));
-  return {floats.as<float>().begin(), floats.as<float>().end()};
-}
 
 void floatToInput(NodeStep& step, const std::string& name, int slot) {
   if (step.node().attribute(name)) step.setInput(slot, scalarOf(step.type(), step.attribute(name)->floats.at(0)));
@@ -27,9 +21,9 @@ void floatToInput(NodeStep& step, const std::string& name, int slot) {
 void inputToFloat(NodeStep& step, int slot, const std::string& name) {
   if (!step.node().input(slot)) return;
   const Tensor number = step.constant(slot);
-  if (number.count() != 1 || floatsOf(number)[0] != number.number(0))
+  if (number.count() != 1 || step.floats(slot)[0] != number.number(0))
     refuse("its {} has to become one float32, and is not one", name);
-  step.set(Attribute::ofFloat(name, floatsOf(number)[0]));
+  step.set(Attribute::ofFloat(name, step.floats(slot)[0]));
   step.setInput(slot, ValueId{});
 }
 
@@ -39,8 +33,7 @@ bool isEmptyInput(const NodeStep& step, int slot) {
 
 void needSameShapes(NodeStep& step) {
   for (int slot = 1; slot < std::ssize(step.node().inputs); ++slot) {
-    const auto same = [](const Dim& a, const Dim& b) { return a.expr.isKnown() && a.expr == b.expr; };
-    if (step.rank(slot) != step.rank() || !std::ranges::equal(*step.shape(0).shape, *step.shape(slot).shape, same))
+    if (step.rank(slot) != step.rank() || !rewrite::areAllEqual(step.shape(0).shape, step.shape(slot).shape))
       refuse("its inputs may have different shapes, and it broadcasts only from opset 8");
   }
 }
@@ -54,13 +47,13 @@ void upsample9Up(NodeStep& step) {
 }
 
 void upsample9Down(NodeStep& step) {
-  step.set({.name = "scales", .kind = AttributeKind::Floats, .floats = floatsOf(step.constant(1))});
+  step.set({.name = "scales", .kind = AttributeKind::Floats, .floats = step.floats(1)});
   step.dropInputsFrom(1);
 }
 
 bool onlyEnlarges(const NodeStep& step, int scales) {
   return step.wasOriginally("Upsample") ||
-         std::ranges::all_of(floatsOf(step.constant(scales)), [](float scale) { return scale >= 1; });
+         std::ranges::all_of(step.floats(scales), [](float scale) { return scale >= 1; });
 }
 
 void resize10Down(NodeStep& step) {
@@ -71,7 +64,7 @@ void resize10Down(NodeStep& step) {
 // Opset 10 takes the element before a position when it enlarges, and the one after it when it shrinks.
 std::string roundingOfResize10(const NodeStep& step, int scales) {
   if (onlyEnlarges(step, scales)) return "floor";
-  if (std::ranges::all_of(floatsOf(step.constant(scales)), [](float scale) { return scale <= 1; })) return "ceil";
+  if (std::ranges::all_of(step.floats(scales), [](float scale) { return scale <= 1; })) return "ceil";
   refuse("it enlarges one axis and shrinks another, which opsets 10 and 11 round differently");
 }
 
@@ -128,7 +121,7 @@ void slice10Down(NodeStep& step) {
 
 void slice11Down(NodeStep& step) {
   if (!step.node().input(3)) return;
-  Numbers axes = step.constant(3).integers();
+  Dims axes = step.constant(3).integers();
   if (std::ranges::none_of(axes, [](int64_t axis) { return axis < 0; })) return;
   for (int64_t& axis : axes) axis += axis < 0 ? step.rank() : 0;
   step.setInput(3, orThrow(Tensor::of({std::ssize(axes)}, axes).cast(step.type(3))));
@@ -144,7 +137,7 @@ void keepOneOutput(NodeStep& step) { step.dropOutputsFrom(1); }
 // Only from opset 12 does the standard say what the mask holds.
 void dropout12Down(NodeStep& step) {
   keepOneOutput(step);
-  if (step.node().input(2) && step.constant(2).integers() != Numbers{0}) refuse("it is in training mode");
+  if (step.node().input(2) && step.constant(2).integers() != Dims{0}) refuse("it is in training mode");
   step.dropInputsFrom(1);
   step.remove("seed");
 }
@@ -181,10 +174,10 @@ void pad11Down(NodeStep& step) {
 
 void pad18Down(NodeStep& step) {
   if (!step.node().input(3)) return;
-  const Numbers axes = step.constant(3).integers();
-  const Numbers given = step.constant(1).integers();
+  const Dims axes = step.constant(3).integers();
+  const Dims given = step.constant(1).integers();
   const int64_t rank = step.rank();
-  Numbers pads(2 * rank);
+  Dims pads(2 * rank);
   for (size_t i = 0; i < axes.size(); ++i) {
     const int64_t axis = axes[i] < 0 ? axes[i] + rank : axes[i];
     pads.at(axis) = given.at(i);
@@ -253,7 +246,7 @@ void softmax13Up(NodeStep& step) {
 void softmax13Down(NodeStep& step) {
   if (isAlongLastAxis(step)) return;
   const int64_t axis = step.integer("axis");
-  Numbers order(step.rank());
+  Dims order(step.rank());
   std::iota(order.begin(), order.end(), 0);
   std::swap(order.at(axis < 0 ? axis + step.rank() : axis), order.back());
   NodeBuilder& builder = step.builder();
@@ -318,7 +311,7 @@ void split18Down(NodeStep& step) {
   NodeBuilder& builder = step.builder();
   const auto& dims = step.shape(0).shape;
   if (const auto size = dims ? dims->at(axis < 0 ? axis + step.rank() : axis).expr.constant() : std::nullopt) {
-    Numbers sizes(parts, (*size + parts - 1) / parts);
+    Dims sizes(parts, (*size + parts - 1) / parts);
     sizes.back() = *size - (parts - 1) * sizes.front();
     if (sizes.back() != sizes.front()) step.setInput(1, builder.list(sizes));
     return;
@@ -367,13 +360,13 @@ void groupNormalization21Up(NodeStep& step) {
 // Opset 22 leaves out a last window that starts behind the input. Older ones count it.
 void pool22Down(NodeStep& step) {
   if (step.integer("ceil_mode") == 0) return;
-  const Numbers kernel = step.attribute("kernel_shape").value().ints;
+  const Dims kernel = step.attribute("kernel_shape").value().ints;
   const auto listOr = [&](const char* name, size_t count, int64_t usual) {
-    return step.attribute(name) ? step.attribute(name)->ints : Numbers(count, usual);
+    return step.attribute(name) ? step.attribute(name)->ints : Dims(count, usual);
   };
-  const Numbers strides = listOr("strides", kernel.size(), 1);
-  const Numbers dilations = listOr("dilations", kernel.size(), 1);
-  const Numbers pads = listOr("pads", 2 * kernel.size(), 0);
+  const Dims strides = listOr("strides", kernel.size(), 1);
+  const Dims dilations = listOr("dilations", kernel.size(), 1);
+  const Dims pads = listOr("pads", 2 * kernel.size(), 0);
   for (size_t axis = 0; axis < kernel.size(); ++axis) {
     const int64_t window = (kernel[axis] - 1) * dilations.at(axis) + 1;
     const int64_t stride = std::max<int64_t>(1, strides.at(axis));

@@ -71,13 +71,15 @@ void expandIntoFunctionBody(Rewriter& rewriter, NodeId id, int64_t opset) {
   for (const NodeId part : body.mainGraph().nodes) {
     const Node& piece = body.node(part);
     if (piece.is("Constant") && !values.contains(piece.output(0))) {
-      inner.push_back(values[piece.output(0)] = builder.constant(orThrow(body.constant(piece.output(0))->read())));
+      inner.push_back(builder.constant(orThrow(body.constant(piece.output(0))->read())));
+      values[piece.output(0)] = inner.back();
       continue;
     }
     std::vector<ValueId> inputs;
     for (const ValueId input : piece.inputs) inputs.push_back(values.at(input));
     const ValueId first = builder.add(piece.opType, std::move(inputs), piece.attributes, values[piece.output(0)]);
-    inner.push_back(values[piece.output(0)] = first);
+    inner.push_back(first);
+    values[piece.output(0)] = first;
     for (int slot = 1; slot < std::ssize(piece.outputs); ++slot) {
       ValueId& output = values[piece.outputs[slot]];
       if (!output && piece.outputs[slot]) output = rewriter.addValue(node.graph, rewriter.value(first).name);

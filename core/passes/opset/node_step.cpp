@@ -3,13 +3,12 @@
 #include <algorithm>
 #include <map>
 
+#include "core/model/queries.h"
+#include "core/rewrite/queries.h"
+#include "core/tensor/ranking.h"
+
 namespace onnxscope::opsets {
 namespace {
-
-const FormalAttribute* formalNamed(const OperatorSchema& schema, std::string_view name) {
-  const auto found = std::ranges::find(schema.attributes, name, &FormalAttribute::name);
-  return found == schema.attributes.end() ? nullptr : &*found;
-}
 
 bool hasNoEffect(const Attribute& attribute, const FormalAttribute* formal) {
   if (!attribute.reference.empty()) return false;
@@ -80,14 +79,14 @@ void NodeStep::countAxesFromTheFront() {
 
 void NodeStep::fitAttributes(const OperatorSchema& target) {
   for (const Attribute& own : std::vector(node().attributes)) {
-    if (formalNamed(target, own.name)) continue;
-    if (!hasNoEffect(own, formalNamed(source_, own.name)))
+    if (formalAttribute(&target, own.name)) continue;
+    if (!hasNoEffect(own, formalAttribute(&source_, own.name)))
       refuse("it has {} = {}, and opset {} has no such attribute", own.name, attributeText(own), to_);
     remove(own.name);
   }
   for (const FormalAttribute& formal : target.attributes) {
     if (node().attribute(formal.name)) continue;
-    const FormalAttribute* before = formalNamed(source_, formal.name);
+    const FormalAttribute* before = formalAttribute(&source_, formal.name);
     if (before && before->defaultValue && !hasNoEffect(*before->defaultValue, &formal)) {
       set(*before->defaultValue);
     } else if (formal.required) {
@@ -114,7 +113,7 @@ void NodeStep::checkTypes(const OperatorSchema& target) const {
     const ValueShape& shape = rewriter_.shape(id);
     if (to_ < firstOpsetFor(shape.kind, node())) refuse("in opset {} it takes only tensors", to_);
     if (shape.kind != ValueKind::Tensor || shape.element == ElementType::Undefined) return;
-    if (std::ranges::count(formal->tensorTypes, shape.element) == 0)
+    if (!takesType(formal, shape.element))
       refuse("in opset {} its {} cannot be {}", to_, formal->name, typeName(shape.element));
     const ElementType first = bound.try_emplace(formal->typeVariable, shape.element).first->second;
     if (formal->homogeneous && first != shape.element)
@@ -132,7 +131,7 @@ void NodeStep::setOperator(std::string opType) { rewriter_.editor().node(id_).op
 
 std::optional<Attribute> NodeStep::attribute(std::string_view name) const {
   const Attribute* own = node().attribute(name);
-  const FormalAttribute* formal = formalNamed(source_, name);
+  const FormalAttribute* formal = formalAttribute(&source_, name);
   if (!own) return formal ? formal->defaultValue : std::nullopt;
   if (!own->reference.empty()) refuse("its {} is given by the caller of its function, and has to be rewritten", name);
   if (!formal || own->kind != formal->kind) refuse("its attribute {} is not valid in opset {}", name, from_);
@@ -171,17 +170,20 @@ ElementType NodeStep::type(int slot) const {
 
 bool NodeStep::isConstant(int slot) const {
   const ValueShape& known = shape(slot);
-  const auto isNumber = [](const Dim& element) { return element.expr.constant().has_value(); };
   return rewriter_.constant(node().input(slot)) ||
-         (isWhole(known.element) && known.dims() && known.elements && std::ranges::all_of(*known.elements, isNumber));
+         (isWhole(known.element) && known.dims() && rewrite::knownIntegers(known));
 }
 
 Tensor NodeStep::constant(int slot) const {
   if (!isConstant(slot)) refuse("opset {} needs a constant for its {}, which is computed or fed", to_, inputName(slot));
   if (const WeightPtr weight = rewriter_.constant(node().input(slot))) return orThrow(weight->read());
-  std::vector<int64_t> numbers;
-  for (const Dim& element : *shape(slot).elements) numbers.push_back(*element.expr.constant());
-  return Tensor::of(*shape(slot).dims(), numbers);
+  return Tensor::of(*shape(slot).dims(), *rewrite::knownIntegers(shape(slot)));
+}
+
+std::vector<float> NodeStep::floats(int slot) const {
+  const Tensor numbers = constant(slot);
+  if (numbers.type() == ElementType::String) refuse("its {} holds no numbers", inputName(slot));
+  return floatsOf(numbers, 0, numbers.count());
 }
 
 void NodeStep::setInput(int slot, ValueId to) { rewriter_.setInput({id_, slot}, to); }

@@ -36,6 +36,7 @@ class NodeStep {
   ElementType type(int slot = 0) const;
   bool isConstant(int slot) const;
   Tensor constant(int slot) const;
+  std::vector<float> floats(int slot) const;
   void setInput(int slot, ValueId to);
   void setInput(int slot, Tensor constant) { setInput(slot, builder_.constant(std::move(constant))); }
   void dropInputsFrom(int slot);

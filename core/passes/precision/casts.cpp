@@ -3,10 +3,15 @@
 #include <algorithm>
 #include <map>
 
+#include "core/base/cancelling.h"
 #include "core/base/guarded.h"
+#include "core/base/lists.h"
+#include "core/model/queries.h"
 #include "core/model/weight_data.h"
+#include "core/ops/conversions.h"
 #include "core/ops/ops.h"
 #include "core/passes/finish_edit.h"
+#include "core/passes/model_parts.h"
 #include "core/passes/precision/weight_blocks.h"
 #include "core/passes/repairs/repairs.h"
 #include "core/rewrite/driver.h"
@@ -33,8 +38,7 @@ WeightPtr weightCastTo(const WeightPtr& weight, ElementType to) {
 
 // What a Cast to float16 or float32 gives; Undefined for any other node.
 ElementType floatTargetOf(const Node* node) {
-  const ElementType to =
-      node && node->is("Cast") ? elementTypeFromNumber(node->intAttribute("to").value_or(0)) : ElementType::Undefined;
+  const ElementType to = node ? ops::castTarget(*node) : ElementType::Undefined;
   return to == ElementType::Float16 || to == ElementType::Float32 ? to : ElementType::Undefined;
 }
 
@@ -45,8 +49,9 @@ class CastCleaner {
       : model_(*model), before_(before), shapes_(shapes), rewriter_(model) {}
 
   Result<ModelPtr> clean() {
-    std::vector<NodeId> casts = rewrite::rewritableNodes(rewriter_);
-    std::erase_if(casts, [&](NodeId id) { return floatTargetOf(&model_.node(id)) == ElementType::Undefined; });
+    const std::vector<NodeId> casts = filtered(rewrite::rewritableNodes(rewriter_), [&](NodeId id) {
+      return floatTargetOf(&model_.node(id)) != ElementType::Undefined;
+    });
     for (const auto step : {&CastCleaner::shorten, &CastCleaner::foldIntoConstant, &CastCleaner::mergeWithEarlier}) {
       for (const NodeId id : casts)
         if (rewriter_.contains(id)) (this->*step)(Node(rewriter_.node(id)));
@@ -140,25 +145,17 @@ class CastCleaner {
 }  // namespace
 
 WeightPtr constantOrFill(const Model& model, ValueId value) {
-  const NodeId producer = model.producer(value);
-  if (!producer || !model.node(producer).is("ConstantOfShape")) return model.constant(value);
-  const Attribute* fill = model.node(producer).attribute("value");
+  const Node* producer = producerNode(model, value);
+  if (!producer || !producer->is("ConstantOfShape")) return model.constant(value);
+  const Attribute* fill = producer->attribute("value");
   return fill && !fill->tensors.empty() ? fill->tensors.front() : Weight::of(Tensor::of<float>({1}, {0}));
-}
-
-void replaceStoredData(ModelEditor& editor, ValueId value, WeightPtr data) {
-  if (const NodeId producer = editor.base().producer(value)) {
-    editor.node(producer).attributes = {{.name = "value", .kind = AttributeKind::Tensor, .tensors = {std::move(data)}}};
-  } else {
-    editor.value(value).weight = std::move(data);
-  }
 }
 
 Result<ModelPtr> withFloatType(const ModelPtr& model, std::vector<NodeId> nodes, ElementType from, ElementType to,
                                const Progress& progress) {
   return guarded([&] {
     const ModelPtr retyped = orThrow(computeIn({}, std::move(nodes), from, to).apply(model, progress));
-    const ShapesPtr shapes = orThrow(inferShapes(*retyped, {}, {.isCancelled = progress.isCancelled}));
+    const ShapesPtr shapes = orThrow(inferShapes(*retyped, {}, quietly(progress)));
     return orThrow(CastCleaner(retyped, *model, *shapes).clean());
   });
 }

@@ -10,9 +10,6 @@ namespace onnxscope {
 Result<ModelPtr> withFloatType(const ModelPtr& model, std::vector<NodeId> nodes, ElementType from, ElementType to,
                                const Progress& progress = {});
 
-// Gives a Constant or a ConstantOfShape node, or an initializer, other data.
-class ModelEditor;
-void replaceStoredData(ModelEditor& editor, ValueId value, WeightPtr data);
 // The data of a constant, or the one number of a ConstantOfShape; otherwise null.
 WeightPtr constantOrFill(const Model& model, ValueId value);
 

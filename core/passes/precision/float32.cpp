@@ -3,10 +3,11 @@
 #include <algorithm>
 
 #include "core/base/guarded.h"
+#include "core/base/lists.h"
 #include "core/base/text.h"
+#include "core/model/queries.h"
 #include "core/model/schema.h"
 #include "core/ops/ops.h"
-#include "core/passes/impact.h"
 #include "core/passes/precision/casts.h"
 #include "core/shapes/infer.h"
 
@@ -23,9 +24,8 @@ bool canChangeFloatType(const Model& model, const Shapes& shapes, const Node& no
     return false;
   if (node.is("Cast") && node.output(0) && shapes.of(node.output(0)).element == from) return true;
   for (size_t slot = 0; slot < node.inputs.size(); ++slot) {
-    const FormalParameter* formal = schema->input(slot);
     const bool hasOldType = node.inputs[slot] && shapes.of(node.inputs[slot]).element == from;
-    if (hasOldType && formal && std::ranges::count(formal->tensorTypes, to) > 0) return true;
+    if (hasOldType && takesType(schema->input(slot), to)) return true;
   }
   return false;
 }
@@ -36,8 +36,7 @@ Edit keepInFloat32(std::vector<NodeId> nodes) {
             return guarded([&] {
               using enum ElementType;
               const ShapesPtr shapes = orThrow(inferShapes(*model, {}, progress));
-              std::vector<NodeId> changed;
-              std::ranges::copy_if(nodes, std::back_inserter(changed), [&](NodeId id) {
+              std::vector<NodeId> changed = filtered(nodes, [&](NodeId id) {
                 return model->contains(id) && canChangeFloatType(*model, *shapes, model->node(id), Float16, Float32);
               });
               if (changed.empty()) refuse("None of these nodes computes in float16.");
@@ -52,8 +51,7 @@ std::vector<NodeId> withWholeIdioms(const Idioms& idioms, std::vector<NodeId> no
     if (idiom && (idiom->kind == IdiomKind::Normalization || idiom->kind == IdiomKind::Activation))
       nodes.insert(nodes.end(), idiom->nodes.begin(), idiom->nodes.end());
   }
-  std::ranges::sort(nodes);
-  nodes.erase(std::unique(nodes.begin(), nodes.end()), nodes.end());
+  sortUnique(nodes);
   return nodes;
 }
 

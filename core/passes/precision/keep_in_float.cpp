@@ -4,6 +4,7 @@
 
 #include "core/base/guarded.h"
 #include "core/model/weight_data.h"
+#include "core/ops/conversions.h"
 #include "core/ops/ops.h"
 #include "core/passes/finish_edit.h"
 #include "core/passes/precision/float32.h"
@@ -14,10 +15,6 @@
 namespace onnxscope {
 namespace {
 
-bool castsToFloat32(const Node& node) {
-  return node.is("Cast") && node.intAttribute("to") == static_cast<int64_t>(ElementType::Float32);
-}
-
 // The nodes read each float16 weight as a Cast of the original's, which goes once they compute in float32.
 ModelPtr withOriginalWeightsCast(const ModelPtr& model, const std::vector<NodeId>& nodes,
                                  const Counterparts& counterparts) {
@@ -27,7 +24,7 @@ ModelPtr withOriginalWeightsCast(const ModelPtr& model, const std::vector<NodeId
     const Node& node = model->node(id);
     for (int slot = 0; slot < std::ssize(node.inputs); ++slot) {
       const ValueId input = node.inputs[slot];
-      const WeightPtr half = input ? model->constant(input) : nullptr;
+      const WeightPtr half = model->constant(input);
       const auto known = counterparts.find(input);
       if (!half || half->type() != ElementType::Float16 || known == counterparts.end()) continue;
       const WeightPtr exact = known->second.weight;
@@ -37,7 +34,7 @@ ModelPtr withOriginalWeightsCast(const ModelPtr& model, const std::vector<NodeId
             rewriter.addConstant(model->mainGraph().id, model->value(input).name + "_float32",
                                  derivedWeight(exact->type(), exact->dims(), [exact] { return exact->read(); }));
       }
-      rewriter.setInput({id, slot}, castsToFloat32(node)
+      rewriter.setInput({id, slot}, ops::castTarget(node) == ElementType::Float32
                                         ? wide[input]
                                         : NodeBuilder(rewriter, node).cast(wide[input], ElementType::Float16));
     }
@@ -54,17 +51,15 @@ std::vector<NodeId> withNodesBetween(const Model& model, std::vector<NodeId> nod
   std::vector<bool> leadsToFloat = isKept;
   for (auto id = order.rbegin(); id != order.rend(); ++id) {
     const Node& node = model.node(*id);
-    if (castsToFloat32(node)) leadsToFloat[id->index] = true;
+    if (ops::castTarget(node) == ElementType::Float32) leadsToFloat[id->index] = true;
     if (!leadsToFloat[id->index]) continue;
     for (const ValueId input : node.inputs) {
-      const NodeId producer = input ? model.producer(input) : NodeId{};
+      const NodeId producer = model.producer(input);
       if (producer && addsNoRounding(model.node(producer))) leadsToFloat[producer.index] = true;
     }
   }
   for (const NodeId id : order) {
-    const auto isFromKept = [&](ValueId input) {
-      return input && model.producer(input) && isKept[model.producer(input).index];
-    };
+    const auto isFromKept = [&](ValueId input) { return model.producer(input) && isKept[model.producer(input).index]; };
     if (isKept[id.index] || !leadsToFloat[id.index] || !addsNoRounding(model.node(id)) ||
         std::ranges::none_of(model.node(id).inputs, isFromKept))
       continue;
@@ -145,8 +140,11 @@ Result<ModelPtr> withoutRoundings(const Roundings& roundings, std::span<const si
     std::vector<const RoundedTensor*> quantized;
     for (const size_t index : taken) {
       const RoundedTensor& rounding = roundings.all[index];
-      if (rounding.isHalf()) halfNodes.insert(halfNodes.end(), rounding.nodes.begin(), rounding.nodes.end());
-      if (!rounding.isHalf()) quantized.push_back(&rounding);
+      if (rounding.isHalf()) {
+        halfNodes.insert(halfNodes.end(), rounding.nodes.begin(), rounding.nodes.end());
+      } else {
+        quantized.push_back(&rounding);
+      }
     }
     ModelPtr model = roundings.converted;
     if (!quantized.empty())

@@ -4,10 +4,12 @@
 #include <cmath>
 
 #include "core/base/guarded.h"
+#include "core/base/lists.h"
 #include "core/idioms/idioms.h"
 #include "core/model/lineage.h"
+#include "core/model/queries.h"
+#include "core/ops/conversions.h"
 #include "core/ops/ops.h"
-#include "core/passes/impact.h"
 #include "core/passes/precision/quantized/integer_operators.h"
 #include "core/passes/precision/quantized/pairs.h"
 #include "core/shapes/infer.h"
@@ -17,12 +19,12 @@ namespace onnxscope {
 namespace {
 
 bool computesOnIntegers(const Node& node) {
-  if (!node.domain.empty() && node.domain != "com.microsoft") return false;
+  if (!ops::isOfStandardOrRuntime(node)) return false;
   for (const char* part :
        {"QLinear", "Quantize", "Integer", "NBits", "Bnb4", "QGemm", "QAttention", "QEmbed", "QMoE"}) {
     if (node.opType.find(part) != std::string::npos) return true;
   }
-  return quantized::isDequantize(node);
+  return ops::isDequantize(node);
 }
 
 class RoundingFinder {
@@ -48,11 +50,12 @@ class RoundingFinder {
       RoundedTensor& rounding = found_.all[index];
       addNodesOf(pair, rounding);
       byResult[pair.result] = {index, pair};
-      (follows ? rounding.followers : rounding.pairs).push_back(std::move(pair));
+      std::vector<QuantizedPair>& list = follows ? rounding.followers : rounding.pairs;
+      list.push_back(std::move(pair));
     }
     for (const NodeId id : model_.allNodes()) {
       const Node& node = model_.node(id);
-      const bool isPaired = quantized::isQuantize(node) || quantized::isDequantize(node);
+      const bool isPaired = quantized::makesIntegers(node) || ops::isDequantize(node);
       if (computesOnIntegers(node) && (!isPaired || isInFunction(model_, node.graph)))
         found_.unknown.push_back(origin(id));
     }
@@ -64,7 +67,7 @@ class RoundingFinder {
     std::unordered_set<ValueId> weights;
     for (const NodeId id : order_) {
       const Node& node = model_.node(id);
-      if (quantized::isQuantize(node) || quantized::isDequantize(node)) continue;
+      if (quantized::makesIntegers(node) || ops::isDequantize(node)) continue;
       for (const ValueId input : node.inputs) {
         if (isHalf(input) && model_.constant(input) && weights.insert(input).second) addHalfWeight(input, id);
       }
@@ -94,8 +97,7 @@ class RoundingFinder {
     std::ranges::stable_sort(found_.all, {}, position);
     for (RoundedTensor& rounding : found_.all) {
       std::erase(rounding.nodes, NodeId{});
-      std::ranges::sort(rounding.nodes);
-      rounding.nodes.erase(std::ranges::unique(rounding.nodes).begin(), rounding.nodes.end());
+      sortUnique(rounding.nodes);
     }
   }
 
@@ -106,7 +108,7 @@ class RoundingFinder {
 
   ValueId sourceBeforeMoves(ValueId source) const {
     constexpr int longestChain = 16;
-    for (int step = 0; step < longestChain && source && model_.producer(source); ++step) {
+    for (int step = 0; step < longestChain && model_.producer(source); ++step) {
       const Node& node = model_.node(model_.producer(source));
       if (!quantized::movesValues(node) || node.is("Concat")) break;
       source = node.input(0);
@@ -169,7 +171,7 @@ class RoundingFinder {
 bool isHalfType(ElementType type) { return type == ElementType::Float16 || type == ElementType::BFloat16; }
 
 bool addsNoRounding(const Node& node) {
-  return quantized::movesValues(node) || quantized::isDequantize(node) ||
+  return quantized::movesValues(node) || ops::isDequantize(node) ||
          ops::isAnyOf(node, {"Abs", "ConstantOfShape", "Max", "Min", "Neg", "Relu", "ScatterND", "Trilu", "Where"});
 }
 
@@ -179,12 +181,11 @@ NarrowTypes narrowTypesOf(const Model& model) {
     const Node& node = model.node(id);
     types.integers |= computesOnIntegers(node);
     if (!node.is("Cast") || !node.input(0)) continue;
-    const ElementType to = elementTypeFromNumber(node.intAttribute("to").value_or(0));
+    const ElementType to = ops::castTarget(node);
     types.halves |= isHalfType(to);
-    const NodeId producer = model.producer(node.input(0));
-    const bool isGathered = producer && model.node(producer).is("Gather");
-    const WeightPtr stored =
-        quantized::constantBehind(model, isGathered ? model.node(producer).input(0) : node.input(0));
+    const Node* producer = producerNode(model, node.input(0));
+    const bool isGathered = producer && producer->is("Gather");
+    const WeightPtr stored = quantized::constantBehind(model, isGathered ? producer->input(0) : node.input(0));
     types.integers |= isFloating(to) && stored && quantized::canHoldQuantizedWeight(*stored);
   }
   for (const ValueId id : model.allValues()) {

@@ -8,6 +8,7 @@
 
 #include "core/base/guarded.h"
 #include "core/base/letter_case.h"
+#include "core/base/lists.h"
 #include "core/base/text.h"
 #include "core/model/schema.h"
 #include "core/passes/change_opset.h"
@@ -302,10 +303,7 @@ ShapesPtr typesPastAten(const Model& model) {
 }
 
 std::vector<NodeId> atenNodesOf(const Model& model) {
-  std::vector<NodeId> nodes;
-  std::ranges::copy_if(model.allNodes(), std::back_inserter(nodes),
-                       [&](NodeId id) { return !atenOperatorOf(model.node(id)).empty(); });
-  return nodes;
+  return filtered(model.allNodes(), [&](NodeId id) { return !atenOperatorOf(model.node(id)).empty(); });
 }
 
 // The nodes that fit their rule. A replacement that is given up halfway leaves nodes behind, so this is a trial.
@@ -366,8 +364,11 @@ AtenReplacement replaceAtenNodes(const ModelPtr& model) {
   std::set<std::string> remaining;
   int64_t leastOpset = 0;
   for (const NodeId id : atenNodesOf(*model)) {
-    if (replaced.contains(id)) leastOpset = std::max(leastOpset, atenRuleFor(model->node(id))->leastOpset);
-    if (!replaced.contains(id)) remaining.insert("aten::" + atenOperatorOf(model->node(id)));
+    if (replaced.contains(id)) {
+      leastOpset = std::max(leastOpset, atenRuleFor(model->node(id))->leastOpset);
+    } else {
+      remaining.insert("aten::" + atenOperatorOf(model->node(id)));
+    }
   }
   AtenReplacement replacement{.remaining = {remaining.begin(), remaining.end()}};
   if (nodes.empty()) return replacement;

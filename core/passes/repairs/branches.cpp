@@ -1,21 +1,14 @@
 #include "core/passes/repairs/branches.h"
 
+#include "core/model/queries.h"
 #include "core/passes/finish_edit.h"
 
 namespace onnxscope {
-namespace {
-
-bool liesInFunction(const Model& model, GraphId graph) {
-  while (model.graph(graph).owner) graph = model.node(model.graph(graph).owner).graph;
-  return model.graph(graph).function.has_value();
-}
-
-}  // namespace
 
 std::optional<bool> knownCondition(const Model& model, const Shapes& shapes, NodeId id) {
   const Node& node = model.node(id);
   // The shapes in a function are those of its first call only.
-  if (!node.is("If") || !node.input(0) || liesInFunction(model, node.graph)) return {};
+  if (!node.is("If") || !node.input(0) || isInFunction(model, node.graph)) return {};
   const ValueShape& flag = shapes.of(node.input(0));
   if (flag.declared || !flag.elements || flag.elements->size() != 1) return {};
   const std::optional<int64_t> value = flag.elements->front().expr.constant();

@@ -1,6 +1,6 @@
 #include "core/passes/repairs/inputs.h"
 
-#include "core/passes/by_hand/values.h"
+#include "core/passes/model_parts.h"
 
 namespace onnxscope {
 
@@ -16,7 +16,7 @@ void setConstantInput(Rewriter& rewriter, Use input, Tensor tensor) {
   const Node& node = rewriter.node(input.node);
   const ValueId old = node.input(input.slot);
   if (rewriter.base().constant(old) && rewriter.uses(old).size() == 1 && !rewriter.isOutput(old)) {
-    replaceStoredData(rewriter.editor(), old, std::move(tensor));
+    replaceStoredData(rewriter.editor(), old, Weight::of(std::move(tensor)));
   } else {
     replaceInput(rewriter, input, NodeBuilder(rewriter, node).constant(std::move(tensor)));
   }

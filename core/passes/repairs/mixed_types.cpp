@@ -4,6 +4,7 @@
 #include <map>
 #include <set>
 
+#include "core/model/queries.h"
 #include "core/model/schema.h"
 #include "core/passes/repairs/inputs.h"
 #include "core/shapes/infer.h"
@@ -12,20 +13,11 @@
 namespace onnxscope {
 namespace {
 
-constexpr int64_t smallConstant = 1 << 16;
-
 // Which of two inputs keeps its type. A Cast that is missing before a layer wants the stored one.
 enum class Keep { Wider, Computed, Stored };
 
 bool takes(const FormalParameter& formal, ElementType type) {
-  return formal.tensorTypes.empty() || std::ranges::count(formal.tensorTypes, type) > 0;
-}
-
-std::optional<Tensor> smallData(const Model& model, ValueId id) {
-  const WeightPtr weight = model.constant(id);
-  if (!weight || weight->count() > smallConstant) return {};
-  auto data = weight->read();
-  return data ? std::optional(*data) : std::nullopt;
+  return formal.tensorTypes.empty() || takesType(&formal, type);
 }
 
 // Floats may round, but nothing may lose its fraction or become a truth value.
@@ -207,7 +199,7 @@ bool holdsEveryValue(ElementType to, ElementType from) {
 }
 
 bool isConstantThatFits(const Model& model, ValueId value, ElementType type) {
-  const auto data = smallData(model, value);
+  const auto data = readIfSmall(model.constant(value));
   // The way back shows rounding, but not a -1 that has wrapped around.
   return data &&
          castExactly(*data, type).and_then([&](const Tensor& cast) { return cast.cast(data->type()); }) == *data;
@@ -242,7 +234,7 @@ ModelPtr withConversions(const ModelPtr& model, const std::vector<Conversion>& c
   for (const auto& [value, reader, partner, from, to] : conversions) {
     if (!reader.node) continue;
     const Node& node = model->node(reader.node);
-    const auto data = smallData(*model, value);
+    const auto data = readIfSmall(model->constant(value));
     if (const auto converted = data ? data->cast(to) : fail("not a constant")) {
       setConstantInput(rewriter, reader, *converted);
       continue;

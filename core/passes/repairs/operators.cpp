@@ -3,24 +3,19 @@
 #include <algorithm>
 
 #include "core/base/text.h"
+#include "core/passes/edit_targets.h"
 #include "core/passes/finish_edit.h"
+#include "core/passes/model_parts.h"
 #include "core/passes/repairs/inputs.h"
 #include "core/shapes/infer.h"
 
 namespace onnxscope {
 namespace {
 
-Result<> checkNodesRemain(const Model& model, const std::vector<NodeId>& nodes) {
-  if (std::ranges::all_of(nodes, [&](NodeId id) { return model.contains(id); })) return {};
-  return fail("That node is no longer in the model");
-}
-
 void addImport(ModelEditor& editor, const Opset& opset) {
-  const auto addTo = [&](std::vector<Opset>& opsets) {
-    if (std::ranges::count(opsets, opset.domain, &Opset::domain) == 0) opsets.push_back(opset);
-  };
-  addTo(editor.header().opsets);
-  for (const GraphId id : editor.base().functions()) addTo(editor.graph(id).function->opsets);
+  for (std::vector<Opset>* imports : importLists(editor)) {
+    if (std::ranges::count(*imports, opset.domain, &Opset::domain) == 0) imports->push_back(opset);
+  }
 }
 
 void castOutputsBack(Rewriter& rewriter, const Node& node, ElementType type, const Shapes& shapes) {
@@ -39,33 +34,29 @@ Edit changeAttributes(std::vector<NodeId> nodes, std::vector<Attribute> set, std
   for (const Attribute& attribute : set) settings.push_back(attribute.name + " to " + attributeText(attribute, 6));
   std::string title = set.empty() ? "Remove " + listed(removed) : "Set " + listed(settings);
   if (!set.empty() && !removed.empty()) title += ", and remove " + listed(removed);
-  const auto change = [nodes = std::move(nodes), set = std::move(set),
-                       removed = std::move(removed)](const ModelPtr& model) {
-    return checkNodesRemain(*model, nodes).and_then([&] {
-      Rewriter rewriter(model);
-      for (const NodeId id : nodes) {
-        Node& node = rewriter.editor().node(id);
-        for (const Attribute& attribute : set) node.setAttribute(attribute);
-        std::erase_if(node.attributes, [&](const Attribute& own) { return std::ranges::count(removed, own.name) > 0; });
-      }
-      return finishEdit(rewriter);
-    });
+  const auto change = [set = std::move(set), removed = std::move(removed)](const ModelPtr& model,
+                                                                           const std::vector<NodeId>& ids) {
+    Rewriter rewriter(model);
+    for (const NodeId id : ids) {
+      Node& node = rewriter.editor().node(id);
+      for (const Attribute& attribute : set) node.setAttribute(attribute);
+      std::erase_if(node.attributes, [&](const Attribute& own) { return std::ranges::count(removed, own.name) > 0; });
+    }
+    return finishEdit(rewriter);
   };
-  return {std::move(title), change};
+  return editOfNodes(std::move(title), std::move(nodes), change);
 }
 
 Edit moveToDomain(std::vector<NodeId> nodes, std::string domain, int64_t version) {
   std::string title = fmt::format("Move {} to {}", nodes.size() == 1 ? "the node" : counted(std::ssize(nodes), "node"),
                                   domainText(domain));
-  return {std::move(title),
-          [nodes = std::move(nodes), opset = Opset{std::move(domain), version}](const ModelPtr& model) {
-            return checkNodesRemain(*model, nodes).and_then([&] {
-              Rewriter rewriter(model);
-              for (const NodeId id : nodes) rewriter.editor().node(id).domain = opset.domain;
-              addImport(rewriter.editor(), opset);
-              return finishEdit(rewriter);
-            });
-          }};
+  const auto move = [opset = Opset{std::move(domain), version}](const ModelPtr& model, const std::vector<NodeId>& ids) {
+    Rewriter rewriter(model);
+    for (const NodeId id : ids) rewriter.editor().node(id).domain = opset.domain;
+    addImport(rewriter.editor(), opset);
+    return finishEdit(rewriter);
+  };
+  return editOfNodes(std::move(title), std::move(nodes), move);
 }
 
 Edit importDomain(std::string domain, int64_t version) {
@@ -78,21 +69,19 @@ Edit importDomain(std::string domain, int64_t version) {
 }
 
 Edit convertOperands(std::string title, std::vector<NodeId> nodes, std::vector<int> slots, ElementType to) {
-  const auto convert = [nodes = std::move(nodes), slots = std::move(slots), to](const ModelPtr& model) {
-    return checkNodesRemain(*model, nodes)
-        .and_then([&] { return inferShapes(*model); })
-        .and_then([&](const ShapesPtr& shapes) {
-          Rewriter rewriter(model);
-          for (const NodeId id : nodes) {
-            const Node& node = model->node(id);
-            for (const int slot : slots)
-              replaceInput(rewriter, {id, slot}, NodeBuilder(rewriter, node).cast(rewriter.node(id).input(slot), to));
-            if (slots.front() == 0) castOutputsBack(rewriter, node, shapes->of(node.input(0)).element, *shapes);
-          }
-          return finishEdit(rewriter);
-        });
+  const auto convert = [slots = std::move(slots), to](const ModelPtr& model, const std::vector<NodeId>& ids) {
+    return inferShapes(*model).and_then([&](const ShapesPtr& shapes) {
+      Rewriter rewriter(model);
+      for (const NodeId id : ids) {
+        const Node& node = model->node(id);
+        for (const int slot : slots)
+          replaceInput(rewriter, {id, slot}, NodeBuilder(rewriter, node).cast(rewriter.node(id).input(slot), to));
+        if (slots.front() == 0) castOutputsBack(rewriter, node, shapes->of(node.input(0)).element, *shapes);
+      }
+      return finishEdit(rewriter);
+    });
   };
-  return {std::move(title), convert};
+  return editOfNodes(std::move(title), std::move(nodes), convert);
 }
 
 Edit readOuterTensors(std::map<ValueId, ValueId> outerOf) {

@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <set>
 
+#include "core/model/queries.h"
 #include "core/model/schema.h"
 #include "core/passes/finish_edit.h"
 #include "core/passes/repairs/inputs.h"
@@ -25,13 +26,13 @@ class Retyping {
 
  private:
   bool changes(ValueId id, const FormalParameter* formal) const {
-    return id && formal && shapes_.of(id).element == from_ && std::ranges::count(formal->tensorTypes, to_) > 0;
+    return id && shapes_.of(id).element == from_ && takesType(formal, to_);
   }
 
   bool changesInput(const Node& node, size_t slot) const {
     return !node.is("Cast") ? changes(node.input(slot), findSchema(model_, node)->input(slot))
                             : node.input(0) && region_.contains(model_.producer(node.input(0))) &&
-                                  twins_.contains({node.input(0), model_.value(node.input(0)).graph});
+                                  converted_.contains({node.input(0), model_.value(node.input(0)).graph});
   }
 
   // An output changes only if it takes its type from an input that does, or from a Cast's attribute.
@@ -59,14 +60,14 @@ class Retyping {
     for (size_t slot = 0; slot < node.outputs.size(); ++slot) {
       if (!changesOutput(node, slot)) continue;
       const ValueId old = node.outputs[slot];
-      ValueId twin = old;
+      ValueId converted = old;
       if (isNeededAsItWas(old)) {
-        twin = rewriter_.addValue(node.graph, fmt::format("{}_{}", model_.value(old).name, typeName(to_)));
-        rewriter_.setOutput(node.id, static_cast<int>(slot), twin);
-        rewriter_.editor().noteSuccessor(old, twin);
-        NodeBuilder(rewriter_, node).cast(twin, from_, old);
+        converted = rewriter_.addValue(node.graph, fmt::format("{}_{}", model_.value(old).name, typeName(to_)));
+        rewriter_.setOutput(node.id, static_cast<int>(slot), converted);
+        rewriter_.editor().noteSuccessor(old, converted);
+        NodeBuilder(rewriter_, node).cast(converted, from_, old);
       }
-      twins_[{old, node.graph}] = twin;
+      converted_[{old, node.graph}] = converted;
       if (node.is("Cast"))
         rewriter_.editor().node(node.id).setAttribute(Attribute::ofInt("to", static_cast<int64_t>(to_)));
     }
@@ -76,11 +77,12 @@ class Retyping {
     for (size_t slot = 0; slot < node.inputs.size(); ++slot) {
       if (!changesInput(node, slot)) continue;
       const ValueId old = node.inputs[slot];
-      const auto made = twins_.find({old, model_.value(old).graph});
-      ValueId& twin =
-          made != twins_.end() && region_.contains(model_.producer(old)) ? made->second : twins_[{old, node.graph}];
-      if (!twin) twin = NodeBuilder(rewriter_, node).cast(old, to_);
-      rewriter_.setInput({node.id, static_cast<int>(slot)}, twin);
+      const auto made = converted_.find({old, model_.value(old).graph});
+      ValueId& converted = made != converted_.end() && region_.contains(model_.producer(old))
+                               ? made->second
+                               : converted_[{old, node.graph}];
+      if (!converted) converted = NodeBuilder(rewriter_, node).cast(old, to_);
+      rewriter_.setInput({node.id, static_cast<int>(slot)}, converted);
     }
   }
 
@@ -90,7 +92,7 @@ class Retyping {
   ElementType to_;
   Rewriter rewriter_;
   std::set<NodeId> region_;
-  std::map<std::pair<ValueId, GraphId>, ValueId> twins_;  // A value in the new type, for the nodes of a graph.
+  std::map<std::pair<ValueId, GraphId>, ValueId> converted_;  // A value in the new type, for the nodes of a graph.
 };
 
 }  // namespace

@@ -4,6 +4,7 @@
 #include "core/model/editor.h"
 #include "core/model/schema.h"
 #include "core/passes/change_opset.h"
+#include "core/passes/model_parts.h"
 #include "core/passes/repairs/repairs.h"
 
 namespace onnxscope {
@@ -20,12 +21,9 @@ void stamp(std::vector<Opset>& opsets, int64_t version) {
 
 ModelPtr withStamps(const ModelPtr& model, int64_t irVersion, int64_t opset) {
   ModelEditor editor(model);
-  if (irVersion > 0) editor.header().irVersion = irVersion;
-  // From version 4 on, a weight that is listed as an input would be only a default.
-  if (irVersion >= 4) std::erase_if(editor.mainGraph().inputs, [&](ValueId id) { return model->constant(id); });
+  if (irVersion > 0) setIrVersion(editor, irVersion);
   if (opset > 0) {
-    stamp(editor.header().opsets, opset);
-    for (const GraphId id : model->functions()) stamp(editor.graph(id).function->opsets, opset);
+    for (std::vector<Opset>* imports : importLists(editor)) stamp(*imports, opset);
   }
   return editor.finish();
 }
@@ -42,8 +40,10 @@ Edit lowerDomainVersion(const std::string& domain, int64_t version) {
   return {fmt::format("Import version {} of {}", version, domain),
           [domain, version](const ModelPtr& model) -> Result<ModelPtr> {
             ModelEditor editor(model);
-            for (Opset& opset : editor.header().opsets) {
-              if (opset.domain == domain) opset.version = version;
+            for (std::vector<Opset>* imports : importLists(editor)) {
+              for (Opset& opset : *imports) {
+                if (opset.domain == domain) opset.version = std::min(opset.version, version);
+              }
             }
             return editor.finish();
           }};

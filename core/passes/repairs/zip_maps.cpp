@@ -34,7 +34,7 @@ Result<ModelPtr> withoutZipMaps(const ModelPtr& model) {
 }  // namespace
 
 NodeId zipMapBehind(const Model& model, ValueId output) {
-  for (int steps = 0; steps < mostIdentitiesAfterZipMap && output && model.producer(output); ++steps) {
+  for (int steps = 0; steps < mostIdentitiesAfterZipMap && model.producer(output); ++steps) {
     const Node& node = model.node(model.producer(output));
     if (node.opType == "ZipMap" && node.domain == "ai.onnx.ml" && node.input(0)) return node.id;
     if (!node.is("Identity")) break;

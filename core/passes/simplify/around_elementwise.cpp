@@ -39,11 +39,7 @@ class ElementwiseRegion {
              haveSameShape(rewriter_, node.input(0), site_.root.output(0)) &&
              haveSameShape(rewriter_, node.output(0), site_.root.input(0));
     }
-    const Dims earlier = node.is("Transpose") ? node.intsAttribute("perm").value_or(Dims()) : Dims();
-    if (earlier.size() != order_.size()) return false;
-    for (int64_t axis = 0; axis < std::ssize(order_); ++axis)
-      if (earlier[order_[axis]] != axis) return false;
-    return true;
+    return node.is("Transpose") && undoesTranspose(site_.root, node);
   }
 
   // Around a view, a list still lies along the last axis if the view leaves that alone.

@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <numeric>
 
+#include "core/ops/conversions.h"
 #include "core/passes/simplify/rules.h"
 
 // Rules that do in one node what two in a row did.
@@ -40,21 +41,19 @@ bool isOrdinaryNumber(ElementType type) {
 
 // Whether `to` holds every value of `from`, and a further Cast treats the two alike. Integers wrap around where floats
 // do not, so a Cast between the two kinds counts only for bool.
-bool holdsEveryValue(ElementType from, ElementType to) {
+bool isLosslessCast(ElementType from, ElementType to) {
   if (!isOrdinaryNumber(from) || !isOrdinaryNumber(to)) return false;
   if (from == ElementType::Bool) return true;
   const bool isWider = bitWidth(to) > bitWidth(from);
   return isWider && (isFloating(from) ? isFloating(to) : isInteger(to) && (isSigned(to) || !isSigned(from)));
 }
 
-ElementType targetOf(const Node& cast) { return elementTypeFromNumber(cast.intAttribute("to").value_or(0)); }
-
 Rule mergeCasts() {
   const Pattern x = any();
   const Pattern inner = op("Cast", {x});
   const auto rewrite = [=](Site& site) -> Replacement {
-    const ElementType to = targetOf(site.root);
-    if (!holdsEveryValue(site.type(x), targetOf(site.node(inner))) || !isOrdinaryNumber(to))
+    const ElementType to = ops::castTarget(site.root);
+    if (!isLosslessCast(site.type(x), ops::castTarget(site.node(inner))) || !isOrdinaryNumber(to))
       return refusal("the first may change values");
     return to == site.type(x) ? site[x] : site.cast(site[x], to);
   };

@@ -14,16 +14,13 @@ constexpr std::string_view foldingTitle = "Fold constants";
 constexpr int64_t negligibleBytes = 256;
 
 // Sizes that pass through floats are left to the evaluator, which rounds as a runtime does.
-std::optional<Tensor> knownIntegers(const ValueShape& shape) {
+std::optional<Tensor> knownTensor(const ValueShape& shape) {
   using enum ElementType;
   const bool isExact = shape.element == Int64 || shape.element == Int32 || shape.element == Bool;
-  if (shape.kind != ValueKind::Tensor || !isExact || !shape.elements || !shape.dims()) return std::nullopt;
-  std::vector<int64_t> numbers;
-  for (const Dim& element : *shape.elements) {
-    if (!element.expr.constant()) return std::nullopt;
-    numbers.push_back(*element.expr.constant());
-  }
-  return Tensor::of(*shape.dims(), numbers).cast(shape.element).value();
+  if (shape.kind != ValueKind::Tensor || !isExact) return std::nullopt;
+  const std::optional<Dims> numbers = knownIntegers(shape);
+  if (!numbers || !shape.dims()) return std::nullopt;
+  return Tensor::of(*shape.dims(), *numbers).cast(shape.element).value();
 }
 
 void replaceByConstant(Site& site, ValueId output, WeightPtr weight) {
@@ -129,7 +126,7 @@ Replacement fold(Site& site, const SimplifyOptions& options, FoldingBudget& budg
 Rule foldKnownSizes() {
   return {foldingTitle, any(), [](Site& site) -> Replacement {
             const ValueId output = site.root.output(0);
-            std::optional<Tensor> known = knownIntegers(site.rewriter.shape(output));
+            std::optional<Tensor> known = knownTensor(site.rewriter.shape(output));
             if (!known) return refusal("its values are not known");
             if (site.root.is("Constant") || onlyNamesAnOutput(site) || !site.rewriter.isRead(output))
               return refusal("nothing would be gained");

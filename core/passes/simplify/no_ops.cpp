@@ -1,5 +1,6 @@
 #include <algorithm>
 
+#include "core/ops/conversions.h"
 #include "core/passes/simplify/rules.h"
 
 // Rules for nodes that hand on one of their inputs as it is.
@@ -25,7 +26,7 @@ bool keepsShape(const Site& site) { return keepsShapeOf(site, site.root.input(0)
 
 bool keepsType(const Site& site) {
   const ElementType from = site.rewriter.shape(site.root.input(0)).element;
-  return from != ElementType::Undefined && site.root.intAttribute("to") == static_cast<int64_t>(from);
+  return from != ElementType::Undefined && ops::castTarget(site.root) == from;
 }
 
 bool keepsOrderOfAxes(const Site& site) {

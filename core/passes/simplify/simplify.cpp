@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "core/base/cancelling.h"
 #include "core/base/guarded.h"
 #include "core/model/schema.h"
 #include "core/model/traversal.h"
@@ -62,7 +63,7 @@ class Simplifier {
       : model_(model),
         options_(options),
         progress_(progress),
-        quiet_{.isCancelled = progress.isCancelled},
+        quiet_(quietly(progress)),
         budget_(foldingBudgetOf(*model)),
         allowedGrowth_(budget_.fileBytes) {}
 

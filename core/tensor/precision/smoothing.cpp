@@ -4,16 +4,12 @@
 #include <cmath>
 #include <numeric>
 
+#include "core/tensor/quantile.h"
+
 namespace onnxscope {
 namespace {
 
 constexpr int64_t mostRowsSummarised = 64;
-
-float quantileOf(Channels numbers, double share) {
-  const auto position = numbers.begin() + std::lround(share * static_cast<double>(numbers.size() - 1));
-  std::nth_element(numbers.begin(), position, numbers.end());
-  return *position;
-}
 
 Channels atLeast(Channels numbers, float least) {
   for (float& number : numbers) number = std::max({number, least, 1e-12F});

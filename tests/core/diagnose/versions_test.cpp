@@ -78,6 +78,16 @@ class VersionsTest : public QObject {
     QVERIFY(checked(novel, older_).at(0).fixes.empty());
   }
 
+  void aDomainIsLoweredInFunctionsToo() {
+    const ModelPtr model = modelFromText(R"(<ir_version: 10, opset_import: ["": 20, "ai.onnx.ml": 99, "my": 1]>
+      g (float[2] x) => (float[2] y) { y = my.f(x) }
+      <domain: "my", opset_import: ["ai.onnx.ml": 99]> f (a) => (b) { b = ai.onnx.ml.Binarizer(a) })");
+    const RuntimeTraits runtime{.newestIrVersion = 13, .newestOpset = 20};
+    const ModelPtr repaired = checked(model, runtime).at(0).fixes.at(0).edit.apply(model).value();
+    const Node& inner = repaired->node(repaired->graph(repaired->functions().front()).nodes.front());
+    QCOMPARE(repaired->opsetOf(inner), newestKnownOpset("ai.onnx.ml"));
+  }
+
   void aConflictIsAnErrorOnTheRuntimesThatRefuseIt() {
     const ModelPtr shortMask =
         atOpset(24, "(float[1, 2, 3, 8] q, float[3, 2] m) => (float[1, 2, 3, 8] y) { y = Attention(q, q, q, m) }");

@@ -42,6 +42,13 @@ class LoopTest : public QObject {
         "attention_mask=fixed decoder_input_ids=tokens input_ids=fixed > logits");
   }
 
+  void endsItsSearchAtACycle() {
+    QCOMPARE(bindingsIn(R"(g (int64[B,S] ids, float[B,P] past, int64 start) => (float[B,S,2] logits, float[B,P] present)
+        <float[2,2] table = {1,0,0,1}> {
+      logits = Gather(table, ids)  present = Relu(past)  a = Identity(b)  b = Identity(a)  c = Add(start, a) })"),
+             "ids=tokens past=cache:present start=fixed > logits");
+  }
+
   void theMasksPositionsAndLengthsFollowTheCache() {
     const ModelPtr model =
         modelFromText(R"(g (int64[B,S] ids, float[B,P] past, int64[B,T] mask, float[B,1,S,T] causal_mask,

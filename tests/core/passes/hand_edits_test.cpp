@@ -143,6 +143,12 @@ class HandEditsTest : public QObject {
              "x | a=Relu(x) b=Mul(a,w) x_Div=Div(Div_input_0,x) c=Neg(x_Div) d=Add(b,c) y=Softmax(d) | y");
   }
 
+  void aChangedCastIsListedByItsTypes() {
+    const ModelPtr model = modelFromText("g (float[2] x) => (y) { [cast] y = Cast<to = 10>(x) }");
+    const auto widened = setAttributes(nodeNamed(*model, "cast"), {Attribute::ofInt("to", 11)}).apply(model);
+    QVERIFY(changes(model, widened).startsWith("node cast, attribute to: float16 -> float64"));
+  }
+
   void anOutputKeepsItsNameBehindACast() {
     const auto cast = insertCast(value("y"), {}, ElementType::Float16).apply(chain_);
     QVERIFY(outline(cast).endsWith("y_before=Softmax(d) y=Cast(y_before) | y"));

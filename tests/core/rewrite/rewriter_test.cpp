@@ -123,10 +123,11 @@ class RewriterTest : public QObject {
     QCOMPARE(formulaOf(*applying(doubling(), shared, tally)), "Mul(Relu(x),2); Relu(x)");
   }
 
-  void countsRefusalsByTheirReason() {
+  void aRefusalChangesNothing() {
     Tally tally;
-    applying({"Never", op("Relu"), [](Site&) -> Replacement { return refusal("it is a test"); }}, chain_, tally);
-    QCOMPARE(tally.refused["Never"]["it is a test"], 1);
+    const Rule never{"Never", op("Relu"), [](Site&) -> Replacement { return refusal("it is a test"); }};
+    QCOMPARE(formulaOf(*applying(never, chain_, tally)), formulaOf(*chain_));
+    QVERIFY(tally.applied.empty());
   }
 
   void endsRulesThatNeverSettle() {

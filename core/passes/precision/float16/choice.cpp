@@ -2,9 +2,11 @@
 
 #include <algorithm>
 
+#include "core/base/cancelling.h"
 #include "core/base/guarded.h"
+#include "core/base/lists.h"
+#include "core/model/queries.h"
 #include "core/ops/ops.h"
-#include "core/passes/impact.h"
 #include "core/passes/precision/casts.h"
 #include "core/passes/precision/float16/masks.h"
 #include "core/passes/precision/float32.h"
@@ -23,7 +25,7 @@ bool readsWeights(const Model& model, const Node& node) {
   constexpr int64_t leastElementsOfWeight = 1024;
   const bool looksUp = ops::describe(node).slotOf(ops::Role::Indices).has_value();
   return std::ranges::any_of(node.inputs, [&](ValueId input) {
-    const WeightPtr data = input ? model.constant(input) : nullptr;
+    const WeightPtr data = model.constant(input);
     return data && data->type() == ElementType::Float32 && (looksUp || data->count() >= leastElementsOfWeight);
   });
 }
@@ -65,13 +67,11 @@ std::string_view reasonText(Reason reason) {
 }
 
 std::vector<ValueId> valuesToMeasure(const Model& model, const Shapes& shapes) {
-  std::vector<ValueId> values;
-  std::ranges::copy_if(model.allValues(), std::back_inserter(values), [&](ValueId id) {
+  return filtered(model.allValues(), [&](ValueId id) {
     const ValueShape& shape = shapes.of(id);
     return shape.kind == ValueKind::Tensor && shape.element == ElementType::Float32 && !model.storedData(id) &&
            !isInFunction(model, model.value(id).graph);
   });
-  return values;
 }
 
 void addRangesOfConstants(const Model& model, ValueRanges& ranges, const Progress& progress) {
@@ -80,7 +80,7 @@ void addRangesOfConstants(const Model& model, ValueRanges& ranges, const Progres
     if (!data || data->type() != ElementType::Float32) continue;
     progress.report("Reading the weights", static_cast<double>(id.index) / model.valueSlots());
     forEachBlock(*data, 1, [&](int64_t, const Tensor& block) {
-      if (progress.cancelled()) throw cancelled().value();
+      throwIfCancelled(progress);
       ranges[id].add(block);
     });
   }
@@ -166,10 +166,8 @@ std::vector<NodeId> Choice::nodesToConvert() const {
   const auto gains = [&](NodeId id) {
     return ops::describe(model_.node(id)).category == ops::Category::Layer || readsWeights(model_, model_.node(id));
   };
-  std::vector<NodeId> all;
-  std::ranges::copy_if(model_.allNodes(), std::back_inserter(all), [&](NodeId id) { return converts(id); });
-  std::vector<NodeId> reached;
-  std::ranges::copy_if(all, std::back_inserter(reached), gains);
+  std::vector<NodeId> all = filtered(model_.allNodes(), [&](NodeId id) { return converts(id); });
+  std::vector<NodeId> reached = filtered(all, gains);
   if (reached.empty()) return all;
 
   std::vector<bool> isReached(model_.nodeSlots());

@@ -6,7 +6,9 @@
 
 #include "core/base/guarded.h"
 #include "core/model/editor.h"
+#include "core/ops/conversions.h"
 #include "core/ops/ops.h"
+#include "core/passes/model_parts.h"
 #include "core/passes/precision/casts.h"
 #include "core/tensor/precision/value_range.h"
 
@@ -17,7 +19,7 @@ constexpr float maskMagnitude = 10'000;
 
 bool endsMask(const Node& node, int slot) {
   constexpr int maskOfAttention = 3;
-  const bool castsToBool = node.is("Cast") && node.intAttribute("to") == static_cast<int64_t>(ElementType::Bool);
+  const bool castsToBool = ops::castTarget(node) == ElementType::Bool;
   return ops::isAnyOf(node, {"Softmax", "Equal", "IsInf", "IsNaN"}) || castsToBool ||
          ops::has(node, ops::Orders | ops::ReadsOnlyShape) || ops::roleOf(node, slot) == ops::Role::TypeOnly ||
          (node.is("Attention") && slot == maskOfAttention);

@@ -2,7 +2,9 @@
 
 #include <algorithm>
 
+#include "core/base/cancelling.h"
 #include "core/base/guarded.h"
+#include "core/model/queries.h"
 #include "core/ops/ops.h"
 #include "core/passes/precision/weight_blocks.h"
 #include "core/passes/simplify/rules.h"
@@ -23,7 +25,7 @@ constexpr int64_t leastElementsOfTable = 4096;
 constexpr int64_t leastRowLength = 16;
 
 WeightPtr floatWeightOf(const Model& model, ValueId value) {
-  const WeightPtr weight = value ? model.constant(value) : nullptr;
+  const WeightPtr weight = model.constant(value);
   return weight && weight->type() == ElementType::Float32 && weight->count() > 0 ? weight : nullptr;
 }
 
@@ -53,11 +55,10 @@ std::optional<Layer> asConvolution(const Model& model, const Node& node) {
 
 Use biasAfter(const Model& model, const Node& product, int64_t rows) {
   if (product.input(2)) return {product.id, 2};
-  const auto uses = model.uses(product.output(0));
-  if (uses.size() != 1 || model.isGraphOutput(product.output(0))) return {};
-  const Node& sum = model.node(uses[0].node);
-  const int otherSlot = 1 - uses[0].slot;
-  return sum.is("Add") && isBiasOf(model, sum.input(otherSlot), rows) ? Use{sum.id, otherSlot} : Use{};
+  const Node* sum = onlyReader(model, product.output(0));
+  if (!sum || !sum->is("Add")) return {};
+  const int otherSlot = sum->input(0) == product.output(0) ? 1 : 0;
+  return isBiasOf(model, sum->input(otherSlot), rows) ? Use{sum->id, otherSlot} : Use{};
 }
 
 std::optional<Layer> asProduct(const Model& model, const Node& node) {
@@ -66,7 +67,7 @@ std::optional<Layer> asProduct(const Model& model, const Node& node) {
                            node.floatAttribute("beta").value_or(1) == 1;
   if ((!node.is("MatMul") && !isPlainGemm) || !node.input(1) || !node.output(0)) return std::nullopt;
   // Language models multiply by their table of embeddings, transposed.
-  const Node* before = model.producer(node.input(1)) ? &model.node(model.producer(node.input(1))) : nullptr;
+  const Node* before = producerNode(model, node.input(1));
   const bool isTransposed =
       before && before->is("Transpose") && before->intsAttribute("perm").value_or(Dims{1, 0}) == Dims{1, 0};
   const ValueId stored = isTransposed ? before->input(0) : node.input(1);
@@ -107,7 +108,7 @@ std::optional<Layer> asStoredOnly(const Model& model, const Node& node, int slot
 
 ModelPtr withFoldedWeights(const ModelPtr& model, const Evaluator& evaluate, const Progress& progress) {
   using namespace rewrite;
-  const Progress quiet{.isCancelled = progress.isCancelled};
+  const Progress quiet = quietly(progress);
   const SimplifyOptions options{.evaluate = evaluate};
   FoldingBudget budget{.memoryBytes = 256 << 20};
   const Pattern constant = anyConstant();
@@ -144,7 +145,7 @@ void forEachRow(const Layer& layer, const std::function<void(int64_t, std::span<
                 const Progress& progress) {
   const int64_t length = layer.layout.rowLength();
   const auto visitBlock = [&](int64_t first, const Tensor& block) {
-    if (progress.cancelled()) throw cancelled().value();
+    throwIfCancelled(progress);
     for (int64_t at = 0; at < block.count(); at += length)
       visit((first + at) / length, block.as<float>().subspan(at, length));
   };

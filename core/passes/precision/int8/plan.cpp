@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <ranges>
 
+#include "core/model/queries.h"
 #include "core/ops/ops.h"
 
 namespace onnxscope::int8 {
@@ -93,8 +94,9 @@ void finishPlan(Plan& plan, const Progress& progress) {
   }
   double done = 0;
   for (const auto& [input, indices] : readers) {
-    progress.report("Smoothing the outliers", done++ / static_cast<double>(readers.size()));
+    progress.report("Smoothing the outliers", done / static_cast<double>(readers.size()));
     chooseSmoothing(plan, input.first, indices, progress);
+    ++done;
   }
 }
 
@@ -109,14 +111,12 @@ std::vector<Form> fastestForms(const Plan& plan) {
 
 ValueId outputAfterActivation(const Model& model, const Node& node) {
   const ValueId output = node.output(0);
-  const auto uses = model.uses(output);
-  if (uses.size() != 1 || uses[0].slot != 0 || model.isGraphOutput(output) || !ops::isAnyOf(node, {"Conv", "Add"}))
-    return output;
-  const Node& reader = model.node(uses[0].node);
+  const Node* reader = onlyReader(model, output);
+  if (!reader || reader->input(0) != output || !ops::isAnyOf(node, {"Conv", "Add"})) return output;
   const auto isFixed = [&](ValueId bound) { return !bound || model.constant(bound); };
   const bool isFolded =
-      reader.is("Relu") || (reader.is("Clip") && isFixed(reader.input(1)) && isFixed(reader.input(2)));
-  return isFolded && reader.graph == node.graph ? reader.output(0) : output;
+      reader->is("Relu") || (reader->is("Clip") && isFixed(reader->input(1)) && isFixed(reader->input(2)));
+  return isFolded && reader->graph == node.graph ? reader->output(0) : output;
 }
 
 IntegerRegion integerRegionOf(const Plan& plan, const std::vector<Form>& forms) {

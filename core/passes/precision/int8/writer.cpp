@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "core/base/guarded.h"
+#include "core/passes/precision/dynamic_quantize.h"
 
 namespace onnxscope::int8 {
 namespace {
@@ -29,25 +30,11 @@ ValueId addDequantized(const Rewriter& rewriter, NodeBuilder& builder, ValueId c
   return builder.add("DequantizeLinear", {codes, quantizer.input(1), quantizer.input(2)}, {}, output);
 }
 
-// An input in 8 bits, with a scale that is found on each run.
-struct DynamicInput {
-  ValueId codes;
-  ValueId scale;
-  ValueId zeroPoint;
-};
-
-DynamicInput addDynamicInput(Rewriter& rewriter, NodeBuilder& builder, ValueId input, Channels smoothing) {
+DynamicInput addSmoothedInput(Rewriter& rewriter, NodeBuilder& builder, ValueId input, Channels smoothing) {
   for (float& factor : smoothing) factor = 1 / factor;
   if (!smoothing.empty())
     input = builder.add("Mul", {input, builder.constant(Tensor::of({std::ssize(smoothing)}, smoothing))});
-  const ValueId codes = builder.add("DynamicQuantizeLinear", {input});
-  const Node node = *rewriter.producer(codes);
-  const DynamicInput added{.codes = codes,
-                           .scale = rewriter.addValue(node.graph, node.name + "_scale"),
-                           .zeroPoint = rewriter.addValue(node.graph, node.name + "_zero_point")};
-  rewriter.setOutput(node.id, 1, added.scale);
-  rewriter.setOutput(node.id, 2, added.zeroPoint);
-  return added;
+  return addDynamicQuantize(rewriter, builder, input);
 }
 
 // Puts rounded weights into a model, one that is shared only once.
@@ -254,7 +241,7 @@ class Writer {
     correctBias(layer, stored.meanErrors);
     DynamicInput& input = dynamicInputs_[{node.input(0), node.graph}];
     if (!input.codes)
-      input = addDynamicInput(rewriter_, builder, rewriter_.node(node.id).input(0), plan_.smoothingOf(node.input(0)));
+      input = addSmoothedInput(rewriter_, builder, rewriter_.node(node.id).input(0), plan_.smoothingOf(node.input(0)));
     const ValueId codes = layer.isStoredByColumn ? stored.codes : builder.add("Transpose", {stored.codes});
     const ValueId ownBias = rewriter_.node(node.id).input(2);
 
@@ -295,7 +282,7 @@ Rounding roundingOfWeights(const Plan& plan, const Layer& layer, RoundedWeights&
 Rounding dynamicRoundingOf(const Plan& plan, ValueId value) {
   return {.value = value,
           .round = [&smoothing = plan.smoothingOf(value)](Rewriter& rewriter, NodeBuilder& builder, ValueId exact) {
-            const DynamicInput input = addDynamicInput(rewriter, builder, exact, smoothing);
+            const DynamicInput input = addSmoothedInput(rewriter, builder, exact, smoothing);
             const ValueId rounded = builder.add("DequantizeLinear", {input.codes, input.scale, input.zeroPoint});
             if (smoothing.empty()) return rounded;
             return builder.add("Mul", {rounded, builder.constant(Tensor::of({std::ssize(smoothing)}, smoothing))});

@@ -1,5 +1,7 @@
 #include "core/passes/precision/quantized/integer_operators.h"
 
+#include "core/model/queries.h"
+#include "core/ops/conversions.h"
 #include "core/ops/ops.h"
 
 namespace onnxscope::quantized {
@@ -8,9 +10,8 @@ namespace {
 using Form = Operand::Form;
 
 const Node* onlyReaderOf(const Model& model, ValueId id, std::string_view opType) {
-  if (!id || model.uses(id).size() != 1 || model.isGraphOutput(id)) return nullptr;
-  const Node& reader = model.node(model.uses(id).front().node);
-  return reader.is(opType) ? &reader : nullptr;
+  const Node* reader = onlyReader(model, id);
+  return reader && reader->is(opType) ? reader : nullptr;
 }
 
 ValueId otherInputOf(const Node& node, ValueId input) { return node.input(node.input(0) == input ? 1 : 0); }
@@ -22,13 +23,14 @@ ValueId scaleAmong(const Model& model, ValueId integers, std::span<const ValueId
   constexpr int longestChain = 64;
   for (int step = 0; step < longestChain && integers; ++step) {
     for (const Use& use : model.uses(integers)) {
-      if (use.slot == 0 && isDequantize(model.node(use.node))) return ifFactor(model.node(use.node).input(1));
+      if (use.slot == 0 && ops::isDequantize(model.node(use.node))) return ifFactor(model.node(use.node).input(1));
     }
     if (!model.producer(integers)) break;
-    const Node& maker = model.node(model.producer(integers));
-    if (isQuantize(maker)) return ifFactor(maker.is("DynamicQuantizeLinear") ? maker.output(1) : maker.input(1));
-    if (!movesValues(maker)) break;
-    integers = maker.input(0);
+    const Node& producer = model.node(model.producer(integers));
+    if (makesIntegers(producer))
+      return ifFactor(producer.is("DynamicQuantizeLinear") ? producer.output(1) : producer.input(1));
+    if (!movesValues(producer)) break;
+    integers = producer.input(0);
   }
   for (const ValueId factor : factors) {
     const WeightPtr stored = constantBehind(model, factor);
@@ -43,7 +45,7 @@ std::optional<IntegerOperator> withScalesAfterSums(const Model& model, const Nod
   const Node* last = cast ? onlyReaderOf(model, cast->output(0), "Mul") : nullptr;
   if (!last || !node.input(0) || !node.input(1)) return std::nullopt;
   std::vector<ValueId> factors{otherInputOf(*last, cast->output(0))};
-  const NodeId product = factors[0] ? model.producer(factors[0]) : NodeId{};
+  const NodeId product = model.producer(factors[0]);
   if (product && model.node(product).is("Mul")) {
     factors = model.node(product).inputs;
   } else if (const Node* second = onlyReaderOf(model, last->output(0), "Mul")) {
@@ -108,12 +110,10 @@ std::optional<IntegerOperator> withScalesAsInputs(const Node& node) {
   return std::nullopt;
 }
 
-bool isOfStandardOrRuntime(const Node& node) { return node.domain.empty() || node.domain == "com.microsoft"; }
-
 }  // namespace
 
 std::optional<IntegerOperator> asIntegerOperator(const Model& model, const Node& node) {
-  if (!isOfStandardOrRuntime(node) || !node.output(0) || node.intAttribute("channels_last").value_or(0) != 0)
+  if (!ops::isOfStandardOrRuntime(node) || !node.output(0) || node.intAttribute("channels_last").value_or(0) != 0)
     return std::nullopt;
   auto found = ops::isAnyOf(node, {"MatMulInteger", "ConvInteger"}) ? withScalesAfterSums(model, node)
                                                                     : withScalesAsInputs(node);
@@ -128,11 +128,7 @@ std::optional<IntegerOperator> asIntegerOperator(const Model& model, const Node&
   return found;
 }
 
-bool isQuantize(const Node& node) {
-  return isOfStandardOrRuntime(node) && (node.opType == "QuantizeLinear" || node.is("DynamicQuantizeLinear"));
-}
-
-bool isDequantize(const Node& node) { return isOfStandardOrRuntime(node) && node.opType == "DequantizeLinear"; }
+bool makesIntegers(const Node& node) { return ops::isQuantize(node) || node.is("DynamicQuantizeLinear"); }
 
 bool movesValues(const Node& node) {
   if (node.is("Pad")) return node.input(2) || node.stringAttribute("mode").value_or("constant") != "constant";
@@ -144,9 +140,9 @@ bool movesValues(const Node& node) {
 WeightPtr constantBehind(const Model& model, ValueId id) {
   constexpr int longestChain = 8;
   for (int step = 0; step < longestChain && id; ++step) {
-    const NodeId producer = model.producer(id);
-    if (!producer || !model.node(producer).is("Identity")) return model.constant(id);
-    id = model.node(producer).input(0);
+    const Node* producer = producerNode(model, id);
+    if (!producer || !producer->is("Identity")) return model.constant(id);
+    id = producer->input(0);
   }
   return nullptr;
 }

@@ -32,8 +32,8 @@ struct IntegerOperator {
 // Nothing for any other node, and for a MatMulInteger or ConvInteger whose scales cannot be found.
 std::optional<IntegerOperator> asIntegerOperator(const Model& model, const Node& node);
 
-bool isQuantize(const Node& node);  // DynamicQuantizeLinear is one too.
-bool isDequantize(const Node& node);
+// A QuantizeLinear or a DynamicQuantizeLinear.
+bool makesIntegers(const Node& node);
 // Its outputs hold only elements of its inputs, so it gives the same on integers as on the floats that they stand for.
 bool movesValues(const Node& node);
 

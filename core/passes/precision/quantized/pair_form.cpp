@@ -4,8 +4,10 @@
 #include <map>
 
 #include "core/base/guarded.h"
+#include "core/model/queries.h"
 #include "core/model/weight_data.h"
-#include "core/passes/impact.h"
+#include "core/ops/conversions.h"
+#include "core/passes/precision/dynamic_quantize.h"
 #include "core/passes/precision/quantized/integer_operators.h"
 #include "core/rewrite/node_builder.h"
 #include "core/tensor/rounding.h"
@@ -73,7 +75,7 @@ class PairWriter {
     if (node.domain == "com.microsoft" && node.opType == "DynamicQuantizeLSTM") return rewriteLstm(node);
     if (!node.input(0) || !node.output(0)) return;
     if (const auto integer = asIntegerOperator(model_, node)) return rewriteOperator(node, *integer);
-    if (isDequantize(node)) return dequantizeBeforeMoves(node);
+    if (ops::isDequantize(node)) return dequantizeBeforeMoves(node);
     if (node.is("Cast")) return scaleBeforeGather(node);
     if (node.domain != "com.microsoft") return;
     if (node.opType == "MatMulNBits") rewriteMatMulNBits(node);
@@ -131,12 +133,9 @@ class PairWriter {
     if (operand.form == Operand::Form::Plain || !operand.value) return operand.value;
     if (operand.form == Operand::Form::Bias) operand.scale = scaleOfBias(node, integer);
     if (operand.form == Operand::Form::Dynamic) {
-      operand.value = NodeBuilder(rewriter_, node).add("DynamicQuantizeLinear", {operand.value});
-      const NodeId added = rewriter_.producer(operand.value)->id;
-      operand.scale = rewriter_.addValue(node.graph, rewriter_.node(added).name + "_scale");
-      operand.zeroPoint = rewriter_.addValue(node.graph, rewriter_.node(added).name + "_zero_point");
-      rewriter_.setOutput(added, 1, operand.scale);
-      rewriter_.setOutput(added, 2, operand.zeroPoint);
+      NodeBuilder builder(rewriter_, node);
+      const auto [codes, scale, zeroPoint] = addDynamicQuantize(rewriter_, builder, operand.value);
+      operand = {Operand::Form::Dynamic, codes, scale, zeroPoint, operand.axis};
       keys_[operand.value] = node.output(0);
     }
     return dequantized(node, operand);
@@ -154,16 +153,16 @@ class PairWriter {
   }
 
   const Node* wantedMoverOf(ValueId integers) const {
-    const NodeId producer = model_.contains(integers) ? model_.producer(integers) : NodeId{};
-    return producer && isWanted(producer) && movesValues(model_.node(producer)) ? &model_.node(producer) : nullptr;
+    const Node* producer = producerNode(model_, integers);
+    return producer && isWanted(producer->id) && movesValues(*producer) ? producer : nullptr;
   }
 
   // Whether the same scales hold for the input of the node that moved these integers.
   bool canDequantizeEarlier(const Operand& operand) const {
     const Node* mover = wantedMoverOf(operand.value);
     if (mover == nullptr || !model_.contains(operand.scale)) return false;
-    const NodeId scaleMaker = model_.producer(operand.scale);
-    const bool isDynamic = scaleMaker && model_.node(scaleMaker).is("DynamicQuantizeLinear");
+    const Node* ofScale = producerNode(model_, operand.scale);
+    const bool isDynamic = ofScale && ofScale->is("DynamicQuantizeLinear");
     if (isDynamic || hasOneElement(constantBehind(model_, operand.scale))) return true;
     return mover->is("Gather") && mover->intAttribute("axis").value_or(0) == 0 && operand.axis == -1;
   }
@@ -174,8 +173,11 @@ class PairWriter {
       return std::tuple(reader.graph, integers, operand.scale, operand.zeroPoint);
     };
     if (const auto known = floats_.find(key(operand.value)); known != floats_.end()) return known->second;
-    if (depth == longestChainOfMoves || !canDequantizeEarlier(operand))
-      return floats_[key(operand.value)] = addDequantize(reader, operand);
+    if (depth == longestChainOfMoves || !canDequantizeEarlier(operand)) {
+      const ValueId floats = addDequantize(reader, operand);
+      floats_[key(operand.value)] = floats;
+      return floats;
+    }
 
     const Node& mover = *wantedMoverOf(operand.value);
     Node copy = mover;
@@ -251,11 +253,10 @@ class PairWriter {
     if (!product.is("Mul") || product.inputs.size() != 2 || !product.output(0)) return;
 
     ValueId scales = product.input(product.input(0) == cast.output(0) ? 1 : 0);
-    const NodeId scaleMaker = scales ? model_.producer(scales) : NodeId{};
-    const bool areGathered = scaleMaker && model_.node(scaleMaker).is("Gather") &&
-                             model_.node(scaleMaker).input(1) == gather->input(1) &&
-                             model_.node(scaleMaker).intAttribute("axis").value_or(0) == 0;
-    if (areGathered) scales = model_.node(scaleMaker).input(0);
+    const Node* ofScales = producerNode(model_, scales);
+    const bool areGathered = ofScales && ofScales->is("Gather") && ofScales->input(1) == gather->input(1) &&
+                             ofScales->intAttribute("axis").value_or(0) == 0;
+    if (areGathered) scales = ofScales->input(0);
     const WeightPtr stored = constantBehind(model_, scales);
     if (!stored || (areGathered ? stored->dims() != Dims{table->dims()[0], 1} : stored->dims().size() > 1)) return;
     NodeBuilder builder(rewriter_, *gather);
@@ -403,7 +404,7 @@ std::vector<NodeId> nodesOnIntegers(const Model& model, ValueId integers) {
   for (std::vector pending{integers}; !pending.empty();) {
     const ValueId value = pending.back();
     pending.pop_back();
-    for (const Use& use : value ? model.uses(value) : std::span<const Use>()) {
+    for (const Use& use : model.uses(value)) {
       if (!seen.insert(use.node).second) continue;
       const Node& reader = model.node(use.node);
       nodes.push_back(use.node);

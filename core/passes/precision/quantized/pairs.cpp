@@ -4,7 +4,9 @@
 #include <cmath>
 
 #include "core/base/guarded.h"
+#include "core/model/queries.h"
 #include "core/model/weight_data.h"
+#include "core/ops/conversions.h"
 #include "core/ops/ops.h"
 #include "core/passes/precision/quantized/integer_operators.h"
 #include "core/rewrite/node_builder.h"
@@ -16,10 +18,6 @@ namespace {
 constexpr int64_t opsetOfPairs = 25;
 constexpr size_t mostNodesInPair = 6;
 
-const Node* producerNode(const Model& model, ValueId id) {
-  return id && model.producer(id) ? &model.node(model.producer(id)) : nullptr;
-}
-
 std::optional<QuantizedPair> pairEndingInDequantize(const Model& model, const Node& last) {
   QuantizedPair pair{.integers = last.input(0), .scale = last.input(1), .zeroPoint = last.input(2), .nodes = {last.id}};
   // PyTorch casts the integers to the type that they have, and narrower ranges are written as a Clip.
@@ -30,7 +28,7 @@ std::optional<QuantizedPair> pairEndingInDequantize(const Model& model, const No
     earlier = producerNode(model, pair.integers);
   }
   if (!pair.integers || !pair.scale) return std::nullopt;
-  if (earlier && isQuantize(*earlier) && earlier->output(0) == pair.integers && earlier->input(0)) {
+  if (earlier && makesIntegers(*earlier) && earlier->output(0) == pair.integers && earlier->input(0)) {
     pair.nodes.insert(pair.nodes.begin(), earlier->id);
     pair.source = earlier->input(0);
     return pair;
@@ -180,7 +178,7 @@ std::vector<QuantizedPair> findPairs(const PairForm& form) {
   for (const NodeId id : nodesInRunningOrder(model)) {
     const Node& node = model.node(id);
     std::optional<QuantizedPair> pair;
-    if (isDequantize(node)) pair = pairEndingInDequantize(model, node);
+    if (ops::isDequantize(node)) pair = pairEndingInDequantize(model, node);
     for (size_t slot = 0; slot < 2 && !pair && node.is("Mul"); ++slot) pair = pairEndingInProduct(model, node, slot);
     if (!pair || !node.output(0)) continue;
     pair->key = form.keyOf(pair->integers);

@@ -1,8 +1,8 @@
 #include <algorithm>
 
+#include "core/model/queries.h"
 #include "core/model/traversal.h"
 #include "core/ops/ops.h"
-#include "core/passes/impact.h"
 #include "core/passes/repairs/baked/rewrite.h"
 #include "core/shapes/equations.h"
 #include "core/shapes/infer.h"

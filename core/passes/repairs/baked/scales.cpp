@@ -15,7 +15,7 @@ double roundingOf(ElementType type) {
 }
 
 bool isMadeBy(const Model& model, ValueId value, std::initializer_list<std::string_view> operators) {
-  return value && model.producer(value) && ops::isAnyOf(model.node(model.producer(value)), operators);
+  return model.producer(value) && ops::isAnyOf(model.node(model.producer(value)), operators);
 }
 
 // x * (1 + erf(...)).

@@ -28,6 +28,13 @@ std::optional<std::string> operatorFor(Operation::Kind kind, int64_t opset) {
   return std::nullopt;
 }
 
+// Whether anything needs the tensor's elements, and not just its shape.
+bool hasDataReader(const Rewriter& rewriter, ValueId tensor) {
+  return rewriter.isOutput(tensor) || std::ranges::any_of(rewriter.uses(tensor), [&](const Use& use) {
+           return !ops::has(rewriter.node(use.node), ops::ReadsOnlyShape);
+         });
+}
+
 }  // namespace
 
 bool SizeList::isConstant() const {
@@ -41,12 +48,6 @@ std::optional<SizeList> computedSizesIn(const Rewriter& rewriter, ValueId value)
   SizeList list{{shape.elements->begin(), shape.elements->end()}, shape.shape->empty()};
   if (!std::ranges::all_of(list.sizes, &Expr::isKnown) || rewriter.constant(value)) return std::nullopt;
   return list;
-}
-
-bool hasDataReader(const Rewriter& rewriter, ValueId tensor) {
-  return rewriter.isOutput(tensor) || std::ranges::any_of(rewriter.uses(tensor), [&](const Use& use) {
-           return !ops::has(rewriter.node(use.node), ops::ReadsOnlyShape);
-         });
 }
 
 // How to get a list: it is a constant, or `existing` holds it, or an operator computes it from `inputs`.

@@ -19,8 +19,6 @@ struct SizeList {
 
 // Nothing for a constant, and for any other kind of value.
 std::optional<SizeList> computedSizesIn(const Rewriter& rewriter, ValueId value);
-// Whether anything needs the tensor's elements, and not just its shape.
-bool hasDataReader(const Rewriter& rewriter, ValueId tensor);
 
 // Supplies lists of sizes to nodes, each from the fewest new nodes, and never computes one twice. It must be shown the
 // nodes in order, so that it uses only what is computed before their turn.

@@ -1,4 +1,4 @@
-#include "core/feeds/cache_pairs.h"
+#include "core/feeds/cache_axes.h"
 
 #include <map>
 
