@@ -149,15 +149,6 @@ Result<Tensor> NpzReader::read(const std::string& name, ElementType untyped) con
   return tensor ? tensor : fail("{}: array {}: {}", state_->path, pythonQuoted(name), tensor.error().message);
 }
 
-Result<NamedData> readNpz(const std::string& path) {
-  return guarded([&] {
-    const NpzReader reader = orThrow(NpzReader::open(path));
-    NamedData data;
-    for (const std::string& name : reader.names()) data[name] = orThrow(reader.read(name));
-    return data;
-  });
-}
-
 Result<> writeNpy(const std::string& path, const Tensor& tensor) {
   const auto encoded = inFile(path, encodeNpy(tensor));
   if (!encoded) return fail(encoded.error());

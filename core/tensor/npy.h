@@ -6,7 +6,6 @@ namespace onnxscope {
 
 // numpy saves the 8- and 4-bit types of ml_dtypes as bytes of no type; `untyped` says which such an array holds.
 Result<Tensor> readNpy(const std::string& path, ElementType untyped = ElementType::Undefined);
-Result<NamedData> readNpz(const std::string& path);
 
 // An npz whose arrays are unpacked only when they are asked for. Not thread-safe.
 class NpzReader {

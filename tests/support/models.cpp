@@ -3,6 +3,7 @@
 #include <stdexcept>
 
 #include "core/model/load.h"
+#include "core/tensor/npy.h"
 #include "tests/support/paths.h"
 
 namespace onnxscope {
@@ -14,6 +15,18 @@ ModelPtr orThrow(const Result<ModelPtr>& model) {
 }
 
 }  // namespace
+
+Result<NamedData> readNpz(const std::string& path) {
+  const Result<NpzReader> reader = NpzReader::open(path);
+  if (!reader) return fail(reader.error());
+  NamedData data;
+  for (const std::string& name : reader->names()) {
+    const Result<Tensor> array = reader->read(name);
+    if (!array) return fail(array.error());
+    data[name] = *array;
+  }
+  return data;
+}
 
 ModelPtr modelFromText(std::string_view text) {
   const bool hasHeader = text.substr(text.find_first_not_of(" \n")).starts_with('<');

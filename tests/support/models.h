@@ -3,8 +3,12 @@
 #include <string_view>
 
 #include "core/model/model.h"
+#include "core/tensor/datum.h"
 
 namespace onnxscope {
+
+// All its arrays.
+Result<NamedData> readNpz(const std::string& path);
 
 // These throw on a bad fixture, which fails the test.
 

@@ -2,6 +2,7 @@
 
 #include "core/tensor/npy.h"
 #include "tests/app/cli/program.h"
+#include "tests/support/models.h"
 #include "tests/support/test.h"
 
 namespace onnxscope {

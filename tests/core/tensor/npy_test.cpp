@@ -1,5 +1,6 @@
 #include "core/tensor/npy.h"
 
+#include "tests/support/models.h"
 #include "tests/support/paths.h"
 #include "tests/support/scratch.h"
 #include "tests/support/test.h"
