@@ -3,18 +3,13 @@
 #include <algorithm>
 
 #include "app/services/non_finite.h"
-#include "core/model/model.h"
+#include "core/model/queries.h"
 #include "core/shapes/infer.h"
 
 namespace onnxscope {
 namespace {
 
 using Kind = StepCommand::Kind;
-
-bool isInFunction(const Model& model, GraphId graph) {
-  while (const NodeId owner = model.graph(graph).owner) graph = model.node(owner).graph;
-  return model.graph(graph).function.has_value();
-}
 
 }  // namespace
 
