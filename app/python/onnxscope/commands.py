@@ -18,12 +18,26 @@ from .workspace import Model, PathLike, Values, Workspace
 
 def check(model: Model, feeds: Values | None = None, **options: Any) -> Report:
     """Diagnoses the model without running it."""
-    return Job(model, feeds, options).run(Report, "check")
+    report = Job(model, feeds, options).run(Report, "check")
+    if any(found.code == "refused-by-target" for found in report.diagnostics):
+        report._window.append("--run")  # Only then does the window ask the target.
+    return report
 
 
 def run(model: Model, feeds: Values | None = None, **options: Any) -> Run:
     """Runs and diagnoses the model. With no feeds, its inputs are generated."""
     job = Job(model, feeds, options)
+    if not job.samples:
+        try:
+            return _run_with_outputs(job)
+        except program.Error as error:
+            # The program says so before it builds anything.
+            if "only builds models" not in str(error):
+                raise
+    return job.run(Run, "run", window=["--run"])
+
+
+def _run_with_outputs(job: Job) -> Run:
     saved = job.workspace.new_path("outputs.npz")
     result = job.run(Run, "run", ["--save", saved], window=["--run"])
     if os.path.exists(saved):
@@ -77,11 +91,11 @@ def fix(
     if reference is not None:
         from .pytorch.repair import fix_with_reference
 
-        if expected is not None:
-            raise TypeError("give either `expected` or `reference`")
+        if expected is not None or against is not None or samples is not None:
+            raise TypeError("`reference` does not go with `expected`, `against` or `samples`")
         return fix_with_reference(reference, model, feeds, args, kwargs, output, options)
-    job = Job(model, feeds, options)
-    arguments = _expected(job.workspace, expected) + job.workspace.samples(samples)
+    job = Job(model, feeds, {"samples": samples, **options})
+    arguments = _expected(job.workspace, expected)
     if against is not None:
         arguments += ["--against", job.workspace.model(against, "float.onnx")]
     return _write(job, "fix", output, arguments)
@@ -101,8 +115,7 @@ def convert(
     **options: Any,
 ) -> Written:
     """Converts to "float16" or "int8", and measures the result on the samples."""
-    job = Job(model, None, options)
-    return _write(job, "convert", output, ["--to", to, *job.workspace.samples(samples)])
+    return _write(Job(model, None, {"samples": samples, **options}), "convert", output, ["--to", to])
 
 
 def compare(
@@ -115,11 +128,10 @@ def compare(
     **options: Any,
 ) -> Comparison:
     """Finds where the model's run parts from that of another model, from expected arrays, or from a second opinion."""
-    job = Job(model, feeds, options)
+    job = Job(model, feeds, {"samples": samples, **options})
     reference = _expected(job.workspace, expected)
     if against is not None:
         reference += ["--against", job.workspace.model(against, "other.onnx")]
-    reference += job.workspace.samples(samples)
     return job.run(Comparison, "compare", reference, window=reference)
 
 
@@ -138,5 +150,5 @@ def diff(old: Model, new: Model, **options: Any) -> Diff:
 
 def view(model: Model, feeds: Values | None = None, **options: Any) -> None:
     """Opens the window on the model, and returns at once. Python waits for it to be closed before it exits."""
-    workspace = Workspace()
-    program.open_window([workspace.model(model), *workspace.feeds(feeds), *program.flags(options)], workspace)
+    job = Job(model, feeds, options)
+    program.open_window(job.arguments(), job.workspace)

@@ -17,7 +17,7 @@ R = TypeVar("R", bound=Result)
 _WINDOW_OPTIONS = {
     *("dim", "shape", "image", "generate", "cast", "seed", "error", "follow_links", "python", "provider"),
     *("provider_option", "provider_library", "optimize", "disable_pass", "threads", "runtime_library"),
-    *("custom_op_library", "no_fallback"),
+    *("custom_op_library", "no_fallback", "text", "sample_rate"),
 }
 
 
@@ -29,15 +29,18 @@ class Job:
         self._timeout = self._options.pop("timeout", program.DEFAULT_TIMEOUT)
         self.workspace = Workspace()
         self.model = self.workspace.model(model)
-        self.feeds = self.workspace.feeds(feeds)
+        self.samples = self.workspace.samples(self._options.pop("samples", None))
+        self.feeds = self.workspace.feeds(feeds) + self.samples
 
     def run(self, kind: type[R], command: str, arguments: Sequence[str] = (), window: Sequence[str] = ()) -> R:
         report = self.workspace.new_path("report.json")
-        given = [self.model, *arguments, *self.feeds, *program.flags(self._options)]
-        done = program.call([command, *given, "--report", report], self._timeout)
+        done = program.call([command, *self.arguments(arguments), "--report", report], self._timeout)
         text = (done.stderr + done.stdout).rstrip()
         content = json.loads(Path(report).read_bytes())
         return kind(done.returncode == 0, text, content, [*self.window_arguments(), *window], self.workspace)
+
+    def arguments(self, further: Sequence[str] = ()) -> list[str]:
+        return [self.model, *further, *self.feeds, *program.flags(self._options)]
 
     def window_arguments(self) -> list[str]:
         options = {key: value for key, value in self._options.items() if key in _WINDOW_OPTIONS}

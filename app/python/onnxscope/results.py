@@ -21,6 +21,8 @@ class Diagnostic:
     """"error", "warning" or "note"."""
     message: str
     node: str | None
+    alike: list[str]
+    """The other nodes that have the same fault."""
     causes: list[str]
     fixes: list[str]
 
@@ -35,6 +37,7 @@ def _diagnostics(entries: list[dict[str, Any]]) -> list[Diagnostic]:
             entry["severity"],
             entry["message"],
             entry["node"],
+            entry["alike"],
             [cause["message"] for cause in entry["causes"]],
             [fix["title"] for fix in entry["fixes"]],
         )
@@ -89,7 +92,7 @@ class Report(Result):
 @dataclass(repr=False, eq=False)
 class Run(Report):
     outputs: dict[str, np.ndarray] = field(default_factory=dict)
-    """Empty if the run failed."""
+    """Empty if the run failed, was of several samples, or was on a provider that only builds models."""
 
 
 class Decoded(Report):

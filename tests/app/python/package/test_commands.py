@@ -1,5 +1,6 @@
 import gc
 import os
+import pathlib
 
 import numpy as np
 import onnx
@@ -9,6 +10,7 @@ import pytest
 import onnxscope
 
 BAD = {"x": np.ones((2, 7), np.float32)}
+SIMULATOR = pathlib.Path(__file__).parents[3] / "providers" / "python" / "simulator.py"
 
 
 def test_check_gives_typed_diagnostics_and_prints_as_the_command(table):
@@ -104,3 +106,34 @@ def test_decode_gives_the_tokens():
         counter (int64[batch, length] input_ids) => (float[batch, length, 3] logits)
           <float[3, 3] next = {0, 1, 0, 0, 0, 1, 1, 0, 0}> { logits = Gather(next, input_ids) }""")
     assert onnxscope.decode(counter, {"input_ids": [[0]]}, tokens=4).tokens == [[1, 2, 0, 1]]
+
+
+def test_run_takes_samples_and_names_the_one_that_fails(table):
+    good = {"x": np.ones((2, 4), np.float32)}
+    assert onnxscope.run(table, samples=[good, good]).ok
+    result = onnxscope.run(table, samples=[good, BAD])
+    assert not result.ok and result.json["sample"] == "000002.npz"
+
+
+def test_a_script_is_a_provider_for_check_run_and_fix():
+    model = onnx.parser.parse_model("""
+        <ir_version: 9, opset_import: ["" : 20]>
+        gelus (float[n, 4] x) => (float[n, 4] y) { [first] a = Gelu(x)  [second] y = Gelu(a) }""")
+    target = {"provider": SIMULATOR, "provider_option": {"lacks": "Gelu"}}
+    refusal = onnxscope.check(model, **target).diagnostics[0]
+    assert (refusal.code, refusal.node, refusal.alike) == ("refused-by-target", "first", ["second"])
+    fixed = onnxscope.fix(model, **target)
+    assert onnxscope.run(fixed, {"x": [[0, 0, 0, 0]]}, **target).outputs["y"].tolist() == [[0, 0, 0, 0]]
+
+
+def test_a_provider_that_only_builds_gives_no_outputs(double):
+    script = 'def describe(): return "Builder", "1"\ndef load(path, feeds, options): return path\n'
+    pathlib.Path("builder.py").write_text(script)
+    result = onnxscope.run(double, provider="builder.py")
+    assert result.ok and result.json["only_built"] and not result.outputs
+    samples = [{"file": np.ones((rows, 2), np.float32)} for rows in (1, 2)]
+    assert "Built" in str(onnxscope.run(double, provider="builder.py", samples=samples)).splitlines()[0]
+
+
+def test_a_scripts_options_do_not_reach_the_other_side_of_a_comparison(double):
+    assert onnxscope.compare(double, provider=["onnxruntime", SIMULATOR], provider_option={"lacks": "Gelu"}).ok

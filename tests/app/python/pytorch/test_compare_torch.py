@@ -123,6 +123,7 @@ def test_the_reference_confirms_a_right_guess_and_refuses_a_wrong_one(tmp_path):
     assert not onnxscope.fix(model).json["applied"]
     result = onnxscope.fix(model, reference=Flatten(False), output=tmp_path / "fixed.onnx")
     assert [repair["confidence"] for repair in result.json["applied"]] == ["certain"]
+    assert result.__fspath__() == str(tmp_path / "fixed.onnx") and result.__fspath__() in str(result)
     larger = torch.randn(7, 3, 4)
     (output,) = onnxscope.run(tmp_path / "fixed.onnx", {"x": larger}).outputs.values()
     torch.testing.assert_close(torch.from_numpy(output), Flatten(False)(larger))
