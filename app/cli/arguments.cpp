@@ -5,29 +5,39 @@
 #include <CLI/Formatter.hpp>
 
 #include "app/cli/command_help.h"
+#include "app/cli/provider_arguments.h"
 #include "app/cli/reports/failure.h"
 #include "app/cli/terminal.h"
-#include "providers/api/runtime_choice.h"
 
 namespace onnxscope {
 namespace {
 
-// Options as typed, before the providers' are combined.
+// The command line as it is typed, before the providers' options are combined.
 struct Typed {
   Options options;
-  ProviderConfig shared;
-  std::vector<std::string> providers;
-  std::vector<std::string> optimizations;
-  std::vector<std::string> libraries;
-  std::string providerLibrary;
-  std::vector<std::string> providerOptions;
-  bool noFallback = false;
+  ProviderArguments providers;
 };
 
-const std::map<std::string, Optimization> optimizationLevels{{"none", Optimization::None},
-                                                             {"basic", Optimization::Basic},
-                                                             {"extended", Optimization::Extended},
-                                                             {"all", Optimization::All}};
+// "OUT.onnx" or "{light,dark}"; empty for a flag.
+std::string valueForm(const CLI::Option& option) {
+  const std::string form = option.get_expected_min() == 0 ? "" : option.get_type_name();
+  return form.starts_with(':') ? form.substr(1) : form;
+}
+
+// The subcommands come first, since the window's many options would bury them.
+class HelpFormatter : public CLI::Formatter {
+ public:
+  HelpFormatter() { column_width(34); }
+
+  std::string make_help(const CLI::App* app, std::string name, CLI::AppFormatMode mode) const override {
+    return make_description(app) + make_usage(app, name) + make_subcommands(app, mode) + make_positionals(app) +
+           make_groups(app, mode) + make_footer(app);
+  }
+
+  std::string make_option_opts(const CLI::Option* option) const override {
+    return ' ' + valueForm(*option) + (option->get_required() && option->nonpositional() ? " (required)" : "");
+  }
+};
 
 // One value each time that it is given, so that it cannot swallow the model's name.
 CLI::Option* addRepeatable(CLI::App& app, const std::string& name, std::vector<std::string>& values,
@@ -42,9 +52,8 @@ void addText(CLI::App& app, const std::string& name, std::string& value, const s
 
 void addFeedOptions(CLI::App& app, Options& options) {
   app.option_defaults()->group("Inputs");
-  addRepeatable(
-      app, "--feed", options.feeds, "[INPUT=]FILE",
-      "Inputs by name from an npz, JSON or test_data_set folder; or one from npy, pb, JSON, CSV, an image or a sound");
+  addRepeatable(app, "--feed", options.feeds, "[INPUT=]FILE",
+                "An npz, JSON or test_data_set folder; for one input, also npy, pb, CSV, an image or a sound");
   addText(app, "--text", options.text, "TEXT", "Feed text through the tokenizer.json beside the model");
   addRepeatable(app, "--dim", options.dims, "NAME=SIZE", "The size of a symbol");
   addRepeatable(app, "--shape", options.shapes, "INPUT=1x32x64",
@@ -73,10 +82,10 @@ void addQualityOptions(CLI::App& app, Options& options) {
   app.add_option("--min-snr", options.minSnr, "The signal to noise that must be reached")->type_name("DB");
 }
 
-void addProviderOptions(CLI::App& app, Typed& typed) {
+void addProviderOptions(CLI::App& app, ProviderArguments& typed) {
   app.option_defaults()->group("Provider");
   addRepeatable(
-      app, "--provider", typed.providers, "P",
+      app, "--provider", typed.specs, "P",
       "onnxruntime (the default), onnxruntime:EP, openvino, openvino:DEVICE, eigen, tensorrt, opencv or SCRIPT.py");
   addRepeatable(app, "--provider-option", typed.providerOptions, "KEY=VALUE", "Passed to the provider");
   addRepeatable(app, "--optimize", typed.optimizations, "LEVEL",
@@ -116,7 +125,7 @@ CLI::App& addCommand(CLI::App& app, Options& options, const std::string& name, c
   model->required()->type_name("");
   addModelOptions(command, options);
   if (name != "shapes" && name != "render" && name != "edit" && name != "reduce")
-    addText(command, "--report", options.report, "OUT.json", "Also write that object to a file");
+    addText(command, "--report", options.report, "OUT.json", "Also write the JSON object to a file");
   return command;
 }
 
@@ -132,7 +141,7 @@ void addReportOptions(CLI::App& command, Options& options) {
 
 void addOptimizerCheckOption(CLI::App& command, Options& options) {
   command.add_flag("--no-optimizer-check", options.skipsOptimizerCheck,
-                   "Do not check the outputs by running the model again, as with optimisation off");
+                   "Skip the further runs that check the outputs, such as with optimisation off");
 }
 
 void defineWindow(CLI::App& app, Typed& typed) {
@@ -150,10 +159,24 @@ void defineWindow(CLI::App& app, Typed& typed) {
   addModelOptions(app, options);
   addFeedOptions(app, options);
   addSamplesOption(app, options);
-  addProviderOptions(app, typed);
+  addProviderOptions(app, typed.providers);
 }
 
-void addReadingOptions(CLI::App& run, Options& options) {
+void defineCheck(CLI::App& app, Typed& typed) {
+  Options& options = typed.options;
+  CLI::App& check = addCommand(app, options, "check", "Find faults without running the model",
+                               "  onnxscope check model.onnx --feed inputs.npz\n"
+                               "  onnxscope check models/*.onnx --strict\n"
+                               "  onnxscope check model.onnx --error \"$(cat error.log)\"");
+  addReportOptions(check, options);
+  addFeedOptions(check, options);
+  addProviderOptions(check, typed.providers);
+}
+
+void addOutputOptions(CLI::App& run, Options& options) {
+  run.option_defaults()->group("Outputs");
+  addText(run, "--save", options.output, "OUT.npz",
+          "Write the outputs, or with --until that node's; OUT.wav takes sound, OUT.png boxes or a mask");
   run.add_option("--view", options.view, "Read the outputs in this way, and not in the likely one")
       ->check(CLI::IsMember({"classes", "tokens", "boxes", "mask", "sound"}))
       ->type_name("");
@@ -162,6 +185,35 @@ void addReadingOptions(CLI::App& run, Options& options) {
   run.add_option("--box-format", options.boxFormat, "How the model writes a box")
       ->check(CLI::IsMember({"xyxy", "cxcywh", "xywh", "yxyx"}))
       ->type_name("");
+}
+
+void addProfileOptions(CLI::App& run, Options& options) {
+  run.option_defaults()->group("Timing");
+  CLI::Option* profile =
+      run.add_flag("--profile", options.profile, "Time many runs, and print the time per operator, module and node");
+  run.add_option("--runs", options.runs, "How many runs to time; the default is what fits into 3 s")
+      ->type_name("N")
+      ->check(CLI::Range(1, 1'000'000).description(""))
+      ->needs(profile);
+  run.add_option("--sweep", options.sweep, "Also time the model at several sizes of a symbol")
+      ->type_name("NAME[=1,8,64]")
+      ->needs(profile);
+}
+
+void defineRun(CLI::App& app, Typed& typed) {
+  Options& options = typed.options;
+  CLI::App& run = addCommand(app, options, "run", "Run the model, and explain what goes wrong",
+                             "  onnxscope run model.onnx --feed inputs.npz --save outputs.npz\n"
+                             "  onnxscope run model.onnx --until /Softmax --save scores.npz");
+  run.add_flag("--step", options.step, "Run one node at a time");
+  addText(run, "--until", options.until, "NODE", "Stop after this node, named by its name or as #ID");
+  addReportOptions(run, options);
+  addOptimizerCheckOption(run, options);
+  addOutputOptions(run, options);
+  addProfileOptions(run, options);
+  addFeedOptions(run, options);
+  addSamplesOption(run, options);
+  addProviderOptions(run, typed.providers);
 }
 
 void defineDecode(CLI::App& app, Typed& typed) {
@@ -179,7 +231,8 @@ void defineDecode(CLI::App& app, Typed& typed) {
   decode.add_option("--overlap", options.overlap, "How much of the stream before a chunk is fed with it")
       ->type_name("N");
   decode.add_flag("--ignore-end", options.ignoreEnd, "Go on past the end token");
-  decode.add_flag("--no-cache-check", options.noCacheCheck, "Leave out the pass over the whole text");
+  decode.add_flag("--no-cache-check", options.noCacheCheck,
+                  "Do not check the cache against one pass over the whole text");
   decode.add_flag("--dry-run", options.dryRun, "Print the bindings and the step that will fail, and run nothing");
   addText(decode, "--against", options.against, "OTHER.onnx", "Compare with another model along the same tokens");
   decode.add_option("--tolerance", options.tolerance, "For a comparison, as a share of the logits' range")
@@ -187,50 +240,44 @@ void defineDecode(CLI::App& app, Typed& typed) {
   addText(decode, "--save-feeds", options.output, "OUT.npz", "Write the feeds of the step that fails, or of the last");
   decode.add_option("--step", options.savedStep, "With --save-feeds, another step")->type_name("N");
   addFeedOptions(decode, options);
-  addProviderOptions(decode, typed);
+  addProviderOptions(decode, typed.providers);
 }
 
-void defineCommands(CLI::App& app, Typed& typed) {
+void defineCompare(CLI::App& app, Typed& typed) {
   Options& options = typed.options;
-  CLI::App& shapes = addCommand(app, options, "shapes", "Print every tensor's type and shape, and the requirements",
-                                "  onnxscope shapes model.onnx\n  onnxscope shapes model.onnx --dim sequence=128");
-  addText(shapes, "--save-feeds", options.savedFeeds, "OUT.npz", "Write the inputs, the generated ones too");
-  CLI::App& cost = addCommand(app, options, "cost", "Count parameters, multiply-adds and memory, without running",
-                              "  onnxscope cost model.onnx --dim batch=1 --dim sequence=128 --formulas\n"
-                              "  onnxscope cost model.onnx --module layers.0/mlp");
-  addText(cost, "--module", options.module, "NAME", "Only this module, with its inputs and outputs");
-  cost.add_flag("--formulas", options.formulas, "Also print the totals as formulas over the symbols");
-  addFeedOptions(cost, options);
+  CLI::App& compare = addCommand(app, options, "compare", "Find the first node where two runs disagree",
+                                 "  onnxscope compare model.onnx --provider onnxruntime --provider eigen\n"
+                                 "  onnxscope compare model.onnx --optimize none --optimize all\n"
+                                 "  onnxscope compare int8.onnx --against model.onnx --samples samples\n"
+                                 "  onnxscope compare model.onnx --feed inputs.npz --blame");
+  addText(compare, "--against", options.against, "OTHER.onnx",
+          "Compare with another model, such as the original of a float16 or quantised one");
+  addText(compare, "--expected", options.expected, "OUT.npz", "Compare with saved outputs");
+  compare.add_flag("--blame", options.blame, "Find the pass of ONNX Runtime's optimiser that changes the result");
+  addText(compare, "--save-optimized", options.output, "OUT.onnx", "With --blame, write the optimised graph");
+  compare
+      .add_option("--tolerance", options.tolerance,
+                  "The relative error that is allowed; the default follows the element type")
+      ->type_name("X");
+  addFeedOptions(compare, options);
+  addSamplesOption(compare, options);
+  addQualityOptions(compare, options);
+  addProviderOptions(compare, typed.providers);
+}
 
-  CLI::App& check = addCommand(app, options, "check", "Diagnose without running",
-                               "  onnxscope check model.onnx --feed inputs.npz\n"
-                               "  onnxscope check models/*.onnx --strict\n"
-                               "  onnxscope check model.onnx --error \"$(cat error.log)\"");
-  addReportOptions(check, options);
+void defineReduce(CLI::App& app, Typed& typed) {
+  Options& options = typed.options;
+  CLI::App& reduce = addCommand(app, options, "reduce", "Cut out the smallest model that fails the same way",
+                                "  onnxscope reduce model.onnx --feed inputs.npz -o small.onnx");
+  addOutput(reduce, options, "OUT.onnx");
+  reduce.add_flag("--random-weights", options.randomWeights, "Replace the weights, if the failure survives that");
+  addFeedOptions(reduce, options);
+  addProviderOptions(reduce, typed.providers);
+}
 
-  CLI::App& run = addCommand(app, options, "run", "Check, run and diagnose",
-                             "  onnxscope run model.onnx --feed inputs.npz --save outputs.npz\n"
-                             "  onnxscope run model.onnx --until /Softmax --save scores.npz");
-  run.add_flag("--step", options.step, "Run one node at a time");
-  addText(run, "--until", options.until, "NODE", "Stop after this node, named by its name or as #ID");
-  addText(run, "--save", options.output, "OUT.npz",
-          "Write the outputs; with --until, that node's. OUT.wav takes sound, and OUT.png boxes or a mask");
-  addReadingOptions(run, options);
-  CLI::Option* profile =
-      run.add_flag("--profile", options.profile, "Time many runs, and print the time per operator, module and node");
-  run.add_option("--runs", options.runs, "How many runs to time; the default is what fits into 3 s")
-      ->type_name("N")
-      ->check(CLI::Range(1, 1'000'000).description(""))
-      ->needs(profile);
-  run.add_option("--sweep", options.sweep, "Also time the model at several sizes of a symbol")
-      ->type_name("NAME[=1,8,64]")
-      ->needs(profile);
-  addReportOptions(run, options);
-  addOptimizerCheckOption(run, options);
-
-  defineDecode(app, typed);
-
-  CLI::App& fix = addCommand(app, options, "fix", "Apply the certain repairs, verify by running, and write the model",
+void defineFix(CLI::App& app, Typed& typed) {
+  Options& options = typed.options;
+  CLI::App& fix = addCommand(app, options, "fix", "Apply the certain repairs, check by running, and write the model",
                              "  onnxscope fix model.onnx --feed inputs.npz -o fixed.onnx\n"
                              "  onnxscope fix int8.onnx --against model.onnx --samples samples -o fixed.onnx");
   addOutput(fix, options, "OUT.onnx");
@@ -241,8 +288,14 @@ void defineCommands(CLI::App& app, Typed& typed) {
   fix.add_flag("--guess", options.guess, "Also apply the repairs that are guesses");
   addText(fix, "--expected", options.expected, "OUT.npz",
           "Your program's outputs for the feeds: applies the guesses that they confirm");
+  addFeedOptions(fix, options);
+  addSamplesOption(fix, options);
+  addQualityOptions(fix, options);
+  addProviderOptions(fix, typed.providers);
+}
 
-  CLI::App& edit = addCommand(app, options, "edit", "Change the inputs, their axes, the opset or the stored shapes",
+void defineEdit(CLI::App& app, Options& options) {
+  CLI::App& edit = addCommand(app, options, "edit", "Change the inputs, their axes or the opset, or cut out a part",
                               "  onnxscope edit model.onnx --axis memory:1=source_length -o edited.onnx\n"
                               "  onnxscope edit model.onnx --dim batch=1 -o pinned.onnx\n"
                               "  onnxscope edit model.onnx --opset 17 --retype ids=int32 -o older.onnx");
@@ -257,16 +310,23 @@ void defineCommands(CLI::App& app, Typed& typed) {
   addRepeatable(edit, "--keep-from", options.keptFrom, "NODE", "Keep this node and all that is computed from it");
   edit.add_option("--opset", options.opset, "Convert each node to this opset")->type_name("N");
   edit.add_flag("--store-shapes", options.storeShapes, "Store the inferred shape of every tensor");
+}
 
+void defineSimplify(CLI::App& app, Typed& typed) {
+  Options& options = typed.options;
   CLI::App& simplify =
-      addCommand(app, options, "simplify", "Compute the same with fewer nodes, verify by running, and write the model",
+      addCommand(app, options, "simplify", "Compute the same with fewer nodes, check by running, and write the model",
                  "  onnxscope simplify model.onnx -o simple.onnx\n"
                  "  onnxscope simplify model.onnx --dim batch=1 --dim sequence=128 -o pinned.onnx");
   addOutput(simplify, options, "OUT.onnx");
   addFeedOptions(simplify, options);
   simplify.get_option("--dim")->description("Pin a symbol first");
-  addProviderOptions(simplify, typed);
+  addSamplesOption(simplify, options);
+  addProviderOptions(simplify, typed.providers);
+}
 
+void defineConvert(CLI::App& app, Typed& typed) {
+  Options& options = typed.options;
   CLI::App& convert =
       addCommand(app, options, "convert", "Convert to float16 or int8, measure what that costs, and write the model",
                  "  onnxscope convert model.onnx --to float16 --samples samples/ -o half.onnx\n"
@@ -276,52 +336,76 @@ void defineCommands(CLI::App& app, Typed& typed) {
       ->required()
       ->check(CLI::IsMember({"float16", "int8"}))
       ->type_name("");
-  addSamplesOption(convert, options);
   addFeedOptions(convert, options);
+  addSamplesOption(convert, options);
   addQualityOptions(convert, options);
-  addProviderOptions(convert, typed);
+  addProviderOptions(convert, typed.providers);
+}
 
+void defineShapes(CLI::App& app, Options& options) {
+  CLI::App& shapes = addCommand(app, options, "shapes", "Print every tensor's type and shape, and the requirements",
+                                "  onnxscope shapes model.onnx\n  onnxscope shapes model.onnx --dim sequence=128");
+  addText(shapes, "--save-feeds", options.savedFeeds, "OUT.npz", "Write the inputs, the generated ones too");
+  addFeedOptions(shapes, options);
+}
+
+void defineCost(CLI::App& app, Options& options) {
+  CLI::App& cost = addCommand(app, options, "cost", "Count parameters, multiply-adds and memory, without running",
+                              "  onnxscope cost model.onnx --dim batch=1 --dim sequence=128 --formulas\n"
+                              "  onnxscope cost model.onnx --module layers.0/mlp");
+  addText(cost, "--module", options.module, "NAME", "Only this module, with its inputs and outputs");
+  cost.add_flag("--formulas", options.formulas, "Also print the totals as formulas over the symbols");
+  addFeedOptions(cost, options);
+}
+
+void defineRender(CLI::App& app, Options& options) {
   CLI::App& render = addCommand(app, options, "render", "Draw the graph", "  onnxscope render model.onnx -o graph.svg");
   addOutput(render, options, "OUT.svg|png|pdf");
   addPictureOptions(render, options);
   addText(render, "--module", options.module, "NAME", "Draw this module alone");
   render.add_flag("--horizontal", options.horizontal, "Lay out from left to right");
+  addFeedOptions(render, options);
+}
 
-  CLI::App& compare = addCommand(app, options, "compare", "Find the first node where two runs disagree",
-                                 "  onnxscope compare model.onnx --provider onnxruntime --provider eigen\n"
-                                 "  onnxscope compare model.onnx --optimize none --optimize all\n"
-                                 "  onnxscope compare int8.onnx --against model.onnx --samples samples\n"
-                                 "  onnxscope compare model.onnx --feed inputs.npz --blame");
-  addText(compare, "--against", options.against, "OTHER.onnx",
-          "Compare with another model, such as the original of a float16 or quantised one");
-  addText(compare, "--expected", options.expected, "OUT.npz", "Compare with saved outputs");
-  compare.add_flag("--blame", options.blame, "Find the pass of ONNX Runtime's optimiser that changes the result");
-  addText(compare, "--save-optimized", options.output, "OUT.onnx", "With --blame, write the optimised graph");
-  compare.add_option("--tolerance", options.tolerance, "In place of the element type's own")->type_name("X");
-
+void defineDiff(CLI::App& app, Options& options) {
   CLI::App& diff =
       addCommand(app, options, "diff", "List what differs between two models, whatever their names and order",
                  "  onnxscope diff old.onnx new.onnx");
   diff.add_option("OTHER", options.against, "The later model")->required()->type_name("");
+}
 
-  CLI::App& reduce = addCommand(app, options, "reduce", "Cut out the smallest model that fails the same way",
-                                "  onnxscope reduce model.onnx --feed inputs.npz -o small.onnx");
-  addOutput(reduce, options, "OUT.onnx");
-  reduce.add_flag("--random-weights", options.randomWeights, "Replace the weights, if the failure survives that");
-
+void defineProviders(CLI::App& app, Typed& typed) {
+  Options& options = typed.options;
   CLI::App& providers = addCommand(app, options, "providers", "List the providers, or why one is unavailable",
                                    "  onnxscope providers --python venv/bin/python");
   addPythonOption(providers, options);
+  addProviderOptions(providers, typed.providers);
+}
 
-  for (CLI::App* command : {&shapes, &check, &run, &fix, &render, &compare, &reduce}) addFeedOptions(*command, options);
-  for (CLI::App* command : {&run, &fix, &compare, &simplify}) addSamplesOption(*command, options);
-  for (CLI::App* command : {&fix, &compare}) addQualityOptions(*command, options);
-  for (CLI::App* command : {&check, &run, &fix, &compare, &reduce, &providers}) addProviderOptions(*command, typed);
+// A subcommand takes the group that its parent has when it is added.
+void defineCommands(CLI::App& app, Typed& typed) {
+  app.group("Find a fault");
+  defineCheck(app, typed);
+  defineRun(app, typed);
+  defineDecode(app, typed);
+  defineCompare(app, typed);
+  defineReduce(app, typed);
+  app.group("Change a model");
+  defineFix(app, typed);
+  defineEdit(app, typed.options);
+  defineSimplify(app, typed);
+  defineConvert(app, typed);
+  app.group("Look things up");
+  defineShapes(app, typed.options);
+  defineCost(app, typed.options);
+  defineRender(app, typed.options);
+  defineDiff(app, typed.options);
+  defineProviders(app, typed);
 }
 
 void defineArguments(CLI::App& app, Typed& typed) {
   app.name("onnxscope")->description("The debugger for ONNX models. With no subcommand it opens the window.");
-  app.get_formatter()->column_width(34);
+  app.formatter(std::make_shared<HelpFormatter>());
   app.set_version_flag("--version", "onnxscope " ONNXSCOPE_VERSION);
   app.require_subcommand(0, 1);
   app.footer(
@@ -338,72 +422,16 @@ CommandHelp helpOf(const CLI::App& command) {
   CommandHelp help{command.get_parent() ? command.get_name() : "", command.get_description(), command.get_footer()};
   for (const CLI::Option* option : command.get_options()) {
     const bool repeats = option->get_items_expected_max() > 1;
-    if (option->get_positional()) help.models.push_back(option->get_name() + (repeats ? "..." : ""));
-    if (option->get_positional()) continue;
-    OptionHelp entry{
-        {}, option->get_type_name(), option->get_description(), option->get_group(), option->get_required()};
-    if (option->get_expected_min() == 0) entry.value.clear();
-    if (entry.value.starts_with(':')) entry.value.erase(0, 1);
+    if (option->get_positional()) {
+      help.models.push_back(option->get_name() + (repeats ? "..." : ""));
+      continue;
+    }
+    OptionHelp entry{{}, valueForm(*option), option->get_description(), option->get_group(), option->get_required()};
     for (const std::string& name : option->get_snames()) entry.names.push_back("-" + name);
     for (const std::string& name : option->get_lnames()) entry.names.push_back("--" + name);
     help.options.push_back(std::move(entry));
   }
   return help;
-}
-
-// A plugin is for the sides that name an execution provider. If none does, the last on ONNX Runtime takes the plugin's.
-// Beside such a side, the CPU does without that provider's options.
-Result<std::vector<ProviderConfig>> withExecutionProviders(std::vector<ProviderConfig> configs,
-                                                           const std::string& plugin) {
-  if (!plugin.empty() && std::ranges::none_of(configs, namesExecutionProvider)) {
-    const auto last = std::find_if(configs.rbegin(), configs.rend(), takesExecutionProviders);
-    if (last == configs.rend())
-      return fail("--provider-library is a plugin of ONNX Runtime, which is not the provider");
-    if (last->device.empty()) last->device = pluginDevice;
-  }
-  if (std::ranges::none_of(configs, namesExecutionProvider)) return configs;
-  for (ProviderConfig& config : configs) {
-    if (namesExecutionProvider(config)) {
-      config.providerLibrary = plugin;
-    } else if (takesExecutionProviders(config)) {
-      std::erase_if(config.options, [](const auto& option) { return !isSessionOption(option.first); });
-    }
-  }
-  return configs;
-}
-
-// An option given twice has a value for each side of a comparison; given once, it holds for both.
-Result<std::vector<ProviderConfig>> providerConfigs(const Typed& typed) {
-  const size_t count =
-      std::max({size_t{1}, typed.providers.size(), typed.optimizations.size(), typed.libraries.size()});
-  if (count > (typed.options.command == "compare" || typed.options.command == "decode" ? 2 : 1)) {
-    return fail("--provider, --optimize and --runtime-library may be given once, or twice for compare and decode");
-  }
-  if (typed.shared.threads < 0) return fail("--threads must not be negative");
-  ProviderConfig shared = typed.shared;
-  shared.fallback = !typed.noFallback;
-  for (const std::string& option : typed.providerOptions) {
-    const size_t equals = option.find('=');
-    if (equals == std::string::npos) return fail("--provider-option takes KEY=VALUE, not \"{}\"", option);
-    shared.options[option.substr(0, equals)] = option.substr(equals + 1);
-  }
-  std::vector<ProviderConfig> configs;
-  for (size_t side = 0; side < count; ++side) {
-    const auto pick = [side](const std::vector<std::string>& values, const std::string& otherwise) {
-      return values.empty() ? otherwise : values[std::min(side, values.size() - 1)];
-    };
-    auto config = withProviderSpec(shared, pick(typed.providers, shared.provider));
-    if (!config) return fail(config.error());
-    config->runtimeLibrary = pick(typed.libraries, "");
-    if (const std::string level = pick(typed.optimizations, ""); !level.empty()) {
-      if (!optimizationLevels.contains(level)) {
-        return fail("--optimize takes none, basic, extended or all, not \"{}\"", level);
-      }
-      config->optimization = optimizationLevels.at(level);
-    }
-    configs.push_back(std::move(*config));
-  }
-  return withExecutionProviders(std::move(configs), typed.providerLibrary);
 }
 
 tl::unexpected<int> misused(const Options& options, std::string_view problem) {
@@ -444,10 +472,10 @@ tl::expected<Options, int> parseArguments(int argc, char** argv) {
   if (!problem.empty()) return misused(options, problem);
   if (!options.models.empty()) options.model = options.models.front();
 
-  auto configs = providerConfigs(typed);
+  auto configs = providerConfigs(typed.providers, options.command == "compare" || options.command == "decode");
   if (!configs) return misused(options, configs.error().message);
   options.providers = std::move(*configs);
-  options.choosesProvider = !typed.providers.empty() || options.provider() != ProviderConfig{};
+  options.choosesProvider = !typed.providers.specs.empty() || options.provider() != ProviderConfig{};
   return options;
 }
 

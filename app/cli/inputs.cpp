@@ -15,6 +15,25 @@
 #include "providers/worker/worker.h"
 
 namespace onnxscope {
+namespace {
+
+void protectFilesThatAreRead(const Options& options, const Model& model, const std::string& path) {
+  if (options.output.empty() && options.report.empty() && options.savedFeeds.empty()) return;
+  ProtectedFiles files = filesNamedBy(options);
+  files.addDataOf(model);
+  if (!options.output.empty()) orThrow(files.checkMayWrite(options.output));
+  // Neither need exist yet.
+  const auto resolved = [](const std::string& file) {
+    return std::filesystem::weakly_canonical(std::filesystem::absolute(file));
+  };
+  if (!options.report.empty() && !options.output.empty() && resolved(options.report) == resolved(options.output))
+    refuse("--report needs a file of its own");
+  files.add(path, "the model");
+  for (const std::string& other : {options.report, options.savedFeeds})
+    if (!other.empty()) orThrow(files.checkMayWrite(other));
+}
+
+}  // namespace
 
 ProtectedFiles filesNamedBy(const Options& options) {
   ProtectedFiles files;
@@ -47,19 +66,7 @@ ProtectedFiles filesNamedBy(const Options& options) {
 
 ModelPtr openModel(const std::string& path, const Options& options) {
   const ModelPtr model = orThrow(loadModel(path, {.followLinks = options.followLinks}, terminal::progress()));
-  if (options.output.empty() && options.report.empty() && options.savedFeeds.empty()) return model;
-  ProtectedFiles files = filesNamedBy(options);
-  files.addDataOf(*model);
-  if (!options.output.empty()) orThrow(files.checkMayWrite(options.output));
-  // Neither need exist yet.
-  const auto resolved = [](const std::string& file) {
-    return std::filesystem::weakly_canonical(std::filesystem::absolute(file));
-  };
-  if (!options.report.empty() && !options.output.empty() && resolved(options.report) == resolved(options.output))
-    refuse("--report needs a file of its own");
-  files.add(path, "the model");
-  for (const std::string& other : {options.report, options.savedFeeds})
-    if (!other.empty()) orThrow(files.checkMayWrite(other));
+  protectFilesThatAreRead(options, *model, path);
   return model;
 }
 

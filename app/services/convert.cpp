@@ -23,7 +23,7 @@ using convert::Bench;
 constexpr size_t mostCalibrationSamples = 256;
 constexpr size_t mostTuningSamples = 8;
 constexpr size_t mostTestSamples = 32;
-constexpr size_t generatedSamples = 4;
+constexpr size_t generatedSampleCount = 4;
 
 class ConversionJob {
  public:
@@ -33,14 +33,19 @@ class ConversionJob {
   ConvertedModel run() {
     const ShapesPtr shapes = orThrow(inferShapes(original_, {}, bench_.quiet()));
     refuseWhatIsConverted(*shapes);
-    samples_ = request_.samples.empty() ? Samples::ofPlan(request_.model, shapes, request_.plan, generatedSamples)
+    samples_ = request_.samples.empty() ? Samples::ofPlan(request_.model, shapes, request_.plan, generatedSampleCount)
                                         : request_.samples;
     // Every fourth is held back, and of two or three the last.
     std::vector<size_t> calibrating;
     std::vector<size_t> testing;
-    for (size_t index = 0; index < samples_.size(); ++index)
-      (index % 4 == 3 || (index > 0 && testing.empty() && index + 1 == samples_.size()) ? testing : calibrating)
-          .push_back(index);
+    for (size_t index = 0; index < samples_.size(); ++index) {
+      const bool isLastOfFew = index > 0 && testing.empty() && index + 1 == samples_.size();
+      if (index % 4 == 3 || isLastOfFew) {
+        testing.push_back(index);
+      } else {
+        calibrating.push_back(index);
+      }
+    }
     test_ = bench_.baselineOf(samples_.subset(testing.empty() ? calibrating : testing).spread(mostTestSamples), true);
     refuseWhatCannotBeJudged();
     convertAndJudge(samples_.subset(calibrating), !testing.empty());

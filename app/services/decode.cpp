@@ -39,8 +39,8 @@ void keepFeeds(Timeline& timeline, int64_t step, const NamedData& feeds) {
   };
   constexpr size_t mostKept = 64;
   while (kept.size() > mostKept || bytes() > mostKeptBytes) {
-    bool drops = true;
-    std::erase_if(kept, [&drops](const auto&) { return drops = !drops; });
+    size_t position = 0;
+    std::erase_if(kept, [&position](const auto&) { return position++ % 2 == 1; });
   }
 }
 

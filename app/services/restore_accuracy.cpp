@@ -113,7 +113,11 @@ class Restorer {
     while (enough > tooFew + 1) {
       const auto geometric = static_cast<size_t>(std::sqrt(static_cast<double>((tooFew + 1) * enough)));
       const size_t count = enough > 4 * (tooFew + 1) ? geometric : (tooFew + enough) / 2;
-      (withoutWorst(count).reaches(goal) ? enough : tooFew) = count;
+      if (withoutWorst(count).reaches(goal)) {
+        enough = count;
+      } else {
+        tooFew = count;
+      }
     }
     count_ = enough;
     return withoutWorst(enough);

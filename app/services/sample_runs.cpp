@@ -5,6 +5,7 @@
 #include "app/services/common/accuracy_meter.h"
 #include "app/services/common/nan.h"
 #include "app/services/proof/trial.h"
+#include "app/services/timing.h"
 #include "core/base/text.h"
 
 namespace onnxscope {
@@ -65,10 +66,10 @@ std::string SampleRuns::summary() const {
   const std::string all = counted(std::ssize(runs), "sample");
   if (const auto bad = std::ranges::count_if(runs, isBadRun); bad > 0)
     return fmt::format("{} of {} {} a problem", bad, all, bad == 1 ? "has" : "have");
+  if (wereOnlyBuilt) return "Built the model for " + all;
   std::vector<double> seconds;
   for (const SampleRun& run : runs) seconds.push_back(run.seconds);
-  std::ranges::sort(seconds);
-  return fmt::format("Ran {}, in a median of {:.1f} ms", all, seconds.empty() ? 0 : 1000 * seconds[seconds.size() / 2]);
+  return fmt::format("Ran {}, in a median of {:.1f} ms", all, seconds.empty() ? 0 : 1000 * timingOf(seconds).median);
 }
 
 Result<SampleRuns> runSamples(Worker& worker, const ModelPtr& model, const Samples& samples,
@@ -76,7 +77,8 @@ Result<SampleRuns> runSamples(Worker& worker, const ModelPtr& model, const Sampl
   using enum SampleRun::Outcome;
   return guarded([&] {
     const Experiment experiment(worker, progress);
-    SampleRuns result;
+    SampleRuns result{.wereOnlyBuilt = isTarget(config) && orThrow(worker.describe(config, progress)).onlyBuilds};
+    const RunOptions options{.seedRandomOperators = true, .loadOnly = result.wereOnlyBuilt};
     for (size_t index = 0; index < samples.size(); ++index) {
       const std::string& name = samples.name(index);
       experiment.report("Running the samples", static_cast<double>(index) / static_cast<double>(samples.size()));
@@ -85,7 +87,7 @@ Result<SampleRuns> runSamples(Worker& worker, const ModelPtr& model, const Sampl
         result.runs.push_back({DoesNotFit, feeds.error().message});
         continue;
       }
-      const RunResult run = experiment.run(model, *feeds, config);
+      const RunResult run = orThrow(worker.run(model, *feeds, config, options, experiment.quiet()));
       if (run.failure) {
         result.runs.push_back({Fails, fmt::format("{} {}", name, failureText(*model, *run.failure))});
         if (run.failure->stage == RunFailure::Stage::Load) break;

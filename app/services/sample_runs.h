@@ -15,9 +15,10 @@ struct SampleRun {
 
 struct SampleRuns {
   std::vector<SampleRun> runs;  // One for each sample, unless the model cannot be loaded.
+  bool wereOnlyBuilt = false;   // The provider runs no models.
 
   std::optional<size_t> firstBad() const;
-  // "Ran all 32 samples, in 14 ms each", "3 of 32 samples have a problem".
+  // "Ran 32 samples, in a median of 14.0 ms", "3 of 32 samples have a problem".
   std::string summary() const;
 };
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "app/services/proof/equivalence.h"
+#include "app/services/sample_runs.h"
 #include "core/base/guarded.h"
 #include "core/base/text.h"
 #include "core/diagnose/evidence/axis_links.h"
@@ -34,6 +35,25 @@ SimplifyOptions optionsFor(const ModelPtr& model, const Progress& progress) {
   return {.evaluate = eigen::evaluate, .trustsAxisNames = sharesNamesOnlyWhereNeeded(*model, progress)};
 }
 
+ProvenSimplification simplifyWithFallback(Worker& worker, const ModelPtr& model, const FeedPlan& plan,
+                                          const ProviderConfig& config, const Progress& progress) {
+  EquivalenceProver prover(worker, model, plan, config, progress);
+  const Stopwatch clock;
+  SimplifyOptions options = optionsFor(model, progress);
+  ProvenSimplification result{.simplification = orThrow(simplify(model, options, progress))};
+  result.seconds = clock.seconds();
+  if (result.simplification.steps.empty()) return result;
+  result.proof = orThrow(prover.prove(result.simplification.model));
+  if (result.proof.holds()) return result;
+
+  const ProofStep& failed = *std::ranges::find(result.proof.steps, ProofStep::Outcome::Failed, &ProofStep::outcome);
+  result.caution = "Fusions and arithmetic on constants were left out. With them: " + failed.detail;
+  options.mayRoundDifferently = false;
+  result.simplification = orThrow(simplify(model, options, progress));
+  result.proof = orThrow(prover.prove(result.simplification.model));
+  return result;
+}
+
 }  // namespace
 
 Result<Simplification> simplifyModel(const ModelPtr& model, const Progress& progress) {
@@ -41,22 +61,14 @@ Result<Simplification> simplifyModel(const ModelPtr& model, const Progress& prog
 }
 
 Result<ProvenSimplification> simplifyAndProve(Worker& worker, const ModelPtr& model, const FeedPlan& plan,
-                                              const ProviderConfig& config, const Progress& progress) {
+                                              const ProviderConfig& config, const Samples& samples,
+                                              const Progress& progress) {
   return guarded([&] {
-    EquivalenceProver prover(worker, model, plan, config, progress);
-    const Stopwatch clock;
-    SimplifyOptions options = optionsFor(model, progress);
-    ProvenSimplification result{.simplification = orThrow(simplify(model, options, progress))};
-    result.seconds = clock.seconds();
-    if (result.simplification.steps.empty()) return result;
-    result.proof = orThrow(prover.prove(result.simplification.model));
-    if (result.proof.holds()) return result;
-
-    const ProofStep& failed = *std::ranges::find(result.proof.steps, ProofStep::Outcome::Failed, &ProofStep::outcome);
-    result.caution = "Fusions and arithmetic on constants were left out. With them: " + failed.detail;
-    options.mayRoundDifferently = false;
-    result.simplification = orThrow(simplify(model, options, progress));
-    result.proof = orThrow(prover.prove(result.simplification.model));
+    ProvenSimplification result = simplifyWithFallback(worker, model, plan, config, progress);
+    const ProofRequest request{
+        .original = model, .edited = result.simplification.model, .config = config, .samples = samples};
+    for (ProofStep& step : orThrow(proveOnSamples(worker, request, progress)))
+      result.proof.steps.push_back(std::move(step));
     return result;
   });
 }

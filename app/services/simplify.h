@@ -15,9 +15,11 @@ struct ProvenSimplification {
   double seconds = 0;   // Of simplifying, without the proof.
 };
 
-// If the proof fails, it tries again with only the rewrites that round no float.
+// If the proof fails, it tries again with only the rewrites that round no float. The result is then held
+// against the original on the samples too.
 Result<ProvenSimplification> simplifyAndProve(Worker& worker, const ModelPtr& model, const FeedPlan& plan,
-                                              const ProviderConfig& config, const Progress& progress = {});
+                                              const ProviderConfig& config, const Samples& samples = {},
+                                              const Progress& progress = {});
 
 // "8,031 nodes and 1.7 MB of weights are now 1,873 nodes and 1.5 MB."
 std::string savingsText(const Model& original, const Model& simplified);

@@ -1,9 +1,9 @@
 #include "app/services/timing.h"
 
 #include <algorithm>
-#include <charconv>
 
 #include "app/services/plan_edits.h"
+#include "core/base/numbers.h"
 #include "core/base/text.h"
 #include "core/shapes/requirement_text.h"
 #include "core/shapes/usual_sizes.h"
@@ -99,9 +99,8 @@ Result<std::vector<int64_t>> parseSweepSizes(std::string_view text) {
   std::set<int64_t> sizes;
   for (size_t at = text.find_first_not_of(", "); at != text.npos; at = text.find_first_not_of(", ", at)) {
     const std::string_view word = text.substr(at, text.find_first_of(", ", at) - at);
-    int64_t size = -1;
-    const auto [end, error] = std::from_chars(word.begin(), word.end(), size);
-    if (error != std::errc() || end != word.end() || size < 0 || size > largestSweepSize)
+    const int64_t size = numberFrom<int64_t>(word).value_or(-1);
+    if (size < 0 || size > largestSweepSize)
       return fail("a size is a whole number from 0 to {}, not \"{}\"", largestSweepSize, word);
     sizes.insert(size);
     at += word.size();

@@ -55,10 +55,7 @@ Verdict convertCommand(const Options& options) {
   const std::string conclusion =
       fmt::format("{}. Wrote {}.", conversionHeadline(converted), converted.model ? options.output : "nothing");
   const auto toJson = [&] {
-    Json json = conversionJson(converted);
-    json["summary"] = conclusion;
-    json["output"] = converted.model ? Json(options.output) : Json();
-    return json;
+    return withWritingOutcome(conversionJson(converted), options, conclusion, converted.model != nullptr);
   };
   reportResult(options, toJson, [&] { printConversion(converted, conclusion); });
   return converted.keepsQuality() ? Verdict::Clean : Verdict::FoundError;

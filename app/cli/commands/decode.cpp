@@ -93,13 +93,17 @@ Timeline timelineOfRecording(const Options& options, Worker& worker) {
 
 Timeline timelineOfLoop(const Options& options, Worker& worker) {
   const DecodeRequest request = decodeRequest(options);
-  const auto announce = [&options, hasAnnounced = false](const Timeline& timeline) mutable {
-    if (!std::exchange(hasAnnounced, true) && !options.json) printLoop(timeline, options.dryRun);
+  if (options.dryRun) {
+    Timeline timeline = orThrow(planLoop(request, terminal::progress()));
+    if (!options.json) printLoop(timeline, true);
+    return timeline;
+  }
+  bool hasAnnounced = false;
+  const auto announce = [&](const Timeline& timeline) {
+    if (!hasAnnounced && !options.json) printLoop(timeline, false);
+    hasAnnounced = true;
   };
-  if (!options.dryRun) return orThrow(decodeLoop(worker, request, terminal::progress(), announce));
-  Timeline timeline = orThrow(planLoop(request, terminal::progress()));
-  TimelineListener{announce}(timeline);
-  return timeline;
+  return orThrow(decodeLoop(worker, request, terminal::progress(), announce));
 }
 
 // By default, of the step that went wrong, or else of the last.
@@ -118,7 +122,8 @@ Verdict decodeCommand(const Options& options) {
   if (options.tokens && *options.tokens < 1) refuse("--tokens must be 1 or more");
   if (options.tolerance && !(*options.tolerance >= 0)) refuse("--tolerance must not be negative");
   Worker worker;
-  const Timeline timeline = (isRecording(options.model) ? timelineOfRecording : timelineOfLoop)(options, worker);
+  const Timeline timeline =
+      isRecording(options.model) ? timelineOfRecording(options, worker) : timelineOfLoop(options, worker);
   if (!options.output.empty()) saveStep(options, worker, timeline);
   const auto printText = [&] {
     if (!options.dryRun) printTimeline(timeline);

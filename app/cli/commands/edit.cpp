@@ -148,13 +148,12 @@ Verdict editCommand(const Options& options) {
   // Before saving, which may replace the file that the original's weights are read from.
   const std::vector<Change> changes = describeChanges(*original, *edited);
   orThrow(saveModel(*edited, options.output, terminal::progress()));
-  if (options.json) {
-    printJson({{"output", options.output}, {"changes", changesJson(changes)}});
-  } else {
+  const auto toJson = [&] { return Json{{"output", options.output}, {"changes", changesJson(changes)}}; };
+  reportResult(options, toJson, [&] {
     printChanges(changes);
     terminal::print(terminal::styled(fmt::format(
         "Wrote {} with {}", options.output, changes.empty() ? "no change" : counted(std::ssize(changes), "change"))));
-  }
+  });
   return Verdict::Clean;
 }
 

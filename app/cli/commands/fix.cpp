@@ -24,7 +24,7 @@ using terminal::styled;
 
 std::string conclusion(const Options& options, const FixOutcome& outcome) {
   if (!outcome.proof) return "Wrote nothing: an error remains";
-  if (!outcome.mayBeWritten()) return "Wrote nothing: the proof failed";
+  if (!outcome.mayBeWritten()) return "Wrote nothing: a check failed";
   if (outcome.applied.empty()) {
     return fmt::format("{}, and wrote {} unchanged",
                        outcome.unrepaired.empty() ? "Found nothing to repair" : "Repaired nothing", options.output);
@@ -85,10 +85,8 @@ Verdict fixCommand(const Options& options) {
   const std::vector<Change> changes = describeChanges(original, *outcome.model);
   if (outcome.mayBeWritten()) orThrow(saveModel(*outcome.model, options.output, terminal::progress()));
   const auto toJson = [&] {
-    Json json = fixOutcomeJson(original, outcome, changes);
-    json["summary"] = joined(summaryLines(options, outcome), " ");
-    json["output"] = outcome.mayBeWritten() ? Json(options.output) : Json();
-    return json;
+    const std::string summary = joined(summaryLines(options, outcome), " ");
+    return withWritingOutcome(fixOutcomeJson(original, outcome, changes), options, summary, outcome.mayBeWritten());
   };
   reportResult(options, toJson, [&] {
     tried.print();

@@ -58,10 +58,8 @@ Verdict fixAgainstCommand(const Options& options) {
   if (restoration.isReached) orThrow(saveModel(*restoration.model, options.output, terminal::progress()));
   const std::string conclusion = restoreConclusion(options, request, restoration);
   const auto toJson = [&] {
-    Json json = restorationJson(request, restoration);
-    json["summary"] = restoration.summary() + ' ' + conclusion;
-    json["output"] = restoration.isReached ? Json(options.output) : Json();
-    return json;
+    const std::string summary = restoration.summary() + ' ' + conclusion;
+    return withWritingOutcome(restorationJson(request, restoration), options, summary, restoration.isReached);
   };
   reportResult(options, toJson, [&] {
     printRestoration(request, restoration);

@@ -41,14 +41,15 @@ void printPython() {
 
 Verdict providersCommand(const Options& options) {
   const std::vector<ProviderInfo> infos = Worker().describeAll(options.provider());
-  if (options.json) {
+  const auto toJson = [&] {
     Json list = Json::array();
     for (const ProviderInfo& info : infos) list.push_back(providerJson(info));
-    printJson({{"providers", list}, {"python", namedPython().empty() ? Json() : Json(namedPython())}});
-  } else {
+    return Json{{"providers", list}, {"python", textOrNull(namedPython())}};
+  };
+  reportResult(options, toJson, [&] {
     for (const ProviderInfo& info : infos) printProvider(info);
     if (!namedPython().empty()) printPython();
-  }
+  });
   return Verdict::Clean;
 }
 

@@ -26,11 +26,8 @@ Verdict renderCommand(const Options& options) {
       orThrow(canvas::exportImage(*scene, {.concrete = inputs.concreteShapes()}, theme, options.output));
 
   if (!notice.empty()) terminal::log(notice);
-  if (options.json) {
-    printJson({{"output", options.output}, {"notice", textOrNull(notice)}});
-  } else {
-    terminal::print(terminal::styled("Wrote " + options.output));
-  }
+  const auto toJson = [&] { return Json{{"output", options.output}, {"notice", textOrNull(notice)}}; };
+  reportResult(options, toJson, [&] { terminal::print(terminal::styled("Wrote " + options.output)); });
   return Verdict::Clean;
 }
 

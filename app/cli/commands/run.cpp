@@ -1,6 +1,7 @@
 #include <algorithm>
 
 #include "app/cli/inputs.h"
+#include "app/cli/profile_option.h"
 #include "app/cli/reports/diagnostics.h"
 #include "app/cli/reports/json.h"
 #include "app/cli/reports/profile.h"
@@ -14,6 +15,7 @@
 #include "core/model/model.h"
 #include "core/platform/python.h"
 #include "core/tensor/statistics.h"
+#include "providers/api/capabilities.h"
 
 namespace onnxscope {
 namespace {
@@ -93,17 +95,24 @@ void printLibrary(const ProviderConfig& config, const ProviderInfo& runtime) {
                terminal::Style::Muted));
 }
 
+// Before the build, which may take minutes.
+void refuseWhatNeedsOutputs(const Options& options, Worker& worker) {
+  if (!isTarget(options.provider()) || (options.output.empty() && !options.profile)) return;
+  const ProviderInfo target = orThrow(worker.describe(options.provider()));
+  if (target.onlyBuilds)
+    refuse("{} only builds models here, so there is nothing to save or to time", target.traits.name);
+}
+
 }  // namespace
 
 Verdict runCommand(const Options& options) {
   Worker worker;
   if (!options.samples.empty() && !options.output.empty())
     refuse("--save writes the outputs of one feed, not of --samples");
+  refuseWhatNeedsOutputs(options, worker);
   const TriedSamples tried(options, worker);
   if (!options.json && !options.markdown) tried.print();
   const DiagnosedRunPtr first = orThrow(execute(options, worker, analysisOf(tried.options, worker)));
-  if (first->result.isOnlyBuilt && (!options.output.empty() || options.profile))
-    refuse("{} only builds models here, so there is nothing to save or to time", first->analysis->runtime.name);
   if (!options.output.empty() && first->result.failure) {
     terminal::log(fmt::format("The run failed, so {} was not written", options.output));
   } else if (!options.output.empty()) {

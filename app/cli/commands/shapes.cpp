@@ -12,7 +12,11 @@ Verdict shapesCommand(const Options& options) {
   static const Inputs& inputs = *new Inputs(options);
   if (!options.savedFeeds.empty()) orThrow(writeNpz(options.savedFeeds, inputs.feeds().data));
   const ShapeListing listing{*inputs.model, *inputs.symbolic, inputs.concreteShapes(), inputs.givenSizes().sizes};
-  options.json ? writeShapesJson(listing, terminal::print) : printShapes(listing);
+  if (options.json) {
+    writeShapesJson(listing, terminal::print);
+  } else {
+    printShapes(listing);
+  }
   return Verdict::Clean;
 }
 

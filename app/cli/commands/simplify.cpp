@@ -7,7 +7,6 @@
 #include "app/cli/reports/proof.h"
 #include "app/cli/terminal.h"
 #include "app/services/reports/edit_json.h"
-#include "app/services/sample_runs.h"
 #include "core/model/save.h"
 #include "providers/api/runtime_choice.h"
 
@@ -15,7 +14,7 @@ namespace onnxscope {
 namespace {
 
 std::string simplifyConclusion(const Options& options, const Model& original, const ProvenSimplification& result) {
-  if (!result.proof.holds()) return "Wrote nothing: the proof failed.";
+  if (!result.proof.holds()) return "Wrote nothing: a check failed.";
   if (result.simplification.steps.empty())
     return fmt::format("Found nothing to simplify, and wrote {}.", options.output);
   return fmt::format("Wrote {}: {}.", options.output, savingsText(original, *result.simplification.model));
@@ -46,22 +45,14 @@ Verdict simplifyCommand(const Options& options) {
   const FeedPlan plan = orThrow(feedPlanOf(feeding, *model, *symbolic));
 
   Worker worker;
-  ProvenSimplification result =
-      orThrow(simplifyAndProve(worker, model, plan, preferringBundled(options.provider()), terminal::progress()));
-  const ProofRequest onSamples{.original = model,
-                               .edited = result.simplification.model,
-                               .config = preferringBundled(options.provider()),
-                               .samples = samples};
-  for (ProofStep& step : orThrow(proveOnSamples(worker, onSamples, terminal::progress())))
-    result.proof.steps.push_back(std::move(step));
+  const ProvenSimplification result = orThrow(
+      simplifyAndProve(worker, model, plan, preferringBundled(options.provider()), samples, terminal::progress()));
   const bool holds = result.proof.holds();
   if (holds) orThrow(saveModel(*result.simplification.model, options.output, terminal::progress()));
   const std::string conclusion = simplifyConclusion(options, *model, result);
   const auto toJson = [&] {
-    Json json = simplificationJson(*model, result);
-    json["summary"] = result.proof.steps.empty() ? conclusion : conclusion + " " + result.proof.summary();
-    json["output"] = holds ? Json(options.output) : Json();
-    return json;
+    const std::string summary = result.proof.steps.empty() ? conclusion : conclusion + " " + result.proof.summary();
+    return withWritingOutcome(simplificationJson(*model, result), options, summary, holds);
   };
   reportResult(options, toJson, [&] { printSimplification(result, conclusion); });
   return holds ? Verdict::Clean : Verdict::FoundError;

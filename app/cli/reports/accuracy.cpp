@@ -1,5 +1,6 @@
 #include "app/cli/reports/accuracy.h"
 
+#include "app/cli/reports/long_lists.h"
 #include "app/cli/terminal.h"
 #include "core/model/model.h"
 
@@ -9,7 +10,7 @@ void printCulprits(const Model& converted, const std::vector<Culprit>& culprits)
   using terminal::print;
   using terminal::styled;
   constexpr size_t mostPrinted = 10;
-  for (const Culprit& culprit : std::span(culprits).first(std::min(culprits.size(), mostPrinted))) {
+  for (const Culprit& culprit : firstOf(culprits, mostPrinted)) {
     const std::string harm = culprit.samples > 0 ? decibelText(culprit.snrDb) : "";
     const bool tensorNamesNode = !culprit.node || culprit.tensor.starts_with(converted.displayName(culprit.node));
     const std::string place = tensorNamesNode ? "" : " at " + converted.displayName(culprit.node);
@@ -19,8 +20,7 @@ void printCulprits(const Model& converted, const std::vector<Culprit>& culprits)
     print(fmt::format("{:14}{}", "",
                       styled(fmt::format("{}: {}", reasonText(culprit.reason), culprit.why), terminal::Style::Muted)));
   }
-  if (culprits.size() > mostPrinted)
-    print(fmt::format("  and {} more; --json lists them", culprits.size() - mostPrinted));
+  printOmitted(culprits.size(), mostPrinted);
 }
 
 }  // namespace onnxscope

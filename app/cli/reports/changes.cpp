@@ -1,8 +1,7 @@
 #include "app/cli/reports/changes.h"
 
+#include "app/cli/reports/long_lists.h"
 #include "app/cli/terminal.h"
-#include "core/base/result.h"
-#include "core/base/text.h"
 
 namespace onnxscope {
 
@@ -11,16 +10,13 @@ using terminal::Style;
 using terminal::styled;
 
 void printChanges(const std::vector<Change>& changes) {
-  constexpr int64_t mostShown = 40;
-  for (int64_t i = 0; i < std::min(mostShown, std::ssize(changes)); ++i) {
-    const Change& change = changes[i];
+  constexpr size_t mostShown = 40;
+  for (const Change& change : firstOf(changes, mostShown)) {
     print("  " + styled(change.subject, Style::Bold));
     if (!change.before.empty()) print("    " + styled("- " + change.before, Style::Muted));
     if (!change.after.empty()) print("    " + styled("+ " + change.after, Style::Accent));
   }
-  if (std::ssize(changes) > mostShown) {
-    print(fmt::format("  and {}; --json lists them all", counted(std::ssize(changes) - mostShown, "more change")));
-  }
+  printOmitted(changes.size(), mostShown);
 }
 
 }  // namespace onnxscope

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "app/cli/reports/accuracy.h"
+#include "app/cli/reports/long_lists.h"
 #include "app/cli/terminal.h"
 #include "core/model/model.h"
 
@@ -42,11 +43,10 @@ void printComparison(const Comparison& comparison) {
   for (const NodeDifference& node : comparison.nodes)
     if (node.own && !node.own->agrees()) makers.push_back(&node);
   if (!makers.empty()) print(styled("Nodes that differ on the same inputs", Style::Bold));
-  for (const NodeDifference* node : std::span(makers).first(std::min(makers.size(), mostNodesPrinted)))
+  for (const NodeDifference* node : firstOf(makers, mostNodesPrinted))
     print(styled(
         fmt::format("  {} ({}): {}", model.displayName(node->node), model.node(node->node).opType, node->own->text())));
-  if (makers.size() > mostNodesPrinted)
-    print(fmt::format("  and {} more; --json lists them", makers.size() - mostNodesPrinted));
+  printOmitted(makers.size(), mostNodesPrinted);
 }
 
 void printBlame(const Blame& blame) {

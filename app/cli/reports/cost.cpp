@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "app/cli/reports/long_lists.h"
 #include "app/cli/terminal.h"
 #include "app/services/modules.h"
 #include "core/base/text.h"
@@ -55,7 +56,7 @@ void printCostRows(std::string_view title, std::vector<CostRow> rows, size_t mos
   print("\n" +
         styled(fmt::format("{:>12} {:>14} {:>12}  {}", measures[0].title, measures[1].title, measures[2].title, title),
                Style::Bold));
-  for (const CostRow& row : std::span(rows).first(std::min(rows.size(), most))) {
+  for (const CostRow& row : firstOf(rows, most)) {
     print(fmt::format("{:>12} {:>14} {:>12}  {}  {}", parametersText(row.cost), multiplyAddsText(row.cost),
                       activationsText(row.cost), styled(row.name), styled(row.detail, Style::Muted)));
   }

@@ -14,4 +14,10 @@ void reportResult(const Options& options, const std::function<Json()>& json, con
   }
 }
 
+Json withWritingOutcome(Json json, const Options& options, const std::string& summary, bool wasWritten) {
+  json["summary"] = summary;
+  json["output"] = wasWritten ? Json(options.output) : Json();
+  return json;
+}
+
 }  // namespace onnxscope

@@ -1,13 +1,8 @@
 #pragma once
 
-#include "app/cli/options.h"
-#include "app/services/diagnosed_run.h"
 #include "app/services/profile.h"
 
 namespace onnxscope {
-
-// What --profile, --runs and --sweep ask for, of a run that was made with `profiledRun`. Nothing if it failed.
-std::optional<Profile> requestedProfile(const Options& options, Worker& worker, const DiagnosedRun& run);
 
 // The times of whole runs, the slowest nodes, operators and modules, and the sweep.
 void printProfile(const Profile& profile);

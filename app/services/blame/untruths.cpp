@@ -42,7 +42,8 @@ class Auditor {
     if (!symbol.isReported)
       sentences_.push_back(
           fmt::format("\"{}\" is {} on {} but {} on {}", name, symbol.size, symbol.firstOn, size, value.name));
-    return symbol.isReported = true;
+    symbol.isReported = true;
+    return true;
   }
 
   const Model& model_;

@@ -86,8 +86,11 @@ class ModuleComparer {
       experiment_.report("Comparing modules", static_cast<double>(i) / static_cast<double>(modules_.size()));
       for (const PairedArray& pair : modules_[i].outputs) {
         const Difference difference = sides_.differenceAt(pair.value, {read(pair.array), actual(pair.value).value()});
-        if (difference.agrees()) agreeing_.insert(pair.value);
-        if (!difference.agrees()) differing_.push_back({&modules_[i], &pair, difference});
+        if (difference.agrees()) {
+          agreeing_.insert(pair.value);
+        } else {
+          differing_.push_back({&modules_[i], &pair, difference});
+        }
         sides_.arrayOfValue[pair.value] = pair.array;
         nodes[positionOf(pair.value)] = {model_.producer(pair.value), pair.value, difference};
       }

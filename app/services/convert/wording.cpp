@@ -24,7 +24,7 @@ std::string conversionHeadline(const ConvertedModel& converted) {
     return fmt::format("Nothing can be converted to {}: the model has no float32 {}", type,
                        converted.to == ElementType::Int8 ? "layer with weights" : "operator that can change its type");
   }
-  if (!converted.model) return fmt::format("The model could not be converted to {}, because the proof failed", type);
+  if (!converted.model) return fmt::format("The model could not be converted to {}, because a check failed", type);
   const std::string miss = converted.keepsQuality() ? "" : fmt::format(", but it misses {}", converted.quality.text());
   return fmt::format("Converted to {}{}: {} of the size, {} of the time, {}", type, miss, sizeRatioText(converted),
                      ratioText(converted.after.seconds, converted.before.seconds),

@@ -127,12 +127,8 @@ class CacheChecker {
     for (int64_t step = 2; step < 2 * last; step = step < 4 ? step + 1 : step * 2) {
       const int64_t tried = std::min(step, last);
       if (!differsAlone(tried)) continue;
-      int64_t first = tried;
-      for (int64_t agreeing = std::max<int64_t>(step / 2, 1); first - agreeing > 1;) {
-        const int64_t middle = (agreeing + first) / 2;
-        (differsAlone(middle) ? first : agreeing) = middle;
-      }
-      return first;
+      return firstFailingBetween(std::max<int64_t>(step / 2, 1), tried,
+                                 [&](int64_t each) { return differsAlone(each); });
     }
     return looksAhead_ ? std::optional<int64_t>(1) : std::nullopt;
   }
@@ -258,7 +254,11 @@ void checkCache(Worker& worker, Timeline& timeline, const Shapes& symbolic, cons
   if (timeline.steps.size() < 2 || timeline.steps[1].hasFailed) return;
   CacheChecker checker(worker, timeline, symbolic, progress);
   const std::string obstacle = whyNotComparable(*timeline.model, loop);
-  obstacle.empty() ? checker.check() : checker.skip(obstacle);
+  if (obstacle.empty()) {
+    checker.check();
+  } else {
+    checker.skip(obstacle);
+  }
 }
 
 }  // namespace onnxscope::decoding

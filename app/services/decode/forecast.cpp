@@ -12,16 +12,6 @@
 namespace onnxscope::decoding {
 namespace {
 
-// The first step from `passing` to `failing` at which `fails` holds, if it holds from there on.
-template <class Fails>
-int64_t firstFailingBetween(int64_t passing, int64_t failing, Fails fails) {
-  while (failing - passing > 1) {
-    const int64_t middle = passing + (failing - passing) / 2;
-    (fails(middle) ? failing : passing) = middle;
-  }
-  return failing;
-}
-
 // The greatest of the indices, looking back through what only repeats or reshapes them.
 std::optional<int64_t> greatestIndexIn(const Model& model, const Shapes& shapes, ValueId indices) {
   while (indices && !shapes.of(indices).elements && model.producer(indices)) {

@@ -1,5 +1,8 @@
 #pragma once
 
+#include <algorithm>
+#include <ranges>
+
 #include "app/services/decode.h"
 
 // The parts of decodeLoop(). They throw an Error when the job cannot be done.
@@ -42,6 +45,14 @@ std::optional<FirstDifference> firstCachedDifference(Worker& worker, const Timel
 
 // Runs the request's other side along the same tokens.
 void compareSides(Worker& worker, Timeline& timeline, const DecodeRequest& request, const Progress& progress);
+
+// The first step after `passing`, and up to `failing`, at which `fails` holds, if it holds from there on.
+template <class Fails>
+int64_t firstFailingBetween(int64_t passing, int64_t failing, Fails fails) {
+  const auto steps = std::views::iota(std::min(passing + 1, failing), failing);
+  const auto first = std::ranges::partition_point(steps, std::not_fn(fails));
+  return first == steps.end() ? failing : *first;
+}
 
 // The largest difference between two samples of logits, as a share of their range.
 double gapBetween(std::span<const float> expected, std::span<const float> actual);

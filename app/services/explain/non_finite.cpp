@@ -58,7 +58,11 @@ class NonFiniteSearch {
     const NodeId maker = model_.storedData(origin) ? NodeId{} : model_.producer(origin);
     const bool isMask = !statisticsAt(origin).nans && !statisticsAt(origin).positiveInfinities;
     if (!outputHasNan_ && isMask && (!maker || !overflows(maker))) return {};
-    maker ? blameNode(insideOf(maker)) : blameSource(origin);
+    if (maker) {
+      blameNode(insideOf(maker));
+    } else {
+      blameSource(origin);
+    }
     found_.details.push_back(fmt::format("the output {} holds {}", outputName_,
                                          contentText(investigation_.run.result.outputs.at(outputName_))));
     for (ValueId id = origin; id; id = next_[id]) {

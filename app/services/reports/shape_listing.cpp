@@ -7,8 +7,9 @@ std::vector<ValueId> ShapeListing::values() const {
   std::vector<bool> listed(model.valueSlots());
   const auto add = [&](std::span<const ValueId> ids) {
     for (const ValueId id : ids) {
-      if (id && !listed[id.index]) values.push_back(id);
-      if (id) listed[id.index] = true;
+      if (!id || listed[id.index]) continue;
+      values.push_back(id);
+      listed[id.index] = true;
     }
   };
   for (const GraphId id : model.allGraphs()) {
