@@ -1,8 +1,11 @@
 #include "app/canvas/finding/breadcrumb.h"
 
+#include <QComboBox>
 #include <QHBoxLayout>
 #include <QLabel>
 #include <QToolButton>
+
+#include <map>
 
 #include "app/style/text.h"
 
@@ -69,14 +72,41 @@ std::vector<Breadcrumb::Crumb> Breadcrumb::moduleCrumbs() const {
   if (!canvas.scene()) return {};
   const layout::Placement& placement = *canvas.scene()->placement;
   const layout::Rect area = canvas.visibleArea();
-  std::set<int> frames;
+  std::map<int, Crumb> byFrame;
   for (const auto& frame : placement.frameIndex.find(layout::Rect::around(area.centre()))) {
-    if (placement.horizontal ? frame.bounds.left < area.left : frame.bounds.top < area.top) frames.insert(frame.item);
+    const layout::Box& box = canvas.scene()->diagram.boxes[frame.item];
+    const bool hidesTitle = placement.horizontal ? frame.bounds.left < area.left : frame.bounds.top < area.top;
+    const bool hidesPicker = box.hasPicker() && area.united(canvas.scene()->pickerRect(frame.item)) != area;
+    if (hidesTitle || hidesPicker)
+      byFrame[frame.item] = {qs(box.title), navigator_.focusOn(frame.item), hidesPicker ? box.stack : -1,
+                             box.firstLayer};
   }
   std::vector<Crumb> crumbs;
-  for (const int frame : frames)
-    crumbs.push_back({qs(canvas.scene()->diagram.boxes[frame].title), navigator_.focusOn(frame)});
+  for (auto& [frame, crumb] : byFrame) crumbs.push_back(std::move(crumb));
   return crumbs;
+}
+
+QWidget* Breadcrumb::makeButton(const Crumb& crumb) {
+  auto* button = new QToolButton;
+  button->setText(withoutMnemonics(fontMetrics().elidedText(crumb.text, Qt::ElideMiddle, widestCrumb)));
+  button->setFocusPolicy(Qt::TabFocus);
+  connect(button, &QToolButton::clicked, this, [this, target = crumb.target] { navigator_.reveal(target); });
+  return button;
+}
+
+QWidget* Breadcrumb::makeLayerChoice(const Crumb& crumb) {
+  const layout::Structure& structure = *navigator_.canvas().scene()->structure;
+  auto* choice = new QComboBox;
+  choice->setAccessibleName("Layer");
+  choice->setFocusPolicy(Qt::TabFocus);
+  choice->setMaxVisibleItems(16);
+  for (const int layer : structure.layersOf(crumb.stack))
+    choice->addItem(
+        fontMetrics().elidedText(qs(layout::cardText(structure.modules[layer].name)), Qt::ElideMiddle, widestCrumb));
+  choice->setCurrentIndex(crumb.layer);
+  connect(choice, &QComboBox::activated, this,
+          [this, stack = crumb.stack](int layer) { navigator_.pickLayer(stack, layer); });
+  return choice;
 }
 
 void Breadcrumb::refresh() {
@@ -91,11 +121,7 @@ void Breadcrumb::refresh() {
   }
   for (const Crumb& crumb : shown_) {
     if (&crumb != &shown_.front()) layout()->addWidget(plainLabel("›", TextRole::Muted));
-    auto* button = new QToolButton;
-    button->setText(withoutMnemonics(fontMetrics().elidedText(crumb.text, Qt::ElideMiddle, widestCrumb)));
-    button->setFocusPolicy(Qt::TabFocus);
-    connect(button, &QToolButton::clicked, this, [this, target = crumb.target] { navigator_.reveal(target); });
-    layout()->addWidget(button);
+    layout()->addWidget(crumb.stack < 0 ? makeButton(crumb) : makeLayerChoice(crumb));
   }
   setVisible(!shown_.empty());
 }

@@ -5,7 +5,8 @@
 
 namespace onnxscope::canvas {
 
-// Where the view is: the subgraphs that were entered, and then the modules whose titles have scrolled away.
+// Where the view is: the subgraphs that were entered, and then the modules whose titles or pickers have
+// scrolled away.
 class Breadcrumb : public Floating {
  public:
   explicit Breadcrumb(Navigator& navigator);
@@ -14,6 +15,8 @@ class Breadcrumb : public Floating {
   struct Crumb {
     QString text;
     Focus target;
+    int stack = -1;  // Of a layer whose picker is out of view. The crumb then picks in its place.
+    int layer = 0;
 
     bool operator==(const Crumb&) const = default;
   };
@@ -21,6 +24,8 @@ class Breadcrumb : public Floating {
   std::vector<Crumb> graphCrumbs() const;
   void addAloneCrumbs();
   std::vector<Crumb> moduleCrumbs() const;
+  QWidget* makeButton(const Crumb& crumb);
+  QWidget* makeLayerChoice(const Crumb& crumb);
   void refresh();
 
   Navigator& navigator_;

@@ -20,7 +20,11 @@ Outline::Outline(Navigator& navigator) : navigator_(&navigator), model_(new Outl
     const int module = model_->memberAt(index).module;
     if (module < 0) return;
     const std::string& key = model_->structure()->modules[module].key;
-    isExpanded(index) ? void(expanded_.insert(key)) : void(expanded_.erase(key));
+    if (isExpanded(index)) {
+      expanded_.insert(key);
+    } else {
+      expanded_.erase(key);
+    }
   };
   connect(this, &QTreeView::expanded, this, remember);
   connect(this, &QTreeView::collapsed, this, remember);

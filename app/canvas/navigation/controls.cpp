@@ -112,7 +112,11 @@ void Controls::doubleClick(const layout::Hit& hit) {
 void Controls::pressRow(int box, int index) {
   const layout::Box& card = scene().diagram.boxes[box];
   const Row& row = card.rows[index];
-  row.body ? navigator_.enter(row.body, card.node) : navigator_.toggleFold(card.node, row);
+  if (row.body) {
+    navigator_.enter(row.body, card.node);
+  } else {
+    navigator_.toggleFold(card.node, row);
+  }
 }
 
 // To the other end. The arrow keys then go through the other uses.
@@ -245,7 +249,11 @@ void Controls::stepSideways(int direction) {
 void Controls::pressArrow(QPoint direction) {
   const QPoint inFlow = scene().placement->horizontal ? direction.transposed() : direction;
   if (inFlow.y() != 0) return follow(inFlow.y() < 0);
-  boxOf(scene(), navigator_.focus()) > 0 ? stepSideways(inFlow.x()) : canvas_.panBy(-direction * keyPanPixels);
+  if (boxOf(scene(), navigator_.focus()) > 0) {
+    stepSideways(inFlow.x());
+  } else {
+    canvas_.panBy(-direction * keyPanPixels);
+  }
 }
 
 bool Controls::pressKey(const QKeyEvent& key) {

@@ -175,7 +175,11 @@ void Navigator::goTo(const Place& place) {
     canvas_.setCamera(camera);
   };
   setState(place.state);
-  layout_.isRunning() ? void(whenShown_ = aim) : aim();
+  if (layout_.isRunning()) {
+    whenShown_ = aim;
+  } else {
+    aim();
+  }
 }
 
 void Navigator::toggleFold(NodeId node, const layout::Row& row) {
@@ -283,7 +287,11 @@ void Navigator::adopt(const layout::ScenePtr& scene) {
   const std::optional<Anchor> anchor = isSameGraph ? anchorNow() : std::nullopt;
   canvas_.setScene(scene);
   if (!isSameGraph || before->placement != scene->placement) {
-    anchor&& boxOf(*scene, anchor->focus) >= 0 ? keepInPlace(*anchor, *before) : frameStart();
+    if (anchor && boxOf(*scene, anchor->focus) >= 0) {
+      keepInPlace(*anchor, *before);
+    } else {
+      frameStart();
+    }
   }
   if (whenShown_) std::exchange(whenShown_, nullptr)();
   if (!before || before->structure != scene->structure) emit structureFound(scene->structure);
@@ -393,7 +401,11 @@ void Navigator::frame(const Focus& target, bool glide) {
     if (zoom == canvas_.camera().zoom && calm.contains(shown) && !isCovered) return;
     camera = {qt(rect.centre()), zoom};
   }
-  glide ? canvas_.moveCamera(*camera) : canvas_.setCamera(*camera);
+  if (glide) {
+    canvas_.moveCamera(*camera);
+  } else {
+    canvas_.setCamera(*camera);
+  }
 }
 
 void Navigator::bringIntoView(const layout::Rect& rect) {

@@ -229,7 +229,8 @@ class CardPainter {
   void paintIcons() const {
     // On the left, since the shape of the edge that arrives is written on the right.
     if (const auto badge = brush_.overlay.badges.find(index_); badge != brush_.overlay.badges.end()) {
-      const QPointF end(std::min(rect_.left() + 64, rect_.center().x() - 28), rect_.top() - 5);
+      const double aboveIcon = has(Failed) || has(Current) || has(Warned) ? iconRadius + 6 : 0;
+      const QPointF end(std::min(rect_.left() + 64, rect_.center().x() - 28), rect_.top() - 5 - aboveIcon);
       brush_.chip(end, badge->second, brush_.colours.terminal.solid, brush_.colours.terminal.title);
     }
     if (has(Failed)) {

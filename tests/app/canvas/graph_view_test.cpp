@@ -1,5 +1,6 @@
 #include <QAction>
 #include <QApplication>
+#include <QComboBox>
 #include <QLabel>
 #include <QToolButton>
 
@@ -86,6 +87,19 @@ class GraphViewTest : public QObject {
     shown.action("go.next-layer")->trigger();
     shown.settle();
     QVERIFY(shown.hasCard("/model/layers.8/mlp/Relu"));
+  }
+
+  void theBreadcrumbPicksALayerWhileThePickerIsOutOfView() {
+    ShownView shown(layeredModel(12));
+    shown.view.reveal(shown.node("/model/layers.3/mlp/Relu"));
+    shown.settle();
+    shown.canvas.setCamera({shown.canvas.camera().centre, 4});
+    const auto choices = shown.canvas.findChildren<QComboBox*>();
+    QVERIFY(!choices.empty());
+    QCOMPARE(choices.last()->currentText(), "layers.3");
+    emit choices.last()->activated(7);
+    shown.settle();
+    QVERIFY(shown.hasCard("/model/layers.7/mlp/Relu"));
   }
 
   void controlAddsToTheSelectionByClickAndByRectangle() {
