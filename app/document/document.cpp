@@ -9,9 +9,9 @@
 #include "app/document/history.h"
 #include "app/document/job_list.h"
 #include "app/document/provider_list.h"
+#include "app/document/runner.h"
 #include "app/services/modules.h"
 #include "app/services/node_loading.h"
-#include "app/services/output_checks.h"
 #include "app/services/plan_edits.h"
 #include "app/style/text.h"
 #include "core/base/guarded.h"
@@ -22,7 +22,6 @@
 #include "core/model/by_name.h"
 #include "core/model/lineage.h"
 #include "core/model/load.h"
-#include "core/model/weight_data.h"
 #include "core/passes/by_hand/reapply.h"
 
 namespace onnxscope {
@@ -30,8 +29,6 @@ namespace {
 
 const QString opening = "Opening";
 const QString checking = "Checking";
-const QString running = "Running";
-const QString checkingOutputs = "Checking the outputs";
 const QString startingRuntime = "Starting the runtime";
 
 Selection containedIn(Selection selection, const ModelPtr& model) {
@@ -48,17 +45,6 @@ std::vector<Selection> distinctParts(const std::vector<Selection>& parts) {
   return distinct;
 }
 
-struct ShownRun {
-  DiagnosedRunPtr run;
-  AnalysisPtr analysis;
-};
-
-// A run's diagnostics quote the sizes of its inputs, even if all of those were chosen for the user.
-Result<ShownRun> withQuotedSizes(const DiagnosedRunPtr& run, const Progress& progress) {
-  if (run->analysis->concrete || !hasError(run->diagnostics)) return ShownRun{run, run->analysis};
-  return reanalyseAt(*run->analysis, {}, progress).map([&](const AnalysisPtr& sized) { return ShownRun{run, sized}; });
-}
-
 }  // namespace
 
 struct Document::State {
@@ -68,6 +54,7 @@ struct Document::State {
   std::shared_ptr<Worker> worker = std::make_shared<Worker>();
   JobList jobs;
   History history{jobs};
+  Runner runner{jobs, worker};
   ProviderList providerList;
   Costs costs{document};
 
@@ -90,7 +77,6 @@ struct Document::State {
   bool analysisIsCurrent = false;
   std::vector<std::function<void(const AnalysisPtr&)>> awaitingAnalysis;
   bool runIsWaiting = false;
-  DiagnosedRunPtr lastRun;
   Diagnostics diagnostics;
   int focused = -1;
   std::set<NodeId> breakpoints;
@@ -148,7 +134,7 @@ struct Document::State {
     shownAnalysis = nullptr;
     diagnostics.clear();
     focused = -1;
-    lastRun = nullptr;
+    runner.forget();
     invalidateResults();
   }
 
@@ -182,9 +168,9 @@ struct Document::State {
 
   void invalidateResults() {
     analysisIsCurrent = false;
-    jobs.cancel(running);
-    jobs.cancel(checkingOutputs);
-    if (std::exchange(lastRun, nullptr)) emit document.runChanged();
+    const bool hadRun = runner.last() != nullptr;
+    runner.forget();
+    if (hadRun) emit document.runChanged();
     startAnalysis();
   }
 
@@ -265,59 +251,30 @@ struct Document::State {
         });
   }
 
-  void startRun(const AnalysisPtr& ready, RunOptions options) {
-    jobs.cancel(checkingOutputs);
-    jobs.start<ShownRun>(
-        running, &document,
-        [worker = worker, ready, config = config, options](const Progress& progress) {
-          return runAndDiagnose(*worker, ready, config, options, progress).and_then([&](const DiagnosedRunPtr& run) {
-            return withQuotedSizes(run, progress);
-          });
-        },
-        [this](const Result<ShownRun>& shown) {
-          if (!shown) return emit document.failed(qs(shown.error().message));
-          lastRun = shown->run;
-          document.showDiagnostics(shown->analysis, lastRun->diagnostics);
-          emit document.runChanged();
-          startOutputChecks();
-        });
+  void showRun(const AnalysisPtr& quoted) {
+    document.showDiagnostics(quoted, runner.last()->diagnostics);
+    emit document.runChanged();
   }
 
-  // In a process of its own, so that it neither holds up a step nor unloads the model that the next run needs. A model
-  // that is too large to be loaded twice shares the one process.
-  void startOutputChecks() {
-    constexpr int64_t mostBytesLoadedTwice = int64_t{1} << 30;
-    if (!lastRun || !needsOutputChecks(*lastRun)) return;
-    jobs.start<DiagnosedRunPtr>(
-        checkingOutputs, &document,
-        [shared = worker, run = lastRun](const Progress& progress) {
-          Worker own;
-          const bool isLarge = weightBytes(*run->analysis->model) > mostBytesLoadedTwice;
-          return checkOutputs(isLarge ? *shared : own, run, progress);
-        },
-        [this](const Result<DiagnosedRunPtr>& checked) {
-          if (!checked) return;
-          const size_t known = lastRun->diagnostics.size();
-          lastRun = *checked;
-          const auto& check = lastRun->optimizerCheck;
-          if (lastRun->diagnostics.size() != known || (check && check->outcome == OptimizerCheck::Outcome::Fault)) {
-            document.showDiagnostics(lastRun->analysis, lastRun->diagnostics);
-            // It arrives unasked, so even a warning opens its callout.
-            const auto fault = std::ranges::find_if(diagnostics, [](const Diagnostic& found) {
-              return found.code == codes::optimizerFault || found.code == codes::swallowedOverflow ||
-                     found.code == codes::constantOutput;
-            });
-            if (focused < 0 && fault != diagnostics.end())
-              document.focusDiagnostic(static_cast<int>(fault - diagnostics.begin()));
-          }
-          emit document.runChecked();
-        });
+  // It arrives unasked, so even a warning opens its callout.
+  void showHiddenFault() {
+    document.showDiagnostics(runner.last()->analysis, runner.last()->diagnostics);
+    const auto fault = std::ranges::find_if(diagnostics, [](const Diagnostic& found) {
+      return found.code == codes::optimizerFault || found.code == codes::swallowedOverflow ||
+             found.code == codes::constantOutput;
+    });
+    if (focused < 0 && fault != diagnostics.end())
+      document.focusDiagnostic(static_cast<int>(fault - diagnostics.begin()));
   }
 };
 
 Document::Document(QObject* parent) : QObject(parent), state_(std::make_unique<State>(*this)) {
   connect(&state_->history, &History::moved, this, [this](const Snapshot& previous) { state_->followEdit(previous); });
   connect(&state_->history, &History::failed, this, &Document::failed);
+  connect(&state_->runner, &Runner::ran, this, [this](const AnalysisPtr& quoted) { state_->showRun(quoted); });
+  connect(&state_->runner, &Runner::foundHiddenFault, this, [this] { state_->showHiddenFault(); });
+  connect(&state_->runner, &Runner::checked, this, &Document::runChecked);
+  connect(&state_->runner, &Runner::failed, this, &Document::failed);
   connect(&state_->jobs, &JobList::changed, this, [this] { state_->serveAwaiting(); }, Qt::QueuedConnection);
 }
 
@@ -338,8 +295,8 @@ const ProviderConfig& Document::providerConfig() const { return state_->config; 
 Costs& Document::costs() { return state_->costs; }
 ProviderList& Document::providerList() { return state_->providerList; }
 AnalysisPtr Document::analysis() const { return state_->shownAnalysis; }
-bool Document::isRunning() const { return state_->runIsWaiting || state_->jobs.isRunning(running); }
-DiagnosedRunPtr Document::lastRun() const { return state_->lastRun; }
+bool Document::isRunning() const { return state_->runIsWaiting || state_->runner.isRunning(); }
+DiagnosedRunPtr Document::lastRun() const { return state_->runner.last(); }
 const Diagnostics& Document::diagnostics() const { return state_->diagnostics; }
 int Document::focusedDiagnostic() const { return state_->focused; }
 const std::set<NodeId>& Document::breakpoints() const { return state_->breakpoints; }
@@ -441,15 +398,14 @@ bool Document::restoreFeedPlan(FeedPlan plan) {
 
 void Document::makeRunsWaitFor(const QString& job) { state_->awaitedJobs.insert(job); }
 
-void Document::feed(const QString& job, const std::string& origin, std::function<Result<NamedData>()> make) {
+void Document::feed(const QString& job, const std::string& origin,
+                    std::function<Result<NamedData>(const Progress&)> make) {
   state_->feedJobs.insert(job);
-  state_->jobs.start<NamedData>(
-      job, this, [make = std::move(make)](const Progress&) { return make(); },
-      [this, origin](Result<NamedData> feeds) {
-        if (!feeds) return emit failed(qs(feeds.error().message));
-        FeedPlan plan = withoutUnknownFeeds(state_->plan, *model());
-        state_->usePlan(withFeeds(std::move(plan), *model(), *symbolicShapes(), std::move(*feeds), origin));
-      });
+  state_->jobs.start<NamedData>(job, this, std::move(make), [this, origin](Result<NamedData> feeds) {
+    if (!feeds) return emit failed(qs(feeds.error().message));
+    FeedPlan plan = withoutUnknownFeeds(state_->plan, *model());
+    state_->usePlan(withFeeds(std::move(plan), *model(), *symbolicShapes(), std::move(*feeds), origin));
+  });
 }
 
 // Each file and input has a job of its own, so that several at once are all read.
@@ -457,13 +413,17 @@ void Document::loadFeeds(const QString& feedPath, ValueId input) {
   const std::string file = feedPath.toStdString();
   const FeedNotice notice = [this](const std::string& text) { emit noticed(qs(printable(text))); };
   if (!input)
-    return feed("Reading " + feedPath, file,
-                [model = model(), file, notice] { return readFeeds(*model, file, notice, OtherNames::Keep); });
+    return feed("Reading " + feedPath, file, [model = model(), file, notice](const Progress&) {
+      return readFeeds(*model, file, notice, OtherNames::Keep);
+    });
   if (!model()->contains(input)) return emit failed("That input is no longer in the model.");
   const std::string name = model()->value(input).name;
-  feed("Reading " + qs(printable(name)) + " from " + feedPath, file, [model = model(), file, input, name, notice] {
-    return readFeed(*model, input, file, notice).map([&](Datum datum) { return NamedData{{name, std::move(datum)}}; });
-  });
+  feed("Reading " + qs(printable(name)) + " from " + feedPath, file,
+       [model = model(), file, input, name, notice](const Progress&) {
+         return readFeed(*model, input, file, notice).map([&](Datum datum) {
+           return NamedData{{name, std::move(datum)}};
+         });
+       });
 }
 
 void Document::setProviderConfig(ProviderConfig config) {
@@ -492,7 +452,7 @@ void Document::run(RunOptions options) {
   if (!model() || std::exchange(state_->runIsWaiting, true)) return;
   whenAnalysed(this, [this, options](const AnalysisPtr& ready) {
     state_->runIsWaiting = false;
-    state_->startRun(ready, options);
+    state_->runner.start(ready, state_->config, options);
   });
 }
 

@@ -71,7 +71,7 @@ class Document : public QObject {
   // Runs wait while a job of this name is under way.
   void makeRunsWaitFor(const QString& job);
   // Feeds what `make` gives, by input name. It is a job of that name, which a run waits for.
-  void feed(const QString& job, const std::string& origin, std::function<Result<NamedData>()> make);
+  void feed(const QString& job, const std::string& origin, std::function<Result<NamedData>(const Progress&)> make);
   // Feeds what the file holds, to one input or by name.
   void loadFeeds(const QString& feedPath, ValueId input = {});
 

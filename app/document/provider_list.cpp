@@ -10,6 +10,16 @@ const std::vector<ProviderInfo>& ProviderList::entries() const {
   return entries_.empty() ? knownProviders() : entries_;
 }
 
+std::vector<ProviderList::Choice> ProviderList::choices() const {
+  std::vector<Choice> choices;
+  for (const ProviderInfo& info : entries()) {
+    choices.push_back({info.traits.name, info.provider});
+    for (const std::string& device : info.devices)
+      choices.push_back({info.traits.name + ": " + device, info.provider + ':' + device});
+  }
+  return choices;
+}
+
 // In a worker of its own, so that it delays no run.
 void ProviderList::request(const ProviderConfig& config) {
   const std::vector<std::string> sources{config.runtimeLibrary, config.providerLibrary, namedPython()};

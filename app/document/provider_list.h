@@ -12,6 +12,12 @@ class ProviderList : public QObject {
  public:
   // Only their names, until `changed`.
   const std::vector<ProviderInfo>& entries() const;
+  struct Choice {
+    std::string title;  // "OpenVINO: GPU".
+    std::string spec;   // "openvino:GPU".
+  };
+  // Each provider, followed by its devices.
+  std::vector<Choice> choices() const;
   // Does nothing if it has been asked already for these libraries and this Python.
   void request(const ProviderConfig& config);
 

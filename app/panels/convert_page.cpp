@@ -1,27 +1,10 @@
 #include "app/panels/convert_page.h"
 
-#include "app/document/document.h"
+#include "app/panels/proof_rows.h"
 #include "app/style/text.h"
 #include "core/base/text.h"
 
 namespace onnxscope {
-
-ConvertPage::ConvertPage(Document& document, Trigger trigger)
-    : FindingPage(document, "Conversion"), trigger_(std::move(trigger)) {
-  connect(&document, &Document::modelChanged, this, &PageView::refresh);
-  for (const auto signal : {&Document::opened, &Document::reloaded})
-    connect(&document, signal, this, [this] { setResult(nullptr, {}); });
-}
-
-void ConvertPage::setResult(ModelPtr original, ConvertedModel result) {
-  original_ = std::move(original);
-  result_ = std::move(result);
-  refresh();
-}
-
-QString ConvertPage::actionLink(const QString& text, const QString& id) {
-  return link(text, [this, id] { trigger_(id); });
-}
 
 QString ConvertPage::outcome() {
   const char* status = result_.keepsQuality() ? "ok" : result_.model || result_.steps.empty() ? "warning" : "error";

@@ -11,7 +11,6 @@
 #include "app/panels/page_text.h"
 #include "app/services/profile.h"
 #include "app/services/reports/shape_listing.h"
-#include "app/style/actions.h"
 #include "app/style/text.h"
 #include "app/style/theme.h"
 #include "core/base/text.h"
@@ -212,14 +211,8 @@ QString DetailsPage::boundaryPorts(const QString& title, const std::vector<Value
 }
 
 QString DetailsPage::commandLinks() {
-  QStringList links;
-  for (const auto& [id, text] : {std::pair("view.show-alone", "Show alone"), std::pair("edit.extract", "Extract…"),
-                                 std::pair("run.show-values", "Values")}) {
-    QAction* action = findAction(*window(), id);
-    const bool needsModule = id == std::string_view("view.show-alone");
-    if (action != nullptr && (!needsModule || !document_.selected().singleModule().empty()))
-      links << link(text, [action] { action->trigger(); });
-  }
+  QStringList links{actionLink("Extract…", "edit.extract"), actionLink("Values", "run.show-values")};
+  if (!document_.selected().singleModule().empty()) links.prepend(actionLink("Show alone", "view.show-alone"));
   return page::paragraph(links.join(page::muted(" · ")));
 }
 
@@ -247,9 +240,8 @@ QString DetailsPage::costSection(std::span<const NodeId> nodes) {
     rows += page::row("Time", withShare(durationText(seconds), seconds, profile->kernelSeconds));
   } else if (profile && nodes.size() == 1 && profile->fusedInto.contains(nodes.front())) {
     rows += page::row("Time", "fused into " + nodeLink(profile->fusedInto.at(nodes.front())));
-  } else if (QAction* start = findAction(*window(), "tools.profile");
-             !profile && nodes.size() > 1 && start != nullptr) {
-    rows += page::row("Time", link("Profile a run", [start] { start->trigger(); }));
+  } else if (!profile && nodes.size() > 1) {
+    rows += page::row("Time", actionLink("Profile a run", "tools.profile"));
   }
   return rows.isEmpty() ? rows : page::section("Cost") + page::table(rows);
 }

@@ -134,7 +134,7 @@ QString ModelPage::costSection() {
   std::vector<std::string> remarks = caveatsOf(*cost);
   const std::string sizes = currentSizesText(*cost, true);
   if (!sizes.empty()) remarks.insert(remarks.begin(), "With " + sizes + ".");
-  QStringList links{link("Show on the graph", [this] { emit costRequested(); })};
+  QStringList links{actionLink("Show on the graph", "tools.cost")};
   if (!sizes.empty()) {
     links << link(showsFormulas_ ? "Hide formulas" : "Formulas", [this] {
       showsFormulas_ = !showsFormulas_;
@@ -159,5 +159,3 @@ QString ModelPage::originSections(const Model& model) {
 }
 
 }  // namespace onnxscope
-
-#include "moc_model_page.cpp"

@@ -9,13 +9,8 @@ class Document;
 
 // The model at a glance: its size, cost, origin and operators. It is written only while it is on show.
 class ModelPage : public PageView {
-  Q_OBJECT
-
  public:
   explicit ModelPage(Document& document, QWidget* parent = nullptr);
-
- signals:
-  void costRequested();
 
  protected:
   QString write() override;

@@ -9,12 +9,15 @@
 namespace onnxscope {
 namespace {
 
+// The schemas of ai.onnx.ml break their lines with a tag.
+QString schemaText(const std::string& doc) { return qs(doc).replace("<br>", " ").trimmed(); }
+
 // The body of Qt's own rendering, without the fonts and colours that would override the page's.
 QString fromMarkdown(const std::string& markdown) {
   static const QRegularExpression ownStyles(R"((font-family|font-size|color):[^;"]*;|</?a\b[^>]*>)");
   QTextDocument document;
-  document.setMarkdown(qs(markdown).trimmed(), QTextDocument::MarkdownFeatures(QTextDocument::MarkdownDialectGitHub) |
-                                                   QTextDocument::MarkdownNoHTML);
+  document.setMarkdown(schemaText(markdown), QTextDocument::MarkdownFeatures(QTextDocument::MarkdownDialectGitHub) |
+                                                 QTextDocument::MarkdownNoHTML);
   const QString page = document.toHtml();
   return page.section("<body", 1).section('>', 1).section("</body>", 0, 0).remove(ownStyles);
 }
@@ -23,7 +26,8 @@ template <class Entry>
 QString entries(const QString& title, const std::vector<Entry>& list) {
   if (list.empty()) return {};
   QString text = "<p class='muted' style='margin-top: 10px'>" + title + "</p>";
-  for (const Entry& entry : list) text += "<p><b>" + html(entry.name) + "</b>&nbsp; " + html(entry.doc) + "</p>";
+  for (const Entry& entry : list)
+    text += "<p><b>" + html(entry.name) + "</b>&nbsp; " + schemaText(entry.doc).toHtmlEscaped() + "</p>";
   return text;
 }
 

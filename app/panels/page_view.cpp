@@ -10,6 +10,7 @@
 
 #include "app/panels/diagnostic_look.h"
 #include "app/panels/page_text.h"
+#include "app/style/actions.h"
 #include "app/style/theme.h"
 
 namespace onnxscope {
@@ -56,13 +57,23 @@ QString PageView::link(const QString& content, std::function<void()> action) {
   return QString("<a href='action:%1'>").arg(actions_.size() - 1) + content + "</a>";
 }
 
+QString PageView::actionLink(const QString& content, const QString& id) {
+  return link(content, [this, id] {
+    if (QAction* action = findAction(*window(), id)) action->trigger();
+  });
+}
+
 QString PageView::folded(const QString& key, std::string_view text) {
   constexpr size_t longestWhole = 120;
   constexpr int startLength = 70;
   constexpr size_t longestShown = 20'000;
   if (text.size() <= longestWhole && std::ranges::count(text, '\n') < 3) return html(text);
   const auto toggle = [this, key] {
-    if (unfolded_.erase(key) == 0) unfolded_.insert(key);
+    if (unfolded_.contains(key)) {
+      unfolded_.erase(key);
+    } else {
+      unfolded_.insert(key);
+    }
     refresh();
   };
   if (!unfolded_.contains(key)) {

@@ -18,6 +18,8 @@ class PageView : public QTextBrowser {
   void refresh();
   // `content` is rich text.
   QString link(const QString& content, std::function<void()> action);
+  // Triggers the window's action of that id.
+  QString actionLink(const QString& content, const QString& id);
   // A long text shows only its start, and a link to the rest. `key` tells it from the page's other texts.
   QString folded(const QString& key, std::string_view text);
   void foldAll() { unfolded_.clear(); }

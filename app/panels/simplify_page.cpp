@@ -1,6 +1,6 @@
 #include "app/panels/simplify_page.h"
 
-#include "app/document/document.h"
+#include "app/panels/proof_rows.h"
 #include "app/style/text.h"
 
 namespace onnxscope {
@@ -12,30 +12,13 @@ QString column(const QString& title, const QString& content) {
 
 }  // namespace
 
-SimplifyPage::SimplifyPage(Document& document, Trigger trigger)
-    : FindingPage(document, "Simplification"), trigger_(std::move(trigger)) {
-  connect(&document, &Document::modelChanged, this, &PageView::refresh);
-  for (const auto signal : {&Document::opened, &Document::reloaded})
-    connect(&document, signal, this, [this] { setResult(nullptr, {}); });
-}
-
-void SimplifyPage::setResult(ModelPtr original, ProvenSimplification result) {
-  original_ = std::move(original);
-  result_ = std::move(result);
-  refresh();
-}
-
-QString SimplifyPage::actionLink(const QString& text, const QString& id) {
-  return link(text, [this, id] { trigger_(id); });
-}
-
 QString SimplifyPage::outcome() {
   const Simplification& simplified = result_.simplification;
   if (simplified.steps.empty()) return headline("ok", "There is nothing to simplify");
-  if (!result_.proof.holds()) return headline("error", "The model was left as it is, because the proof failed");
+  if (!result_.proof.holds()) return headline("error", "The model was left as it is, because a check failed");
   return headline("ok", savingsText(*original_, *simplified.model)) +
-         linkRow({actionLink("Show all edits on the graph", "file.compare-with-original"),
-                  actionLink("Undo", "edit.undo"), actionLink("Export…", "file.export")});
+         linkRow({actionLink("Show all edits on the graph", "tools.diff-original"), actionLink("Undo", "edit.undo"),
+                  actionLink("Export…", "file.export")});
 }
 
 QString SimplifyPage::changes() {
@@ -60,7 +43,7 @@ QString SimplifyPage::write() {
   }
   return outcome() + "<table width='100%' style='margin-top: 8px'><tr>" +
          column(result_.proof.holds() ? "Changes" : "Changes that were tried", changes()) +
-         column("Proof", proofRows(result_.proof)) + "</tr></table>";
+         column("Checks", proofRows(result_.proof)) + "</tr></table>";
 }
 
 }  // namespace onnxscope

@@ -6,7 +6,6 @@
 #include "app/document/document.h"
 #include "app/panels/details_page.h"
 #include "app/panels/model_page.h"
-#include "app/style/actions.h"
 
 namespace onnxscope {
 
@@ -19,14 +18,10 @@ QTabWidget* makeInspector(Document& document, GraphView& graphView) {
       details, &DetailsPage::trailChanged, &graphView,
       [layer = graphView.addMarkLayer()](std::set<ValueId> trail) { layer.show({.trail = std::move(trail)}); });
 
-  auto* summary = new ModelPage(document);
-  QObject::connect(summary, &ModelPage::costRequested, summary,
-                   [summary] { findAction(*summary->window(), "tools.cost")->trigger(); });
-
   auto* tabs = new QTabWidget;
   tabs->setAccessibleName("Inspector");
   tabs->addTab(details, "Selection");
-  tabs->addTab(summary, "Model");
+  tabs->addTab(new ModelPage(document), "Model");
   QObject::connect(&document, &Document::selectionChanged, tabs,
                    [&document, tabs] { tabs->setCurrentIndex(document.selected().empty() ? 1 : 0); });
   return tabs;

@@ -33,8 +33,11 @@ enum Page { Blank, Start, Work };
 
 void addActions(QMenu* menu, const QList<QAction*>& actions) {
   for (QAction* action : actions) {
-    if (action != nullptr) menu->addAction(action);
-    if (action == nullptr) menu->addSeparator();
+    if (action != nullptr) {
+      menu->addAction(action);
+    } else {
+      menu->addSeparator();
+    }
   }
 }
 
@@ -124,7 +127,6 @@ void MainWindow::buildPages(bool remembers) {
 void MainWindow::addFeatures() {
   addFeeding(*this);
   addSamples(*this);
-  addDiffing(*this);
   menu(Menu::File)->addSeparator();
   addExporting(*this);
   menu(Menu::File)->addAction(graphView_->exportImageAction());
@@ -151,6 +153,8 @@ void MainWindow::addFeatures() {
   addRunning(*this);
   addStepping(*this);
   addInvestigating(*this);
+  addDiffing(*this);
+  addPythonChoice(*this);
   addDecoding(*this);
   addLog(*this);
   addHelp(*this);

@@ -186,7 +186,11 @@ bool Opener::eventFilter(QObject*, QEvent* event) {
     if (areSamples(workbench_.document(), paths)) return feedSamples(workbench_.document(), paths, workbench_.window());
     for (const QString& path : paths) feedFromFile(workbench_.document(), path, {}, workbench_.window());
   };
-  model < 0 ? feed() : open(modelPath, feed);
+  if (model < 0) {
+    feed();
+  } else {
+    open(modelPath, feed);
+  }
   return true;
 }
 

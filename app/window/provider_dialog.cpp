@@ -12,6 +12,7 @@
 #include "app/style/theme.h"
 #include "app/widgets/form_dialog.h"
 #include "app/widgets/path_field.h"
+#include "app/window/storage/preferences.h"
 #include "core/base/text.h"
 #include "core/platform/python.h"
 #include "providers/api/capabilities.h"
@@ -132,5 +133,24 @@ class ProviderDialog : public FormDialog {
 }  // namespace
 
 void askForProviderSettings(Document& document, QWidget* parent) { (new ProviderDialog(document, parent))->open(); }
+
+void askForPython(Document& document, QWidget* parent) {
+  auto* dialog = new FormDialog(parent, "Python", "Choose the Python that has your packages", "Use It");
+  auto* field = new PathField("Python", PathField::Purpose::Open, QDir::homePath(), "All files (*)");
+  field->line()->setText(qs(chosenPython()));
+  field->line()->setPlaceholderText("ONNXSCOPE_PYTHON, or else python3");
+  dialog->addRow("Python", field);
+  dialog->addHint(
+      "Models run on its ONNX Runtime, and its plugins and other runtimes become providers. Text needs "
+      "its package tokenizers, and the features of sound need transformers.");
+  QObject::connect(dialog, &QDialog::accepted, field, [field, &document] {
+    const QString typed = field->line()->text().trimmed();
+    const QString python = typed.contains('/') ? field->path() : typed;
+    choosePython(python.toStdString());
+    preferences::setPython(python);
+    document.reloadProvider();
+  });
+  dialog->open();
+}
 
 }  // namespace onnxscope

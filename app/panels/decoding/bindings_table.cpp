@@ -34,7 +34,11 @@ class BindingsTable::Delegate : public QStyledItemDelegate {
     box->setCurrentText(qs(printable(current)));
     const std::string name = input ? model.value(input).name : "";
     connect(box, &QComboBox::activated, &table_, [this, choices, name](int chosen) {
-      name.empty() ? table_.corrected_(choices.at(chosen), "logits") : table_.corrected_(name, choices.at(chosen));
+      if (name.empty()) {
+        table_.corrected_(choices.at(chosen), "logits");
+      } else {
+        table_.corrected_(name, choices.at(chosen));
+      }
     });
     return box;
   }

@@ -112,10 +112,8 @@ void DecodeDialog::addStartFields(const DecodeChoices& initial) {
 
 void DecodeDialog::addComparisonFields(Document& document, const DecodeChoices& initial) {
   against_ = addChoice("Compare with", {"Nothing", anotherModel});
-  for (const ProviderInfo& info : document.providerList().entries()) {
-    if (info.provider != base_.config.spec()) against_->addItem(qs(info.traits.name), qs(info.provider));
-    for (const std::string& device : info.devices)
-      against_->addItem(qs(info.traits.name + ": " + device), qs(info.provider + ':' + device));
+  for (const auto& [title, spec] : document.providerList().choices()) {
+    if (spec != base_.config.spec()) against_->addItem(qs(title), qs(spec));
   }
   if (!initial.otherProvider.empty())
     against_->setCurrentIndex(std::max(against_->findData(qs(initial.otherProvider)), 0));

@@ -121,8 +121,9 @@ void TimelinePanel::setTimeline(TimelinePtr timeline, const QString& status) {
   timeline_ = std::move(timeline);
   status_ = status;
   showBatchRow(batchRow_);
-  if (timeline_ && chosenStep() == 0)
-    timeline_->ending == Timeline::Ending::NotYet ? table_->scrollToBottom() : table_->scrollToTop();
+  if (!timeline_ || chosenStep() > 0) return;
+  if (timeline_->ending == Timeline::Ending::NotYet) return table_->scrollToBottom();
+  table_->scrollToTop();
 }
 
 void TimelinePanel::showBatchRow(size_t row) {

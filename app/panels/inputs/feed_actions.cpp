@@ -33,11 +33,12 @@ QString imagePatterns() { return "*." + imageSuffixes().join(" *."); }
 // edited or reloaded meanwhile.
 void feedWhenMade(Document& document, const std::string& name, const std::string& origin,
                   std::function<Result<Tensor>()> make) {
-  document.feed("Feeding " + qs(printable(name)), origin, [name, make = std::move(make)]() -> Result<NamedData> {
-    Result<Tensor> tensor = make();
-    if (!tensor) return fail("{} was not fed: {}", name, tensor.error().message);
-    return NamedData{{name, std::move(*tensor)}};
-  });
+  document.feed("Feeding " + qs(printable(name)), origin,
+                [name, make = std::move(make)](const Progress&) -> Result<NamedData> {
+                  Result<Tensor> tensor = make();
+                  if (!tensor) return fail("{} was not fed: {}", name, tensor.error().message);
+                  return NamedData{{name, std::move(*tensor)}};
+                });
 }
 
 void feedFromImage(Document& document, const QString& path, ValueId input, QWidget* parent) {
@@ -233,7 +234,8 @@ void feedFromFile(Document& document, const QString& path, ValueId input, QWidge
   if (!document.model())
     return emit document.failed("Open a model first, and then feed it " + QFileInfo(path).fileName() + ".");
   if (isSoundFile(path.toStdString())) return feedFromSound(document, path, input);
-  isImageFile(path.toStdString()) ? feedFromImage(document, path, input, parent) : document.loadFeeds(path, input);
+  if (isImageFile(path.toStdString())) return feedFromImage(document, path, input, parent);
+  document.loadFeeds(path, input);
 }
 
 void feedFromChosenFile(Document& document, ValueId input, QWidget* parent) {

@@ -47,12 +47,8 @@ CompareDialog::CompareDialog(Document& document, QWidget* parent, Chosen chosen)
 
 // One that is missing says why when it is tried.
 void CompareDialog::addProviders() {
-  const auto add = [this](const std::string& text, const std::string& spec) {
-    if (provider_->findData(qs(spec)) < 0) provider_->addItem(qs(text), qs(spec));
-  };
-  for (const ProviderInfo& info : document_.providerList().entries()) {
-    add(info.traits.name, info.provider);
-    for (const std::string& device : info.devices) add(info.traits.name + ": " + device, info.provider + ':' + device);
+  for (const auto& [title, spec] : document_.providerList().choices()) {
+    if (provider_->findData(qs(spec)) < 0) provider_->addItem(qs(title), qs(spec));
   }
 }
 

@@ -154,7 +154,8 @@ class ComparisonView : public QSplitter {
     auto* plot = new Plot;
     plot->setAccessibleName("Error along the graph");
     plot->setLogarithmic(true);
-    plot->setAxisTitles("Nodes, in the order in which they ran", "Relative error");
+    const QString points = comparison_->modules ? "Outputs of modules" : "Nodes";
+    plot->setAxisTitles(points + ", in the order in which they ran", "Relative error");
     const auto rowOf = [x = total.x](int point) { return static_cast<int>(x[point]) - 1; };
     plot->setLines({total, own, limit}, [&nodes, rowOf, this](int point) {
       const NodeDifference& node = nodes[rowOf(point)];

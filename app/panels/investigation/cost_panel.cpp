@@ -25,13 +25,6 @@ constexpr int multiplyAddsMeasure = 1;
 CostPanel::CostPanel(Document& document, MarkLayer layer) : document_(document), layer_(std::move(layer)) {
   setAccessibleName("Cost");
   paintAsSurface(this);
-  connect(&document.costs(), &Costs::costChanged, this, [this] {
-    if (table_ != nullptr && !isHidden()) refresh();
-  });
-}
-
-// On first use, to keep it out of the time that a model takes to open.
-void CostPanel::build() {
   measure_ = new QComboBox;
   measure_->setAccessibleName("Figure on the graph");
   for (const Measure& measure : measures) measure_->addItem(measure.title);
@@ -54,6 +47,9 @@ void CostPanel::build() {
   layout->setSpacing(0);
   layout->addLayout(bar);
   layout->addWidget(table_, 1);
+  connect(&document.costs(), &Costs::costChanged, this, [this] {
+    if (!isHidden()) refresh();
+  });
   connect(grouping_, &QComboBox::currentIndexChanged, this, &CostPanel::showRows);
   connect(measure_, &QComboBox::currentIndexChanged, this, [this] {
     showRows();
@@ -61,10 +57,7 @@ void CostPanel::build() {
   });
 }
 
-void CostPanel::showEvent(QShowEvent*) {
-  if (table_ == nullptr) build();
-  refresh();
-}
+void CostPanel::showEvent(QShowEvent*) { refresh(); }
 
 // The graph stays coloured when all the panels are put away to make room for it.
 void CostPanel::hideEvent(QHideEvent*) {

@@ -26,7 +26,6 @@ class CostPanel : public QWidget {
   void hideEvent(QHideEvent* event) override;
 
  private:
-  void build();
   void refresh();
   void showRows();
   void showHeat();

@@ -15,7 +15,6 @@
 #include "app/panels/investigation/node_table.h"
 #include "app/panels/investigation/value_pair_dialog.h"
 #include "app/services/keep_in_float.h"
-#include "app/style/actions.h"
 #include "app/style/controls.h"
 #include "app/style/text.h"
 #include "app/widgets/plot.h"
@@ -71,7 +70,7 @@ class AccuracyPage : public FindingPage {
   QStringList links() {
     QStringList links;
     if (comparison_->model == subject().model() && !comparison_->culprits->ranked.empty())
-      links << link("Restore accuracy…", [this] { findAction(*window(), "edit.restore-accuracy")->trigger(); });
+      links << actionLink("Restore accuracy…", "edit.restore-accuracy");
     if (comparison_->samples.size() > 1)
       links << link("Feed the worst sample",
                     [this] { SampleSet::of(subject()).select(comparison_->accuracy->worstSample()); });

@@ -7,7 +7,6 @@
 #include "app/document/document.h"
 #include "app/document/job_list.h"
 #include "app/panels/investigation/new_window.h"
-#include "app/services/proof.h"
 #include "app/style/text.h"
 #include "app/widgets/file_prompt.h"
 #include "core/base/text.h"
@@ -24,18 +23,6 @@ QString FindingPage::paragraph(const std::string& text) { return "<p>" + html(pr
 
 QString FindingPage::linkRow(const QStringList& links) {
   return "<p style='margin: 4px 0 8px 0'>" + links.join(" &nbsp; &nbsp; ") + "</p>";
-}
-
-QString FindingPage::proofRows(const Proof& proof) {
-  QString rows;
-  for (const ProofStep& step : proof.steps) {
-    const bool isSkipped = step.outcome == ProofStep::Outcome::Skipped;
-    const QString status = step.outcome == ProofStep::Outcome::Passed ? "ok" : isSkipped ? "open" : "error";
-    const QString detail = step.detail.empty() ? "" : "<br>" + styled("muted", html(step.detail));
-    rows += "<tr><td>" + statusImage(status) + "</td><td width='100%'>" + (isSkipped ? "Not checked: " : "") +
-            html(step.title) + detail + "</td></tr>";
-  }
-  return "<table>" + rows + "</table>";
 }
 
 QString FindingPage::nodeLink(const QString& text, NodeId node) {
@@ -59,7 +46,8 @@ void FindingPage::saveTo(const QString& path, const Saver& save) {
       "Saving " + QFileInfo(path).fileName(), document,
       [save, path](const Progress& progress) { return save(path.toStdString(), progress); },
       [document, path](const Result<>& saved) {
-        saved ? emit document->noticed("Saved " + path) : emit document->failed(qs(saved.error().message));
+        if (!saved) return emit document->failed(qs(saved.error().message));
+        emit document->noticed("Saved " + path);
       });
 }
 

@@ -9,9 +9,8 @@
 namespace onnxscope {
 
 class Document;
-struct Proof;
 
-// What the pages of a comparison, a blame and a reduction have in common. Functions that give a QString give rich text.
+// What the pages that report on a long job have in common. Functions that give a QString give rich text.
 class FindingPage : public PageView {
  public:
   FindingPage(Document& document, const QString& name);
@@ -25,7 +24,6 @@ class FindingPage : public PageView {
   static QString headline(const QString& status, const std::string& text);
   static QString paragraph(const std::string& text);
   static QString linkRow(const QStringList& links);
-  static QString proofRows(const Proof& proof);
   QString nodeLink(const QString& text, NodeId node);
   QString copyLink(const QString& text, const std::string& copied);
   // Suggests the open model's name with `suffix` added.

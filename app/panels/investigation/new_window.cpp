@@ -38,7 +38,8 @@ void openInNewWindow(Document& document, const QString& fileName, ModelPtr model
         });
       },
       [&document, folder, arguments](const Result<>& saved) {
-        saved ? startWindow(arguments, *folder) : emit document.failed(qs(saved.error().message));
+        if (!saved) return emit document.failed(qs(saved.error().message));
+        startWindow(arguments, *folder);
       });
 }
 

@@ -119,7 +119,7 @@ NodeTable::NodeTable(Document& document, const QString& name) : document_(docume
   setTextElideMode(Qt::ElideMiddle);
   header()->setStretchLastSection(false);
   // Room for the sort arrow beside a title that is aligned right.
-  setStyleSheet("QHeaderView::section { padding-right: 14px; } QTreeView::item { padding-right: 10px; }");
+  setStyleSheet("QHeaderView::section { padding-right: 16px; } QTreeView::item { padding-right: 12px; }");
   connect(selectionModel(), &QItemSelectionModel::currentRowChanged, this, [this] {
     const int row = currentRow();
     if (isFollowing_ || row < 0) return;

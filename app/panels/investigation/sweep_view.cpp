@@ -67,9 +67,7 @@ SweepView::SweepView(Document& document, AnalysisPtr analysis)
           [this] { start_->setText(document_.jobs().isRunning(sweeping) ? "Cancel" : "Sweep"); });
 }
 
-SweepView::~SweepView() {
-  if (document_.jobs().isRunning(sweeping)) document_.jobs().cancel(sweeping);
-}
+SweepView::~SweepView() { document_.jobs().cancel(sweeping); }
 
 bool SweepView::hasSymbols(const Analysis& analysis) {
   return std::ranges::any_of(analysis.symbolic->symbols(), [](const Symbol& symbol) { return !symbol.axes.empty(); });
@@ -104,7 +102,8 @@ void SweepView::startOrCancel() {
         return sweep(*worker, *analysis, config, symbol, sizes, 0, progress);
       },
       [this](const Result<Sweep>& result) {
-        result ? showSweep(*result) : showNote(qs(printable(result.error().message)));
+        if (!result) return showNote(qs(printable(result.error().message)));
+        showSweep(*result);
       });
 }
 

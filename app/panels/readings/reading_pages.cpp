@@ -137,7 +137,13 @@ QWidget* pageOf(QWidget* content, ControlRows rows) {
   for (const auto& controls : rows) {
     auto* row = new QHBoxLayout;
     row->setSpacing(6);
-    for (QWidget* control : controls) control != nullptr ? row->addWidget(control) : row->addStretch();
+    for (QWidget* control : controls) {
+      if (control != nullptr) {
+        row->addWidget(control);
+      } else {
+        row->addStretch();
+      }
+    }
     column->addLayout(row);
   }
   return page;
@@ -162,7 +168,8 @@ QPushButton* saveButton(Document& document, const QString& text, const QString& 
                    QFileInfo(document.path()).dir().filePath("output." + suffix),
                    [&document, write](const QString& path) {
                      const Result<> saved = write(path.toStdString());
-                     saved ? emit document.noticed("Saved " + path) : emit document.failed(qs(saved.error().message));
+                     if (!saved) return emit document.failed(qs(saved.error().message));
+                     emit document.noticed("Saved " + path);
                    });
   });
   return button;
@@ -282,7 +289,8 @@ QWidget* makeReadingPage(Document& document, const Subject& subject, readings::V
   if (view == readings::View::Sound) return soundPage(document, subject);
   QPushButton* labels = linkButton("Labels…", std::move(chooseLabels));
   if (view == readings::View::Classes) return classesPage(subject, labels);
-  return (view == readings::View::Boxes ? boxesPage : maskPage)(document, subject, labels);
+  if (view == readings::View::Boxes) return boxesPage(document, subject, labels);
+  return maskPage(document, subject, labels);
 }
 
 }  // namespace onnxscope

@@ -88,7 +88,7 @@ ExportDialog::ExportDialog(Document& document, QWidget* parent)
   connect(stopOrRetry_, &QPushButton::clicked, this, [this] {
     if (phase_ != Phase::Proving) return prepare();
     document_.jobs().cancel(exportJob);
-    setPhase(Phase::Unproven, "The proof was stopped");
+    setPhase(Phase::Unproven, "stopped");
   });
   connect(&document.jobs(), &JobList::progressed, this,
           [this](const QString& stage, double fraction, const QString& name) {
@@ -109,7 +109,7 @@ void ExportDialog::layOut() {
   progress_->setFixedWidth(120);
   auto* proofRow = new QHBoxLayout;
   proofRow->setSpacing(10);
-  proofRow->addWidget(plainLabel("Proof", TextRole::Heading));
+  proofRow->addWidget(plainLabel("Checks", TextRole::Heading));
   proofRow->addWidget(status_, 1);
   proofRow->addWidget(progress_);
   proofRow->addWidget(stopOrRetry_);
@@ -164,8 +164,8 @@ void ExportDialog::setPhase(Phase phase, const QString& status) {
   status_->setText(status);
   progress_->setVisible(!ready);
   progress_->setRange(0, 0);
-  stopOrRetry_->setText(phase == Phase::Proving ? "Stop" : "Prove again");
-  stopOrRetry_->setAccessibleName(phase == Phase::Proving ? "Stop the proof" : "Prove again");
+  stopOrRetry_->setText(phase == Phase::Proving ? "Stop" : "Check again");
+  stopOrRetry_->setAccessibleName(phase == Phase::Proving ? "Stop the checks" : "Check again");
   stopOrRetry_->setVisible(phase == Phase::Proving || phase == Phase::Unproven);
   storeShapes_->setEnabled(phase != Phase::Saving);
   path_->setEnabled(phase != Phase::Saving);
@@ -187,7 +187,7 @@ void ExportDialog::showProblem(const QString& text) {
 void ExportDialog::prepare() {
   edited_ = document_.model();
   exported_ = nullptr;
-  proof_->clear();
+  proof_->setProof({});
   setPhase(Phase::Preparing, "Listing the changes…");
   const auto work = [original = document_.originalModel(), edited = edited_,
                      store = storeShapes_->isChecked()](const Progress&) {
@@ -222,10 +222,10 @@ void ExportDialog::startProof() {
 
 void ExportDialog::showProof(const Result<Proof>& proof) {
   if (!proof) {
-    proof_->setSteps({{"The proof could not be made", ProofStep::Outcome::Skipped, proof.error().message}});
+    proof_->setProof({.steps = {{"Whether the model works", ProofStep::Outcome::Skipped, proof.error().message}}});
     return setPhase(Phase::Unproven, {});
   }
-  proof_->setSteps(proof->steps);
+  proof_->setProof(*proof);
   const AnalysisPtr analysis = document_.analysis();
   const QString provider = qs(analysis ? analysis->runtime.name : document_.providerConfig().spec());
   setPhase(proof->holds() ? Phase::Proven : Phase::Unproven, proofStatus(*proof, provider));

@@ -1,20 +1,24 @@
 #pragma once
 
-#include <QTextBrowser>
-
+#include "app/panels/page_view.h"
 #include "app/services/proof.h"
 
 namespace onnxscope {
 
-// The steps of a proof, each with its outcome as an icon and in words.
-class ProofView : public QTextBrowser {
+// The checks of a model that is about to be exported.
+class ProofView : public PageView {
  public:
   ProofView();
 
-  void setSteps(const std::vector<ProofStep>& steps);
+  void setProof(Proof proof);
+
+ private:
+  QString write() override;
+
+  Proof proof_;
 };
 
-// "holds on ONNX Runtime" only if every step passed; otherwise how many did, or that it fails.
+// "all passed on ONNX Runtime", or how many passed or failed.
 QString proofStatus(const Proof& proof, const QString& provider);
 
 }  // namespace onnxscope

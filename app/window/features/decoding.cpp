@@ -1,6 +1,5 @@
 #include <QDir>
 #include <QFileInfo>
-#include <QLineEdit>
 #include <QMenu>
 
 #include "app/document/document.h"
@@ -9,18 +8,14 @@
 #include "app/panels/decoding/timeline_panel.h"
 #include "app/services/plan_edits.h"
 #include "app/services/recording.h"
-#include "app/style/actions.h"
 #include "app/style/text.h"
-#include "app/widgets/path_field.h"
 #include "app/window/features/features.h"
-#include "app/window/storage/preferences.h"
 #include "app/window/workbench.h"
 #include "core/base/numbers.h"
 #include "core/base/text.h"
 #include "core/feeds/decoding/bindings.h"
 #include "core/feeds/decoding/first_feeds.h"
 #include "core/model/model.h"
-#include "core/platform/python.h"
 #include "providers/api/stopwatch.h"
 
 namespace onnxscope {
@@ -280,25 +275,6 @@ DecodeSession* decodeSessionOf(Workbench& workbench) {
   return static_cast<DecodeSession*>(workbench.window()->findChild<QObject*>(decodeSessionName));
 }
 
-void askForPython(Document& document, QWidget* window) {
-  auto* dialog = new FormDialog(window, "Python", "Choose the Python that has your packages", "Use It");
-  auto* field = new PathField("Python", PathField::Purpose::Open, QDir::homePath(), "All files (*)");
-  field->line()->setText(qs(chosenPython()));
-  field->line()->setPlaceholderText("ONNXSCOPE_PYTHON, or else python3");
-  dialog->addRow("Python", field);
-  dialog->addHint(
-      "Models run on its ONNX Runtime, and its plugins and other runtimes become providers. Text needs "
-      "its package tokenizers, and the features of sound need transformers.");
-  QObject::connect(dialog, &QDialog::accepted, field, [field, &document] {
-    const QString typed = field->line()->text().trimmed();
-    const QString python = typed.contains('/') ? field->path() : typed;
-    choosePython(python.toStdString());
-    preferences::setPython(python);
-    document.reloadProvider();
-  });
-  dialog->open();
-}
-
 }  // namespace
 
 void addDecoding(Workbench& workbench) {
@@ -312,11 +288,6 @@ void addDecoding(Workbench& workbench) {
   workbench.addAction(
       "run.decode-step", run, "T&ake a Decoding Step", QKeySequence("Ctrl+B"), [session] { session->takeStep(); },
       [session, &document] { return !document.isRunning() && session->loop().canStep(); });
-  QMenu* tools = workbench.menu(Workbench::Menu::Tools);
-  tools->addSeparator();
-  withId("tools.python", tools->addAction("Pyt&hon…", session, [&document, window = workbench.window()] {
-    askForPython(document, window);
-  }));
 }
 
 void startDecoding(Workbench& workbench, int steps) { decodeSessionOf(workbench)->decodeSteps(steps); }

@@ -52,8 +52,8 @@ void diffWithFile(Workbench& workbench) {
     showDiff(workbench, {needsFolder ? qs(printable(path.toStdString())) : shownFileName(path), load},
              sideOf(shownFileName(document.path()), document.model()));
   };
-  askForFile(workbench.window(), "Compare With", "ONNX models (*.onnx);;All files (*)",
-             QFileInfo(document.path()).path(), chosen);
+  askForFile(workbench.window(), "Diff With", "ONNX models (*.onnx);;All files (*)", QFileInfo(document.path()).path(),
+             chosen);
 }
 
 void diffWithOriginal(Workbench& workbench) {
@@ -76,14 +76,13 @@ void diffWithOptimized(Workbench& workbench) {
 
 void addDiffing(Workbench& workbench) {
   const Document& document = workbench.document();
-  QMenu* menu = workbench.menu(Workbench::Menu::File)->addMenu("Compare &With");
-  workbench.addAction("file.compare-with", menu, "&Another Model…", QKeySequence("Ctrl+Alt+D"),
+  QMenu* menu = workbench.menu(Workbench::Menu::Tools)->addMenu("&Diff With");
+  workbench.addAction("tools.diff", menu, "&Another Model…", QKeySequence("Ctrl+Alt+D"),
                       [&workbench] { diffWithFile(workbench); });
   workbench.addAction(
-      "file.compare-with-original", menu, "The Model &Before Your Edits", {},
-      [&workbench] { diffWithOriginal(workbench); },
+      "tools.diff-original", menu, "The Model &Before Your Edits", {}, [&workbench] { diffWithOriginal(workbench); },
       [&document] { return document.model() != document.originalModel(); });
-  workbench.addAction("file.compare-with-optimized", menu, "ONNX Runtime's &Optimised Graph", {},
+  workbench.addAction("tools.diff-optimized", menu, "ONNX Runtime's &Optimised Graph", {},
                       [&workbench] { diffWithOptimized(workbench); });
 }
 

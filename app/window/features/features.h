@@ -23,6 +23,7 @@ void addConverting(Workbench& workbench);
 void addPrecision(Workbench& workbench);
 void addSamples(Workbench& workbench);
 void addProviderChoice(Workbench& workbench);
+void addPythonChoice(Workbench& workbench);
 void addStepping(Workbench& workbench);
 void addInvestigating(Workbench& workbench);
 void addDecoding(Workbench& workbench);

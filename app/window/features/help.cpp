@@ -12,21 +12,28 @@
 namespace onnxscope {
 namespace {
 
-// Read off the menus, so that it cannot drift from them.
-QString shortcutTable(const QMenuBar& bar) {
+QString shortcutRows(const QMenu& menu) {
   QString rows;
-  for (const QAction* title : bar.actions()) {
-    QString entries;
-    for (const QAction* action : title->menu()->actions()) {
-      if (action->shortcut().isEmpty()) continue;
-      const QString name = action->iconText().remove(u'…');
-      const QString keys =
-          QKeySequence::listToString(action->shortcuts(), QKeySequence::NativeText).replace("; ", " or ");
-      entries += "<tr><td width=220>" + name.toHtmlEscaped() + "</td><td>" + keys.toHtmlEscaped() + "</td></tr>";
-    }
-    if (!entries.isEmpty()) rows += "<h4>" + title->iconText() + "</h4><table cellspacing=3>" + entries + "</table>";
+  for (const QAction* action : menu.actions()) {
+    if (action->menu() != nullptr) rows += shortcutRows(*action->menu());
+    if (action->shortcut().isEmpty()) continue;
+    const bool isInSubmenu = qobject_cast<QMenu*>(menu.parent()) != nullptr;
+    const QString name = (isInSubmenu ? menu.menuAction()->iconText() + ": " : "") + action->iconText().remove(u'…');
+    const QString keys =
+        QKeySequence::listToString(action->shortcuts(), QKeySequence::NativeText).replace("; ", " or ");
+    rows += "<tr><td width=220>" + name.toHtmlEscaped() + "</td><td>" + keys.toHtmlEscaped() + "</td></tr>";
   }
   return rows;
+}
+
+// Read off the menus, so that it cannot drift from them.
+QString shortcutTable(const QMenuBar& bar) {
+  QString tables;
+  for (const QAction* title : bar.actions()) {
+    const QString rows = shortcutRows(*title->menu());
+    if (!rows.isEmpty()) tables += "<h4>" + title->iconText() + "</h4><table cellspacing=3>" + rows + "</table>";
+  }
+  return tables;
 }
 
 void showShortcuts(QWidget* window) {

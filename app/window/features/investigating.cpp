@@ -13,18 +13,16 @@
 namespace onnxscope {
 namespace {
 
-// Gives the panel a tab, and lets it colour the graph.
-void addJobPanel(Workbench& workbench, JobPanel* panel, const QString& title) {
-  panel->setObjectName(title);
-  workbench.addPanel(panel, title);
-  panel->setMarkLayer(workbench.graphView().addMarkLayer());
-}
-
 // Shows the panel of that title. It is made from the arguments, and gets its tab, when it is first wanted.
 template <class Panel, class... Arguments>
 Panel& showJobPanel(Workbench& workbench, const QString& title, Arguments... arguments) {
   auto* panel = static_cast<Panel*>(workbench.window()->findChild<QStackedWidget*>(title));
-  if (panel == nullptr) addJobPanel(workbench, panel = new Panel(workbench.document(), arguments...), title);
+  if (panel == nullptr) {
+    panel = new Panel(workbench.document(), arguments...);
+    panel->setObjectName(title);
+    panel->setMarkLayer(workbench.graphView().addMarkLayer());
+    workbench.addPanel(panel, title);
+  }
   workbench.showPanel(panel);
   return *panel;
 }
@@ -32,6 +30,16 @@ Panel& showJobPanel(Workbench& workbench, const QString& title, Arguments... arg
 void blame(Workbench& workbench) { showJobPanel<BlamePanel>(workbench, "Blame").blame(); }
 void profile(Workbench& workbench) { showJobPanel<ProfilePanel>(workbench, "Profile").profile(); }
 void reduce(Workbench& workbench) { showJobPanel<ReducePanel>(workbench, "Reduce").reduce(false); }
+
+void showCost(Workbench& workbench) {
+  QWidget* panel = workbench.window()->findChild<QWidget*>("Cost");
+  if (panel == nullptr) {
+    panel = new CostPanel(workbench.document(), workbench.graphView().addMarkLayer());
+    panel->setObjectName("Cost");
+    workbench.addPanel(panel, "Cost");
+  }
+  workbench.showPanel(panel);
+}
 
 void compare(Workbench& workbench) {
   const auto chosen = [&](CompareRequest request, std::string otherModel) {
@@ -49,17 +57,13 @@ void startComparison(Workbench& workbench, CompareRequest request, std::string o
 }
 
 void addInvestigating(Workbench& workbench) {
-  auto* cost = new CostPanel(workbench.document(), workbench.graphView().addMarkLayer());
-  workbench.addPanel(cost, "Cost");
-  addJobPanel(workbench, new ProfilePanel(workbench.document()), "Profile");
   const auto add = [&](const char* id, const QString& text, const char* shortcut, void (*start)(Workbench&)) {
     workbench.addAction(id, workbench.menu(Workbench::Menu::Tools), text, QKeySequence(shortcut),
                         [&workbench, start] { start(workbench); });
   };
   add("tools.compare", "&Compare…", "Ctrl+Alt+C", compare);
   add("tools.blame", "&Blame the Optimiser", "Ctrl+Alt+B", blame);
-  workbench.addAction("tools.cost", workbench.menu(Workbench::Menu::Tools), "Cos&t", QKeySequence("Ctrl+Alt+K"),
-                      [&workbench, cost] { workbench.showPanel(cost); });
+  add("tools.cost", "Cos&t", "Ctrl+Alt+K", showCost);
   add("tools.profile", "&Profile", "Ctrl+Alt+P", profile);
   add("tools.reduce", "&Reduce for a Bug Report", "Ctrl+Alt+R", reduce);
 }

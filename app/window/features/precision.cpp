@@ -1,5 +1,3 @@
-#include <QFileInfo>
-#include <QLineEdit>
 #include <QMenu>
 
 #include "app/document/document.h"
@@ -10,6 +8,7 @@
 #include "app/services/restore_accuracy.h"
 #include "app/style/text.h"
 #include "app/widgets/form_dialog.h"
+#include "app/window/editing/quality_fields.h"
 #include "app/window/features/features.h"
 #include "app/window/workbench.h"
 #include "core/base/text.h"
@@ -21,6 +20,28 @@ namespace onnxscope {
 namespace {
 
 const QString restoringJob = "Restoring accuracy";
+
+class RestoreDialog : public FormDialog {
+ public:
+  RestoreDialog(QWidget* parent, std::function<void(Quality)> chosen)
+      : FormDialog(parent, "Restore Accuracy", "Keep as few culprits in float as reach this accuracy", "Restore"),
+        chosen_(std::move(chosen)),
+        fields_(*this) {
+    fields_.setQuality(defaultRestoredQuality);
+  }
+
+  void accept() override {
+    const Result<Quality> quality = fields_.quality();
+    if (!quality) return showProblem(quality.error());
+    if (!quality->cosine && !quality->snrDb) return showProblem({"Type at least one of the two figures."});
+    chosen_(*quality);
+    FormDialog::accept();
+  }
+
+ private:
+  std::function<void(Quality)> chosen_;
+  QualityFields fields_;
+};
 
 // Keep in Float, and Restore Accuracy.
 class PrecisionEdits : public QObject {
@@ -101,43 +122,10 @@ class PrecisionEdits : public QObject {
   bool canRestore() { return isNarrow() && original().model && !document_.jobs().isRunning(restoringJob); }
 
   void askForQuality() {
-    auto* dialog = new QualityDialog(workbench_.window(), [this](Quality quality) { restore(quality); });
-    dialog->open();
+    (new RestoreDialog(workbench_.window(), [this](Quality quality) { restore(quality); }))->open();
   }
 
  private:
-  class QualityDialog : public FormDialog {
-   public:
-    QualityDialog(QWidget* parent, std::function<void(Quality)> chosen)
-        : FormDialog(parent, "Restore Accuracy", "Keep as few culprits in float as reach this accuracy", "Restore"),
-          chosen_(std::move(chosen)),
-          cosine_(addLine("Least cosine", QString::number(*defaultRestoredQuality.cosine))),
-          snr_(addLine("Least signal to noise")) {
-      cosine_->setPlaceholderText("Any");
-      snr_->setPlaceholderText("Any, in dB");
-    }
-
-    void accept() override {
-      Quality quality;
-      for (const auto& [line, figure] : {std::pair(cosine_, &quality.cosine), std::pair(snr_, &quality.snrDb)}) {
-        const QString typed = line->text().remove("dB", Qt::CaseInsensitive).trimmed();
-        bool isNumber = true;
-        if (!typed.isEmpty()) *figure = typed.toDouble(&isNumber);
-        if (!isNumber || !std::isfinite(figure->value_or(0)))
-          return showProblem({"Type a number, such as 0.99 or 30."});
-      }
-      if (!quality.cosine && !quality.snrDb) return showProblem({"Type at least one of the two figures."});
-      if (quality.cosine > 1) return showProblem({"A cosine is at most 1."});
-      chosen_(quality);
-      QDialog::accept();
-    }
-
-   private:
-    std::function<void(Quality)> chosen_;
-    QLineEdit* cosine_;
-    QLineEdit* snr_;
-  };
-
   void refresh() {
     if (model_.lock() == document_.model()) return;
     model_ = document_.model();
@@ -193,11 +181,11 @@ class PrecisionEdits : public QObject {
 
 void addPrecision(Workbench& workbench) {
   auto* edits = new PrecisionEdits(workbench);
-  QMenu* menu = workbench.menu(Workbench::Menu::Edit);
+  QMenu* menu = workbench.menu(Workbench::Menu::Edit)->addMenu("A&ccuracy");
   QAction* keep = workbench.addAction(
       "edit.keep-in-float", menu, "&Keep in Float", {}, [edits] { edits->keep(edits->selectedNodes()); },
       [edits] { return edits->canKeep(); });
-  const QString anyPattern = "Keep Every Match in Float";
+  const QString anyPattern = "Keep &Every Match in Float";
   QAction* keepAll = workbench.addAction(
       "edit.keep-all-in-float", menu, anyPattern, {},
       [edits] {
@@ -206,7 +194,7 @@ void addPrecision(Workbench& workbench) {
       },
       [edits] { return edits->selectedPattern().matches > 1; });
   workbench.addAction(
-      "edit.restore-accuracy", menu, "Restore Accuracy…", {}, [edits] { edits->askForQuality(); },
+      "edit.restore-accuracy", menu, "&Restore Accuracy…", {}, [edits] { edits->askForQuality(); },
       [edits] { return edits->canRestore(); });
   workbench.contextMenu()->addSeparator();
   workbench.contextMenu()->addActions({keep, keepAll});
@@ -215,7 +203,7 @@ void addPrecision(Workbench& workbench) {
     const auto pattern = document.model() ? edits->selectedPattern() : PrecisionEdits::Pattern();
     const QString title = withoutMnemonics(qs(printable(pattern.title)));
     keepAll->setText(pattern.matches > 1
-                         ? QString("Keep Every %1 in Float (%2)").arg(title, QString::number(pattern.matches))
+                         ? QString("Keep &Every %1 in Float (%2)").arg(title, QString::number(pattern.matches))
                          : anyPattern);
   });
 }

@@ -176,4 +176,11 @@ void addProviderChoice(Workbench& workbench) {
   followPlacement(workbench.document(), workbench.graphView());
 }
 
+void addPythonChoice(Workbench& workbench) {
+  QMenu* menu = workbench.menu(Workbench::Menu::Tools);
+  menu->addSeparator();
+  withId("tools.python",
+         menu->addAction("Pyt&hon…", [&workbench] { askForPython(workbench.document(), workbench.window()); }));
+}
+
 }  // namespace onnxscope

@@ -103,8 +103,11 @@ class StepActions : public QObject {
     const std::vector<NodeId> nodes = breakpointTargets();
     const bool areAllSet = std::ranges::all_of(nodes, [&](NodeId node) { return breakpoints.contains(node); });
     for (const NodeId node : nodes) {
-      if (areAllSet) breakpoints.erase(node);
-      if (!areAllSet) breakpoints.insert(node);
+      if (areAllSet) {
+        breakpoints.erase(node);
+      } else {
+        breakpoints.insert(node);
+      }
     }
     document_.setBreakpoints(std::move(breakpoints));
   }

@@ -36,7 +36,8 @@ void FeedAutosave::follow(const QString& modelPath) {
   document_.jobs().start<ModelMemory>(
       restoringFeeds, this, [read](const Progress&) { return read->get_future().get(); },
       [this](Result<ModelMemory> memory) {
-        memory ? restore(std::move(*memory)) : emit document_.noticed(qs(memory.error().message));
+        if (!memory) return emit document_.noticed(qs(memory.error().message));
+        restore(std::move(*memory));
       });
 }
 

@@ -78,7 +78,11 @@ Result<> StoredEdits::write(const Model& original, const Model& edited) {
 }
 
 void StoredEdits::remove() {
-  path_.endsWith(wholeCopySuffix) ? QFile::remove(path_) : QDir(path_).removeRecursively();
+  if (path_.endsWith(wholeCopySuffix)) {
+    QFile::remove(path_);
+  } else {
+    QDir(path_).removeRecursively();
+  }
   folder_ = PatchFolder(path_.toStdString());
 }
 

@@ -89,7 +89,7 @@ class AccuracyTest : public QObject {
     QCOMPARE(app_->find<NodeTable>("Culprits")->model()->rowCount(), 8);
 
     app_->press(Qt::Key_S, Qt::ControlModifier);
-    QVERIFY2(page("Proof").contains("Runs on all 5 samples"), qPrintable(page("Proof")));
+    QVERIFY2(page("Checks").contains("Runs on all 5 samples"), qPrintable(page("Checks")));
     QTest::keyClick(app_->find<QLineEdit>("Save as"), Qt::Key_Return);
     app_->settle();
     QVERIFY(accuracyOf(loadModel(app_->scratch.path("model.fixed.onnx")).value()) > 30);
@@ -99,7 +99,7 @@ class AccuracyTest : public QObject {
     QVERIFY(!app_->action("edit.restore-accuracy")->isEnabled());
     compareWithTheOriginal();
     follow("Restore accuracy");
-    app_->find<QLineEdit>("Least signal to noise")->setText("42 dB");
+    app_->find<QLineEdit>("Signal to noise, dB")->setText("42 dB");
     app_->click("Restore");
     QVERIFY(accuracyOf(app_->document.model()) > 42);
     app_->trigger("edit.undo");
@@ -109,7 +109,7 @@ class AccuracyTest : public QObject {
 
   void keepsEveryMatchInFloat() {
     compareWithTheOriginal();
-    QCOMPARE(app_->action("edit.keep-all-in-float")->text(), "Keep Every MatMul in Float (4)");
+    QCOMPARE(app_->action("edit.keep-all-in-float")->text(), "Keep &Every MatMul in Float (4)");
     app_->trigger("edit.keep-all-in-float");
     QVERIFY2(page("Comparison").contains("They agree on all 5 samples"), qPrintable(page("Comparison")));
     QVERIFY(!app_->action("edit.keep-in-float")->isEnabled());

@@ -5,6 +5,7 @@
 #include <QTextBrowser>
 #include <QTreeView>
 
+#include "app/panels/inputs/media_feeds.h"
 #include "app/services/media/sound.h"
 #include "app/widgets/tensor_viewer.h"
 #include "app/window/opener.h"
@@ -126,6 +127,18 @@ class DecodingTest : public QObject {
     QVERIFY(fixture.find<TensorViewer>() == nullptr);
     fixture.click("Numbers");
     QVERIFY(fixture.find<TensorViewer>() != nullptr);
+  }
+
+  void twoSoundsAreFedAtOnce() {
+    WindowFixture fixture;
+    fixture.openText("g (float[1,N] left, float[1,N] right) => (float[1,N] audio) { audio = Add(left, right) }");
+    for (const char* name : {"left", "right"}) {
+      const QString path = fixture.path(std::string(name) + ".wav");
+      VERIFY_OK(writeWav(path.toStdString(), {std::vector<float>(4000, 0.25)}));
+      feedFromSound(fixture.document, path, fixture.document.model()->findValue(name));
+    }
+    fixture.settle();
+    QCOMPARE(fixture.document.feedPlan().given.size(), 2);
   }
 
   void aPictureFollowsItsConfigAndItsClassesAreNamed() {

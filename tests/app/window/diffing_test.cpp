@@ -21,7 +21,7 @@ class DiffingTest : public QObject {
         modelFromText("g (float[4] x) => (float[4] y) { p = Abs(x) q = Exp(p) r = Elu(q) y = Neg(r) }");
     VERIFY_OK(saveModel(*old, app.scratch.path("old.onnx")));
     app.openText("g (float[4] x) => (float[4] y) { a = Abs(x) [elu] b = Elu<alpha = 2.0>(a) y = Neg(b) }");
-    app.trigger("file.compare-with");
+    app.trigger("tools.diff");
     app.chooseFile(app.path("old.onnx"));
     QVERIFY2(summary(app).contains("1 removed, 1 attribute changed"), qPrintable(summary(app)));
 
@@ -40,21 +40,21 @@ class DiffingTest : public QObject {
   void showsWhatEditsChanged() {
     WindowFixture app;
     app.openText("g (float[4] x) => (float[4] y) { [first] a = Abs(x) y = Neg(a) }");
-    QVERIFY(!app.action("file.compare-with-original")->isEnabled());
+    QVERIFY(!app.action("tools.diff-original")->isEnabled());
     app.document.apply({"Change the operator", [](const ModelPtr& model) {
                           ModelEditor editor(model);
                           editor.node(nodeNamed(*model, "first")).opType = "Exp";
                           return editor.finish();
                         }});
     app.settle();
-    app.trigger("file.compare-with-original");
+    app.trigger("tools.diff-original");
     QCOMPARE(app.find<QTreeView>("Changes")->model()->index(0, 2).data().toString(), "Abs(x) → Exp(x)");
   }
 
   void showsWhatTheOptimiserDoes() {
     WindowFixture app;
     app.openText("g (float[4] x) => (float[4] y) { a = Abs(x) b = Identity(a) y = Neg(b) }");
-    app.trigger("file.compare-with-optimized");
+    app.trigger("tools.diff-optimized");
     QVERIFY2(summary(app).startsWith("1 removed"), qPrintable(summary(app)));
   }
 };

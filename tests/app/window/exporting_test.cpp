@@ -42,7 +42,7 @@ class ExportingTest : public QObject {
   void showsTheChangesProvesThemAndSaves() {
     app_->press(Qt::Key_S, Qt::ControlModifier);
     QVERIFY(shown("Changes").contains("float32 [batch, 2]"));
-    QVERIFY2(shown("Proof").contains("along batch"), qPrintable(shown("Proof")));
+    QVERIFY2(shown("Checks").contains("along batch"), qPrintable(shown("Checks")));
     app_->click("Store inferred shapes");
     QVERIFY(shown("Changes").contains("1 stored shape"));
     QTest::keyClick(app_->find<QLineEdit>("Save as"), Qt::Key_Return);
@@ -55,7 +55,7 @@ class ExportingTest : public QObject {
   void reportsWhatAnEditByHandChanged() {
     app_->document.apply(bypassNodes({nodeNamed(*app_->document.model(), "neg")}));
     app_->trigger("file.export");
-    QVERIFY(shown("Proof").contains("Gives other outputs than the original"));
+    QVERIFY(shown("Checks").contains("Gives other outputs than the original"));
     app_->click("Export");
     QVERIFY(QFile::exists(fixedPath()));
   }
@@ -66,13 +66,13 @@ class ExportingTest : public QObject {
     app_->document.apply(extractPart({valueNamed(model, "a")}, model.mainGraph().outputs));
     app_->settle();
     app_->trigger("file.export");
-    QVERIFY2(app_->find<QPushButton>("Export")->text() == "&Export", qPrintable(shown("Proof")));
+    QVERIFY2(app_->find<QPushButton>("Export")->text() == "&Export", qPrintable(shown("Checks")));
   }
 
   void aFailedProofTakesAClickToOverrule() {
     app_->document.apply(deleteNodes({nodeNamed(*app_->document.model(), "exp")}));
     app_->trigger("file.export");
-    QVERIFY(shown("Proof").contains("Does not run on the current feeds"));
+    QVERIFY(shown("Checks").contains("Does not run on the current feeds"));
     QTest::keyClick(app_->find<QLineEdit>("Save as"), Qt::Key_Return);
     app_->settle();
     QVERIFY(!QFile::exists(fixedPath()));
@@ -84,13 +84,13 @@ class ExportingTest : public QObject {
     // The click is made from the event that starts the proof, before its end can be announced.
     const QObject once;
     connect(&app_->document.jobs(), &JobList::progressed, &once, [&](const QString& stage) {
-      auto* stop = app_->find<QPushButton>("Stop the proof");
+      auto* stop = app_->find<QPushButton>("Stop the checks");
       if (stop && stage.contains("checker")) stop->click();
     });
     app_->trigger("file.export");
     QCOMPARE(app_->find<QPushButton>("Export")->text(), "&Export anyway");
     app_->document.jobs().disconnect(&once);
-    app_->click("Prove again");
+    app_->click("Check again");
     QCOMPARE(app_->find<QPushButton>("Export")->text(), "&Export");
   }
 

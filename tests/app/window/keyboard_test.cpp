@@ -84,6 +84,13 @@ class KeyboardTest : public QObject {
     }
   }
 
+  void theListOfShortcutsHasThoseOfSubmenusToo() {
+    app_->trigger("help.shortcuts");
+    const QString list = app_->find<QTextBrowser>("Keyboard shortcuts")->toPlainText();
+    for (const char* id : {"run.whole", "tools.diff", "samples.next"})
+      QVERIFY2(list.contains(app_->action(id)->shortcut().toString(QKeySequence::NativeText)), id);
+  }
+
   void noKeyHasTwoMeanings() {
     for (const bool isStepping : {false, true}) {
       if (isStepping) app_->press(Qt::Key_F10);

@@ -1,6 +1,7 @@
 #include <QUndoStack>
 
 #include "app/document/job_list.h"
+#include "app/document/sample_set.h"
 #include "app/panels/simplify_page.h"
 #include "core/passes/axes.h"
 #include "tests/app/window/window_fixture.h"
@@ -39,15 +40,25 @@ class SimplifyingTest : public QObject {
     QVERIFY(!app.document.isEditedByHand());
     QCOMPARE(app.document.selection().node, nodeNamed(*app.document.model(), "kept"));
     const QString text = simplifyText(app);
-    QVERIFY2(text.contains("5 nodes") && text.contains("Proof"), qPrintable(text));
+    QVERIFY2(text.contains("5 nodes") && text.contains("Checks"), qPrintable(text));
     const Simplification expected = simplifyModel(original).value();
     for (const Simplification::Step& step : expected.steps)
       QVERIFY2(text.contains(QString("%1\n%2").arg(step.count).arg(step.title.c_str())), qPrintable(text));
 
     app.trigger("edit.undo");
-    QVERIFY(app.document.model() == original && !simplifyText(app).contains("Proof"));
+    QVERIFY(app.document.model() == original && !simplifyText(app).contains("Checks"));
     app.trigger("edit.redo");
     QCOMPARE(simplifyText(app), text);
+  }
+
+  void isCheckedOnTheSamples() {
+    WindowFixture app;
+    app.openText(withNoOps);
+    const NamedData sample{{"x", Tensor::of<float>({1, 4}, {1, -2, 3, -4})}};
+    SampleSet::of(app.document).use(Samples::of({sample, sample}));
+    app.settle();
+    app.trigger("edit.simplify");
+    QVERIFY2(simplifyText(app).contains("Runs on all 2 samples"), qPrintable(simplifyText(app)));
   }
 
   void makesNoUndoStepWhenThereIsNothingToDo() {
