@@ -88,7 +88,12 @@ void BindingsTable::setLoop(ModelPtr model, ModelPtr encoder, const decoding::Lo
     item->setText(0, inputs_[row] ? qs(printable(name)) : "(the next token)");
     item->setText(1, qs(printable(inputs_[row] ? decoding::bindingSentence(loop, loop.inputs.at(name)) : logits)));
     item->setHidden(!inputs_[row] && !loop.has(decoding::Role::Tokens));
-    for (const int column : {0, 1}) item->setToolTip(column, plainToolTip(item->text(column)));
+    QFont look = font();
+    if (inputs_[row] && loop.inputs.at(name).isUnknown) look.setWeight(QFont::DemiBold);
+    for (const int column : {0, 1}) {
+      item->setFont(column, look);
+      item->setToolTip(column, plainToolTip(item->text(column)));
+    }
     closePersistentEditor(item, 1);
   }
 }

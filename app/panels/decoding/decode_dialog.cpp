@@ -74,7 +74,7 @@ DecodeDialog::DecodeDialog(Document& document, DecodeRequest base, const DecodeC
   typing_.setSingleShot(true);
   typing_.setInterval(500);
   connect(&typing_, &QTimer::timeout, this, &DecodeDialog::lookAhead);
-  for (QLineEdit* line : {text_, tokenIds_, encoder_->line()})
+  for (QLineEdit* line : {text_, tokenIds_, encoder_->line(), input_->line()})
     connect(line, &QLineEdit::textChanged, &typing_, qOverload<>(&QTimer::start));
   for (QSpinBox* box : {steps_, chunk_, overlap_})
     connect(box, &QSpinBox::valueChanged, this, [this] { typing_.start(); });

@@ -100,7 +100,7 @@ void CostPanel::showRows() {
       {std::array{"Module", "Node", "Operator"}[grouping], 0, [&rows](int row) { return rows[row].name; }},
       {grouping == CostByNode ? "Operator" : "Size", 96, [&rows](int row) { return rows[row].detail; }}};
   for (const Measure& measure : measures) {
-    columns.push_back({measure.title, 108, [&rows, &measure](int row) { return measure.text(rows[row].cost); },
+    columns.push_back({measure.title, 122, [&rows, &measure](int row) { return measure.text(rows[row].cost); },
                        [&rows, &measure](int row) { return rows[row].cost.*measure.amount; }, true});
   }
   const double all = costs_.total.*chosen.amount;
