@@ -3,7 +3,7 @@ target_link_libraries(app_services PRIVATE ${SNDFILE_LIBRARY} ${SAMPLERATE_LIBRA
 onnxscope_embed(app_services services/media/hugging_face.py huggingFaceScript)
 onnxscope_module(style QT USES Qt6::Widgets Qt6::Svg core_base)
 onnxscope_module(jobs QT USES Qt6::Core core_base)
-onnxscope_module(canvas QT USES app_style app_jobs core_layout PRIVATE app_widgets Qt6::Svg)
+onnxscope_module(canvas QT USES app_style app_jobs core_layout PRIVATE app_widgets)
 onnxscope_module(widgets QT USES app_style app_jobs core_feeds PRIVATE QCustomPlotQt6::QCustomPlotQt6 ${EXIF_LIBRARY})
 onnxscope_module(document QT USES app_style app_jobs app_services)
 onnxscope_module(panels QT USES app_document app_canvas app_widgets PRIVATE QCustomPlotQt6::QCustomPlotQt6)

@@ -4,13 +4,13 @@
 #include <QFileInfo>
 #include <QPainter>
 #include <QPdfWriter>
-#include <QSvgGenerator>
 #include <QtMath>
 
 #include <cmath>
 
 #include "app/canvas/painting/legend.h"
 #include "app/canvas/painting/picture.h"
+#include "app/canvas/painting/svg_file.h"
 #include "app/style/text.h"
 #include "core/platform/atomic_file.h"
 
@@ -38,17 +38,9 @@ class ImageWriter {
   std::string_view bytes() const { return {bytes_.data().constData(), static_cast<size_t>(bytes_.size())}; }
 
   void writeSvg() {
-    QSvgGenerator svg;
-    svg.setOutputDevice(&bytes_);
-    svg.setResolution(72);
-    svg.setSize(sizeAt(1));
-    svg.setViewBox(QRect({}, sizeAt(1)));
-    svg.setTitle("ONNX graph");
-    svg.setDescription("Drawn by onnxscope");
+    SvgFile svg(sizeAt(1));
     draw(svg, 1, 1);
-    // Qt names one family, and a viewer that lacks it would choose a serif.
-    const QByteArray family = "font-family=\"" + interfaceFont().family().toUtf8();
-    bytes_.buffer().replace(family + '"', family + ", Helvetica, Arial, sans-serif\"");
+    bytes_.write(svg.bytes().data(), std::ssize(svg.bytes()));
   }
 
   void writePdf() {

@@ -4,6 +4,8 @@
 
 #include <cmath>
 
+#include "app/canvas/painting/svg_file.h"
+
 namespace onnxscope::canvas {
 namespace {
 
@@ -44,6 +46,7 @@ QRectF Brush::snapped(const QRectF& rect) const {
 }
 
 void Brush::fill(const QRectF& rect, double radius, const QColor& colour) const {
+  if (SvgEngine* svg = SvgEngine::of(painter)) return svg->fillRoundedRect(rect, radius, colour);
   painter.setPen(Qt::NoPen);
   painter.setBrush(colour);
   painter.drawRoundedRect(rect, radius, radius);

@@ -56,6 +56,8 @@ void paintFrame(const Brush& brush, int index, const QRectF& covered) {
                          : isIdiom(brush, index) ? brush.colours.of(brush.box(index)).border
                                                  : brush.colours.frameBorder;
   const double width = brush.thickness(isSelected ? 2 : 1);
+  // What follows saves time only where there are pixels to fill.
+  if (brush.pixel == 0) return brush.panel(rect, frameRadius, ground, border, width);
   brush.painter.setRenderHint(QPainter::Antialiasing, false);
   if (frameRadius * brush.zoom < 2) {
     brush.painter.fillRect(rect, border);

@@ -5,6 +5,7 @@
 #include <QPainter>
 #include <QTextLayout>
 
+#include "app/canvas/painting/svg_file.h"
 #include "app/style/text.h"
 #include "app/style/theme.h"
 
@@ -88,6 +89,7 @@ const TextCache::Line& TextCache::fit(Style style, std::string_view text, double
 
 void TextCache::draw(QPainter& painter, const Line& line, QPointF start, const QColor& colour) {
   const QPointF baseline(start.x(), start.y() + std::round(line.capHeight / 2));
+  if (SvgEngine* svg = SvgEngine::of(painter)) return svg->drawText(baseline, line.text, line.font, colour);
   painter.setPen(colour);
   if (painter.paintEngine()->type() == QPaintEngine::Raster) {
     for (const QGlyphRun& run : line.glyphs) painter.drawGlyphRun(baseline - QPointF(0, line.ascent), run);

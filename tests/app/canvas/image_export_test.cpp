@@ -4,10 +4,13 @@
 #include <QFileDialog>
 #include <QImageReader>
 #include <QLineEdit>
+#include <QPainter>
 #include <QRegularExpression>
+#include <QSvgRenderer>
 #include <QTemporaryDir>
 #include <QXmlStreamReader>
 
+#include "app/canvas/painting/svg_file.h"
 #include "tests/app/canvas/shown_view.h"
 #include "tests/support/layered_model.h"
 #include "tests/support/models.h"
@@ -59,6 +62,38 @@ class ImageExportTest : public QObject {
     std::map<std::string, int> labels;
     for (const layout::Outlet& outlet : shown.scene().diagram.outlets) ++labels[outlet.label.text];
     for (const auto& [label, count] : labels) QVERIFY2(svg.count(label.c_str()) >= count, label.c_str());
+  }
+
+  void svgShowsWhatPngDoes() {
+    ShownView shown(layeredModel(2));
+    shown.view.setFlat(true);
+    shown.settle();
+    VERIFY_OK(save(shown, "same.svg"));
+    VERIFY_OK(save(shown, "same.png"));
+    const QImage png(folder_.filePath("same.png"));
+    QImage svg(png.size(), png.format());
+    QPainter painter(&svg);
+    // Qt reads no list of families.
+    QSvgRenderer(contentsOf(folder_.filePath("same.svg")).replace(", Helvetica, Arial, sans-serif", ""))
+        .render(&painter);
+    // From afar, where it does not matter how letters and lines fall on pixels.
+    const auto fromAfar = [](const QImage& image) {
+      return image.scaled(image.size() / 16, Qt::IgnoreAspectRatio, Qt::SmoothTransformation);
+    };
+    const QImage expected = fromAfar(png);
+    const QImage actual = fromAfar(svg);
+    int furthest = 0;
+    for (qsizetype at = 0; at < expected.sizeInBytes(); ++at) {
+      furthest = std::max(furthest, std::abs(expected.constBits()[at] - actual.constBits()[at]));
+    }
+    QVERIFY2(furthest < 32, qPrintable(QString::number(furthest)));
+  }
+
+  void svgKeepsEveryDigitOfALongGraph() {
+    canvas::SvgFile file({100, 9'000'000});
+    QPainter(&file).fillRect(QRectF(1, 8'765'432.25, 2, 3), Qt::red);
+    QVERIFY(file.bytes().find(R"(<rect x="1" y="8765432.25" width="2" height="3" fill="#ff0000"/>)") !=
+            std::string::npos);
   }
 
   void aLongPngIsScaledDownWithANotice() {
