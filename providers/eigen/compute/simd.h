@@ -20,7 +20,7 @@ struct Product {
   int64_t bStride;
   T* c;
   int64_t cStride;
-  bool bTransposed = false;  // Only for float.
+  bool bTransposed = false;  // `multiply` takes it only for float.
 };
 
 // Element i of row r of `out` is made of image[rowStarts[r] + offset + i] for each tap's offset: their weighted sum
@@ -40,6 +40,8 @@ struct Sweep {
 template <class T>
 struct Routines {
   void (*multiply)(const Product<T>& product);
+  // The same with `b` transposed, for a few rows: it reads `b` where it lies, which `multiply` would copy first.
+  void (*dotProducts)(const Product<T>& product);
   void (*sweep)(const Sweep<T>& sweep);
   // A step is the distance between two elements; 0 repeats one.
   void (*combine)(BinaryOp op, const T* a, int64_t aStep, const T* b, int64_t bStep, T* out, int64_t count);

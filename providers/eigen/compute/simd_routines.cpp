@@ -113,6 +113,60 @@ void multiply(const Product<T>& p) {
   c.noalias() += a * Operand(p.b, p.depth, p.columns, Stride(p.bStride));
 }
 
+// A tile of the result, whose sums stay in registers. `fresh` has the lanes of a row's last packet that the packet
+// before it does not hold.
+template <int rows, int columns, class T>
+EIGEN_ALWAYS_INLINE void dotTile(const Product<T>& p, int64_t row, int64_t column, Packet<T> fresh) {
+  const T* a = p.a + row * p.aStride;
+  const T* b = p.b + column * p.bStride;
+  Packet<T> sums[rows * columns]{};
+  const auto add = [&](auto read) __attribute__((always_inline)) {
+#pragma GCC unroll 16
+    for (int i = 0; i < rows * columns; ++i) {
+      sums[i] = pmadd(read(a + i / columns * p.aStride), read(b + i % columns * p.bStride), sums[i]);
+    }
+  };
+  int64_t at = 0;
+  for (; at + lanes<T> <= p.depth; at += lanes<T>) add([=](const T* x) { return load(x + at); });
+  if (at < p.depth) add([=](const T* x) { return pand(load(x + p.depth - lanes<T>), fresh); });
+#pragma GCC unroll 16
+  for (int i = 0; i < rows * columns; ++i)
+    p.c[(row + i / columns) * p.cStride + column + i % columns] += predux(sums[i]);
+}
+
+// For these rows, a multiple of `rows`. A tile's part of `b` stays in the cache for all of them.
+template <int rows, int columns, class T>
+void dotTiles(const Product<T>& given, int64_t begin, int64_t end) {
+  if (begin == end) return;
+  const Product<T> p = given;
+  const Packet<T> fresh = pcmp_le(splat(T(lanes<T> - p.depth % lanes<T>)), plset<Packet<T>>(0));
+  int64_t column = 0;
+  for (; column + columns <= p.columns; column += columns) {
+    for (int64_t row = begin; row < end; row += rows) dotTile<rows, columns>(p, row, column, fresh);
+  }
+  for (; column < p.columns; ++column) {
+    for (int64_t row = begin; row < end; row += rows) dotTile<rows, 1>(p, row, column, fresh);
+  }
+}
+
+template <class T>
+void dotProducts(const Product<T>& p) {
+  if (p.depth < lanes<T>) {
+    for (int64_t row = 0; row < p.rows; ++row) {
+      for (int64_t column = 0; column < p.columns; ++column) {
+        T& sum = p.c[row * p.cStride + column];
+        for (int64_t k = 0; k < p.depth; ++k) sum += p.a[row * p.aStride + k] * p.b[column * p.bStride + k];
+      }
+    }
+    return;
+  }
+  const int64_t fours = p.rows / 4 * 4;
+  const int64_t twos = p.rows / 2 * 2;
+  dotTiles<4, 3>(p, 0, fours);
+  dotTiles<2, 4>(p, fours, twos);
+  dotTiles<1, 8>(p, twos, p.rows);
+}
+
 template <class T>
 void sweep(const Sweep<T>& given) {
   static_assert(lanes<T> <= Sweep<T>::overrun);
@@ -235,8 +289,8 @@ void transpose(const float* from, int64_t fromStride, float* to, int64_t toStrid
 }
 
 template <class T>
-constexpr Routines<T> routinesOf = {multiply<T>,        sweep<T>,   combine<T>,      sum<T>,
-                                    squaredDistance<T>, largest<T>, exponentials<T>, rescale<T>};
+constexpr Routines<T> routinesOf = {multiply<T>,        dotProducts<T>, sweep<T>,        combine<T>, sum<T>,
+                                    squaredDistance<T>, largest<T>,     exponentials<T>, rescale<T>};
 
 }  // namespace
 

@@ -3,12 +3,15 @@
 #include <cctype>
 #include <cmath>
 
+#include "providers/eigen/compute/thread_pool.h"
 #include "providers/eigen/kernels/call.h"
 
 namespace onnxscope::eigen {
 namespace {
 
 enum RecurrentSlot : size_t { X, W, R, B, Lengths, InitialH, InitialC, Peepholes };
+// The value is the number of gates.
+enum class Recurrence : int64_t { Rnn = 1, Gru = 3, Lstm = 4 };
 
 struct Activation {
   std::string_view name;
@@ -19,14 +22,20 @@ struct Activation {
   std::optional<UnaryOp> vectorised;
   double clip = INFINITY;
 
-  Tensor unclipped(Tensor x) const {
-    if (vectorised && x.type() == ElementType::Float32) return mapped(*vectorised, x);
-    return mapped(x, x.type(), [this](double value) { return function(value, alpha, beta); });
+  template <class T>
+  void unclipped(const T* x, T* out, int64_t count) const {
+    if constexpr (std::is_same_v<T, float>) {
+      if (vectorised) return simd().map(*vectorised, x, out, count);
+    }
+    for (int64_t i = 0; i < count; ++i) out[i] = static_cast<T>(function(x[i], alpha, beta));
   }
 
-  Tensor operator()(Tensor x) const {
-    if (std::isfinite(clip)) x = mapped(x, x.type(), [this](double value) { return std::clamp(value, -clip, clip); });
-    return unclipped(std::move(x));
+  template <class T>
+  void apply(T* x, int64_t count) const {
+    const auto limit = static_cast<T>(clip);
+    if (std::isfinite(limit))
+      std::transform(x, x + count, x, [=](T value) { return std::clamp(value, -limit, limit); });
+    unclipped(x, x, count);
   }
 };
 
@@ -46,58 +55,181 @@ constexpr Activation knownActivations[] = {
     {"softplus", [](double x, double, double) { return std::max(x, 0.) + std::log1p(std::exp(-std::abs(x))); }},
 };
 
-Tensor sum(Tensor a, const Tensor& b) { return combined(BinaryOp::Add, std::move(a), b); }
-Tensor times(Tensor a, const Tensor& b) { return combined(BinaryOp::Mul, std::move(a), b); }
-
-// One direction of a layer, and its state.
-struct Cell {
-  const Call& call;
-  int64_t size;
-  std::span<const Activation> activations;
-  Tensor recurrence;  // [size, gates * size].
-  Tensor recurrenceBias;
-  Tensor peepholes;
-  Tensor hidden;  // [batch, size], as is `memory`.
+// A node's operands in their carrier type. `width` is that of all the gates of one direction.
+struct RecurrentLayer {
+  Recurrence kind;
+  int64_t steps, directions, batch, size, width;
+  bool isReverse, resetsAfterProduct, couplesGates, hasPeepholes;
+  Dims lengths;
+  std::vector<Activation> activations;
+  Tensor recurrence;  // [directions, width, size].
+  Tensor bias;        // [directions, 2 * width].
+  Tensor peepholes;   // [directions, 3 * size].
+  // These are worked on in place.
+  Tensor gates;   // [steps, batch, directions * width]. At first the input times W.
+  Tensor hidden;  // [directions, batch, size], as is `memory`.
   Tensor memory;
-
-  Tensor recurrentGates(const Tensor& state) const { return sum(matrixProduct(state, recurrence), recurrenceBias); }
-  Tensor gate(const Tensor& gates, int index) const { return sliced(gates, gates.rank() - 1, index * size, size); }
+  Tensor states;  // [steps, directions, batch, size]. They stay 0 past the end of a sequence.
 };
 
-// `inputGates` is the step's input times W, with its bias. A step replaces the state's tensors and never writes to
-// them.
-using Step = void (*)(Cell& cell, const Tensor& inputGates);
+// Runs some rows of the batch in one direction. Steps are short and many, so they allocate nothing.
+template <class T>
+class RecurrentCell {
+ public:
+  RecurrentCell(RecurrentLayer& layer, int64_t direction, int64_t firstRow, int64_t rows)
+      : layer_(layer),
+        direction_(direction),
+        firstRow_(firstRow),
+        rows_(rows),
+        size_(layer.size),
+        gateStride_(layer.directions * layer.width),
+        activations_(&layer.activations[direction * layer.activations.size() / layer.directions]),
+        bias_(&layer.bias.as<T>()[direction * 2 * layer.width]),
+        hidden_(&layer.hidden.mutableAs<T>()[(direction * layer.batch + firstRow) * size_]),
+        memory_(&layer.memory.mutableAs<T>()[(direction * layer.batch + firstRow) * size_]),
+        scratch_(rows * size_) {}
 
-void rnnStep(Cell& cell, const Tensor& inputGates) {
-  cell.hidden = cell.activations[0](sum(cell.recurrentGates(cell.hidden), inputGates));
-}
+  void run() {
+    for (int64_t step = 0; step < layer_.steps; ++step) {
+      time_ = direction_ == 1 || layer_.isReverse ? layer_.steps - 1 - step : step;
+      gates_ =
+          &layer_.gates.mutableAs<T>()[(time_ * layer_.batch + firstRow_) * gateStride_ + direction_ * layer_.width];
+      switch (layer_.kind) {
+        case Recurrence::Rnn: rnnStep(); break;
+        case Recurrence::Gru: gruStep(); break;
+        case Recurrence::Lstm: lstmStep(); break;
+      }
+      T* states =
+          &layer_.states.mutableAs<T>()[((time_ * layer_.directions + direction_) * layer_.batch + firstRow_) * size_];
+      forEachLiveRow([&](int64_t at, T*) { std::copy_n(hidden_ + at, size_, states + at); });
+    }
+  }
 
-void gruStep(Cell& cell, const Tensor& inputGates) {
-  const Tensor recurrent = cell.recurrentGates(cell.hidden);
-  const auto opened = [&](int index) {
-    return cell.activations[0](sum(cell.gate(inputGates, index), cell.gate(recurrent, index)));
-  };
-  const Tensor remembered = cell.call.flag("linear_before_reset")
-                                ? times(opened(1), cell.gate(recurrent, 2))
-                                : cell.gate(cell.recurrentGates(times(opened(1), cell.hidden)), 2);
-  const Tensor candidate = cell.activations[1](sum(cell.gate(inputGates, 2), remembered));
-  cell.hidden = sum(times(combined(BinaryOp::Sub, cell.hidden, candidate), opened(0)), candidate);
-}
+ private:
+  // With where the row starts in a state, and with its gates. A row whose sequence has ended keeps its state.
+  template <class Function>
+  void forEachLiveRow(Function function) {
+    for (int64_t row = 0; row < rows_; ++row) {
+      if (time_ < layer_.lengths[firstRow_ + row]) function(row * size_, gates_ + row * gateStride_);
+    }
+  }
 
-void lstmStep(Cell& cell, const Tensor& inputGates) {
-  enum Gate { Input, Output, Forget, Candidate };
-  const Tensor gates = sum(cell.recurrentGates(cell.hidden), inputGates);
-  const auto opened = [&](Gate index) {
-    Tensor gate = cell.gate(gates, index);
-    if (cell.call.has(Peepholes)) gate = sum(std::move(gate), times(cell.memory, cell.gate(cell.peepholes, index)));
-    return cell.activations[0](std::move(gate));
-  };
-  const Tensor input = opened(Input);
-  Tensor forget =
-      cell.call.flag("input_forget") ? combined(BinaryOp::Sub, scalarOf(1, input.type()), input) : opened(Forget);
-  cell.memory =
-      sum(times(std::move(forget), cell.memory), times(cell.activations[1](cell.gate(gates, Candidate)), input));
-  cell.hidden = times(opened(Output), cell.activations[2].unclipped(cell.memory));
+  void combine(BinaryOp op, const T* a, const T* b, T* out, int64_t gates = 1) const {
+    routines_.combine(op, a, 1, b, 1, out, gates * size_);
+  }
+  void add(T* to, const T* x, int64_t gates = 1) const { combine(BinaryOp::Add, to, x, to, gates); }
+  void multiply(T* to, const T* x) const { combine(BinaryOp::Mul, to, x, to); }
+
+  // Adds `state` times R, for `gates` gates from `firstGate` on, to rows that lie `stride` apart.
+  void addRecurrence(const T* state, int64_t firstGate, int64_t gates, T* to, int64_t stride) const {
+    const T* weights = &layer_.recurrence.as<T>()[(direction_ * layer_.width + firstGate * size_) * size_];
+    parallelFor(gates * size_, rows_ * size_ / 8, [&](int64_t begin, int64_t end) {
+      routines_.dotProducts(
+          {rows_, end - begin, size_, state, size_, weights + begin * size_, size_, to + begin, stride});
+    });
+  }
+
+  // The same for the first gates, with R's bias. W's bias goes to all of them.
+  void sumGates(int64_t gates) {
+    addRecurrence(hidden_, 0, gates, gates_, gateStride_);
+    forEachLiveRow([&](int64_t, T* row) {
+      add(row, bias_, static_cast<int64_t>(layer_.kind));
+      add(row, bias_ + layer_.width, gates);
+    });
+  }
+
+  void rnnStep() {
+    sumGates(1);
+    forEachLiveRow([&](int64_t at, T* gate) {
+      activations_[0].apply(gate, size_);
+      std::copy_n(gate, size_, hidden_ + at);
+    });
+  }
+
+  void gruStep() {
+    const int64_t reset = size_;
+    const int64_t candidate = 2 * size_;
+    T* remembered = scratch_.data();
+    sumGates(2);
+    forEachLiveRow([&](int64_t, T* gates) { activations_[0].apply(gates, 2 * size_); });
+    const T* candidateBias = bias_ + layer_.width + candidate;
+    if (layer_.resetsAfterProduct) {
+      forEachLiveRow([&](int64_t at, T*) { std::copy_n(candidateBias, size_, remembered + at); });
+      addRecurrence(hidden_, 2, 1, remembered, size_);
+      forEachLiveRow([&](int64_t at, T* gates) {
+        multiply(remembered + at, gates + reset);
+        add(gates + candidate, remembered + at);
+      });
+    } else {
+      forEachLiveRow([&](int64_t at, T* gates) {
+        combine(BinaryOp::Mul, hidden_ + at, gates + reset, remembered + at);
+        add(gates + candidate, candidateBias);
+      });
+      addRecurrence(remembered, 2, 1, gates_ + candidate, gateStride_);
+    }
+    forEachLiveRow([&](int64_t at, T* gates) {
+      const T* update = gates;
+      activations_[1].apply(gates + candidate, size_);
+      combine(BinaryOp::Sub, hidden_ + at, gates + candidate, hidden_ + at);
+      multiply(hidden_ + at, update);
+      add(hidden_ + at, gates + candidate);
+    });
+  }
+
+  void lstmStep() {
+    enum Gate { Input, Output, Forget, Candidate };
+    sumGates(4);
+    forEachLiveRow([&](int64_t at, T* gates) {
+      T* memory = memory_ + at;
+      const auto opened = [&](Gate index) {
+        T* gate = gates + index * size_;
+        if (layer_.hasPeepholes) {
+          combine(BinaryOp::Mul, memory, &layer_.peepholes.as<T>()[(direction_ * 3 + index) * size_], scratch_.data());
+          add(gate, scratch_.data());
+        }
+        activations_[0].apply(gate, size_);
+        return gate;
+      };
+      const T* input = opened(Input);
+      T* forget = opened(Forget);
+      if (layer_.couplesGates) std::transform(input, input + size_, forget, [](T open) { return 1 - open; });
+      T* candidate = gates + Candidate * size_;
+      activations_[1].apply(candidate, size_);
+      multiply(candidate, input);
+      multiply(memory, forget);
+      add(memory, candidate);
+      activations_[2].unclipped(memory, hidden_ + at, size_);
+      multiply(hidden_ + at, opened(Output));
+    });
+  }
+
+  const Routines<T>& routines_ = routines<T>();
+  RecurrentLayer& layer_;
+  int64_t direction_, firstRow_, rows_, size_, gateStride_;
+  const Activation* activations_;
+  const T* bias_;
+  T* hidden_;
+  T* memory_;
+  std::vector<T> scratch_;
+  int64_t time_ = 0;
+  T* gates_ = nullptr;  // Of the first row, at this time.
+};
+
+// Directions and rows do not depend on each other, so threads that share them out never wait for a step. A single
+// cell shares out its products instead.
+template <class T>
+void runCells(RecurrentLayer& layer) {
+  constexpr int64_t fewestRows = 4;
+  const int64_t rows = std::max(fewestRows, ceilDivide(layer.batch * layer.directions, threadCount()));
+  const int64_t blocks = ceilDivide(layer.batch, rows);
+  if (layer.states.count() == 0) return;
+  parallelFor(blocks * layer.directions, layer.steps * rows * layer.width * layer.size / 8,
+              [&](int64_t begin, int64_t end) {
+                for (int64_t task = begin; task < end; ++task) {
+                  const int64_t firstRow = task % blocks * rows;
+                  RecurrentCell<T>(layer, task / blocks, firstRow, std::min(rows, layer.batch - firstRow)).run();
+                }
+              });
 }
 
 std::vector<Activation> activationsOf(const Call& call, const std::vector<std::string>& defaults, int64_t directions) {
@@ -126,29 +258,7 @@ Tensor inputOrZeros(const Call& call, size_t slot, const Dims& dims) {
   return call.has(slot) ? converted(call.inputOfShape(slot, dims), type) : zeros(type, dims);
 }
 
-// Runs one direction and returns its hidden states, [steps, batch, size], which are 0 past the end of a sequence.
-Tensor runDirection(Cell& cell, Step step, const Tensor& inputGates, const Dims& lengths, bool reverse) {
-  const int64_t steps = inputGates.dims()[0];
-  Tensor states = zeros(inputGates.type(), Dims{steps} + cell.hidden.dims());
-  for (int64_t i = 0; i < steps && states.count() > 0; ++i) {
-    const int64_t time = reverse ? steps - 1 - i : i;
-    const Tensor hidden = cell.hidden;
-    const Tensor memory = cell.memory;
-    step(cell, picked(inputGates, 0, time));
-    for (int64_t row = 0; row < std::ssize(lengths); ++row) {
-      const int64_t at = row * cell.size;
-      if (time < lengths[row]) {
-        Copier(cell.hidden, states)(at, time * hidden.count() + at, cell.size);
-        continue;
-      }
-      Copier(hidden, cell.hidden)(at, at, cell.size);
-      if (step == lstmStep) Copier(memory, cell.memory)(at, at, cell.size);
-    }
-  }
-  return states;
-}
-
-void recurrent(Call& call, Step step, int64_t gates, const std::vector<std::string>& defaultActivations) {
+void recurrent(Call& call, Recurrence kind, const std::vector<std::string>& defaultActivations) {
   const bool batchFirst = call.flag("layout");
   const auto relaid = [&](const Tensor& t) { return batchFirst ? axisMoved(t, 0, 1) : t; };
   const ElementType type = call.inputOfRank(X, 3).type();
@@ -157,7 +267,7 @@ void recurrent(Call& call, Step step, int64_t gates, const std::vector<std::stri
   const std::string_view direction = call.choice("direction", {"forward", "reverse", "bidirectional"});
   const int64_t directions = direction == "bidirectional" ? 2 : 1;
   const int64_t size = call.positive("hidden_size", call.inputOfRank(R, 3).dims()[2]);
-  const int64_t width = checkedProduct(gates, size);
+  const int64_t width = checkedProduct(static_cast<int64_t>(kind), size);
   const Tensor w = inputOrZeros(call, W, {directions, width, x.dims()[2]});
   const Tensor r = inputOrZeros(call, R, {directions, width, size});
   const Tensor bias = inputOrZeros(call, B, {directions, 2 * width});
@@ -170,32 +280,35 @@ void recurrent(Call& call, Step step, int64_t gates, const std::vector<std::stri
     require(length >= 0 && length <= x.dims()[0], "sequence_lens holds {}, but {} has {} steps", length,
             call.operand(X), x.dims()[0]);
   }
-  const std::vector<Activation> activations = activationsOf(call, defaultActivations, directions);
-  std::array<std::vector<Tensor>, 3> results;
-  for (int64_t d = 0; d < directions; ++d) {
-    const std::vector<Tensor> biases = splitInto(picked(bias, 0, d), 0, {width, width});
-    Cell cell{call,
-              size,
-              std::span(activations).subspan(d * defaultActivations.size()),
-              permuted(picked(r, 0, d), {1, 0}),
-              biases[1],
-              picked(peepholes, 0, d),
-              picked(hidden, 0, d),
-              picked(memory, 0, d)};
-    const Tensor inputGates = sum(matrixProduct(x, picked(w, 0, d), true), biases[0]);
-    results[0].push_back(runDirection(cell, step, inputGates, lengths, d == 1 || direction == "reverse"));
-    results[1].push_back(cell.hidden);
-    results[2].push_back(cell.memory);
-  }
-  const Tensor y = stacked(results[0], 1);
-  call.output(batchFirst ? axisMoved(y, 2, 0) : y, type);
-  for (const size_t slot : {1, 2}) call.output(slot, converted(relaid(stacked(results[slot], 0)), type));
+  RecurrentLayer layer{.kind = kind,
+                       .steps = x.dims()[0],
+                       .directions = directions,
+                       .batch = batch,
+                       .size = size,
+                       .width = width,
+                       .isReverse = direction == "reverse",
+                       .resetsAfterProduct = call.flag("linear_before_reset"),
+                       .couplesGates = call.flag("input_forget"),
+                       .hasPeepholes = call.has(Peepholes),
+                       .lengths = lengths,
+                       .activations = activationsOf(call, defaultActivations, directions),
+                       .recurrence = r,
+                       .bias = bias,
+                       .peepholes = peepholes,
+                       .gates = matrixProduct(x, w.reshaped({directions * width, x.dims()[2]}), true),
+                       .hidden = hidden.clone(),
+                       .memory = memory.clone(),
+                       .states = zeros(x.type(), {x.dims()[0], directions, batch, size})};
+  withRealCarrier(type, [&]<class T>(T) { runCells<T>(layer); });
+  call.output(batchFirst ? axisMoved(layer.states, 2, 0) : layer.states, type);
+  call.output(1, converted(relaid(layer.hidden), type));
+  call.output(2, converted(relaid(layer.memory), type));
 }
 
 constexpr NamedKernel recurrentTable[] = {
-    {"GRU", [](Call& call) { recurrent(call, gruStep, 3, {"Sigmoid", "Tanh"}); }},
-    {"LSTM", [](Call& call) { recurrent(call, lstmStep, 4, {"Sigmoid", "Tanh", "Tanh"}); }},
-    {"RNN", [](Call& call) { recurrent(call, rnnStep, 1, {"Tanh"}); }},
+    {"GRU", [](Call& call) { recurrent(call, Recurrence::Gru, {"Sigmoid", "Tanh"}); }},
+    {"LSTM", [](Call& call) { recurrent(call, Recurrence::Lstm, {"Sigmoid", "Tanh", "Tanh"}); }},
+    {"RNN", [](Call& call) { recurrent(call, Recurrence::Rnn, {"Tanh"}); }},
 };
 
 }  // namespace

@@ -89,6 +89,44 @@ class TuningTest : public QObject {
     }
   }
 
+  // A batch is cut into blocks for the threads, and into tiles of 4, 2 and 1 rows. A row that runs alone is in neither.
+  void aRowOfARecurrentBatchIsAsItIsAlone() {
+    const Tensor x = noise({9, 15, 37});
+    for (const auto& [layer, gates] :
+         {std::pair("LSTM<", 4), {"GRU<", 3}, {"GRU<linear_before_reset = 1, ", 3}, {"RNN<", 1}}) {
+      const Tensor weights = noise({2, gates * 37, 37});
+      const auto states = [&](const char* before, const char* after, int threads) {
+        const std::string nodes = fmt::format(
+            "scale = Constant<value_float = 0.02>() w = Mul(b, scale) row = Constant<value_ints = [13]>() "
+            "all = Constant<value = int32[15] {{9, 1, 0, 9, 4, 9, 2, 9, 9, 3, 9, 8, 7, 5, 9}}>() {} "
+            R"(h = {}hidden_size = 37, direction = "bidirectional">(x, w, w, "", lengths) {})",
+            before, layer, after);
+        return outputOf(nodes, x, weights, threads);
+      };
+      const Tensor alone = states("x = Gather<axis = 1>(a, row) lengths = Gather(all, row)", "y = Identity(h)", 1);
+      QVERIFY(dot(alone, alone) > 1);
+      for (const int threads : {1, 7}) {
+        const Tensor inBatch =
+            states("x = Identity(a) lengths = Identity(all)", "y = Gather<axis = 2>(h, row)", threads);
+        QVERIFY2(differenceBetween(alone, inBatch).agrees(), layer);
+      }
+    }
+  }
+
+  void dotProductsEqualTheMatrixProduct() {
+    const Tensor a = noise({37, 37});
+    const float* x = a.as<float>().data();
+    for (const eigen::Simd* simd : eigen::supportedSimd()) {
+      for (const int64_t depth : {3, 16, 37}) {
+        Tensor expected = a.clone();
+        Tensor actual = a.clone();
+        simd->floats.multiply({15, 29, depth, x, 37, x + 37, 37, expected.mutableAs<float>().data(), 37, true});
+        simd->floats.dotProducts({15, 29, depth, x, 37, x + 37, 37, actual.mutableAs<float>().data(), 37});
+        QVERIFY2(actual == expected, simd->name);
+      }
+    }
+  }
+
   void instructionSetsAgree() {
     const Tensor a = noise({37, 37});
     const auto results = [&](const eigen::Simd& simd) {
