@@ -117,8 +117,11 @@ ModelRunner::ModelRunner(Library& library, ProviderConfig config, ModelPtr model
 
 Result<RunResult> ModelRunner::run(const NamedData& feeds, const RunOptions& options) try {
   if (const Result<> checked = checkNotPrecompiled(*model_); !checked) return fail(checked.error());
-  // Profiling is a setting of the session.
-  if (options.profile) session_.reset();
+  if (options.profile) {
+    // Profiling is a setting of the session. The optimised graph comes first, so that two sessions are never held.
+    session_.reset();
+    std::ignore = optimizedModel();
+  }
   RunResult result;
   try {
     if (!session_) load(options.profile);
@@ -258,7 +261,8 @@ void ModelRunner::findPlacement(const std::vector<LogLine>& log) {
 
 std::vector<KernelTime> ModelRunner::profile() {
   const std::string path = session_->endProfiling();
-  session_.reset();
+  // On the CPU it is an ordinary session from now on, which spares the timed runs a load.
+  if (namesExecutionProvider(config_)) session_.reset();
   std::vector<KernelTime> kernels = readProfile(path);
   std::filesystem::remove(path);
 
