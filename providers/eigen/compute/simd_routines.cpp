@@ -113,6 +113,25 @@ void multiply(const Product<T>& p) {
   c.noalias() += a * Operand(p.b, p.depth, p.columns, Stride(p.bStride));
 }
 
+// Adds the sum of each packet's lanes to an element of `to`.
+template <int count, class T>
+EIGEN_ALWAYS_INLINE void addTotals(const Packet<T>* packets, T* to) {
+#if defined EIGEN_VECTORIZE_AVX && !defined EIGEN_VECTORIZE_AVX512
+  // Four at once take half the time, which counts in short rows.
+  if constexpr (sizeof(T) == sizeof(float) && count % 4 == 0) {
+#pragma GCC unroll 2
+    for (int i = 0; i < count; i += 4) {
+      const Packet8f halves =
+          _mm256_hadd_ps(_mm256_hadd_ps(packets[i], packets[i + 1]), _mm256_hadd_ps(packets[i + 2], packets[i + 3]));
+      pstoreu(to + i, padd(ploadu<Packet4f>(to + i), predux_half_dowto4(halves)));
+    }
+    return;
+  }
+#endif
+#pragma GCC unroll 8
+  for (int i = 0; i < count; ++i) to[i] += predux(packets[i]);
+}
+
 // A tile of the result, whose sums stay in registers. `fresh` has the lanes of a row's last packet that the packet
 // before it does not hold.
 template <int rows, int columns, class T>
@@ -129,9 +148,8 @@ EIGEN_ALWAYS_INLINE void dotTile(const Product<T>& p, int64_t row, int64_t colum
   int64_t at = 0;
   for (; at + lanes<T> <= p.depth; at += lanes<T>) add([=](const T* x) { return load(x + at); });
   if (at < p.depth) add([=](const T* x) { return pand(load(x + p.depth - lanes<T>), fresh); });
-#pragma GCC unroll 16
-  for (int i = 0; i < rows * columns; ++i)
-    p.c[(row + i / columns) * p.cStride + column + i % columns] += predux(sums[i]);
+#pragma GCC unroll 4
+  for (int i = 0; i < rows; ++i) addTotals<columns>(sums + i * columns, p.c + (row + i) * p.cStride + column);
 }
 
 // For these rows, a multiple of `rows`. A tile's part of `b` stays in the cache for all of them.
@@ -160,11 +178,11 @@ void dotProducts(const Product<T>& p) {
     }
     return;
   }
-  const int64_t fours = p.rows / 4 * 4;
-  const int64_t twos = p.rows / 2 * 2;
-  dotTiles<4, 3>(p, 0, fours);
-  dotTiles<2, 4>(p, fours, twos);
-  dotTiles<1, 8>(p, twos, p.rows);
+  if (p.rows == 1) return dotTiles<1, 8>(p, 0, 1);
+  // Pairs take the last 2 or 4 rows, since a single row reads too much for what it computes.
+  const int64_t pairs = (3 - p.rows % 3) % 3;
+  dotTiles<3, 4>(p, 0, p.rows - 2 * pairs);
+  dotTiles<2, 4>(p, p.rows - 2 * pairs, p.rows);
 }
 
 template <class T>

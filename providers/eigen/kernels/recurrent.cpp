@@ -62,17 +62,33 @@ struct RecurrentLayer {
   bool isReverse, resetsAfterProduct, couplesGates, hasPeepholes;
   Dims lengths;
   std::vector<Activation> activations;
+  Tensor input;       // [steps, batch, features].
+  Tensor weights;     // [directions, width, features].
   Tensor recurrence;  // [directions, width, size].
   Tensor bias;        // [directions, 2 * width].
   Tensor peepholes;   // [directions, 3 * size].
   // These are worked on in place.
-  Tensor gates;   // [steps, batch, directions * width]. At first the input times W.
   Tensor hidden;  // [directions, batch, size], as is `memory`.
   Tensor memory;
   Tensor states;  // [steps, directions, batch, size]. They stay 0 past the end of a sequence.
 };
 
-// Runs some rows of the batch in one direction. Steps are short and many, so they allocate nothing.
+// c += a * transposed b.
+template <class T>
+void addTransposedProduct(const Product<T>& whole) {
+  // Eigen's kernel copies `b` first, which pays for many rows, and for rows too short to add up in lanes.
+  const bool suitsEigen = std::is_same_v<T, float> && (whole.rows > 128 || whole.depth < 16);
+  parallelFor(whole.columns, whole.rows * whole.depth / 8, [&](int64_t begin, int64_t end) {
+    Product<T> block = whole;
+    block.columns = end - begin;
+    block.b += begin * whole.bStride;
+    block.c += begin;
+    block.bTransposed = true;
+    (suitsEigen ? routines<T>().multiply : routines<T>().dotProducts)(block);
+  });
+}
+
+// Runs some rows of the batch in one direction. Steps are short and many, so a step allocates nothing.
 template <class T>
 class RecurrentCell {
  public:
@@ -82,35 +98,64 @@ class RecurrentCell {
         firstRow_(firstRow),
         rows_(rows),
         size_(layer.size),
-        gateStride_(layer.directions * layer.width),
+        width_(layer.width),
         activations_(&layer.activations[direction * layer.activations.size() / layer.directions]),
         bias_(&layer.bias.as<T>()[direction * 2 * layer.width]),
         hidden_(&layer.hidden.mutableAs<T>()[(direction * layer.batch + firstRow) * size_]),
         memory_(&layer.memory.mutableAs<T>()[(direction * layer.batch + firstRow) * size_]),
         scratch_(rows * size_) {}
 
+  // The input is weighed for a stretch of steps at once: enough for an efficient product, and few for the cache.
   void run() {
-    for (int64_t step = 0; step < layer_.steps; ++step) {
-      time_ = direction_ == 1 || layer_.isReverse ? layer_.steps - 1 - step : step;
-      gates_ =
-          &layer_.gates.mutableAs<T>()[(time_ * layer_.batch + firstRow_) * gateStride_ + direction_ * layer_.width];
-      switch (layer_.kind) {
-        case Recurrence::Rnn: rnnStep(); break;
-        case Recurrence::Gru: gruStep(); break;
-        case Recurrence::Lstm: lstmStep(); break;
+    constexpr int64_t rowsAtOnce = 256;
+    const int64_t stretch = std::min(layer_.steps, ceilDivide(rowsAtOnce, rows_));
+    const bool isReverse = direction_ == 1 || layer_.isReverse;
+    Tensor buffer = allocate<T>({stretch, rows_, width_});
+    T* gates = buffer.mutableAs<T>().data();
+    for (int64_t done = 0; done < layer_.steps; done += stretch) {
+      const int64_t count = std::min(stretch, layer_.steps - done);
+      const int64_t first = isReverse ? layer_.steps - done - count : done;
+      weighInput(first, count, gates);
+      for (int64_t i = 0; i < count; ++i) {
+        time_ = first + (isReverse ? count - 1 - i : i);
+        gates_ = gates + (time_ - first) * rows_ * width_;
+        step();
       }
-      T* states =
-          &layer_.states.mutableAs<T>()[((time_ * layer_.directions + direction_) * layer_.batch + firstRow_) * size_];
-      forEachLiveRow([&](int64_t at, T*) { std::copy_n(hidden_ + at, size_, states + at); });
     }
   }
 
  private:
+  // The gates start as the input times W, with the biases of W and R.
+  void weighInput(int64_t first, int64_t count, T* gates) const {
+    const int64_t features = layer_.input.dims()[2];
+    const Tensor input = strided(layer_.input, {count, rows_, features}, stridesOf(layer_.input.dims()),
+                                 (first * layer_.batch + firstRow_) * features);
+    std::copy_n(bias_, width_, gates);
+    // GRU adds R's bias to its last gate by itself.
+    add(gates, bias_ + width_, layer_.kind == Recurrence::Gru ? 2 : static_cast<int64_t>(layer_.kind));
+    for (int64_t row = 1; row < count * rows_; ++row) std::copy_n(gates, width_, gates + row * width_);
+    if (features == 0) return;
+    const T* weights = &layer_.weights.as<T>()[direction_ * width_ * features];
+    addTransposedProduct<T>(
+        {count * rows_, width_, features, input.as<T>().data(), features, weights, features, gates, width_});
+  }
+
+  void step() {
+    switch (layer_.kind) {
+      case Recurrence::Rnn: rnnStep(); break;
+      case Recurrence::Gru: gruStep(); break;
+      case Recurrence::Lstm: lstmStep(); break;
+    }
+    const int64_t firstState = (time_ * layer_.directions + direction_) * layer_.batch + firstRow_;
+    T* states = &layer_.states.mutableAs<T>()[firstState * size_];
+    forEachLiveRow([&](int64_t at, T*) { std::copy_n(hidden_ + at, size_, states + at); });
+  }
+
   // With where the row starts in a state, and with its gates. A row whose sequence has ended keeps its state.
   template <class Function>
   void forEachLiveRow(Function function) {
     for (int64_t row = 0; row < rows_; ++row) {
-      if (time_ < layer_.lengths[firstRow_ + row]) function(row * size_, gates_ + row * gateStride_);
+      if (time_ < layer_.lengths[firstRow_ + row]) function(row * size_, gates_ + row * width_);
     }
   }
 
@@ -122,24 +167,12 @@ class RecurrentCell {
 
   // Adds `state` times R, for `gates` gates from `firstGate` on, to rows that lie `stride` apart.
   void addRecurrence(const T* state, int64_t firstGate, int64_t gates, T* to, int64_t stride) const {
-    const T* weights = &layer_.recurrence.as<T>()[(direction_ * layer_.width + firstGate * size_) * size_];
-    parallelFor(gates * size_, rows_ * size_ / 8, [&](int64_t begin, int64_t end) {
-      routines_.dotProducts(
-          {rows_, end - begin, size_, state, size_, weights + begin * size_, size_, to + begin, stride});
-    });
-  }
-
-  // The same for the first gates, with R's bias. W's bias goes to all of them.
-  void sumGates(int64_t gates) {
-    addRecurrence(hidden_, 0, gates, gates_, gateStride_);
-    forEachLiveRow([&](int64_t, T* row) {
-      add(row, bias_, static_cast<int64_t>(layer_.kind));
-      add(row, bias_ + layer_.width, gates);
-    });
+    const T* weights = &layer_.recurrence.as<T>()[(direction_ * width_ + firstGate * size_) * size_];
+    addTransposedProduct<T>({rows_, gates * size_, size_, state, size_, weights, size_, to, stride});
   }
 
   void rnnStep() {
-    sumGates(1);
+    addRecurrence(hidden_, 0, 1, gates_, width_);
     forEachLiveRow([&](int64_t at, T* gate) {
       activations_[0].apply(gate, size_);
       std::copy_n(gate, size_, hidden_ + at);
@@ -150,9 +183,9 @@ class RecurrentCell {
     const int64_t reset = size_;
     const int64_t candidate = 2 * size_;
     T* remembered = scratch_.data();
-    sumGates(2);
+    addRecurrence(hidden_, 0, 2, gates_, width_);
     forEachLiveRow([&](int64_t, T* gates) { activations_[0].apply(gates, 2 * size_); });
-    const T* candidateBias = bias_ + layer_.width + candidate;
+    const T* candidateBias = bias_ + width_ + candidate;
     if (layer_.resetsAfterProduct) {
       forEachLiveRow([&](int64_t at, T*) { std::copy_n(candidateBias, size_, remembered + at); });
       addRecurrence(hidden_, 2, 1, remembered, size_);
@@ -165,7 +198,7 @@ class RecurrentCell {
         combine(BinaryOp::Mul, hidden_ + at, gates + reset, remembered + at);
         add(gates + candidate, candidateBias);
       });
-      addRecurrence(remembered, 2, 1, gates_ + candidate, gateStride_);
+      addRecurrence(remembered, 2, 1, gates_ + candidate, width_);
     }
     forEachLiveRow([&](int64_t at, T* gates) {
       const T* update = gates;
@@ -178,7 +211,7 @@ class RecurrentCell {
 
   void lstmStep() {
     enum Gate { Input, Output, Forget, Candidate };
-    sumGates(4);
+    addRecurrence(hidden_, 0, 4, gates_, width_);
     forEachLiveRow([&](int64_t at, T* gates) {
       T* memory = memory_ + at;
       const auto opened = [&](Gate index) {
@@ -205,7 +238,7 @@ class RecurrentCell {
 
   const Routines<T>& routines_ = routines<T>();
   RecurrentLayer& layer_;
-  int64_t direction_, firstRow_, rows_, size_, gateStride_;
+  int64_t direction_, firstRow_, rows_, size_, width_;
   const Activation* activations_;
   const T* bias_;
   T* hidden_;
@@ -292,10 +325,11 @@ void recurrent(Call& call, Recurrence kind, const std::vector<std::string>& defa
                        .hasPeepholes = call.has(Peepholes),
                        .lengths = lengths,
                        .activations = activationsOf(call, defaultActivations, directions),
+                       .input = x,
+                       .weights = w,
                        .recurrence = r,
                        .bias = bias,
                        .peepholes = peepholes,
-                       .gates = matrixProduct(x, w.reshaped({directions * width, x.dims()[2]}), true),
                        .hidden = hidden.clone(),
                        .memory = memory.clone(),
                        .states = zeros(x.type(), {x.dims()[0], directions, batch, size})};

@@ -89,16 +89,17 @@ class TuningTest : public QObject {
     }
   }
 
-  // A batch is cut into blocks for the threads, and into tiles of 4, 2 and 1 rows. A row that runs alone is in neither.
+  // A batch is cut into blocks for the threads, and into tiles, and its steps into stretches. A row that runs alone is
+  // not.
   void aRowOfARecurrentBatchIsAsItIsAlone() {
-    const Tensor x = noise({9, 15, 37});
+    const Tensor x = noise({40, 15, 37});
     for (const auto& [layer, gates] :
          {std::pair("LSTM<", 4), {"GRU<", 3}, {"GRU<linear_before_reset = 1, ", 3}, {"RNN<", 1}}) {
       const Tensor weights = noise({2, gates * 37, 37});
       const auto states = [&](const char* before, const char* after, int threads) {
         const std::string nodes = fmt::format(
             "scale = Constant<value_float = 0.02>() w = Mul(b, scale) row = Constant<value_ints = [13]>() "
-            "all = Constant<value = int32[15] {{9, 1, 0, 9, 4, 9, 2, 9, 9, 3, 9, 8, 7, 5, 9}}>() {} "
+            "all = Constant<value = int32[15] {{40, 1, 0, 9, 4, 9, 2, 9, 9, 3, 9, 8, 7, 38, 40}}>() {} "
             R"(h = {}hidden_size = 37, direction = "bidirectional">(x, w, w, "", lengths) {})",
             before, layer, after);
         return outputOf(nodes, x, weights, threads);
@@ -120,8 +121,8 @@ class TuningTest : public QObject {
       for (const int64_t depth : {3, 16, 37}) {
         Tensor expected = a.clone();
         Tensor actual = a.clone();
-        simd->floats.multiply({15, 29, depth, x, 37, x + 37, 37, expected.mutableAs<float>().data(), 37, true});
-        simd->floats.dotProducts({15, 29, depth, x, 37, x + 37, 37, actual.mutableAs<float>().data(), 37});
+        simd->floats.multiply({16, 29, depth, x, 37, x + 37, 37, expected.mutableAs<float>().data(), 37, true});
+        simd->floats.dotProducts({16, 29, depth, x, 37, x + 37, 37, actual.mutableAs<float>().data(), 37});
         QVERIFY2(actual == expected, simd->name);
       }
     }
