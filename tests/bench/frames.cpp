@@ -60,8 +60,7 @@ Result<> measure(const std::string& path) {
 
   std::vector<double> times = frameTimes(*view.findChild<canvas::Canvas*>());
   std::sort(times.begin(), times.end());
-  fmt::print("frames {}\nmedian_ms {:.2f}\np95_ms {:.2f}\nmax_ms {:.2f}\n", times.size(), times[times.size() / 2],
-             times[times.size() * 95 / 100], times.back());
+  fmt::print("median {:.1f} ms, slowest {:.1f} ms\n", times[times.size() / 2], times.back());
   return {};
 }
 

@@ -1,6 +1,6 @@
-"""How the time of `fix` grows with the number of inputs and of faults, and its memory with the weights."""
+"""How time grows with the passes of a Loop and with the faults that `fix` repairs, and its memory with the weights."""
 
-import subprocess
+import tempfile
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -8,8 +8,12 @@ import numpy as np
 import onnx
 from onnx import numpy_helper, parser
 
+import models
+from measuring import Usage, measured, options_parser, row, table
+
 HEADER = '<ir_version: 10, opset_import: ["": 20]>'
 COUNTS = (1_000, 10_000)
+PASSES = (10_000, 100_000)
 
 
 @dataclass
@@ -32,17 +36,11 @@ CASES = (
 )
 
 
-def measured(program: Path, scratch: Path, *arguments: str | Path) -> tuple[float, int]:
-    """The CPU seconds of a `fix` that succeeds, and the bytes of its largest process."""
-    usage = scratch / "usage"
-    command = ["time", "-o", usage, "-f", "%U %S %M", program, "fix", *arguments, "-o", scratch / "fixed.onnx"]
-    command.append("--no-optimizer-check")
-    subprocess.run(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL, check=True)
-    user, system, kibibytes = usage.read_text().split()
-    return float(user) + float(system), int(kibibytes) << 10
+def fixing(program: Path, scratch: Path, *arguments: str | Path) -> Usage:
+    return measured([program, "fix", *arguments, "--guess", "--no-optimizer-check", "-o", scratch / "fixed.onnx"])
 
 
-def seconds_for(program: Path, scratch: Path, case: Case, count: int) -> float:
+def fixing_a_chain(program: Path, scratch: Path, case: Case, count: int) -> Usage:
     def repeated(text: str, separator: str) -> str:
         return separator.join(text.replace("#", str(number)).replace("$", str(number + 1)) for number in range(count))
 
@@ -59,7 +57,7 @@ def seconds_for(program: Path, scratch: Path, case: Case, count: int) -> float:
             **{f"x{number}": np.ones(case.fed, "float32") for number in range(count)},
         )
         feeds = ["--feed", scratch / "many.npz"]
-    return measured(program, scratch, scratch / "many.onnx", "--guess", *feeds)[0]
+    return fixing(program, scratch, scratch / "many.onnx", *feeds)
 
 
 def save_heavy(path: Path) -> None:
@@ -76,16 +74,32 @@ def save_heavy(path: Path) -> None:
     onnx.save(model, path)
 
 
-def time_rows(program: Path, scratch: Path) -> list[tuple[str, ...]]:
-    rows: list[tuple[str, ...]] = []
+def looping(program: Path, scratch: Path, loop: onnx.ModelProto, option: str) -> Usage:
+    onnx.save(loop, scratch / "loop.onnx")
+    return measured([program, "run", scratch / "loop.onnx", option])
+
+
+def growth_row(title: str, few: Usage, many: Usage) -> None:
+    row(title, str(few), str(many), f"{many.cpu_seconds / few.cpu_seconds:.0f}×")
+
+
+def measure_all(program: Path, scratch: Path) -> None:
+    table("a Loop that", *(f"{count:,} passes" for count in PASSES), "ratio")
+    for title, make, option in (
+        ("appends to a sequence", models.appending_loop, "--step"),
+        ("carries a tensor", models.long_loop, "--profile"),
+    ):
+        growth_row(f"{title}, `run {option}`", *(looping(program, scratch, make(count), option) for count in PASSES))
+
+    table("`fix --guess` on a chain with", *(f"{count:,}" for count in COUNTS), "ratio")
     for case in CASES:
-        few, many = (seconds_for(program, scratch, case, count) for count in COUNTS)
-        rows.append((case.title, f"{few:.2f} s", f"{many:.2f} s", f"{many / few:.1f}×"))
-    return rows
+        growth_row(case.title, *(fixing_a_chain(program, scratch, case, count) for count in COUNTS))
+
+    save_heavy(scratch / "heavy.onnx")
+    print("\n`fix --guess` on 1 GiB of weights:", fixing(program, scratch, scratch / "heavy.onnx", "--dim", "batch=3"))
 
 
-def memory_row(program: Path, scratch: Path) -> tuple[str, ...]:
-    heavy = scratch / "heavy.onnx"
-    save_heavy(heavy)
-    size, peak = heavy.stat().st_size, measured(program, scratch, heavy, "--guess", "--dim", "batch=3")[1]
-    return f"{size >> 20:,} MiB", f"{peak >> 20:,} MiB", f"{peak / size:.2f}×"
+if __name__ == "__main__":
+    programs = options_parser("growth", __doc__).parse_args().programs
+    with tempfile.TemporaryDirectory() as folder:
+        measure_all(programs / "onnxscope", Path(folder))

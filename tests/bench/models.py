@@ -52,6 +52,19 @@ def convolutions() -> onnx.ModelProto:
     )
 
 
+def recurrent(operator: str, size: int, batch: int, steps: int, directions: int = 1) -> onnx.ModelProto:
+    """One LSTM or GRU layer, as PyTorch exports it."""
+    width = size * (4 if operator == "LSTM" else 3)
+    attributes = f'hidden_size = {size}, direction = "{"forward" if directions == 1 else "bidirectional"}"'
+    if operator == "GRU":
+        attributes += ", linear_before_reset = 1"
+    return with_weights(
+        f"layer (float[{steps}, {batch}, {size}] x) => (float[{steps}, {directions}, {batch}, {size}] y)"
+        f"{{ y = {operator}<{attributes}>(x, w, r, b) }}",
+        {"w": (directions, width, size), "r": (directions, width, size), "b": (directions, 2 * width)},
+    )
+
+
 def appending_loop(trips: int) -> onnx.ModelProto:
     """A Loop that adds an item to a sequence in each pass."""
     return with_weights(
@@ -132,6 +145,22 @@ def scrambled(model: onnx.ModelProto) -> onnx.ModelProto:
     for weight in graph.initializer:
         weight.name = renamed(weight.name)
     return copy
+
+
+def misspelled(model: onnx.ModelProto) -> onnx.ModelProto:
+    """The node that gives the first output reads a name in the wrong case."""
+    node = next(node for node in model.graph.node if model.graph.output[0].name in node.output)
+    node.input[0] = node.input[0].swapcase()
+    return model
+
+
+def with_nan(model: onnx.ModelProto) -> onnx.ModelProto:
+    """A further output divides 0 by 0, after all that computes the first."""
+    first = model.graph.output[0]
+    model.graph.node.append(helper.make_node("Sub", [first.name, first.name], ["nothing"]))
+    model.graph.node.append(helper.make_node("Div", ["nothing", "nothing"], ["undefined"]))
+    model.graph.output.append(onnx.ValueInfoProto(name="undefined", type=first.type))
+    return model
 
 
 def save_with_external_weights(model: onnx.ModelProto, path: Path, gibibytes: int) -> None:
