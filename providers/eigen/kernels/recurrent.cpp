@@ -107,7 +107,7 @@ class RecurrentCell {
 
   // The input is weighed for a stretch of steps at once: enough for an efficient product, and few for the cache.
   void run() {
-    constexpr int64_t rowsAtOnce = 256;
+    constexpr int64_t rowsAtOnce = 48;
     const int64_t stretch = std::min(layer_.steps, ceilDivide(rowsAtOnce, rows_));
     const bool isReverse = direction_ == 1 || layer_.isReverse;
     Tensor buffer = allocate<T>({stretch, rows_, width_});
