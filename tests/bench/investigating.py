@@ -1,9 +1,8 @@
-"""Measures compare, reduce and run --step beside their rivals. Run it with ./dev bench investigating.
+"""The time of compare, reduce and run --step beside their rivals. Stand-ins replace the models that are not given.
 
 Each figure is processor time, of a command and all the processes that it starts.
 """
 
-import argparse
 import resource
 import statistics
 import subprocess
@@ -16,7 +15,8 @@ import numpy as np
 import onnx
 
 import models
-import peers
+import stepping
+from measuring import options_parser, row, table
 
 MOST_SECONDS = 1800
 SEQUENCE = 7
@@ -34,7 +34,7 @@ def seconds_of_children() -> float:
     return usage.ru_utime + usage.ru_stime
 
 
-def with_nan(model: onnx.ModelProto) -> onnx.ModelProto:
+def with_nan_halfway(model: onnx.ModelProto) -> onnx.ModelProto:
     """Makes NaN halfway through the model, as the root of a negated variance, or else of a negated sum."""
     nodes = model.graph.node
     sums = {node.output[0]: place for place, node in enumerate(nodes) if node.op_type == "Add"}
@@ -53,10 +53,9 @@ def with_nan(model: onnx.ModelProto) -> onnx.ModelProto:
 
 def print_row(command: str, ours: float, rival: str, theirs: float | None) -> None:
     if theirs is None:
-        print(f"| {command} | {ours:.2f} s | {rival} | not measured | |", flush=True)
-        return
+        return row(command, f"{ours:.2f} s", rival, "not measured", "")
     ratio = f"{theirs / ours:.1f} times as fast" if ours < theirs else f"{ours / theirs:.1f} times as long"
-    print(f"| {command} | {ours:.2f} s | {rival} | {theirs:.2f} s | {ratio} |", flush=True)
+    row(command, f"{ours:.2f} s", rival, f"{theirs:.2f} s", ratio)
 
 
 @dataclass
@@ -77,7 +76,7 @@ class Investigations:
         return statistics.median(self.seconds(self.programs / "onnxscope", *arguments) for _ in range(self.repeats))
 
     def save_feeds(self, given: Path | None) -> None:
-        feeds = dict(np.load(given)) if given else peers.feeds_for(self.layered, SEQUENCE)
+        feeds = dict(np.load(given)) if given else stepping.feeds_for(self.layered, SEQUENCE)
         np.savez(self.scratch / "feeds.npz", **feeds)
         if self.polygraphy:
             self.seconds(self.polygraphy, "-c", SAVE_FOR_POLYGRAPHY, "feeds.npz", "feeds.json")
@@ -95,7 +94,7 @@ class Investigations:
         print_row("`compare`", ours, "`polygraphy run --onnx-outputs mark all`, two runners", theirs)
 
     def reduce(self) -> None:
-        onnx.save(with_nan(onnx.load(self.layered)), self.scratch / "nan.onnx")
+        onnx.save(with_nan_halfway(onnx.load(self.layered)), self.scratch / "nan.onnx")
         theirs = None
         if self.polygraphy:
             search = self.polygraphy_command("debug", "reduce", "nan.onnx", "-o", "theirs.onnx", "--mode", "bisect")
@@ -107,7 +106,7 @@ class Investigations:
     def step(self) -> None:
         feeds = dict(np.load(self.scratch / "feeds.npz"))
         before = time.process_time()
-        peers.session_per_node(self.layered, feeds)
+        stepping.session_per_node(self.layered, feeds)
         theirs = time.process_time() - before
         ours = self.onnxscope("run", self.layered, "--step", "--feed", "feeds.npz")
         print_row("`run --step`", ours, "an ONNX Runtime session for each node, from Python", theirs)
@@ -119,10 +118,7 @@ class Investigations:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(
-        prog="./dev bench investigating", description="Stand-ins replace the models that are not given."
-    )
-    parser.add_argument("--programs", type=Path, required=True, help=argparse.SUPPRESS)
+    parser = options_parser("investigating", __doc__)
     parser.add_argument("--layered", type=Path, help="a transformer of many nodes")
     parser.add_argument("--feed", type=Path, help="an .npz for it; without one it is fed ones")
     parser.add_argument("--convolutional", type=Path, help="a full-size network to compare on OpenVINO")
@@ -148,7 +144,7 @@ def main() -> None:
             options.repeats,
         )
         investigations.save_feeds(options.feed)
-        print("| command | onnxscope | against | its time | ratio |\n| --- | --- | --- | --- | --- |")
+        table("command", "onnxscope", "against", "its time", "ratio")
         for part in options.only:
             getattr(investigations, part)()
 

@@ -1,7 +1,5 @@
-"""What onnxscope is measured against. Each function returns seconds."""
+"""Stepping as a script would do it: with one session of ONNX Runtime for each node."""
 
-import time
-from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -9,16 +7,9 @@ import numpy as np
 import onnx
 import onnxruntime as ort
 from onnx import helper
-from onnxruntime.tools.symbolic_shape_infer import SymbolicShapeInference
 
 ort.set_default_logger_severity(4)
 Feeds = dict[str, Any]
-
-
-def timed(work: Callable[[], object]) -> float:
-    start = time.perf_counter()
-    work()
-    return time.perf_counter() - start
 
 
 def feeds_for(path: Path, length: int) -> Feeds:
@@ -33,23 +24,7 @@ def feeds_for(path: Path, length: int) -> Feeds:
     return feeds
 
 
-def symbolic_shape_infer(path: Path) -> float:
-    """Its inference alone, without loading or copying the model."""
-    inference = SymbolicShapeInference(2**31 - 1, True, False, 0)
-    inference._preprocess(onnx.load(path))
-    return timed(inference._infer_impl)
-
-
-def runtime_load(path: Path) -> float:
-    return timed(lambda: ort.InferenceSession(path))
-
-
-def first_run(path: Path, feeds: Feeds) -> float:
-    session = ort.InferenceSession(path)
-    return timed(lambda: session.run(None, feeds))
-
-
-def session_per_node(path: Path, feeds: Feeds) -> float:
+def session_per_node(path: Path, feeds: Feeds) -> None:
     model = onnx.load(path)
     values = feeds | {weight.name: onnx.numpy_helper.to_array(weight) for weight in model.graph.initializer}
     options = ort.SessionOptions()
@@ -66,7 +41,5 @@ def session_per_node(path: Path, feeds: Feeds) -> float:
         outputs = ort.InferenceSession(alone.SerializeToString(), options).run(None, given)
         values.update(zip(node.output, outputs, strict=True))
 
-    start = time.perf_counter()
     for node in model.graph.node:
         step(node)
-    return time.perf_counter() - start
