@@ -7,7 +7,7 @@
 
 namespace onnxscope::canvas {
 
-// Writes one short element for each thing that is painted. QSvgGenerator writes ten times as much, and keeps only six
+// Writes one short element for each thing that is painted. QSvgGenerator writes six times as much, and keeps only six
 // digits of a coordinate, which a long graph exceeds.
 class SvgEngine : public QPaintEngine {
  public:
