@@ -4,22 +4,38 @@
 
 #include <algorithm>
 #include <array>
+#include <bit>
 #include <cctype>
 
 namespace onnxscope {
 
+namespace {
+
+// Of the UTF-8 sequence that the text starts with; 0 if its first byte begins none.
+size_t sequenceLength(std::string_view text) {
+  const size_t length = std::countl_one(static_cast<unsigned char>(text.front()));
+  if (length == 0) return 1;
+  if (length == 1 || length > 4 || length > text.size()) return 0;
+  return std::ranges::all_of(text.substr(1, length - 1), [](char byte) { return (byte & 0xc0) == 0x80; }) ? length : 0;
+}
+
+}  // namespace
+
 std::string printable(std::string_view text) {
   std::string result;
   result.reserve(text.size());
-  for (size_t i = 0; i < text.size(); ++i) {
-    const auto byte = static_cast<unsigned char>(text[i]);
-    // Terminals also obey the C1 controls, U+0080 to U+009F.
-    const bool isC1 = byte == 0xc2 && i + 1 < text.size() && (text[i + 1] & 0xe0) == 0x80;
-    if (byte < 0x20 || byte == 0x7f || isC1) {
-      result += fmt::format("\\x{:02x}", isC1 ? static_cast<unsigned char>(text[++i]) : byte);
+  while (!text.empty()) {
+    const size_t length = sequenceLength(text);
+    const std::string_view character = text.substr(0, std::max<size_t>(length, 1));
+    const auto last = static_cast<unsigned char>(character.back());
+    // Terminals also obey the C1 controls, U+0080 to U+009F, and some take a stray byte for one.
+    const bool isC1 = character.starts_with('\xc2') && last < 0xa0;
+    if (length == 0 || last < 0x20 || last == 0x7f || isC1) {
+      result += fmt::format("\\x{:02x}", last);
     } else {
-      result += text[i];
+      result += character;
     }
+    text.remove_prefix(character.size());
   }
   return result;
 }
