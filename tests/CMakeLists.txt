@@ -1,4 +1,3 @@
-find_package(rapidcheck REQUIRED)
 set(NODE_TESTS_DIR "" CACHE PATH "The ONNX standard's node tests (onnx/backend/test/data/node)")
 set(OLDER_ONNXRUNTIME "" CACHE FILEPATH "An older libonnxruntime.so, for the tests of --runtime-library")
 set(NEWEST_ONNXRUNTIME "" CACHE FILEPATH "The libonnxruntime.so of the newest wheel, which the provider tests run on too")
@@ -8,7 +7,7 @@ set(TEST_PYTHON "" CACHE FILEPATH "A Python that has numpy, onnx and ONNX Runtim
 # Tests are not optimised: they build faster, and the code under test is.
 add_compile_options(-O0)
 
-onnxscope_module(support USES core_model Qt6::Test rapidcheck)
+onnxscope_module(support USES core_model Qt6::Test)
 set_source_files_properties(support/paths.cpp PROPERTIES COMPILE_DEFINITIONS
   "SOURCE_DIR=\"${PROJECT_SOURCE_DIR}\";NODE_TESTS_DIR=\"${NODE_TESTS_DIR}\";OLDER_ONNXRUNTIME=\"${OLDER_ONNXRUNTIME}\";\
 NEWEST_ONNXRUNTIME=\"${NEWEST_ONNXRUNTIME}\";TOKENIZERS_DIR=\"${TOKENIZERS_DIR}\";\

@@ -18,7 +18,6 @@ bool registerTest(std::function<QObject*()> make) {
 }
 
 int runTests(int argc, char** argv) {
-  qputenv("RC_PARAMS", qEnvironmentVariable("RC_PARAMS", "seed=1").toUtf8());
   QStringList arguments(argv, argv + argc);
   const QString wanted = argc > 1 && argv[1][0] != '-' ? arguments.takeAt(1) : QString();
   int ran = 0;
