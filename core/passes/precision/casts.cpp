@@ -10,6 +10,7 @@
 #include "core/model/weight_data.h"
 #include "core/ops/conversions.h"
 #include "core/ops/ops.h"
+#include "core/passes/cycles.h"
 #include "core/passes/finish_edit.h"
 #include "core/passes/model_parts.h"
 #include "core/passes/precision/weight_blocks.h"
@@ -154,6 +155,7 @@ WeightPtr constantOrFill(const Model& model, ValueId value) {
 Result<ModelPtr> withFloatType(const ModelPtr& model, std::vector<NodeId> nodes, ElementType from, ElementType to,
                                const Progress& progress) {
   return guarded([&] {
+    refuseCycles(*model);
     const ModelPtr retyped = orThrow(computeIn({}, std::move(nodes), from, to).apply(model, progress));
     const ShapesPtr shapes = orThrow(inferShapes(*retyped, {}, quietly(progress)));
     return orThrow(CastCleaner(retyped, *model, *shapes).clean());

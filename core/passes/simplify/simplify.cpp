@@ -7,6 +7,7 @@
 #include "core/model/schema.h"
 #include "core/model/traversal.h"
 #include "core/model/weight_data.h"
+#include "core/passes/cycles.h"
 #include "core/passes/simplify/final_shapes.h"
 #include "core/passes/simplify/rules.h"
 #include "core/shapes/infer.h"
@@ -30,18 +31,7 @@ int64_t rewriteCount(const Tally& tally) {
 void refuseBrokenWiring(const Model& model) {
   for (const ValueId id : model.allValues())
     if (model.isDangling(id)) refuse("nothing defines {}, so the model must be repaired first", model.value(id).name);
-  std::vector<bool> isDone(model.nodeSlots());
-  for (const GraphId graph : model.allGraphs()) {
-    for (const NodeId id : model.sortedNodes(graph)) {
-      const auto comesLater = [&](ValueId read) {
-        const NodeId source = model.producer(read);
-        return source && model.node(source).graph == graph && !isDone[source.index];
-      };
-      if (std::ranges::any_of(model.node(id).inputs, comesLater) || std::ranges::any_of(model.captures(id), comesLater))
-        refuse("{} is part of a cycle, so the model must be repaired first", model.displayName(id));
-      isDone[id.index] = true;
-    }
-  }
+  refuseCycles(model);
 }
 
 FoldingBudget foldingBudgetOf(const Model& model) {
