@@ -151,18 +151,20 @@ class LoadTest : public QObject {
                   else_branch = e () => (float[n, 2] r) { r = Transpose <perm = [0, 1]> (x) }> })"))
                                      .value();
     std::mt19937 random(1);
-    int loaded = 0;
+    int saved = 0;
     for (int trial = 0; trial < 20'000; ++trial) {
       std::string bytes = original;
       for (int i = 0; i <= trial % 3; ++i) bytes[random() % bytes.size()] = static_cast<char>(random());
       const Result<ModelPtr> model = parseModel(bytes);
       if (!model) continue;
-      ++loaded;
       for (const ValueId id : (*model)->allValues())
         if (const WeightPtr weight = (*model)->constant(id); weight && weight->read()) VERIFY_OK(weight->check());
-      if (const auto again = serializeModel(**model)) VERIFY_OK(parseModel(*again));
+      const auto again = serializeModel(**model);
+      if (!again) continue;
+      VERIFY_OK(parseModel(*again));
+      ++saved;
     }
-    QVERIFY(loaded > 1000);
+    QVERIFY(saved > 1000);
   }
 };
 

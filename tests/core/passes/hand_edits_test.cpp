@@ -292,43 +292,63 @@ class HandEditsTest : public QObject {
 
   // Every tensor here has one shape and type, so whatever an edit accepts must leave a valid model.
   void anySeriesOfEditsLeavesAValidModel() {
+    const ModelPtr start = modelFromText(R"(
+      g (float[2] x, bool c, float[2] spare) => (float[2] y, float[2] z) <float[2] w = {1, 2}> {
+        a = Mul(x, w)
+        r = If<then_branch = t () => (float[2] p) { i = Neg(a)  p = Abs(i) },
+               else_branch = e () => (float[2] q) { q = Abs(a) }>(c)
+        z = Exp(x)
+        y = Add(r, z) })");
+    const Tensor numbers = Tensor::of<float>({2}, {3, 4});
+    struct Tally {
+      int tried = 0;
+      int made = 0;
+    };
+    std::map<std::string, Tally> tallies;
     std::mt19937 random(1);
-    std::map<size_t, int> timesMade;
     for (int series = 0; series < 200; ++series) {
-      ModelPtr model = branching_;
+      ModelPtr model = start;
       for (int step = 0; step < 10 && !model->allNodes().empty(); ++step) {
         const auto anyTensor = [&] {
           ValueId id;
-          while (!id || id == valueNamed(*branching_, "c"))
-            id = model->allValues()[random() % model->allValues().size()];
+          while (!id || id == valueNamed(*start, "c")) id = model->allValues()[random() % model->allValues().size()];
           return id;
         };
         const NodeId some = model->allNodes()[random() % model->allNodes().size()];
         const ValueId tensor = anyTensor();
+        const std::string name = model->value(anyTensor()).name + (random() % 2 == 0 ? "_2" : "");
         if (model->node(some).is("If")) continue;
-        const std::vector<Edit> edits{bypassNodes({some}),
-                                      reconnectInput({some, 0}, tensor),
-                                      addOutput(tensor),
-                                      removeOutput(tensor),
-                                      extractPart({}, {tensor}),
-                                      insertOperator({tensor, {}, "Add", "", {{tensor}, {anyTensor()}}}),
-                                      changeOpset(13 + static_cast<int64_t>(random() % 9)),
-                                      freezeInput(tensor, Tensor::of<float>({2}, {1, 2}))};
-        const size_t kind = random() % edits.size();
-        const Edit& edit = edits[kind];
+        const std::vector<std::pair<std::string, Edit>> edits{
+            {"bypass", bypassNodes({some})},
+            {"reconnect", reconnectInput({some, 0}, tensor)},
+            {"add an output", addOutput(tensor)},
+            {"remove an output", removeOutput(tensor)},
+            {"extract", extractPart({}, {tensor})},
+            {"insert", insertOperator({tensor, {}, "Add", "", {{tensor}, {anyTensor()}}})},
+            {"cast", insertCast(tensor, {}, ElementType::Float32)},
+            {"change the opset", changeOpset(13 + static_cast<int64_t>(random() % 9))},
+            {"freeze", freezeInput(tensor, numbers)},
+            {"remove an input", removeInput(tensor)},
+            {"set a constant", setConstant(tensor, numbers)},
+            {"rename a node", renameNode(some, name)},
+            {"rename a tensor", renameValue(tensor, name)}};
+        const auto& [kind, edit] = edits[random() % edits.size()];
         const ModelPtr before = model;
         model = edit.apply(model).value_or(model);
         if (!objection(*model).empty())
           QFAIL(qPrintable(outline(before) + " " + edit.title.c_str() + " " + outline(model)));
-        timesMade[kind] += model != before;
+        ++tallies[kind].tried;
+        tallies[kind].made += model != before;
       }
       // The series can be stored, and made again.
-      const Result<ModelPtr> again = applyPatch(makePatch(*branching_, *model).value(), branching_);
+      const Result<ModelPtr> again = applyPatch(makePatch(*start, *model).value(), start);
       VERIFY_OK(again);
       QCOMPARE(serializeModel(**again).value(), serializeModel(*model).value());
     }
-    QVERIFY(!timesMade.empty());
-    for (const auto& [kind, times] : timesMade) QVERIFY2(times >= 5, qPrintable(QString("edit %1 refuses").arg(kind)));
+    // An edit that always refused would leave every model valid. Some fit only one tensor in ten.
+    QCOMPARE(tallies.size(), 13);
+    for (const auto& [kind, tally] : tallies)
+      QVERIFY2(tally.made * 20 >= tally.tried, fmt::format("{}: {} of {}", kind, tally.made, tally.tried).c_str());
   }
 };
 

@@ -64,6 +64,8 @@ class HostileModelsTest : public QObject {
 
  private slots:
   void damagedNodesGiveReasonsAndNoNegativeSizes() {
+    int complete = 0;
+    int incomplete = 0;
     for (const QString& name : QDir(QString::fromStdString(nodeTestsPath())).entryList({"test_*"})) {
       if (name.contains("_expanded")) continue;
       const ModelPtr model = loadModel(nodeTestsPath() + '/' + name.toStdString() + "/model.onnx").value();
@@ -77,9 +79,11 @@ class HostileModelsTest : public QObject {
           const ValueShape& shape = inferred.shapes->of(output);
           QVERIFY2(shape.isComplete() == inferred.shapes->whyUnknown(output).empty(), qPrintable(name));
           for (const int64_t size : shape.dims().value_or(Dims())) QVERIFY2(size >= 0, qPrintable(name));
+          ++(shape.isComplete() ? complete : incomplete);
         }
       }
     }
+    QVERIFY2(complete > 500 && incomplete > 500, qPrintable(QString("%1 and %2").arg(complete).arg(incomplete)));
   }
 
   void aMissingOperandGivesNoValues() {

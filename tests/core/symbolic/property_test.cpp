@@ -167,6 +167,7 @@ class PropertyTest : public QObject {
   }
 
   void solvingKeepsTruth() {
+    size_t compared = 0;
     for (unsigned seed = 0; seed < seedCount(); ++seed) {
       Generator generator(seed);
       const Statement statement = generator.statement(2);
@@ -175,14 +176,17 @@ class PropertyTest : public QObject {
       const Expr printed = reread(statement.condition.text());
       for (size_t i = 0; i < pointCount; ++i) {
         if (!statement.values[i]) continue;
+        ++compared;
         QVERIFY2(statement.condition.evaluate(generator.points[i]) == truthFrom(*statement.values[i]), story.c_str());
         if (truthOf(statement.condition) != Truth::Unknown || !printed.isKnown()) continue;
         QVERIFY2(printed.evaluate(generator.points[i]) == statement.values[i], story.c_str());
       }
     }
+    QVERIFY2(compared > seedCount() * pointCount / 2, qPrintable(QString::number(compared)));
   }
 
   void factsKeepValuesWhereTheyHold() {
+    size_t compared = 0;
     for (unsigned seed = 0; seed < seedCount(); ++seed) {
       Generator generator(seed);
       const Statement first = generator.statement(1);
@@ -205,8 +209,10 @@ class PropertyTest : public QObject {
                  story.c_str());
         if (!statement.values[i] || !isKnown(condition)) continue;
         QVERIFY2(condition.evaluate(generator.points[i]) == truthFrom(*statement.values[i]), story.c_str());
+        compared += number.values[i] && expr.isKnown();
       }
     }
+    QVERIFY2(compared > size_t{2} * seedCount(), qPrintable(QString::number(compared)));
   }
 };
 
