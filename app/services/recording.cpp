@@ -1,12 +1,9 @@
 #include "app/services/recording.h"
 
 #include <algorithm>
-#include <filesystem>
 
 #include "app/services/decode/stages.h"
-#include "app/services/reports/json.h"
 #include "core/base/guarded.h"
-#include "core/base/numbers.h"
 #include "core/base/text.h"
 #include "core/diagnose/codes.h"
 #include "core/diagnose/wording.h"
@@ -14,49 +11,10 @@
 #include "core/feeds/decoding/rows_first.h"
 #include "core/feeds/input_type.h"
 #include "core/tensor/difference.h"
-#include "core/tensor/files/input_file.h"
 
 namespace onnxscope {
 namespace decoding {
 namespace {
-
-namespace fs = std::filesystem;
-
-constexpr int newestRecordingVersion = 1;
-constexpr const char* recordingFile = "recording.json";
-
-fs::path sessionFolderOf(const fs::path& path) {
-  if (!fs::is_directory(path)) return fs::absolute(path).parent_path();
-  if (fs::exists(path / recordingFile)) return path;
-  std::vector<std::string> sessions;
-  for (const fs::directory_entry& entry : fs::directory_iterator(path)) {
-    if (entry.is_directory() && fs::exists(entry.path() / recordingFile)) sessions.push_back(entry.path().filename());
-  }
-  std::ranges::sort(sessions);
-  if (sessions.empty()) refuse("{} is a folder, and no recording: it has no {}", path.string(), recordingFile);
-  if (sessions.size() > 1)
-    refuse("{} holds {}. Open one of them: {}", path.string(), counted(std::ssize(sessions), "session"),
-           listed(sessions, "or"));
-  return path / sessions.front();
-}
-
-Recording readRecording(const fs::path& folder) {
-  const std::string path = folder / recordingFile;
-  const Json json = Json::parse(orThrow(inFile(path, readTextFile(path))), nullptr, false);
-  if (!json.is_object() || !json.value("version", Json()).is_number_integer() || json["version"] < 1)
-    refuse("{} is damaged: it is no JSON object with a version", path);
-  if (json["version"] > newestRecordingVersion) {
-    refuse("{} is a recording of version {}, and this onnxscope reads up to version {}. Upgrade onnxscope", path,
-           json["version"].dump(), newestRecordingVersion);
-  }
-  try {
-    return {.model = folder / json.at("model").get<std::string>(),
-            .providers = json.value("providers", std::vector<std::string>()),
-            .calls = json.value("calls", int64_t{0})};
-  } catch (const Json::exception&) {
-    refuse("{} is damaged: it needs a model's path, a list of providers and a number of calls", path);
-  }
-}
 
 // Whether a call goes on from the one before: it has one new token in each row, and caches as long as that gave.
 bool continuesLoop(const Loop& loop, const NamedData& expected, const NamedData& fed) {
@@ -159,25 +117,6 @@ class Replayer {
 
 }  // namespace
 }  // namespace decoding
-
-bool isRecording(const std::string& path) {
-  std::error_code ignored;
-  return std::filesystem::is_directory(path, ignored) ||
-         std::filesystem::path(path).filename() == decoding::recordingFile;
-}
-
-Result<Recording> openRecording(const std::string& path) {
-  return guarded([&] {
-    const std::filesystem::path folder = std::filesystem::absolute(decoding::sessionFolderOf(path));
-    Recording recording = decoding::readRecording(folder);
-    for (const auto& entry : std::filesystem::directory_iterator(folder)) {
-      const auto call = numberFrom<int64_t>(entry.path().stem().string());
-      if (call > 0 && entry.path().extension() == ".npz") recording.feeds[*call] = entry.path();
-    }
-    if (recording.feeds.empty()) refuse("{} holds no calls. Open its model, {}", folder.string(), recording.model);
-    return recording;
-  });
-}
 
 Result<Timeline> replayRecording(Worker& worker, const Recording& recording, const ModelPtr& model,
                                  const decoding::Loop& loop, const ProviderConfig& config, const Progress& progress,

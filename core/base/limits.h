@@ -16,5 +16,10 @@ inline constexpr int expressionSize = 400;  // Symbols and operations; a larger 
 inline constexpr int64_t tensorBytes = int64_t{16} << 30;
 inline constexpr int64_t npzBytes = int64_t{16} << 30;  // All arrays, unpacked.
 inline constexpr int64_t textFeedBytes = int64_t{256} << 20;
+inline constexpr int64_t sideFileBytes = int64_t{16} << 20;  // Settings, labels and the description of a recording.
+inline constexpr int64_t tokenizerBytes = int64_t{256} << 20;
+inline constexpr int64_t pastedMessageBytes = int64_t{16} << 20;
+inline constexpr int64_t labels = int64_t{1} << 20;
+inline constexpr int64_t samples = 100'000;  // In one set, or one recording.
 
 }  // namespace onnxscope::limits

@@ -1,6 +1,8 @@
 // A message from elsewhere is read in each way that could apply, the most telling first. Wherever it can, a reading
 // only works out the inputs that the message implies, and leaves the diagnosis to the usual checks.
 
+#include "core/base/limits.h"
+#include "core/base/text.h"
 #include "core/base/trimmed.h"
 #include "core/diagnose/node_faults.h"
 #include "core/diagnose/pasted/paste.h"
@@ -39,6 +41,10 @@ Analysis firstExplanation(const pasted::Paste& paste) {
 
 Result<AnalysisPtr> explainPastedError(const Analysis& analysis, std::string_view message) {
   if (trimmed(message).empty()) return fail("The error message is empty");
+  if (std::ssize(message) > limits::pastedMessageBytes) {
+    return fail("The error message is longer than the limit of {}. Paste only the lines around the error",
+                byteSizeText(limits::pastedMessageBytes));
+  }
   const pasted::Paste paste(analysis, message);
   Analysis explained = firstExplanation(paste);
   Diagnostic& first = explained.diagnostics.front();

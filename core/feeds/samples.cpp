@@ -4,6 +4,7 @@
 #include <array>
 #include <filesystem>
 
+#include "core/base/limits.h"
 #include "core/base/text.h"
 #include "core/feeds/adaptations.h"
 #include "core/feeds/feed_files.h"
@@ -75,7 +76,9 @@ std::vector<std::string> samplesIn(const std::string& folder) {
     if (name.starts_with('.')) continue;
     const std::string extension = lowerCaseExtension(path);
     if (extension == "npz" || isImageFile(path) || isTestDataSet(path)) samples.emplace_back(countingKey(name), path);
-    if (extension == "npy") arrays.emplace_back(countingKey(name), path);
+    if (extension == "npy" && std::ssize(arrays) <= limits::samples) arrays.emplace_back(countingKey(name), path);
+    // One past the limit is enough for Samples::open to refuse the folder.
+    if (std::ssize(samples) > limits::samples) break;
   }
   if (samples.empty()) samples = std::move(arrays);
   std::ranges::sort(samples);
@@ -94,6 +97,8 @@ Result<Samples> Samples::open(const std::vector<std::string>& paths, Reader read
     const bool isSet = std::filesystem::is_directory(given, error) && !isTestDataSet(given);
     const std::vector<std::string> files = isSet ? samplesIn(given) : std::vector{given};
     if (files.empty()) return fail("{} holds no samples: no npz or npy file, test_data_set folder or image", given);
+    if (std::ssize(samples.entries_) + std::ssize(files) > limits::samples)
+      return fail("{} takes the set past the limit of {}", given, counted(limits::samples, "sample"));
     for (const std::string& file : files) {
       const std::filesystem::path path = file;
       samples.entries_.push_back({.name = path.has_filename() ? path.filename() : path.parent_path().filename(),

@@ -1,58 +1,20 @@
 #include "core/feeds/side_files.h"
 
-#include <nlohmann/json.hpp>
-
+#include <algorithm>
 #include <filesystem>
-#include <sstream>
 
-#include "core/base/guarded.h"
 #include "core/base/numbers.h"
+#include "core/feeds/settings.h"
 #include "core/model/model.h"
-#include "core/tensor/files/input_file.h"
 
 namespace onnxscope {
 namespace {
-
-using Settings = nlohmann::json;
-
-// Calls `read` with the file's object, unless the path is empty. Any fault is put down to that file.
-template <class Read>
-void readSettings(const std::string& path, Read read) {
-  if (path.empty()) return;
-  const std::string text = orThrow(inFile(path, readTextFile(path)));
-  try {
-    // Python writes these for limits that are not set, and none of them matters here.
-    std::string strict = text;
-    for (const std::string word : {": -Infinity", ": Infinity", ": NaN"}) {
-      for (size_t at = 0; (at = strict.find(word, at)) != std::string::npos;)
-        strict.replace(at, word.size(), fmt::format(":{:>{}}", "0", word.size() - 1));
-    }
-    read(Settings::parse(strict));
-  } catch (const Settings::exception& error) {
-    const std::string_view words = error.what();
-    refuse("{} cannot be read: {}", path, words.substr(words.find(']') + 2));
-  }
-}
-
-// Null if it is missing.
-const Settings& settingOf(const Settings& settings, const char* key) {
-  static const Settings none;
-  return settings.is_object() && settings.contains(key) ? settings[key] : none;
-}
-
-template <class T>
-std::optional<T> valueOf(const Settings& settings, const char* key) {
-  const Settings& value = settingOf(settings, key);
-  return value.is_null() ? std::nullopt : std::optional(value.get<T>());
-}
 
 void readGeneration(const Settings& settings, GenerationConfig& config) {
   for (const char* key : {"bos_token_id", "decoder_start_token_id"}) {
     if (const auto token = valueOf<int64_t>(settings, key)) config.firstToken = token;
   }
-  const Settings& last = settingOf(settings, "eos_token_id");
-  if (!last.is_null())
-    config.lastTokens = last.is_array() ? last.get<std::vector<int64_t>>() : std::vector{last.get<int64_t>()};
+  if (const auto last = listOf<int64_t>(settings, "eos_token_id"); !last.empty()) config.lastTokens = last;
   config.padding = std::max<int64_t>(valueOf<int64_t>(settings, "pad_token_id").value_or(config.padding), 0);
 
   if (const auto token = valueOf<int64_t>(settings, "forced_bos_token_id")) config.forcedTokens[1] = *token;
@@ -60,9 +22,10 @@ void readGeneration(const Settings& settings, GenerationConfig& config) {
   const Settings& forced = settingOf(settings, "forced_decoder_ids");
   if (!forced.is_null()) config.forcedTokens.clear();
   for (const Settings& pair : forced) {
-    lastPosition = pair.at(0).get<int32_t>();
+    if (!pair.is_array() || pair.size() != 2) refuseSetting("forced_decoder_ids", pair, "a position with its token");
+    lastPosition = settingAs<int32_t>(pair[0], "forced_decoder_ids");
     // Null leaves the choice to the model, as Whisper does with the language.
-    if (!pair.at(1).is_null()) config.forcedTokens[lastPosition] = pair[1].get<int64_t>();
+    if (!pair[1].is_null()) config.forcedTokens[lastPosition] = settingAs<int64_t>(pair[1], "forced_decoder_ids");
   }
   const auto plainText = valueOf<int64_t>(settings, "no_timestamps_token_id");
   const bool isForcedAlready = !config.forcedTokens.empty() && config.forcedTokens.rbegin()->second == plainText;
@@ -72,28 +35,35 @@ void readGeneration(const Settings& settings, GenerationConfig& config) {
   }
 }
 
-std::optional<std::array<double, 3>> channelsOf(const Settings& value) {
-  if (value.is_null()) return {};
-  if (value.is_array() && value.size() > 1) return value.get<std::array<double, 3>>();
-  const double all = (value.is_array() ? value.at(0) : value).get<double>();
-  return std::array{all, all, all};
+// A fourth number is for alpha, which is not normalised.
+std::optional<std::array<double, 3>> channelsOf(const Settings& settings, const char* key) {
+  const std::vector<double> values = listOf<double>(settings, key);
+  if (values.empty()) return {};
+  if (values.size() == 2) refuseSetting(key, settings[key], "one number or a list of three");
+  return values.size() == 1 ? std::array{values[0], values[0], values[0]} : std::array{values[0], values[1], values[2]};
 }
 
-// A size is one number, or an object with named sides.
-int sideOf(const Settings& size, const char* key) {
-  return std::max(size.is_number() ? size.get<int>() : valueOf<int>(size, key).value_or(0), 0);
+// A size is one number, a list of the height and the width, or an object with named sides. 0 if it lacks that side.
+int sideOf(const Settings& settings, const char* key, const char* side) {
+  const Settings& size = settingOf(settings, key);
+  if (size.is_object() || size.is_null()) return std::max(valueOf<int>(size, side).value_or(0), 0);
+  const std::vector<int> sides = listOf<int>(settings, key);
+  if (sides.size() == 1) return std::max(sides[0], 0);
+  if (sides.size() != 2) refuseSetting(key, size, "a height and a width");
+  const std::string_view name = side;
+  return name == "shortest_edge" ? 0 : std::max(sides[name == "height" ? 0 : 1], 0);
 }
 
 void readImageSizes(const Settings& settings, ImagePreprocessing& image) {
   const Settings& size = settingOf(settings, "size");
   const Settings& crop = settingOf(settings, "crop_size");
   const bool resizes = valueOf<bool>(settings, "do_resize").value_or(true);
-  const int shortest = resizes ? sideOf(size, "shortest_edge") : 0;
+  const int shortest = resizes ? sideOf(settings, "size", "shortest_edge") : 0;
   const int longest = valueOf<int>(size, "longest_edge").value_or(valueOf<int>(settings, "max_size").value_or(0));
   if (!crop.is_null() && valueOf<bool>(settings, "do_center_crop").value_or(true)) {
-    image.width = sideOf(crop, "width");
-    image.height = sideOf(crop, "height");
-    const int resized = shortest > 0 ? shortest : sideOf(size, "height");
+    image.width = sideOf(settings, "crop_size", "width");
+    image.height = sideOf(settings, "crop_size", "height");
+    const int resized = shortest > 0 ? shortest : sideOf(settings, "size", "height");
     image.cropShare = std::min(1.0, resized > 0 ? 1.0 * std::min(image.width, image.height) / resized : 1);
   } else if (const auto share = valueOf<double>(settings, "crop_pct"); share && shortest > 0) {
     image.width = image.height = shortest;
@@ -102,56 +72,9 @@ void readImageSizes(const Settings& settings, ImagePreprocessing& image) {
     image.shortestSide = shortest;
     image.longestSide = longest;
   } else if (resizes) {
-    image.width = sideOf(size, "width");
-    image.height = sideOf(size, "height");
+    image.width = sideOf(settings, "size", "width");
+    image.height = sideOf(settings, "size", "height");
   }
-}
-
-Labels labelsIn(const Settings& settings) {
-  const Settings& list = settings.contains("id2label") ? settings["id2label"] : settings;
-  Labels labels;
-  for (const auto& item : list.items()) {
-    // Keras and torchvision's examples give a code and a name.
-    const Settings& label = item.value().is_array() && !item.value().empty() ? item.value().back() : item.value();
-    const auto index = numberFrom<int64_t>(item.key());
-    if (index && label.is_string()) labels[*index] = label.get<std::string>();
-  }
-  return labels;
-}
-
-Labels labelsSplitAt(const std::string& text, char separator) {
-  Labels labels;
-  std::istringstream parts(text);
-  for (std::string part; std::getline(parts, part, separator);) {
-    part.erase(part.find_last_not_of(" \t\r\n") + 1);
-    part.erase(0, part.find_first_not_of(" \t"));
-    labels.emplace(std::ssize(labels), std::move(part));
-  }
-  while (!labels.empty() && labels.rbegin()->second.empty()) labels.erase(std::prev(labels.end()));
-  return labels;
-}
-
-// As Python prints a dict of strings by index: {0: 'person', 1: "baker's yeast"}.
-Labels labelsInPythonDict(std::string_view text) {
-  Labels labels;
-  for (size_t at = 0, colon = 0; (colon = text.find(": ", at)) != text.npos && colon + 2 < text.size();) {
-    const size_t start = text.find_first_of("0123456789", at);
-    const size_t end = text.find(text[colon + 2], colon + 3);
-    const auto index = start < colon ? numberFrom<int64_t>(text.substr(start, colon - start)) : std::nullopt;
-    if (!index || end == text.npos) return {};
-    labels[*index] = text.substr(colon + 3, end - colon - 3);
-    at = end + 1;
-  }
-  return labels;
-}
-
-Labels labelsInText(const std::string& text) {
-  if (const Settings json = Settings::parse(text, nullptr, false); json.is_structured()) return labelsIn(json);
-  if (Labels labels = text.starts_with('{') ? labelsInPythonDict(text) : Labels(); !labels.empty()) return labels;
-  for (const char lineEnd : {'\n', '\r'}) {
-    if (text.find(lineEnd) < text.find_last_not_of("\r\n")) return labelsSplitAt(text, lineEnd);
-  }
-  return labelsSplitAt(text, ',');
 }
 
 }  // namespace
@@ -185,8 +108,10 @@ Result<ImagePreprocessing> imagePreprocessingOf(const Model& model) {
       const bool rescales = valueOf<bool>(settings, "do_rescale").value_or(true);
       image.scale = rescales ? valueOf<double>(settings, "rescale_factor").value_or(1.0 / 255) : 1;
       if (!valueOf<bool>(settings, "do_normalize").value_or(true)) return;
-      image.mean = channelsOf(settingOf(settings, "image_mean"));
-      image.deviation = channelsOf(settingOf(settings, "image_std"));
+      image.mean = channelsOf(settings, "image_mean");
+      image.deviation = channelsOf(settings, "image_std");
+      if (image.deviation && std::ranges::count(*image.deviation, 0) > 0)
+        refuse("image_std has a 0, and pixels are divided by it");
     });
     return image;
   });
@@ -214,31 +139,6 @@ Result<SoundPreprocessing> soundPreprocessingOf(const Model& model) {
     });
     return sound;
   });
-}
-
-Result<Labels> labelsOf(const Model& model) {
-  return guarded([&] {
-    Labels labels;
-    readSettings(sideFile(model, "config.json"), [&](const Settings& settings) {
-      if (settings.contains("id2label")) labels = labelsIn(settings);
-    });
-    for (const auto& [key, value] : model.header().metadata) {
-      const bool isOfLabels =
-          key == "names" || key == "labels" || key == "classes" || key == "class_names" || key == "id2label";
-      if (labels.empty() && isOfLabels) labels = labelsInText(value);
-    }
-    for (const char* name : {"labels.txt", "classes.txt", "imagenet_classes.txt", "synset.txt"}) {
-      if (const std::string path = sideFile(model, name); labels.empty() && !path.empty())
-        labels = orThrow(readLabels(path));
-    }
-    return labels;
-  });
-}
-
-Result<Labels> readLabels(const std::string& path) {
-  Result<Labels> labels = inFile(path, readTextFile(path)).map(labelsInText);
-  if (labels && labels->empty()) return fail("{} holds no labels. Write one on each line", path);
-  return labels;
 }
 
 }  // namespace onnxscope

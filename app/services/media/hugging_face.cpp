@@ -3,6 +3,8 @@
 #include <filesystem>
 
 #include "core/base/guarded.h"
+#include "core/base/limits.h"
+#include "core/base/text.h"
 #include "core/feeds/side_files.h"
 #include "core/model/model.h"
 #include "core/platform/python.h"
@@ -16,6 +18,8 @@ HuggingFaceMessage askHuggingFace(const Model& model, std::string_view job, std:
   constexpr int mostSeconds = 120;
   const std::filesystem::path file = sideFile(model, fileName);
   if (file.empty()) refuse("There is no {} beside {}", fileName, model.path());
+  if (std::filesystem::file_size(file) > limits::tokenizerBytes)
+    refuse("{}: it is larger than the limit of {}", file.string(), byteSizeText(limits::tokenizerBytes));
   request.json["job"] = job;
   request.json["file"] = file.string();
   request.json["most_seconds"] = mostSeconds;

@@ -55,7 +55,7 @@ def extract(request: dict[str, Any], samples: bytes) -> Message:
     os.environ.update(USE_TORCH="0", USE_TF="0", USE_FLAX="0", TRANSFORMERS_VERBOSITY="error")
     transformers = package("transformers", "Making features of sound")
     numpy = package("numpy", "Making features of sound")
-    with open(request["file"], encoding="utf-8") as file:
+    with open(request["file"], encoding="utf-8-sig") as file:
         settings = json.load(file)
     name = str(settings["feature_extractor_type"])
     kind = getattr(transformers, name, None) if name.isidentifier() and name.endswith("FeatureExtractor") else None

@@ -56,7 +56,7 @@ void applyPreprocessing(const ImagePreprocessing& settings, const QImage& image,
   options.bgr |= settings.bgr;
   if (settings.scale) options.scale = *settings.scale * 255 / whiteLevel(image);
   options.mean = settings.mean.value_or(options.mean);
-  if (settings.deviation && std::ranges::count(*settings.deviation, 0) == 0) options.deviation = *settings.deviation;
+  options.deviation = settings.deviation.value_or(options.deviation);
 }
 
 // A number or a fraction, such as 1/255.

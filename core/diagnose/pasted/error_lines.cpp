@@ -48,6 +48,7 @@ size_t indentOf(std::string_view line) { return std::min(line.find_first_not_of(
 std::string errorLines(std::string_view log) {
   const std::string text = unescapedMessage(withoutColours(log));
   std::vector<std::string> kept;
+  const size_t lastDumpEnd = text.rfind("--- End node ---");
   bool isInNodeDump = false;
   size_t frameIndent = notFound;  // Python quotes the source below each frame, indented further.
   for (std::string_view rest = text; !rest.empty();) {
@@ -62,7 +63,8 @@ std::string errorLines(std::string_view log) {
     const bool beginsDump = line.ends_with("--- Begin node ---");
     const bool endsDump = line.ends_with("--- End node ---");
     const bool isDump = isInNodeDump || beginsDump;
-    isInNodeDump = isDump && !endsDump && (isInNodeDump || rest.find("--- End node ---") != notFound);
+    const bool isEndAhead = lastDumpEnd != notFound && lastDumpEnd >= text.size() - rest.size();
+    isInNodeDump = isDump && !endsDump && (isInNodeDump || isEndAhead);
     if (!isFrame && !isDump && !isBelowError(line) && !words.starts_with("&&&& ") && !words.empty())
       kept.emplace_back(line);
   }

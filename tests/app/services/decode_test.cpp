@@ -355,7 +355,7 @@ class DecodeTest : public QObject {
     scratch.write("recording.json", R"({"version": 2})");
     VERIFY_FAILS(openRecording(scratch.path()), "a recording of version 2");
     scratch.write("recording.json", R"({"version": 1, "model": 3})");
-    VERIFY_FAILS(openRecording(scratch.path()), "is damaged");
+    VERIFY_FAILS(openRecording(scratch.path()), "model has 3 where a text belongs");
   }
 };
 

@@ -19,9 +19,6 @@
 
 namespace onnxscope {
 
-// Defined after the class, since moc misreads these quotes.
-std::vector<const char*> labelTexts();
-
 class MediaTest : public QObject {
   Q_OBJECT
 
@@ -75,6 +72,8 @@ class MediaTest : public QObject {
     QCOMPARE(spell(*model, {{1, 3}}, {}).value().texts.at(0), "b d");
     scratch.write("tokenizer.json", "{");
     VERIFY_FAILS(tokenize(*model, "a"), "tokenizer.json cannot be used");
+    QVERIFY(QFile::resize(scratch.path("tokenizer.json").c_str(), (256 << 20) + 1));
+    VERIFY_FAILS(tokenize(*model, "a"), "tokenizer.json: it is larger than the limit of 256.0 MiB");
   }
 
   void noModuleOfTheModelsFolderOrTheWorkingFolderIsRun() {
@@ -126,17 +125,6 @@ class MediaTest : public QObject {
     VERIFY_FAILS(soundFeeds(*ofFeatures, {}, scratch.path("tone.wav")), "preprocessor_config.json");
   }
 
-  void labelsComeFromAnyOfTheUsualPlaces() {
-    const Scratch scratch;
-    const Labels expected{{0, "cat"}, {1, "baker's dog"}};
-    for (const char* text : labelTexts()) {
-      QVERIFY2(readLabels(scratch.write("labels.txt", text)).value() == expected, text);
-    }
-    QVERIFY(labelsOf(*savedIn(scratch, ToyDecoder().text())).value() == expected);
-    scratch.write("config.json", "{\"id2label\": ");
-    VERIFY_FAILS(labelsOf(*savedIn(scratch, ToyDecoder().text())), "config.json cannot be read");
-  }
-
   void classesAreRankedWithOneSoftmax() {
     for (const Tensor& scores :
          {Tensor::of<float>({1, 2}, {0, std::log(3.0F)}), Tensor::of<float>({1, 2}, {0.25, 0.75})}) {
@@ -173,11 +161,6 @@ class MediaTest : public QObject {
     QVERIFY(mask.shares.at(0).label == "dog" && mask.shares[0].probability == 0.75);
   }
 };
-
-std::vector<const char*> labelTexts() {
-  return {"cat\r\nbaker's dog\r\n\r\n", R"(["cat", "baker's dog"])", R"({0: 'cat', 1: "baker's dog"})",
-          R"({"id2label": {"1": "baker's dog", "0": "cat"}})"};
-}
 
 REGISTER_TEST(MediaTest)
 

@@ -224,6 +224,12 @@ class PastedErrorTest : public QObject {
                                 "I0102 03:04:05.678 1 server.cc:9] Exiting"),
              "Traceback (most recent call last):\nFail: 4 by 9");
     QCOMPARE(pasted::errorLines("[W:onnxruntime:] Expected shape"), "[W:onnxruntime:] Expected shape");
+    QCOMPARE(pasted::errorLines("--- End node ---\n--- Begin node ---\nFail"), "--- End node ---\nFail");
+  }
+
+  void refusesAMessagePastTheLimit() {
+    const AnalysisPtr given = analyse(modelCalled("image"), {}, {}).value();
+    VERIFY_FAILS(explainPastedError(*given, std::string((16 << 20) + 1, 'x')), "longer than the limit of 16.0 MiB");
   }
 };
 

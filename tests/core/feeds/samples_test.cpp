@@ -43,6 +43,14 @@ class SamplesTest : public QObject {
     VERIFY_FAILS(Samples::open({folder.path("missing")}), "does not exist");
   }
 
+  void refusesASetPastTheLimit() {
+    const Scratch folder;
+    for (int i = 0; i < 1000; ++i) folder.write(fmt::format("{}.npz", i), "");
+    std::vector<std::string> paths(100, folder.path());
+    paths.push_back(folder.path("0.npz"));
+    VERIFY_FAILS(Samples::open(paths), "0.npz takes the set past the limit of 100,000 samples");
+  }
+
   void measuresAccuracyOverSamples() {
     ModelAccuracy accuracy;
     accuracy.add({}, named("logits", {1, 2}, {3, 4}), named("logits", {1, 2}, {3, 4}));

@@ -18,6 +18,8 @@ from .session_folder import SessionFolder
 
 # Calls that are copied and wait to be written. The program waits when there are more.
 _MOST_WAITING = 8
+# With the failing call that may follow, these are as many as the program opens.
+_MOST_CALLS = 99_999
 
 
 @dataclass
@@ -123,6 +125,6 @@ def record(folder: str | os.PathLike[str], *, limit: int = 100, max_bytes: int =
 
     The first call that fails after those is kept too. Each model gets a folder of its own in `folder`.
     """
-    if limit < 1:
-        raise ValueError("the limit is the number of calls to keep, and must be at least 1")
+    if not 1 <= limit <= _MOST_CALLS:
+        raise ValueError(f"the limit is the number of calls to keep, and must be at least 1 and at most {_MOST_CALLS}")
     return Recording(Path(folder).absolute(), limit, max_bytes)
