@@ -6,18 +6,19 @@ set -euo pipefail
 here=$(cd "$(dirname "${BASH_SOURCE[0]}")" && pwd)
 build_dir=$1 node_tests=$2 seconds=$3
 shift 3
-(($#)) || set -- tensor_files loading shapes layout repairs
+(($#)) || set -- tensor_files loading shapes layout repairs passes messages side_files
 
 # protobuf and onnx are built without the sanitizer, so their containers cannot be checked.
 export ASAN_OPTIONS=detect_container_overflow=0:allocator_may_return_null=1 UBSAN_OPTIONS=print_stacktrace=1
 
 seeds_of() {
-  if [[ $1 == tensor_files ]]; then
-    printf '%s\n' "$here"/seeds/* "$here"/../../resources/examples/*/bad.npz "$node_tests"/test_{cast,seq,str}*/*/input_0.pb
-  else
+  local examples=$here/../../resources/examples
+  case $1 in
+    tensor_files) printf '%s\n' "$here/seeds/$1"/* "$examples"/*/bad.npz "$node_tests"/test_{cast,seq,str}*/*/input_0.pb ;;
+    messages | side_files) printf '%s\n' "$here/seeds/$1"/* ;;
     # The expanded tests are slow under the sanitizers, and hold no other operators.
-    printf '%s\n' "$here"/../../resources/examples/*/model.onnx "$node_tests"/*/model.onnx | grep -v _expanded
-  fi
+    *) printf '%s\n' "$examples"/*/model.onnx "$node_tests"/*/model.onnx | grep -v _expanded ;;
+  esac
 }
 
 status=0
