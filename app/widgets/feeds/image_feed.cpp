@@ -141,11 +141,15 @@ ImageOptions defaultImageOptions(const QImage& image, const Model& model, ValueI
   if (type == ElementType::Int8) options.mean = {128, 128, 128};
   if (isFloating(type) || type == ElementType::Bool) options.scale = 1 / white;
   applyMetadata(model, white, options);
-  ImagePreprocessing settings = imagePreprocessingOf(model).value_or(ImagePreprocessing());
+  Result<ImagePreprocessing> settings = imagePreprocessingOf(model);
+  if (!settings) return options;
   // A model that takes integers scales them itself.
-  if (!isFloating(type)) settings.scale = std::nullopt;
-  if (!isFloating(type)) settings.mean = settings.deviation = std::nullopt;
-  applyPreprocessing(settings, image, options);
+  if (!isFloating(type)) {
+    settings->scale.reset();
+    settings->mean.reset();
+    settings->deviation.reset();
+  }
+  applyPreprocessing(*settings, image, options);
   return options;
 }
 
