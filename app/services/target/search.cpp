@@ -169,7 +169,9 @@ class RepairSearch {
     const bool isKept = successor && edited->node(successor).opType == model.node(first).opType;
     if (isKept && !remedy.isLocal && lacksOperator(refused.message)) return {};
 
-    Version version{{edited, before.question.feeds}, {}, before.rewrites};
+    Version version = before;
+    version.question.model = edited;
+    version.question.setAside.clear();
     version.rewrites.push_back({remedy.edit.title, remedy.assumption});
     std::erase_if(version.question.feeds, [&](const auto& feed) { return !findInput(*edited, feed.first); });
     for (const NodeId id : before.question.setAside)
