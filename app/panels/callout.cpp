@@ -131,9 +131,13 @@ QWidget* Callout::makeHeader() {
   mark->setPixmap(severityIcon(diagnostic_.severity).pixmap(QSize(16, 16), devicePixelRatioF()));
   mark->setAccessibleName(qs(severityName(diagnostic_.severity)));
   const QString place = placeLabel(document_, diagnostic_);
-  QLabel* name = plainLabel(fontMetrics().elidedText(place, Qt::ElideLeft, 180), TextRole::Heading);
-  name->setToolTip(plainToolTip(place));
   QLabel* code = plainLabel(qs(diagnostic_.code), TextRole::Muted);
+  constexpr int iconsAndGaps = 100;
+  const int room = cardWidth - iconsAndGaps - fontMetrics().horizontalAdvance(code->text());
+  QFont bold = font();
+  bold.setBold(true);
+  QLabel* name = plainLabel(QFontMetrics(bold).elidedText(place, Qt::ElideLeft, room), TextRole::Heading);
+  name->setToolTip(plainToolTip(place));
   for (QLabel* label : {name, code}) label->setWordWrap(false);
   layout->addWidget(mark);
   layout->addWidget(name, 1);

@@ -174,6 +174,36 @@ std::vector<NodeId> magnifiersOf(const Comparison& comparison, const std::vector
   return magnifiers;
 }
 
+// Where two files compute a part in different ways, pairing by structure joins tensors that are not the same. Such a
+// pair differs although no output suffers from it. Once one has shown itself, a difference counts only between tensors
+// of one name.
+void dropDoubtfulPairs(const Sides& sides, Comparison& comparison, std::span<const NodeId> order) {
+  if (!sides.hasTwoModels() || sides.request.isEditOfReference || sides.isSaved()) return;
+  const Model& model = sides.model();
+  const auto isDoubtful = [&](const NodeDifference& node) {
+    constexpr double unrelated = 0.1;
+    const ValueId theirs = sides.counterpart(node.value);
+    const bool isFarOff = differs(node) && (!node.total.mismatch.empty() || node.total.worstRelative > unrelated);
+    return isFarOff && theirs && !model.isGraphOutput(node.value) &&
+           sides.referenceModel().value(theirs).name != model.value(node.value).name;
+  };
+  const std::vector<bool> reached = onTheWay(comparison, order, comparison.tolerance);
+  const auto isMistaken = [&](const NodeDifference& node) { return isDoubtful(node) && !reached[node.node.index]; };
+  if (std::ranges::none_of(comparison.nodes, isMistaken)) return;
+
+  std::set<NodeId> dropped;
+  for (NodeDifference& node : comparison.nodes) {
+    const auto isDropped = [&](ValueId input) { return input && dropped.contains(model.producer(input)); };
+    // It was given the other model's values for those inputs.
+    if (std::ranges::any_of(model.node(node.node).inputs, isDropped)) node.own.reset();
+    if (isDoubtful(node)) dropped.insert(node.node);
+  }
+  std::erase_if(comparison.nodes, [&](const NodeDifference& node) { return dropped.contains(node.node); });
+  comparison.notes.push_back(
+      fmt::format("The models compute some parts in different ways, so {} had nothing sure to be compared with.",
+                  counted(std::ssize(dropped), "node")));
+}
+
 void findFirst(Comparison& comparison, std::span<const NodeId> order) {
   const Model& model = *comparison.model;
   // An error that is made on an unbroken way of differences comes before one that had sunk below the tolerance.
@@ -214,8 +244,9 @@ void compareNodes(Sides& sides, const Experiment& experiment, Comparison& compar
   // That an output differs does not point at the node that happens to be last.
   if (!sides.isSaved() || sides.hasSavedInnerValues())
     comparison.nodes = compareSteppedNodes(sides, experiment, comparison.runsDiffer() || request.wantsEveryOwnError);
-  if (!comparison.runsDiffer()) return;
   const std::vector<NodeId>& order = sides.actual->state().done;
+  dropDoubtfulPairs(sides, comparison, order);
+  if (!comparison.runsDiffer()) return;
   const bool steppedOutputsAgree = outputsAgreeWhenStepped(sides, experiment, comparison);
   if (!steppedOutputsAgree && comparison.nodes.empty() && !sides.savedModules.names.empty())
     return compareModules(sides, experiment, comparison);

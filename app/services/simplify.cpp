@@ -80,8 +80,8 @@ std::string savingsText(const Model& original, const Model& simplified) {
 }
 
 std::string omissionText(const Simplification::Omission& omission) {
-  return fmt::format("{}: needs opset {}, and may then apply in {}", omission.title, omission.opset,
-                     counted(omission.count, "place"));
+  return fmt::format("{0}: needs opset {1}, which `edit --opset {1}` gives, and may then apply in {2}", omission.title,
+                     omission.opset, counted(omission.count, "place"));
 }
 
 }  // namespace onnxscope

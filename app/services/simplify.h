@@ -23,7 +23,7 @@ Result<ProvenSimplification> simplifyAndProve(Worker& worker, const ModelPtr& mo
 
 // "8,031 nodes and 1.7 MB of weights are now 1,873 nodes and 1.5 MB."
 std::string savingsText(const Model& original, const Model& simplified);
-// "Fuse GELU: needs opset 20, and may then apply in 12 places"
+// "Fuse GELU: needs opset 20, which `edit --opset 20` gives, and may then apply in 12 places"
 std::string omissionText(const Simplification::Omission& omission);
 
 }  // namespace onnxscope

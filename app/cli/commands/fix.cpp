@@ -11,6 +11,7 @@
 #include "app/cli/tried_samples.h"
 #include "app/services/common/saved_outputs.h"
 #include "app/services/reports/edit_json.h"
+#include "app/services/target/size_profile.h"
 #include "core/base/text.h"
 #include "core/diagnose/wording.h"
 #include "core/model/save.h"
@@ -80,7 +81,8 @@ Verdict fixCommand(const Options& options) {
   const Model& original = *analysis->model;
   FixOptions wanted{.guess = options.guess, .checksOptimizer = !options.skipsOptimizerCheck, .samples = tried.samples};
   if (!options.expected.empty()) wanted.expected = readSavedOutputs(options.expected, original).tensors;
-  const FixOutcome outcome = orThrow(fixModel(worker, analysis, options.provider(), wanted, terminal::progress()));
+  FixOutcome outcome = orThrow(fixModel(worker, analysis, options.provider(), wanted, terminal::progress()));
+  target::nameExportedFile(outcome.remaining, options.output);
   // Before saving, which may replace the file that the original's weights are read from.
   const std::vector<Change> changes = describeChanges(original, *outcome.model);
   if (outcome.mayBeWritten()) orThrow(saveModel(*outcome.model, options.output, terminal::progress()));

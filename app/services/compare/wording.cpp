@@ -138,7 +138,8 @@ void explainAccuracy(const Comparison& comparison, std::vector<std::string>& lin
   if (!comparison.feeds.generated.empty())
     lines.emplace_back("The inputs were generated, so these figures prove little. Give real samples.");
   if (culprits.weightsSnrDb && culprits.activationsSnrDb) {
-    lines.push_back(fmt::format("Rounding only the weights gives {}, and only the activations {}.",
+    lines.push_back(fmt::format("{} only the weights gives {}, and only the activations {}.",
+                                comparison.samples.size() > 1 ? "On that sample, rounding" : "Rounding",
                                 decibelText(*culprits.weightsSnrDb), decibelText(*culprits.activationsSnrDb)));
   }
   lines.insert(lines.end(), culprits.notes.begin(), culprits.notes.end());

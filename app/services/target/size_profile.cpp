@@ -19,6 +19,7 @@ constexpr int64_t longestPeriod = 256;
 constexpr int64_t unlimitedSize = 1 << 20;
 constexpr int64_t roomToGrow = 4;
 constexpr size_t mostSymbols = 16;
+constexpr std::string_view exportedFile = "EXPORTED.onnx";
 
 class SizeRange {
  public:
@@ -128,7 +129,7 @@ std::string shapesOption(std::string_view option, const SizeProfile::Inputs& inp
 
 std::string trtexecCommand(const Model& model, const SizeProfile& profile) {
   const bool isFile = model.isAsLoaded() && !model.path().empty();
-  const std::string file = isFile ? std::filesystem::path(model.path()).filename().string() : "EXPORTED.onnx";
+  const std::string file = isFile ? std::filesystem::path(model.path()).filename().string() : std::string(exportedFile);
   return joined({"trtexec", shellQuoted("--onnx=" + file), shapesOption("minShapes", profile.smallest),
                  shapesOption("optShapes", profile.usual), shapesOption("maxShapes", profile.largest)},
                 " ");
@@ -189,6 +190,14 @@ Diagnostic sizeProfileDiagnostic(const Analysis& analysis, const SizeProfile& pr
                                        listed(unlimited), roomToGrow));
   }
   return found;
+}
+
+void nameExportedFile(Diagnostics& diagnostics, const std::string& path) {
+  const std::string unnamed = fmt::format("trtexec --onnx={} ", exportedFile);
+  for (Diagnostic& found : diagnostics) {
+    if (found.code == codes::sizeProfile && found.details.front().starts_with(unnamed))
+      found.details.front().replace(0, unnamed.size(), "trtexec " + shellQuoted("--onnx=" + path) + ' ');
+  }
 }
 
 }  // namespace onnxscope::target

@@ -23,5 +23,7 @@ ProviderConfig withSizeProfile(ProviderConfig config, const SizeProfile& profile
 // A note with the trtexec command, or a warning if the range was refused.
 Diagnostic sizeProfileDiagnostic(const Analysis& analysis, const SizeProfile& profile,
                                  const std::optional<RunFailure>& refusal);
+// The command for an edited model names no real file until this is called.
+void nameExportedFile(Diagnostics& diagnostics, const std::string& path);
 
 }  // namespace onnxscope::target

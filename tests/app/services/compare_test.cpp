@@ -80,6 +80,28 @@ class CompareTest : public QObject {
     QCOMPARE(verdict(*result, "square"), "makes the error");
   }
 
+  // The sums agree, and their halves, which the structure pairs, do not.
+  void blamesNoTensorThatOnlyLooksLikeTheOthers() {
+    const ModelPtr reference = modelFromText(R"(g (float[4] x) => (float[4] y) <float w = {10}, float v = {20}> {
+      p = Add(x, w)
+      sum = Add(p, v)
+      root = Sqrt(sum)
+      q = Add(root, w)
+      again = Add(q, v)
+      y = Log(again) })");
+    const ModelPtr model = modelFromText(R"(g (float[4] x) => (float[4] y) <float w = {25}, float v = {5}> {
+      r = Add(x, w)
+      sum = Add(r, v)
+      root = Sqrt(sum)
+      s = Add(root, w)
+      [fault] again = Sub(s, v)
+      y = Log(again) })");
+    const auto result = compareRuns(worker_, {model, {}, {ramp}, {}, reference});
+    VERIFY_OK(result);
+    QCOMPARE(name(*result, result->first), "fault");
+    QCOMPARE(result->uncompared, 1);
+  }
+
   void tellsErrorThatIsMadeFromErrorThatIsInherited() {
     const auto result = compareRuns(worker_, {scaling("2.5"), {}, {ramp}, {}, scaling("2")});
     VERIFY_OK(result);
