@@ -55,7 +55,8 @@ std::string Builder::text(std::string_view name, std::string absent) {
 
 Dims Builder::integers(std::string_view name, Dims absent) {
   const Attribute* found = attribute(name, AttributeKind::Ints);
-  return found ? found->ints : std::move(absent);
+  if (found != nullptr) return found->ints;
+  return absent;
 }
 
 std::vector<float> Builder::reals(std::string_view name) {
