@@ -8,7 +8,6 @@
 #include "app/services/proof/trial.h"
 #include "core/base/guarded.h"
 #include "core/diagnose/codes.h"
-#include "core/model/weight_data.h"
 #include "core/shapes/multiply_adds.h"
 
 namespace onnxscope::convert {
@@ -114,10 +113,7 @@ std::vector<double> Bench::harmsOf(const RoundingProbe& probe, const Baseline& b
   if (probe.count == 0) return {};
   constexpr size_t rangesRefined = 3;
   constexpr size_t piecesOfRange = 8;
-  // On a few tokens, reading and rounding the weights takes longer than computing with them.
-  constexpr double workPerWeightByte = 8;
-  const double work = std::max({multiplyAdds, workPerWeightByte * static_cast<double>(weightBytes(*original_)), 1.0});
-  const auto runs = static_cast<size_t>(std::clamp(mostMultiplyAddsOfProbe / work, 24.0, 256.0));
+  const auto runs = static_cast<size_t>(std::clamp(mostMultiplyAddsOfProbe / std::max(multiplyAdds, 1.0), 24.0, 256.0));
   const size_t samples = std::clamp<size_t>(runs / probe.count, 1, std::min<size_t>(4, baseline.samples.size()));
   std::vector<SwitchRange> ranges;
   appendPieces(ranges, {.count = probe.count}, runs);
