@@ -123,6 +123,17 @@ void Callout::paintEvent(QPaintEvent*) {
   painter.strokePath(card, theme.tint(colour, 0.75));
 }
 
+// A small canvas makes the card narrower than it asks to be.
+void Callout::resizeEvent(QResizeEvent*) { header_->findChild<QLabel*>("title")->setText(titleWithin(width())); }
+
+QString Callout::titleWithin(int width) const {
+  constexpr int iconsAndGaps = 100;
+  const int room = width - iconsAndGaps - fontMetrics().horizontalAdvance(qs(diagnostic_.code));
+  QFont bold = font();
+  bold.setBold(true);
+  return QFontMetrics(bold).elidedText(placeLabel(document_, diagnostic_), Qt::ElideLeft, room);
+}
+
 QWidget* Callout::makeHeader() {
   auto* header = new QWidget;
   auto* layout = new QHBoxLayout(header);
@@ -132,11 +143,8 @@ QWidget* Callout::makeHeader() {
   mark->setAccessibleName(qs(severityName(diagnostic_.severity)));
   const QString place = placeLabel(document_, diagnostic_);
   QLabel* code = plainLabel(qs(diagnostic_.code), TextRole::Muted);
-  constexpr int iconsAndGaps = 100;
-  const int room = cardWidth - iconsAndGaps - fontMetrics().horizontalAdvance(code->text());
-  QFont bold = font();
-  bold.setBold(true);
-  QLabel* name = plainLabel(QFontMetrics(bold).elidedText(place, Qt::ElideLeft, room), TextRole::Heading);
+  QLabel* name = plainLabel(titleWithin(cardWidth), TextRole::Heading);
+  name->setObjectName("title");
   name->setToolTip(plainToolTip(place));
   for (QLabel* label : {name, code}) label->setWordWrap(false);
   layout->addWidget(mark);

@@ -22,9 +22,11 @@ class Callout : public QWidget {
   int heightForWidth(int width) const override;
 
  protected:
+  void resizeEvent(QResizeEvent* event) override;
   void paintEvent(QPaintEvent* event) override;
 
  private:
+  QString titleWithin(int width) const;
   QWidget* makeHeader();
   QWidget* makeFooter();
   // Links may be added to the heading.
