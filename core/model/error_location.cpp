@@ -4,6 +4,7 @@
 #include <cctype>
 #include <charconv>
 
+#include "core/base/replace_all.h"
 #include "core/model/model.h"
 #include "core/model/node_finder.h"
 
@@ -94,16 +95,6 @@ struct Mention {
   size_t at = 0;  // Of the name.
   const Phrase* phrase = nullptr;
 };
-
-void replaceAll(std::string& text, std::string_view from, std::string_view to) {
-  std::string result;
-  size_t start = 0;
-  for (size_t at = text.find(from); at != npos; at = text.find(from, start)) {
-    result.append(text, start, at - start).append(to);
-    start = at + from.size();
-  }
-  text = result.append(text, start);
-}
 
 // A line break, with its indentation, becomes `lineBreak`.
 std::string cleaned(std::string_view message, std::string_view lineBreak) {

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "core/base/replace_all.h"
 #include "core/model/editor.h"
 #include "core/model/node_key.h"
 #include "core/ops/ops.h"
@@ -172,10 +173,7 @@ std::vector<Datum> NodeModel::bySlot(std::vector<Datum> outputs) const {
 
 Error NodeModel::error(std::string message) const {
   const std::string name = node_.name.empty() && node_.id ? fmt::format("#{}", node_.id.index) : node_.name;
-  for (size_t at = message.find(placeholderName); at != std::string::npos;
-       at = message.find(placeholderName, at + name.size())) {
-    message.replace(at, placeholderName.size(), name);
-  }
+  replaceAll(message, placeholderName, name);
   return {std::move(message)};
 }
 

@@ -5,6 +5,7 @@
 #include <sstream>
 
 #include "core/base/guarded.h"
+#include "core/base/replace_all.h"
 #include "core/model/error_location.h"
 #include "core/tensor/npy.h"
 #include "providers/api/external_data.h"
@@ -101,10 +102,7 @@ class PythonSession final : public ModelSession {
     if (const std::string printed = host_.output(); needsLog && !printed.empty())
       message += '\n' + printed.substr(0, mostPrintedQuoted);
     // The user knows nothing of the copy.
-    const std::string file = loaded_->path();
-    const std::string name = std::filesystem::path(model_->path()).filename();
-    for (size_t at = message.find(file); at != std::string::npos; at = message.find(file, at + name.size()))
-      message.replace(at, file.size(), name);
+    replaceAll(message, loaded_->path(), std::filesystem::path(model_->path()).filename().string());
     const ErrorLocation location = locateError(*model_, message);
     return {failure.stage, std::move(message), location.node, location.value, location.exact};
   }
@@ -137,11 +135,12 @@ class PythonSession final : public ModelSession {
 
   void load(const NamedData& feeds) {
     if (!loaded_) loaded_.emplace(host_, *model_);
-    if (loaded_->isLoaded() && sizesOfFeeds(feeds) == loadedSizes_) return;
+    NamedData sizes = sizesOfFeeds(feeds);
+    if (loaded_->isLoaded() && sizes == loadedSizes_) return;
     const Stopwatch stopwatch;
     loaded_->load(feeds);
     loadSeconds_ = stopwatch.seconds();
-    loadedSizes_ = sizesOfFeeds(feeds);
+    loadedSizes_ = std::move(sizes);
   }
 
   void execute(const NamedData& feeds, const RunOptions& options, RunResult& result) {
