@@ -126,6 +126,12 @@ NodeId Rewriter::addNode(GraphId graph, Node added, NodeId before) {
   return id;
 }
 
+GraphId Rewriter::addSubgraph(std::string name) {
+  const GraphId id = editor_.addGraph({.name = std::move(name)});
+  isInFunction_.resize(id.index + 1);
+  return id;
+}
+
 void Rewriter::removeNode(NodeId id) {
   std::vector<ValueId> released;
   unlink(id, released);

@@ -44,6 +44,8 @@ class Rewriter {
   ValueId addConstant(GraphId graph, std::string_view wantedName, WeightPtr weight);
   // Puts it before `before`, or last; finish() mends the order. It may take over the outputs of a removed node.
   NodeId addNode(GraphId graph, Node node, NodeId before = {});
+  // An empty one, for an attribute of a node that is added outside any function.
+  GraphId addSubgraph(std::string name);
   // With its subgraphs. Whatever still reads its outputs is left dangling.
   void removeNode(NodeId id);
 

@@ -24,10 +24,7 @@ class BatchRunner {
     progress_.report(batch_.stage, 0);
     const NamedData firstFeeds = batch_.feeds(0);
     planParts(firstFeeds);
-    // Each part is loaded once for a group of runs, whose values wait in memory for the next part.
-    int64_t feedBytes = 1;
-    for (const auto& [name, datum] : firstFeeds) feedBytes += byteSize(datum);
-    const size_t groupSize = parts_.size() == 1 ? 1 : std::clamp<int64_t>((16 << 20) / feedBytes, 1, 32);
+    const size_t groupSize = parts_.size() == 1 ? 1 : runsInGroup(firstFeeds);
     for (size_t first = 0; first < batch_.count && !outcome_.failure; first += groupSize)
       runGroup(first, std::min(groupSize, batch_.count - first));
     return outcome_;
@@ -50,6 +47,24 @@ class BatchRunner {
     partModels_.resize(parts_.size());
     if (parts_.size() == 1 && watchedBytes.empty()) partModels_.front() = batch_.model;
     outcome_.parts = parts_.size();
+  }
+
+  // Each part is loaded once for a group of runs, whose values wait in memory for the next part.
+  size_t runsInGroup(const NamedData& feeds) const {
+    constexpr int64_t mostBytesWaiting = 256 << 20;
+    constexpr int64_t mostRuns = 256;
+    constexpr int64_t elementsOfUnknownShape = 1 << 20;
+    const ShapesPtr shapes = shapesForFeeds(model_, feeds, quiet_);
+    int64_t waiting = 1;
+    for (const auto& [name, datum] : feeds) waiting += byteSize(datum);
+    for (const ModelPart& part : std::span(parts_).first(parts_.size() - 1)) {
+      for (const ValueId id : part.gives) {
+        if (std::ranges::count(part.spent, id) > 0) continue;
+        const std::optional<Dims> dims = shapes->of(id).dims();
+        waiting += 4 * (dims ? elementCount(*dims).value_or(0) : elementsOfUnknownShape);
+      }
+    }
+    return std::clamp<int64_t>(mostBytesWaiting / waiting, 1, mostRuns);
   }
 
   void show(const NamedData& data) const {

@@ -122,6 +122,8 @@ std::vector<double> Bench::harmsOf(const RoundingProbe& probe, const Baseline& b
   while (!ranges.empty()) {
     std::vector<ModelAccuracy> accuracies(ranges.size());
     BatchRun batch = batchOn(probe.model, baseline.samples, "Measuring where rounding harms");
+    // Optimising would take longer than all the runs, and fold every rounded weight into a copy.
+    batch.config.optimization = Optimization::None;
     batch.count = ranges.size() * samples;
     batch.feeds = [&](size_t run) {
       Tensor switches = orThrow(Tensor::zeros(ElementType::Bool, {static_cast<int64_t>(probe.count)}));
