@@ -10,6 +10,7 @@
 #include "core/tensor/peers.h"
 #include "core/tensor/statistics.h"
 #include "core/tensor/transpose.h"
+#include "core/tensor/wide_loops.h"
 
 namespace onnxscope {
 namespace {
@@ -73,8 +74,8 @@ void compareExactly(const Tensor& expected, const Tensor& actual, ErrorTally& ta
 // False if the elements all agree, and none is the worst so far. That holds for nearly every block of two right
 // results, and is far quicker to see than each element's error.
 template <class Real>
-bool mayChangeResult(const Real* expected, const Real* actual, std::span<const Real> scales, Real leastScale,
-                     Real typical, const Difference& sofar) {
+WIDE_LOOPS bool mayChangeResult(const Real* expected, const Real* actual, std::span<const Real> scales, Real leastScale,
+                                Real typical, const Difference& sofar) {
   constexpr double allowForRounding = 0.999;
   const auto absolute = saturated<Real>(sofar.worstAbsolute * allowForRounding);
   const auto relative = saturated<Real>(sofar.worstRelative * allowForRounding);

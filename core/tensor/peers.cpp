@@ -7,6 +7,7 @@
 #include <numeric>
 
 #include "core/tensor/transpose.h"
+#include "core/tensor/wide_loops.h"
 
 namespace onnxscope {
 namespace {
@@ -128,7 +129,7 @@ class Survey {
   static constexpr Real infinity = std::numeric_limits<Real>::infinity();
 
   // Some neighbouring columns, in all rows.
-  void addStrip(ElementSizes<Real> sizes, int64_t column, int64_t columns, int64_t width, Real tolerance) {
+  WIDE_LOOPS void addStrip(ElementSizes<Real> sizes, int64_t column, int64_t columns, int64_t width, Real tolerance) {
     std::vector<Real> columnLows(columns, infinity);
     std::vector<Real> columnHighs(columns);
     std::vector<double> columnSums(columns);

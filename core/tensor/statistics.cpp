@@ -65,15 +65,15 @@ bool noExponentIsFull(const Tensor& tensor, Bits exponent) {
     exponents |= uint64_t{exponent} << shift;
     ones |= uint64_t{one} << shift;
   }
-  uint64_t carried = 0;
-  const auto take = [&](size_t at, size_t size) {
+  const auto carriesAt = [&](size_t at, size_t size) {
     uint64_t word = 0;
     std::memcpy(&word, bytes.data() + at, size);
-    carried |= (word & exponents) + ones;
+    return (word & exponents) + ones;
   };
-  size_t at = 0;
-  for (; at + 8 <= bytes.size(); at += 8) take(at, 8);
-  if (at < bytes.size()) take(at, bytes.size() - at);
+  const size_t inWords = bytes.size() / 8 * 8;
+  uint64_t carried = inWords < bytes.size() ? carriesAt(inWords, bytes.size() - inWords) : 0;
+#pragma omp simd reduction(| : carried)
+  for (size_t at = 0; at < inWords; at += 8) carried |= carriesAt(at, 8);
   return (carried & (exponents + ones)) == 0;
 }
 

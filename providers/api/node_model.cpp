@@ -83,10 +83,14 @@ DeclaredType NodeModel::typeOfFeed(size_t slot) const {
   DeclaredType type = typeOf(inputs_[slot], detail_ != Detail::Types);
   // The length of a setting is often the rank of the output, which must be known.
   const bool staysFixed = inputs_[slot].tensor.rank() == 1 && isSetting(node_, slot, opset_);
-  if (type.shape && !staysFixed && dynamism_ && dynamism_->of(node_.input(slot)).shape) {
-    std::ranges::fill(*type.shape, DeclaredDim());
-  }
+  if (type.shape && !staysFixed && hasOpenShape(slot)) std::ranges::fill(*type.shape, DeclaredDim());
   return type;
+}
+
+// One open operand decides the kernel of an elementwise node, so leaving all open lets more nodes share a model.
+bool NodeModel::hasOpenShape(size_t slot) const {
+  const auto isOpen = [&](ValueId input) { return dynamism_ && dynamism_->of(input).shape; };
+  return ops::has(node_, ops::Elementwise) ? std::ranges::any_of(node_.inputs, isOpen) : isOpen(node_.input(slot));
 }
 
 std::string NodeModel::key() const {

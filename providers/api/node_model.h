@@ -40,6 +40,7 @@ class NodeModel {
 
   Role roleOf(size_t slot) const;
   DeclaredType typeOfFeed(size_t slot) const;
+  bool hasOpenShape(size_t slot) const;
 
   const Model& model_;
   const Node& node_;
