@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <future>
 #include <mutex>
 
 #include "app/services/by_module/compare_modules.h"
@@ -43,7 +44,7 @@ void compareInterfaces(const Sides& sides, Comparison& comparison) {
   }
 }
 
-// Exposing values can hide a fault, so these runs come first and are as the user's own would be.
+// Exposing values can hide a fault, so these runs decide, and are as the user's own would be.
 void compareWholeRuns(Sides& sides, const Experiment& experiment, Comparison& comparison) {
   const CompareRequest& request = sides.request;
   experiment.report("Running " + comparison.referenceName);
@@ -70,6 +71,17 @@ void compareWholeRuns(Sides& sides, const Experiment& experiment, Comparison& co
       comparison.outputs.push_back({id, sides.differenceAt(id, pair->second)});
 }
 
+// Loading a model takes one core, so the two go on at once.
+ValueDifferences runWholeAndStep(Sides& sides, Worker& worker, const Experiment& experiment, Comparison& comparison) {
+  const Progress quiet = experiment.quiet();
+  auto wholeRuns = std::async(std::launch::async, [&] { compareWholeRuns(sides, {worker, quiet}, comparison); });
+  experiment.report("Comparing node by node");
+  ValueDifferences differences = stepBothSides(sides, experiment);
+  experiment.report("Running both sides whole");
+  wholeRuns.get();
+  return differences;
+}
+
 void noteOtherTypes(const Sides& sides, Comparison& comparison) {
   for (const auto& [id, pair] : sides.fromWholeRuns) {
     if (!pair.reference.isTensor() || !pair.actual.isTensor()) continue;
@@ -84,9 +96,8 @@ void noteOtherTypes(const Sides& sides, Comparison& comparison) {
 // Where neither side promises an order, both are given the same one, which also holds for all that follows from it.
 void discountOrder(Sides& sides, const Experiment& experiment, Comparison& comparison) {
   std::vector<std::string> names;
-  for (const NodeId id : unorderedNodes(sides.model())) names.push_back(sides.model().displayName(id));
-  if (names.empty() || unorderedNodes(sides.referenceModel()).size() < names.size()) return;
-  if (comparison.referenceFailure || comparison.actualFailure) return;
+  for (const NodeId id : nodesFreeInOrder(sides)) names.push_back(sides.model().displayName(id));
+  if (names.empty() || comparison.referenceFailure || comparison.actualFailure) return;
   comparison.notes.push_back(
       fmt::format("TopK with sorted=0 has no order, so the order that {} chose is not compared.", listed(names)));
   if (sides.isSaved()) return;
@@ -235,15 +246,10 @@ bool outputsAgreeWhenStepped(const Sides& sides, const Experiment& experiment, c
   });
 }
 
-void compareNodes(Sides& sides, const Experiment& experiment, Comparison& comparison) {
+void compareNodes(Sides& sides, const ValueDifferences& differences, const Experiment& experiment,
+                  Comparison& comparison) {
   const CompareRequest& request = sides.request;
-  experiment.report("Running node by node");
-  if (!sides.isSaved())
-    sides.reference = experiment.step(request.referenceModel, sides.referenceFeeds, request.referenceConfig);
-  sides.actual = experiment.step(request.model, sides.feeds, request.config);
-  // That an output differs does not point at the node that happens to be last.
-  if (!sides.isSaved() || sides.hasSavedInnerValues())
-    comparison.nodes = compareSteppedNodes(sides, experiment, comparison.runsDiffer() || request.wantsEveryOwnError);
+  comparison.nodes = compareSteppedNodes(sides, differences, experiment, comparison.runsDiffer() || request.isBrowsed);
   const std::vector<NodeId>& order = sides.actual->state().done;
   dropDoubtfulPairs(sides, comparison, order);
   if (!comparison.runsDiffer()) return;
@@ -335,13 +341,15 @@ Result<Comparison> compareRuns(Worker& worker, const CompareRequest& request, co
     const bool isConverted = isConversion(*sides);
     if (isConverted || !request.samples.empty() || request.quality.cosine || request.quality.snrDb)
       measureSamples(*sides, meter, comparison);
-    compareWholeRuns(*sides, experiment, comparison);
-    noteOtherTypes(*sides, comparison);
     if (isConverted && comparison.accuracy) {
+      compareWholeRuns(*sides, experiment, comparison);
+      noteOtherTypes(*sides, comparison);
       findCulprits(*sides, experiment, meter, comparison);
     } else {
+      const ValueDifferences differences = runWholeAndStep(*sides, worker, experiment, comparison);
+      noteOtherTypes(*sides, comparison);
       discountOrder(*sides, experiment, comparison);
-      compareNodes(*sides, experiment, comparison);
+      compareNodes(*sides, differences, experiment, comparison);
       noteOtherProducer(*sides, comparison);
     }
     comparison.valuesOf = [sides, turn = std::make_shared<std::mutex>()](ValueId id, const Progress& fetching) {

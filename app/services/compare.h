@@ -23,8 +23,9 @@ struct CompareRequest {
   std::optional<double> tolerance;
   Samples samples;  // If there are any, all are run in place of the feeds.
   Quality quality;  // If it has a figure, it decides whether the sides agree, in place of the tolerance.
-  // Where the outputs agree, also gives the own error of the nodes that agree, at the cost of running each again.
-  bool wantsEveryOwnError = true;
+  // Someone will look through the nodes. Their values are then kept for `valuesOf`, and each is run again for its own
+  // error even where the outputs agree.
+  bool isBrowsed = true;
 };
 
 struct OutputDifference {

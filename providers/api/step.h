@@ -22,6 +22,8 @@ struct StepCommand {
   NodeId until;                   // Pauses after it.
   bool breakOnNonFinite = false;  // Pauses after a node that makes NaN or Inf out of finite inputs.
   std::map<ValueId, Dims> expectedShapes;  // Pauses after a node whose output has another shape.
+  int64_t mostBytes = 0;                   // Pauses in the main graph once the values kept have grown by so much.
+  bool dropsValues = false;                // First drops the values that no node needs any more.
 };
 
 // What a step showed of a value, without its data.

@@ -34,7 +34,7 @@ CompareRequest compareRequest(Options options) {
                          .referenceConfig = configs.front(),
                          .savedOutputs = options.expected,
                          .tolerance = options.tolerance,
-                         .wantsEveryOwnError = false};
+                         .isBrowsed = false};
   const bool generates = options.feeds.empty() || options.generate;
   if (!options.against.empty()) {
     // The first of two providers goes with the first of two models.

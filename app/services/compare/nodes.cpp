@@ -5,32 +5,12 @@
 namespace onnxscope {
 namespace {
 
-// By value. Nothing for one that was not compared.
-using ValueDifferences = std::vector<std::optional<Difference>>;
-
 bool isWorse(const Difference& a, const Difference& b) {
   return std::tuple(!a.mismatch.empty(), !a.agrees(), a.worstRelative) >
          std::tuple(!b.mismatch.empty(), !b.agrees(), b.worstRelative);
 }
 
 bool isIdentical(const Difference& difference) { return difference.agrees() && difference.worstRelative == 0; }
-
-// In the order of the run, so that a stepper which has dropped values computes them again in one pass.
-ValueDifferences compareSteppedValues(const Sides& sides, const Experiment& experiment) {
-  constexpr size_t valuesAtOnce = 128;
-  std::vector<ValueId> values;
-  for (const NodeId id : sides.actual->state().done)
-    for (const ValueId output : sides.model().node(id).outputs)
-      if (output && (sides.isSaved() || sides.counterpart(output))) values.push_back(output);
-  ValueDifferences byValue(sides.model().valueSlots());
-  for (size_t first = 0; first < values.size(); first += valuesAtOnce) {
-    experiment.report("Comparing nodes", static_cast<double>(first) / static_cast<double>(values.size()));
-    const auto batch = std::span(values).subspan(first, std::min(valuesAtOnce, values.size() - first));
-    auto differences = sides.steppedDifferences(batch, experiment.quiet());
-    for (size_t i = 0; i < batch.size(); ++i) byValue[batch[i].index] = std::move(differences[i]);
-  }
-  return byValue;
-}
 
 std::optional<NodeDifference> worstOutputOf(const Node& node, const ValueDifferences& differences) {
   std::optional<NodeDifference> worst;
@@ -141,9 +121,9 @@ class OwnErrorFinder {
 
 }  // namespace
 
-std::vector<NodeDifference> compareSteppedNodes(const Sides& sides, const Experiment& experiment, bool everyOwnError) {
+std::vector<NodeDifference> compareSteppedNodes(const Sides& sides, const ValueDifferences& differences,
+                                                const Experiment& experiment, bool everyOwnError) {
   const Model& model = sides.model();
-  const ValueDifferences differences = compareSteppedValues(sides, experiment);
   std::vector<NodeDifference> nodes;
   for (const NodeId id : sides.actual->state().done)
     if (auto worst = worstOutputOf(model.node(id), differences)) nodes.push_back(std::move(*worst));

@@ -39,6 +39,7 @@ struct Sides {
   std::map<ValueId, std::string> arrayOfValue;  // The one of those that a value was paired with.
   Tolerances tolerances;
   Tolerances referenceTolerances;
+  Worker steppingWorker;               // The whole runs keep the caller's worker busy meanwhile.
   std::unique_ptr<Stepper> reference;  // Null for saved outputs.
   std::unique_ptr<Stepper> actual;
   std::map<ValueId, ValuePair> fromWholeRuns;  // These come before what stepping gives.
@@ -68,9 +69,19 @@ AccuracyMeter meterFor(const Sides& sides, const Experiment& experiment);
 void measureSamples(Sides& sides, AccuracyMeter& meter, Comparison& comparison);
 void findCulprits(const Sides& sides, const Experiment& experiment, AccuracyMeter& meter, Comparison& comparison);
 
-// Compares every node that both sides have stepped through. Without `everyOwnError`, a node that agrees is not run
-// again on the reference's inputs.
-std::vector<NodeDifference> compareSteppedNodes(const Sides& sides, const Experiment& experiment, bool everyOwnError);
+// The nodes of the model whose outputs have no order, if the reference promises none either.
+std::vector<NodeId> nodesFreeInOrder(const Sides& sides);
+
+// By value. Nothing for one that was not compared.
+using ValueDifferences = std::vector<std::optional<Difference>>;
+
+// Makes the steppers, and takes each to the end or to the node that fails.
+ValueDifferences stepBothSides(Sides& sides, const Experiment& experiment);
+
+// The nodes whose values were compared. Without `everyOwnError`, a node that agrees is not run again on the
+// reference's inputs.
+std::vector<NodeDifference> compareSteppedNodes(const Sides& sides, const ValueDifferences& differences,
+                                                const Experiment& experiment, bool everyOwnError);
 
 // For a difference that stepping does not show: compares the values that whole runs can give as extra outputs, as
 // far as the first that differs. Empty if asking for them makes the difference go away.

@@ -36,6 +36,8 @@ void Debugger::seek(int64_t position) {
 
 void Debugger::advance(const StepCommand& command) {
   Interpreter& interpreter = *interpreter_;
+  if (command.dropsValues) interpreter.values().trimTo(0);
+  const int64_t bytesAtStart = interpreter.values().bytes();
   // It may pause only at this depth or above.
   auto deepest = static_cast<int64_t>(interpreter.depth()) - (command.kind == Kind::Out ? 1 : 0);
   while (interpreter.canStep()) {
@@ -45,6 +47,8 @@ void Debugger::advance(const StepCommand& command) {
     const bool arrived = command.kind == Kind::Into || (command.kind != Kind::Continue && depth <= deepest);
     std::optional<Reason> pause = alarm(command);
     if (!pause && arrived && !command.skip.contains(interpreter.next())) pause = Reason::Stepped;
+    const bool isFull = command.mostBytes > 0 && interpreter.values().bytes() - bytesAtStart >= command.mostBytes;
+    if (!pause && isFull && depth == 0) pause = Reason::Stepped;
     if (!pause) continue;
     reason_ = *pause;
     return;

@@ -33,8 +33,8 @@ void ValueStore::release(ValueId id, int64_t position) {
   released_.emplace(position, id);
 }
 
-void ValueStore::trim() {
-  while (bytes_ > budget_ && !released_.empty()) {
+void ValueStore::trimTo(int64_t bytes) {
+  while (bytes_ > bytes && !released_.empty()) {
     const auto [position, id] = *released_.begin();
     latestLoss_ = std::max(latestLoss_, position);
     drop(id);

@@ -16,10 +16,12 @@ class ValueStore {
   void cache(ValueId id, StepValue value, int64_t position);
   // It may be dropped from now on.
   void release(ValueId id, int64_t position);
-  void trim();
+  void trim() { trimTo(budget_); }
+  void trimTo(int64_t bytes);
   // Forgets all that happened after the position. False, with no change, if what was there then is gone.
   bool rewind(int64_t position);
 
+  int64_t bytes() const { return bytes_; }
   // Null if it was dropped or never written.
   const StepValue* find(ValueId id) const;
   // Negative if never.

@@ -244,6 +244,8 @@ wire::Command encode(const StepCommand& command, const Numbering& numbering) {
   encodeIds(command.breakpoints, numbering, out.mutable_breakpoints());
   out.set_until(numbering.of(command.until));
   out.set_break_on_non_finite(command.breakOnNonFinite);
+  out.set_most_bytes(command.mostBytes);
+  out.set_drops_values(command.dropsValues);
   for (const auto& [value, dims] : command.expectedShapes) {
     wire::ValueDims& expected = *out.add_expected_shapes();
     expected.set_value(numbering.of(value));
@@ -255,7 +257,9 @@ wire::Command encode(const StepCommand& command, const Numbering& numbering) {
 StepCommand decode(const wire::Command& command, const Numbering& numbering) {
   StepCommand out{.kind = static_cast<StepCommand::Kind>(command.kind()),
                   .until = numbering.id<Node>(command.until()),
-                  .breakOnNonFinite = command.break_on_non_finite()};
+                  .breakOnNonFinite = command.break_on_non_finite(),
+                  .mostBytes = command.most_bytes(),
+                  .dropsValues = command.drops_values()};
   appendNodes(command.skip(), numbering, out.skip);
   appendNodes(command.breakpoints(), numbering, out.breakpoints);
   for (const wire::ValueDims& expected : command.expected_shapes()) {
