@@ -5,6 +5,7 @@
 #include "app/services/convert/batch_run.h"
 #include "core/model/weight_data.h"
 #include "core/passes/precision/float32.h"
+#include "core/passes/precision/rounding_probe.h"
 #include "core/tensor/precision/weight_rows.h"
 #include "tests/support/formula.h"
 #include "tests/support/models.h"
@@ -79,6 +80,25 @@ class ConvertTest : public QObject {
   }
 
  private slots:
+  void probeRoundsALargeWeightOnlyWhenAsked() {
+    const ModelPtr model =
+        modelWithWeights("g (float[1, 256] x, float[256, 256] w) => (float[1, 256] y) { y = MatMul(x, w) }");
+    const NodeId product = model->allNodes().front();
+    const auto negate = [](Rewriter&, NodeBuilder& builder, ValueId exact) { return builder.add("Neg", {exact}); };
+    const RoundingProbe probe = makeRoundingProbe(
+        model, {{model->findValue("w"), {{product, 1}}, negate}, {model->findValue("x"), {{product, 0}}, negate}});
+    QCOMPARE(countOf(*probe.model, "If"), 1);
+    NamedData feeds = randomFeeds({1, 256}, 1).front();
+    const double exact = worker_.run(model, feeds, {}).value().outputs.at("y").tensor.number(0);
+    for (const bool weight : {false, true}) {
+      for (const bool input : {false, true}) {
+        feeds[probe.switches] = Tensor::of<uint8_t>({2}, {weight, input}).cast(Bool).value();
+        const double got = worker_.run(probe.model, feeds, {}).value().outputs.at("y").tensor.number(0);
+        QVERIFY(std::abs(got / exact - (weight == input ? 1 : -1)) < 1e-3);
+      }
+    }
+  }
+
   void float16KeepsTheInterfaceWithTwoCasts() {
     const ModelPtr model = modelWithWeights(twoProducts);
     const ConvertedModel half = converted(model, Float16, randomFeeds({8, 64}, 8));
@@ -223,6 +243,17 @@ class ConvertTest : public QObject {
       QVERIFY(small.keepsQuality());
       QCOMPARE(nodesOfStep(small, "Kept in float32"), std::vector<std::string>{"second"});
     }
+  }
+
+  void int8KeepsASharedWeightInFloatForAllItsReaders() {
+    const ModelPtr model = modelWithWeights(
+        R"(g (float[n, 64] x, float[64, 64] w1, float[64, 64] w2, float[64, 64] w3) => (float[n, 64] y) {
+      a = MatMul(x, w1)  b = Relu(a)  [second] c = MatMul(b, w2)  [again] d = MatMul(c, w2)  y = MatMul(d, w3) })",
+        {{"w1", withLargeChannel(randomTensor({64, 64}, 1, 0.12F), 1, 64, 3e6F)},
+         {"w2", withLargeChannel(randomTensor({64, 64}, 2, 0.12F), 64, 64, 1e-6F)}});
+    const ConvertedModel small = converted(model, Int8, randomFeeds({8, 64}, 12), {.cosine = 0.997});
+    QVERIFY(small.keepsQuality());
+    QCOMPARE(nodesOfStep(small, "Kept in float32"), (std::vector<std::string>{"second", "again"}));
   }
 
   void refusesASampleOnWhichTheOriginalGivesNan() {

@@ -12,13 +12,16 @@ Retreat::Retreat(const Plan& plan, const std::vector<NoiseSource>& sources, cons
     : forms_(fastestForms(plan)) {
   const double allWork = std::max(std::accumulate(work.begin(), work.end(), 0.0), 1.0);
   const auto allBytes = static_cast<double>(weightBytes(*plan.model));
+  // Layers that share a weight go back to float together, or it would be stored in both types.
+  std::map<ValueId, size_t> stepOfWeight;
   for (size_t index = 0; index < forms_.size(); ++index) {
     const Layer& layer = plan.layers[index];
+    const auto [step, isFirstReader] = stepOfWeight.try_emplace(layer.stored, steps_.size());
+    if (isFirstReader) steps_.push_back({{}, Form::Float});
+    steps_[step->second].layers.push_back(index);
     layers_.push_back({.work = work[index] / allWork,
-                       .bytes = 0.75 * static_cast<double>(layer.weight->byteSize()) / allBytes,
+                       .bytes = isFirstReader ? 0.75 * static_cast<double>(layer.weight->byteSize()) / allBytes : 0,
                        .wasInteger = forms_[index] == Form::Integer});
-    // A shared weight would be stored in both types.
-    if (!layer.isShared) steps_.push_back({{index}, Form::Float});
   }
   // The errors of a layer's weights reach the outputs by the same way as those of its input. But an input that harms
   // far more than the others has a few huge rows, which drown the rest, and weights err in proportion to each row.
