@@ -5,13 +5,14 @@
 
 #include <algorithm>
 
+#include "app/document/analyser.h"
 #include "app/document/costs.h"
 #include "app/document/history.h"
 #include "app/document/job_list.h"
+#include "app/document/picks.h"
 #include "app/document/provider_list.h"
 #include "app/document/runner.h"
 #include "app/services/modules.h"
-#include "app/services/node_loading.h"
 #include "app/services/plan_edits.h"
 #include "app/style/text.h"
 #include "core/base/guarded.h"
@@ -19,8 +20,6 @@
 #include "core/diagnose/examination.h"
 #include "core/feeds/feed_files.h"
 #include "core/layout/structure.h"
-#include "core/model/by_name.h"
-#include "core/model/lineage.h"
 #include "core/model/load.h"
 #include "core/passes/by_hand/reapply.h"
 
@@ -28,22 +27,6 @@ namespace onnxscope {
 namespace {
 
 const QString opening = "Opening";
-const QString checking = "Checking";
-const QString startingRuntime = "Starting the runtime";
-
-Selection containedIn(Selection selection, const ModelPtr& model) {
-  return model ? findAgain(selection, *model, *model) : Selection{};
-}
-
-// Without "none" and repeats.
-std::vector<Selection> distinctParts(const std::vector<Selection>& parts) {
-  std::set<std::pair<NodeId, ValueId>> seen{std::pair(NodeId{}, ValueId{})};
-  std::vector<Selection> distinct;
-  for (const Selection part : parts) {
-    if (seen.emplace(part.node, part.value).second) distinct.push_back(part);
-  }
-  return distinct;
-}
 
 }  // namespace
 
@@ -54,6 +37,7 @@ struct Document::State {
   std::shared_ptr<Worker> worker = std::make_shared<Worker>();
   JobList jobs;
   History history{jobs};
+  Analyser analyser{jobs, worker};
   Runner runner{jobs, worker};
   ProviderList providerList;
   Costs costs{document};
@@ -69,18 +53,13 @@ struct Document::State {
   std::set<QString> awaitedJobs;
   ProviderConfig config;
   std::optional<ProviderConfig> ownConfig;  // While another is borrowed.
-  std::optional<RuntimeTraits> traits;
-  NodeLoaderPtr loader;  // Made with the traits.
 
-  AnalysisPtr analysis;       // Of the feed plan.
   AnalysisPtr shownAnalysis;  // What the diagnostics rest on.
-  bool analysisIsCurrent = false;
   std::vector<std::function<void(const AnalysisPtr&)>> awaitingAnalysis;
   bool runIsWaiting = false;
   Diagnostics diagnostics;
   int focused = -1;
-  std::set<NodeId> breakpoints;
-  SelectionSet selected;
+  Picks picks;
   layout::StructurePtr structure;
 
   void load(const QString& file, bool follow, std::function<void(Snapshot)> loaded) {
@@ -97,24 +76,9 @@ struct Document::State {
         });
   }
 
-  // By their lineage, or by name if the model was read or built anew.
-  void carrySelectionAndBreakpoints(const Model& before) {
-    if (selected.parts.empty() && breakpoints.empty()) return;
-    const Model& after = *history.current().model;
-    const std::optional<Lineage> lineage = lineageBetween(before, after);
-    const auto carried = [&](Selection old) {
-      if (!lineage) return findAgain(old, before, after);
-      return Selection{.node = lineage->nodes.successor(old.node), .value = lineage->values.successor(old.value)};
-    };
-    std::ranges::transform(selected.parts, selected.parts.begin(), carried);
-    selected.parts = distinctParts(selected.parts);
-    for (const NodeId node : std::exchange(breakpoints, {})) breakpoints.insert(carried({.node = node}).node);
-    breakpoints.erase(NodeId{});
-  }
-
   void takeReloaded(Snapshot snapshot) {
     const Snapshot previous = history.restart(std::move(snapshot));
-    carrySelectionAndBreakpoints(*previous.model);
+    picks = carriedOver(std::move(picks), *previous.model, *history.current().model);
     forgetResults();
     announceModel();
     emit document.reloaded();
@@ -123,14 +87,13 @@ struct Document::State {
   void followEdit(const Snapshot& previous) {
     const Snapshot& current = history.current();
     plan = carriedOver(std::move(plan), *previous.model, *previous.shapes, *current.model, *current.shapes);
-    carrySelectionAndBreakpoints(*previous.model);
+    picks = carriedOver(std::move(picks), *previous.model, *history.current().model);
     forgetResults();
     announceModel();
   }
 
   void forgetResults() {
     structure = nullptr;
-    analysis = nullptr;
     shownAnalysis = nullptr;
     diagnostics.clear();
     focused = -1;
@@ -160,45 +123,29 @@ struct Document::State {
   }
 
   void restartProvider() {
-    traits.reset();
-    jobs.cancel(startingRuntime);
+    analyser.useRuntime(config);
     invalidateResults();
     emit document.providerChanged();
   }
 
   void invalidateResults() {
-    analysisIsCurrent = false;
     const bool hadRun = runner.last() != nullptr;
     runner.forget();
+    analyser.start(history.current(), plan);
     if (hadRun) emit document.runChanged();
-    startAnalysis();
   }
 
-  void startAnalysis() {
-    const Snapshot& current = history.current();
-    if (!current.model) return;
-    if (!traits) {
-      jobs.cancel(checking);
-      return describeProvider();
-    }
-    jobs.start<AnalysisPtr>(
-        checking, &document,
-        [current, plan = restrictedTo(plan, *current.model, *current.shapes), runtime = *traits,
-         loader = loader](const Progress& progress) {
-          return analyse(current.model, plan, runtime, current.shapes, progress, loader);
-        },
-        [this](const Result<AnalysisPtr>& result) {
-          if (!result) {
-            dropAwaiting();
-            emit document.stopped();
-            return emit document.failed(qs(result.error().message));
-          }
-          analysis = *result;
-          analysisIsCurrent = true;
-          showSizesOf(analysis);
-          replaceDiagnostics(analysis->diagnostics);
-          serveAwaiting();
-        });
+  void showAnalysis() {
+    const AnalysisPtr analysis = analyser.current();
+    showSizesOf(analysis);
+    replaceDiagnostics(analysis->diagnostics);
+    serveAwaiting();
+  }
+
+  void failAnalysis(const QString& message) {
+    dropAwaiting();
+    emit document.stopped();
+    emit document.failed(message);
   }
 
   void showSizesOf(const AnalysisPtr& next) {
@@ -210,13 +157,13 @@ struct Document::State {
   // A job of the user's that is still on its way would make the analysis stale at once.
   bool isSettled() const {
     const auto isRunning = [this](const QString& job) { return jobs.isRunning(job); };
-    return analysisIsCurrent && !history.isEditing() && !isRunning(opening) &&
+    return analyser.current() && !history.isEditing() && !isRunning(opening) &&
            std::ranges::none_of(feedJobs, isRunning) && std::ranges::none_of(awaitedJobs, isRunning);
   }
 
   void serveAwaiting() {
     if (!isSettled()) return;
-    const AnalysisPtr ready = analysis;
+    const AnalysisPtr ready = analyser.current();
     for (const auto& action : std::exchange(awaitingAnalysis, {})) action(ready);
   }
 
@@ -236,19 +183,6 @@ struct Document::State {
     focused = same;
     emit document.diagnosticsChanged();
     emit document.focusChanged();
-  }
-
-  void describeProvider() {
-    if (jobs.isRunning(startingRuntime)) return;
-    jobs.start<ProviderInfo>(
-        startingRuntime, &document,
-        [worker = worker, config = config](const Progress& progress) { return worker->describe(config, progress); },
-        [this](const Result<ProviderInfo>& info) {
-          // A provider that is missing says so when it is asked to run.
-          traits = info ? info->traits : RuntimeTraits{};
-          loader = info ? nodeLoaderFor(worker, config) : nullptr;
-          startAnalysis();
-        });
   }
 
   void showRun(const AnalysisPtr& quoted) {
@@ -271,6 +205,9 @@ struct Document::State {
 Document::Document(QObject* parent) : QObject(parent), state_(std::make_unique<State>(*this)) {
   connect(&state_->history, &History::moved, this, [this](const Snapshot& previous) { state_->followEdit(previous); });
   connect(&state_->history, &History::failed, this, &Document::failed);
+  connect(&state_->analyser, &Analyser::analysed, this, [this] { state_->showAnalysis(); });
+  connect(&state_->analyser, &Analyser::failed, this,
+          [this](const QString& message) { state_->failAnalysis(message); });
   connect(&state_->runner, &Runner::ran, this, [this](const AnalysisPtr& quoted) { state_->showRun(quoted); });
   connect(&state_->runner, &Runner::foundHiddenFault, this, [this] { state_->showHiddenFault(); });
   connect(&state_->runner, &Runner::checked, this, &Document::runChecked);
@@ -299,9 +236,9 @@ bool Document::isRunning() const { return state_->runIsWaiting || state_->runner
 DiagnosedRunPtr Document::lastRun() const { return state_->runner.last(); }
 const Diagnostics& Document::diagnostics() const { return state_->diagnostics; }
 int Document::focusedDiagnostic() const { return state_->focused; }
-const std::set<NodeId>& Document::breakpoints() const { return state_->breakpoints; }
-const SelectionSet& Document::selected() const { return state_->selected; }
-Selection Document::selection() const { return state_->selected.single(); }
+const std::set<NodeId>& Document::breakpoints() const { return state_->picks.breakpoints; }
+const SelectionSet& Document::selected() const { return state_->picks.selected; }
+Selection Document::selection() const { return state_->picks.selected.single(); }
 
 layout::StructurePtr Document::structure() const {
   if (!state_->structure) state_->structure = layout::findStructure(model(), symbolicShapes());
@@ -314,7 +251,7 @@ void Document::offerStructure(layout::StructurePtr structure) {
 
 void Document::open(const QString& path, std::function<void()> then, bool followLinks) {
   const QString absolute = QFileInfo(path).absoluteFilePath();
-  if (!state_->traits) state_->describeProvider();
+  state_->analyser.startRuntime();
   state_->load(absolute, followLinks, [this, absolute, then = std::move(then)](Snapshot snapshot) {
     stop();
     state_->history.restart(std::move(snapshot));
@@ -322,8 +259,7 @@ void Document::open(const QString& path, std::function<void()> then, bool follow
     state_->exportPath.clear();
     state_->plan = {};
     state_->planWasSet = false;
-    state_->selected = {};
-    state_->breakpoints.clear();
+    state_->picks = {};
     state_->forgetResults();
     emit opened();
     state_->announceModel();
@@ -443,8 +379,7 @@ void Document::whenAnalysed(QObject* context, std::function<void(const AnalysisP
   state_->awaitingAnalysis.emplace_back([alive = QPointer(context), action = std::move(action)](const auto& analysis) {
     if (alive) action(analysis);
   });
-  // The user may have cancelled the last one.
-  if (!state_->analysisIsCurrent && !state_->jobs.isRunning(checking)) state_->startAnalysis();
+  state_->analyser.resume();
   state_->serveAwaiting();
 }
 
@@ -482,16 +417,14 @@ void Document::focusDiagnostic(int index) {
 }
 
 void Document::setBreakpoints(std::set<NodeId> breakpoints) {
-  std::erase_if(breakpoints, [this](NodeId node) { return !containedIn({.node = node}, model()).node; });
-  state_->breakpoints = std::move(breakpoints);
+  state_->picks.breakpoints = containedIn(std::move(breakpoints), model());
   emit breakpointsChanged();
 }
 
 void Document::setSelected(SelectionSet selected) {
-  for (Selection& part : selected.parts) part = containedIn(part, model());
-  selected.parts = distinctParts(selected.parts);
-  if (selected == state_->selected) return;
-  state_->selected = std::move(selected);
+  selected = containedIn(std::move(selected), model());
+  if (selected == state_->picks.selected) return;
+  state_->picks.selected = std::move(selected);
   emit selectionChanged();
 }
 
