@@ -1,5 +1,6 @@
 #include <QAbstractItemView>
 #include <QComboBox>
+#include <QDir>
 #include <QEvent>
 #include <QMenu>
 #include <QStandardItemModel>
@@ -12,6 +13,7 @@
 #include "app/style/actions.h"
 #include "app/style/text.h"
 #include "app/style/theme.h"
+#include "app/widgets/file_prompt.h"
 #include "app/window/features/features.h"
 #include "app/window/provider_dialog.h"
 #include "app/window/workbench.h"
@@ -101,15 +103,15 @@ void ProviderBox::refresh() {
   if (view()->isVisible()) showPopup();
 }
 
-// The box's choices as a menu, too.
-QMenu* addBox(Workbench& workbench, QComboBox* box, const QString& title) {
+// The box's choices as a menu, too, which ends with `more`.
+QMenu* addBox(Workbench& workbench, QComboBox* box, const QString& title, const QList<QAction*>& more = {}) {
   box->setAccessibleName(QString(title).remove('&'));
   box->setSizeAdjustPolicy(QComboBox::AdjustToContents);
   box->setFocusPolicy(Qt::TabFocus);
   workbench.toolBar()->addWidget(box);
   QMenu* menu = workbench.menu(Workbench::Menu::Run)->addMenu(title);
   menu->setToolTipsVisible(true);
-  const auto fill = [menu, box] {
+  const auto fill = [menu, box, more] {
     menu->clear();
     for (int row = 0; row < box->count(); ++row) {
       QAction* action = menu->addAction(withoutMnemonics(box->itemText(row)), [box, row] { emit box->activated(row); });
@@ -118,15 +120,28 @@ QMenu* addBox(Workbench& workbench, QComboBox* box, const QString& title) {
       action->setEnabled(box->isEnabled() && itemOf(box, row)->isEnabled());
       action->setToolTip(itemOf(box, row)->toolTip());
     }
+    menu->addSeparator();
+    menu->addActions(more);
   };
   QObject::connect(menu, &QMenu::aboutToShow, box, fill);
   QObject::connect(&workbench.document().providerList(), &ProviderList::changed, box, fill);
   return menu;
 }
 
+void chooseScript(Workbench& workbench) {
+  askForFile(workbench.window(), "Run on a Script That You Trust", "Python scripts (*.py)", QDir::currentPath(),
+             [&document = workbench.document()](const QString& path) {
+               const Result<ProviderConfig> config = withProviderSpec({}, path.toStdString());
+               if (!config) return emit document.failed(qs(printable(config.error().message)));
+               document.setProviderConfig(*config);
+             });
+}
+
 void addProviderBox(Workbench& workbench) {
   auto* box = new ProviderBox(workbench.document());
-  QObject::connect(addBox(workbench, box, "&Provider"), &QMenu::aboutToShow, box, &ProviderBox::requestList);
+  QAction* script = withId("run.provider-script", new QAction("Your Own &Script…", box));
+  QObject::connect(script, &QAction::triggered, box, [&workbench] { chooseScript(workbench); });
+  QObject::connect(addBox(workbench, box, "&Provider", {script}), &QMenu::aboutToShow, box, &ProviderBox::requestList);
 }
 
 void addOptimizationBox(Workbench& workbench) {

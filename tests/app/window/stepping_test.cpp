@@ -17,6 +17,7 @@
 #include "tests/app/window/window_fixture.h"
 #include "tests/support/models.h"
 #include "tests/support/paths.h"
+#include "tests/support/targets.h"
 #include "tests/support/test.h"
 
 using namespace onnxscope;
@@ -321,6 +322,17 @@ class SteppingTest : public QObject {
     QCOMPARE(app_->document.lastRun()->config.provider, "eigen");
     QTest::keyClick(app_->find<QComboBox>("Provider"), Qt::Key_Home);
     QCOMPARE(app_->document.providerConfig().optimization, Optimization::Basic);
+  }
+
+  void runsOnAScriptOfTheUsers() {
+    const PythonChoice python;
+    openChain();
+    app_->action("run.provider-script")->trigger();
+    app_->chooseFile(QString::fromStdString(simulator().device));
+    app_->settle();
+    app_->press(Qt::Key_F5);
+    QVERIFY(app_->document.lastRun()->config == simulator());
+    QVERIFY(!app_->document.lastRun()->result.failure);
   }
 
   void listsTheProvidersWhenTheUserReachesForThem() {
