@@ -106,6 +106,25 @@ class RoundTripTest : public QObject {
     QVERIFY(count > 1700);
   }
 
+  // Otherwise make.py was not run after a change.
+  void theExamplesHaveTheNodesOfTheirText() {
+    int count = 0;
+    const QString root = sourcePath("resources/examples").c_str();
+    for (QDirIterator files(root, {"model.onnxtxt"}, QDir::Files, QDirIterator::Subdirectories); files.hasNext();) {
+      const QFileInfo text = files.nextFileInfo();
+      const auto fromText = written(*parseModelText(contentsOf(text.filePath().toStdString())).value()).graph();
+      const auto stored = protoOf(contentsOf(text.dir().filePath("model.onnx").toStdString())).graph();
+      QCOMPARE(stored.node_size(), fromText.node_size());
+      for (int i = 0; i < stored.node_size(); ++i) {
+        QCOMPARE(stored.node(i).op_type(), fromText.node(i).op_type());
+        QVERIFY(std::ranges::equal(stored.node(i).input(), fromText.node(i).input()));
+        QVERIFY(std::ranges::equal(stored.node(i).output(), fromText.node(i).output()));
+      }
+      ++count;
+    }
+    QVERIFY(count > 0);
+  }
+
   void keepsWhatItDoesNotRead() {
     const onnx::ModelProto original = oddModel();
     QVERIFY(same(written(parseModel(original.SerializeAsString()).value()), original));
