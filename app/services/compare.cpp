@@ -8,6 +8,7 @@
 #include "app/services/by_module/compare_modules.h"
 #include "app/services/compare/sides.h"
 #include "app/services/compare/unordered.h"
+#include "app/services/proof/trial.h"
 #include "core/base/text.h"
 #include "core/diagnose/wording.h"
 #include "providers/api/capabilities.h"
@@ -246,10 +247,20 @@ bool outputsAgreeWhenStepped(const Sides& sides, const Experiment& experiment, c
   });
 }
 
+void noteEarlyStop(const Stepper* stepper, const Model& model, const std::string& side, Comparison& comparison) {
+  if (stepper == nullptr || stepper->state().reason == StepState::Reason::Finished) return;
+  const std::optional<RunFailure>& failure = stepper->state().failure;
+  comparison.notes.push_back(fmt::format("The nodes were not all compared. Run node by node, {} {}", side,
+                                         failure ? failureText(model, *failure) : "cannot go on."));
+}
+
 void compareNodes(Sides& sides, const ValueDifferences& differences, const Experiment& experiment,
                   Comparison& comparison) {
   const CompareRequest& request = sides.request;
   comparison.nodes = compareSteppedNodes(sides, differences, experiment, comparison.runsDiffer() || request.isBrowsed);
+  if (!comparison.referenceFailure)
+    noteEarlyStop(sides.reference.get(), sides.referenceModel(), comparison.referenceName, comparison);
+  if (!comparison.actualFailure) noteEarlyStop(sides.actual.get(), sides.model(), comparison.actualName, comparison);
   const std::vector<NodeId>& order = sides.actual->state().done;
   dropDoubtfulPairs(sides, comparison, order);
   if (!comparison.runsDiffer()) return;

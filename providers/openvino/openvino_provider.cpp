@@ -1,9 +1,11 @@
 #include "providers/openvino/openvino_provider.h"
 
 #include "core/model/node_finder.h"
+#include "core/ops/ops.h"
 #include "providers/api/node_model.h"
 #include "providers/api/runtime_copy.h"
 #include "providers/api/stopwatch.h"
+#include "providers/eigen/evaluator.h"
 #include "providers/openvino/compiled_model.h"
 
 namespace onnxscope {
@@ -43,6 +45,11 @@ std::vector<KernelTime> withNodes(std::vector<KernelTime> kernels, const Model& 
     if (const NodeId node = finder.find(kernel.name).node) kernel.nodes = {node};
   }
   return kernels;
+}
+
+// OpenVINO resolves these inside a model, but no sequence can enter or leave one. They only move values.
+bool makesOrJoinsSequence(const Node& node) {
+  return ops::isAnyOf(node, {"ConcatFromSequence", "SequenceConstruct", "SequenceEmpty", "SplitToSequence"});
 }
 
 class OpenVinoSession final : public ModelSession {
@@ -114,12 +121,14 @@ class OpenVinoProvider : public Provider {
 
   Result<std::vector<Datum>> runNode(const Model& model, const Node& node, int64_t opset,
                                      std::span<const Datum> inputs) override {
+    if (makesOrJoinsSequence(node)) return eigen::evaluate(node, opset, inputs);
     return runAlone({model, node, opset, inputs, NodeModel::Detail::ShapesAndSettings});
   }
 
   // Alone, a node can be too dynamic to compile where the nodes around it would have told OpenVINO enough.
   Result<std::vector<Datum>> stepNode(const Model& model, const Node& node, int64_t opset,
                                       std::span<const Datum> inputs, const Dynamism& dynamism) override {
+    if (makesOrJoinsSequence(node)) return runNode(model, node, opset, inputs);
     auto outputs = runAlone({model, node, opset, inputs, NodeModel::Detail::ShapesAndSettings, &dynamism});
     return outputs ? outputs : runNode(model, node, opset, inputs);
   }

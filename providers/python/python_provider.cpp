@@ -6,6 +6,7 @@
 
 #include "core/base/guarded.h"
 #include "core/base/replace_all.h"
+#include "core/feeds/input_type.h"
 #include "core/model/error_location.h"
 #include "core/tensor/npy.h"
 #include "providers/api/external_data.h"
@@ -114,7 +115,9 @@ class PythonSession final : public ModelSession {
       const auto feed = feeds.find(input.name);
       if (feed == feeds.end())
         return RunFailure{Stage::Feed, fmt::format("The input {} was not fed.", input.name), {}, id};
-      if (feed->second.isTensor() && !fitsDeclaration(feed->second.tensor, input.declared)) {
+      const Tensor& fed = feed->second.tensor;
+      const bool isAsDeclared = fed.type() == input.declared.element && fits(fed.dims(), patternOf(input.declared));
+      if (feed->second.isTensor() && !isAsDeclared) {
         return RunFailure{Stage::Feed,
                           fmt::format("The input {} is {}, but was fed {}.", input.name,
                                       declaredTypeText(input.declared), datumText(feed->second)),
@@ -123,14 +126,6 @@ class PythonSession final : public ModelSession {
       }
     }
     return {};
-  }
-
-  static bool fitsDeclaration(const Tensor& feed, const DeclaredType& declared) {
-    const auto fits = [](int64_t size, const DeclaredDim& axis) {
-      return axis.size.value_or(-1) < 0 || axis.size == size;
-    };
-    return feed.type() == declared.element &&
-           (!declared.shape || std::ranges::equal(feed.dims(), *declared.shape, fits));
   }
 
   void load(const NamedData& feeds) {

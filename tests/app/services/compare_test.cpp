@@ -80,6 +80,51 @@ class CompareTest : public QObject {
     QCOMPARE(verdict(*result, "square"), "makes the error");
   }
 
+  void stepsPastSequencesOnOpenVino() {
+    const ModelPtr model = modelFromText(R"(g (int64[2] x) => (int64[2] y) <int64 first = {0}> {
+      a = Abs(x)
+      both = SequenceConstruct(a, x)
+      b = SequenceAt(both, first)
+      [square] y = Mul(b, b) })");
+    const NamedData feeds{{"x", Tensor::of<int64_t>({2}, {3, 100'000})}};
+    const auto result = compareRuns(worker_, {model, {.provider = "openvino"}, {feeds}, {}});
+    VERIFY_OK(result);
+    QCOMPARE(name(*result, result->maker), "square");
+  }
+
+  // The optimiser takes out the node that nothing reads, and stepping fails there.
+  void saysWhereSteppingStopped() {
+    const ModelPtr model = modelFromText(R"(g (float[4] x, int64[1] size) => (float[4] y) {
+      [unread] a = Reshape(x, size)
+      y = Neg(x) })");
+    NamedData feeds = ramp;
+    feeds["size"] = Tensor::of<int64_t>({1}, {3});
+    const ProviderConfig openVino{.provider = "openvino"};
+    const auto result = compareRuns(worker_, {model, openVino, {feeds}, openVino});
+    VERIFY_OK(result);
+    QVERIFY(result->agrees() && !result->notes.empty());
+    QVERIFY(result->notes.front().find("fails at unread") != std::string::npos);
+  }
+
+  // Its values come to several legs. OpenVINO computes int64 in 32 bits.
+  void followsALargeRunThatDropsItsValues() {
+    const ModelPtr model = modelFromText(R"(g (int64[1] x) => (int64[n] y) <int64[1] length = {1500000}> {
+      [wide] a = Expand(x, length)
+      [early] b = Abs(a)  c = Neg(b)  d = Neg(c)  e = Neg(d)  f = Neg(e)
+      [square] h = Mul(f, a)
+      i = Neg(h)  j = Neg(i)  k = Neg(j)
+      [last] y = Abs(k) })");
+    const NamedData feeds{{"x", Tensor::of<int64_t>({1}, {100'000})}};
+    const auto result = compareRuns(
+        worker_, {.model = model, .config = {.provider = "openvino"}, .feeds = {feeds}, .isBrowsed = false});
+    VERIFY_OK(result);
+    QCOMPARE(result->nodes.size(), model->allNodes().size());
+    QCOMPARE(name(*result, result->first), "square");
+    QCOMPARE(verdict(*result, "square"), "makes the error");
+    QCOMPARE(verdict(*result, "early"), "");
+    QCOMPARE(result->valuesOf(model->findValue("c"), {}).value().actual.tensor.integer(7), -100'000);
+  }
+
   // The sums agree, and their halves, which the structure pairs, do not.
   void blamesNoTensorThatOnlyLooksLikeTheOthers() {
     const ModelPtr reference = modelFromText(R"(g (float[4] x) => (float[4] y) <float w = {10}, float v = {20}> {
