@@ -1,5 +1,6 @@
 #include <algorithm>
 
+#include "core/base/lists.h"
 #include "core/symbolic/term.h"
 
 namespace onnxscope {
@@ -53,8 +54,7 @@ template <class T>
 std::vector<std::string> sortedSymbols(const T& holder) {
   std::vector<std::string> names;
   collectSymbols(holder, names);
-  std::sort(names.begin(), names.end());
-  names.erase(std::unique(names.begin(), names.end()), names.end());
+  sortUnique(names);
   return names;
 }
 

@@ -111,7 +111,7 @@ Expr Facts::resolve(const Expr& expr, int depth) const {
 
 std::optional<int64_t> Facts::onlyValue(const Expr& expr) const {
   for (const Expr& form : {expr, resolve(expr)}) {
-    if (const Interval values = range(form); values.low == values.high) return values.low;
+    if (const Interval values = bounds_.range(form); values.low == values.high) return values.low;
   }
   return std::nullopt;
 }

@@ -18,8 +18,6 @@ class Facts {
   // Draws conclusions from each assumed "a or b" whose other sides have since become false.
   void propagate();
 
-  // Quick, and no proof is tried: it may be wider than what decide() knows.
-  Interval range(const Expr& expr) const { return bounds_.range(expr); }
   // The one value that it can have, if that follows.
   std::optional<int64_t> onlyValue(const Expr& expr) const;
   Truth decide(const Condition& condition) const;

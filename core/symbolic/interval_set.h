@@ -15,7 +15,6 @@ class IntervalSet {
  public:
   IntervalSet() = default;
   IntervalSet(Interval interval) { add(interval); }
-  static IntervalSet point(int64_t value) { return Interval{value, value}; }
 
   void add(Interval interval);
 

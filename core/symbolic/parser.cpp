@@ -1,6 +1,7 @@
 #include <cctype>
-#include <charconv>
 
+#include "core/base/letter_case.h"
+#include "core/base/numbers.h"
 #include "core/symbolic/fraction.h"
 
 namespace onnxscope {
@@ -17,8 +18,8 @@ Fraction numberOf(const Condition& condition) { return {select(condition, 1, 0)}
 
 Condition isTrue(const Fraction& value) { return !isEqual(value.integer(), 0); }
 
-Fraction applyFunction(std::string name, const std::vector<Fraction>& arguments) {
-  for (char& c : name) c = static_cast<char>(std::tolower(static_cast<unsigned char>(c)));
+// `name` is in lower case.
+Fraction applyFunction(std::string_view name, const std::vector<Fraction>& arguments) {
   if (arguments.size() == 1 && name == "floor") return {arguments[0].floor()};
   if (arguments.size() == 1 && (name == "ceiling" || name == "ceil")) return {arguments[0].ceil()};
   const auto fold = name == "min"         ? minimum
@@ -152,9 +153,7 @@ class Parser {
     while (length < rest_.size() && isWordCharacter(rest_[length])) ++length;
     const std::string_view word = rest_.substr(0, length);
     rest_.remove_prefix(length);
-    int64_t number = 0;
-    const auto [end, error] = std::from_chars(word.data(), word.data() + length, number);
-    if (error == std::errc() && end == word.data() + length) return {number};
+    if (const auto number = numberFrom<int64_t>(word)) return {*number};
     if (take("(")) return call(word);
     const Expr meaning = word.empty() ? Expr() : resolve_(word);
     failed_ = failed_ || !meaning.isKnown();
@@ -167,7 +166,7 @@ class Parser {
       arguments.push_back(nested(&Parser::conditional));
     } while (take(","));
     expect(")");
-    return applyFunction(std::string(function), arguments);
+    return applyFunction(lowerCase(std::string(function)), arguments);
   }
 
   std::string_view rest_;

@@ -36,8 +36,6 @@ class LabelTable {
     return found == parts_.end() ? Part() : found->second;
   }
 
-  const std::unordered_map<Part, Label>& all() const { return labels_; }
-
  private:
   std::unordered_map<uint64_t, uint64_t> namesakes_;
   std::unordered_map<uint64_t, Part> parts_;

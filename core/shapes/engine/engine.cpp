@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "core/base/cancelling.h"
 #include "core/model/library/calls.h"
 #include "core/model/schema.h"
 #include "core/shapes/rules/rules.h"
@@ -131,7 +132,7 @@ std::vector<Known> Engine::inferGraph(const Graph& graph, std::vector<Known> inp
 
 void Engine::inferNodes(std::span<const NodeId> nodes) {
   for (size_t i = 0; i < nodes.size(); ++i) {
-    if (progress_.cancelled()) throw Cancelled();
+    throwIfCancelled(progress_);
     if (nodesVisited_++ % nodesPerReport == 0)
       progress_.report("Inferring shapes", std::min(1.0, static_cast<double>(nodesVisited_) / model_.nodeSlots()));
     if (lookaheadDepth_ > 0) ++lookaheadNodes_;
@@ -423,8 +424,8 @@ namespace onnxscope {
 Result<ShapesPtr> inferShapes(const Model& model, const InferenceOptions& options, const Progress& progress) {
   try {
     return shapes::Engine(model, options, progress).run();
-  } catch (const shapes::Cancelled&) {
-    return cancelled();
+  } catch (const Error& error) {
+    return fail(error);
   }
 }
 
@@ -435,8 +436,8 @@ Result<ShapesPtr> inferExactShapes(const Model& model, const InferenceOptions& o
     shapes::Engine engine(model, options, progress);
     engine.assumeOnly(usual->requirements());
     return engine.run();
-  } catch (const shapes::Cancelled&) {
-    return cancelled();
+  } catch (const Error& error) {
+    return fail(error);
   }
 }
 

@@ -21,8 +21,6 @@ struct Undecided {
   std::string why;  // Reads after the node's name.
 };
 
-struct Cancelled {};
-
 struct Visit {
   std::vector<Known> outputs;
   bool failed = false;  // It cannot run to its end.
@@ -33,7 +31,7 @@ struct Visit {
 class Engine {
  public:
   Engine(const Model& model, const InferenceOptions& options, const Progress& progress);
-  // Throws Cancelled.
+  // Throws an Error if it is cancelled.
   ShapesPtr run();
   // Before run(): takes the requirements as facts from the start, and assumes nothing else.
   void assumeOnly(std::span<const Requirement> requirements);

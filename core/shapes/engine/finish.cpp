@@ -1,5 +1,6 @@
 #include <algorithm>
 
+#include "core/base/cancelling.h"
 #include "core/shapes/engine/engine.h"
 
 // Once the whole graph is known: fewer and shorter requirements, and sizes simplified by all of them.
@@ -17,7 +18,7 @@ void assumeAll(Facts& facts, std::span<const Requirement> requirements) {
 // Simplifies each under all the others, in n log n steps. The later half goes first, so that of two that say the same
 // the earlier one stays. Each step keeps the meaning of the whole list.
 void simplifyTogether(std::span<Requirement> requirements, const Facts& others, const Progress& progress) {
-  if (progress.cancelled()) throw Cancelled();
+  throwIfCancelled(progress);
   if (requirements.size() == 1) {
     const Condition simple = others.simplify(requirements[0].condition);
     if (truthOf(whenNotEmpty(simple)) != Truth::No) requirements[0].condition = simple;
@@ -137,7 +138,7 @@ void Engine::excuse(std::vector<Requirement>& requirements, const std::vector<Re
   std::unordered_map<Condition, size_t> firstRecorded;
   for (size_t i = 0; i < recorded.size(); ++i) firstRecorded.emplace(recorded[i].condition, i);
   for (Requirement& requirement : requirements) {
-    if (progress_.cancelled()) throw Cancelled();
+    throwIfCancelled(progress_);
     const auto first = firstRecorded.find(requirement.condition);
     Facts broken(effort_);
     broken.assume(!requirement.condition);
@@ -166,7 +167,7 @@ void Engine::simplifyValues() {
   assumeAll(facts(), data_->requirements);
   std::unordered_map<Expr, Expr> simplified;
   for (Known& known : data_->values) {
-    if (progress_.cancelled()) throw Cancelled();
+    throwIfCancelled(progress_);
     forEachDim(known, [&](Dim& dim) {
       if (!dim.expr.term()) return;
       const auto [entry, isNew] = simplified.try_emplace(dim.expr);
@@ -225,7 +226,7 @@ void Engine::finish() {
   listSymbols();
   const std::function isTaken = [&](const std::string& name) { return data_->symbolIndex.contains(name); };
   for (const Known& known : data_->values) {
-    if (progress_.cancelled()) throw Cancelled();
+    throwIfCancelled(progress_);
     for (size_t axis = 0; known.shape && axis < known.shape->size(); ++axis) {
       data_->abbreviations.add((*known.shape)[axis], isTaken);
     }

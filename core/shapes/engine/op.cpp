@@ -2,8 +2,8 @@
 
 #include <algorithm>
 #include <array>
-#include <cctype>
 
+#include "core/base/letter_case.h"
 #include "core/shapes/engine/engine.h"
 
 namespace onnxscope::shapes {
@@ -115,8 +115,7 @@ Dim Op::element(const Real& value, Axes from) {
 
 Dim Op::dataSize(const Expr& atMost) {
   if (atMost == 0) return {0};
-  std::string stem = node_.opType + "_size";
-  for (char& c : stem) c = static_cast<char>(std::tolower(static_cast<unsigned char>(c)));
+  const std::string stem = lowerCase(node_.opType) + "_size";
   const Expr symbol = engine_.symbols().addDataSymbol(node_.id, stem, atMost);
   if (atMost.isKnown()) engine_.facts().assume(isAtMost(symbol, atMost));
   return {symbol};
