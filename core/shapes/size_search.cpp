@@ -4,9 +4,7 @@
 #include <cmath>
 #include <numeric>
 #include <set>
-#include <unordered_set>
 
-#include "core/shapes/equations.h"
 #include "core/shapes/usual_sizes.h"
 #include "core/symbolic/facts.h"
 #include "core/symbolic/scanning.h"
@@ -84,7 +82,8 @@ class Search {
     }
   }
 
-  // Among the first few sizes that fit a symbol, those that `sizes` has least often go first.
+  // Among the first few sizes that fit a symbol, those that `sizes` has least often go first. With `strictly`, no size
+  // is used twice.
   Search& varying(bool strictly) {
     varies_ = true;
     strictly_ = strictly;
@@ -218,7 +217,8 @@ std::optional<Sizes> choose(const Shapes& shapes, const std::vector<Condition>& 
   return sizes;
 }
 
-// Moves sizes in one direction, or in both for 0. Only `symbol` moves, if one is given.
+// Working sizes that are above the current ones for direction 1, below them for -1, or on either side for 0. Only
+// `symbol` moves, if one is given. Otherwise all do that are not 0, and none of those becomes 0.
 std::optional<Sizes> moved(const Shapes& shapes, const Sizes& current, int direction, const std::string& symbol = {}) {
   Sizes fixed = current;
   std::erase_if(fixed, [&](const auto& entry) { return symbol.empty() ? entry.second != 0 : entry.first == symbol; });
@@ -226,7 +226,8 @@ std::optional<Sizes> moved(const Shapes& shapes, const Sizes& current, int direc
   if (!groups) return std::nullopt;
   const auto spanOf = [&](const std::string& identifier) {
     const int64_t size = current.contains(identifier) ? std::clamp<int64_t>(current.at(identifier), 0, largestSize) : 2;
-    return Span{size, {direction > 0 ? size : symbol.empty(), direction < 0 ? size : largestSize}};
+    const int64_t least = symbol.empty() ? 1 : 0;
+    return Span{size, {direction > 0 ? size : least, direction < 0 ? size : largestSize}};
   };
   Sizes sizes = current;
   for (const Group& group : *groups) {
@@ -247,26 +248,6 @@ double distance(const Sizes& current, const Sizes& other) {
     if (change > 0) total += perChangedSymbol + change * change;
   }
   return total;
-}
-
-// A cache that is not of a fixed size holds just the earlier tokens, and only one row may add several to them.
-std::vector<Requirement> cacheConventions(const Model& model, const Shapes& shapes) {
-  std::vector<Requirement> conventions;
-  std::unordered_set<Condition> seen;
-  const auto add = [&](const Condition& convention) {
-    const auto isOfInput = [&](const std::string& symbol) { return !shapes.findSymbol(symbol)->axes.empty(); };
-    if (isKnown(convention) && seen.insert(convention).second && std::ranges::all_of(convention.symbols(), isOfInput))
-      conventions.push_back({convention});
-  };
-  for (const NodeId id : model.allNodes()) {
-    const Node& node = model.node(id);
-    if (node.opType != "GroupQueryAttention" || !node.input(0) || !node.input(3) || !node.input(6)) continue;
-    const Expr tokens = sizeAt(shapes, {node.input(0), 1});
-    const Expr past = sizeAt(shapes, {node.input(3), 2});
-    add(isEqual(sizeAt(shapes, {node.input(0), 0}), 1) || isEqual(tokens, 1) || isEqual(past, 0));
-    if (past.term()) add(isEqual(sizeAt(shapes, {node.input(6), 0, Place::Part::Element}), past + tokens));
-  }
-  return conventions;
 }
 
 // Those that the fixed sizes leave open.
@@ -301,8 +282,21 @@ std::optional<Sizes> chooseWithMost(const Shapes& shapes, std::vector<Condition>
   return best;
 }
 
-std::optional<Sizes> choosePreferring(const Shapes& shapes, std::span<const Requirement> preferences,
-                                      const Sizes& fixed) {
+std::optional<int64_t> onlySizeUnder(const std::vector<Condition>& conditions, const std::string& identifier) {
+  const Expr symbol = Expr::symbol(identifier);
+  Facts facts;
+  for (const Condition& condition : conditions) facts.assume(condition);
+  facts.assume(isAtLeast(symbol, 1));
+  facts.propagate();
+  return facts.onlyValue(symbol);
+}
+
+}  // namespace
+
+std::optional<Sizes> chooseSizes(const Shapes& shapes, const Sizes& fixed, std::span<const Condition> wishes) {
+  std::vector<Requirement> preferences;
+  for (const Condition& wish : wishes) preferences.push_back({wish});
+  std::ranges::copy(shapes.branchRequirements(), std::back_inserter(preferences));
   const auto meeting = [&](const std::vector<Condition>& needed) {
     return chooseWithMost(shapes, conditionsGiven(preferences, fixed), needed, fixed);
   };
@@ -319,38 +313,6 @@ std::optional<Sizes> choosePreferring(const Shapes& shapes, std::span<const Requ
   };
   if (!named || !plain) return named ? named : plain;
   return std::ranges::any_of(shapes.symbols(), isGiven) || std::ranges::none_of(*named, shrinks) ? named : plain;
-}
-
-std::optional<int64_t> onlySizeUnder(const std::vector<Condition>& conditions, const std::string& identifier) {
-  const Expr symbol = Expr::symbol(identifier);
-  Facts facts;
-  for (const Condition& condition : conditions) facts.assume(condition);
-  facts.assume(isAtLeast(symbol, 1));
-  facts.propagate();
-  return facts.onlyValue(symbol);
-}
-
-}  // namespace
-
-Expr statedSize(const Symbol& symbol, const Shapes& shapes) {
-  if (symbol.axes.empty() || symbol.isPlaceholder) return {};
-  return parseExpr(symbol.name, [&](std::string_view name) {
-    const Symbol* other = shapes.findSymbol(name);
-    const bool isOtherInput = other && other->name != symbol.name && !other->axes.empty() && !other->isPlaceholder;
-    return isOtherInput ? Expr::symbol(other->identifier) : Expr();
-  });
-}
-
-std::optional<Sizes> chooseSizes(const Shapes& shapes, const Sizes& fixed) {
-  return choosePreferring(shapes, shapes.branchRequirements(), fixed);
-}
-
-std::optional<Sizes> usualSizes(const Model& model, const Shapes& shapes, const Sizes& fixed,
-                                std::span<const Condition> wishes) {
-  std::vector<Requirement> preferences = cacheConventions(model, shapes);
-  for (const Condition& wish : wishes) preferences.push_back({wish});
-  std::ranges::copy(shapes.branchRequirements(), std::back_inserter(preferences));
-  return choosePreferring(shapes, preferences, fixed);
 }
 
 std::vector<Sizes> nearestWorkingSizes(const Shapes& shapes, const Sizes& current, size_t most) {

@@ -5,8 +5,9 @@
 // Searches for sizes of the input symbols that meet the requirements. Each gives up after a bounded effort.
 namespace onnxscope {
 
-// Keeps `fixed`. The others are small, and differ from each other and from 1 where they may.
-std::optional<Sizes> chooseSizes(const Shapes& shapes, const Sizes& fixed = {});
+// Keeps `fixed`. The others are small, and differ from each other and from 1 where they may. It meets the `wishes`
+// and the requirements of branches where it can.
+std::optional<Sizes> chooseSizes(const Shapes& shapes, const Sizes& fixed = {}, std::span<const Condition> wishes = {});
 // Up to `most` working sets of sizes near `current`, those that change the least first.
 std::vector<Sizes> nearestWorkingSizes(const Shapes& shapes, const Sizes& current, size_t most = 2);
 // The one size that a symbol can have, if the requirements provably allow no other but 0.
