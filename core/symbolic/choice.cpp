@@ -46,12 +46,12 @@ Expr extremum(Atom::Kind kind, const std::vector<Expr>& operands, const Bounds& 
 
   // From the back, so that of two that are equal a number goes and a symbol stays.
   for (size_t i = kept.size(); i-- > 0;) {
-    const auto makesIdle = [&](const Expr& other) {
+    const auto makesRedundant = [&](const Expr& other) {
       if (&other == &kept[i]) return false;
       if (kept[i] == (kind == Atom::Kind::Min ? Interval::highest : Interval::lowest)) return true;
       return bounds.provesNonNegative(kind == Atom::Kind::Min ? kept[i] - other : other - kept[i]);
     };
-    if (std::any_of(kept.begin(), kept.end(), makesIdle)) kept.erase(kept.begin() + static_cast<ptrdiff_t>(i));
+    if (std::any_of(kept.begin(), kept.end(), makesRedundant)) kept.erase(kept.begin() + static_cast<ptrdiff_t>(i));
   }
   if (kept.size() == 1) return kept[0];
 

@@ -214,7 +214,7 @@ std::optional<Expr> Facts::simplifyAtom(const Atom& atom) const {
   return rebuilt(atom, std::move(operands), simplify(atom.condition));
 }
 
-// Then `size` adds nothing to a broadcast with `other`.
+// Whether `size` is 1 whenever `other` is, so that it adds nothing to their broadcast.
 bool Facts::isOneWhenever(const Expr& size, const Expr& other) const {
   if (std::max(measureOf(size).size, measureOf(other).size) > largestBroadcastOperand) return false;
   const Condition follows = isEqual(size, 1) || isEqual(size, other);
@@ -227,8 +227,8 @@ bool Facts::isOneWhenever(const Expr& size, const Expr& other) const {
 Expr Facts::simplifyBroadcast(const std::vector<Expr>& operands) const {
   std::vector<Expr> kept = operands;
   for (size_t i = kept.size(); i-- > 0 && kept.size() > 1;) {
-    const auto makesIdle = [&](const Expr& other) { return &other != &kept[i] && isOneWhenever(kept[i], other); };
-    if (std::any_of(kept.begin(), kept.end(), makesIdle)) kept.erase(kept.begin() + static_cast<ptrdiff_t>(i));
+    const auto makesRedundant = [&](const Expr& other) { return &other != &kept[i] && isOneWhenever(kept[i], other); };
+    if (std::any_of(kept.begin(), kept.end(), makesRedundant)) kept.erase(kept.begin() + static_cast<ptrdiff_t>(i));
   }
   return rebuilt(Atom{Atom::Kind::Broadcast}, std::move(kept), {});
 }

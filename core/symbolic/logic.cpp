@@ -82,7 +82,11 @@ Condition combine(ConditionKind kind, std::vector<Condition> parts) {
         if (both) parts.push_back(*both);
         return both.has_value();
       });
-      partner == kept.end() ? kept.push_back(std::move(part)) : void(kept.erase(partner));
+      if (partner == kept.end()) {
+        kept.push_back(std::move(part));
+      } else {
+        kept.erase(partner);
+      }
     }
   }
   if (unknown) return conditionOf(Truth::Unknown);

@@ -50,6 +50,7 @@ void dropWhatCannotBe(Known& known) {
     known.elements.reset();
 }
 
+// Roughly what it costs to copy, in the units of Engine::repeat().
 int64_t bulkOf(const Attribute& attribute) {
   size_t bulk = 1 + attribute.ints.size() + attribute.floats.size() + attribute.tensors.size() +
                 attribute.graphs.size() + attribute.types.size() + (attribute.name.size() + attribute.extra.size()) / 8;
@@ -109,7 +110,8 @@ const Known& Engine::value(ValueId id) const {
   return id ? data_->values[id.index] : absent;
 }
 
-// Calls and passes over loops multiply, so a small file can ask for endless work. A first visit is free.
+// Counts work that is done again: nested calls and loops multiply, so a small file can ask for endless work. The first
+// visit to a graph is not counted.
 void Engine::repeat(int64_t work) {
   if (isRepeating_ && (repeatedWork_ += work) > mostRepeatedWork) throw Undecided{"repeats too much to follow"};
 }
@@ -209,8 +211,8 @@ void Engine::inferOutputs(const Node& node, Inputs inputs) {
     if (output.isComplete()) {
       output.reason = reason >= 0 && lacksElements(output) ? reason : -1;
     } else if (output.reason < 0) {
-      output.reason = reason =
-          reason >= 0 ? reason : addReason(node, why.empty() ? "gives a size that no expression states" : why);
+      if (reason < 0) reason = addReason(node, why.empty() ? "gives a size that no expression states" : why);
+      output.reason = reason;
     }
     define(node.outputs[i], std::move(output));
   }

@@ -90,7 +90,7 @@ class Engine {
   struct Scope {
     Facts facts;
     Condition guard;      // When it runs, as far as input sizes tell.
-    bool sure = true;     // The guard is the whole story.
+    bool sure = true;     // It runs whenever the guard holds, whatever the data.
     bool reached = true;  // Otherwise it is inferred only to be shown.
     bool failed = false;
     std::unordered_set<Condition> demanded;

@@ -33,7 +33,7 @@ void simplifyTogether(std::span<Requirement> requirements, const Facts& others, 
   }
 }
 
-// One whose symbols no other names can neither be simplified by them nor simplify them.
+// A requirement that shares no symbol with the others is simplified alone, which is quicker.
 void simplifyThoseThatShareSymbols(std::vector<Requirement>& requirements, const Facts& given,
                                    const Progress& progress) {
   std::unordered_map<std::string, int> timesNamed;
@@ -74,7 +74,7 @@ void minimise(std::vector<Requirement>& requirements, const Facts& given, const 
   requirements = distinctClauses(requirements);
 }
 
-// A requirement that gave way to a later one only over empty tensors still names the node.
+// Where an earlier broadcast demands the same of tensors that are not empty, the requirement names that earlier node.
 void setEmptyCasesApart(std::vector<Requirement>& requirements, const std::vector<Requirement>& recorded) {
   std::unordered_map<Condition, const Requirement*> firstWithRule;
   for (const Requirement& requirement : recorded) {

@@ -56,6 +56,7 @@ class Op {
   Known& out(int output = 0) { return output < outputCount() ? outputs_[output] : spare_; }
   void setType(ElementType type, int output = 0) { out(output).element = type; }
   void setShape(Shape shape, int output = 0) { out(output).shape = std::move(shape); }
+  void setExtremes(Extremes extremes) { out().extremes = std::make_shared<const Extremes>(std::move(extremes)); }
   // The input's shape, known or not.
   void copyShape(int input, int output = 0) { out(output).shape = in(input).shape; }
 

@@ -224,8 +224,7 @@ void onIndices(Op& op) {
   const Dim least = compute(op, a->least, subtracts ? b->greatest : b->least);
   const Dim greatest = compute(op, a->greatest, subtracts ? b->least : b->greatest);
   const bool consecutive = !multiplies && a->consecutive && productOf(op.shape(1)) == 1;
-  op.out().extremes =
-      std::make_shared<const Extremes>(Extremes{least, greatest, consecutive, a->overIterations || b->overIterations});
+  op.setExtremes({least, greatest, consecutive, a->overIterations || b->overIterations});
 }
 
 void identity(Op& op) {

@@ -59,7 +59,7 @@ void keepExtremes(Op& op) {
   if (!op.in(0).extremes) return;
   Extremes extremes = *op.in(0).extremes;
   extremes.consecutive = false;
-  op.out().extremes = std::make_shared<const Extremes>(std::move(extremes));
+  op.setExtremes(std::move(extremes));
 }
 
 }  // namespace onnxscope::shapes

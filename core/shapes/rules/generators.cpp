@@ -43,7 +43,7 @@ void constantOfShape(Op& op) {
   if (!fill.elements) return;
   const Dim& element = fill.elements->at(0);
   fillElements(op, [&](const Dims&) { return element; });
-  if (element.expr.isKnown()) op.out().extremes = std::make_shared<const Extremes>(Extremes{element, element});
+  if (element.expr.isKnown()) op.setExtremes({element, element});
 }
 
 void shape(Op& op) {
@@ -81,8 +81,7 @@ void range(Op& op) {
   const Dim last = op.derive(start + delta * (steps - 1), {limit, start, delta});
   if (!delta.expr.constant() || !last.expr.isKnown()) return;
   const bool rises = delta.expr.constant() > 0;
-  op.out().extremes =
-      std::make_shared<const Extremes>(Extremes{rises ? start : last, rises ? last : start, delta.expr == 1});
+  op.setExtremes({rises ? start : last, rises ? last : start, delta.expr == 1});
 }
 
 void random(Op& op) {

@@ -55,7 +55,9 @@ void resize(Op& op) {
   const Axes x = op.shape(0);
   op.setShape(Shape(x.size()));
   std::vector<int> axes = op.axes(op.list("axes", 4).value_or(Shape()), x.size());
-  for (int i = 0, all = axes.empty(); all && i < x.size(); ++i) axes.push_back(i);
+  if (axes.empty()) {
+    for (int i = 0; i < x.size(); ++i) axes.push_back(i);
+  }
   Shape current;
   for (const int axis : axes) current.push_back(x[axis]);
 

@@ -7,6 +7,9 @@
 namespace onnxscope::shapes {
 namespace {
 
+constexpr const char* negativeTarget =
+    "{} is no shape to reshape to: only one entry may be negative, and it must be -1";
+
 // A Reshape with its 0s read, and with the sizes that the two sides share set apart.
 struct Reshaping {
   Axes input;
@@ -49,8 +52,8 @@ void readComputedFreeEntries(Op& op, Reshaping& r) {
   Condition isTaken = conditionOf(r.free < 0 ? Truth::No : Truth::Yes);
   for (const int i : r.maybeFree) {
     const Dim& entry = r.target[i];
-    op.require(isAtLeast(entry, -1) && implies(isTaken, isAtLeast(entry, 0)), Demand::Minimum, {entry},
-               "{} is no shape to reshape to: only one entry may be negative, and it must be -1", r.target);
+    op.require(isAtLeast(entry, -1) && implies(isTaken, isAtLeast(entry, 0)), Demand::Minimum, {entry}, negativeTarget,
+               r.target);
     const Condition isFree = op.simplify(isEqual(entry, -1));
     if (r.free >= 0 || truthOf(isFree) == Truth::No) continue;
     isTaken = isTaken || isFree;
@@ -65,8 +68,7 @@ void readEntry(Op& op, Reshaping& r, int i, bool allowZero) {
   if (size.expr == -1 && r.free < 0) {
     r.free = i;
   } else if (size.expr.constant().value_or(0) < 0) {
-    op.fail(Demand::Other, r.target, "{} is no shape to reshape to: only one entry may be negative, and it must be -1",
-            r.target);
+    op.fail(Demand::Other, r.target, negativeTarget, r.target);
   } else if (size.expr == 0 && !allowZero) {
     if (!inRange && op.hasRank(0)) {
       op.fail(Demand::ElementCount, join({r.input, r.target}),

@@ -54,7 +54,10 @@ void transpose(Op& op) {
     std::iota(order.rbegin(), order.rend(), 0);
   }
   Shape shape;
-  for (int64_t& axis : order) shape.push_back(x[axis = op.axis(axis, x.size())]);
+  for (int64_t& axis : order) {
+    axis = op.axis(axis, x.size());
+    shape.push_back(x[axis]);
+  }
   if (std::ranges::any_of(order, [&](int64_t axis) { return std::ranges::count(order, axis) > 1; }))
     Op::giveUp("names an axis twice");
   op.setShape(std::move(shape));

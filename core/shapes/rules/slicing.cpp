@@ -58,7 +58,7 @@ void sliceValues(Op& op, const std::vector<Stretch>& stretches) {
   if (!data.extremes || !data.extremes->consecutive || !isRow) return;
   const Dim least = op.derive(data.extremes->least + stretches.back().first, {data.extremes->least});
   const Dim greatest = op.derive(least + shape[-1] - 1, {shape[-1]});
-  op.out().extremes = std::make_shared<const Extremes>(Extremes{least, greatest, true, data.extremes->overIterations});
+  op.setExtremes({least, greatest, true, data.extremes->overIterations});
 }
 
 Shape firstAxes(size_t count) {
