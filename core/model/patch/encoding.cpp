@@ -240,6 +240,7 @@ void streamWeight(const WeightPtr& weight, const format::Sink& sink) {
 }
 
 WeightPtr weightFromBytes(std::string_view bytes) {
+  if (!bytes.starts_with('S') && !bytes.starts_with('T')) refuse("a weight of the edits is damaged");
   format::ExternalFiles noFiles({}, false);
   format::PartDecoder decoder(noFiles);
   const format::Reader reader(bytes.substr(1));

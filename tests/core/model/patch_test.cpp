@@ -97,6 +97,15 @@ class PatchTest : public QObject {
     VERIFY_FAILS(folder.read(), "damaged");
   }
 
+  void anEmptyWeightFileIsCalledDamaged() {
+    const Scratch scratch;
+    const ModelPtr old = network();
+    PatchFolder folder(scratch.path("patch"));
+    VERIFY_OK(folder.write(makePatch(*old, *withWeight(old, ramp(1 << 18))).value()));
+    scratch.write("patch/weight-1", "");
+    VERIFY_FAILS(folder.read(), "damaged");
+  }
+
   void aModelLoadedApartGetsTheIdsOfItsNamesakes() {
     const ModelPtr base = network();
     const ModelPtr apart = network("1, 2", "[extra] e = Abs(b) [last] y = Neg(e)");
