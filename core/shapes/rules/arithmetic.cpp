@@ -18,10 +18,8 @@ bool holdsSizes(ElementType type) {
   return type == Int64 || type == Int32 || type == Bool || type == Float32 || type == Float64;
 }
 
-Dim fitted(Dim element, ElementType type) {
-  const auto number = element.expr.constant();
-  if (type == Int32 && number && *number != static_cast<int32_t>(*number)) element.expr = {};
-  return element;
+Dim fitted(const Dim& element, ElementType type) {
+  return overflows(element, type) ? Dim{{}, element.origin} : element;
 }
 
 bool onFloats(const Op& op) { return isFloating(op.type(0)); }
@@ -180,7 +178,8 @@ void convert(Op& op, ElementType to) {
   holdsSizes(to) || to == Float16 ? unary<converted, true>(op) : op.copyShape(0);
   const auto& extremes = op.in(0).extremes;
   const bool allOnes = extremes && extremes->least.expr == 1 && extremes->greatest.expr == 1;
-  if (to == Int64 || to == Int32 || allOnes) op.out().extremes = extremes;
+  const bool fits = extremes && !overflows(extremes->least, to) && !overflows(extremes->greatest, to);
+  if (((to == Int64 || to == Int32) && fits) || allOnes) op.out().extremes = extremes;
 }
 
 void cast(Op& op) { convert(op, op.typeAttribute("to", Undefined)); }
@@ -223,6 +222,8 @@ void onIndices(Op& op) {
   if (multiplies && (onFloats(op) || !op.isSurelyAtLeast(a->least, 0) || !op.isSurelyAtLeast(b->least, 0))) return;
   const Dim least = compute(op, a->least, subtracts ? b->greatest : b->least);
   const Dim greatest = compute(op, a->greatest, subtracts ? b->least : b->greatest);
+  const ElementType type = op.out().element;
+  if (!holdsSizes(type) || overflows(least, type) || overflows(greatest, type)) return;
   const bool consecutive = !multiplies && a->consecutive && productOf(op.shape(1)) == 1;
   op.setExtremes({least, greatest, consecutive, a->overIterations || b->overIterations});
 }

@@ -1,3 +1,5 @@
+#include <utility>
+
 #include "core/shapes/engine/engine.h"
 #include "core/shapes/rules/rules.h"
 
@@ -8,6 +10,10 @@ Shape sizesIn(Op& op, int input) {
   Shape sizes = op.list(input);
   for (Dim& size : sizes) size = op.nonNegative(op.orFromData(size));
   return sizes;
+}
+
+bool overflows(const Expr& element, ElementType type) {
+  return type == ElementType::Int32 && !std::in_range<int32_t>(element.constant().value_or(0));
 }
 
 void fillElements(Op& op, const std::function<Dim(const Dims& position)>& pick, int output) {

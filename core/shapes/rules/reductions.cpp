@@ -36,7 +36,7 @@ void reduceWithValue(Op& op) {
   if (!elements || elements->empty() || productOf(*op.out().shape) != 1) return;
   Expr result = elements->front();
   for (const Dim& element : Axes(*elements).from(1)) result = combine(result, element);
-  op.out().elements = Shape{op.derive(result, *elements)};
+  if (!overflows(result, op.type(0))) op.out().elements = Shape{op.derive(result, *elements)};
 }
 
 void argReduce(Op& op) {

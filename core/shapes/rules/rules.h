@@ -77,6 +77,8 @@ Shape sizesIn(Op& op, int input);
 // What a value is known to be when it is one of the two. `size` makes one axis or element of two that differ.
 Known merge(Op& op, const Known& a, const Known& b, const std::function<Dim(const Dim&, const Dim&)>& size);
 
+// Whether it is a number that an int32 tensor cannot hold. Sizes are taken to fit.
+bool overflows(const Expr& element, ElementType type);
 // Gives an output of small, known shape its elements, each picked by its position.
 void fillElements(Op& op, const std::function<Dim(const Dims& position)>& pick, int output = 0);
 // The element of an input that has them, with broadcasting.

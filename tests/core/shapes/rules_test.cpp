@@ -24,6 +24,17 @@ class RulesTest : public QObject {
         R"((float[1,1,9] x) => (y) { y = MaxPool<kernel_shape=[2], dilations=[3], auto_pad="SAME_UPPER">(x) })",
         "f32 [1, 1, maxpool_size]");
     row("an axis named twice", 20, "(float[a,b] x) => (y) { y = Transpose<perm=[0,0]>(x) }", "f32 ?");
+    row("indices that wrap around in a sum", 20,
+        "(float[70] x) => (y) <int64[1] n = {3}, uint8 k = {100}> {"
+        " u = ConstantOfShape<value = uint8[1] {200}>(n) w = Add(u, k) i = Cast<to=7>(w) y = Gather(x, i) }",
+        "f32 [3]");
+    row("indices that wrap around in a cast", 20,
+        "(float[7] x) => (y) <int64[1] n = {100}> {"
+        " u = ConstantOfShape<value = int64[1] {4294967297}>(n) i = Cast<to=6>(u) y = Gather(x, i) }",
+        "f32 [100]");
+    row("a product that wraps around", 20,
+        "() => (y) <int32[2] n = {65536, 65537}> { p = ReduceProd(n) i = Cast<to=7>(p) y = ConstantOfShape(i) }",
+        "f32 [constantofshape_size]");
     row("mixed LayerNormalization", 14, "(float16[n,4] x, float[4] s) => (y) { y = LayerNormalization(x, s) }",
         "f32 [n, 4]");
     row("NhwcConv", 20, "(float[n,h,9,4] x, float[8,3,2,4] w) => (y) { y = com.microsoft.NhwcConv(x, w) }",
