@@ -1,7 +1,6 @@
 #include "app/canvas/painting/text_cache.h"
 
 #include <QFontMetricsF>
-#include <QPaintEngine>
 #include <QPainter>
 #include <QTextLayout>
 
@@ -91,12 +90,7 @@ void TextCache::draw(QPainter& painter, const Line& line, QPointF start, const Q
   const QPointF baseline(start.x(), start.y() + std::round(line.capHeight / 2));
   if (SvgEngine* svg = SvgEngine::of(painter)) return svg->drawText(baseline, line.text, line.font, colour);
   painter.setPen(colour);
-  if (painter.paintEngine()->type() == QPaintEngine::Raster) {
-    for (const QGlyphRun& run : line.glyphs) painter.drawGlyphRun(baseline - QPointF(0, line.ascent), run);
-  } else {
-    painter.setFont(line.font);
-    painter.drawText(baseline, line.text);
-  }
+  for (const QGlyphRun& run : line.glyphs) painter.drawGlyphRun(baseline - QPointF(0, line.ascent), run);
 }
 
 void TextCache::clearIfFull() {
