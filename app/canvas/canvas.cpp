@@ -141,8 +141,8 @@ layout::Point Canvas::toScene(QPointF point) const {
   return {mapped.x(), mapped.y()};
 }
 
-layout::Rect Canvas::visibleArea() const {
-  return layout::Rect::around(toScene({0, 0})).united(layout::Rect::around(toScene(QPointF(width(), height()))));
+layout::Rect Canvas::toScene(const QRectF& rect) const {
+  return layout::Rect::between(toScene(rect.topLeft()), toScene(rect.bottomRight()));
 }
 
 layout::Hit Canvas::hitAt(QPointF point) const {
@@ -195,10 +195,8 @@ void Canvas::paintEvent(QPaintEvent*) {
   paint(painter, {*scene_, emphasis_, overlay_, colours_, textCache_, visibleArea(), camera_.zoom, hover_, true});
   painter.resetTransform();
   if (gesture_ == Gesture::Band) {
-    QColor wash = colours_.theme.accent;
-    wash.setAlphaF(0.1F);
     painter.setPen(colours_.theme.accent);
-    painter.setBrush(wash);
+    painter.setBrush(translucent(colours_.theme.accent, 0.1F));
     painter.drawRect(band_.translated(0.5, 0.5));
   }
   if (pointer_.isNull()) return;
@@ -252,9 +250,7 @@ void Canvas::mouseReleaseEvent(QMouseEvent* event) {
   if (gesture == Gesture::Drag) unsetCursor();
   if (gesture == Gesture::Band) {
     update();
-    if (scene_)
-      emit banded(
-          layout::Rect::around(toScene(band_.topLeft())).united(layout::Rect::around(toScene(band_.bottomRight()))));
+    if (scene_) emit banded(toScene(band_));
   }
   if (gesture != Gesture::Press || event->button() != Qt::LeftButton || !scene_) return;
   const layout::Hit hit = hitAt(event->position());
@@ -265,7 +261,7 @@ void Canvas::mouseReleaseEvent(QMouseEvent* event) {
 void Canvas::mouseDoubleClickEvent(QMouseEvent* event) {
   // Two quick clicks on a picker are two picks.
   if (hitAt(event->position()).layer >= 0) return mousePressEvent(event);
-  // The first click has then acted already, and something else may lie under the pointer now.
+  // A first click on a button has acted already, and something else may lie under the pointer now.
   if (std::exchange(clickWasOnButton_, false) || addsToSelection(*event)) return;
   if (scene_ && event->button() == Qt::LeftButton) emit doubleClicked(hitAt(event->position()));
 }

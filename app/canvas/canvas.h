@@ -43,13 +43,14 @@ class Canvas : public QWidget {
   void zoomBy(double factor) { zoomBy(factor, middle()); }
   void zoomToAll() { moveByUser(cameraOnAll()); }
   Camera cameraOnAll() const;
-  // On the middle of a rectangle, as near as shows all of it, up to 100%.
+  // Centred on a rectangle, at the largest zoom up to 100% that shows all of it.
   Camera cameraOn(const layout::Rect& rect) const;
 
   QPointF toView(layout::Point point) const;
   QRectF toView(const layout::Rect& rect) const;
   layout::Point toScene(QPointF point) const;
-  layout::Rect visibleArea() const;
+  layout::Rect toScene(const QRectF& rect) const;
+  layout::Rect visibleArea() const { return toScene(QRectF(rect())); }
   layout::Hit hitAt(QPointF point) const;
 
  signals:

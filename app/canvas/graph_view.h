@@ -52,7 +52,7 @@ class GraphView : public QWidget {
   // Keeps the widget beside the target, joined by a pointer, and owns it. Null removes the callout.
   void setCallout(QWidget* callout, Selection target);
 
-  // What a step passes through: nodes that are folded into others now, or are marks on edges.
+  // The nodes at which stepping does not stop: those that are folded into others now, or are marks on edges.
   std::set<NodeId> foldedNodes() const;
   // The nodes of the innermost module around a node; empty if it is in none.
   std::set<NodeId> moduleAround(NodeId node) const;
@@ -70,7 +70,7 @@ class GraphView : public QWidget {
   void cancelLayout();
 
  signals:
-  // The user has chosen. The first says what; the second follows with selection().
+  // Both are emitted when the user selects: first with selected(), and then with selection().
   void selectedChanged(onnxscope::SelectionSet selected);
   void selectionChanged(onnxscope::Selection selection);
   void structureFound(onnxscope::layout::StructurePtr structure);

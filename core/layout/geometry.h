@@ -25,6 +25,7 @@ struct Rect {
   double bottom = 0;
 
   static Rect around(Point point) { return {point.x, point.y, point.x, point.y}; }
+  static Rect between(Point a, Point b) { return around(a).united(around(b)); }
   // Centred on x, and reaching down from `top`.
   static Rect hanging(double x, double top, Extent size) {
     return {x - size.width / 2, top, x + size.width / 2, top + size.height};
@@ -42,6 +43,7 @@ struct Rect {
   bool contains(Point point) const {
     return left <= point.x && point.x <= right && top <= point.y && point.y <= bottom;
   }
+  bool encloses(const Rect& other) const { return united(other) == *this; }
   bool touches(const Rect& other) const {
     return left <= other.right && other.left <= right && top <= other.bottom && other.top <= bottom;
   }

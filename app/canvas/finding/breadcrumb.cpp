@@ -76,7 +76,7 @@ std::vector<Breadcrumb::Crumb> Breadcrumb::moduleCrumbs() const {
   for (const auto& frame : placement.frameIndex.find(layout::Rect::around(area.centre()))) {
     const layout::Box& box = canvas.scene()->diagram.boxes[frame.item];
     const bool hidesTitle = placement.horizontal ? frame.bounds.left < area.left : frame.bounds.top < area.top;
-    const bool hidesPicker = box.hasPicker() && area.united(canvas.scene()->pickerRect(frame.item)) != area;
+    const bool hidesPicker = box.hasPicker() && !area.encloses(canvas.scene()->pickerRect(frame.item));
     if (hidesTitle || hidesPicker)
       byFrame[frame.item] = {qs(box.title), navigator_.focusOn(frame.item), hidesPicker ? box.stack : -1,
                              box.firstLayer};

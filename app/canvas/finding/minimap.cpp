@@ -11,13 +11,6 @@ constexpr double shortSide = 76;
 constexpr int mapMargin = 10;
 constexpr int inset = 7;
 
-QRectF atLeast(QRectF rect, double side) {
-  const QPointF centre = rect.center();
-  rect.setSize(rect.size().expandedTo({side, side}));
-  rect.moveCenter(centre);
-  return rect;
-}
-
 }  // namespace
 
 Minimap::Minimap(Canvas& canvas) : Floating("Minimap", &canvas), canvas_(canvas) {
@@ -44,7 +37,7 @@ void Minimap::refresh() {
   const QSizeF size = qt(bounds.grown(1)).size().scaled(longSide, longSide, Qt::KeepAspectRatio);
   resize(size.expandedTo({shortSide, shortSide}).toSize());
   move(canvas_.width() - width() - mapMargin, canvas_.height() - height() - mapMargin);
-  setVisible(wanted_ && area.united(bounds) != area && !canvas_.isUnderCallout(geometry()));
+  setVisible(wanted_ && !area.encloses(bounds) && !canvas_.isUnderCallout(geometry()));
   update();
 }
 
@@ -79,10 +72,8 @@ void Minimap::paintEvent(QPaintEvent* event) {
   painter.drawPixmap(0, 0, graph_);
   painter.setRenderHint(QPainter::Antialiasing);
   const QTransform transform = fromScene();
-  QColor wash = colours.theme.accent;
-  wash.setAlphaF(0.12F);
   painter.setPen(colours.theme.accent);
-  painter.setBrush(wash);
+  painter.setBrush(translucent(colours.theme.accent, 0.12F));
   const QRectF view = atLeast(transform.mapRect(qt(canvas_.visibleArea())), 4);
   painter.drawRoundedRect(view & QRectF(rect()).adjusted(3.5, 3.5, -3.5, -3.5), 2, 2);
   painter.setPen(Qt::NoPen);

@@ -133,17 +133,15 @@ QLineF CalloutAnchor::pointerFrom(const QRectF& card) const {
     return QLineF(nearest(card, end), end);
   };
   const QLineF straight = towards(card.center());
-  const QRectF span = QRectF(straight.p1(), straight.p2()).normalized();
-  const layout::Point from = canvas_.toScene(span.topLeft());
-  const layout::Point to = canvas_.toScene(span.bottomRight());
-  const auto crossed = canvas_.scene()->placement->cardIndex.find({from.x, from.y, to.x, to.y});
+  const layout::Rect span = canvas_.toScene(QRectF(straight.p1(), straight.p2()));
+  const auto crossed = canvas_.scene()->placement->cardIndex.find(span);
   const int own = canvas_.scene()->boxOf(target_);
   const bool isClear = std::ranges::all_of(crossed, [own](const auto& entry) { return entry.item == own; });
   return isClear ? straight : towards({card.center().x(), card.top() - 2 * gap});
 }
 
 void CalloutAnchor::place() {
-  // One about the whole model points at nothing.
+  // A callout about the whole model has no target, and stands in the corner.
   if (callout_ && target_ == Selection{}) {
     const QSize size = calloutSize();
     callout_->setGeometry({{canvas_.width() - size.width() - margin, margin}, size});

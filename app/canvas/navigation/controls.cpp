@@ -41,6 +41,8 @@ Controls::Controls(Navigator& navigator) : navigator_(navigator), canvas_(naviga
   connect(&canvas_, &Canvas::banded, this, &Controls::selectWithin);
 }
 
+int Controls::focusedBox() const { return canvas_.scene() ? boxOf(scene(), navigator_.focus()) : -1; }
+
 Focus Controls::focusAt(const layout::Hit& hit) const {
   if (hit.outlet >= 0) return {.selection = {.value = scene().diagram.outlets[hit.outlet].value}};
   if (hit.box < 0 || (scene().diagram.boxes[hit.box].kind == BoxKind::Frame && !hit.onTitle)) return {};
@@ -119,7 +121,7 @@ void Controls::pressRow(int box, int index) {
   }
 }
 
-// To the other end. The arrow keys then go through the other uses.
+// Goes to the other end of a stub's edge. The arrow keys then go through the value's other uses.
 void Controls::jump(const Tag& stub) {
   if (stub.kind == Tag::Kind::Label) return;
   const layout::Outlet& outlet = scene().diagram.outlets[stub.outlet];
@@ -132,7 +134,7 @@ void Controls::jump(const Tag& stub) {
 }
 
 bool Controls::openSelection() {
-  const int index = canvas_.scene() ? boxOf(scene(), navigator_.focus()) : -1;
+  const int index = focusedBox();
   if (index <= 0 || navigator_.focus().selection.value) return false;
   const layout::Box& box = scene().diagram.boxes[index];
   if (box.module >= 0) {
@@ -145,7 +147,7 @@ bool Controls::openSelection() {
 }
 
 void Controls::collapseAroundSelection() {
-  int box = canvas_.scene() ? boxOf(scene(), navigator_.focus()) : -1;
+  int box = focusedBox();
   if (box > 0 && scene().diagram.boxes[box].kind != BoxKind::Frame) box = scene().diagram.boxes[box].parent;
   if (box <= 0) return;
   const layout::Box& frame = scene().diagram.boxes[box];
@@ -156,7 +158,7 @@ void Controls::collapseAroundSelection() {
 
 int Controls::pickerInUse() const {
   const std::vector<layout::Box>& boxes = scene().diagram.boxes;
-  for (int box = boxOf(scene(), navigator_.focus()); box > 0; box = boxes[box].parent) {
+  for (int box = focusedBox(); box > 0; box = boxes[box].parent) {
     if (boxes[box].stack >= 0) return boxes[box].stack;
   }
   for (const auto& frame : scene().placement->frameIndex.find(canvas_.visibleArea())) {
@@ -173,7 +175,7 @@ void Controls::stepLayer(int direction) {
 }
 
 void Controls::toggleFoldsOfSelection() {
-  const int box = canvas_.scene() ? boxOf(scene(), navigator_.focus()) : -1;
+  const int box = focusedBox();
   if (const int outlet = canvas_.scene() ? scene().outletOf(navigator_.focus().selection.value) : -1; outlet >= 0) {
     return navigator_.unfoldMarks(outlet);
   }
@@ -191,12 +193,13 @@ void Controls::goTo(int box) {
   navigator_.choose(navigator_.focusOn(box));
 }
 
-// Along the heaviest edge. From nothing it starts the main path, and from a frame it goes inside.
+// Follows the most important edge. With no selection it goes to the first card in view, and from a frame to the first
+// card inside.
 void Controls::follow(bool upstream) {
   if (!canvas_.scene()) return;
   const layout::Diagram& diagram = scene().diagram;
   const layout::Placement& placement = *scene().placement;
-  const int from = boxOf(scene(), navigator_.focus());
+  const int from = focusedBox();
   if (from <= 0 || diagram.boxes[from].kind == BoxKind::Frame) {
     const auto inside = placement.cardIndex.find(from <= 0 ? canvas_.visibleArea() : placement.boxes[from]);
     const auto along = [&](const auto& card) { return placement.horizontal ? card.bounds.left : card.bounds.top; };
@@ -227,7 +230,7 @@ void Controls::follow(bool upstream) {
 
 // Through the other producers or consumers of the last step, or else to the nearest card on that side.
 void Controls::stepSideways(int direction) {
-  const int from = boxOf(scene(), navigator_.focus());
+  const int from = focusedBox();
   if (const auto count = std::ssize(choices_); count > 1) {
     const auto at = std::find(choices_.begin(), choices_.end(), from) - choices_.begin();
     return goTo(choices_[(at % count + direction + count) % count]);
@@ -249,7 +252,7 @@ void Controls::stepSideways(int direction) {
 void Controls::pressArrow(QPoint direction) {
   const QPoint inFlow = scene().placement->horizontal ? direction.transposed() : direction;
   if (inFlow.y() != 0) return follow(inFlow.y() < 0);
-  if (boxOf(scene(), navigator_.focus()) > 0) {
+  if (focusedBox() > 0) {
     stepSideways(inFlow.x());
   } else {
     canvas_.panBy(-direction * keyPanPixels);

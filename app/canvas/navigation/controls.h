@@ -31,6 +31,8 @@ class Controls : public QObject {
 
  private:
   const layout::Scene& scene() const { return *canvas_.scene(); }
+  // -1 if there is none, or no scene.
+  int focusedBox() const;
   Focus focusAt(const layout::Hit& hit) const;
   void click(const layout::Hit& hit, bool adds);
   void pressButton(const layout::Hit& hit);

@@ -35,7 +35,7 @@ Navigator::Navigator(Canvas& canvas) : canvas_(canvas), callout_(canvas) {
 
 bool Navigator::eventFilter(QObject*, QEvent* event) {
   const auto reframe = [this] {
-    const std::function<void()> aim = reframe_;  // It replaces itself.
+    const std::function<void()> aim = reframe_;  // A copy, since the call assigns to reframe_.
     if (aim && canvas_.scene()) aim();
   };
   // After the canvas has seen the event itself.
@@ -315,13 +315,13 @@ void Navigator::keepInPlace(const Anchor& anchor, const layout::Scene& before) {
   canvas_.setCamera({camera.centre + drift / camera.zoom, camera.zoom});
 }
 
-// All of a module that has just opened, if that can be read. Otherwise it stays where it opened.
+// Brings all of a module that has just opened into view, unless its text would be too small to read.
 void Navigator::frameOpened(const std::string& key) {
   const int box = boxOf(*canvas_.scene(), {.module = key});
   if (box <= 0) return;
   const layout::Rect& frame = canvas_.scene()->placement->boxes[box];
   const double zoom = std::min(canvas_.cameraOn(frame).zoom, std::max(canvas_.camera().zoom, comfortableZoom));
-  if (zoom < leastOpenedZoom || canvas_.visibleArea().united(frame) == canvas_.visibleArea()) return;
+  if (zoom < leastOpenedZoom || canvas_.visibleArea().encloses(frame)) return;
   const QSizeF slack =
       (QSizeF(canvas_.size()) / zoom - qt(frame.grown(layout::measure::padding)).size()).expandedTo({0, 0}) / 2;
   const QPointF now = canvas_.camera().centre;
@@ -334,11 +334,12 @@ void Navigator::frameOpened(const std::string& key) {
 // After closing a module, what is left may fit the view, and then none of it should lie outside.
 void Navigator::frameIfSmall() {
   const Camera all = canvas_.cameraOnAll();
-  const layout::Rect area = canvas_.visibleArea();
-  if (all.zoom >= comfortableZoom && area.united(canvas_.scene()->placement->bounds) != area) canvas_.moveCamera(all);
+  const bool isAllInView = canvas_.visibleArea().encloses(canvas_.scene()->placement->bounds);
+  if (all.zoom >= comfortableZoom && !isAllInView) canvas_.moveCamera(all);
 }
 
-// All of it if that can be read, and otherwise its beginning. An overview shows every input and output even if not.
+// Shows the whole graph if its text can then be read, and otherwise its beginning. An overview may be smaller than
+// that, so that all inputs and outputs are in view.
 void Navigator::frameStart() {
   reframe_ = [this] { frameStart(); };
   const Camera all = canvas_.cameraOnAll();

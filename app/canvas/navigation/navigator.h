@@ -45,7 +45,7 @@ class Navigator : public QObject {
   const Focus& focus() const { return canvas_.emphasis().focus; }
   const SelectionSet& selected() const { return canvas_.emphasis().selected; }
   void setSelected(SelectionSet selected);
-  // As the user's own choice in the scene on show. Others hear of it by the ids of model(), however old the scene is.
+  // Selects and emits chosen(). It takes ids of the scene on show, which may be older, and emits ids of model().
   void choose(const Focus& focus) { choose(setOf(focus)); }
   void choose(SelectionSet selected);
   void chooseAndReveal(const Focus& focus);

@@ -66,6 +66,11 @@ void Brush::symbol(Symbol which, QPointF centre, double reach, const QColor& col
   for (const QPolygonF& stroke : strokesOf(which)) painter.drawPolyline(place.map(stroke));
 }
 
+void Brush::textAround(QPointF centre, Style style, std::string_view text, double room, const QColor& colour) const {
+  const TextCache::Line& line = textCache.fit(style, text, room);
+  TextCache::draw(painter, line, centre - QPointF(line.width / 2, 0), colour);
+}
+
 double Brush::textFrom(QPointF left, Style style, std::string_view text, double room, const QColor& colour) const {
   if (text.empty()) return 0;
   const TextCache::Line& line = textCache.fit(style, text, room);
@@ -86,6 +91,11 @@ double Brush::chip(QPointF right, std::string_view text, const QColor& inside, c
   fill(rect, 7.5, inside);
   TextCache::draw(painter, line, {rect.left() + 6, right.y()}, ink);
   return rect.left();
+}
+
+void Brush::badge(int index, QPointF right) const {
+  const auto text = overlay.badges.find(index);
+  if (text != overlay.badges.end()) chip(right, text->second, colours.terminal.solid, colours.terminal.title);
 }
 
 QColor signalColour(const Colours& colours, uint16_t flags) {

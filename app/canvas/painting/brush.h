@@ -26,19 +26,22 @@ struct Brush : Picture {
   // The border lies inside the rectangle.
   void panel(const QRectF& rect, double radius, const QColor& inside, const QColor& border, double width = 1) const;
   void symbol(Symbol which, QPointF centre, double reach, const QColor& colour, double width = 1.4) const;
+  void textAround(QPointF centre, Style style, std::string_view text, double room, const QColor& colour) const;
   // These return the width of the text.
   double textFrom(QPointF left, Style style, std::string_view text, double room, const QColor& colour) const;
   double textUpTo(QPointF right, Style style, std::string_view text, double room, const QColor& colour) const;
 
   // A few words in a coloured capsule. Returns its left end.
   double chip(QPointF right, std::string_view text, const QColor& inside, const QColor& ink) const;
+  // The chip of a box, if it has a badge.
+  void badge(int index, QPointF right) const;
 
   const layout::Box& box(int index) const { return scene.diagram.boxes[index]; }
   const QColor& groundOf(int index) const { return colours.ground(box(index).depth - 1); }
 
   QPainter& painter;
   const layout::Placement& placement;
-  double pixel;  // One of the device, in the scene's units; 0 in a file that has none.
+  double pixel;  // The size of a device pixel in the scene; 0 for SVG and PDF.
 };
 
 void paintFrames(const Brush& brush);

@@ -6,7 +6,7 @@ namespace {
 struct Hue {
   QRgb light;
   QRgb dark;
-  double strength;  // Layers draw the eye, and plumbing does not.
+  double strength;  // Of the tint: higher for layers, lower for operators that only move data.
 };
 
 // In the order of ops::Category. Red is kept for failures and amber for their causes.
@@ -21,6 +21,11 @@ constexpr Hue hues[ops::categoryCount] = {
 QColor mixed(const QColor& base, const QColor& top, double strength) {
   const auto mix = [strength](int from, int to) { return qRound(from + (to - from) * strength); };
   return {mix(base.red(), top.red()), mix(base.green(), top.green()), mix(base.blue(), top.blue())};
+}
+
+QColor translucent(QColor colour, float opacity) {
+  colour.setAlphaF(opacity);
+  return colour;
 }
 
 Colours::Colours(const Theme& base) : theme(base) {

@@ -6,6 +6,7 @@
 namespace onnxscope::canvas {
 
 QColor mixed(const QColor& base, const QColor& top, double strength);
+QColor translucent(QColor colour, float opacity);
 
 // The theme, worked out for the parts of a graph.
 struct Colours {

@@ -61,13 +61,13 @@ struct Emphasis {
   Marks marks;
   ShapesPtr concrete;
   SelectionSet selected;
-  Focus focus;  // The one of them that the keys start from.
+  Focus focus;  // The part of the selection from which the arrow keys start.
   std::vector<Selection> found;
   bool upstream = false;
   bool downstream = false;
 };
 
-// The same, by the boxes and outlets of one scene.
+// An Emphasis, worked out for the boxes and outlets of one scene.
 struct Overlay {
   Overlay() = default;
   Overlay(const layout::Scene& scene, const Emphasis& emphasis);
@@ -77,8 +77,8 @@ struct Overlay {
   std::map<ValueId, uint16_t> foldedValues;  // For the rows that stand for them.
   std::map<int, double> heat;
   std::map<int, std::string> badges;
-  std::map<int, int> regions;
-  std::set<int> holdCpuNodes;
+  std::map<int, int> regions;  // The first partition in a box, or 0 if it is all on the CPU.
+  std::set<int> holdCpuNodes;  // The boxes in which some node runs on the CPU.
   std::map<int, BoxChanges> changes;
   std::map<int, LayerMarks> layers;  // By module.
   std::vector<int> markedBoxes;      // The boxes that must be seen at any zoom.

@@ -35,7 +35,7 @@ class CardPainter {
     paintRings();
     brush_.panel(rect_, radius_, colours_.header, colours_.border);
     if (!isReadable_) {
-      paintLargeTitle();
+      brush_.textAround(rect_.center(), Style::Large, box_.title, rect_.width() - padding, colours_.title);
     } else if (box_.kind == BoxKind::Collapsed) {
       paintModule();
     } else {
@@ -101,13 +101,7 @@ class CardPainter {
     const bool isStrong = has(Failed | Selected | Current | Cause | Warned);
     if (isStrong) ring(-1, 1.5, colour);
     if (has(Selected)) colour = theme_.accent;
-    colour.setAlphaF(isStrong ? 0.25F : 0.4F);
-    ring(isStrong ? 1.5 : 0, isStrong ? 5 : 4, colour);
-  }
-
-  void paintLargeTitle() const {
-    const TextCache::Line& line = brush_.textCache.fit(Style::Large, box_.title, rect_.width() - padding);
-    TextCache::draw(brush_.painter, line, rect_.center() - QPointF(line.width / 2, 0), colours_.title);
+    isStrong ? ring(1.5, 5, translucent(colour, 0.25F)) : ring(0, 4, translucent(colour, 0.4F));
   }
 
   void paintButton() const {
@@ -196,18 +190,13 @@ class CardPainter {
     double x = bar.left();
     for (size_t category = 0; category < module().mix.size(); ++category) {
       const double width = (bar.width() + 1) * module().mix[category] / all;
-      const Colours::Card& colours = brush_.colours.categories[category];
-      const QColor colour = colours.border;
+      const QColor& colour = brush_.colours.categories[category].border;
       if (width > 1) brush_.painter.fillRect(QRectF(x, bar.top(), width - 1, bar.height()), colour);
       x += width;
     }
   }
 
-  void fade(float opacity) const {
-    QColor cover = brush_.groundOf(index_);
-    cover.setAlphaF(opacity);
-    brush_.fill(rect_, radius_, cover);
-  }
+  void fade(float opacity) const { brush_.fill(rect_, radius_, translucent(brush_.groundOf(index_), opacity)); }
 
   void icon(QPointF centre, Symbol symbol, const QColor& colour, double radius = iconRadius) const {
     const QRectF disc(centre - QPointF(radius, radius), QSizeF(2 * radius, 2 * radius));
@@ -227,12 +216,8 @@ class CardPainter {
 
   // Each mark has a shape of its own, so that none depends on colour.
   void paintIcons() const {
-    // On the left, since the shape of the edge that arrives is written on the right.
-    if (const auto badge = brush_.overlay.badges.find(index_); badge != brush_.overlay.badges.end()) {
-      const double aboveIcon = has(Failed) || has(Current) || has(Warned) ? iconRadius + 6 : 0;
-      const QPointF end(std::min(rect_.left() + 64, rect_.center().x() - 28), rect_.top() - 5 - aboveIcon);
-      brush_.chip(end, badge->second, brush_.colours.terminal.solid, brush_.colours.terminal.title);
-    }
+    const double rise = has(Failed | Current | Warned) ? 19 : 5;
+    brush_.badge(index_, {std::min(rect_.left() + 64, rect_.center().x() - 28), rect_.top() - rise});
     if (has(Failed)) {
       icon(rect_.topLeft(), Symbol::Cross, theme_.failure, iconRadius + 1);
     } else if (has(Current)) {

@@ -61,9 +61,8 @@ class PickerPainter {
   void paintNumber(int position, const QRectF& cell, const QColor& colour) const {
     if (brush_.zoom < readingZoom || !plain(cell).touches(brush_.area)) return;
     const std::string number = layout::layerNumber(structure_, layers_[position], position);
-    const TextCache::Line& line =
-        brush_.textCache.fit(position == picked_ ? Style::SmallBold : Style::Small, number, layout::measure::picker);
-    TextCache::draw(brush_.painter, line, cell.center() - QPointF(line.width / 2, 0), colour);
+    const Style style = position == picked_ ? Style::SmallBold : Style::Small;
+    brush_.textAround(cell.center(), style, number, layout::measure::picker, colour);
   }
 
   const Brush& brush_;

@@ -103,16 +103,8 @@ void paintFrameTitle(const Brush& brush, int index) {
   QPointF left(toggle.right() + 2, toggle.center().y());
   left.rx() += brush.textFrom(left, Style::Title, box.title, widestText, ink) + wordGap;
   brush.textFrom(left + QPointF(0, 1), Style::Small, box.caption, widestText, theme.muted);
-  if (const auto badge = brush.overlay.badges.find(index); badge != brush.overlay.badges.end()) {
-    const Rect& frame = brush.placement.boxes[index];
-    brush.chip({frame.right - padding, frame.top}, badge->second, brush.colours.terminal.solid,
-               brush.colours.terminal.title);
-  }
-}
-
-QRectF atLeast(const Rect& rect, double side) {
-  const QSizeF size(std::max(rect.width(), side), std::max(rect.height(), side));
-  return {qt(rect.centre()) - QPointF(size.width(), size.height()) / 2, size};
+  const Rect& frame = brush.placement.boxes[index];
+  brush.badge(index, {frame.right - padding, frame.top});
 }
 
 // Names at their own size, whatever the zoom. Where two would collide the outer module wins.
@@ -195,7 +187,7 @@ void paintBlocks(const Brush& brush) {
     if (const auto heat = brush.overlay.heat.find(block.item); heat != brush.overlay.heat.end()) {
       colour = mixed(brush.colours.faint, brush.colours.heat, heat->second);
     }
-    brush.painter.fillRect(atLeast(block.bounds, 1.5 / brush.zoom), colour);
+    brush.painter.fillRect(atLeast(qt(block.bounds), 1.5 / brush.zoom), colour);
   }
   brush.painter.setRenderHint(QPainter::Antialiasing);
 }
@@ -208,7 +200,7 @@ void paintOverviewLabels(const Brush& brush) {
     const uint16_t flags = brush.overlay.boxes[box];
     const double radius = ((flags & Failed) != 0 ? 8 : 4) * pixel;
     const QPointF centre(rect.left, rect.top);
-    brush.fill(atLeast(Rect::around({rect.left, rect.top}), 2 * radius), radius, signalColour(brush.colours, flags));
+    brush.fill(atLeast(QRectF(centre, centre), 2 * radius), radius, signalColour(brush.colours, flags));
     if ((flags & Failed) != 0) brush.symbol(Symbol::Cross, centre, 3 * pixel, brush.colours.theme.surface, 1.8 * pixel);
   }
   Brush unscaled = brush;

@@ -68,8 +68,7 @@ QPainterPath pathOf(const Brush& brush, const Wire& wire, double width, double e
     Point b = onPixel(brush, wire.points[index], width);
     if (index + 1 == wire.points.size()) (horizontal ? b.x : b.y) -= endGap;
     const bool isStraight = horizontal ? a.y == b.y : a.x == b.x;
-    const bool isDrawn =
-        layout::Rect::around(a).united(layout::Rect::around(b)).touches(area) && (isStraight || trunk.add(a, b));
+    const bool isDrawn = layout::Rect::between(a, b).touches(area) && (isStraight || trunk.add(a, b));
     if (isDrawn && !isJoined) path.moveTo(qt(a));
     isJoined = isDrawn;
     if (!isDrawn) continue;
@@ -115,7 +114,7 @@ class LabelPainter {
         mark_(mark),
         isDimmed_(isDimmed) {}
 
-  // Where its parts stand is said in blocks.cpp.
+  // Fills the room that labelRect() in blocks.cpp reserves.
   void paint() const {
     const layout::Rect& rect = tag_.rect;
     const layout::Rect chip = brush_.scene.markRect(tag_);
@@ -167,9 +166,8 @@ class LabelPainter {
     const bool isHot = brush_.hover.outlet == tag_.outlet && brush_.hover.onButton;
     const QColor& border = isDimmed_ ? colours_.faint : mark_.isValid() ? mark_ : card.border;
     brush_.panel(chip, chip.height() / 2, isHot ? colours_.theme.tint(mark_, 0.2) : card.header, border);
-    const TextCache::Line& line = brush_.textCache.fit(Style::Small, outlet_.mark, chip.width() - 4);
-    TextCache::draw(brush_.painter, line, chip.center() - QPointF(line.width / 2, 0),
-                    isDimmed_ ? colours_.faint : card.title);
+    brush_.textAround(chip.center(), Style::Small, outlet_.mark, chip.width() - 4,
+                      isDimmed_ ? colours_.faint : card.title);
   }
 
   const Brush& brush_;
@@ -214,7 +212,7 @@ void paintFromAfar(const Brush& brush, const std::vector<const Wire*>& wires) {
   for (size_t index = 0; index < wires.size(); index += stride) {
     const std::vector<Point>& points = wires[index]->points;
     for (size_t end = 1; end < points.size(); ++end) {
-      const layout::Rect bounds = layout::Rect::around(points[end - 1]).united(layout::Rect::around(points[end]));
+      const layout::Rect bounds = layout::Rect::between(points[end - 1], points[end]);
       if (bounds.touches(area)) lines.emplace_back(qt(points[end - 1]), qt(points[end]));
     }
   }
@@ -233,9 +231,9 @@ void paintRegions(const Brush& brush) {
   const auto wash = [&](int region) {
     return mixed(colours.theme.canvas, regionColour(colours, region), region == 0 ? 0.34 : 0.16);
   };
-  const auto wires = brush.placement.wireIndex.find(brush.area.grown(reach));
-  for (const auto& entry :
-       std::span(wires).first(brush.isInteractive && wires.size() > mostSmoothWires ? 0 : wires.size())) {
+  auto wires = brush.placement.wireIndex.find(brush.area.grown(reach));
+  if (brush.isInteractive && wires.size() > mostSmoothWires) wires.clear();
+  for (const auto& entry : wires) {
     const Wire& wire = brush.placement.wires[entry.item];
     if (wire.link < 0) continue;
     const auto from = regions.find(brush.scene.diagram.links[wire.link].from);
@@ -265,7 +263,8 @@ void paintWires(const Brush& brush) {
   }
   brush.painter.save();
   brush.painter.setRenderHint(QPainter::Antialiasing, !brush.isInteractive || visible.size() <= mostSmoothWires);
-  brush.isInteractive&& brush.zoom < curveZoom ? paintFromAfar(brush, plain) : paintThinned(brush, plain);
+  const bool isFar = brush.isInteractive && brush.zoom < curveZoom;
+  isFar ? paintFromAfar(brush, plain) : paintThinned(brush, plain);
   paintThinned(brush, marked);
   brush.painter.restore();
 }

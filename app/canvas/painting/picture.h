@@ -12,6 +12,14 @@ inline QPointF qt(layout::Point point) { return {point.x, point.y}; }
 inline QRectF qt(const layout::Rect& rect) { return {rect.left, rect.top, rect.width(), rect.height()}; }
 inline layout::Rect plain(const QRectF& rect) { return {rect.left(), rect.top(), rect.right(), rect.bottom()}; }
 
+// Grown around its centre where a side is shorter.
+inline QRectF atLeast(QRectF rect, double side) {
+  const QPointF centre = rect.center();
+  rect.setSize(rect.size().expandedTo({side, side}));
+  rect.moveCenter(centre);
+  return rect;
+}
+
 // From here up every label is drawn.
 inline constexpr double readingZoom = 0.5;
 

@@ -22,7 +22,6 @@ TensorSummary::TensorSummary(QWidget* parent) : QWidget(parent) {
     names_[figure] = plainLabel(names[figure], TextRole::Muted);
     values_[figure] = plainLabel({});
     values_[figure]->setAccessibleName(names[figure]);
-
     for (QLabel* label : {names_[figure], values_[figure]}) label->setWordWrap(false);
   }
   fit({});

@@ -32,7 +32,7 @@ QString overlapOf(const Scene& scene, const Rect& rect, int box, int ownCard, in
   }
   const int parent = scene.diagram.boxes[box].parent;
   const Rect& around = parent == 0 ? placement.bounds : placement.boxes[parent];
-  return around.united(rect) == around ? "" : "leaves its frame";
+  return around.encloses(rect) ? "" : "leaves its frame";
 }
 
 QString overlaps(const Scene& scene) {
