@@ -49,8 +49,8 @@ Canvas::Canvas(QWidget* parent) : QWidget(parent), colours_(currentTheme()) {
 
 void Canvas::setScene(layout::ScenePtr scene) {
   if (!scene || !scene_ || scene->placement != scene_->placement) glide_.stop();
+  setHover({});
   scene_ = std::move(scene);
-  hover_ = {};
   overlay_ = scene_ ? Overlay(*scene_, emphasis_) : Overlay();
   update();
   emit sceneChanged();
