@@ -116,12 +116,31 @@ void Canvas::zoomBy(double factor, QPointF fixedPoint) {
   moveByUser({camera_.centre + (fixedPoint - middle()) * (1 / camera_.zoom - 1 / zoom), zoom});
 }
 
-Camera Canvas::cameraOnAll() const { return scene_ ? cameraOn(scene_->placement->bounds) : Camera(); }
+// Moves beside or above the legend, unless the text would then be too small to read.
+Camera Canvas::cameraOnAll() const {
+  if (!scene_) return {};
+  const layout::Rect& bounds = scene_->placement->bounds;
+  const Camera centred = cameraOn(bounds);
+  if (!hasCardUnderLegend(centred)) return centred;
+  const Camera beside = cameraOn(bounds, QRectF(rect()).adjusted(legendArea_.right(), 0, 0, 0));
+  const Camera above = cameraOn(bounds, QRectF(0, 0, width(), legendArea_.top()));
+  const Camera clear = beside.zoom >= above.zoom ? beside : above;
+  return clear.zoom >= readingZoom ? clear : centred;
+}
 
-Camera Canvas::cameraOn(const layout::Rect& rect) const {
-  const layout::Rect bounds = rect.grown(1);
+// `room` is the part of the widget to fill.
+Camera Canvas::cameraOn(const layout::Rect& shown, const QRectF& room) const {
+  const layout::Rect bounds = shown.grown(1);
   const auto fit = [](double pixels, double length) { return std::max(pixels - 2 * margin, margin) / length; };
-  return {qt(bounds.centre()), std::min({1.0, fit(width(), bounds.width()), fit(height(), bounds.height())})};
+  const double zoom = std::min({1.0, fit(room.width(), bounds.width()), fit(room.height(), bounds.height())});
+  return {qt(bounds.centre()) + (middle() - room.center()) / zoom, zoom};
+}
+
+bool Canvas::hasCardUnderLegend(Camera camera) const {
+  if (legendArea_.isEmpty() || camera.zoom < readingZoom) return false;
+  const QRectF under(camera.centre + (legendArea_.topLeft() - middle()) / camera.zoom,
+                     legendArea_.size() / camera.zoom);
+  return !scene_->placement->cardIndex.find(plain(under)).empty();
 }
 
 // On a whole pixel, which keeps borders sharp.

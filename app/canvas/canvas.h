@@ -32,6 +32,9 @@ class Canvas : public QWidget {
   void setPointer(QRect callout, QLineF line, const QColor& colour);
   // What floats over the canvas gives way to the callout.
   bool isUnderCallout(const QRect& rect) const { return rect.intersects(callout_); }
+  // Where the legend stands at a zoom that can be read; empty if there is none. Fitting keeps the cards clear of it.
+  const QRectF& legendArea() const { return legendArea_; }
+  void setLegendArea(const QRectF& area) { legendArea_ = area; }
 
   const Camera& camera() const { return camera_; }
   void setCamera(Camera camera);
@@ -44,7 +47,7 @@ class Canvas : public QWidget {
   void zoomToAll() { moveByUser(cameraOnAll()); }
   Camera cameraOnAll() const;
   // Centred on a rectangle, at the largest zoom up to 100% that shows all of it.
-  Camera cameraOn(const layout::Rect& rect) const;
+  Camera cameraOn(const layout::Rect& shown) const { return cameraOn(shown, rect()); }
 
   QPointF toView(layout::Point point) const;
   QRectF toView(const layout::Rect& rect) const;
@@ -83,6 +86,8 @@ class Canvas : public QWidget {
 
   QPointF middle() const { return QRectF(rect()).center(); }
   QPointF origin() const;
+  Camera cameraOn(const layout::Rect& shown, const QRectF& room) const;
+  bool hasCardUnderLegend(Camera camera) const;
   void refreshOverlay();
   void applyCamera(Camera camera);
   void moveByUser(Camera camera);
@@ -96,6 +101,7 @@ class Canvas : public QWidget {
   Colours colours_;
   TextCache textCache_;
   QRect callout_;
+  QRectF legendArea_;
   QLineF pointer_;
   QColor pointerColour_;
   Camera camera_;

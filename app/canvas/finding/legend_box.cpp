@@ -21,8 +21,9 @@ LegendBox::LegendBox(Canvas& canvas) : Floating("Legend", &canvas), canvas_(canv
   setObjectName("legend");
   hide();
   connect(&canvas, &Canvas::sceneChanged, this, &LegendBox::followScene);
-  connect(&canvas, &Canvas::cameraChanged, this, &LegendBox::place);
-  connect(&canvas, &Canvas::calloutMoved, this, &LegendBox::place);
+  for (const auto signal : {&Canvas::cameraChanged, &Canvas::calloutMoved, &Canvas::overlayChanged}) {
+    connect(&canvas, signal, this, &LegendBox::place);
+  }
 }
 
 void LegendBox::setWanted(bool wanted) {
@@ -45,12 +46,18 @@ void LegendBox::followScene() {
   place();
 }
 
-// In a small view it would hide more than it explains, and the labels' tooltips say the same.
+// In a small view it would hide more than it explains, and the labels' tooltips say the same. It also gives way to the
+// callout and to what is selected.
 void LegendBox::place() {
   move(legendLeft, canvas_.height() - height() - aboveZoomButtons);
-  const bool hasEntries = canvas_.scene() && !canvas_.scene()->diagram.legend.empty();
-  const bool hasRoom = canvas_.width() > leastCanvasPerLegend * width() && !canvas_.isUnderCallout(geometry());
-  setVisible(wanted_ && hasEntries && hasRoom && canvas_.camera().zoom >= readingZoom);
+  const layout::ScenePtr& scene = canvas_.scene();
+  const bool hasRoom = canvas_.width() > leastCanvasPerLegend * width();
+  const bool isOffered = wanted_ && hasRoom && scene && !scene->diagram.legend.empty();
+  canvas_.setLegendArea(isOffered ? geometry() : QRect());
+  if (!isOffered) return hide();
+  const std::optional<layout::Rect> selected = scene->rectOf(canvas_.emphasis().focus.selection);
+  const bool coversSelection = selected && canvas_.toView(*selected).intersects(geometry());
+  setVisible(canvas_.camera().zoom >= readingZoom && !coversSelection && !canvas_.isUnderCallout(geometry()));
 }
 
 void LegendBox::paintEvent(QPaintEvent* event) {

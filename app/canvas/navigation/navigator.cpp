@@ -398,7 +398,8 @@ void Navigator::frame(const Focus& target, bool glide) {
   if (!camera) {
     const QRectF calm = QRectF(canvas_.rect()).adjusted(fitMargin, 2 * fitMargin, -fitMargin, -2 * fitMargin);
     const QRectF shown = canvas_.toView(rect.grown(1));
-    const bool isCovered = canvas_.childAt(shown.center().toPoint()) != nullptr;
+    const bool isCovered =
+        canvas_.childAt(shown.center().toPoint()) != nullptr || shown.intersects(canvas_.legendArea());
     if (zoom == canvas_.camera().zoom && calm.contains(shown) && !isCovered) return;
     camera = {qt(rect.centre()), zoom};
   }

@@ -312,6 +312,24 @@ class GraphViewTest : public QObject {
     QVERIFY(!shown.hasCard("/model/layers.7/mlp/Relu"));
   }
 
+  void theLegendCoversNeitherAFittedGraphNorTheSelection() {
+    const ModelPtr model = modelFromText(R"(
+      g (float[number_of_samples, 2] x) => (p, q, r, s) { [first] p = Relu(x)  q = Neg(x)  r = Abs(x)  s = Exp(x) })");
+    ShownView shown(model, {760, 220});
+    const auto* legend = shown.view.findChild<QWidget*>("legend");
+    shown.canvas.zoomToAll();
+    QVERIFY(legend->isVisible());
+    const auto covered = [&](canvas::Camera camera) {
+      shown.canvas.setCamera(camera);
+      return shown.scene().placement->cardIndex.find(shown.canvas.toScene(QRectF(legend->geometry()))).size();
+    };
+    QVERIFY(covered(shown.canvas.cameraOn(shown.scene().placement->bounds)) > 0);
+    QCOMPARE(covered(shown.canvas.cameraOnAll()), 0U);
+    shown.canvas.panBy(QRectF(legend->geometry()).center() - shown.onScreen(shown.node("first")).center());
+    shown.view.setSelection(shown.node("first"));
+    QVERIFY(legend->isHidden());
+  }
+
   void theMinimapMovesTheView() {
     ShownView shown(layeredModel(12));
     shown.action("view.expand-all")->trigger();
