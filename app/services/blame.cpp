@@ -21,8 +21,9 @@ class Blamer {
       : request_(request), experiment_(worker, progress) {}
 
   Blame blame() {
-    tolerance_ =
-        request_.tolerance ? *request_.tolerance : experiment_.tolerancesOf(*request_.model, request_.config).loosest();
+    tolerance_ = request_.tolerance.value_or(0);
+    if (!request_.tolerance && !request_.difference)
+      tolerance_ = experiment_.tolerancesOf(*request_.model, request_.config).loosest();
     experiment_.report("Running with optimisation off");
     ReferenceRun reference = request_.reference
                                  ? *request_.reference

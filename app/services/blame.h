@@ -34,7 +34,7 @@ struct Blame {
   std::string referenceSetting;  // Of the run that was taken as right: "with optimisation off".
 
   std::vector<std::string> passes;
-  std::vector<std::string> alternatives;  // Each of these does as well as `passes`, mostly by preparing the ground.
+  std::vector<std::string> alternatives;  // Turning off any one of these also makes the run right.
   ProviderConfig cured;                   // The request's, with the change that makes the run right.
   // The shapes that the file states untruly, if the run is right without them: the model misled the pass.
   std::vector<std::string> untruths;

@@ -6,6 +6,7 @@
 #include "app/services/explain/investigation.h"
 #include "app/services/optimizer/fault.h"
 #include "app/services/optimizer/local_error.h"
+#include "core/base/lists.h"
 #include "core/base/text.h"
 #include "core/diagnose/codes.h"
 #include "core/diagnose/runtime_gist.h"
@@ -36,9 +37,8 @@ class OptimizerChecker {
     reference_ = referenceRun(experiment_, model_, run_.feeds.data, run_.config);
     if (const auto& failure = reference_.result.failure)
       refuse("the model then fails: {}", runtimeGist(failure->message));
-    std::vector<ValueId> differing;
-    std::ranges::copy_if(model_->mainGraph().outputs, std::back_inserter(differing),
-                         [&](ValueId id) { return differs(id, optimized_); });
+    const std::vector<ValueId> differing =
+        filtered(model_->mainGraph().outputs, [&](ValueId id) { return differs(id, optimized_); });
     if (differing.empty()) return {Agrees, agreementText()};
     if (!isRepeatable()) refuse("they change from run to run anyway");
 
@@ -132,8 +132,7 @@ class OptimizerChecker {
     found.details.push_back(fmt::format("against a run {}, {}", reference_.setting(), difference));
     if (found.code == codes::optimizerFault) {
       found.severity = run_.feeds.generated.empty() ? Severity::Error : Severity::Warning;
-      if (!run_.feeds.generated.empty())
-        found.details.emplace_back("the feeds were generated, and real ones may not do this");
+      if (!run_.feeds.generated.empty()) found.details.emplace_back(explain::generatedFeedsCaveat);
     } else {
       found.severity = Severity::Error;
     }

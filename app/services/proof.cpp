@@ -5,6 +5,7 @@
 #include <set>
 
 #include "app/services/common/nan.h"
+#include "app/services/optimizer/rounding.h"
 #include "app/services/proof/trial.h"
 #include "app/services/sample_runs.h"
 #include "core/base/text.h"
@@ -74,11 +75,8 @@ ProofStep proveExpectedOutputs(const Trial& trial) {
     const ValueId id = trial.edited().findValue(saved.first);
     return !trial.currentRun.outputs.contains(saved.first) && id && !trial.edited().isGraphOutput(id);
   });
-  for (const auto& [name, datum] : expected) {
-    const std::string difference = firstDifference({{name, datum}}, trial.currentRun.outputs, trial.tolerance(name));
-    if (!difference.empty())
-      return {"Does not give the expected outputs", Outcome::Failed, fmt::format("{}; for {}", difference, sizes)};
-  }
+  if (const std::string difference = trial.differenceOf(expected, trial.currentRun.outputs); !difference.empty())
+    return {"Does not give the expected outputs", Outcome::Failed, fmt::format("{}; for {}", difference, sizes)};
   return {"Gives the expected outputs", Outcome::Passed, "For " + sizes};
 }
 
@@ -109,15 +107,14 @@ Proof proveByRunning(Trial& trial, const Progress& progress) {
   proof.steps.push_back(proveItRuns(trial));
   if (trial.currentRun.failure) return proof;
   if (!request.expected.empty()) proof.steps.push_back(proveExpectedOutputs(trial));
-  for (ProofStep& step : orThrow(proveOnSamples(trial.worker, request, progress)))
-    proof.steps.push_back(std::move(step));
+  std::ranges::move(orThrow(proveOnSamples(trial.worker, request, progress)), std::back_inserter(proof.steps));
   if (request.edited == request.original) return proof;
 
   experiment.report("Comparing with the original", 0.4);
   proof.steps.push_back(proveSameOutputs(trial));
 
   experiment.report("Running part by part", 0.7);
-  for (ProofStep& step : proveFreedAxes(trial)) proof.steps.push_back(std::move(step));
+  std::ranges::move(proveFreedAxes(trial), std::back_inserter(proof.steps));
   return proof;
 }
 
@@ -134,12 +131,7 @@ Proof proveForScript(Worker& worker, const ProofRequest& request, const Progress
     return proof;
   };
   Proof plain = proveOn({.threads = request.config.threads});
-  const Model& original = *request.original;
-  const auto isQuantized = [&](ValueId id) {
-    const WeightPtr weight = original.storedData(id);
-    return weight && weight->type() == ElementType::Int8;
-  };
-  if (plain.holds() || std::ranges::none_of(original.allValues(), isQuantized)) return plain;
+  if (plain.holds() || !optimizer::hasInt8Weights(*request.original)) return plain;
   Proof exact = proveOn({.threads = request.config.threads, .options = {{"session.x64quantprecision", "1"}}});
   if (!exact.holds()) return plain;
   exact.steps.push_back({"Differs from the original under ONNX Runtime's default settings", Outcome::Differs,

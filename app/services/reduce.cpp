@@ -40,8 +40,7 @@ Nodes byDistanceFrom(const Model& model, NodeId centre) {
   for (size_t next = 0; next < order.size(); ++next) {
     const NodeId id = order[next];
     follow(model.node(id).outputs);
-    follow(model.node(id).inputs);
-    follow(model.captures(id));
+    follow(valuesReadBy(model, id));
   }
   return order;
 }
@@ -58,8 +57,7 @@ NodeId sourceOfNan(const Model& model, const StepState& stepped) {
   NodeId source;
   for (NodeId earlier = producerOfNan(model.mainGraph().outputs); earlier;) {
     source = earlier;
-    earlier = producerOfNan(model.node(source).inputs);
-    if (!earlier) earlier = producerOfNan(model.captures(source));
+    earlier = producerOfNan(valuesReadBy(model, source));
   }
   return source;
 }
@@ -117,7 +115,7 @@ class Reducer {
     }
   }
 
-  // An infinity at a cut would do for a NaN, but would leave out the node that overflowed.
+  // A piece that is fed Inf at a cut still gives the NaN, but lacks the node that overflowed.
   bool addsNonFiniteFeed(const Piece& piece) const {
     return std::ranges::any_of(piece.feeds, [&](const auto& feed) {
       return !request_.feeds.contains(feed.first) && !allFinite(feed.second.tensor);

@@ -4,6 +4,7 @@
 
 #include "core/base/guarded.h"
 #include "core/diff/matching.h"
+#include "core/model/queries.h"
 #include "core/model/weight_data.h"
 #include "core/ops/conversions.h"
 #include "core/ops/ops.h"
@@ -50,10 +51,7 @@ std::optional<Clamp> clampMadeBy(const Model& model, const Node& node) {
   return clamp;
 }
 
-const Node* soleReaderOf(const Model& model, ValueId id) {
-  return id && model.uses(id).size() == 1 && !model.isGraphOutput(id) ? &model.node(model.uses(id).front().node)
-                                                                      : nullptr;
-}
+const Node* soleReaderOf(const Model& model, ValueId id) { return id ? onlyReader(model, id) : nullptr; }
 
 struct BiasedLayer {
   ValueId bias;  // "None" if it has none.

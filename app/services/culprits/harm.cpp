@@ -12,7 +12,8 @@ namespace {
 
 constexpr std::string_view screeningStage = "Measuring the harm of each rounding";
 
-// Between the group's harm and that of each member, so that the search goes deep before it goes wide.
+// Which group to halve next. It lies between the group's harm and that of each member, so that one harmful group is
+// narrowed down to its culprit before the next is begun.
 double promiseOf(const Trial& trial) {
   return trial.roundings.size() > 1 ? trial.harm() / std::sqrt(static_cast<double>(trial.roundings.size())) : 0;
 }

@@ -1,5 +1,5 @@
-// An output may well stay the same for two feeds: nothing passed a threshold, or nothing was detected. It is reported
-// only if the inputs are lost in a node whose work is not to choose, such as a product or a rounding to int8.
+// An output may rightly stay the same for two feeds, as when nothing passes a threshold. So it is reported only if the
+// node where the change is lost should have passed it on, as a product or a rounding to int8 should.
 
 #include <algorithm>
 
@@ -131,12 +131,10 @@ class ConstantOutputSearch {
           "see that the trained weights were loaded before the export, and survived any conversion");
     } else {
       if (chooses(node, result) || result.tensor.count() < leastElements || !isUniform(result)) return {};
-      const Statistics range = statisticsOf(before.tensor);
       found.causes = {
           nodeCause(model_, node.id,
                     fmt::format("{} gives {} for every element", nodeText(model_, node.id), result.tensor.text(0))),
-          valueCause(model_, input,
-                     fmt::format("{} runs from {:.4g} to {:.4g}", model_.value(input).name, range.min, range.max))};
+          rangeCause(model_, input, statisticsOf(before.tensor))};
       found.advice.emplace_back(
           "see that the feeds are scaled as in training and calibration, or compute this node in a wider type");
     }

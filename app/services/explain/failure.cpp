@@ -1,5 +1,5 @@
-// Run is the truth and Step the microscope. A failure is explained by what the analysis foresaw at that node, else by
-// the node at which stepping fails, else by whichever change makes the whole model run.
+// The failure of a run is explained by what the analysis foresaw at that node, else by the node at which stepping
+// fails, else by whichever change makes the whole model run.
 
 #include <algorithm>
 
@@ -253,7 +253,7 @@ class Search {
     return found && lead(std::move(*found));
   }
 
-  // Of what other runtimes put up with, such as the order of the nodes.
+  // A flaw of the file that other runtimes accept, such as unsorted nodes, may keep this one from loading it.
   bool byWarning() {
     return failure_.stage == Stage::Load &&
            leadWith([&](const Diagnostic& found) { return isOfFile(found) && cures(found); });

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "app/services/convert/batch_run.h"
+#include "core/base/lists.h"
 #include "core/base/text.h"
 #include "core/passes/precision/float16/choice.h"
 #include "core/passes/precision/float32.h"
@@ -69,8 +70,7 @@ bool isHalf(const Investigation& investigation, ValueId id) {
 
 void offerFloat32(Investigation& investigation, Diagnostic& found) {
   const Model& model = investigation.model();
-  std::vector<NodeId> all;
-  std::ranges::copy_if(model.allNodes(), std::back_inserter(all), [&](NodeId id) {
+  const std::vector<NodeId> all = filtered(model.allNodes(), [&](NodeId id) {
     return canChangeFloatType(model, *investigation.analysis().symbolic, model.node(id), ElementType::Float16,
                               ElementType::Float32);
   });

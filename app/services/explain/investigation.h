@@ -2,6 +2,7 @@
 
 #include "app/services/common/experiment.h"
 #include "app/services/diagnosed_run.h"
+#include "core/tensor/statistics.h"
 
 // Explaining what a run showed, by experiments: stepping, and running a repaired model.
 namespace onnxscope::explain {
@@ -17,6 +18,8 @@ struct Investigation {
   const Model& model() const { return *run.analysis->model; }
 
   std::unique_ptr<Stepper> newStepper(ModelPtr model) const;
+  // A new one that has gone to the end, or to a failure.
+  std::unique_ptr<Stepper> finishedStepper(ModelPtr model) const;
   // Steps to the end or to a failure, once.
   const StepState& stepThrough();
   // As the steps left it; None if there is no such value.
@@ -27,7 +30,11 @@ struct Investigation {
   bool stepsThroughWith(const Edit& edit);
 };
 
+inline constexpr const char* generatedFeedsCaveat = "the feeds were generated, and real ones may not do this";
+
 bool hasCode(const Diagnostic& found, std::initializer_list<const char*> among);
+// "x runs from -1 to 3.5".
+Cause rangeCause(const Model& model, ValueId value, const Statistics& range);
 
 // Puts the diagnostic that explains the failure first, with the runtime's words.
 void explainFailure(Investigation& investigation, const RunFailure& failure);

@@ -9,6 +9,7 @@
 #include "core/base/text.h"
 #include "core/diagnose/codes.h"
 #include "core/diagnose/wording.h"
+#include "core/model/traversal.h"
 #include "core/ops/ops.h"
 #include "core/tensor/statistics.h"
 #include "core/tensor/transpose.h"
@@ -68,7 +69,7 @@ class NonFiniteSearch {
     for (ValueId id = origin; id; id = next_[id]) {
       if (model_.producer(id)) found_.path.push_back(model_.producer(id));
     }
-    weigh(maker && overflows(found_.node));
+    setSeverity(maker && overflows(found_.node));
     return found_;
   }
 
@@ -98,8 +99,7 @@ class NonFiniteSearch {
 
   // NaN comes from NaN if there is any, and otherwise from Inf.
   std::vector<ValueId> badInputsOf(NodeId id) {
-    std::vector<ValueId> inputs = model_.node(id).inputs;
-    std::ranges::copy(model_.captures(id), std::back_inserter(inputs));
+    std::vector<ValueId> inputs = valuesReadBy(model_, id);
     std::erase_if(inputs, [&](ValueId input) { return !isBad(input); });
     if (std::ranges::any_of(inputs, [&](ValueId input) { return countsAt(input).first > 0; })) {
       std::erase_if(inputs, [&](ValueId input) { return countsAt(input).first == 0; });
@@ -232,9 +232,7 @@ class NonFiniteSearch {
       if (!input || found_.causes.size() == 2 || !isFloating(investigation_.analysis().symbolic->of(input).element))
         continue;
       if (!found_.causes.empty() && found_.causes.back().values.front() == input) continue;
-      const Statistics range = statisticsAt(input);
-      found_.causes.push_back(valueCause(
-          model_, input, fmt::format("{} runs from {:.4g} to {:.4g}", model_.value(input).name, range.min, range.max)));
+      found_.causes.push_back(rangeCause(model_, input, statisticsAt(input)));
     }
     for (const ValueId feed :
          feedsBehind(model_, found_.causes.empty() ? result : found_.causes.front().values.front())) {
@@ -277,18 +275,17 @@ class NonFiniteSearch {
     found_.message = fmt::format("the output {} holds NaN, but not when the nodes run one by one", outputName_);
     found_.advice.emplace_back(
         "the runtime's optimiser changes the result: find the pass with onnxscope compare --blame");
-    weigh(false);
+    setSeverity(false);
     return found_;
   }
 
   // The model is at fault only if the user's own finite feeds do this to it.
-  void weigh(bool overflowed) {
+  void setSeverity(bool overflowed) {
     const Feeds& feeds = investigation_.run.feeds;
     const bool areFinite =
         !firstWithNan(feeds.data) && (found_.causes.empty() || found_.causes.front().kind != Cause::Kind::Input ||
                                       !isBad(found_.causes.front().values.front()));
-    if (!feeds.generated.empty())
-      found_.details.emplace_back("the feeds were generated, and real ones may not do this");
+    if (!feeds.generated.empty()) found_.details.emplace_back(generatedFeedsCaveat);
     found_.severity =
         feeds.generated.empty() && areFinite && (outputHasNan_ || overflowed) ? Severity::Error : Severity::Warning;
   }

@@ -131,8 +131,7 @@ class OverflowSearch {
     const auto wide =
         computeIn({}, affected_, ElementType::Float16, ElementType::Float32).apply(investigation_.analysis().model);
     if (!wide) return {};
-    const std::unique_ptr<Stepper> stepper = investigation_.newStepper(*wide);
-    orThrow(stepper->advance({}, investigation_.progress));
+    const std::unique_ptr<Stepper> stepper = investigation_.finishedStepper(*wide);
     if (stepper->state().failure) return {};
     const NamedData right = orThrow(stepper->outputs(investigation_.progress));
     const auto changed = std::ranges::find_if(outputs, [&](ValueId id) { return differsFromSteps(right, id); });
@@ -157,12 +156,8 @@ class OverflowSearch {
                      .node = node.id,
                      .value = output,
                      .path = overflow.path};
-    if (const Datum input = investigation_.valueOf(node.input(0)); input.isTensor()) {
-      const Statistics range = statisticsOf(input.tensor);
-      found.causes.push_back(valueCause(
-          model_, node.input(0),
-          fmt::format("{} runs from {:.4g} to {:.4g}", model_.value(node.input(0)).name, range.min, range.max)));
-    }
+    if (const Datum input = investigation_.valueOf(node.input(0)); input.isTensor())
+      found.causes.push_back(rangeCause(model_, node.input(0), statisticsOf(input.tensor)));
     if (overflow.swallower) {
       found.causes.push_back(
           nodeCause(model_, overflow.swallower,
@@ -175,8 +170,7 @@ class OverflowSearch {
           "that is so when every result is float16, as in Step or on a GPU; this run of {} kept some in float32",
           investigation_.analysis().runtime.name));
     }
-    if (!investigation_.run.feeds.generated.empty())
-      found.details.emplace_back("the feeds were generated, and real ones may not do this");
+    if (!investigation_.run.feeds.generated.empty()) found.details.emplace_back(generatedFeedsCaveat);
     offerFloat32(investigation_, found);
     return found;
   }

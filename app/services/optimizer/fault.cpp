@@ -4,6 +4,7 @@
 
 #include "app/services/blame/reference.h"
 #include "app/services/optimizer/rounding.h"
+#include "core/base/lists.h"
 #include "core/base/text.h"
 #include "core/diagnose/codes.h"
 #include "core/diagnose/wording.h"
@@ -22,12 +23,10 @@ constexpr size_t mostBarriersTried = 4;
 constexpr size_t longestFusion = 3;
 
 std::vector<NodeId> withoutConstants(const Model& model, std::span<const NodeId> nodes) {
-  std::vector<NodeId> computing;
-  std::ranges::copy_if(nodes, std::back_inserter(computing), [&](NodeId id) { return !model.node(id).is("Constant"); });
-  return computing;
+  return filtered(nodes, [&](NodeId id) { return !model.node(id).is("Constant"); });
 }
 
-// The model as far as these nodes, with those of their results as outputs that other nodes read or nothing does.
+// The model cut off after these nodes. Its outputs are their results that the model returns or a removed node read.
 ModelPtr modelUpTo(const ModelPtr& model, std::span<const NodeId> nodes) {
   std::vector<ValueId> results;
   for (const NodeId id : nodes)
@@ -110,7 +109,7 @@ NodeId wronglyComputedNode(const Experiment& experiment, const DiagnosedRun& run
                            const std::vector<NodeId>& nodes) {
   const std::vector<NodeId> computing = withoutConstants(*model, nodes);
   NodeId found = nodes.back();
-  // The end of a branch is no sign of where its fault is.
+  // The last node of a short run is the one that was fused. A branch is searched however short it is.
   if (computing.size() > longestFusion || model != run.analysis->model) {
     const Rounding rounding(*model, *orThrow(inferShapes(*model, {}, experiment.quiet())), run.config);
     found = firstFaultyNode(model, computing, [&](const ModelPtr& part) {
@@ -130,9 +129,9 @@ NodeId wronglyComputedNode(const Experiment& experiment, const DiagnosedRun& run
   const bool condition = flag->tensor.integer(0) != 0;
   const auto inlined = inlineBranches("", {{found, condition}}).apply(model);
   if (!inlined) return found;
-  std::vector<NodeId> inner;
-  std::ranges::copy_if(model->sortedNodes(choice.graphAttribute(condition ? "then_branch" : "else_branch")),
-                       std::back_inserter(inner), [&](NodeId id) { return (*inlined)->contains(id); });
+  const GraphId branch = choice.graphAttribute(condition ? "then_branch" : "else_branch");
+  const std::vector<NodeId> inner =
+      filtered(model->sortedNodes(branch), [&](NodeId id) { return (*inlined)->contains(id); });
   const NodeId inside = inner.empty() ? NodeId{} : wronglyComputedNode(experiment, run, *inlined, inner);
   return inside ? inside : found;
 }
@@ -140,13 +139,10 @@ NodeId wronglyComputedNode(const Experiment& experiment, const DiagnosedRun& run
 // Without VNNI, x86 processors add products of uint8 and int8 in 16 bits, which may saturate.
 bool explainSaturation(const Experiment& experiment, const DiagnosedRun& run,
                        const std::function<bool(const RunResult&)>& isRight, Diagnostic& found) {
-  const Model& model = *run.analysis->model;
-  const bool hasInt8 = std::ranges::any_of(model.allValues(), [&](ValueId id) {
-    return model.storedData(id) && model.storedData(id)->type() == ElementType::Int8;
-  });
+  const ModelPtr& model = run.analysis->model;
   ProviderConfig precise = run.config;
   precise.options["session.x64quantprecision"] = "1";
-  if (!hasInt8 || !isRight(experiment.run(run.analysis->model, run.feeds.data, precise))) return false;
+  if (!hasInt8Weights(*model) || !isRight(experiment.run(model, run.feeds.data, precise))) return false;
   found.details.emplace_back("on this processor, which lacks VNNI, sums of uint8 times int8 overflow in 16 bits");
   found.advice.insert(
       found.advice.begin(),

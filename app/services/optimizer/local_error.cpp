@@ -9,6 +9,7 @@
 #include <cmath>
 #include <limits>
 
+#include "core/base/lists.h"
 #include "core/diagnose/examination.h"
 #include "core/model/traversal.h"
 #include "core/ops/ops.h"
@@ -145,10 +146,10 @@ class LocalSearch {
         }
       }
     }
-    Piece piece{.results = results, .inputs = {inputs.begin(), inputs.end()}};
-    std::ranges::copy_if(model_.sortedNodes(model_.mainGraph().id), std::back_inserter(piece.nodes),
-                         [&](NodeId id) { return bool(isInside[id.index]); });
-    return piece;
+    return {.results = results,
+            .nodes = filtered(model_.sortedNodes(model_.mainGraph().id),
+                              [&](NodeId id) { return bool(isInside[id.index]); }),
+            .inputs = {inputs.begin(), inputs.end()}};
   }
 
   // The piece's inputs and results, and the model's outputs. Empty if the model does not run with them exposed.

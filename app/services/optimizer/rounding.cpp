@@ -68,6 +68,13 @@ bool Rounding::isExceeded(ValueId value, const Datum& expected, const Datum& act
   return typicalError > shareOfSignal * signal && typicalError > quantizationSteps * stepOf(value, tensor);
 }
 
+bool hasInt8Weights(const Model& model) {
+  return std::ranges::any_of(model.allValues(), [&](ValueId id) {
+    const WeightPtr weight = model.storedData(id);
+    return weight && weight->type() == ElementType::Int8;
+  });
+}
+
 double squaredError(const Datum& expected, const Datum& actual) {
   constexpr double infinity = std::numeric_limits<double>::infinity();
   if (expected.kind != actual.kind || expected.items.size() != actual.items.size()) return infinity;

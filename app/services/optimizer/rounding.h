@@ -27,6 +27,9 @@ class Rounding {
   std::vector<bool> isQuantized_;
 };
 
+// ONNX Runtime's products with such weights may saturate on x86 processors without VNNI.
+bool hasInt8Weights(const Model& model);
+
 // The sum of the squared errors, in which an expected NaN or Inf does not count. It is infinite for another shape.
 double squaredError(const Datum& expected, const Datum& actual);
 

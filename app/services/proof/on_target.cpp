@@ -21,11 +21,8 @@ std::vector<ProofStep> proveOnTarget(const Trial& trial, const ProviderConfig& t
   if (info.onlyBuilds) return {accepted, {agrees, Outcome::Skipped, name + " only builds models here"}};
   if (trial.currentRun.failure) return {accepted, {agrees, Outcome::Skipped, "No other runtime runs it"}};
   if (hasRandomNodes(trial.edited())) return {accepted, {agrees, Outcome::Skipped, "It draws random numbers"}};
-  for (const auto& [output, datum] : trial.currentRun.outputs) {
-    const std::string difference = firstDifference({{output, datum}}, result.outputs, trial.tolerance(output));
-    if (!difference.empty())
-      return {accepted, {"Gives other outputs on " + name, Outcome::Failed, difference + ". `compare` finds the node"}};
-  }
+  if (const std::string difference = trial.differenceOf(trial.currentRun.outputs, result.outputs); !difference.empty())
+    return {accepted, {"Gives other outputs on " + name, Outcome::Failed, difference + ". `compare` finds the node"}};
   return {accepted, {agrees, Outcome::Passed, "As on ONNX Runtime"}};
 }
 

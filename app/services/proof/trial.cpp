@@ -24,6 +24,14 @@ double Trial::tolerance(std::string_view output) const {
   return std::max(originalTolerances.of(id ? originalOf(id) : id), editedTolerances.of(id));
 }
 
+std::string Trial::differenceOf(const NamedData& expected, const NamedData& actual) const {
+  for (const auto& [name, datum] : expected) {
+    std::string difference = firstDifference({{name, datum}}, actual, tolerance(name));
+    if (!difference.empty()) return difference;
+  }
+  return {};
+}
+
 std::string feedSizesText(const NamedData& feeds) {
   std::vector<std::string> parts;
   for (const auto& [name, datum] : feeds) {

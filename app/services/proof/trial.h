@@ -27,6 +27,8 @@ struct Trial {
   ValueId originalOf(ValueId port) const;
   // For an output of the edited model, in whichever model rounds it more. With no name, the loosest of all.
   double tolerance(std::string_view output = {}) const;
+  // Like firstDifference(), with each output's own tolerance.
+  std::string differenceOf(const NamedData& expected, const NamedData& actual) const;
 };
 
 Trial startTrial(Worker& worker, const ProofRequest& request, const Progress& progress);
