@@ -95,7 +95,8 @@ bool isRefusedInTheSameWay(const Trial& trial) {
   const RunFailure& edited = *trial.currentRun.failure;
   if (edited.stage != RunFailure::Stage::Load || !edited.node) return false;
   const RunResult original = trial.experiment.run(trial.request.original, {}, trial.request.config);
-  return original.failure && original.failure->node == trial.lineage.nodes.origin(edited.node);
+  return original.failure && original.failure->stage == RunFailure::Stage::Load &&
+         original.failure->node == trial.lineage.nodes.origin(edited.node);
 }
 
 Proof proveByRunning(Trial& trial, const Progress& progress) {

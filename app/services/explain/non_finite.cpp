@@ -8,6 +8,7 @@
 #include "app/services/explain/half_overflow.h"
 #include "core/base/text.h"
 #include "core/diagnose/codes.h"
+#include "core/diagnose/runtime_gist.h"
 #include "core/diagnose/wording.h"
 #include "core/model/traversal.h"
 #include "core/ops/ops.h"
@@ -54,7 +55,7 @@ class NonFiniteSearch {
   std::optional<Diagnostic> explain() {
     investigation_.stepThrough();
     found_ = {.code = codes::nonFinite, .value = output_};
-    if (!isBad(output_)) return onlyInRun();
+    if (!isBad(output_)) return notSeenInSteps();
     const ValueId origin = findOrigin();
     const NodeId maker = model_.storedData(origin) ? NodeId{} : model_.producer(origin);
     const bool isMask = !statisticsAt(origin).nans && !statisticsAt(origin).positiveInfinities;
@@ -270,11 +271,18 @@ class NonFiniteSearch {
         "if it is a mask: leave one position of each row open, or use a large finite number for -Inf");
   }
 
-  std::optional<Diagnostic> onlyInRun() {
+  std::optional<Diagnostic> notSeenInSteps() {
     if (!outputHasNan_) return {};
-    found_.message = fmt::format("the output {} holds NaN, but not when the nodes run one by one", outputName_);
-    found_.advice.emplace_back(
-        "the runtime's optimiser changes the result: find the pass with onnxscope compare --blame");
+    found_.message = fmt::format("the output {} holds NaN", outputName_);
+    const StepState& steps = investigation_.stepper->state();
+    if (steps.failure && !steps.observed.contains(output_)) {
+      found_.details.push_back("where it begins is unknown, since stepping fails: " +
+                               runtimeGist(steps.failure->message));
+    } else {
+      found_.message += ", but not when the nodes run one by one";
+      found_.advice.emplace_back(
+          "the runtime's optimiser changes the result: find the pass with onnxscope compare --blame");
+    }
     setSeverity(false);
     return found_;
   }

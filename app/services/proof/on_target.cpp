@@ -1,3 +1,4 @@
+#include "app/services/common/nan.h"
 #include "app/services/proof/trial.h"
 #include "providers/api/runtime_copy.h"
 
@@ -23,6 +24,7 @@ std::vector<ProofStep> proveOnTarget(const Trial& trial, const ProviderConfig& t
   if (hasRandomNodes(trial.edited())) return {accepted, {agrees, Outcome::Skipped, "It draws random numbers"}};
   if (const std::string difference = trial.differenceOf(trial.currentRun.outputs, result.outputs); !difference.empty())
     return {accepted, {"Gives other outputs on " + name, Outcome::Failed, difference + ". `compare` finds the node"}};
+  if (areAllNan(result.outputs)) return {accepted, {agrees, Outcome::Skipped, "Both runtimes give only NaN"}};
   return {accepted, {agrees, Outcome::Passed, "As on ONNX Runtime"}};
 }
 

@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <ranges>
 
+#include "app/services/common/nan.h"
 #include "app/services/proof/trial.h"
 #include "core/base/text.h"
 #include "core/passes/mixing.h"
@@ -186,6 +187,7 @@ class PartTest {
         return {finding.outcome, fmt::format("For {}, the output {} {}", sizes, name, finding.detail)};
       }
     }
+    if (areAllNan(whole.outputs)) return {Outcome::Skipped, "It gives only NaN, for " + sizes};
     return {Outcome::Passed, fmt::format("{} parts run one by one, for {}", parts_, sizes)};
   }
 

@@ -137,6 +137,12 @@ class ProofTest : public QObject {
     QCOMPARE(outcomes({model, model, {.given = {{"x", Tensor::of<float>({1}, {-1})}}}}), "pass FAIL");
   }
 
+  void doesNotTakeNanInAllPartsForAgreement() {
+    const ModelPtr model = modelFromText("g (float[1, 4] x) => (float[1, 4] y) { e = Exp(x)  n = Neg(e)  y = Sqrt(n) }");
+    QCOMPARE(outcomes({model, withAxis(model, "x", 0, "batch")}), "pass pass skip skip skip");
+    QVERIFY(details_.contains("only NaN"));
+  }
+
   void seedsRandomOperators() {
     const ModelPtr model = modelFromText("g (float[n] x) => (float[n] y) { r = RandomNormalLike(x)  y = Add(x, r) }");
     QCOMPARE(outcomes({model, withAxis(model, "x", 0, "length")}), "pass pass pass");

@@ -69,6 +69,20 @@ class TargetTest : public QObject, TargetFixture {
     QCOMPARE(run->result.outputs.at("y").tensor.dims(), (Dims{3, 4}));
   }
 
+  void doesNotTakeNanOnBothRuntimesForAgreement() {
+    const ModelPtr model = modelFromText("g (float[4] x) => (float[4] y) { e = Exp(x)  n = Neg(e)  y = Sqrt(n) }");
+    const Proof proof = prove(worker, {.original = model, .edited = model, .config = simulator()}).value();
+    QCOMPARE(proof.steps.back().detail, "Both runtimes give only NaN");
+    QVERIFY(proof.steps.back().outcome == ProofStep::Outcome::Skipped);
+  }
+
+  void doesNotExcuseAnEditThatOnnxRuntimeNoLongerLoads() {
+    const ModelPtr model = modelFromText("g (uint8[4] x) => (uint8[4] y) { y = Abs(x) }");
+    const ModelPtr edited = modelFromText("g (uint8[4] x) => (uint8[4] y) { [wave] y = Sin(x) }");
+    const Proof proof = prove(worker, {.original = model, .edited = edited, .config = simulator()}).value();
+    QCOMPARE(proof.steps.at(1).title, "Does not run on the current feeds");
+  }
+
   void findsEveryRefusedNode_data() {
     QTest::addColumn<QString>("manner");
     for (const char* manner : {"lacks", "chokes_on", "crashes_on"}) QTest::newRow(manner) << manner;
