@@ -132,7 +132,10 @@ class Fixer {
     if (!edited) return fail(edited.error());
     // A repair may have made an input or an axis constant.
     const ShapesPtr shapes = orThrow(inferShapes(**edited, {}, progress_));
-    const FeedPlan plan = restrictedTo(analysis_->plan, **edited, *shapes);
+    FeedPlan plan = analysis_->plan;
+    if (found.code == codes::refusedByTarget)
+      plan = withSameLengths(std::move(plan), *analysis_->model, *analysis_->symbolic, **edited, *shapes);
+    plan = restrictedTo(std::move(plan), **edited, *shapes);
     const AnalysisPtr next = orThrow(analyse(*edited, plan, analysis_->runtime, shapes, progress_, analysis_->loader));
     // Repairing an error may uncover the next one, but repairing a warning must not make one.
     if (found.severity != Severity::Error && errorsIn(*next) > errorsIn(*analysis_)) return fail("it causes an error");

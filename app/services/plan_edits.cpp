@@ -2,7 +2,9 @@
 
 #include <algorithm>
 
+#include "core/base/lists.h"
 #include "core/feeds/input_type.h"
+#include "core/feeds/small_feeds.h"
 #include "core/model/model.h"
 
 namespace onnxscope {
@@ -119,6 +121,29 @@ FeedPlan withoutUnknownFeeds(FeedPlan plan, const Model& model) {
     plan.origins.erase(name);
   }
   return plan;
+}
+
+FeedPlan withSameLengths(FeedPlan plan, const Model& before, const Shapes& shapesBefore, const Model& after,
+                         const Shapes& shapesAfter) {
+  const auto lengthsOf = [](const Model& model, const Shapes& shapes, const FeedPlan& feeds) {
+    const auto mayHoldLengths = [&](ValueId input) {
+      const DeclaredType& type = model.value(input).declared;
+      return isInteger(type.element) && type.shape && type.shape->size() <= 1;
+    };
+    return makeSmallFeeds(model, shapes, feeds, filtered(model.feedInputs(), mayHoldLengths));
+  };
+  FeedPlan kept = plan;
+  const FeedShapes planned = planShapes(before, shapesBefore, plan);
+  for (const auto& [symbol, size] : planned.sizes)
+    if (planned.chosen.contains(symbol)) kept.sizes[symbol] = size;
+  const NamedData now = lengthsOf(after, shapesAfter, restrictedTo(kept, after, shapesAfter));
+  for (const auto& [name, was] : lengthsOf(before, shapesBefore, plan)) {
+    const auto is = now.find(name);
+    if (is == now.end() || is->second == was) continue;
+    const Tensor& other = is->second.tensor;
+    if (other.type() == was.tensor.type() && other.dims() == was.tensor.dims()) kept.given[name] = was;
+  }
+  return kept.given.size() > plan.given.size() ? kept : plan;
 }
 
 FeedPlan restrictedTo(FeedPlan plan, const Model& model, const Shapes& symbolic) {

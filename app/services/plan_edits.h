@@ -26,6 +26,11 @@ FeedPlan withFeeds(FeedPlan plan, const Model& model, const Shapes& symbolic, Na
 FeedPlan carriedOver(FeedPlan plan, const Model& before, const Shapes& shapesBefore, const Model& after,
                      const Shapes& shapesAfter);
 
+// Lengths are generated to suit the operator that reads them, such as GroupQueryAttention. Where a rewrite has removed
+// that operator and they would change, they are given as they were, and the sizes that they go with are kept too.
+FeedPlan withSameLengths(FeedPlan plan, const Model& before, const Shapes& shapesBefore, const Model& after,
+                         const Shapes& shapesAfter);
+
 // Without the names that a file of feeds held for no input: see OtherNames.
 FeedPlan withoutUnknownFeeds(FeedPlan plan, const Model& model);
 

@@ -265,6 +265,16 @@ class FixTest : public QObject {
              qPrintable(first));
   }
 
+  // The Expand has no kernel for bfloat16, so the model runs only once the optimiser has removed it.
+  void doesNotBlameTheOptimiserForANanThatCannotBeTraced() {
+    const ModelPtr model = modelFromText(R"(<ir_version: 8, opset_import: ["": 17]>
+      g (float[4] x) => (float[4] y) <int64[1] s = {4}> {
+        b = Cast<to = 16>(x)  c = Expand(b, s)  d = Cast<to = 1>(c)  e = Exp(d)  n = Neg(e)  y = Sqrt(n) })");
+    const DiagnosedRunPtr run = runAndDiagnose(worker_, analysed(model, FeedPlan()), {}).value();
+    QCOMPARE(summaryOf(*model, run->diagnostics), "warning non-finite at y");
+    QCOMPARE(run->diagnostics[0].message, "the output y holds NaN");
+  }
+
   void blamesTheOptimiserForWhatRunsWithoutIt() {
     // Folded into the pool, the padding is too large for its kernel.
     const ModelPtr model = modelFromText(R"(g (float[1, 1, 4, 4] x) => (float[1, 1, 7, 7] y)

@@ -138,7 +138,8 @@ class ProofTest : public QObject {
   }
 
   void doesNotTakeNanInAllPartsForAgreement() {
-    const ModelPtr model = modelFromText("g (float[1, 4] x) => (float[1, 4] y) { e = Exp(x)  n = Neg(e)  y = Sqrt(n) }");
+    const ModelPtr model =
+        modelFromText("g (float[1, 4] x) => (float[1, 4] y) { e = Exp(x)  n = Neg(e)  y = Sqrt(n) }");
     QCOMPARE(outcomes({model, withAxis(model, "x", 0, "batch")}), "pass pass skip skip skip");
     QVERIFY(details_.contains("only NaN"));
   }

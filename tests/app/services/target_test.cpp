@@ -103,6 +103,19 @@ class TargetTest : public QObject, TargetFixture {
     QVERIFY(outcome.proof->summary().find("gives the same outputs on Simulator") != std::string::npos);
   }
 
+  // Only the operator that is lowered says which lengths suit the sizes.
+  void keepsGeneratedLengthsThroughARewrite() {
+    const ModelPtr model = modelFromText(R"(<ir_version: 8, opset_import: ["": 17, "com.microsoft": 1]>
+      g (float[B, S, 32] q, float[B, S, 16] k, float[B, S, 16] v, int32[B] lengths, int32 total)
+        => (float[B, S, 32] y, float[B, 1, T, 16] keys, float[B, 1, T, 16] values) {
+        y, keys, values = com.microsoft.GroupQueryAttention<num_heads = 2, kv_num_heads = 1>(q, k, v, "", "", lengths, total) })");
+    const ProviderConfig config = simulator({{"lacks", "GroupQueryAttention"}});
+    const AnalysisPtr analysis = analyse(model, {}, worker.describe(config).value().traits).value();
+    const FixOutcome outcome = fixModel(worker, analysis, config, {}).value();
+    QVERIFY(outcome.mayBeWritten());
+    QCOMPARE(operatorCount(*outcome.model, "GroupQueryAttention"), 0);
+  }
+
   void looksPastANodeThatNothingRepairs() {
     const DiagnosedRunPtr run = ask(twoGelusAndAMish, simulator({{"lacks", "Neg,Mish"}}));
     QCOMPARE(refusalsIn(run), "error refused-by-target at between; error refused-by-target at last");
