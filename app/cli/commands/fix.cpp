@@ -13,6 +13,7 @@
 #include "app/services/reports/edit_json.h"
 #include "app/services/target/size_profile.h"
 #include "core/base/text.h"
+#include "core/diagnose/codes.h"
 #include "core/diagnose/wording.h"
 #include "core/model/save.h"
 
@@ -36,10 +37,16 @@ std::string conclusion(const Options& options, const FixOutcome& outcome) {
                      guesses == 0 ? "" : fmt::format(", including {}", counted(guesses, "guess", "guesses")));
 }
 
+std::string unrepairedLine(const Unrepaired& left, const Diagnostics& remaining) {
+  const auto found = std::ranges::find(remaining, left.code, &Diagnostic::code);
+  const bool hasOnlyAdvice = found != remaining.end() && found->fixes.empty() && !found->advice.empty();
+  return fmt::format("Left {}[{}]: {}.{}", severityName(left.severity), left.code, left.reason,
+                     hasOnlyAdvice ? " Its help says what you can do." : "");
+}
+
 std::vector<std::string> summaryLines(const Options& options, const FixOutcome& outcome) {
   std::vector<std::string> lines;
-  for (const auto& [code, severity, reason] : outcome.unrepaired)
-    lines.push_back(fmt::format("Left {}[{}]: {}.", severityName(severity), code, reason));
+  for (const Unrepaired& left : outcome.unrepaired) lines.push_back(unrepairedLine(left, outcome.remaining));
   lines = shortened(std::move(lines), 8);
   lines.push_back(conclusion(options, outcome) + ".");
   if (outcome.proof) lines.push_back(outcome.proof->summary());

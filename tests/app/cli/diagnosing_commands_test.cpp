@@ -94,6 +94,9 @@ class DiagnosingCommandsTest : public QObject {
     VERIFY_EXITS(program.call({"fix", "sound.onnx", "-o", "out.onnx"}), 0, "Found nothing to repair");
     program.writeModel("lost.onnx", "g (float[n] x) => (float[n] y) { y = Add(x, lost) }");
     VERIFY_EXITS(program.call({"fix", "lost.onnx", "-o", "out.onnx"}), 1, "error[dangling-name]: no repair is known");
+    program.writeModel("folded.onnx", "g (float[3] x) => (float[3] y) <float[3] w = {5, 1, 7}> { y = Add(x, w) }");
+    VERIFY_EXITS(program.call({"fix", "folded.onnx", "--shape", "x=4", "-o", "out.onnx"}), 1,
+                 "error[feed-size]: no repair is known. Its help says what you can do.");
   }
 };
 

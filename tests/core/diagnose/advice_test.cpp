@@ -60,6 +60,18 @@ class AdviceTest : public QObject {
     QVERIFY2(!adviceOf(rows).contains("leave"), qPrintable(adviceOf(rows)));
   }
 
+  void saysWhichAxisCanBeFreedAndWhatToDoAboutTheOther() {
+    const ModelPtr folded =
+        modelFromText("g (float[1, 3] x) => (float[1, 3] y) <float[1, 3] places = {5, 1, 7}> { y = Add(x, places) }");
+    const QString both = adviceOf(folded, "x=2x4");
+    QVERIFY2(both.contains("axis 0 of x can be freed alone: to get that repair, keep axis 1 of x at 3;") &&
+                 both.contains("axis 1 of x could not be freed"),
+             qPrintable(both));
+    QCOMPARE(summaryOf(*folded, diagnosed(folded, "x=2x3")), "error fixed-axis");
+    const QString longer = adviceOf(folded, "x=1x4");
+    QVERIFY2(longer.contains("before any pinning") && !longer.contains("alone"), qPrintable(longer));
+  }
+
   void extendsTheMaskRatherThanCutTheCache() {
     QCOMPARE(adviceOf(modelFromText(decoder), "past_key=6 past_value=6 x=1 mask=6"),
              "it works when t (axis 0 of mask) is 7; "
