@@ -208,22 +208,41 @@ class CacheChecker {
     return feeds;
   }
 
+  // The input that this output extends; "none" if the graph does not show one.
+  ValueId inputExtendedBy(const std::string& output) const {
+    const std::optional<Extension> extension = extensionIn(model_, model_.findValue(output));
+    return extension ? extension->input : ValueId();
+  }
+
   void explainCache(ValueId input, const Binding& binding, Diagnostic& found) const {
     const std::string& name = model_.value(input).name;
-    const std::optional<Extension> extension = extensionIn(model_, model_.findValue(binding.source));
-    if (!extension || extension->input == input) {
+    const ValueId other = inputExtendedBy(binding.source);
+    if (!other || other == input) {
       found.causes.push_back(
           valueCause(model_, input, fmt::format("it reads {}, which is fed {}", name, binding.source)));
       return;
     }
-    found.causes.push_back(valueCause(model_, input,
-                                      fmt::format("{} is fed {}, which is the cache of {}", name, binding.source,
-                                                  model_.value(extension->input).name)));
+    const auto misfed = [](const std::string& taker, const std::string& output, const std::string& owner) {
+      return fmt::format("{} is fed {}, which is the cache of {}", taker, output, owner);
+    };
+    const auto advise = [&found](const std::string& feeds) {
+      found.advice.push_back(fmt::format("feed {}, or put the export's output_names in order", feeds));
+    };
+    const std::string& otherName = model_.value(other).name;
+    const auto ofOther = timeline_.loop.inputs.find(otherName);
+    if (ofOther != timeline_.loop.inputs.end() && ofOther->second.isCache() &&
+        inputExtendedBy(ofOther->second.source) == input) {
+      const std::string& otherSource = ofOther->second.source;
+      found.causes.push_back(
+          valueCause(model_, input, fmt::format("{} and {} are swapped", binding.source, otherSource)));
+      found.causes.back().details = {misfed(name, binding.source, otherName), misfed(otherName, otherSource, name)};
+      advise(fmt::format("{} from {} and {} from {}", name, otherSource, otherName, binding.source));
+      return;
+    }
+    found.causes.push_back(valueCause(model_, input, misfed(name, binding.source, otherName)));
     for (const ValueId output : model_.mainGraph().outputs) {
-      const std::optional<Extension> own = extensionIn(model_, output);
-      if (own && own->input == input)
-        found.advice.push_back(
-            fmt::format("feed {} from {}, or put the export's output_names in order", name, model_.value(output).name));
+      const std::string& outputName = model_.value(output).name;
+      if (inputExtendedBy(outputName) == input) advise(fmt::format("{} from {}", name, outputName));
     }
   }
 

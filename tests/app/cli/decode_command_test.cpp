@@ -38,7 +38,7 @@ class DecodeCommandTest : public QObject {
 
   void bindingsCanBeCorrected() {
     const QStringList decode{"decode", "swapped.onnx", "--ids", "1,2", "--tokens", "4"};
-    VERIFY_EXITS(program_.call(decode), 1, "feed past_key from present_value");
+    VERIFY_EXITS(program_.call(decode), 1, "feed past_key from present_value and past_value from present_key");
     VERIFY_EXITS(program_.call(decode + QStringList{"--bind", "past_key=cache:present_value", "--bind",
                                                     "past_value=cache:present_key"}),
                  0, "agree with one pass");

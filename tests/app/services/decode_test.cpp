@@ -224,11 +224,22 @@ class DecodeTest : public QObject {
       const ModelPtr model = modelFromText(ToyDecoder{.seed = seed, .swapsCaches = true}.text());
       const Timeline timeline = decoded(requestFor(model, promptOf(seed), 6));
       QCOMPARE(findingsOf(timeline), "cache-mismatch at step 2 in keys");
-      QCOMPARE(timeline.findings[0].diagnostic.causes[0].message,
-               "past_key is fed present_key, which is the cache of past_value");
+      const Cause& cause = timeline.findings[0].diagnostic.causes[0];
+      QCOMPARE(cause.message, "present_key and present_value are swapped");
+      QCOMPARE(joined(cause.details, "; "),
+               "past_key is fed present_key, which is the cache of past_value; "
+               "past_value is fed present_value, which is the cache of past_key");
       const decoding::Corrections crosswise{{"past_key", "cache:present_value"}, {"past_value", "cache:present_key"}};
       QCOMPARE(findingsOf(decoded(requestFor(model, promptOf(seed), 6, {}, crosswise))), "");
     }
+  }
+
+  void oneWrongCacheIsNotCalledASwap() {
+    const ModelPtr model = modelFromText(ToyDecoder{.swapsCaches = true}.text());
+    const decoding::Corrections bothTheSame{{"past_key", "cache:present_key"}, {"past_value", "cache:present_key"}};
+    const Timeline timeline = decoded(requestFor(model, promptOf(1), 6, {}, bothTheSame));
+    QCOMPARE(timeline.findings.at(0).diagnostic.causes.at(0).message,
+             "past_key is fed present_key, which is the cache of past_value");
   }
 
   void foreseesAndExplainsAShortTable() {
