@@ -62,11 +62,17 @@ void printApplied(const AppliedFix& applied) {
   for (const std::string& line : assumptionLines(applied.fix)) print("  " + styled(line));
 }
 
+bool rewritesForTarget(const AppliedFix& applied) {
+  return applied.code == codes::refusedByTarget || applied.code == codes::cpuFallback;
+}
+
 void printOutcome(const Options& options, const Model& original, const FixOutcome& outcome,
                   const std::vector<Change>& changes) {
   printDiagnostics(original, outcome.found);
   for (const AppliedFix& applied : outcome.applied) printApplied(applied);
-  printChanges(changes);
+  // A rewrite for a target replaces nodes by the dozen, and its title says more than their list.
+  constexpr size_t fewChanges = 3;
+  printChanges(changes, std::ranges::any_of(outcome.applied, rewritesForTarget) ? fewChanges : usualChangesShown);
   if (!outcome.applied.empty() && !outcome.remaining.empty()) {
     print(styled("After these repairs:", Style::Bold));
     printDiagnostics(*outcome.model, outcome.remaining);

@@ -9,8 +9,7 @@ using terminal::print;
 using terminal::Style;
 using terminal::styled;
 
-void printChanges(const std::vector<Change>& changes) {
-  constexpr size_t mostShown = 40;
+void printChanges(const std::vector<Change>& changes, size_t mostShown) {
   for (const Change& change : firstOf(changes, mostShown)) {
     print("  " + styled(change.subject, Style::Bold));
     if (!change.before.empty()) print("    " + styled("- " + change.before, Style::Muted));

@@ -4,7 +4,9 @@
 
 namespace onnxscope {
 
-// The first few, as a diff.
-void printChanges(const std::vector<Change>& changes);
+inline constexpr size_t usualChangesShown = 40;
+
+// The first of them as a diff, and the number of the others.
+void printChanges(const std::vector<Change>& changes, size_t mostShown = usualChangesShown);
 
 }  // namespace onnxscope

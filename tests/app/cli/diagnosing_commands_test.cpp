@@ -76,6 +76,16 @@ class DiagnosingCommandsTest : public QObject {
     QCOMPARE(program_.folder.names(), QStringList{"fixed.onnx"});
   }
 
+  void fixPrintsFewChangesOfARewriteForATarget() {
+    const ProgramRun program;
+    const QStringList options{"--provider", "openvino", "-o", "fixed.onnx"};
+    const Outcome json = program.callOnExample("fix", "ml-operators", "bad.npz", options + QStringList{"--json"});
+    const qsizetype omitted = json.json()["changes"].toArray().size() - 3;
+    QVERIFY(omitted > 0);
+    const QByteArray line = "and " + QByteArray::number(omitted) + " more; --json lists them";
+    VERIFY_EXITS(program.callOnExample("fix", "ml-operators", "bad.npz", options), 0, line);
+  }
+
   void fixSaysThatAGuessIsLeft() {
     const ProgramRun program;
     program.writeModel("model.onnx", R"(g (float[n,4] x) => (float[n,4] y) <int64 last = {2}, int64[2] to = {3, 4}> {
