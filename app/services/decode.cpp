@@ -63,7 +63,7 @@ class LoopRunner {
     takeText();
   }
 
-  // Without the encoder's run, what it would give is generated.
+  // Makes the first step's feeds and the forecast. If the encoder has not run, its results are generated.
   Timeline plan() {
     if (timeline_.loop.has(Role::Stream)) cutSignal();
     if (timeline_.loop.has(Role::Tokens)) takePrompt();
@@ -314,7 +314,7 @@ class LoopRunner {
     const LoopResult last = runStretches(worker, request_.model, request_.config, std::move(run), progress_, took);
     const bool hasEnded = !last.endedRows.empty() && std::ranges::count(last.endedRows, false) == 0;
     timeline_.ending = hasEnded ? Timeline::Ending::EndToken : Timeline::Ending::AllSteps;
-    // The runtime has the last word.
+    // The step that was foreseen to fail has run, so the forecast was wrong.
     if (timeline_.forecast && timeline_.forecast->step <= std::ssize(timeline_.steps)) timeline_.forecast.reset();
     if (!last.failure && !last.isNotFinite) return;
     addFailedStep(worker, timeline_, std::ssize(timeline_.steps) + 1, last, true, progress_);
@@ -332,7 +332,7 @@ class LoopRunner {
     const int64_t length =
         grows ? cache[binding->second.axis] : std::ssize(timeline_.prompts.front()) - promptSteps_ + step - 2;
     Diagnostic& found = std::ranges::find(timeline_.findings, step, &StepFinding::step)->diagnostic;
-    // The text has grown too long, so what would suit other feeds is beside the point.
+    // The usual advice is to feed other sizes, which does not help when the text has grown too long.
     found.advice = {
         fmt::format("the model has taken {}, and takes no more: stop before this step, or export it for longer texts",
                     counted(length, "token"))};

@@ -40,9 +40,10 @@ class CacheChecker {
         experiment_(worker, progress),
         tokens_(tokensByStep(timeline)),
         tolerance_(Tolerances(model_, symbolic, timeline.config).loosest()) {
-    // Rounding to a step of a quantised value can go either way.
+    // A tiny difference can round a quantised value to the next integer, so such models need more room.
     if (hasOperator(model_, {"QuantizeLinear", "MatMulNBits"})) tolerance_ = std::max(tolerance_, 0.03);
-    // A wrong position can move the logits of float32 by less than a comparison of two runtimes must allow.
+    // In float32, a wrong position can move the logits by less than the usual tolerance, so smaller gaps are traced
+    // too.
     suspicious_ = tolerance_ < 1e-3 ? tolerance_ / 8 : tolerance_;
   }
 
@@ -65,7 +66,7 @@ class CacheChecker {
   }
 
  private:
-  // One pass holds the logits of every token, and the attention of each to all the others.
+  // The last step that one pass can cover. Its memory grows with the logits of all tokens and with their attention.
   int64_t lastAffordable() const {
     constexpr int64_t mostTokens = 2048;
     constexpr int64_t mostLogits = 128 << 20;
@@ -90,7 +91,8 @@ class CacheChecker {
     return {};
   }
 
-  // Of a step, against a pass that went on for `later` more tokens. Nothing if that kept no logits for it.
+  // How far a step's logits are from those of a pass that went on for `later` more tokens. Nothing if the pass gives
+  // no logits for that step.
   std::optional<double> gapAt(int64_t step, const NamedData& outputs, int64_t later) const {
     const std::vector<LoopRow>& rows = timeline_.steps.at(step - 1).ran.rows;
     double gap = 0;

@@ -64,6 +64,16 @@ bool isSourceOfCache(const Loop& loop, std::string_view output) {
       loop.inputs, [&](const auto& input) { return input.second.isCache() && input.second.source == output; });
 }
 
+// The outputs that are neither the logits nor the source of a cache.
+std::vector<ValueId> spareOutputs(const Model& model, const Loop& loop, std::string_view logits) {
+  std::vector<ValueId> spare;
+  for (const ValueId output : model.mainGraph().outputs) {
+    const std::string& name = model.value(output).name;
+    if (name != logits && !isSourceOfCache(loop, name)) spare.push_back(output);
+  }
+  return spare;
+}
+
 // What an input with no role most likely needs. `spare` are the outputs that nothing takes, in order.
 std::string likelyBinding(const Model& model, const Loop& loop, ValueId input, std::vector<ValueId>& spare) {
   const DeclaredType& type = fedType(model, input);
@@ -130,7 +140,7 @@ class LoopFinder {
   const std::string& nameOf(ValueId value) const { return model_.value(value).name; }
   bool isBound(ValueId input) const { return loop_.inputs.contains(nameOf(input)); }
 
-  // The first word on an input stands, and the user has that.
+  // An input keeps its first binding, so the user's corrections, which come first, win.
   void bind(ValueId input, Role role, std::string source = {}) {
     if (input) loop_.inputs.try_emplace(nameOf(input), Binding{role, std::move(source)});
   }
@@ -172,20 +182,14 @@ class LoopFinder {
       }
       return inputs;
     };
-    const auto outputsBesides = [this](const std::string& logits) {
-      std::vector<ValueId> outputs;
-      for (const ValueId output : model_.mainGraph().outputs) {
-        if (nameOf(output) != logits && !isSourceOfCache(loop_, nameOf(output))) outputs.push_back(output);
-      }
-      return outputs;
-    };
     for (const auto& [output, input] :
-         pairsByFlow(model_, symbolic_, outputsBesides(loop_.logits), openInputs(), !tokens_))
+         pairsByFlow(model_, symbolic_, spareOutputs(model_, loop_, loop_.logits), openInputs(), !tokens_))
       bind(input, Role::Cache, nameOf(output));
-    // In a model that chooses no tokens, an output of an input's shape says nothing of a loop.
+    // Without logits, equal shapes are no sign of a state: many plain models give the shape that they take.
     const std::string logits = loop_.logits.empty() && tokens_ ? findLogits() : loop_.logits;
     if (logits.empty()) return;
-    for (const auto& [output, input] : pairsByShape(model_, symbolic_, outputsBesides(logits), openInputs()))
+    for (const auto& [output, input] :
+         pairsByShape(model_, symbolic_, spareOutputs(model_, loop_, logits), openInputs()))
       bind(input, Role::Cache, nameOf(output));
   }
 
@@ -405,11 +409,7 @@ Result<> checkCanStep(const Loop& loop) {
 }
 
 Result<> checkAllAreFed(const Model& model, const Loop& loop, const NamedData& given) {
-  std::vector<ValueId> spare;
-  for (const ValueId output : model.mainGraph().outputs) {
-    const std::string& name = model.value(output).name;
-    if (name != loop.logits && !isSourceOfCache(loop, name)) spare.push_back(output);
-  }
+  std::vector<ValueId> spare = spareOutputs(model, loop, loop.logits);
   std::vector<std::string> names;
   std::vector<std::string> ways;
   for (const ValueId input : model.feedInputs()) {

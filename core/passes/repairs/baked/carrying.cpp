@@ -33,8 +33,6 @@ void setAxesOrBecomeIdentity(Visit& visit, const std::vector<int64_t>& axes) {
   }
 }
 
-bool isRowAxis(const Pass& pass, const Dim& axis) { return pass.follows(axis.expr) && pass.traced(axis.expr) == 1; }
-
 bool startAtSqueeze(Visit& visit, const std::vector<Dim>& shape) {
   std::vector<int64_t> axes = visit.numbers("axes", 1).value_or(std::vector<int64_t>{});
   const bool squeezesAll = visit.lacks("axes", 1);
@@ -45,7 +43,7 @@ bool startAtSqueeze(Visit& visit, const std::vector<Dim>& shape) {
     if (axis < 0) axis += std::ssize(shape);
     if (axis < 0 || axis >= std::ssize(shape)) return false;
   }
-  const auto row = std::ranges::find_if(axes, [&](int64_t axis) { return isRowAxis(visit.pass, shape[axis]); });
+  const auto row = std::ranges::find_if(axes, [&](int64_t axis) { return visit.pass.wasOneRow(shape[axis].expr); });
   if (row == axes.end()) return false;
   const int64_t position = *row - std::ranges::count_if(axes, [&](int64_t axis) { return axis < *row; });
   visit.addSite(1, static_cast<int>(row - axes.begin()), 1, shape[*row].expr);
@@ -83,12 +81,12 @@ bool start(Visit& visit) {
   if (!visit.axesOf(0) || visit.axesOf(0)->empty()) return false;
   const std::vector<Dim> shape = *visit.axesOf(0);
   if (visit.node.is("Squeeze")) return startAtSqueeze(visit, shape);
-  if (!isRowAxis(visit.pass, shape.front())) return false;
+  if (!visit.pass.wasOneRow(shape.front().expr)) return false;
   if (visit.node.is("Gather")) return startAtGather(visit, shape);
   return visit.node.is("Reshape") && startAtReshape(visit, shape);
 }
 
-// A node with an input that has gained the axis. Its axes count as they did without it.
+// A node with an input that has gained the axis. The node's own axis numbers do not count that axis yet.
 class Carrier {
  public:
   Carrier(Visit& visit, size_t slot)
@@ -213,7 +211,7 @@ class Carrier {
     return true;
   }
 
-  // So does a target with a 1 in front.
+  // A target with a 1 in front adds the row's axis again, which ends the carrying.
   bool throughReshape() {
     auto target = visit_.numbers("shape", 1);
     if (!target || target->empty() || node_.intAttribute("allowzero").value_or(0) != 0) return false;

@@ -8,7 +8,7 @@
 namespace onnxscope::baked {
 namespace {
 
-// Parts that are the sizes of earlier axes, if those add up to the whole: a Split that undoes a Concat.
+// For a Split that undoes a Concat: gives each part the symbol that had its size, if they then add up to the whole.
 std::optional<std::vector<Size>> partsSeenBefore(const Visit& visit, const Expr& whole, std::vector<Size> parts) {
   Expr sum = 0;
   for (Size& part : parts) {
@@ -24,15 +24,12 @@ std::optional<std::vector<Size>> partsSeenBefore(const Visit& visit, const Expr&
 
 void followInSplit(Visit& visit) {
   const auto parts = visit.numbers("split", 1);
-  const auto* shape = visit.axesOf(0);
-  int64_t axis = visit.node.intAttribute("axis").value_or(0);
-  if (shape && axis < 0) axis += std::ssize(*shape);
-  if (!parts || parts->empty() || std::ranges::min(*parts) < 0) return;
-  if (!shape || axis < 0 || axis >= std::ssize(*shape)) return;
-  const Expr whole = (*shape)[axis].expr;
+  const auto following = visit.followingAxis(visit.node.intAttribute("axis").value_or(0));
+  if (!parts || parts->empty() || std::ranges::min(*parts) < 0 || !following) return;
+  const Expr& whole = *following;
   Expr sum = 0;
   for (const int64_t part : *parts) sum = sum + part;
-  if (!visit.pass.follows(whole) || !sum.constant() || visit.pass.traced(whole) != sum.constant()) return;
+  if (!sum.constant() || visit.pass.traced(whole) != sum.constant()) return;
   if (parts->size() == 1) {
     visit.addSite(1, 0, parts->front(), whole);
     visit.becomeIdentity();
@@ -97,7 +94,7 @@ void followInFlatten(Visit& visit) {
   const auto* shape = visit.axesOf(0);
   if (!shape || shape->size() < 2 || visit.node.intAttribute("axis") != 0) return;
   const Expr rows = shape->front().expr;
-  if (!visit.pass.follows(rows) || visit.pass.traced(rows) != 1) return;
+  if (!visit.pass.wasOneRow(rows)) return;
   visit.addSite(1, 0, 1, rows);
   visit.setAttribute("axis", 1);
 }

@@ -138,7 +138,7 @@ class Planner {
     return writesTheSame(firstCalls_.at(visit.node.id), visit.rewrite);
   }
 
-  // A mask that every layer reads is looked through once.
+  // Cached, since every layer may read the same large mask.
   bool stretches(ValueId constant, const SizesByIndex& axes) {
     const auto [known, isNew] = stretchable_.try_emplace({constant, textOf(axes)});
     if (isNew) {

@@ -20,7 +20,7 @@ struct Span {
 };
 
 struct Entry : Span {
-  std::vector<Span> held;  // The input's axes that are no numbers.
+  std::vector<Span> held;  // The dynamic axes of the input that lie in it.
   bool isAmbiguous = false;
 
   bool isNumber() const { return expr.constant() > 0; }
@@ -127,7 +127,7 @@ class Alignment {
     chosen.isAmbiguous = units.size() > 1 && index > 0;
   }
 
-  // It is the outer part of the entry that follows, unless that is the last one, which holds the features.
+  // The axis becomes the outer part of the next entry, unless that is the last one, which holds the features.
   void mergeUnitAxis(const Span& axis) {
     auto entry = std::ranges::find_if(entries_, [&](const Entry& candidate) { return candidate.end() > axis.start; });
     const bool isBetween = entry != entries_.begin() && (entry == entries_.end() || entry->start == axis.start);

@@ -36,6 +36,13 @@ const std::vector<Dim>* Visit::axesOf(size_t slot) const {
   return slot < inputs.size() && node.input(slot) && inputs[slot].shape ? &*inputs[slot].shape : nullptr;
 }
 
+std::optional<Expr> Visit::followingAxis(int64_t axis) const {
+  const auto* shape = axesOf(0);
+  if (shape && axis < 0) axis += std::ssize(*shape);
+  if (!shape || axis < 0 || axis >= std::ssize(*shape) || !pass.follows((*shape)[axis].expr)) return {};
+  return (*shape)[axis].expr;
+}
+
 std::optional<std::vector<Size>> Visit::sizes(std::string_view attribute, size_t slot) const {
   std::vector<Size> list;
   if (const auto values = attribute.empty() ? std::nullopt : node.intsAttribute(attribute)) {

@@ -26,7 +26,7 @@ struct Size {
 };
 
 using SizesByIndex = std::map<int, Size>;
-// Tells one stretch of a constant from another.
+// A key for caching: the same axes with the same sizes give the same text.
 std::string textOf(const SizesByIndex& axes);
 
 // What becomes of one node.
@@ -48,7 +48,7 @@ struct Strategy {
   bool rewritesNodesThatRun = true;  // Such as a Reshape with a -1, which takes any size but may mix the rows.
 };
 
-// A single number that data is computed with.
+// A scalar constant in the arithmetic on data, such as the 8 in x / 8.
 struct Scale {
   NodeId node;
   ValueId holder;
@@ -72,6 +72,8 @@ struct Pass {
   // Whether it depends on a symbol that is being freed.
   bool follows(const Expr& size) const;
   std::optional<int64_t> traced(const Expr& size) const { return size.evaluate(tracing.sizes); }
+  // Whether it is being freed and was 1 in the trace, like a batch of one row.
+  bool wasOneRow(const Expr& size) const { return follows(size) && traced(size) == 1; }
 };
 
 // A node as the hook sees it. Changes reach both inference and the rewrite.
@@ -88,6 +90,8 @@ class Visit {
 
   // Null unless the rank is known.
   const std::vector<Dim>* axesOf(size_t slot) const;
+  // The size of an axis of the first input, if it is being freed. A negative axis counts from the end.
+  std::optional<Expr> followingAxis(int64_t axis) const;
   // A list that is an attribute in older opsets and an input in newer ones. Nothing when it is absent or unknown.
   std::optional<std::vector<Size>> sizes(std::string_view attribute, size_t slot) const;
   std::optional<std::vector<int64_t>> numbers(std::string_view attribute, size_t slot) const;
@@ -114,7 +118,7 @@ void noteScales(Visit& visit);
 // At the end of a pass, which gave these shapes.
 void findSuspectScales(Pass& pass, const Shapes& shapes);
 
-// Whether a constant's values say how it goes on along the axes, as zeros, a count or a triangle do.
+// Whether a constant has a pattern that can be continued along the axes: all one value, a count or a triangle.
 bool canStretch(const Tensor& constant, const SizesByIndex& axes);
 ModelPtr withChanges(const ModelPtr& model, const std::map<NodeId, NodeChange>& rewrites);
 

@@ -27,7 +27,7 @@ bool gates(const Model& model, const Node& node) {
          });
 }
 
-// GELU holds a half and the root of 2, whatever the sizes.
+// GELU's constants 0.5 and sqrt(2) do not come from a size.
 bool isOfGelu(const Model& model, const Node& node, double number) {
   if (number < 0.49 || number > 2.01 || !node.output(0)) return false;
   const auto uses = model.uses(node.output(0));
@@ -133,7 +133,7 @@ class SizeForms {
   const Pass& pass_;
   const Shapes& shapes_;
   ByValue lengths_;  // Single axes, and height * width.
-  ByValue counts_;   // Numbers of elements, whose roots nobody takes.
+  ByValue counts_;   // Numbers of elements. Their square roots are not looked for.
 };
 
 }  // namespace

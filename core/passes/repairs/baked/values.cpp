@@ -10,20 +10,12 @@
 namespace onnxscope::baked {
 namespace {
 
-// The size of an axis of the first input, if it is being freed.
-std::optional<Expr> followingAxis(const Visit& visit, int64_t axis) {
-  const auto* shape = visit.axesOf(0);
-  if (shape && axis < 0) axis += std::ssize(*shape);
-  if (!shape || axis < 0 || axis >= std::ssize(*shape) || !visit.pass.follows((*shape)[axis].expr)) return {};
-  return (*shape)[axis].expr;
-}
-
 void noteSuspectIndex(Visit& visit, size_t slot, std::optional<int64_t> position, const Expr& size) {
   visit.pass.suspectConstants.push_back({visit.node.id, visit.node.input(slot), position, size.text()});
 }
 
 void followLastIndex(Visit& visit) {
-  const auto size = followingAxis(visit, visit.node.intAttribute("axis").value_or(0));
+  const auto size = visit.followingAxis(visit.node.intAttribute("axis").value_or(0));
   if (!size || !visit.pass.model.constant(visit.node.input(1))) return;
   const auto indices = visit.numbers({}, 1);
   if (indices && indices->size() == 1 && indices->front() > 0 && indices->front() == visit.pass.traced(*size - 1)) {
@@ -40,7 +32,7 @@ void noteSuspectSliceBounds(Visit& visit) {
   for (const size_t slot : {1, 2}) {
     const auto bounds = visit.sizes(slot == 1 ? "starts" : "ends", slot);
     for (size_t i = 0; axes && bounds && i < std::min(axes->size(), bounds->size()); ++i) {
-      const auto size = followingAxis(visit, (*axes)[i]);
+      const auto size = visit.followingAxis((*axes)[i]);
       const auto bound = (*bounds)[i].expr.constant();
       if (size && bound > 1 && bound <= visit.pass.traced(*size)) noteSuspectIndex(visit, slot, bound, *size);
     }
@@ -49,7 +41,7 @@ void noteSuspectSliceBounds(Visit& visit) {
 
 void noteSum(Visit& visit) {
   const auto axes = visit.numbers("axes", 1);
-  const auto size = axes && axes->size() == 1 ? followingAxis(visit, axes->front()) : std::nullopt;
+  const auto size = axes && axes->size() == 1 ? visit.followingAxis(axes->front()) : std::nullopt;
   if (size && visit.node.output(0)) visit.pass.sums[visit.node.output(0)] = *size;
 }
 

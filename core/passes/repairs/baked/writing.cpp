@@ -99,7 +99,7 @@ class ChangeWriter {
     return size;
   }
 
-  // As a list of one.
+  // The result is a tensor of shape [1].
   ValueId compute(NodeBuilder& builder, const Formula& formula) {
     ValueId result = sizeOf(formula.axes.front());
     for (size_t i = 1; i < formula.axes.size(); ++i) result = builder.add("Mul", {result, sizeOf(formula.axes[i])});
