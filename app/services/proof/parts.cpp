@@ -170,6 +170,7 @@ class PartTest {
     if (!feeds) return {Outcome::Skipped, feeds.error().message};
     const RunResult whole = trial_.runEdited(feeds->data);
     const std::string sizes = feedSizesText(feeds->data);
+    std::optional<Finding> skipped;
     for (int64_t part = 0; part < parts_; ++part) {
       const auto cut = partFeeds(feeds->data, part);
       if (!cut) return {Outcome::Skipped, "An input cannot be cut into parts along it"};
@@ -182,11 +183,13 @@ class PartTest {
                 fmt::format("One part runs, but for {} it {}", sizes, failureText(trial_.edited(), *whole.failure))};
       }
       for (const auto& [name, datum] : alone.outputs) {
-        const Finding finding = compareOutput(whole.outputs.at(name), datum, part);
-        if (finding.outcome == Outcome::Passed) continue;
-        return {finding.outcome, fmt::format("For {}, the output {} {}", sizes, name, finding.detail)};
+        Finding finding = compareOutput(whole.outputs.at(name), datum, part);
+        finding.detail = fmt::format("For {}, the output {} {}", sizes, name, finding.detail);
+        if (finding.outcome == Outcome::Failed) return finding;
+        if (finding.outcome == Outcome::Skipped && !skipped) skipped = finding;
       }
     }
+    if (skipped) return *skipped;
     if (areAllNan(whole.outputs)) return {Outcome::Skipped, "It gives only NaN, for " + sizes};
     return {Outcome::Passed, fmt::format("{} parts run one by one, for {}", parts_, sizes)};
   }
