@@ -136,8 +136,10 @@ class Blamer {
 
   ProviderConfig highestRightLevel() const {
     experiment_.report("Trying lower levels");
+    const Optimization wrong = request_.config.optimization;
     for (const Optimization level : {Optimization::Extended, Optimization::Basic})
-      if (symptomOf(run(atLevel(level))).empty()) return atLevel(level);
+      if ((wrong == Optimization::Default || level < wrong) && symptomOf(run(atLevel(level))).empty())
+        return atLevel(level);
     return atLevel(Optimization::None);
   }
 
