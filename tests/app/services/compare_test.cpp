@@ -92,18 +92,15 @@ class CompareTest : public QObject {
     QCOMPARE(name(*result, result->maker), "square");
   }
 
-  // The optimiser takes out the node that nothing reads, and stepping fails there.
+  // The Expand has no kernel for bfloat16, so the model runs only once the optimiser has removed it.
   void saysWhereSteppingStopped() {
-    const ModelPtr model = modelFromText(R"(g (float[4] x, int64[1] size) => (float[4] y) {
-      [unread] a = Reshape(x, size)
-      y = Neg(x) })");
-    NamedData feeds = ramp;
-    feeds["size"] = Tensor::of<int64_t>({1}, {3});
-    const ProviderConfig openVino{.provider = "openvino"};
-    const auto result = compareRuns(worker_, {model, openVino, {feeds}, openVino});
+    const ModelPtr model = modelFromText(R"(<ir_version: 8, opset_import: ["": 17]>
+      g (float[4] x) => (float[4] y) <int64[1] s = {4}> {
+        b = Cast<to = 16>(x)  [idle] c = Expand(b, s)  y = Cast<to = 1>(c) })");
+    const auto result = compareRuns(worker_, {model, eigen, {ramp}, {}});
     VERIFY_OK(result);
     QVERIFY(result->agrees() && !result->notes.empty());
-    QVERIFY(result->notes.front().find("fails at unread") != std::string::npos);
+    QVERIFY(result->notes.front().find("ONNX Runtime fails at idle") != std::string::npos);
   }
 
   // Its values come to several legs. OpenVINO computes int64 in 32 bits.

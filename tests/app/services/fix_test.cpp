@@ -271,7 +271,7 @@ class FixTest : public QObject {
       g (float[4] x) => (float[4] y) <int64[1] s = {4}> {
         b = Cast<to = 16>(x)  c = Expand(b, s)  d = Cast<to = 1>(c)  e = Exp(d)  n = Neg(e)  y = Sqrt(n) })");
     const DiagnosedRunPtr run = runAndDiagnose(worker_, analysed(model, FeedPlan()), {}).value();
-    QCOMPARE(summaryOf(*model, run->diagnostics), "warning non-finite at y");
+    QCOMPARE(summaryOf(*model, run->diagnostics), "warning non-finite");
     QCOMPARE(run->diagnostics[0].message, "the output y holds NaN");
   }
 

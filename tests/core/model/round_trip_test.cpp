@@ -112,7 +112,7 @@ class RoundTripTest : public QObject {
     const QString root = sourcePath("resources/examples").c_str();
     for (QDirIterator files(root, {"model.onnxtxt"}, QDir::Files, QDirIterator::Subdirectories); files.hasNext();) {
       const QFileInfo text = files.nextFileInfo();
-      const auto fromText = written(*parseModelText(contentsOf(text.filePath().toStdString())).value()).graph();
+      const auto fromText = written(parseModelText(contentsOf(text.filePath().toStdString())).value()).graph();
       const auto stored = protoOf(contentsOf(text.dir().filePath("model.onnx").toStdString())).graph();
       QCOMPARE(stored.node_size(), fromText.node_size());
       for (int i = 0; i < stored.node_size(); ++i) {
