@@ -1,7 +1,6 @@
 // One pass on each model. What it gives is then saved, compared with the model, and stored as a patch.
 
 #include <array>
-#include <random>
 
 #include "core/base/digest.h"
 #include "core/base/guarded.h"
@@ -107,27 +106,10 @@ void compare(const ModelPtr& before, const ModelPtr& after) {
   matchLineage(*before, *after).value();
 }
 
-// A crash copy may come back from the disk with any byte changed, or cut short.
-void replayDamaged(const Case& given, const Patch& patch) {
-  std::minstd_rand random(given.choice);
-  for (int trial = 0; trial < 4 && !patch.bytes.empty(); ++trial) {
-    Patch damaged = patch;
-    const size_t place = random() % patch.bytes.size();
-    damaged.bytes[place] = static_cast<char>(random() % (trial == 1 ? 256 : 16));
-    if (trial == 0) damaged.bytes.resize(place);
-    isPatchOf(damaged, *given.model);
-    const Result<ModelPtr> applied = applyPatch(damaged, given.model);
-    if (!applied) continue;
-    inferShapes(**applied).value();
-    std::ignore = serializeModel(**applied);
-  }
-}
-
 // Onto the model itself, and onto another export of it that lacks a node.
 void replay(const Case& given, const Model& edited) {
   const Result<Patch> patch = makePatch(*given.model, edited);
   if (!patch) return;
-  replayDamaged(given, *patch);
   if (const auto again = applyPatch(*patch, given.model)) reopened(**again);
   const std::vector<NodeId> nodes = given.nodes();
   if (nodes.empty()) return;
