@@ -20,10 +20,26 @@ std::string wholeFile(const std::string& path) {
   return bytes;
 }
 
+std::string checksumText(const Digest& digest) { return fmt::format("{:016x}", digest.value()); }
+
+// The weight, and then its checksum.
 void writeWeightFile(const std::string& path, const WeightPtr& weight) {
   AtomicFile file = orThrow(AtomicFile::create(path));
-  patching::streamWeight(weight, [&](std::string_view bytes) { orThrow(file.write(bytes)); });
+  Digest digest;
+  patching::streamWeight(weight, [&](std::string_view bytes) {
+    digest.addBytes(bytes);
+    orThrow(file.write(bytes));
+  });
+  orThrow(file.write(checksumText(digest)));
   orThrow(file.commit());
+}
+
+WeightPtr readWeightFile(const std::string& path) {
+  const std::string whole = wholeFile(path);
+  const size_t checksumSize = std::min(checksumText({}).size(), whole.size());
+  const std::string_view bytes(whole.data(), whole.size() - checksumSize);
+  if (!whole.ends_with(checksumText(Digest().addBytes(bytes)))) refuse("{} is damaged", path);
+  return patching::weightFromBytes(bytes);
 }
 
 }  // namespace
@@ -59,7 +75,7 @@ Result<Patch> PatchFolder::read() const {
       if (key == format::tag(PatchBytes, format::Bytes)) patch.bytes = reader.bytes();
       if (key == format::tag(Checksum, format::Varint)) checksum = reader.integer();
       if (key == format::tag(WeightFile, format::Bytes))
-        patch.weights.push_back(patching::weightFromBytes(wholeFile(fmt::format("{}/{}", path_, reader.bytes()))));
+        patch.weights.push_back(readWeightFile(fmt::format("{}/{}", path_, reader.bytes())));
     }
     if (checksum != Digest().add(patch.bytes).value()) refuse("{}/patch is damaged", path_);
     return patch;

@@ -97,11 +97,13 @@ class PatchTest : public QObject {
     VERIFY_FAILS(folder.read(), "damaged");
   }
 
-  void anEmptyWeightFileIsCalledDamaged() {
+  void aChangedOrEmptyWeightFileIsCalledDamaged() {
     const Scratch scratch;
     const ModelPtr old = network();
     PatchFolder folder(scratch.path("patch"));
     VERIFY_OK(folder.write(makePatch(*old, *withWeight(old, ramp(1 << 18))).value()));
+    scratch.write("patch/weight-1", scratch.read("patch/weight-1").replace(5000, 2, "??"));
+    VERIFY_FAILS(folder.read(), "damaged");
     scratch.write("patch/weight-1", "");
     VERIFY_FAILS(folder.read(), "damaged");
   }
