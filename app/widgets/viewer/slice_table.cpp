@@ -152,7 +152,9 @@ SliceTable::SliceTable(QWidget* parent) : QTableView(parent), cells_(new Cells(t
     header->setResizeContentsPrecision(0);
     header->setStyleSheet(
         "QHeaderView { font-size: 11px; } QHeaderView::section { padding: 2px 3px 2px 6px; }"
-        "QHeaderView::section:vertical { border-bottom: none; padding-right: 6px; }");
+        "QHeaderView::section:vertical { border: 0; padding: 0 6px; }"
+        // Qt keeps room for a sort arrow below each row's number.
+        "QHeaderView::up-arrow, QHeaderView::down-arrow { height: 0; }");
   }
   verticalHeader()->setSectionResizeMode(QHeaderView::Fixed);
   verticalHeader()->setDefaultSectionSize(20);
