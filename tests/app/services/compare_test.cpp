@@ -1,5 +1,7 @@
 #include "app/services/compare.h"
 
+#include <atomic>
+
 #include "app/services/blame.h"
 #include "core/model/editor.h"
 #include "core/tensor/npy.h"
@@ -377,10 +379,12 @@ class CompareTest : public QObject {
   }
 
   void canBeCancelled() {
-    bool isCancelled = false;
-    const Progress progress{[&] { return isCancelled; },
-                            [&](std::string_view stage, double) { isCancelled = stage == "Comparing nodes"; }};
-    QVERIFY(compareRuns(worker_, {scaling("2"), {}, {ramp}, eigen}, progress).error().cancelled);
+    std::atomic isCancelled = false;
+    const Progress progress{
+        [&] { return isCancelled.load(); },
+        [&](std::string_view stage, double) { isCancelled = isCancelled || stage == "Comparing node by node"; }};
+    const auto result = compareRuns(worker_, {scaling("2"), {}, {ramp}, eigen}, progress);
+    QVERIFY(!result && result.error().cancelled);
   }
 };
 

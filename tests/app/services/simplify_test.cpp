@@ -236,7 +236,8 @@ class SimplifyTest : public QObject {
   void refusesBrokenGraphsAndCanBeCancelled() {
     VERIFY_FAILS(simplifyModel(modelFromText("g (float x) => (float y) { y = Add(x, lost) }")), "nothing defines lost");
     VERIFY_FAILS(simplifyModel(modelFromText("g (float x) => (float y) { a = Identity(y)  y = Add(x, a) }")), "cycle");
-    QVERIFY(simplifyModel(exampleModel("cache-mask"), {.isCancelled = [] { return true; }}).error().cancelled);
+    const auto stopped = simplifyModel(exampleModel("cache-mask"), {.isCancelled = [] { return true; }});
+    QVERIFY(!stopped && stopped.error().cancelled);
   }
 
   void theProofFindsAFaultAtOneSizeOnly_data() {

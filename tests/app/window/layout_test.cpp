@@ -101,7 +101,7 @@ class WindowLayoutTest : public QObject {
     app_->trigger("tools.compare");
     app_->click("Compare");
     const QSize canvas = app_->window.graphView().size();
-    QVERIFY2(canvas.width() * canvas.height() >= 1366 * 768 / 2, QTest::toString(canvas));
+    QVERIFY2(canvas.width() * canvas.height() >= 1366 * 768 / 2, qPrintable(QDebug::toString(canvas)));
     app_->trigger("run.whole");
     QVERIFY(app_->find<AxesTree>());
   }

@@ -136,7 +136,8 @@ class SaveTest : public QObject {
 
     double reached = 0;
     const Progress cancelling{[&] { return reached > 0.5; }, [&](std::string_view, double at) { reached = at; }};
-    QVERIFY(saveModel(*model, out, cancelling).error().cancelled);
+    const auto stopped = saveModel(*model, out, cancelling);
+    QVERIFY(!stopped && stopped.error().cancelled);
     QCOMPARE(folder.names(), before);
 
     for (const double when : {0.0, 0.5, 1.0}) {

@@ -141,7 +141,8 @@ class RewriterTest : public QObject {
     Tally tally;
     Rewriter rewriter(chain_);
     const Rule rule = doubling();
-    QVERIFY(applyRules(rewriter, {&rule, 1}, tally, {.isCancelled = [] { return true; }}).error().cancelled);
+    const auto stopped = applyRules(rewriter, {&rule, 1}, tally, {.isCancelled = [] { return true; }});
+    QVERIFY(!stopped && stopped.error().cancelled);
   }
 };
 
