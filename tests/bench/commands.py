@@ -22,7 +22,7 @@ import models
 from measuring import measured, options_parser, report, row, table
 
 COLUMNS = ("toy", "transformer", "decoder", "layered", "100k-nodes", "8-GiB")
-# Without the largest weights, which these jobs would only copy.
+# Without the largest weights, which the rivals and the makers of variants would have to hold in memory.
 LIGHT = COLUMNS[:-1]
 REAL = ("toy", "transformer", "decoder")
 
@@ -77,14 +77,12 @@ ROWS = (
     ),
     Row("diff", "`diff` with a scrambled copy", "{onnxscope} diff {model} {scrambled}", LIGHT),
     Row("diff", "in the window", window("trigger tools.diff choose {scrambled}"), LIGHT),
-    Row("run", "`run`", f"{{onnxscope}} run {{model}} {FED}", LIGHT),
-    Row(
-        "run", "the same with `--no-optimizer-check`", f"{{onnxscope}} run {{model}} {FED} --no-optimizer-check", LIGHT
-    ),
-    Row("run", "in the window", window("trigger run.whole"), LIGHT),
-    Row("run", "ONNX Runtime from Python", rival("run"), LIGHT),
-    Row("step", "`run --step`", f"{{onnxscope}} run {{model}} {FED} --step", LIGHT),
-    Row("step", "in the window", window("trigger run.step trigger run.continue"), LIGHT),
+    Row("run", "`run`", f"{{onnxscope}} run {{model}} {FED}"),
+    Row("run", "the same with `--no-optimizer-check`", f"{{onnxscope}} run {{model}} {FED} --no-optimizer-check"),
+    Row("run", "in the window", window("trigger run.whole")),
+    Row("run", "ONNX Runtime from Python", rival("run")),
+    Row("step", "`run --step`", f"{{onnxscope}} run {{model}} {FED} --step"),
+    Row("step", "in the window", window("trigger run.step trigger run.continue")),
     Row("profile", "`run --profile`", f"{{onnxscope}} run {{model}} {FED} --profile", LIGHT),
     Row("profile", "in the window", window("trigger tools.profile"), LIGHT),
     Row(
@@ -106,8 +104,8 @@ ROWS = (
     Row("reduce", "in the window", window("trigger tools.reduce", "with_nan"), LIGHT),
     Row("fix", "`fix --guess` of a wrong name", f"{{onnxscope}} fix {{misspelled}} {FED} --guess {OUT}", LIGHT),
     Row("fix", "in the window", window("trigger go.next-problem trigger tools.apply-fix", "misspelled"), LIGHT),
-    Row("edit", "`edit --store-shapes`", f"{{onnxscope}} edit {{model}} --store-shapes {OUT}", LIGHT),
-    Row("simplify", "`simplify`", f"{{onnxscope}} simplify {{model}} --threads 1 {OUT} --json", LIGHT, nodes_left),
+    Row("edit", "`edit --store-shapes`", f"{{onnxscope}} edit {{model}} --store-shapes {OUT}"),
+    Row("simplify", "`simplify`", f"{{onnxscope}} simplify {{model}} --threads 1 {OUT} --json", COLUMNS, nodes_left),
     Row("simplify", "in the window", window("trigger edit.simplify"), LIGHT),
     Row("simplify", "onnxsim", rival("simplify", "onnxsim"), LIGHT, last_line),
     Row("convert", "`convert --to float16`", f"{{onnxscope}} convert {{model}} --to float16 {FED} {OUT}", REAL),

@@ -1,9 +1,8 @@
 """The time of compare, reduce and run --step beside their rivals. Stand-ins replace the models that are not given.
 
-Each figure is processor time, of a command and all the processes that it starts.
+Each figure is the time of a whole command by the clock, so the machine should be idle.
 """
 
-import resource
 import statistics
 import subprocess
 import tempfile
@@ -27,11 +26,6 @@ import sys, numpy
 from polygraphy.json import save_json
 save_json([dict(numpy.load(sys.argv[1]))], sys.argv[2])
 """
-
-
-def seconds_of_children() -> float:
-    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
-    return usage.ru_utime + usage.ru_stime
 
 
 def with_nan_halfway(model: onnx.ModelProto) -> onnx.ModelProto:
@@ -68,9 +62,9 @@ class Investigations:
     repeats: int
 
     def seconds(self, *command: str | Path) -> float:
-        before = seconds_of_children()
+        before = time.perf_counter()
         subprocess.run(command, cwd=self.scratch, capture_output=True, check=True, timeout=MOST_SECONDS)
-        return seconds_of_children() - before
+        return time.perf_counter() - before
 
     def onnxscope(self, *arguments: str | Path) -> float:
         return statistics.median(self.seconds(self.programs / "onnxscope", *arguments) for _ in range(self.repeats))
@@ -105,9 +99,9 @@ class Investigations:
 
     def step(self) -> None:
         feeds = dict(np.load(self.scratch / "feeds.npz"))
-        before = time.process_time()
+        before = time.perf_counter()
         stepping.session_per_node(self.layered, feeds)
-        theirs = time.process_time() - before
+        theirs = time.perf_counter() - before
         ours = self.onnxscope("run", self.layered, "--step", "--feed", "feeds.npz")
         print_row("`run --step`", ours, "an ONNX Runtime session for each node, from Python", theirs)
 
