@@ -4,7 +4,6 @@
 #include "app/services/output_checks.h"
 #include "app/style/text.h"
 #include "core/diagnose/examination.h"
-#include "core/model/weight_data.h"
 
 namespace onnxscope {
 namespace {
@@ -51,12 +50,10 @@ bool Runner::isRunning() const { return jobs_.isRunning(running); }
 // In a process of its own, so that it neither holds up a step nor unloads the model that the next run needs. A model
 // that is too large to be loaded twice shares the one process.
 void Runner::startChecks() {
-  constexpr int64_t mostBytesLoadedTwice = int64_t{1} << 30;
   if (!last_ || !needsOutputChecks(*last_)) return;
   const auto check = [shared = worker_, run = last_](const Progress& progress) {
     Worker own;
-    const bool isLarge = weightBytes(*run->analysis->model) > mostBytesLoadedTwice;
-    return checkOutputs(isLarge ? *shared : own, run, progress);
+    return checkOutputs(canBeLoadedTwice(*run->analysis->model) ? own : *shared, run, progress);
   };
   jobs_.start<DiagnosedRunPtr>(checkingOutputs, this, check, std::bind_front(&Runner::finishChecks, this));
 }

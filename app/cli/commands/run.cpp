@@ -112,7 +112,12 @@ Verdict runCommand(const Options& options) {
   refuseWhatNeedsOutputs(options, worker);
   const TriedSamples tried(options, worker);
   if (!options.json && !options.markdown) tried.print();
-  const DiagnosedRunPtr first = orThrow(execute(options, worker, analysisOf(tried.options, worker)));
+  const AnalysisPtr analysis = analysisOf(tried.options, worker);
+  const bool isChecked = !options.skipsOptimizerCheck && !options.step && options.until.empty();
+  const std::unique_ptr<Worker> unoptimized =
+      isChecked && !options.profile ? loadBothWays(worker, *analysis, options.provider(), terminal::progress())
+                                    : nullptr;
+  const DiagnosedRunPtr first = orThrow(execute(options, worker, analysis));
   if (!options.output.empty() && first->result.failure) {
     terminal::log(fmt::format("The run failed, so {} was not written", options.output));
   } else if (!options.output.empty()) {
@@ -122,8 +127,8 @@ Verdict runCommand(const Options& options) {
   terminal::flush();
 
   const std::optional<Profile> profile = requestedProfile(options, worker, *first);
-  const bool isChecked = !options.skipsOptimizerCheck && !options.step && options.until.empty();
-  const DiagnosedRunPtr run = isChecked ? orThrow(checkOutputs(worker, first, terminal::progress())) : first;
+  const DiagnosedRunPtr run =
+      isChecked ? orThrow(checkOutputs(worker, first, terminal::progress(), unoptimized.get())) : first;
   const ProviderInfo runtime = worker.describe(run->config).value_or(ProviderInfo());
   const auto printText = [&] {
     if (options.markdown) return print(markdownReport(*run->analysis->model, run->diagnostics));
