@@ -1,8 +1,8 @@
 """The time and memory of each command on each model, with the same job in the window, and with a rival.
 
-A cell is one whole process on generated feeds. Its time is processor time, with that of its children, and its memory is
-that of the largest of them. Stand-ins replace the models that are not given. Netron, onnxsim and the targets are
-measured only if a Python that has them is given.
+A cell is one whole process on generated feeds. It has the processor time, with that of its children, the time by the
+clock, and the memory of the largest of them. Stand-ins replace the models that are not given. Netron, onnxsim and the
+targets are measured only if a Python that has them is given.
 """
 
 import argparse
