@@ -89,7 +89,7 @@ struct Comparison {
   // no nodes are compared, and `first` is the worst culprit.
   std::shared_ptr<const Culprits> culprits;
 
-  // Thread-safe. It uses the worker, which must outlive it.
+  // Thread-safe.
   std::function<Result<ValuePair>(ValueId, const Progress&)> valuesOf;
 
   // An output that is NaN throughout on both sides is no agreement.
