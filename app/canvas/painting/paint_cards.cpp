@@ -225,10 +225,10 @@ class CardPainter {
     } else if (has(Done)) {
       icon(rect_.topLeft() + QPointF(1, 1), Symbol::Tick, theme_.success, 6);
     }
-    // The badge is on the left, since the shape of the edge that arrives is written on the right. Over an icon it rises
-    // as far as the narrowest gap between two cards allows.
-    const double rise = has(Failed | Current | Warned) ? 12.5 : 5;
-    brush_.badge(index_, {std::min(rect_.left() + 64, rect_.center().x() - 28), rect_.top() - rise});
+    // The badge is on the left, since the shape of the edge that arrives is written on the right.
+    const double badgeEnd = has(Failed | Current | Warned) ? rect_.left() - iconRadius - 3
+                                                           : std::min(rect_.left() + 64, rect_.center().x() - 28);
+    brush_.badge(index_, {badgeEnd, rect_.top() - 5});
     if (has(Breakpoint)) icon(rect_.bottomLeft(), Symbol::Minus, theme_.text, 6.5);
     QPointF corner = rect_.topRight() + QPointF(22, -5);
     if (has(Cause) && !has(Failed)) corner.setX(brush_.chip(corner, "cause", brush_.colours.cause, theme_.surface) - 3);
