@@ -31,15 +31,20 @@ class BatchRunner {
   }
 
  private:
+  // Always for the first feeds. The shapes are inferred once, and only if they are needed.
+  std::optional<Dims> dimsOf(ValueId id, const NamedData& feeds) {
+    if (!shapes_) shapes_ = shapesForFeeds(model_, feeds, quiet_);
+    return shapes_->of(id).dims();
+  }
+
   void planParts(const NamedData& feeds) {
     std::map<ValueId, int64_t> watchedBytes;
-    const ShapesPtr shapes = batch_.watched.empty() ? nullptr : shapesForFeeds(model_, feeds, quiet_);
     for (const ValueId id : batch_.watched) {
       if (model_.value(id).graph != model_.mainGraph().id) {
         inSubgraphs_.insert(id);
         continue;
       }
-      const std::optional<Dims> dims = shapes->of(id).dims();
+      const std::optional<Dims> dims = dimsOf(id, feeds);
       watchedBytes[id] = 4 * (dims ? elementCount(*dims).value_or(0) : 0);
       watchedByName_[model_.value(id).name] = id;
     }
@@ -50,17 +55,16 @@ class BatchRunner {
   }
 
   // Each part is loaded once for a group of runs, whose values wait in memory for the next part.
-  size_t runsInGroup(const NamedData& feeds) const {
+  size_t runsInGroup(const NamedData& feeds) {
     constexpr int64_t mostBytesWaiting = 256 << 20;
     constexpr int64_t mostRuns = 256;
     constexpr int64_t elementsOfUnknownShape = 1 << 20;
-    const ShapesPtr shapes = shapesForFeeds(model_, feeds, quiet_);
     int64_t waiting = 1;
     for (const auto& [name, datum] : feeds) waiting += byteSize(datum);
     for (const ModelPart& part : std::span(parts_).first(parts_.size() - 1)) {
       for (const ValueId id : part.gives) {
         if (std::ranges::count(part.spent, id) > 0) continue;
-        const std::optional<Dims> dims = shapes->of(id).dims();
+        const std::optional<Dims> dims = dimsOf(id, feeds);
         waiting += 4 * (dims ? elementCount(*dims).value_or(0) : elementsOfUnknownShape);
       }
     }
@@ -157,6 +161,7 @@ class BatchRunner {
   const Model& model_;
   const Progress& progress_;
   Progress quiet_;
+  ShapesPtr shapes_;
   std::vector<ModelPart> parts_;
   std::vector<ModelPtr> partModels_;
   std::map<std::string, ValueId, std::less<>> watchedByName_;  // Those of the main graph.
