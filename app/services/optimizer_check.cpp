@@ -153,10 +153,11 @@ class OptimizerChecker {
 
 }  // namespace
 
-bool needsOptimizerCheck(const DiagnosedRun& run) {
-  return !run.result.failure && capabilitiesOf(run.config).hasOptimizer &&
-         run.config.optimization != Optimization::None;
+bool usesOptimizer(const ProviderConfig& config) {
+  return capabilitiesOf(config).hasOptimizer && config.optimization != Optimization::None;
 }
+
+bool needsOptimizerCheck(const DiagnosedRun& run) { return !run.result.failure && usesOptimizer(run.config); }
 
 Result<DiagnosedRunPtr> checkOptimizer(Worker& worker, const DiagnosedRunPtr& run, const Progress& progress) {
   if (!needsOptimizerCheck(*run)) return run;

@@ -4,6 +4,9 @@
 
 namespace onnxscope {
 
+// Whether the runtime rewrites the graph before it runs it.
+bool usesOptimizer(const ProviderConfig& config);
+
 // Whether the run gave outputs that an optimiser had a hand in.
 bool needsOptimizerCheck(const DiagnosedRun& run);
 

@@ -9,7 +9,6 @@
 #include "core/diagnose/codes.h"
 #include "core/model/weight_data.h"
 #include "core/ops/ops.h"
-#include "providers/api/capabilities.h"
 #include "providers/api/runtime_copy.h"
 
 namespace onnxscope {
@@ -46,11 +45,10 @@ bool canBeLoadedTwice(const Model& model) { return weightBytes(model) <= int64_t
 // It waits for both, since a load that went on beside the run would spoil the run's time.
 std::unique_ptr<Worker> loadBothWays(Worker& worker, const Analysis& analysis, const ProviderConfig& config,
                                      const Progress& progress) {
-  const bool isOptimized = capabilitiesOf(config).hasOptimizer && config.optimization != Optimization::None;
   // A device may have no room for two, and a model with random nodes is loaded anew for each run.
   const bool staysLoaded =
       config.device.empty() && canBeLoadedTwice(*analysis.model) && !hasRandomNodes(*analysis.model);
-  if (!isOptimized || !staysLoaded || hasError(analysis.diagnostics)) return nullptr;
+  if (!usesOptimizer(config) || !staysLoaded || hasError(analysis.diagnostics)) return nullptr;
 
   auto second = std::make_unique<Worker>();
   ProviderConfig plain = config;
